@@ -1,0 +1,4 @@
+package org.stepfence.api;
+
+/** A job's place in a job array. */
+public record ArrayElement(long arrayJobId, long taskId) {}

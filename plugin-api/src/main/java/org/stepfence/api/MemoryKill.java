@@ -1,0 +1,21 @@
+package org.stepfence.api;
+
+import java.util.Optional;
+
+/** The hook for processes that were killed for memory, by one limit at about one time. */
+public interface MemoryKill extends StepHook {
+  /** How many processes were killed. */
+  long count();
+
+  /** The task that they belonged to, if known. */
+  Optional<Task> task();
+
+  /** The name of the first, if known. The user chose it. */
+  Optional<String> processName();
+
+  /** Which limit it was, if known. */
+  Optional<LimitKind> limitKind();
+
+  /** The size of that limit, if known. */
+  Optional<Size> limit();
+}

@@ -1,0 +1,46 @@
+package org.stepfence.api;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * Declares an option of srun, sbatch and salloc, on a component of a record nested in the plugin.
+ * Hooks read the record with {@link WithOptions#options}.
+ *
+ * <pre>{@code
+ * public record Options(
+ *     @Option(name = "renice", label = "N", help = "Nice value", min = -20, max = 19)
+ *         Optional<Integer> renice) {}
+ * }</pre>
+ *
+ * <p>The component is a {@code boolean} (a flag, with no value) or an {@code Optional} of: {@code
+ * Boolean} ({@code --name[=yes|no]}), {@code Integer}, {@code Long}, {@code String}, {@link Bytes},
+ * {@link Size}, an enum (its constants in lower case, with hyphens), a {@code List} of numbers or
+ * sizes (with commas), or a {@link WordOr} of one of these. Values are checked at submission and
+ * again on the node.
+ */
+@Documented
+@Retention(RetentionPolicy.CLASS)
+@Target(ElementType.RECORD_COMPONENT)
+public @interface Option {
+  /** The name, without the leading dashes. */
+  String name();
+
+  /** The text in {@code --help}. */
+  String help();
+
+  /** What {@code --help} calls the value; by default, after its type. */
+  String label() default "";
+
+  /** The least number, or size in bytes. */
+  long min() default Long.MIN_VALUE;
+
+  /** The greatest number, or size in bytes. */
+  long max() default Long.MAX_VALUE;
+
+  /** For a {@link WordOr}, the words that may stand in place of a value. */
+  String[] words() default {};
+}

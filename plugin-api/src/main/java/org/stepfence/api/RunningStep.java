@@ -1,0 +1,10 @@
+package org.stepfence.api;
+
+/** A handle on a step, usable from any thread. After {@link Plugin#exit} it does nothing. */
+public interface RunningStep extends WithOutput {
+  /** Asks Slurm to kill the step on all its nodes. Returns at once; a failure is logged. */
+  void cancelStep();
+
+  /** Asks Slurm to cancel the whole job. Returns at once; a failure is logged. */
+  void cancelJob();
+}

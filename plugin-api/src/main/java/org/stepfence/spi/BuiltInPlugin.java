@@ -1,0 +1,17 @@
+package org.stepfence.spi;
+
+import org.stepfence.api.Plugin;
+
+/** The built-in plugin, which also keeps the node's counters. */
+public interface BuiltInPlugin extends Plugin {
+  /** All plugins together took this long over one message of the shim, named by its SPANK hook. */
+  void hookTimed(String hook, long nanos);
+
+  /** Some plugin refused the step. Called at most once, before {@code exit}. */
+  void refused();
+
+  /**
+   * The shim went away before {@code exit}: let go of threads and descriptors, and change nothing.
+   */
+  void abandoned();
+}
