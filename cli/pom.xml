@@ -10,6 +10,12 @@
   <artifactId>cli</artifactId>
   <description>The stepfence command</description>
 
+  <properties>
+    <dist>${project.build.directory}/dist</dist>
+    <jna.platform>linux-x86-64</jna.platform>
+    <jffi.platform>x86_64-Linux</jffi.platform>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.stepfence</groupId>
@@ -30,4 +36,100 @@
       <artifactId>jnr-posix</artifactId>
     </dependency>
   </dependencies>
+
+  <!-- `package` leaves target/dist, which is installed as it is. -->
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <outputDirectory>${dist}/lib</outputDirectory>
+          <archive>
+            <manifest>
+              <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
+            </manifest>
+          </archive>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-resources-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>dist-bin</id>
+            <phase>package</phase>
+            <goals>
+              <goal>copy-resources</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${dist}</outputDirectory>
+              <overwrite>true</overwrite>
+              <resources>
+                <resource>
+                  <directory>src/dist</directory>
+                </resource>
+                <resource>
+                  <directory>../c-shim</directory>
+                  <includes>
+                    <include>make-cds</include>
+                  </includes>
+                  <targetPath>bin</targetPath>
+                </resource>
+              </resources>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>dist-lib</id>
+            <phase>package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${dist}/lib</outputDirectory>
+              <includeScope>runtime</includeScope>
+              <excludeClassifiers>native</excludeClassifiers>
+              <stripVersion>true</stripVersion>
+              <overWriteReleases>true</overWriteReleases>
+            </configuration>
+          </execution>
+          <!-- Unpacked now, so that root never unpacks code at run time. -->
+          <execution>
+            <id>dist-native</id>
+            <phase>package</phase>
+            <goals>
+              <goal>unpack-dependencies</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${dist}/native</outputDirectory>
+              <includeArtifactIds>jna,jffi</includeArtifactIds>
+              <includes>com/sun/jna/${jna.platform}/*.so,jni/${jffi.platform}/*.so</includes>
+              <overWriteReleases>true</overWriteReleases>
+              <fileMappers>
+                <org.codehaus.plexus.components.io.filemappers.FlattenFileMapper/>
+              </fileMappers>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+
+  <profiles>
+    <profile>
+      <id>aarch64</id>
+      <activation>
+        <os>
+          <arch>aarch64</arch>
+        </os>
+      </activation>
+      <properties>
+        <jna.platform>linux-aarch64</jna.platform>
+        <jffi.platform>aarch64-Linux</jffi.platform>
+      </properties>
+    </profile>
+  </profiles>
 </project>
