@@ -1,0 +1,37 @@
+/* What the plugins declare in their jars, read without a JVM: their hooks and their options. */
+#ifndef STEPFENCE_DECLARATIONS_H
+#define STEPFENCE_DECLARATIONS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <slurm/spank.h>
+
+struct given_option {
+  const char *name;  /* without dashes */
+  const char *value; /* empty if the option stood alone */
+};
+
+/*
+ * Reads the built-in jar and every Plugin= jar, given all of plugstack.conf's arguments. Only the
+ * first call does anything. What cannot be read is left out: on a node, Java reports it.
+ */
+void declarations_load(int argc, char **argv);
+
+/* Whether a site's plugin overrides this method of org.stepfence.api.Plugin, as "jobProlog". */
+bool declarations_site_has_hook(const char *method);
+
+/* The same, for the built-in plugin too. */
+bool declarations_has_hook(const char *method);
+
+/* Call in init. srun, sbatch and salloc then reject bad values; slurmstepd leaves them to Java. */
+void declarations_register_options(spank_t spank);
+
+/*
+ * The options that the user gave, from init_post_opt on and in the prolog and epilog. The array
+ * lasts until the next call.
+ */
+size_t declarations_given_options(spank_t spank, const struct given_option **options);
+
+#endif
