@@ -1,0 +1,143 @@
+# shellcheck shell=bash disable=SC2154
+# The root file system of a cluster: a cached Debian, with a throwaway overlay on top.
+
+# build SUITE: makes the cached root, unless it is there.
+build() {
+  local java
+  case ${1:-} in
+    bookworm) java=17 ;;
+    trixie) java=21 ;;
+    *) die "unknown suite '${1:-}': use bookworm or trixie" ;;
+  esac
+  need mmdebstrap=mmdebstrap gcc=gcc /usr/include/stdio.h=libc6-dev ip=iproute2
+  locked "root-$1" bootstrap "$1" "$java"
+}
+
+bootstrap() {
+  local root=$cache/root-$1 mirror
+  [[ ! -d $root ]] || return 0
+  local packages=(linux-image-cloud-amd64 systemd-sysv dbus udev kmod procps iproute2 openssh-server
+    slurmd slurmctld slurm-client munge python3-minimal logrotate "openjdk-$2-jre-headless")
+  locked apt apt-get -qq update
+  # shellcheck disable=SC2016
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p)
+  [[ $mirror ]] || die "apt knows no Debian mirror: add one to its sources"
+  say "making a Debian $1 root in $root (about a minute, once)"
+  rm -rf --one-file-system "$root.part"
+  INITRD=No mmdebstrap --quiet --variant=apt --include="${packages[*]}" --dpkgopt=force-unsafe-io \
+    --dpkgopt='path-exclude=/usr/share/doc/*' "$1" "$root.part" "$mirror"
+  mv "$root.part" "$root"
+}
+
+# Reads the options of 'up'. What is left, KEY=VALUE, is for lab-setup.
+parse_options() {
+  package='' slurm_prefix='' extra_packages=() overlays=() settings=()
+  while (($#)); do
+    case $1 in
+      --package=*) package=$(package_for "$suite" "${1#*=}") ;;
+      --with=*) IFS=, read -ra extra_packages <<<"${1#*=}" ;;
+      --overlay=*) overlays+=("$(realpath -e "${1#*=}")") ;;
+      --slurm=*) slurm_prefix=$(realpath -e "${1#*=}") ;;
+      [a-z]*=*) settings+=("$1") ;;
+      *) die "unknown option '$1': run $0 with no arguments for the list" ;;
+    esac
+    shift
+  done
+}
+
+# Mounts and fills $root. Call it in a private mount namespace.
+assemble_root() {
+  local scratch=$state/scratch overlay tool
+  root=$scratch/root
+  mkdir "$scratch"
+  mount -t tmpfs -o mode=755 tmpfs "$scratch"
+  mkdir "$scratch"/{upper,work,root}
+  mount -t overlay overlay -o "lowerdir=$cache/root-$suite,upperdir=$scratch/upper,workdir=$scratch/work" "$root"
+  mount -t proc proc "$root/proc"
+  mount --rbind /dev "$root/dev"
+  mount -t tmpfs tmpfs "$root/dev/shm"
+
+  copy_over "$checkout/lab/node"
+  for tool in "$checkout"/lab/tools/*.c; do
+    gcc -static -O2 -Wall -Wextra -Werror -o "$root/usr/local/bin/$(basename "$tool" .c)" "$tool"
+  done
+  # Packages start no services here: this is not their machine yet.
+  printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$root/usr/sbin/policy-rc.d"
+  in_root useradd --create-home --shell /bin/bash --uid 1500 alice
+  in_root useradd --create-home --shell /bin/bash --uid 1501 bob
+  ((${#extra_packages[@]} == 0)) || add_packages
+  [[ -z $package ]] || add_stepfence
+  [[ -z $slurm_prefix ]] || add_slurm
+  for overlay in "${overlays[@]}"; do copy_over "$overlay"; done
+  rm "$root/usr/sbin/policy-rc.d"
+  echo node1 >"$root/etc/hostname"
+  echo '127.0.0.1 localhost node1 node2' >"$root/etc/hosts"
+  : >"$root/etc/resolv.conf"
+}
+
+clean_env=(env -i PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8)
+
+in_root() { chroot "$root" "${clean_env[@]}" DEBIAN_FRONTEND=noninteractive "$@"; }
+
+# What is copied in belongs to root, and only root can write it.
+unpack=(tar --extract --no-same-owner --no-overwrite-dir --keep-directory-symlink --touch)
+
+copy_over() { tar -C "$1" --mode=go-w -c . | "${unpack[@]}" -C "$root"; }
+
+add_packages() {
+  say "adding ${extra_packages[*]}"
+  cp /etc/hosts /etc/resolv.conf "$root/etc/"
+  apt-config dump Acquire::http Acquire::https >"$root/etc/apt/apt.conf.d/lab"
+  in_root apt-get -qq update
+  in_root apt-get -qq install --no-install-recommends "${extra_packages[@]}" >/dev/null
+  in_root apt-get clean
+}
+
+add_stepfence() {
+  say "installing ${package##*/}"
+  cp "$package" "$root/root/stepfence.deb"
+  in_root dpkg -i /root/stepfence.deb >/dev/null
+}
+
+# Puts the Slurm under $slurm_prefix ahead of Debian's, with a shim built against its headers.
+add_slurm() {
+  local program java_home
+  say "adding the Slurm in $slurm_prefix"
+  mkdir -p "$root$slurm_prefix"
+  cp -a "$slurm_prefix/." "$root$slurm_prefix"
+  rm -rf "${root:?}$slurm_prefix/etc"
+  ln -s /etc/slurm "$root$slurm_prefix/etc"
+  for program in "$slurm_prefix"/{bin,sbin}/*; do
+    ln -sf "$program" "$root/usr${program#"$slurm_prefix"}"
+  done
+  # Such a build may lack systemd's readiness protocol.
+  for program in slurmd slurmctld; do
+    sed -i 's/^Type=notify/Type=simple/; s/--systemd/-D/' "$root/usr/lib/systemd/system/$program.service"
+  done
+  [[ $package ]] || return 0
+  java_home=${JAVA_HOME:-$(dirname "$(dirname "$(realpath "$(command -v javac)")")")}
+  make -s -C "$checkout/c-shim" SLURM_INCLUDE="$slurm_prefix/include" JAVA_HOME="$java_home" \
+    STEPFENCE_HOME=/usr/lib/stepfence BUILD="$state/shim"
+  install -m 644 "$state/shim/spank_stepfence.so" "$root$slurm_prefix/lib/slurm/"
+}
+
+# copy SOURCE DESTINATION: a file, or a folder's contents, into a running cluster.
+copy() {
+  (($# == 2)) || usage
+  [[ -e $1 ]] || die "cannot copy '$1': it does not exist"
+  if [[ -d $1 ]]; then
+    tar -C "$1" --mode=go-w -c . | run "mkdir -p ${2@Q} && ${unpack[*]} -C ${2@Q}"
+  else
+    local mode
+    mode=$(stat -L -c %a "$1")
+    run "install -D -m $mode /dev/stdin ${2@Q} && chmod go-w ${2@Q}" <"$1"
+  fi
+}
+
+# install_package [DEB]: into a running cluster; by default one built from the checkout.
+install_package() {
+  local deb
+  deb=$(package_for "$(<"$state/suite")" "${1:-build}")
+  copy "$deb" /root/stepfence.deb
+  run dpkg -i /root/stepfence.deb
+}
