@@ -1,0 +1,127 @@
+package org.stepfence.bridge.config;
+
+import java.util.ArrayList;
+import org.stepfence.spi.ConfigException;
+import org.stepfence.spi.ConfigLine;
+import java.io.FileInputStream;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.nio.file.NoSuchFileException;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.StringJoiner;
+import org.stepfence.spi.Text;
+import static java.nio.charset.StandardCharsets.UTF_8;
+/**
+ * Where a config comes from.
+ *
+ * @param file the file that the admin named, which must exist; empty for {@link #DEFAULT_FILE}
+ * @param rules plugstack.conf's rules, with {@code ;} between lines
+ */
+public record ConfigSource(Optional<Path> file, String rules) {
+  /** The file that is read, if it exists, when none is named. */
+  public static final Path DEFAULT_FILE = Path.of("/etc/stepfence/plugin.conf");
+
+  static final int LARGEST_FILE = 1 << 20;
+
+  private static final String CONFIG = "config=";
+  private static final List<String> SHIM_ARGUMENTS = List.of(CONFIG, "host=", "jvm=");
+
+  /** From all the words after the shim's path in plugstack.conf. */
+  public static ConfigSource ofPlugstack(List<String> arguments) {
+    Optional<Path> file = Optional.empty();
+    StringJoiner rules = new StringJoiner(" ");
+    for (String argument : arguments) {
+      if (startsWith(argument, CONFIG)) {
+        file = Optional.of(Path.of(argument.substring(CONFIG.length()).strip()));
+      } else if (!isForShim(argument)) {
+        rules.add(argument);
+      }
+    }
+    return new ConfigSource(file, rules.toString());
+  }
+
+  private static boolean isForShim(String argument) {
+    for (String prefix : SHIM_ARGUMENTS) {
+      if (startsWith(argument, prefix)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static boolean startsWith(String argument, String prefix) {
+    return argument.regionMatches(true, 0, prefix, 0, prefix.length());
+  }
+
+  /** The same rules after another file, as for {@code --config}. */
+  public ConfigSource withFile(Path other) {
+    return new ConfigSource(Optional.of(other), rules);
+  }
+
+  /** The file that is read. */
+  public Path path() {
+    return file.orElse(DEFAULT_FILE);
+  }
+
+  /**
+   * The file's lines and then plugstack.conf's.
+   *
+   * @throws ConfigException with every mistake in their syntax
+   */
+  public List<ConfigLine> read(Trust trust) throws ConfigException {
+    List<String> problems = new ArrayList<>();
+    List<ConfigLine> lines = read(trust, problems);
+    if (!problems.isEmpty()) {
+      throw new ConfigException(problems);
+    }
+    return lines;
+  }
+
+  /** The lines that can be read; what is wrong with the others is added to the problems. */
+  public List<ConfigLine> read(Trust trust, List<String> problems) {
+    List<ConfigLine> lines = new ArrayList<>();
+    String name = Text.printable(path().toString());
+    lines.addAll(ConfigParser.parse(ConfigCursor.ofFile(name, text(trust, problems)), problems));
+    lines.addAll(ConfigParser.parse(ConfigCursor.ofPlugstack(rules), problems));
+    return lines;
+  }
+
+  private String text(Trust trust, List<String> problems) {
+    String problem;
+    try {
+      Optional<String> objection = trust.objection(path());
+      if (!Files.isRegularFile(path())) {
+        problem = "this is no regular file; name the config file itself";
+      } else {
+        byte[] bytes;
+        try (InputStream in = new FileInputStream(path().toFile())) {
+          bytes = in.readNBytes(LARGEST_FILE + 1);
+        }
+        String text = new String(bytes, UTF_8);
+        if (bytes.length > LARGEST_FILE) {
+          problem = "the config is larger than 1 MiB; shorten it with lists, such as User=a,b";
+        } else if (text.indexOf('\0') >= 0) {
+          problem = "the config holds NUL bytes; save it as UTF-8 text";
+        } else {
+          // The rest is still read, so that one run of `check` shows every mistake.
+          if (objection.isPresent()) {
+            problems.add(Text.printable(path() + ": " + objection.get()));
+          }
+          return text;
+        }
+      }
+    } catch (NoSuchFileException e) {
+      if (file.isEmpty() && !Files.isSymbolicLink(DEFAULT_FILE)) {
+        return "";
+      }
+      problem = "the config does not exist; create it, or correct its path";
+    } catch (IOException e) {
+      problem = "cannot read the config (" + e + "); check its path and permissions";
+    }
+    problems.add(Text.printable(path() + ": " + problem));
+    return "";
+  }
+}

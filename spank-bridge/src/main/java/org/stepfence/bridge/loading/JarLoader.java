@@ -1,0 +1,149 @@
+package org.stepfence.bridge.loading;
+
+import java.io.ByteArrayInputStream;
+import java.util.Collections;
+import java.util.Enumeration;
+import java.util.HashMap;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
+import java.util.List;
+import java.net.MalformedURLException;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.nio.file.Path;
+import org.stepfence.api.Plugin;
+import java.net.URL;
+import java.net.URLConnection;
+import java.net.URLStreamHandler;
+import java.io.UncheckedIOException;
+import java.util.zip.ZipFile;
+/**
+ * The class loader of one plugin. It sees the JDK, the API, slf4j and its own jar, and follows no
+ * {@code Class-Path}. It needs no closing: it goes with the last step that uses it.
+ */
+final class JarLoader extends ClassLoader {
+  /** A jar up to this size is held in memory, so that copying over it harms no running step. */
+  static final int LARGEST_HELD = 4 << 20;
+
+  static {
+    registerAsParallelCapable();
+  }
+
+  private final JarFile jar;
+  private final @Nullable Map<String, byte[]> held;
+
+  JarLoader(Path path) throws IOException {
+    super(String.valueOf(path.getFileName()), getPlatformClassLoader());
+    jar = new JarFile(path.toFile(), false, ZipFile.OPEN_READ, Runtime.version());
+    held = isSmall() ? readAllAndClose() : null;
+  }
+
+  private boolean isSmall() {
+    long total = 0;
+    for (JarEntry entry : Collections.list(jar.entries())) {
+      total += entry.getSize();
+    }
+    return total <= LARGEST_HELD;
+  }
+
+  private Map<String, byte[]> readAllAndClose() throws IOException {
+    try (jar) {
+      Map<String, byte[]> entries = new HashMap<>();
+      for (JarEntry entry : Collections.list(jar.entries())) {
+        String name = unversioned(entry.getName());
+        JarEntry forThisJava = jar.getJarEntry(name);
+        if (forThisJava != null) {
+          entries.put(name, read(forThisJava));
+        }
+      }
+      return entries;
+    }
+  }
+
+  private static String unversioned(String name) {
+    String versions = "META-INF/versions/";
+    return name.startsWith(versions)
+        ? name.substring(name.indexOf('/', versions.length()) + 1)
+        : name;
+  }
+
+  private byte[] read(JarEntry entry) throws IOException {
+    try (InputStream in = jar.getInputStream(entry)) {
+      return in.readNBytes((int) Math.min(entry.getSize(), Integer.MAX_VALUE));
+    }
+  }
+
+  Optional<byte[]> read(String name) {
+    if (held != null) {
+      return Optional.ofNullable(held.get(name));
+    }
+    try {
+      JarEntry entry = jar.getJarEntry(name);
+      return entry == null ? Optional.empty() : Optional.of(read(entry));
+    } catch (IOException e) {
+      throw new UncheckedIOException("cannot read " + name + " from " + jar.getName(), e);
+    }
+  }
+
+  @Override
+  protected Class<?> findClass(String name) throws ClassNotFoundException {
+    if (name.startsWith("org.stepfence.api.") || name.startsWith("org.slf4j.")) {
+      return Class.forName(name, false, Plugin.class.getClassLoader());
+    }
+    Optional<byte[]> code = read(name.replace('.', '/') + ".class");
+    if (code.isEmpty()) {
+      throw new ClassNotFoundException(name);
+    }
+    return defineClass(name, code.get(), 0, code.get().length);
+  }
+
+  @Override
+  public @Nullable InputStream getResourceAsStream(String name) {
+    Optional<byte[]> content = read(name);
+    return content.isPresent()
+        ? new ByteArrayInputStream(content.get())
+        : super.getResourceAsStream(name);
+  }
+
+  @Override
+  protected @Nullable URL findResource(String name) {
+    Optional<byte[]> content = read(name);
+    try {
+      return content.isPresent()
+          ? new URL("stepfence", "", -1, "/" + name, new Resource(content.get()))
+          : null;
+    } catch (MalformedURLException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  protected Enumeration<URL> findResources(String name) {
+    URL url = findResource(name);
+    return Collections.enumeration(url == null ? List.of() : List.of(url));
+  }
+
+  private static final class Resource extends URLStreamHandler {
+    private final byte[] content;
+
+    Resource(byte[] content) {
+      this.content = content;
+    }
+
+    @Override
+    protected URLConnection openConnection(URL url) {
+      return new URLConnection(url) {
+        @Override
+        public void connect() {}
+
+        @Override
+        public InputStream getInputStream() {
+          return new ByteArrayInputStream(content);
+        }
+      };
+    }
+  }
+}

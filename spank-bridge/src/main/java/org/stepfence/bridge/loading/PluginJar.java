@@ -1,0 +1,88 @@
+package org.stepfence.bridge.loading;
+
+import java.util.ArrayList;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import java.nio.file.NoSuchFileException;
+import java.util.Optional;
+import org.stepfence.api.Plugin;
+import java.util.ServiceConfigurationError;
+import java.util.ServiceLoader;
+import java.util.function.Supplier;
+import org.stepfence.bridge.config.Trust;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.io.UncheckedIOException;
+/** Makes the instances of the plugin in one jar. */
+final class PluginJar implements Supplier<Plugin> {
+  private static final String SERVICES = "META-INF/services/" + Plugin.class.getName();
+
+  private final ClassLoader loader;
+
+  private PluginJar(ClassLoader loader) {
+    this.loader = loader;
+  }
+
+  /** Checks the jar and the line's arguments. Runs none of the jar's code. */
+  static SitePlugin load(PluginLine line, Trust trust) throws UnusablePlugin {
+    try {
+      Optional<String> objection = trust.objection(line.jar());
+      if (objection.isPresent()) {
+        throw new UnusablePlugin(objection.get());
+      }
+      if (!Files.isRegularFile(line.jar())) {
+        throw new UnusablePlugin("this is no regular file; name the jar itself");
+      }
+      JarLoader loader = new JarLoader(line.jar());
+      String className = provider(loader);
+      Declared declared = new Declared(Declaration.read(loader, className), line.arguments());
+      Class.forName(className, false, loader).asSubclass(Plugin.class).getConstructor();
+      return new SitePlugin(declared, line.optional(), loader, new PluginJar(loader));
+    } catch (NoSuchFileException e) {
+      throw new UnusablePlugin("the jar does not exist; install it, or correct the path");
+    } catch (IOException | UncheckedIOException e) {
+      throw new UnusablePlugin("cannot read the jar (" + e + "); install it again");
+    } catch (UnsupportedClassVersionError e) {
+      throw new UnusablePlugin(
+          "it was compiled for a later Java than this node's; compile it with --release "
+              + Runtime.version().feature());
+    } catch (ReflectiveOperationException | LinkageError | ClassCastException | SecurityException e) {
+      throw new UnusablePlugin(
+          "cannot load its class (" + e + "); rebuild the jar, with its libraries inside");
+    }
+  }
+
+  private static String provider(JarLoader loader) throws UnusablePlugin {
+    List<String> names = new ArrayList<>();
+    byte[] services = loader.read(SERVICES).orElse(new byte[0]);
+    for (String line : new String(services, UTF_8).split("\n", -1)) {
+      String name = line.split("#", -1)[0].strip();
+      if (!name.isEmpty()) {
+        names.add(name);
+      }
+    }
+    if (names.isEmpty()) {
+      throw new UnusablePlugin(
+          "the jar holds no plugin; mark a public class that has a public constructor without"
+              + " parameters @SpankPlugin, and compile it with annotation processing on"
+              + " (-proc:full)");
+    }
+    if (names.size() > 1) {
+      throw new UnusablePlugin(
+          "the jar holds several plugins (" + String.join(", ", names) + "); give each its own");
+    }
+    return names.get(0);
+  }
+
+  @Override
+  public Plugin get() {
+    try {
+      return ServiceLoader.load(Plugin.class, loader).iterator().next();
+    } catch (ServiceConfigurationError e) {
+      if (e.getCause() instanceof RuntimeException thrown) {
+        throw thrown;
+      }
+      throw e;
+    }
+  }
+}

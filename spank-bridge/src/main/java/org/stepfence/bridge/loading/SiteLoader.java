@@ -1,0 +1,120 @@
+package org.stepfence.bridge.loading;
+
+import java.util.NoSuchElementException;
+import org.stepfence.spi.BuiltIn;
+import org.stepfence.spi.ConfigException;
+import org.stepfence.bridge.config.ConfigSource;
+import java.util.LinkedHashMap;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import org.stepfence.api.NodeFault;
+import java.nio.file.Path;
+import java.util.ServiceLoader;
+import org.stepfence.bridge.config.Trust;
+/** Gives each step the current site, and reads it anew only when a file has changed. Thread-safe. */
+public final class SiteLoader {
+  private static final String BUILT_IN_PLUGIN = "org.stepfence.proctrack.FencePlugin";
+
+  /** One host can run several slurmds, each with its own plugstack.conf. */
+  private static final int MOST_CONFIGS = 8;
+
+  /** Who asks, which decides what a broken config does. */
+  public enum Mode {
+    /** A JVM inside one of Slurm's processes on a node: it is an error. */
+    EMBEDDED,
+    /** The node service: it is logged, and the last good config stays in force. */
+    SERVICE,
+    /** srun, sbatch or salloc: what is broken is left out. */
+    CLIENT,
+    /** The stepfence command: it is an error, and nothing is logged. */
+    CHECK
+  }
+
+  private record Loaded(String rules, Stamps stamps, Site site) {}
+
+  private final Mode mode;
+  private final Trust trust;
+  private final BuiltIn builtIn;
+  private final Declared builtInPlugin;
+  private final Map<Path, Loaded> byFile = new LinkedHashMap<>(16, 0.75f, true);
+  private List<String> loggedProblems = List.of();
+
+  /** A loader with the given built-in plugin. */
+  public SiteLoader(Mode mode, Trust trust, BuiltIn builtIn, Declared builtInPlugin) {
+    this.mode = mode;
+    this.trust = trust;
+    this.builtIn = builtIn;
+    this.builtInPlugin = builtInPlugin;
+  }
+
+  /** A loader with the class path's built-in plugin, which trusts root alone. */
+  public static SiteLoader installed(Mode mode) {
+    return installed(mode, Trust.ROOT);
+  }
+
+  /**
+   * A loader with the class path's built-in plugin.
+   *
+   * @throws NodeFault if there is none
+   */
+  public static SiteLoader installed(Mode mode, Trust trust) {
+    ClassLoader loader = SiteLoader.class.getClassLoader();
+    try {
+      BuiltIn builtIn = ServiceLoader.load(BuiltIn.class, loader).iterator().next();
+      Declared declared = new Declared(Declaration.read(loader, BUILT_IN_PLUGIN), List.of());
+      return new SiteLoader(mode, trust, builtIn, declared);
+    } catch (NoSuchElementException | UnusablePlugin e) {
+      throw new NodeFault("cgroup-proctrack.jar is missing or damaged; reinstall stepfence", e);
+    }
+  }
+
+  /** The built-in plugin's factory. */
+  public BuiltIn builtIn() {
+    return builtIn;
+  }
+
+  /**
+   * The site as its files are now.
+   *
+   * @throws ConfigException with every mistake, as the {@link Mode} says
+   */
+  public synchronized Site load(ConfigSource source) throws ConfigException {
+    Loaded last = byFile.get(source.path());
+    if (last != null && last.rules().equals(source.rules()) && last.stamps().areCurrent()) {
+      return last.site();
+    }
+    SiteReader reader = new SiteReader(builtInPlugin, trust);
+    Site site;
+    try {
+      site = mode == Mode.CLIENT ? reader.forClient(source) : reader.forNode(source, builtIn);
+    } catch (ConfigException e) {
+      if (mode != Mode.SERVICE || last == null) {
+        throw e;
+      }
+      // The failure is not remembered: its fix may be a chmod of a folder, which no stamp shows.
+      if (!e.problems().equals(loggedProblems)) {
+        loggedProblems = e.problems();
+        log().error("the last good config stays in force: {}", e.getMessage());
+      }
+      return last.site();
+    }
+    loggedProblems = List.of();
+    if (mode != Mode.CHECK) {
+      for (String warning : site.warnings()) {
+        log().warn("{}", warning);
+      }
+    }
+    byFile.put(source.path(), new Loaded(source.rules(), reader.stamps(), site));
+    if (byFile.size() > MOST_CONFIGS) {
+      byFile.remove(byFile.keySet().iterator().next());
+    }
+    return site;
+  }
+
+  /** Not a field, so that a healthy launch need not start slf4j. */
+  private static Logger log() {
+    return LoggerFactory.getLogger(SiteLoader.class);
+  }
+}

@@ -1,0 +1,123 @@
+package org.stepfence.bridge.loading;
+
+import java.util.ArrayList;
+import org.stepfence.spi.BuiltIn;
+import org.stepfence.spi.ConfigException;
+import org.stepfence.spi.ConfigLine;
+import org.stepfence.bridge.config.ConfigSource;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.nio.file.Path;
+import org.stepfence.spi.Text;
+import org.stepfence.bridge.config.Trust;
+/** One attempt to read a config and load its plugins, which gathers every mistake. */
+final class SiteReader {
+  private final Declared builtInPlugin;
+  private final Trust trust;
+  private final Stamps stamps = new Stamps();
+  private final List<String> problems = new ArrayList<>();
+  private final List<String> warnings = new ArrayList<>();
+  private final List<SitePlugin> plugins = new ArrayList<>();
+
+  SiteReader(Declared builtInPlugin, Trust trust) {
+    this.builtInPlugin = builtInPlugin;
+    this.trust = trust;
+  }
+
+  Stamps stamps() {
+    return stamps;
+  }
+
+  Site forNode(ConfigSource source, BuiltIn builtIn) throws ConfigException {
+    List<ConfigLine> rules = loadPlugins(source);
+    try {
+      BuiltIn.Configured configured = builtIn.configure(rules);
+      if (problems.isEmpty()) {
+        return new Site(configured, builtInPlugin, plugins, warnings);
+      }
+    } catch (ConfigException e) {
+      problems.addAll(e.problems());
+    }
+    throw new ConfigException(problems);
+  }
+
+  /** No mistake of the admin's may stop a submission, so each is only a warning. */
+  Site forClient(ConfigSource source) {
+    if (isTrusted(source.path())) {
+      loadPlugins(source);
+    }
+    warnings.addAll(problems);
+    return new Site(null, builtInPlugin, plugins, warnings);
+  }
+
+  private boolean isTrusted(Path config) {
+    try {
+      Optional<String> objection = trust.objection(config);
+      if (objection.isPresent()) {
+        problems.add(Text.printable(config + ": " + objection.get()));
+      }
+      return objection.isEmpty();
+    } catch (IOException e) {
+      return true; // Nothing will be read from it, and plugstack.conf's rules still hold.
+    }
+  }
+
+  /** Returns the lines that name no plugin. */
+  private List<ConfigLine> loadPlugins(ConfigSource source) {
+    stamps.add(source.path());
+    List<ConfigLine> rules = new ArrayList<>();
+    for (ConfigLine line : source.read(trust, problems)) {
+      if (!PluginLine.mentionsPlugin(line)) {
+        rules.add(line);
+        continue;
+      }
+      try {
+        load(PluginLine.of(line));
+      } catch (UnusablePlugin e) {
+        problems.add(line.origin() + ": " + e.getMessage());
+      }
+    }
+    return rules;
+  }
+
+  private void load(PluginLine line) {
+    stamps.add(line.jar());
+    SitePlugin plugin;
+    try {
+      plugin = PluginJar.load(line, trust);
+    } catch (UnusablePlugin e) {
+      for (String problem : e.problems()) {
+        if (line.optional()) {
+          warnings.add(line.describe("this optional plugin is left out: " + problem));
+        } else {
+          problems.add(line.describe(problem));
+        }
+      }
+      return;
+    }
+    Optional<String> clash = clash(plugin.declared(), builtInPlugin);
+    for (int i = 0; clash.isEmpty() && i < plugins.size(); i++) {
+      clash = clash(plugin.declared(), plugins.get(i).declared());
+    }
+    if (clash.isPresent()) {
+      problems.add(line.describe(clash.get()));
+    } else {
+      plugins.add(plugin);
+    }
+  }
+
+  private static Optional<String> clash(Declared plugin, Declared earlier) {
+    if (plugin.name().equals(earlier.name())) {
+      return Optional.of(
+          "a plugin named " + plugin.name() + " is loaded already; remove or rename one");
+    }
+    for (String option : plugin.optionNames()) {
+      if (earlier.optionNames().contains(option)) {
+        return Optional.of(
+            "its option --" + option + " is also " + earlier.name() + "'s; remove or rename one");
+      }
+    }
+    return Optional.empty();
+  }
+}

@@ -1,0 +1,33 @@
+package org.stepfence.bridge.loading;
+
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.io.IOException;
+import java.util.Map;
+import java.nio.file.Path;
+/** What files looked like just before they were read. One stat each tells whether they changed. */
+final class Stamps {
+  private final Map<Path, Map<String, Object>> stamps = new HashMap<>();
+
+  void add(Path file) {
+    stamps.putIfAbsent(file, stamp(file));
+  }
+
+  boolean areCurrent() {
+    for (Map.Entry<Path, Map<String, Object>> entry : stamps.entrySet()) {
+      if (!entry.getValue().equals(stamp(entry.getKey()))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private static Map<String, Object> stamp(Path file) {
+    try {
+      // Unlike the time of modification, ctime also moves with `cp -p`, chmod and chown.
+      return Files.readAttributes(file, "unix:dev,ino,size,ctime,mode,uid");
+    } catch (IOException e) {
+      return Map.of();
+    }
+  }
+}

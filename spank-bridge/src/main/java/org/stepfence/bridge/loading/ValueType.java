@@ -1,0 +1,167 @@
+package org.stepfence.bridge.loading;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import java.util.ArrayList;
+import org.stepfence.api.Bytes;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.nio.file.Path;
+import org.stepfence.api.Size;
+import org.stepfence.api.WordOr;
+/**
+ * The values that an option or argument takes. The shim's option_value.c accepts the same.
+ *
+ * @param words what may stand in place of a value
+ * @param choices an enum's constants, in order
+ * @param enumClass its binary name
+ */
+record ValueType(
+    Kind kind,
+    boolean list,
+    long min,
+    long max,
+    List<String> words,
+    List<String> choices,
+    String enumClass) {
+  static final int LONGEST_VALUE = 16_384;
+
+  enum Kind {
+    FLAG,
+    BOOLEAN,
+    INT,
+    LONG,
+    SIZE,
+    ENUM,
+    STRING,
+    BYTES,
+    PATH
+  }
+
+  /**
+   * Checks a value. An enum's constant is given as its ordinal, so that no plugin's code runs.
+   *
+   * @throws IllegalArgumentException with the cause and the fix
+   */
+  Object parse(Bytes value) {
+    if (value.toByteArray().length > LONGEST_VALUE) {
+      throw new IllegalArgumentException("too long; a value has at most 16384 bytes");
+    }
+    if (words.isEmpty()) {
+      return several(value);
+    }
+    int word = indexOf(words, value.toString());
+    if (word >= 0) {
+      return new WordOr.Word<>(words.get(word));
+    }
+    try {
+      return new WordOr.Value<>(several(value));
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException(
+          e.getMessage() + "; or write " + String.join(" or ", words), e);
+    }
+  }
+
+  /** A result of {@link #parse} as the plugin's record wants it. */
+  Object resolve(Object parsed, ClassLoader loader) throws ClassNotFoundException {
+    if (kind != Kind.ENUM || parsed instanceof WordOr.Word<?>) {
+      return parsed;
+    }
+    return parsed instanceof WordOr.Value<?> value
+        ? new WordOr.Value<>(resolve(value.value(), loader))
+        : Class.forName(enumClass, true, loader).getEnumConstants()[(Integer) parsed];
+  }
+
+  private Object several(Bytes value) {
+    if (!list) {
+      return one(value);
+    }
+    List<Object> items = new ArrayList<>();
+    for (String item : value.toString().split(",", -1)) {
+      items.add(one(Bytes.of(item)));
+    }
+    return List.copyOf(items);
+  }
+
+  private Object one(Bytes value) {
+    String text = value.toString();
+    return switch (kind) {
+      case FLAG, BOOLEAN -> text.isEmpty() || choice(List.of("yes", "no"), text) == 0;
+      case INT -> Integer.valueOf((int) number(text));
+      case LONG -> Long.valueOf(number(text));
+      case SIZE -> size(text);
+      case ENUM -> Integer.valueOf(choice(choices, text));
+      case STRING -> utf8(value);
+      case BYTES -> value;
+      case PATH -> path(utf8(value));
+    };
+  }
+
+  private long number(String text) {
+    try {
+      long number = Long.parseLong(ascii(text));
+      if (number >= min && number <= max) {
+        return number;
+      }
+    } catch (NumberFormatException e) {
+      throw notInRange();
+    }
+    throw notInRange();
+  }
+
+  private IllegalArgumentException notInRange() {
+    return new IllegalArgumentException("write a whole number from " + min + " to " + max);
+  }
+
+  private Size size(String text) {
+    Size size = Size.parse(ascii(text));
+    if (size.bytes() < min) {
+      throw new IllegalArgumentException("too small; write at least " + exactly(min));
+    }
+    if (size.bytes() > max) {
+      throw new IllegalArgumentException("too large; write at most " + exactly(max));
+    }
+    return size;
+  }
+
+  private static String exactly(long bytes) {
+    for (int power = 4; power > 0; power--) {
+      if (bytes % (1L << (10 * power)) == 0) {
+        return Long.toString(bytes >> (10 * power)) + "KMGT".charAt(power - 1);
+      }
+    }
+    return bytes + (bytes == 1 ? " byte" : " bytes");
+  }
+
+  private static int choice(List<String> choices, String text) {
+    int index = indexOf(choices, text);
+    if (index < 0) {
+      throw new IllegalArgumentException("no such choice; write " + String.join(" or ", choices));
+    }
+    return index;
+  }
+
+  private static int indexOf(List<String> words, String text) {
+    return words.indexOf(ascii(text).toLowerCase(Locale.ROOT));
+  }
+
+  /** Java takes other scripts' digits, blanks and cases for ASCII's; the shim does not. */
+  private static String ascii(String text) {
+    return new String(text.getBytes(US_ASCII), US_ASCII);
+  }
+
+  private static String utf8(Bytes value) {
+    Optional<String> text = value.text();
+    if (text.isEmpty()) {
+      throw new IllegalArgumentException("not UTF-8; write it in that encoding");
+    }
+    return text.get();
+  }
+
+  private static Path path(String text) {
+    if (!text.startsWith("/")) {
+      throw new IllegalArgumentException("not an absolute path; start it with /");
+    }
+    return Path.of(text);
+  }
+}
