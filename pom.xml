@@ -13,6 +13,7 @@
     <module>spank-bridge</module>
     <module>cgroup-proctrack</module>
     <module>cli</module>
+    <module>lab</module>
   </modules>
 
   <properties>

@@ -1,14 +1,13 @@
 /* hog [-r FILE] [-c CHILDREN] [-p PASSES] [-u] MIB [SECONDS|FILE]
  *
- * Touches MIB of memory, holds it for SECONDS or until FILE (an absolute path) exists, and prints
- * "hog MIB ok".
- *   -r  creates FILE once the memory is touched
+ * Touches MIB of memory, holds it for SECONDS or until FILE exists, and prints "hog MIB ok".
+ *   -r  once the memory is touched, makes FILE a link to its own folder in /proc
  *   -c  then forks children, which share the pages and hold them as long
  *   -p  touches every page this many times
  *   -u  maps the memory and leaves it untouched
  */
+#include <ctype.h>
 #include <err.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -16,7 +15,7 @@
 #include <unistd.h>
 
 static void hold(const char *until) {
-  if (until[0] != '/') {
+  if (isdigit((unsigned char)until[0])) {
     usleep((useconds_t)(atof(until) * 1e6));
     return;
   }
@@ -51,7 +50,9 @@ int main(int argc, char **argv) {
       return 0;
     }
   }
-  if (ready && close(creat(ready, 0666)) != 0) err(1, "cannot create %s", ready);
+  char self[32];
+  snprintf(self, sizeof self, "/proc/%d", getpid());
+  if (ready && symlink(self, ready) != 0) err(1, "cannot create %s", ready);
   hold(until);
   while (wait(&status) > 0)
     if (status != 0) errx(1, "a child ended with status %d", status);

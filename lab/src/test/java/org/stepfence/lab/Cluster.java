@@ -1,0 +1,125 @@
+package org.stepfence.lab;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+
+/**
+ * One test's view of the cluster. Commands are bash, and start in {@code /lab}, an empty folder
+ * that everyone can write.
+ */
+public final class Cluster {
+  private final Machine machine;
+  private final Consumer<String> log;
+  private final List<Running> started = new ArrayList<>();
+  private boolean setUp;
+
+  Cluster(Machine machine, Consumer<String> log) {
+    this.machine = machine;
+    this.log = log;
+  }
+
+  /**
+   * Takes the settings of {@code lab-setup}, such as {@code "nodes=2"}, over this run's tree and
+   * host. A test that never calls this gets the defaults.
+   */
+  public void setup(String... settings) {
+    String command =
+        (setUp ? "" : "lab-reset && ")
+            + "lab-setup tree=%s host=%s ".formatted(Lab.TREE, Lab.HOST)
+            + Arrays.stream(settings).map(Cluster::quote).collect(Collectors.joining(" "));
+    setUp = true;
+    launch(command, command).finish().succeeds();
+  }
+
+  /** Writes plugin.conf. */
+  public void config(String... lines) {
+    write("/etc/stepfence/plugin.conf", String.join("\n", lines) + "\n");
+  }
+
+  public void write(String path, String text) {
+    root("printf %%s %s >%s".formatted(quote(text), quote(path))).succeeds();
+  }
+
+  /** Copies a file, or the contents of a folder, from this machine. */
+  public void copy(Path source, String target) {
+    ensureSetUp();
+    new Running("copy " + source, machine.command("copy", source.toString(), target), log)
+        .finish()
+        .succeeds();
+  }
+
+  public Result root(String command) {
+    return start("root", command).finish();
+  }
+
+  public Result alice(String command) {
+    return start("alice", command).finish();
+  }
+
+  public Running start(String user, String command) {
+    ensureSetUp();
+    String shell =
+        user.equals("root")
+            ? command
+            : "HOME=/home/%1$s USER=%1$s LOGNAME=%1$s exec setpriv --reuid %1$s --regid %1$s"
+                    .formatted(user)
+                + " --init-groups bash --norc -c "
+                + quote(command);
+    return launch(user + ": " + command, "cd /lab\n" + shell);
+  }
+
+  /** Waits until the command, run as root, succeeds. */
+  public void await(String condition) {
+    root("until { %s; } &>/dev/null; do sleep 0.3; done".formatted(condition)).succeeds();
+  }
+
+  /** Waits until Slurm has no job left, not even a completing one. */
+  public void awaitEmptyQueue() {
+    await("[[ -z $(squeue -h -o %i) ]]");
+  }
+
+  /** What slurmd and slurmstepd have logged on any node during this test. */
+  public String slurmdLog() {
+    return root("cat /var/log/slurm/node?.log").succeeds().output();
+  }
+
+  /** Waits for all jobs to end, and then expects every node to be idle rather than drained. */
+  public void assertIdle() {
+    awaitEmptyQueue();
+    assertThat(root("sinfo -h -p batch -o '%T %E'").output()).isEqualTo("idle none");
+  }
+
+  /** Makes one word of bash from any text. */
+  public static String quote(String text) {
+    return "'" + text.replace("'", "'\\''") + "'";
+  }
+
+  void abandonCommands() {
+    started.forEach(Running::abandon);
+  }
+
+  void logDaemons() {
+    String command =
+        "tail -n 40 /var/log/slurm/node?.log; "
+            + (Lab.guest() ? "journalctl -n 20 -u stepfence" : "tail /var/log/stepfence.out");
+    launch(command, command).finish();
+  }
+
+  private void ensureSetUp() {
+    if (!setUp) {
+      setup();
+    }
+  }
+
+  private Running launch(String shown, String shell) {
+    var running = new Running(shown, machine.command("run", shell), log);
+    started.add(running);
+    return running;
+  }
+}
