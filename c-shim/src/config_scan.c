@@ -1,0 +1,148 @@
+/* The rules are those of Java's ConfigCursor; test/declarations/config.tsv holds both to them. */
+#include "config_scan.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LARGEST_CONFIG (1 << 20)
+#define BLANKS " \t"
+#define NEWLINES "\r\n"
+
+static bool starts_with(const char *text, const char *prefix) {
+  return strncasecmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static const char *line_end(const char *at) { return at + strcspn(at, NEWLINES); }
+
+static const char *next_physical_line(const char *at) {
+  at = line_end(at);
+  return at + (at[0] == '\r' && at[1] == '\n') + (at[0] != '\0');
+}
+
+static bool is_continuation(const char *at) {
+  return *at == '\\' && strchr("#" NEWLINES, at[1 + strspn(at + 1, BLANKS)]) != NULL;
+}
+
+static bool is_continued_comment(const char *at) {
+  if (*at != '#') {
+    return false;
+  }
+  const char *last = line_end(at) - 1;
+  while (*last == ' ' || *last == '\t') {
+    last--;
+  }
+  return *last == '\\';
+}
+
+static const char *skip_blanks(const char *at) {
+  at += strspn(at, BLANKS);
+  while (is_continuation(at)) {
+    do {
+      at = next_physical_line(at);
+      at += strspn(at, BLANKS);
+    } while (is_continued_comment(at));
+  }
+  return at;
+}
+
+/* The partner of the quote at `at`, or else the end of the line. */
+static const char *closing_quote(const char *at) {
+  return at + 1 + strcspn(at + 1, *at == '"' ? "\"" NEWLINES : "'" NEWLINES);
+}
+
+static const char *next_logical_line(const char *at, bool semicolons) {
+  for (;;) {
+    at += strcspn(at, "\"'\\;#" NEWLINES);
+    if (*at == '"' || *at == '\'') {
+      const char *end = closing_quote(at);
+      at = end + (*end == *at);
+    } else if (is_continuation(at)) {
+      at = skip_blanks(at);
+    } else if (*at == ';' && semicolons) {
+      return at + 1;
+    } else if (*at == ';' || *at == '\\') {
+      at++;
+    } else {
+      return next_physical_line(at);
+    }
+  }
+}
+
+static bool read_path(const char *at, char path[PATH_MAX]) {
+  size_t length = 0;
+  while (!strchr(BLANKS ";#" NEWLINES, *at) && !is_continuation(at)) {
+    bool quoted = *at == '"' || *at == '\'';
+    const char *end = quoted ? closing_quote(at) : at + 1;
+    size_t count = (size_t)(end - at) - quoted;
+    if ((quoted && *end != *at) || length + count >= PATH_MAX) {
+      return false;
+    }
+    memcpy(path + length, at + quoted, count);
+    length += count;
+    at = end + quoted;
+  }
+  path[length] = '\0';
+  return path[0] == '/';
+}
+
+static void scan_text(const char *at, bool semicolons, void (*found)(const char *)) {
+  if (starts_with(at, "\xef\xbb\xbf")) {
+    at += 3;
+  }
+  for (; *at; at = next_logical_line(at, semicolons)) {
+    at = skip_blanks(at);
+    if (starts_with(at, "plugin")) {
+      char path[PATH_MAX];
+      at = skip_blanks(at + strlen("plugin"));
+      if (*at == '=' && read_path(skip_blanks(at + 1), path)) {
+        found(path);
+      }
+    }
+  }
+}
+
+static void scan_file(const char *path, void (*found)(const char *)) {
+  int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (fd < 0) {
+    return;
+  }
+  struct stat file;
+  if (fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && file.st_size <= LARGEST_CONFIG) {
+    char *text = calloc((size_t)file.st_size + 1, 1);
+    if (text && read(fd, text, (size_t)file.st_size) == file.st_size) {
+      scan_text(text, false, found);
+    }
+    free(text);
+  }
+  close(fd);
+}
+
+void config_scan(int argc, char **argv, void (*found)(const char *jar)) {
+  char path[PATH_MAX] = "/etc/stepfence/plugin.conf";
+  char *rules = NULL;
+  size_t size = 0;
+  FILE *joined = open_memstream(&rules, &size);
+  if (!joined) {
+    return;
+  }
+  for (int i = 0; i < argc; i++) {
+    if (starts_with(argv[i], "config=")) {
+      const char *value = argv[i] + strlen("config=");
+      snprintf(path, sizeof path, "%.*s", (int)strcspn(value, NEWLINES), value);
+    } else if (!starts_with(argv[i], "host=") && !starts_with(argv[i], "jvm=")) {
+      fprintf(joined, "%s ", argv[i]);
+    }
+  }
+  scan_file(path, found);
+  if (fclose(joined) == 0) {
+    scan_text(rules, true, found);
+  }
+  free(rules);
+}

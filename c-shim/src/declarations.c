@@ -1,0 +1,194 @@
+/* docs/plugins.md gives the format of a declaration. */
+#include "declarations.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "config_scan.h"
+#include "jar.h"
+#include "option_value.h"
+
+#define HEADER "stepfence-plugin\t1\n"
+#define BUILT_IN_JAR STEPFENCE_HOME "/lib/cgroup-proctrack.jar"
+#define BUILT_IN_CLASS "org.stepfence.proctrack.FencePlugin"
+#define SERVICES "META-INF/services/org.stepfence.api.Plugin"
+
+enum { MOST_PLUGINS = 64, MOST_OPTIONS = 256, LONGEST_QUOTE = 80 };
+enum { NO_VALUE, NEEDS_VALUE, MAY_HAVE_VALUE };
+enum { NAME, KIND, SHAPE, MIN, MAX, WORDS, CHOICES, LABEL, HELP, FIELDS };
+
+struct declared_option {
+  struct spank_option spank;
+  struct value_type type;
+  char *fields; /* owns the strings of the two above */
+  char *given;
+};
+
+static bool loaded;
+static char *built_in;
+static char *site[MOST_PLUGINS];
+static size_t site_count;
+static struct declared_option options[MOST_OPTIONS];
+static size_t option_count;
+
+static bool keep_value(struct declared_option *option, const char *value) {
+  /* sbatch and salloc export an option that stood alone with this for its value. */
+  bool alone = !value || (option->spank.has_arg != NEEDS_VALUE && strcmp(value, "(null)") == 0);
+  free(option->given);
+  if (asprintf(&option->given, "%s", alone ? "" : value) < 0) {
+    option->given = NULL;
+  }
+  return option->given != NULL;
+}
+
+static void report(const struct declared_option *option, const char *problem) {
+  char quoted[4 * LONGEST_QUOTE + 1] = "";
+  size_t used = 0;
+  const unsigned char *at = (const unsigned char *)option->given;
+  for (int i = 0; *at && i < LONGEST_QUOTE; i++, at++) {
+    used += (size_t)snprintf(quoted + used, sizeof quoted - used,
+                             *at < ' ' || *at > '~' ? "\\x%02x" : "%c", *at);
+  }
+  slurm_error("stepfence: invalid --%s='%s%s': %s", option->spank.name, quoted, *at ? "..." : "",
+              problem);
+}
+
+static int on_option(int index, const char *value, int remote) {
+  struct declared_option *option = &options[index];
+  struct value_problem problem;
+  if (!keep_value(option, value)) {
+    return -1;
+  }
+  /* slurmstepd would only log an error from here; Java refuses the step instead. */
+  if (!remote && !option_value_is_valid(&option->type, option->given, &problem)) {
+    report(option, problem.text);
+    return -1;
+  }
+  return 0;
+}
+
+static bool is_taken(const char *name) {
+  for (size_t i = 0; i < option_count; i++) {
+    if (strcmp(options[i].spank.name, name) == 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static void add_option(const char *line) {
+  char *copy = strndup(line, strcspn(line, "\n"));
+  char *rest = copy;
+  char *field[FIELDS];
+  for (int i = 0; i < FIELDS; i++) {
+    field[i] = strsep(&rest, "\t");
+  }
+  if (!field[HELP] || !*field[HELP] || option_count == MOST_OPTIONS || is_taken(field[NAME])) {
+    free(copy);
+    return;
+  }
+  int has_arg = strcmp(field[KIND], "flag") == 0      ? NO_VALUE
+                : strcmp(field[KIND], "boolean") == 0 ? MAY_HAVE_VALUE
+                                                      : NEEDS_VALUE;
+  options[option_count] = (struct declared_option){
+      .spank = {.name = field[NAME],
+                .arginfo = has_arg == NO_VALUE ? NULL : field[LABEL],
+                .usage = field[HELP],
+                .has_arg = has_arg,
+                .val = (int)option_count,
+                .cb = on_option},
+      .type = {.kind = field[KIND],
+               .list = strcmp(field[SHAPE], "list") == 0,
+               .min = strtoll(field[MIN], NULL, 10),
+               .max = strtoll(field[MAX], NULL, 10),
+               .words = field[WORDS],
+               .choices = field[CHOICES]},
+      .fields = copy};
+  option_count++;
+}
+
+static char *read_declaration(const char *jar, const char *class_name) {
+  char entry[PATH_MAX];
+  snprintf(entry, sizeof entry, "META-INF/stepfence/%.*s", (int)strcspn(class_name, " \t\r\n#"),
+           class_name);
+  char *text = jar_read_text(jar, entry);
+  if (!text || strncmp(text, HEADER, strlen(HEADER)) != 0) {
+    slurm_verbose("stepfence: cannot read a plugin from %s; run 'stepfence check'", jar);
+    free(text);
+    return NULL;
+  }
+  for (const char *at = strstr(text, "\noption\t"); at; at = strstr(at + 1, "\noption\t")) {
+    add_option(at + strlen("\noption\t"));
+  }
+  return text;
+}
+
+/* A services file may start with comments, such as a licence. */
+static const char *first_provider(const char *at) {
+  for (at += strspn(at, " \t\r\n"); *at == '#'; at += strspn(at, " \t\r\n")) {
+    at += strcspn(at, "\n");
+  }
+  return at;
+}
+
+static void add_site_plugin(const char *jar) {
+  if (site_count < MOST_PLUGINS) {
+    char *services = jar_read_text(jar, SERVICES);
+    site[site_count++] = read_declaration(jar, services ? first_provider(services) : "");
+    free(services);
+  }
+}
+
+void declarations_load(int argc, char **argv) {
+  if (!loaded) {
+    loaded = true;
+    built_in = read_declaration(BUILT_IN_JAR, BUILT_IN_CLASS);
+    config_scan(argc, argv, add_site_plugin);
+  }
+}
+
+static bool declares_hook(const char *declaration, const char *method) {
+  char line[64];
+  snprintf(line, sizeof line, "\nhook\t%s\n", method);
+  return declaration && strstr(declaration, line);
+}
+
+bool declarations_site_has_hook(const char *method) {
+  for (size_t i = 0; i < site_count; i++) {
+    if (declares_hook(site[i], method)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool declarations_has_hook(const char *method) {
+  return declares_hook(built_in, method) || declarations_site_has_hook(method);
+}
+
+void declarations_register_options(spank_t spank) {
+  for (size_t i = 0; i < option_count; i++) {
+    /* Slurm logs a failure itself, and the other options still work. */
+    (void)spank_option_register(spank, &options[i].spank);
+  }
+}
+
+size_t declarations_given_options(spank_t spank, const struct given_option **given) {
+  static struct given_option list[MOST_OPTIONS];
+  size_t count = 0;
+  for (size_t i = 0; i < option_count; i++) {
+    char *value = NULL;
+    /* The prolog and epilog have no init, so no callback has run there. */
+    if (spank_context() == S_CTX_JOB_SCRIPT &&
+        spank_option_getopt(spank, &options[i].spank, &value) == ESPANK_SUCCESS) {
+      keep_value(&options[i], value);
+    }
+    if (options[i].given) {
+      list[count++] = (struct given_option){options[i].spank.name, options[i].given};
+    }
+  }
+  *given = list;
+  return count;
+}

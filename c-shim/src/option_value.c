@@ -1,0 +1,170 @@
+/* test/declarations/values.tsv holds this and Java to the same answers, word for word. */
+#include "option_value.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define LONGEST_VALUE 16384
+#define LONGEST_SIZE 40
+#define LARGEST_SIZE (1ULL << 60)
+#define DIGITS "0123456789"
+#define UNITS "KMGT"
+/* What Java's String.strip takes away, within ASCII. */
+#define SPACES " \t\n\v\f\r\x1c\x1d\x1e\x1f"
+
+/* Appends to the problem, and returns false for the caller to pass on. */
+__attribute__((format(printf, 2, 3))) static bool say(struct value_problem *problem,
+                                                      const char *format, ...) {
+  size_t used = strlen(problem->text);
+  va_list values;
+  va_start(values, format);
+  vsnprintf(problem->text + used, sizeof problem->text - used, format, values);
+  va_end(values);
+  return false;
+}
+
+static bool say_words(struct value_problem *problem, const char *lead, const char *words) {
+  say(problem, "%s", lead);
+  for (; *words; words++) {
+    say(problem, "%.*s", *words == ',' ? 4 : 1, *words == ',' ? " or " : words);
+  }
+  return false;
+}
+
+static bool say_size(struct value_problem *problem, const char *lead, long long bytes) {
+  for (int power = 4; power > 0; power--) {
+    if (bytes % (1LL << (10 * power)) == 0) {
+      return say(problem, "%s%lld%c", lead, bytes / (1LL << (10 * power)), UNITS[power - 1]);
+    }
+  }
+  return say(problem, "%s%lld byte%s", lead, bytes, bytes == 1 ? "" : "s");
+}
+
+static bool is_among(const char *words, const char *value) {
+  while (*words) {
+    size_t length = strcspn(words, ",");
+    if (strlen(value) == length && strncasecmp(words, value, length) == 0) {
+      return true;
+    }
+    words += length + (words[length] == ',');
+  }
+  return false;
+}
+
+static bool is_choice(const char *choices, const char *value, struct value_problem *problem) {
+  return is_among(choices, value) || say_words(problem, "no such choice; write ", choices);
+}
+
+static bool is_number(const struct value_type *type, const char *value,
+                      struct value_problem *problem) {
+  const char *digits = value + (*value == '-' || *value == '+');
+  errno = 0;
+  long long number = strtoll(value, NULL, 10);
+  return (*digits && !digits[strspn(digits, DIGITS)] && errno == 0 && number >= type->min &&
+          number <= type->max) ||
+         say(problem, "write a whole number from %lld to %lld", type->min, type->max);
+}
+
+/* The bytes of the unit that is all of this text, or 0. */
+static uint64_t unit_bytes(const char *unit, size_t length) {
+  if (length == 0) {
+    return 1U << 20;
+  }
+  const char *letter = strchr(UNITS, *unit >= 'a' ? *unit - 'a' + 'A' : *unit);
+  bool known = letter && (length == 1 || (length == 2 && strncasecmp(unit + 1, "B", 1) == 0) ||
+                          (length == 3 && strncasecmp(unit + 1, "iB", 2) == 0));
+  return known ? 1ULL << (10 * (letter - UNITS + 1)) : 0;
+}
+
+static bool is_size(const struct value_type *type, const char *value,
+                    struct value_problem *problem) {
+  value += strspn(value, SPACES);
+  const char *end = value + strlen(value);
+  while (end > value && strchr(SPACES, end[-1])) {
+    end--;
+  }
+  size_t whole_digits = strspn(value, DIGITS);
+  const char *fraction = value + whole_digits + (value[whole_digits] == '.');
+  size_t fraction_digits = strspn(fraction, DIGITS);
+  const char *unit = fraction + fraction_digits + strspn(fraction + fraction_digits, SPACES);
+  uint64_t scale = unit_bytes(unit, unit < end ? (size_t)(end - unit) : 0);
+  if (end - value > LONGEST_SIZE || scale == 0 || whole_digits + fraction_digits == 0) {
+    return say(problem,
+               "not a size; write MiB, or a number with K, M, G or T, such as 512, 4G or 1.5G");
+  }
+  /* Long multiplication from the right, so that no digit is rounded. */
+  uint64_t part = 0;
+  for (size_t i = fraction_digits; i > 0; i--) {
+    part = ((uint64_t)(fraction[i - 1] - '0') * scale + part) / 10;
+  }
+  uint64_t whole = whole_digits ? strtoull(value, NULL, 10) : 0;
+  bool has_fraction = strspn(fraction, "0") < fraction_digits;
+  if (whole > LARGEST_SIZE / scale - has_fraction) {
+    return say(problem, "too large; a size is at most 1048576T");
+  }
+  long long bytes = (long long)(whole * scale + part);
+  if (bytes < type->min) {
+    return say_size(problem, "too small; write at least ", type->min);
+  }
+  return bytes <= type->max || say_size(problem, "too large; write at most ", type->max);
+}
+
+static bool is_utf8(const char *value) {
+  static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
+  for (const uint8_t *at = (const uint8_t *)value; *at;) {
+    uint32_t lead = *at++;
+    int more = lead >= 0xf0 ? 3 : lead >= 0xe0 ? 2 : lead >= 0xc0 ? 1 : 0;
+    uint32_t code = lead & (0x7fU >> more);
+    for (int i = 0; i < more; i++, at++) {
+      if ((*at & 0xc0) != 0x80) {
+        return false;
+      }
+      code = code << 6 | (*at & 0x3fU);
+    }
+    if ((lead & 0xc0) == 0x80 || code < least[more] || code > 0x10ffff || code >> 11 == 0x1b) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static bool is_one(const struct value_type *type, const char *value,
+                   struct value_problem *problem) {
+  if (is_among("flag,boolean", type->kind)) {
+    return !*value || is_choice("yes,no", value, problem);
+  }
+  if (is_among("int,long", type->kind)) {
+    return is_number(type, value, problem);
+  }
+  if (strcmp(type->kind, "size") == 0) {
+    return is_size(type, value, problem);
+  }
+  if (strcmp(type->kind, "enum") == 0) {
+    return is_choice(type->choices, value, problem);
+  }
+  return strcmp(type->kind, "string") != 0 || is_utf8(value) ||
+         say(problem, "not UTF-8; write it in that encoding");
+}
+
+bool option_value_is_valid(const struct value_type *type, const char *value,
+                           struct value_problem *problem) {
+  char items[LONGEST_VALUE + 1];
+  problem->text[0] = '\0';
+  if (snprintf(items, sizeof items, "%s", value) > LONGEST_VALUE) {
+    return say(problem, "too long; a value has at most %d bytes", LONGEST_VALUE);
+  }
+  if (is_among(type->words, value)) {
+    return true;
+  }
+  for (char *rest = items; rest;) {
+    if (!is_one(type, strsep(&rest, type->list ? "," : ""), problem)) {
+      return *type->words && say_words(problem, "; or write ", type->words);
+    }
+  }
+  return true;
+}

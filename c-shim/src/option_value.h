@@ -1,0 +1,23 @@
+/* Checks an option's value against its declared type, as Java's ValueType does on the node. */
+#ifndef STEPFENCE_OPTION_VALUE_H
+#define STEPFENCE_OPTION_VALUE_H
+
+#include <stdbool.h>
+
+struct value_type {
+  const char *kind; /* flag, boolean, int, long, size, enum, string or bytes */
+  bool list;
+  long long min;
+  long long max;
+  const char *words;   /* with commas: what may stand in place of a value */
+  const char *choices; /* with commas: an enum's constants */
+};
+
+struct value_problem {
+  char text[512]; /* the cause and the fix */
+};
+
+bool option_value_is_valid(const struct value_type *type, const char *value,
+                           struct value_problem *problem);
+
+#endif
