@@ -23,6 +23,9 @@
     <jna.version>5.19.1</jna.version>
     <jffi.version>1.4.7</jffi.version>
     <slf4j.version>2.0.20</slf4j.version>
+    <processor.groupId>org.stepfence</processor.groupId>
+    <processor.artifactId>plugin-api</processor.artifactId>
+    <processor.version>${project.version}</processor.version>
   </properties>
 
   <dependencyManagement>
@@ -155,6 +158,16 @@
   </build>
 
   <profiles>
+    <!-- From 23 on, javac runs the class path's annotation processors only when asked. -->
+    <profile>
+      <id>later-jdk</id>
+      <activation>
+        <jdk>[21,)</jdk>
+      </activation>
+      <properties>
+        <maven.compiler.proc>full</maven.compiler.proc>
+      </properties>
+    </profile>
     <!-- Format check and Error Prone on all code; NullAway on the source alone. -->
     <profile>
       <id>lint</id>
@@ -191,6 +204,12 @@
                   <groupId>com.uber.nullaway</groupId>
                   <artifactId>nullaway</artifactId>
                   <version>0.13.2</version>
+                </path>
+                <!-- A processor path hides the class path's processors, so ours goes here too. -->
+                <path>
+                  <groupId>${processor.groupId}</groupId>
+                  <artifactId>${processor.artifactId}</artifactId>
+                  <version>${processor.version}</version>
                 </path>
               </annotationProcessorPaths>
             </configuration>

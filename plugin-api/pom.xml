@@ -10,10 +10,29 @@
   <artifactId>plugin-api</artifactId>
   <description>What a plugin author compiles against</description>
 
+  <!-- This module cannot be on its own processor path, so a jar with no processor stands in. -->
+  <properties>
+    <processor.groupId>org.slf4j</processor.groupId>
+    <processor.artifactId>slf4j-api</processor.artifactId>
+    <processor.version>${slf4j.version}</processor.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <!-- The annotation processor cannot run on its own source. -->
+          <proc>none</proc>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

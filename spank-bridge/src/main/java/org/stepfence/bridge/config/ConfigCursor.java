@@ -1,6 +1,7 @@
 package org.stepfence.bridge.config;
 
 import java.util.Optional;
+
 /**
  * A place in a config's text. It knows blanks, comments, continuations and line ends. The shim's
  * config_scan.c follows the same rules.

@@ -1,13 +1,13 @@
 package org.stepfence.bridge.config;
 
 import java.util.ArrayList;
-import org.stepfence.spi.ConfigLine;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
-import org.stepfence.spi.Text;
+import org.stepfence.spi.ConfigLine;
 import org.stepfence.spi.ConfigLine.Setting;
+import org.stepfence.spi.Text;
 
 /** Reads lines of {@code Key=Value}. */
 final class ConfigParser {
@@ -43,7 +43,8 @@ final class ConfigParser {
     List<Setting> settings = new ArrayList<>();
     for (; cursor.peek() != ConfigCursor.END; cursor.skipBlanks()) {
       if (cursor.peek() == ';') {
-        throw new Mistake("';' parts lines only in plugstack.conf; use a new line, or # to comment");
+        throw new Mistake(
+            "';' parts lines only in plugstack.conf; use a new line, or # to comment");
       }
       String key = word();
       cursor.skipBlanks();
@@ -132,7 +133,8 @@ final class ConfigParser {
     cursor.skipBlanks();
     boolean isUnit =
         (comma >= 0 || cursor.peek() != '=')
-            && UNITS.contains((comma < 0 ? word : word.substring(0, comma)).toUpperCase(Locale.ROOT));
+            && UNITS.contains(
+                (comma < 0 ? word : word.substring(0, comma)).toUpperCase(Locale.ROOT));
     cursor.moveTo(start);
     return isUnit;
   }

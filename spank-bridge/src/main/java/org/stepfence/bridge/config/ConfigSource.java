@@ -1,19 +1,21 @@
 package org.stepfence.bridge.config;
 
-import java.util.ArrayList;
-import org.stepfence.spi.ConfigException;
-import org.stepfence.spi.ConfigLine;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.FileInputStream;
-import java.nio.file.Files;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.List;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
-import java.util.Optional;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import java.util.StringJoiner;
+import org.stepfence.spi.ConfigException;
+import org.stepfence.spi.ConfigLine;
 import org.stepfence.spi.Text;
-import static java.nio.charset.StandardCharsets.UTF_8;
+
 /**
  * Where a config comes from.
  *

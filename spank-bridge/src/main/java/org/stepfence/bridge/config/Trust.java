@@ -1,15 +1,16 @@
 package org.stepfence.bridge.config;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
-import java.io.IOException;
 import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.nio.file.Path;
+
 /** Who may be able to change the config and the jars, which decide what root runs. */
 public final class Trust {
   /** Root alone, as on a node. */

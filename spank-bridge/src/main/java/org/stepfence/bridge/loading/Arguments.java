@@ -1,14 +1,14 @@
 package org.stepfence.bridge.loading;
 
 import java.util.ArrayList;
-import org.stepfence.api.Bytes;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.stepfence.spi.Text;
 import java.util.TreeMap;
+import org.stepfence.api.Bytes;
 import org.stepfence.spi.ConfigLine.Setting;
+import org.stepfence.spi.Text;
 
 /** Holds the arguments of a {@code Plugin=} line against the plugin's declaration. */
 final class Arguments {

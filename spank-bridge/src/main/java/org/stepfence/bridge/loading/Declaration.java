@@ -1,14 +1,16 @@
 package org.stepfence.bridge.loading;
 
-import java.util.ArrayList;
-import java.util.HashSet;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.stepfence.spi.Text;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.UncheckedIOException;
+
 /**
  * What the annotation processor wrote about a plugin. docs/plugins.md gives the format.
  *

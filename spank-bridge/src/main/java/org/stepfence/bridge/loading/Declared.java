@@ -1,14 +1,14 @@
 package org.stepfence.bridge.loading;
 
 import java.util.ArrayList;
-import org.stepfence.api.Bytes;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.stepfence.api.Bytes;
 import org.stepfence.api.Plugin;
 import org.stepfence.api.Refusal;
-import org.stepfence.spi.Text;
 import org.stepfence.spi.ConfigLine.Setting;
+import org.stepfence.spi.Text;
 
 /** A plugin's declaration, with the admin's arguments. Immutable. */
 public final class Declared {
@@ -76,7 +76,12 @@ public final class Declared {
           parsed.put(option.name(), option.type().parse(value));
         } catch (IllegalArgumentException e) {
           throw new Refusal(
-              "invalid --" + option.name() + "=" + Text.quoted(value.toString()) + ": " + e.getMessage());
+              "invalid --"
+                  + option.name()
+                  + "="
+                  + Text.quoted(value.toString())
+                  + ": "
+                  + e.getMessage());
         }
       }
     }

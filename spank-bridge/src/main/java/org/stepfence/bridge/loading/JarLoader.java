@@ -1,25 +1,26 @@
 package org.stepfence.bridge.loading;
 
 import java.io.ByteArrayInputStream;
-import java.util.Collections;
-import java.util.Enumeration;
-import java.util.HashMap;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.jar.JarEntry;
-import java.util.jar.JarFile;
-import java.util.List;
+import java.io.UncheckedIOException;
 import java.net.MalformedURLException;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.nio.file.Path;
-import org.stepfence.api.Plugin;
 import java.net.URL;
 import java.net.URLConnection;
 import java.net.URLStreamHandler;
-import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.Enumeration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
 import java.util.zip.ZipFile;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.api.Plugin;
+
 /**
  * The class loader of one plugin. It sees the JDK, the API, slf4j and its own jar, and follows no
  * {@code Class-Path}. It needs no closing: it goes with the last step that uses it.

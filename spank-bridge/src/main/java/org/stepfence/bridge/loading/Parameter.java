@@ -2,6 +2,7 @@ package org.stepfence.bridge.loading;
 
 import java.util.List;
 import java.util.Locale;
+
 /**
  * A declared option or argument.
  *

@@ -1,18 +1,20 @@
 package org.stepfence.bridge.loading;
 
-import java.util.ArrayList;
-import java.nio.file.Files;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
-import java.util.List;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
-import org.stepfence.api.Plugin;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
 import java.util.function.Supplier;
+import org.stepfence.api.Plugin;
 import org.stepfence.bridge.config.Trust;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.UncheckedIOException;
+
 /** Makes the instances of the plugin in one jar. */
 final class PluginJar implements Supplier<Plugin> {
   private static final String SERVICES = "META-INF/services/" + Plugin.class.getName();
@@ -36,7 +38,8 @@ final class PluginJar implements Supplier<Plugin> {
       JarLoader loader = new JarLoader(line.jar());
       String className = provider(loader);
       Declared declared = new Declared(Declaration.read(loader, className), line.arguments());
-      Class.forName(className, false, loader).asSubclass(Plugin.class).getConstructor();
+      var unusedButLinked =
+          Class.forName(className, false, loader).asSubclass(Plugin.class).getConstructor();
       return new SitePlugin(declared, line.optional(), loader, new PluginJar(loader));
     } catch (NoSuchFileException e) {
       throw new UnusablePlugin("the jar does not exist; install it, or correct the path");
@@ -46,7 +49,10 @@ final class PluginJar implements Supplier<Plugin> {
       throw new UnusablePlugin(
           "it was compiled for a later Java than this node's; compile it with --release "
               + Runtime.version().feature());
-    } catch (ReflectiveOperationException | LinkageError | ClassCastException | SecurityException e) {
+    } catch (ReflectiveOperationException
+        | LinkageError
+        | ClassCastException
+        | SecurityException e) {
       throw new UnusablePlugin(
           "cannot load its class (" + e + "); rebuild the jar, with its libraries inside");
     }

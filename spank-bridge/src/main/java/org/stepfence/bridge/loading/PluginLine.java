@@ -1,12 +1,12 @@
 package org.stepfence.bridge.loading;
 
-import java.util.ArrayList;
-import org.stepfence.spi.ConfigLine;
 import java.nio.file.InvalidPathException;
-import java.util.List;
 import java.nio.file.Path;
-import org.stepfence.spi.Text;
+import java.util.ArrayList;
+import java.util.List;
+import org.stepfence.spi.ConfigLine;
 import org.stepfence.spi.ConfigLine.Setting;
+import org.stepfence.spi.Text;
 
 /** A line {@code Plugin=JAR [optional=yes] [name=value ...]}. */
 record PluginLine(String origin, Path jar, boolean optional, List<Setting> arguments) {

@@ -1,8 +1,9 @@
 package org.stepfence.bridge.loading;
 
-import org.stepfence.spi.BuiltIn;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.spi.BuiltIn;
+
 /** One version of a site's config, with its plugins. Immutable, and needs no closing. */
 public final class Site {
   private final BuiltIn.@Nullable Configured builtIn;

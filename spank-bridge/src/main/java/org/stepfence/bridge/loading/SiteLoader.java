@@ -1,19 +1,22 @@
 package org.stepfence.bridge.loading;
 
-import java.util.NoSuchElementException;
-import org.stepfence.spi.BuiltIn;
-import org.stepfence.spi.ConfigException;
-import org.stepfence.bridge.config.ConfigSource;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.NoSuchElementException;
+import java.util.ServiceLoader;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.Map;
 import org.stepfence.api.NodeFault;
-import java.nio.file.Path;
-import java.util.ServiceLoader;
+import org.stepfence.bridge.config.ConfigSource;
 import org.stepfence.bridge.config.Trust;
-/** Gives each step the current site, and reads it anew only when a file has changed. Thread-safe. */
+import org.stepfence.spi.BuiltIn;
+import org.stepfence.spi.ConfigException;
+
+/**
+ * Gives each step the current site, and reads it anew only when a file has changed. Thread-safe.
+ */
 public final class SiteLoader {
   private static final String BUILT_IN_PLUGIN = "org.stepfence.proctrack.FencePlugin";
 

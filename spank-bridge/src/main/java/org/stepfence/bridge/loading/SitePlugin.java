@@ -1,7 +1,8 @@
 package org.stepfence.bridge.loading;
 
-import org.stepfence.api.Plugin;
 import java.util.function.Supplier;
+import org.stepfence.api.Plugin;
+
 /** A site's plugin, ready to be instantiated. */
 public final class SitePlugin {
   private final Declared declared;

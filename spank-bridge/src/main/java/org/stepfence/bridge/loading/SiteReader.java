@@ -1,16 +1,17 @@
 package org.stepfence.bridge.loading;
 
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.stepfence.bridge.config.ConfigSource;
+import org.stepfence.bridge.config.Trust;
 import org.stepfence.spi.BuiltIn;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
-import org.stepfence.bridge.config.ConfigSource;
-import java.io.IOException;
-import java.util.List;
-import java.util.Optional;
-import java.nio.file.Path;
 import org.stepfence.spi.Text;
-import org.stepfence.bridge.config.Trust;
+
 /** One attempt to read a config and load its plugins, which gathers every mistake. */
 final class SiteReader {
   private final Declared builtInPlugin;

@@ -1,10 +1,11 @@
 package org.stepfence.bridge.loading;
 
-import java.nio.file.Files;
-import java.util.HashMap;
 import java.io.IOException;
-import java.util.Map;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+
 /** What files looked like just before they were read. One stat each tells whether they changed. */
 final class Stamps {
   private final Map<Path, Map<String, Object>> stamps = new HashMap<>();

@@ -1,6 +1,7 @@
 package org.stepfence.bridge.loading;
 
 import java.util.List;
+
 /** A plugin cannot be loaded. Each problem names its cause and its fix. */
 final class UnusablePlugin extends Exception {
   private static final long serialVersionUID = 1;

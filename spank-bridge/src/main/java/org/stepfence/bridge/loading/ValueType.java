@@ -1,14 +1,16 @@
 package org.stepfence.bridge.loading;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.nio.file.Path;
 import java.util.ArrayList;
-import org.stepfence.api.Bytes;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.nio.file.Path;
+import org.stepfence.api.Bytes;
 import org.stepfence.api.Size;
 import org.stepfence.api.WordOr;
+
 /**
  * The values that an option or argument takes. The shim's option_value.c accepts the same.
  *

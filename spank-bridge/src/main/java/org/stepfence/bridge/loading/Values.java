@@ -1,11 +1,12 @@
 package org.stepfence.bridge.loading;
 
-import java.util.ArrayList;
 import java.lang.reflect.Constructor;
+import java.lang.reflect.RecordComponent;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.lang.reflect.RecordComponent;
+
 /** A plugin's checked options or arguments. */
 public final class Values {
   private final String annotation;

@@ -1,0 +1,142 @@
+package org.stepfence.processor;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import javax.lang.model.element.RecordComponentElement;
+import javax.lang.model.element.TypeElement;
+import javax.lang.model.util.Elements;
+import org.stepfence.api.Argument;
+import org.stepfence.api.Option;
+
+/** A record's component that is an {@link Option} or an {@link Argument}. */
+record Component(
+    RecordComponentElement element,
+    boolean isOption,
+    String name,
+    String help,
+    String label,
+    String byDefault,
+    long min,
+    long max,
+    List<String> words) {
+  /** Slurm's SPANK_OPTION_MAXLEN. */
+  private static final int LONGEST_NAME = 75;
+
+  /** Slurm formats an option's name and label in a buffer of one line. */
+  private static final int LONGEST_LABEL = 40;
+
+  /**
+   * The words that a {@code Plugin=} line or the shim's line in plugstack.conf keeps for itself.
+   */
+  private static final List<String> RESERVED =
+      List.of("optional", "plugin", "config", "host", "jvm");
+
+  static Component of(RecordComponentElement element) {
+    Option o = element.getAnnotation(Option.class);
+    if (o != null) {
+      return new Component(
+          element, true, o.name(), o.help(), o.label(), "", o.min(), o.max(), List.of(o.words()));
+    }
+    Argument a = Objects.requireNonNull(element.getAnnotation(Argument.class));
+    String name = a.name().isEmpty() ? element.getSimpleName().toString() : a.name();
+    return new Component(
+        element, false, name, a.help(), "", a.byDefault(), a.min(), a.max(), List.of(a.words()));
+  }
+
+  String kind() {
+    return isOption ? "option" : "argument";
+  }
+
+  String line(Elements elements) throws Mistake {
+    ComponentType type = ComponentType.of(element);
+    checkTexts();
+    checkAgainst(type);
+    return String.join(
+        "\t",
+        kind(),
+        name,
+        type.scalar().name().toLowerCase(Locale.ROOT),
+        type.list() ? "list" : "one",
+        Long.toString(Math.max(min, type.scalar().least())),
+        Long.toString(Math.min(max, type.scalar().greatest())),
+        String.join(",", words),
+        String.join(",", type.choices()),
+        label.isEmpty() ? labelAfter(type) : label,
+        help.strip().replaceAll("\\s+", " "),
+        elements.getBinaryName((TypeElement) element.getEnclosingElement()),
+        type.optional() ? "optional" : "plain",
+        type.enumType().<CharSequence>map(elements::getBinaryName).orElse(""),
+        byDefault);
+  }
+
+  private String labelAfter(ComponentType type) {
+    String one =
+        switch (type.scalar()) {
+          case FLAG -> "";
+          case BOOLEAN -> "yes|no";
+          case INT, LONG -> "N";
+          case SIZE -> "SIZE";
+          case ENUM -> String.join("|", type.choices());
+          case STRING, BYTES -> "TEXT";
+          case PATH -> "PATH";
+        };
+    List<String> forms = new ArrayList<>(words);
+    forms.add(0, type.list() ? one + "[," + one + "...]" : one);
+    String all = String.join("|", forms);
+    return all.length() <= LONGEST_LABEL ? all : "VALUE";
+  }
+
+  private void checkTexts() throws Mistake {
+    if (isOption) {
+      require(
+          name.matches("[a-z][a-z0-9-]*") && name.length() <= LONGEST_NAME,
+          "the name '"
+              + name
+              + "' must be up to 75 lower-case letters, digits and hyphens, and start with a letter");
+    } else {
+      require(
+          name.matches("[A-Za-z][A-Za-z0-9_-]*"),
+          "the name '"
+              + name
+              + "' must be letters, digits, hyphens and underscores, and start with a letter");
+      require(
+          !RESERVED.contains(name.toLowerCase(Locale.ROOT)),
+          "the argument '" + name + "' is stepfence's own; choose another name");
+    }
+    require(!help.isBlank(), "help must say what this " + kind() + " does");
+    require(label.length() <= LONGEST_LABEL, "a label has at most 40 characters");
+    require(
+        (help.replaceAll("\\s", "") + label + byDefault).chars().noneMatch(Character::isISOControl),
+        "help, label and byDefault must hold no control characters");
+    for (String word : words) {
+      require(
+          word.matches("[a-z][a-z0-9-]*"),
+          "the word '" + word + "' must be lower-case letters, digits and hyphens");
+    }
+  }
+
+  private void checkAgainst(ComponentType type) throws Mistake {
+    Scalar scalar = type.scalar();
+    require(
+        !isOption || type.optional() || scalar == Scalar.FLAG,
+        "a user may leave an option out, so it must be an Optional, or a boolean for a flag");
+    require(
+        !isOption || scalar != Scalar.PATH, "only an @Argument can be a Path; use String or Bytes");
+    require(
+        !type.optional() || byDefault.isEmpty(),
+        "with byDefault it is never empty; drop the Optional");
+    require(type.wordOr() == !words.isEmpty(), "a WordOr needs words, and words need a WordOr");
+    require(
+        scalar.isNumeric() || (min == Long.MIN_VALUE && max == Long.MAX_VALUE),
+        "min and max are for numbers and sizes");
+    require(
+        Math.max(min, scalar.least()) <= Math.min(max, scalar.greatest()),
+        "no value of this type lies between min and max");
+  }
+
+  private void require(boolean holds, String message) throws Mistake {
+    Mistake.unless(holds, element, message);
+  }
+}
