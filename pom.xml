@@ -14,6 +14,7 @@
     <module>cgroup-proctrack</module>
     <module>cli</module>
     <module>lab</module>
+    <module>docker</module>
   </modules>
 
   <properties>

@@ -1,8 +1,9 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # What the build-* scripts share. They print progress on stderr and their product's path on stdout.
 
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 out=$top/packaging/target
+cache=${STEPFENCE_BUILD_CACHE:-/var/cache/stepfence-build}
 version=$(sed -n 's|^  <version>\(.*\)</version>$|\1|p' "$top/pom.xml")
 SOURCE_DATE_EPOCH=$(date +%s -d "$(sed -n 's|.*outputTimestamp>\(.*\)</.*|\1|p' "$top/pom.xml")")
 umask 022
