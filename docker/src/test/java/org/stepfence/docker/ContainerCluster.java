@@ -11,7 +11,6 @@ import java.util.List;
 import org.testcontainers.containers.Container.ExecResult;
 import org.testcontainers.containers.GenericContainer;
 import org.testcontainers.containers.Network;
-import org.testcontainers.containers.wait.strategy.Wait;
 import org.testcontainers.images.builder.ImageFromDockerfile;
 
 /** A controller and one node, from the Dockerfile, set up as compose.yaml does. */
@@ -28,13 +27,13 @@ final class ContainerCluster implements AutoCloseable {
     node =
         member(image, "node", "node1")
             .withPrivilegedMode(true)
-            .withCreateContainerCmdModifier(c -> c.getHostConfig().withCgroupnsMode("private"))
-            .waitingFor(Wait.forLogMessage(".*slurmd started.*", 1).withStartupTimeout(PATIENCE));
+            .withCreateContainerCmdModifier(c -> c.getHostConfig().withCgroupnsMode("private"));
   }
 
-  void start() {
+  void start() throws IOException, InterruptedException {
     controller.start();
     node.start();
+    run("until [[ $(sinfo -h -o %T) == idle ]]; do sleep 1; done");
   }
 
   /** Runs a bash script as alice on the node, where it can also read the node's cgroups. */
