@@ -1,10 +1,11 @@
-/* hog [-r FILE] [-c CHILDREN] [-p PASSES] [-u] MIB [SECONDS|FILE]
+/* hog [-r FILE] [-c CHILDREN] [-p PASSES] [-u] [-v] MIB [SECONDS|FILE]
  *
  * Touches MIB of memory, holds it for SECONDS or until FILE exists, and prints "hog MIB ok".
  *   -r  once the memory is touched, makes FILE a link to its own folder in /proc
  *   -c  then forks children, which share the pages and hold them as long
  *   -p  touches every page this many times
  *   -u  maps the memory and leaves it untouched
+ *   -v  prints "hog MIB held" once the memory is touched
  */
 #include <ctype.h>
 #include <err.h>
@@ -24,12 +25,13 @@ static void hold(const char *until) {
 
 int main(int argc, char **argv) {
   const char *ready = NULL;
-  int children = 0, passes = 1, option, status;
-  while ((option = getopt(argc, argv, "r:c:p:u")) != -1) {
+  int children = 0, passes = 1, verbose = 0, option, status;
+  while ((option = getopt(argc, argv, "r:c:p:uv")) != -1) {
     if (option == 'r') ready = optarg;
     if (option == 'c') children = atoi(optarg);
     if (option == 'p') passes = atoi(optarg);
     if (option == 'u') passes = 0;
+    if (option == 'v') verbose = 1;
     if (option == '?') return 2;
   }
   if (optind == argc) errx(2, "how many MiB?");
@@ -53,6 +55,7 @@ int main(int argc, char **argv) {
   char self[32];
   snprintf(self, sizeof self, "/proc/%d", getpid());
   if (ready && symlink(self, ready) != 0) err(1, "cannot create %s", ready);
+  if (verbose) dprintf(STDOUT_FILENO, "hog %zu held\n", mib);
   hold(until);
   while (wait(&status) > 0)
     if (status != 0) errx(1, "a child ended with status %d", status);

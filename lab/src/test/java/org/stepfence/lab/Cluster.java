@@ -3,9 +3,9 @@ package org.stepfence.lab;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
@@ -16,7 +16,7 @@ import java.util.stream.Collectors;
 public final class Cluster {
   private final Machine machine;
   private final Consumer<String> log;
-  private final List<Running> started = new ArrayList<>();
+  private final List<Running> started = new CopyOnWriteArrayList<>();
   private boolean setUp;
 
   Cluster(Machine machine, Consumer<String> log) {

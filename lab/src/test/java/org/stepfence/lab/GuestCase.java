@@ -1,7 +1,54 @@
 package org.stepfence.lab;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Tag;
 
 /** A test of what the kernel enforces. */
 @Tag("guest")
-public abstract class GuestCase extends ClusterCase {}
+public abstract class GuestCase extends ClusterCase {
+  /** A job's command that prints its own {@link Fence}. */
+  protected static final String SHOW_FENCE = "lab-cgroups /proc/self";
+
+  private final AtomicInteger jobs = new AtomicInteger();
+
+  protected Job salloc(String options) {
+    return salloc("alice", options);
+  }
+
+  protected Job salloc(String user, String options) {
+    return new Job(cluster, user, "job" + jobs.incrementAndGet(), options);
+  }
+
+  /** A job of its own, with one hog, which holds its memory when this returns. */
+  protected Hogs hog(String user, String name, String options, int mib) {
+    Running srun = cluster.start(user, Hogs.command(name, 1, options, mib));
+    return new Hogs(cluster, name, 1, srun).holding();
+  }
+
+  /** Runs a batch job to its end; the result has the job's output. */
+  protected Result sbatch(String options, String script) {
+    String id =
+        cluster
+            .alice("sbatch --parsable -o batch.out " + options + " --wrap " + Cluster.quote(script))
+            .succeeds()
+            .find("^(\\d+)$");
+    cluster.await("[[ -z $(squeue -h -o %i -j " + id + ") ]]");
+    return cluster.root("cat batch.out").succeeds();
+  }
+
+  protected static Fence fenceIn(Result result) {
+    return new Fence(result.succeeds().output());
+  }
+
+  /** Once all jobs are over: idle nodes, and no process of a user or cgroup of ours. */
+  protected void assertNothingLeft() {
+    cluster.assertIdle();
+    String left =
+        "find /sys/fs/cgroup -path '*/stepfence*' -name 'uid_*' -prune; pgrep -a -u alice,bob";
+    // A step's clean-up may outlast Slurm's record of it by a moment.
+    String wait = "for _ in {1..20}; do [[ $(%s) ]] || exit; sleep 0.5; done; %1$s".formatted(left);
+    assertThat(cluster.root(wait).output()).as("left behind").isEmpty();
+  }
+}
