@@ -57,6 +57,11 @@ public final class Hogs {
         .collect(Collectors.joining(" && "));
   }
 
+  /** A shell condition: the first task is stopped, by a signal or by the freezer. */
+  public String stopped() {
+    return "lab-stopped " + name + ".0";
+  }
+
   public Running srun() {
     return srun;
   }

@@ -1,0 +1,32 @@
+# shellcheck shell=bash disable=SC2154
+# Runs of lab/e2e, two at a time.
+
+# Installs what the lab lacks, and starts making both Debian roots in the background.
+prepare() {
+  need javac=default-jdk-headless mvn=maven make=make gcc=gcc /usr/include/stdio.h=libc6-dev \
+    mmdebstrap=mmdebstrap qemu-system-x86_64=qemu-system-x86 ssh=openssh-client mke2fs=e2fsprogs \
+    ip=iproute2 pgrep=procps "$@"
+  ("$checkout/lab/guest" build bookworm && "$checkout/lab/guest" build trixie) &
+  roots=$!
+}
+
+# run_suites 'KIND TREE HOST [TAGS]'...: needs the jars and the tests built. Give the longest first.
+run_suites() {
+  local -A packages
+  local suite run kind tree host tags
+  for suite in bookworm trixie; do
+    packages[$suite]=$("$checkout/packaging/build-deb" --reuse-dist "$suite" | tail -n 1)
+  done
+  wait "$roots"
+  local results=$checkout/lab/target/results
+  : >"$results"
+  for run; do
+    read -r kind tree host tags <<<"$run"
+    printf '%s\0' "$kind" "--tree=$tree" "--host=$host" "--tags=${tags:-!soak}" \
+      "--package=${packages[${kind%-*}]}" --compiled
+  done | xargs -0 -n 6 -P 2 "$checkout/lab/e2e" | tee "$results" || local failed=yes
+  echo
+  awk '$2 ~ /^(pass|skip|FAIL)$/ { n[$2]++ } $2 == "FAIL"
+    END { printf "End-to-end: %d passed, %d failed, %d skipped\n", n["pass"], n["FAIL"], n["skip"] }' "$results"
+  [[ -z ${failed:-} ]] || die "a run failed: the transcripts are in lab/target/logs"
+}

@@ -1,0 +1,65 @@
+package org.stepfence.lab.cases;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.stepfence.lab.GuestCase;
+import org.stepfence.lab.Hogs;
+import org.stepfence.lab.Lab;
+import org.stepfence.lab.Result;
+
+/** An ordinary user cannot get out of the fence, and we open nothing that Slurm closed. */
+@Tag("faults")
+class GuardsIT extends GuestCase {
+  @Test
+  void aUserCanNeitherRaiseALimitNorLeaveTheCgroup() {
+    cluster.config("JobMemoryCapPerNode=200", "MaxProcesses=100");
+    cluster.write(
+        "escape",
+        """
+        echo $$ >$(lab-cgroups /proc/self | awk '/^memory/ { last = $2 } END { print last }')/../cgroup.procs
+        find /sys/fs/cgroup /run/stepfence /var/log/stepfence -writable ! -type l \\
+          ! -name cgroup.event_control -printf 'writable %p\\n' 2>/dev/null
+        lab-cgroups /proc/self
+        """);
+
+    Result job = cluster.alice("umask 000; srun --mem 400 --fence-task-mem=50 bash escape");
+
+    job.prints("cgroup.procs: Permission denied").neverPrints("writable");
+    assertThat(fenceIn(job).taskMemory()).isEqualTo(50);
+    assertThat(fenceIn(job).jobMemory()).isEqualTo(200);
+  }
+
+  @Test
+  void aDeviceThatSlurmDeniesStaysDenied() {
+    assumeFalse(Lab.ownTree(), "ConstrainDevices needs Slurm's tree");
+    cluster.write("/etc/slurm/gres.conf", "Name=nic File=/dev/full\n");
+    try {
+      cluster.setup(
+          "slurm=GresTypes=nic",
+          "cgroup=ConstrainDevices=yes",
+          "cpus=Sockets=2 CoresPerSocket=2 ThreadsPerCore=2 RealMemory=2800 Gres=nic:1");
+      String read = " --fence-task-mem=50 od -N1 /dev/full";
+
+      cluster.alice("srun" + read).fails().prints("Operation not permitted");
+      cluster.alice("srun --gres nic:1" + read).succeeds();
+    } finally {
+      cluster.root("rm /etc/slurm/gres.conf");
+    }
+  }
+
+  @Test
+  void slurmsAccountingAndItsOwnVerdictStay() {
+    assumeFalse(Lab.ownTree(), "jobacct_gather/cgroup needs Slurm's tree");
+    cluster.setup("slurm=JobAcctGatherType=jobacct_gather/cgroup");
+    Hogs step = hog("alice", "step", "--fence-task-mem=100", 60);
+
+    Result used = cluster.root("sstat -nP --noconvert -o MaxRSS -j " + step.jobId() + ".0");
+
+    assertThat(Long.parseLong(used.find("^(\\d+)")) >> 20).isBetween(60L, 100L);
+    step.survive();
+    cluster.alice("srun --fence-task-mem=50 hog 100").fails().prints("Out Of Memory");
+  }
+}
