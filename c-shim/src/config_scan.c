@@ -124,24 +124,29 @@ static void scan_file(const char *path, void (*found)(const char *)) {
   close(fd);
 }
 
+static bool is_for_shim(const char *argument) {
+  return starts_with(argument, "config=") || starts_with(argument, "host=") ||
+         starts_with(argument, "jvm=") || starts_with(argument, "deadline=");
+}
+
 void config_scan(int argc, char **argv, void (*found)(const char *jar)) {
   char path[PATH_MAX] = "/etc/stepfence/plugin.conf";
-  char *rules = NULL;
-  size_t size = 0;
-  FILE *joined = open_memstream(&rules, &size);
-  if (!joined) {
-    return;
-  }
-  for (int i = 0; i < argc; i++) {
+  int i = 0;
+  for (; i < argc && is_for_shim(argv[i]); i++) {
     if (starts_with(argv[i], "config=")) {
       const char *value = argv[i] + strlen("config=");
       snprintf(path, sizeof path, "%.*s", (int)strcspn(value, NEWLINES), value);
-    } else if (!starts_with(argv[i], "host=") && !starts_with(argv[i], "jvm=")) {
-      fprintf(joined, "%s ", argv[i]);
     }
   }
   scan_file(path, found);
-  if (fclose(joined) == 0) {
+
+  char *rules = NULL;
+  size_t size = 0;
+  FILE *joined = open_memstream(&rules, &size);
+  for (; joined && i < argc; i++) {
+    fprintf(joined, "%s ", argv[i]);
+  }
+  if (joined && fclose(joined) == 0) {
     scan_text(rules, true, found);
   }
   free(rules);

@@ -27,11 +27,9 @@ record Component(
   /** Slurm formats an option's name and label in a buffer of one line. */
   private static final int LONGEST_LABEL = 40;
 
-  /**
-   * The words that a {@code Plugin=} line or the shim's line in plugstack.conf keeps for itself.
-   */
+  /** The words that a {@code Plugin=} line keeps for itself. */
   private static final List<String> RESERVED =
-      List.of("optional", "plugin", "config", "host", "jvm");
+      List.of("optional", "plugin");
 
   static Component of(RecordComponentElement element) {
     Option o = element.getAnnotation(Option.class);

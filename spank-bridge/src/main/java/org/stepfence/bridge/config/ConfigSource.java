@@ -11,7 +11,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.StringJoiner;
+import java.util.Locale;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
 import org.stepfence.spi.Text;
@@ -28,34 +28,27 @@ public record ConfigSource(Optional<Path> file, String rules) {
 
   static final int LARGEST_FILE = 1 << 20;
 
-  private static final String CONFIG = "config=";
-  private static final List<String> SHIM_ARGUMENTS = List.of(CONFIG, "host=", "jvm=");
+  private static final List<String> SHIM_KEYS = List.of("config", "host", "jvm", "deadline");
 
-  /** From all the words after the shim's path in plugstack.conf. */
+  /** From all the words after the shim's path in plugstack.conf: its own, and then the rules. */
   public static ConfigSource ofPlugstack(List<String> arguments) {
     Optional<Path> file = Optional.empty();
-    StringJoiner rules = new StringJoiner(" ");
-    for (String argument : arguments) {
-      if (startsWith(argument, CONFIG)) {
-        file = Optional.of(Path.of(argument.substring(CONFIG.length()).strip()));
-      } else if (!isForShim(argument)) {
-        rules.add(argument);
+    int first = 0;
+    for (; first < arguments.size(); first++) {
+      String argument = arguments.get(first);
+      String key = argument.substring(0, Math.max(0, argument.indexOf('=')));
+      if (!isForShim(key)) {
+        break;
+      }
+      if (key.equalsIgnoreCase("config")) {
+        file = Optional.of(Path.of(argument.substring(key.length() + 1).stripTrailing()));
       }
     }
-    return new ConfigSource(file, rules.toString());
+    return new ConfigSource(file, String.join(" ", arguments.subList(first, arguments.size())));
   }
 
-  private static boolean isForShim(String argument) {
-    for (String prefix : SHIM_ARGUMENTS) {
-      if (startsWith(argument, prefix)) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  private static boolean startsWith(String argument, String prefix) {
-    return argument.regionMatches(true, 0, prefix, 0, prefix.length());
+  private static boolean isForShim(String key) {
+    return SHIM_KEYS.contains(key.toLowerCase(Locale.ROOT));
   }
 
   /** The same rules after another file, as for {@code --config}. */
@@ -87,8 +80,27 @@ public record ConfigSource(Optional<Path> file, String rules) {
     List<ConfigLine> lines = new ArrayList<>();
     String name = Text.printable(path().toString());
     lines.addAll(ConfigParser.parse(ConfigCursor.ofFile(name, text(trust, problems)), problems));
-    lines.addAll(ConfigParser.parse(ConfigCursor.ofPlugstack(rules), problems));
+    for (ConfigLine line : ConfigParser.parse(ConfigCursor.ofPlugstack(rules), problems)) {
+      Optional<String> key = misplacedKey(line);
+      if (key.isPresent()) {
+        problems.add(line.origin() + ": " + key.get() + "= is the shim's own; put it before the first rule");
+      } else {
+        lines.add(line);
+      }
+    }
     return lines;
+  }
+
+  private static Optional<String> misplacedKey(ConfigLine line) {
+    for (ConfigLine.Setting setting : line.settings()) {
+      if (setting.key().equalsIgnoreCase("Plugin")) {
+        break; // A plugin's arguments may have any name.
+      }
+      if (isForShim(setting.key())) {
+        return Optional.of(setting.key());
+      }
+    }
+    return Optional.empty();
   }
 
   private String text(Trust trust, List<String> problems) {

@@ -1,0 +1,21 @@
+# Tests the shim's reading of configs, jars and options under ASan and UBSan.
+SLURM_INCLUDE ?= /usr/include
+BUILD ?= ../../target/test-declarations
+
+SOURCES := $(addprefix ../../src/,config_scan.c declarations.c jar.c option_value.c)
+TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard *_test.c))
+FLAGS := -std=gnu11 -D_GNU_SOURCE -DSTEPFENCE_HOME='"."' -I../../src -I$(SLURM_INCLUDE) -g -O1 \
+  -Wall -Wextra -Werror -fsanitize=address,undefined -fno-sanitize-recover=all
+
+.PHONY: test
+test: $(TESTS)
+	set -e; for test in $(abspath $^); do (cd $(BUILD) && $$test $(CURDIR)); done
+
+$(BUILD)/%: %.c support.c support.h $(SOURCES) $(SOURCES:.c=.h)
+	mkdir -p $(BUILD)/lib
+	$(CC) $(FLAGS) -o $@ $< support.c $(TESTED) -lz
+
+$(BUILD)/config_scan_test: TESTED = ../../src/config_scan.c
+$(BUILD)/jar_test: TESTED = ../../src/jar.c
+$(BUILD)/option_value_test: TESTED = ../../src/option_value.c
+$(BUILD)/declarations_test: TESTED = $(SOURCES)

@@ -1,0 +1,147 @@
+/* Stands in for Slurm's option calls; the lab tests the same against the real ones. */
+#include "declarations.h"
+
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "support.h"
+
+#define HEADER "stepfence-plugin\t1\n"
+#define NICE "option\tnice\tint\tone\t-20\t19\t\t\tN\tNice value\tP$O\toptional\t\t\n"
+#define FLAG "option\tquiet\tflag\tone\t0\t0\t\t\t\tSay less\tP$O\tplain\t\t\n"
+#define REPORT "option\treport\tboolean\tone\t0\t0\t\t\tyes|no\tReport\tF$O\toptional\t\t\n"
+
+static struct spank_option registered[8];
+static int registered_count;
+static spank_context_t context = S_CTX_LOCAL;
+static char message[1024];
+
+spank_context_t spank_context(void) { return context; }
+
+spank_err_t spank_option_register(spank_t spank, struct spank_option *option) {
+  (void)spank;
+  CHECK(registered_count < 8 && option->name && option->usage[0]);
+  registered[registered_count++] = *option;
+  return ESPANK_SUCCESS;
+}
+
+spank_err_t spank_option_getopt(spank_t spank, struct spank_option *option, char **value) {
+  (void)spank;
+  *value = "7";
+  return strcmp(option->name, "nice") == 0 ? ESPANK_SUCCESS : ESPANK_ERROR;
+}
+
+void slurm_error(const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  vsnprintf(message, sizeof message, format, values);
+  va_end(values);
+}
+
+void slurm_verbose(const char *format, ...) { (void)format; }
+
+static void load(const char *declaration) {
+  write_jar("site.jar", true, "",
+            (const char *[]){"META-INF/services/org.stepfence.api.Plugin", "# licence\n\n P\r\n",
+                             "META-INF/stepfence/P", declaration, NULL});
+  char folder[PATH_MAX], rule[2 * PATH_MAX];
+  CHECK(getcwd(folder, sizeof folder));
+  snprintf(rule, sizeof rule, "Plugin=/absent.jar; Plugin=\"%s/site.jar\"", folder);
+  declarations_load(2, (char *[]){"config=absent", rule});
+  declarations_register_options(NULL);
+}
+
+static int give(int index, const char *value, int remote) {
+  return registered[index].cb(registered[index].val, value, remote);
+}
+
+static const char *given(void) {
+  static char text[256];
+  const struct given_option *options;
+  size_t count = declarations_given_options(NULL, &options), used = 0;
+  text[0] = '\0';
+  for (size_t i = 0; i < count; i++) {
+    used += (size_t)snprintf(text + used, sizeof text - used, "%s=%s;", options[i].name,
+                             options[i].value);
+  }
+  return text;
+}
+
+static void hooks_are_known(void) {
+  load(HEADER "hook\ttaskInitPrivileged\nlater\tkind of line\n");
+  CHECK(declarations_site_has_hook("taskInitPrivileged") && !declarations_has_hook("taskInit"));
+  CHECK(declarations_has_hook("jobEpilog") && !declarations_site_has_hook("jobEpilog"));
+}
+
+static void options_are_registered_once_and_kept(void) {
+  load(HEADER NICE REPORT FLAG);
+  CHECK(registered_count == 3);
+  CHECK(registered[0].has_arg == 2 && registered[1].has_arg == 1 && registered[2].has_arg == 0);
+  check_text(registered[1].usage, "Nice value", "help");
+  check_text(given(), "", "nothing given");
+  CHECK(!give(0, "(null)", 0) && !give(1, "1", 0) && !give(1, "2", 0) && !give(2, NULL, 0));
+  check_text(given(), "report=;nice=2;quiet=;", "the last value wins");
+}
+
+static void a_client_rejects_what_a_node_passes_on(void) {
+  load(HEADER NICE);
+  CHECK(give(1, "%n\033[2J", 0) == -1);
+  check_text(message, "stepfence: invalid --nice='%n\\x1b[2J': write a whole number from -20 to 19",
+             "the message");
+  CHECK(give(1, "99", 1) == 0);
+  check_text(given(), "nice=99;", "on the node");
+}
+
+static void the_prolog_asks_slurm(void) {
+  load(HEADER NICE);
+  context = S_CTX_JOB_SCRIPT;
+  check_text(given(), "nice=7;", "in the prolog");
+}
+
+static void another_version_is_left_out(void) {
+  load("stepfence-plugin\t2\nhook\tinit\n" NICE);
+  CHECK(registered_count == 1 && !declarations_has_hook("init"));
+}
+
+static void damage_spares_the_built_in_options(void) {
+  char text[] = HEADER NICE FLAG;
+  for (int i = 0; i < 4; i++) {
+    text[strlen(HEADER) + pick(strlen(NICE FLAG))] = "\t\n9,"[pick(5)];
+  }
+  load(text);
+  check_text(registered[0].name, "report", text);
+  for (int i = 0; i < registered_count; i++) {
+    give(i, "1,2", 0);
+  }
+}
+
+/* Declarations are loaded once in a process. */
+static void run(void (*test)(void)) {
+  int status;
+  if (fork() == 0) {
+    test();
+    exit(0);
+  }
+  CHECK(wait(&status) > 0 && status == 0);
+  pick(2);
+}
+
+int main(void) {
+  write_jar("lib/cgroup-proctrack.jar", true, "",
+            (const char *[]){"META-INF/stepfence/org.stepfence.proctrack.FencePlugin",
+                             HEADER "hook\tjobEpilog\n" REPORT, NULL});
+  run(hooks_are_known);
+  run(options_are_registered_once_and_kept);
+  run(a_client_rejects_what_a_node_passes_on);
+  run(the_prolog_asks_slurm);
+  run(another_version_is_left_out);
+  for (int i = 0; i < 200; i++) {
+    run(damage_spares_the_built_in_options);
+  }
+  puts("declarations: passed");
+}

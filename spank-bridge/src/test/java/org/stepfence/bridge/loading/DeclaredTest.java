@@ -1,0 +1,119 @@
+package org.stepfence.bridge.loading;
+
+import org.stepfence.api.Argument;
+import org.stepfence.api.Bytes;
+import java.util.List;
+import java.util.Map;
+import org.stepfence.api.Option;
+import java.util.Optional;
+import java.nio.file.Path;
+import org.stepfence.api.Plugin;
+import org.stepfence.api.Refusal;
+import org.stepfence.api.Size;
+import org.stepfence.api.SpankPlugin;
+import org.junit.jupiter.api.Test;
+import org.stepfence.api.WordOr;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+/** From the annotations, through the real processor, to the plugin's records. */
+public class DeclaredTest {
+  enum Scope {
+    TASK,
+    WHOLE_JOB
+  }
+
+  @SpankPlugin(name = "typed")
+  public static final class Typed implements Plugin {
+    record Options(
+        @Option(name = "quiet", help = "h") boolean quiet,
+        @Option(name = "report", help = "h") Optional<Boolean> report,
+        @Option(name = "nice", help = "h", min = -20, max = 19) Optional<Integer> nice,
+        @Option(name = "mem", help = "h", words = "none") Optional<WordOr<List<Size>>> mem,
+        @Option(name = "scope", help = "h", words = "auto") Optional<WordOr<Scope>> scope) {}
+
+    record Raw(@Option(name = "raw", help = "h") Optional<Bytes> raw) {}
+
+    record Settings(
+        @Argument(help = "where it goes") Path root,
+        @Argument(name = "max-age", help = "h", byDefault = "7") long maxAge,
+        @Argument(help = "h", byDefault = "whole-job") Scope scope,
+        @Argument(help = "h") boolean verbose,
+        @Argument(help = "h") Optional<String> note) {
+      Settings {
+        if (maxAge == 13) {
+          throw new Refusal("unlucky");
+        }
+      }
+    }
+  }
+
+  private final Declared plugin = Declared.of(Typed.class, Map.of("root", "/r"));
+
+  @Test
+  void optionsThatWereNotGivenAreEmpty() {
+    assertThat(plugin.options(Map.of("anothers", Bytes.of("x"))).as(Typed.Options.class))
+        .isEqualTo(new Typed.Options(false, Optional.empty(), Optional.empty(), Optional.empty(), Optional.empty()));
+  }
+
+  @Test
+  void optionsArriveTyped() {
+    Bytes raw = Bytes.of(new byte[] {-1});
+    Values options =
+        plugin.options(
+            Map.of(
+                "quiet", Bytes.of(""),
+                "report", Bytes.of("no"),
+                "nice", Bytes.of("-3"),
+                "mem", Bytes.of("1,2G"),
+                "scope", Bytes.of("whole-job"),
+                "raw", raw));
+
+    assertThat(options.as(Typed.Options.class))
+        .isEqualTo(
+            new Typed.Options(
+                true,
+                Optional.of(false),
+                Optional.of(-3),
+                Optional.of(new WordOr.Value<>(List.of(Size.ofMebibytes(1), Size.ofMebibytes(2048)))),
+                Optional.of(new WordOr.Value<>(Scope.WHOLE_JOB))));
+    assertThat(options.as(Typed.Raw.class).raw()).contains(raw);
+  }
+
+  @Test
+  void aBadOptionIsARefusal() {
+    assertThatThrownBy(() -> plugin.options(Map.of("nice", Bytes.of("9\n"))))
+        .isInstanceOf(Refusal.class)
+        .hasMessage("invalid --nice='9\\x0a': write a whole number from -20 to 19");
+  }
+
+  @Test
+  void argumentsHaveDefaultsAndTakeAnyCase() {
+    assertThat(plugin.arguments().as(Typed.Settings.class))
+        .isEqualTo(new Typed.Settings(Path.of("/r"), 7, Scope.WHOLE_JOB, false, Optional.empty()));
+    var given = Map.of("ROOT", "/r", "Max-Age", "1", "scope", "task", "verbose", "yes", "note", "n");
+    assertThat(Declared.of(Typed.class, given).arguments().as(Typed.Settings.class))
+        .isEqualTo(new Typed.Settings(Path.of("/r"), 1, Scope.TASK, true, Optional.of("n")));
+  }
+
+  @Test
+  void everyBadArgumentIsNamed() {
+    assertThatThrownBy(() -> Declared.of(Typed.class, Map.of("maxage", "1", "scope", "x")))
+        .hasMessageContainingAll(
+            "unknown argument 'maxage'; the nearest is max-age",
+            "add root= (where it goes)",
+            "invalid scope='x': no such choice; write task or whole-job");
+    assertThatThrownBy(() -> Declared.of(Typed.class, Map.of("root", "r"))).hasMessageContaining("not an absolute path");
+  }
+
+  @Test
+  void whatARecordsConstructorThrowsComesThrough() {
+    Values arguments = Declared.of(Typed.class, Map.of("root", "/r", "max-age", "13")).arguments();
+    assertThatThrownBy(() -> arguments.as(Typed.Settings.class)).isInstanceOf(Refusal.class);
+  }
+
+  @Test
+  void askingForTheWrongRecordIsExplained() {
+    assertThatThrownBy(() -> plugin.arguments().as(Typed.Options.class))
+        .hasMessageContaining("Options is not a record of @Arguments");
+  }
+}

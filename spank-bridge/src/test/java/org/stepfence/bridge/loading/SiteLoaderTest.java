@@ -1,0 +1,194 @@
+package org.stepfence.bridge.loading;
+
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import java.util.ArrayList;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.stepfence.spi.BuiltIn;
+import org.stepfence.spi.ConfigException;
+import org.stepfence.spi.ConfigLine;
+import org.stepfence.bridge.config.ConfigSource;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import org.stepfence.bridge.config.Trust;
+import java.lang.ref.WeakReference;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import org.stepfence.bridge.loading.SiteLoader.Mode;
+
+class SiteLoaderTest {
+  private static final String BODY =
+      """
+      record O(@Option(name = "gpu", help = "h") Optional<Integer> nice) {}
+      record A(@Argument(help = "h", byDefault = "0") int min) {}
+      """;
+  private static Map<String, byte[]> one;
+  private static Map<String, byte[]> sameOption;
+
+  @TempDir Path folder;
+  private Path jar;
+  private final List<List<ConfigLine>> configured = new ArrayList<>();
+
+  @BeforeAll
+  static void compile(@TempDir Path folder) throws IOException {
+    one = Jars.compile(folder, "one", BODY);
+    sameOption = Jars.compile(folder, "two", BODY);
+  }
+
+  @BeforeEach
+  void install() throws IOException {
+    jar = Jars.write(folder.resolve("one.jar"), one);
+  }
+
+  @Test
+  void pluginLinesAreLoadedAndTheOthersGoToTheBuiltInPlugin() throws Exception {
+    Site site = loader(Mode.EMBEDDED).load(config("A=1", "plugin=" + jar + " min=2 Optional=YES", "B=2"));
+
+    assertThat(site.plugins()).singleElement().matches(p -> p.name().equals("one") && p.optional());
+    assertThat(configured.get(0)).extracting(line -> line.settings().get(0).key()).containsExactly("A", "B");
+  }
+
+  @Test
+  void everyMistakeIsReportedAtOnce() throws Exception {
+    Path two = Jars.write(folder.resolve("two.jar"), sameOption);
+    Path open = Files.setAttribute(Jars.write(folder.resolve("open.jar"), one), "unix:mode", 0666);
+    ConfigSource source =
+        config(
+            "Plugin=" + jar,
+            "Plugin=" + jar,
+            "Plugin=" + two,
+            "Plugin=" + open,
+            "Plugin=" + jar + " mni=1",
+            "Plugin=" + jar + " min=1 min=2",
+            "Plugin=" + jar + " optional=maybe",
+            "User=alice Plugin=" + jar,
+            "Plugin=one.jar",
+            "Plugin=/absent.jar",
+            "Plugin=" + folder.resolve("plugin.conf"),
+            "Bad=1");
+
+    var thrown = assertThrows(ConfigException.class, () -> loader(Mode.CHECK).load(source));
+
+    List<String> expected =
+        List.of(
+            "named one is loaded already",
+            "--gpu is also one's",
+            "chmod go-w",
+            "'mni'; the nearest is min",
+            "given twice",
+            "write yes or no",
+            "takes no selectors",
+            "not an absolute path",
+            "does not exist",
+            "cannot read the jar",
+            "bad key");
+    assertThat(thrown.problems()).hasSameSizeAs(expected);
+    for (int i = 0; i < expected.size(); i++) {
+      assertThat(thrown.problems().get(i)).contains("plugin.conf:" + (i + 2) + ": ", expected.get(i));
+    }
+  }
+
+  @Test
+  void anOptionalPluginIsLeftOutUntilItsJarAppears() throws Exception {
+    Files.delete(jar);
+    SiteLoader loader = loader(Mode.SERVICE);
+    ConfigSource source = config("Plugin=" + jar + " optional=yes");
+    assertThat(loader.load(source).warnings()).singleElement().asString().contains("left out");
+    Jars.write(jar, one);
+    assertThat(loader.load(source).plugins()).hasSize(1);
+  }
+
+  @Test
+  void aSiteIsKeptUntilTheConfigAJarOrTheRulesChange() throws Exception {
+    SiteLoader loader = loader(Mode.SERVICE);
+    ConfigSource source = config("Plugin=" + jar);
+    assertThat(loader.load(source)).isSameAs(loader.load(source));
+    assertThat(configured).hasSize(1);
+
+    Files.move(Jars.write(folder.resolve("new.jar"), sameOption), jar, StandardCopyOption.ATOMIC_MOVE);
+    assertThat(loader.load(source).plugins().get(0).name()).isEqualTo("two");
+    assertThat(loader.load(config("A=1")).plugins()).isEmpty();
+    assertThat(loader.load(new ConfigSource(source.file(), "Plugin=" + jar)).plugins()).hasSize(1);
+  }
+
+  @Test
+  void aReplacedPluginsClassesAreReleased() throws Exception {
+    SiteLoader loader = loader(Mode.SERVICE);
+    var old = new WeakReference<>(loader.load(config("Plugin=" + jar)).plugins().get(0).newInstance().getClass());
+    loader.load(config("A=1"));
+    for (int i = 0; i < 10 && old.get() != null; i++) {
+      System.gc();
+    }
+    assertThat(old.get()).isNull();
+    assertThat(loader.load(config("A=1")).plugins()).isEmpty();
+  }
+
+  @Test
+  void onlyTheServiceKeepsTheLastGoodConfig() throws Exception {
+    SiteLoader service = loader(Mode.SERVICE);
+    SiteLoader embedded = loader(Mode.EMBEDDED);
+    Site good = service.load(config("A=1"));
+    embedded.load(config("A=1"));
+
+    ConfigSource broken = config("Bad=1");
+    assertThat(service.load(broken)).isSameAs(good);
+    assertThatThrownBy(() -> embedded.load(broken)).hasMessageContaining("bad key");
+    assertThatThrownBy(() -> loader(Mode.SERVICE).load(broken)).hasMessageContaining("bad key");
+    assertThat(service.load(config("Plugin=" + jar)).plugins()).hasSize(1);
+  }
+
+  @Test
+  void aClientLeavesOutWhatIsBroken() throws Exception {
+    Site site = loader(Mode.CLIENT).load(config("nonsense", "Bad=1", "Plugin=/absent.jar", "Plugin=" + jar));
+    assertThat(site.plugins()).hasSize(1);
+    assertThat(configured).isEmpty();
+  }
+
+  @Test
+  void aClientRunsNothingFromAConfigThatOthersCanWrite() throws Exception {
+    ConfigSource source = config("Plugin=" + jar);
+    Files.setAttribute(source.path(), "unix:mode", 0666);
+    Site site = loader(Mode.CLIENT).load(source);
+    assertThat(site.plugins()).isEmpty();
+    assertThat(site.warnings()).singleElement().asString().contains("chmod go-w");
+  }
+
+  private ConfigSource config(String... lines) throws IOException {
+    Path file = Files.write(folder.resolve("plugin.conf"), List.of(lines));
+    return new ConfigSource(Optional.of(Jars.ownerWrites(file)), "");
+  }
+
+  private SiteLoader loader(Mode mode) throws IOException {
+    Trust trust = Trust.rootAnd((Integer) Files.getAttribute(folder, "unix:uid"));
+    return new SiteLoader(mode, trust, new Rules(), Declared.of(DeclaredTest.Typed.class, Map.of("root", "/")));
+  }
+
+  /** Takes any key but {@code Bad}. */
+  private final class Rules implements BuiltIn {
+    @Override
+    public Configured configure(List<ConfigLine> lines) throws ConfigException {
+      configured.add(lines);
+      for (ConfigLine line : lines) {
+        if (line.settings().get(0).key().equals("Bad")) {
+          throw new ConfigException(List.of(line.origin() + ": bad key"));
+        }
+      }
+      return host -> {
+        throw new AssertionError("no step runs here");
+      };
+    }
+
+    @Override
+    public void warmUp() {}
+
+    @Override
+    public void serve() {}
+  }
+}
