@@ -1,0 +1,50 @@
+package org.stepfence.proctrack;
+
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.proctrack.node.Machine;
+import org.stepfence.proctrack.node.SweepTimer;
+import org.stepfence.proctrack.node.Sweeper;
+import org.stepfence.proctrack.rules.Rules;
+import org.stepfence.proctrack.watch.Watcher;
+import org.stepfence.spi.BuiltIn;
+import org.stepfence.spi.ConfigException;
+import org.stepfence.spi.ConfigLine;
+
+/** What the built-in plugin keeps for as long as its JVM lives. */
+public final class FenceBuiltIn implements BuiltIn {
+  private final Machine machine;
+  private final Watcher watcher;
+  private volatile @Nullable Rules latestRules;
+
+  public FenceBuiltIn() {
+    this(Machine.real());
+  }
+
+  FenceBuiltIn(Machine machine) {
+    this.machine = machine;
+    this.watcher = new Watcher(machine);
+  }
+
+  @Override
+  public Configured configure(List<ConfigLine> lines) throws ConfigException {
+    Rules rules = Rules.parse(lines);
+    latestRules = rules;
+    return host -> new FencePlugin(machine, watcher, rules, host);
+  }
+
+  @Override
+  public void warmUp() {
+    WarmUp.run();
+  }
+
+  @Override
+  public void serve() {
+    watcher.holdQuotas();
+    Watcher.start(
+        "stepfence-sweep",
+        new SweepTimer(
+            () -> Optional.ofNullable(latestRules).map(rules -> new Sweeper(machine, rules))));
+  }
+}

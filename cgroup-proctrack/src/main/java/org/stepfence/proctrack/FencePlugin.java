@@ -1,0 +1,152 @@
+package org.stepfence.proctrack;
+
+import java.util.List;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.stepfence.api.JobScript;
+import org.stepfence.api.Option;
+import org.stepfence.api.Resume;
+import org.stepfence.api.Size;
+import org.stepfence.api.SpankPlugin;
+import org.stepfence.api.StepHook;
+import org.stepfence.api.StepId;
+import org.stepfence.api.TaskHook;
+import org.stepfence.api.TaskInit;
+import org.stepfence.api.WordOr;
+import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.node.Machine;
+import org.stepfence.proctrack.node.SweepTimer;
+import org.stepfence.proctrack.node.Sweeper;
+import org.stepfence.proctrack.plan.Request;
+import org.stepfence.proctrack.rules.OomPolicy;
+import org.stepfence.proctrack.rules.Rules;
+import org.stepfence.proctrack.rules.TaskMemory;
+import org.stepfence.proctrack.state.Counters;
+import org.stepfence.proctrack.watch.Watcher;
+import org.stepfence.spi.BuiltInPlugin;
+import org.stepfence.spi.StepHost;
+
+/** The hooks of the built-in plugin, for one step or epilog. */
+@SpankPlugin(name = "fence")
+public final class FencePlugin implements BuiltInPlugin {
+  private static final Logger LOG = LoggerFactory.getLogger(FencePlugin.class);
+  private static final long MIB = 1 << 20;
+
+  /** The options of srun, sbatch and salloc. */
+  public record Options(
+      @Option(
+              name = "fence-task-mem",
+              label = "SIZE[,SIZE...]|share|none",
+              words = {"share", "none"},
+              min = MIB,
+              help =
+                  "Memory limit for each task with its children: by rank, the last size repeating; share divides the step's limit")
+          Optional<WordOr<List<Size>>> taskMemory,
+      @Option(
+              name = "fence-min-task-mem",
+              label = "SIZE",
+              min = MIB,
+              help = "Fail the step at once unless its limits leave each task this much memory")
+          Optional<Size> minTaskMemory,
+      @Option(name = "fence-oom", help = "What ends when the kernel kills a process for memory")
+          Optional<OomPolicy> onOom,
+      @Option(name = "fence-report", help = "Print a memory summary when the step ends")
+          Optional<Boolean> report) {
+
+    Request request() {
+      return new Request(taskMemory.map(Options::taskMemory), minTaskMemory, onOom, report);
+    }
+
+    private static TaskMemory taskMemory(WordOr<List<Size>> given) {
+      return given instanceof WordOr.Value<List<Size>> sizes
+          ? new TaskMemory.ByRank(sizes.value())
+          : TaskMemory.parse(((WordOr.Word<List<Size>>) given).word());
+    }
+  }
+
+  private final Machine machine;
+  private final Rules rules;
+  private final Launch launch;
+  private final Counters counters = new Counters();
+
+  FencePlugin(Machine machine, Watcher watcher, Rules rules, StepHost host) {
+    this.machine = machine;
+    this.rules = rules;
+    this.launch = new Launch(machine, watcher, rules, host);
+  }
+
+  @Override
+  public void taskPostFork(TaskHook hook) {
+    // Every task is known by now, and none runs before the last has had this hook.
+    if (hook.task().localId() == 0) {
+      start(hook);
+    }
+  }
+
+  @Override
+  public void externPostFork(StepHook hook) {
+    start(hook);
+  }
+
+  private void start(StepHook hook) {
+    counters.add(Counters.STEPS, 1);
+    launch.start(hook);
+  }
+
+  @Override
+  public void taskInit(TaskInit hook) {
+    launch.plan().ifPresent(plan -> TaskVariables.set(hook.environment(), plan, hook.task()));
+  }
+
+  @Override
+  public void resume(Resume hook) {
+    launch.resume(hook);
+  }
+
+  @Override
+  public void lastTaskExit(StepHook hook) {
+    launch.tasksEnded();
+  }
+
+  @Override
+  public void exit(StepHook hook) {
+    try {
+      launch.end();
+    } finally {
+      counters.flushTo(machine.store());
+    }
+    // The extern step is the job's last, and under PrologFlags=RunInJob no epilog follows it.
+    if (hook.step().id() == StepId.Special.EXTERN) {
+      clear(hook.nodeName(), hook.job().id());
+    }
+  }
+
+  @Override
+  public void jobEpilog(JobScript hook) {
+    clear(hook.nodeName(), hook.jobId());
+  }
+
+  private void clear(String node, long job) {
+    try {
+      SweepTimer.log(new Sweeper(machine, rules).clear(machine.store().job(node, job), false));
+    } catch (KernelException e) {
+      LOG.warn("{}; 'stepfence sweep' clears what job {} left", e.getMessage(), job);
+    }
+  }
+
+  @Override
+  public void hookTimed(String hook, long nanos) {
+    counters.hookTook(hook, nanos);
+  }
+
+  @Override
+  public void refused() {
+    counters.add(Counters.REFUSALS, 1);
+  }
+
+  @Override
+  public void abandoned() {
+    launch.abandon();
+  }
+}

@@ -1,0 +1,69 @@
+package org.stepfence.proctrack.kernel;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Supplier;
+
+/** The cgroup and proc file systems, and signals. Failures are {@link KernelException}s. */
+public interface Kernel {
+  int SIGKILL = 9;
+
+  /** The running kernel. */
+  static Kernel real() {
+    return new RealKernel();
+  }
+
+  /**
+   * A file's text without its last newline; empty if the file, its cgroup or its process is gone.
+   */
+  Optional<String> read(Path file);
+
+  void write(Path file, String value);
+
+  boolean exists(Path path);
+
+  void mkdir(Path dir);
+
+  /** Whether the cgroup is gone; one with processes or children stays. */
+  boolean rmdir(Path dir);
+
+  /** The folders in a folder, in no order; none if it is gone. */
+  List<Path> children(Path dir);
+
+  /**
+   * Signals the listed processes. Each is pinned and then found in the list again, so that a reused
+   * pid is never hit.
+   *
+   * @return the pids that were signalled
+   */
+  Set<Long> signal(Supplier<Set<Long>> list, int signal);
+
+  /** The number after a key in a file of {@code key number} lines. */
+  default OptionalLong field(Path file, String key) {
+    return field(read(file).orElse(""), key);
+  }
+
+  /** The number after a key that starts a line. Negatives, which buggy kernels give, are 0. */
+  static OptionalLong field(String text, String key) {
+    for (int at = text.indexOf(key); at >= 0; at = text.indexOf(key, at + 1)) {
+      int start = at + key.length();
+      if ((at == 0 || text.charAt(at - 1) == '\n')
+          && start < text.length()
+          && text.charAt(start) <= ' ') {
+        while (start < text.length() && text.charAt(start) <= ' ') {
+          start++;
+        }
+        int end = start;
+        while (end < text.length() && text.charAt(end) >= '0' && text.charAt(end) <= '9') {
+          end++;
+        }
+        return OptionalLong.of(
+            end == start || end - start > 18 ? 0 : Long.parseLong(text, start, end, 10));
+      }
+    }
+    return OptionalLong.empty();
+  }
+}

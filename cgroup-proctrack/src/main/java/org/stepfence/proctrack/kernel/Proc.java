@@ -1,0 +1,93 @@
+package org.stepfence.proctrack.kernel;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.stepfence.api.Size;
+
+/** Facts from {@code /proc}. */
+public record Proc(Kernel kernel) {
+  private static final long PF_EXITING = 4;
+  private static final int TICKS_PER_SECOND = 100;
+
+  private static Path file(long pid, String name) {
+    return Path.of("/proc", Long.toString(pid), name);
+  }
+
+  public Size ram() {
+    return new Size(1024 * kernel.field(Path.of("/proc/meminfo"), "MemTotal:").orElseThrow());
+  }
+
+  /** How many processes the kernel has killed for memory since it booted. */
+  public long oomKills() {
+    return kernel.field(Path.of("/proc/vmstat"), "oom_kill").orElse(0);
+  }
+
+  public Optional<String> cgroups(long pid) {
+    return kernel.read(file(pid, "cgroup"));
+  }
+
+  /**
+   * With the pid, this names a process for as long as the machine is up. Empty once it is exiting.
+   */
+  public OptionalLong startTime(long pid) {
+    String[] stat = stat(pid);
+    return stat.length == 0 || (Long.parseLong(stat[6]) & PF_EXITING) != 0
+        ? OptionalLong.empty()
+        : OptionalLong.of(Long.parseLong(stat[19]));
+  }
+
+  public boolean isAlive(long pid) {
+    return startTime(pid).isPresent();
+  }
+
+  /** Whether a process, exiting or not, has yet to let go of its memory. */
+  public boolean holdsMemory(long pid) {
+    String[] stat = stat(pid);
+    return stat.length > 0 && !stat[0].equals("Z") && !stat[0].equals("X");
+  }
+
+  /** Whether root started the process. */
+  public boolean isRoots(long pid) {
+    return kernel.field(file(pid, "status"), "Uid:").equals(OptionalLong.of(0));
+  }
+
+  /** The CPU time of the children that a process has reaped. */
+  public Optional<Duration> childrenCpuTime(long pid) {
+    String[] stat = stat(pid);
+    return stat.length == 0
+        ? Optional.empty()
+        : Optional.of(
+            Duration.ofMillis(
+                (Long.parseLong(stat[13]) + Long.parseLong(stat[14])) * 1000 / TICKS_PER_SECOND));
+  }
+
+  // The fields after the name, which may itself hold spaces and brackets.
+  private String[] stat(long pid) {
+    String stat = kernel.read(file(pid, "stat")).orElse("");
+    return stat.isEmpty()
+        ? new String[0]
+        : stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1);
+  }
+
+  public Optional<String> name(long pid) {
+    return kernel.read(file(pid, "comm"));
+  }
+
+  public Size residentSize(long pid) {
+    return new Size(1024 * kernel.field(file(pid, "status"), "VmRSS:").orElse(0));
+  }
+
+  /** Whether the process has been sent SIGKILL and has not yet acted on it. */
+  public boolean isBeingKilled(long pid) {
+    for (String line : kernel.read(file(pid, "status")).orElse("").split("\n", -1)) {
+      if ((line.startsWith("SigPnd:") || line.startsWith("ShdPnd:"))
+          && (Integer.parseInt(line.substring(line.length() - 3), 16) & (1 << (Kernel.SIGKILL - 1)))
+              != 0) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

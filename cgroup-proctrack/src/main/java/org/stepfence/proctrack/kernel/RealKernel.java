@@ -1,0 +1,100 @@
+package org.stepfence.proctrack.kernel;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+
+final class RealKernel implements Kernel {
+  private static final Set<PosixFilePermission> READABLE =
+      PosixFilePermissions.fromString("rwxr-xr-x");
+
+  @Override
+  public Optional<String> read(Path file) {
+    try (InputStream in = new FileInputStream(file.toFile())) {
+      // These files have no size for readAllBytes to go by, and some must be read in one piece.
+      byte[] bytes = new byte[2048];
+      int length = 0;
+      for (int count; (count = in.read(bytes, length, bytes.length - length)) > 0; ) {
+        length += count;
+        if (length == bytes.length) {
+          bytes = Arrays.copyOf(bytes, 4 * length);
+        }
+      }
+      return Optional.of(
+          new String(
+              bytes, 0, length > 0 && bytes[length - 1] == '\n' ? length - 1 : length, UTF_8));
+    } catch (IOException e) {
+      // A cgroup that is being removed still shows its files for a moment, and gives ENODEV.
+      if (!exists(file) || String.valueOf(e.getMessage()).contains("No such")) {
+        return Optional.empty();
+      }
+      throw new KernelException("read " + file, e);
+    }
+  }
+
+  @Override
+  public void write(Path file, String value) {
+    try {
+      Files.write(file, value.getBytes(UTF_8), StandardOpenOption.WRITE);
+    } catch (IOException e) {
+      throw new KernelException("write '" + value + "' to " + file, e);
+    }
+  }
+
+  @Override
+  public boolean exists(Path path) {
+    return path.toFile().exists();
+  }
+
+  @Override
+  public void mkdir(Path dir) {
+    try {
+      Files.createDirectory(dir, PosixFilePermissions.asFileAttribute(READABLE));
+      // Whatever our umask is, tasks must be able to read their own limits.
+      Files.setPosixFilePermissions(dir, READABLE);
+    } catch (IOException e) {
+      throw new KernelException("create the cgroup " + dir, e);
+    }
+  }
+
+  @Override
+  public boolean rmdir(Path dir) {
+    return dir.toFile().delete() || !exists(dir);
+  }
+
+  @Override
+  public List<Path> children(Path dir) {
+    List<Path> children = new ArrayList<>();
+    String[] names = dir.toFile().list();
+    for (String name : names == null ? new String[0] : names) {
+      if (!isControlFile(name) && dir.resolve(name).toFile().isDirectory()) {
+        children.add(dir.resolve(name));
+      }
+    }
+    return children;
+  }
+
+  // Saves some fifty stat calls a folder.
+  private static boolean isControlFile(String name) {
+    return name.startsWith("cgroup.") || name.startsWith("memory.") || name.startsWith("cpuset.");
+  }
+
+  @Override
+  public Set<Long> signal(Supplier<Set<Long>> list, int signal) {
+    List<Long> pids = new ArrayList<>(list.get());
+    return pids.isEmpty() ? Set.of() : Pidfds.signal(pids, list, signal);
+  }
+}

@@ -1,0 +1,59 @@
+package org.stepfence.proctrack.plan;
+
+import java.util.List;
+import java.util.Optional;
+import org.stepfence.api.IdSet;
+import org.stepfence.api.LimitKind;
+import org.stepfence.api.Size;
+import org.stepfence.proctrack.rules.OomPolicy;
+
+/**
+ * The limits of every level that a step touches. From the job down, each is the effective one: the
+ * tightest of its own and all above it. Empty means no limit.
+ *
+ * @param tasks by local id
+ * @param swap what the job may use beyond its limit
+ * @param promised the memory that each task was promised
+ */
+public record Plan(
+    Optional<Limit> node,
+    Optional<Limit> user,
+    Optional<Limit> job,
+    Optional<Limit> step,
+    List<Optional<Limit>> tasks,
+    Optional<Size> swap,
+    IdSet jobCpus,
+    IdSet stepCpus,
+    Optional<Integer> maxProcesses,
+    Optional<Size> promised,
+    OomPolicy onOom,
+    boolean report,
+    Optional<Double> warnAtPercent) {
+
+  /** Whether some task has a limit of its own. */
+  public boolean limitsTasks() {
+    for (Optional<Limit> task : tasks) {
+      if (task.isPresent() && task.get().kind() == LimitKind.TASK) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** One line for the log. */
+  public String summary() {
+    return "job "
+        + describe(job)
+        + " on CPUs "
+        + jobCpus
+        + ", step "
+        + describe(step)
+        + " on CPUs "
+        + stepCpus
+        + (limitsTasks() ? ", first task " + describe(tasks.get(0)) : "");
+  }
+
+  private static String describe(Optional<Limit> limit) {
+    return limit.isEmpty() ? "unlimited" : limit.get().size() + " (" + limit.get().origin() + ")";
+  }
+}

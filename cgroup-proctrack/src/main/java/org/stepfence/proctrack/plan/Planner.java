@@ -1,0 +1,115 @@
+package org.stepfence.proctrack.plan;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.stepfence.api.JobMemory;
+import org.stepfence.api.LimitKind;
+import org.stepfence.api.Size;
+import org.stepfence.api.StepId;
+import org.stepfence.api.StepMemory;
+import org.stepfence.proctrack.rules.JobRules;
+import org.stepfence.proctrack.rules.Key;
+import org.stepfence.proctrack.rules.OomPolicy;
+import org.stepfence.proctrack.rules.TaskMemory;
+
+/** Decides a step's limits. The job's never depend on the step, nor the user's on the job. */
+public final class Planner {
+  private static final String ALLOCATED = "allocated by Slurm";
+
+  private Planner() {}
+
+  public static Plan plan(Allocation allocation, JobRules rules, Request request, Ground ground) {
+    Optional<Limit> node =
+        ruled(rules.allJobsCap(ground.ram()), LimitKind.NODE_CAP, rules, Key.ALL_JOBS_MEMORY_CAP);
+    Optional<Limit> user =
+        ruled(
+            rules.size(Key.USER_MEMORY_QUOTA), LimitKind.USER_QUOTA, rules, Key.USER_MEMORY_QUOTA);
+    Optional<Limit> job =
+        Limit.tighter(jobLimit(allocation.jobMemory(), rules, ground), Limit.tighter(user, node));
+    Optional<Limit> step = Limit.tighter(stepLimit(allocation.stepMemory(), ground), job);
+    boolean hasRanks = allocation.stepId() instanceof StepId.Numbered;
+    List<Optional<Limit>> tasks = new ArrayList<>();
+    for (int rank : allocation.ranks()) {
+      tasks.add(
+          hasRanks ? Limit.tighter(taskLimit(rank, allocation, step, rules, request), step) : step);
+    }
+    return new Plan(
+        node,
+        user,
+        job,
+        step,
+        tasks,
+        smaller(rules.swapCap(ground.ownTree()), ground.slurmSwap()),
+        allocation.jobCores().cpus(),
+        allocation.stepCores().cpus(),
+        rules.maxProcesses(),
+        hasRanks ? request.minTaskMemory() : Optional.empty(),
+        rules.onOom().stricter(request.onOom().orElse(OomPolicy.PROCESS)),
+        request.report().orElse(rules.report()),
+        rules.warnAtPercent());
+  }
+
+  private static Optional<Limit> jobLimit(JobMemory memory, JobRules rules, Ground ground) {
+    Optional<Limit> limit =
+        memory.size().isPresent()
+            ? allocated(memory.size(), ground.slurmJobLimit(), LimitKind.JOB)
+            : cap(rules, Key.DEFAULT_MEMORY_PER_CPU);
+    limit = Limit.tighter(limit, cap(rules, Key.JOB_MEMORY_CAP_PER_NODE));
+    limit = Limit.tighter(limit, cap(rules, Key.JOB_MEMORY_CAP_PER_CPU));
+    return Limit.tighter(limit, cap(rules, Key.JOB_MEMORY_CAP_TOTAL));
+  }
+
+  private static Optional<Limit> stepLimit(StepMemory memory, Ground ground) {
+    return allocated(memory.size(), ground.slurmStepLimit(), LimitKind.STEP);
+  }
+
+  // Slurm's own figure stands where it wrote one: it has AllowedRAMSpace and MinRAMSpace in it.
+  private static Optional<Limit> allocated(
+      Optional<Size> allocation, Optional<Size> slurms, LimitKind kind) {
+    return allocation.isEmpty()
+        ? Optional.empty()
+        : Optional.of(new Limit(slurms.orElse(allocation.get()), kind, ALLOCATED));
+  }
+
+  private static Optional<Limit> cap(JobRules rules, Key key) {
+    Optional<Size> size = rules.size(key);
+    if (size.isPresent() && key != Key.JOB_MEMORY_CAP_PER_NODE) {
+      JobRules.Cpus cpus = rules.cpus().orElseThrow();
+      double factor = key == Key.JOB_MEMORY_CAP_TOTAL ? Math.max(1, cpus.total()) : 1;
+      double bytes = (double) size.get().bytes() * Math.max(1, cpus.onNode()) / factor;
+      size = Optional.of(new Size(Math.min(Size.LARGEST, (long) bytes)));
+    }
+    return ruled(size, LimitKind.SITE_CAP, rules, key);
+  }
+
+  private static Optional<Limit> ruled(
+      Optional<Size> size, LimitKind kind, JobRules rules, Key key) {
+    return size.isEmpty()
+        ? Optional.empty()
+        : Optional.of(new Limit(size.get(), kind, rules.origin(key)));
+  }
+
+  private static Optional<Limit> taskLimit(
+      int rank, Allocation allocation, Optional<Limit> step, JobRules rules, Request request) {
+    boolean asked = request.taskMemory().isPresent();
+    TaskMemory memory = asked ? request.taskMemory().get() : rules.defaultTaskMemory();
+    Size size;
+    if (memory instanceof TaskMemory.ByRank byRank) {
+      size = byRank.of(rank);
+    } else if (memory == TaskMemory.Word.SHARE && step.isPresent()) {
+      size = new Size(step.get().size().bytes() / allocation.ranks().size());
+    } else {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new Limit(
+            size,
+            LimitKind.TASK,
+            asked ? "--fence-task-mem" : rules.origin(Key.DEFAULT_TASK_MEMORY)));
+  }
+
+  private static Optional<Size> smaller(Optional<Size> a, Optional<Size> b) {
+    return a.isPresent() && (b.isEmpty() || a.get().compareTo(b.get()) < 0) ? a : b;
+  }
+}

@@ -1,0 +1,16 @@
+package org.stepfence.proctrack.plan;
+
+import java.util.Optional;
+import org.stepfence.api.Size;
+import org.stepfence.proctrack.rules.OomPolicy;
+import org.stepfence.proctrack.rules.TaskMemory;
+
+/** The user's {@code --fence-*} options. */
+public record Request(
+    Optional<TaskMemory> taskMemory,
+    Optional<Size> minTaskMemory,
+    Optional<OomPolicy> onOom,
+    Optional<Boolean> report) {
+  public static final Request NOTHING =
+      new Request(Optional.empty(), Optional.empty(), Optional.empty(), Optional.empty());
+}

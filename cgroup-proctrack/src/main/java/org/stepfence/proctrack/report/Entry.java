@@ -1,0 +1,25 @@
+package org.stepfence.proctrack.report;
+
+import java.util.List;
+
+/** One line of the records. A component that is null was unknown, and is left out of the line. */
+public sealed interface Entry permits KillRecord, StepRecord {
+  /** When it happened, in ISO 8601 and UTC. */
+  String time();
+
+  String node();
+
+  long job();
+
+  String step();
+
+  long uid();
+
+  /** What a user is told, line by line. Users' own text in it is escaped. */
+  List<String> lines();
+
+  /** The step, as a message starts. */
+  default String where() {
+    return node() + ": job " + job() + " step " + step();
+  }
+}

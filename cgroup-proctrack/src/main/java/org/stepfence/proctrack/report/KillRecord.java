@@ -1,0 +1,95 @@
+package org.stepfence.proctrack.report;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.api.Size;
+import org.stepfence.proctrack.plan.Advice;
+import org.stepfence.proctrack.rules.OomPolicy;
+import org.stepfence.spi.Text;
+
+/**
+ * One process that was killed for memory.
+ *
+ * @param peakBytes the peak under that limit, with cache
+ * @param otherStepsBytes for a limit that the job's steps share, what each of the others held
+ * @param ended the {@code --fence-oom} that applied
+ */
+public record KillRecord(
+    String time,
+    String node,
+    long job,
+    String step,
+    long uid,
+    @Nullable Integer rank,
+    @Nullable Long pid,
+    @Nullable String process,
+    @Nullable LimitRecord limit,
+    @Nullable Long peakBytes,
+    @Nullable UseRecord use,
+    Map<String, Long> otherStepsBytes,
+    String ended)
+    implements Entry {
+
+  private static final int MOST_STEPS_NAMED = 3;
+
+  @Override
+  public List<String> lines() {
+    List<String> lines = new ArrayList<>();
+    lines.add(where() + ": out of memory: " + victim() + " was killed.");
+    lines.add("  " + cause());
+    if (use != null) {
+      lines.add(
+          "  "
+              + (use.sampled() ? "In use when last sampled: " : "In use then: ")
+              + use.text()
+              + ".");
+    } else {
+      lines.add("  What the memory held is unknown.");
+    }
+    siblings().ifPresent(line -> lines.add("  " + line));
+    if (use != null && use.sharedBytes() > use.programBytes() / 3 && use.sharedBytes() >= 1 << 20) {
+      lines.add("  Files in /dev/shm or another tmpfs count as memory until they are removed.");
+    }
+    if (limit != null) {
+      lines.add("  " + Advice.toGetMore(limit.toLimit().kind(), limit.origin()));
+    }
+    if (!ended.equals(OomPolicy.PROCESS.toString())) {
+      lines.add("  The whole " + ended + " is ended with it.");
+    }
+    return lines;
+  }
+
+  private String victim() {
+    return (pid == null || process == null
+            ? "a process (name unknown)"
+            : "process " + pid + " " + Text.quoted(process))
+        + (rank == null ? "" : " of rank " + rank);
+  }
+
+  private String cause() {
+    String peak = peakBytes == null ? "the peak is unknown" : "the peak was " + new Size(peakBytes);
+    return (limit == null ? "Which limit it hit is unknown" : "It hit " + limit.toLimit())
+        + "; "
+        + peak
+        + ".";
+  }
+
+  private Optional<String> siblings() {
+    long all = otherStepsBytes.values().stream().mapToLong(Long::longValue).sum();
+    if (limit == null || all < limit.bytes() / 10) {
+      return Optional.empty();
+    }
+    String largest =
+        otherStepsBytes.entrySet().stream()
+            .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
+            .limit(MOST_STEPS_NAMED)
+            .map(other -> "step " + other.getKey() + ": " + new Size(other.getValue()))
+            .collect(Collectors.joining(", "));
+    return Optional.of(
+        "Other steps of this job share it, and held " + new Size(all) + " (" + largest + ").");
+  }
+}

@@ -1,0 +1,22 @@
+package org.stepfence.proctrack.rules;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.stepfence.api.JobRecord;
+
+/** The job that rules are matched against. Each fact is asked for only if a rule needs it. */
+public interface Subject {
+  String nodeName();
+
+  long uid();
+
+  /** The primary and supplementary gids. */
+  List<Long> gids();
+
+  Optional<String> userName();
+
+  Set<String> groupNames();
+
+  JobRecord record();
+}

@@ -1,0 +1,86 @@
+package org.stepfence.proctrack.state;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.stepfence.api.StepId;
+
+/** One job's state on one node: its rules, its steps, and marks of what has happened to it. */
+public record JobFolder(String node, long id, Path folder) {
+  private static final String STEP = "step_";
+
+  /** What a job's steps remember for each other. */
+  public enum Mark {
+    TOLD_OF_CAP,
+    WARNED,
+    HAD_KILL
+  }
+
+  public Optional<JobState> state() {
+    return StateFile.read(folder.resolve("job"), JobState::parse);
+  }
+
+  public void save(JobState job) {
+    StateFile.write(folder.resolve("job"), job.fields());
+  }
+
+  public void removeState() {
+    folder.resolve("job").toFile().delete();
+  }
+
+  public Optional<StepState> step(StepId step) {
+    return StateFile.read(
+        folder.resolve(STEP + step), fields -> StepStateFormat.parse(node, id, step, fields));
+  }
+
+  /** The steps that have state, the oldest first. */
+  public List<StepState> steps() {
+    List<StepState> steps = new ArrayList<>();
+    for (String name : Store.names(folder)) {
+      if (name.startsWith(STEP)) {
+        StepId.parse(name.substring(STEP.length())).flatMap(this::step).ifPresent(steps::add);
+      }
+    }
+    if (steps.size() > 1) {
+      steps.sort(Comparator.comparing(StepState::started));
+    }
+    return steps;
+  }
+
+  public void save(StepState step) {
+    StateFile.write(folder.resolve(STEP + step.key().stepId()), StepStateFormat.fields(step));
+  }
+
+  public void removeStep(StepId step) {
+    folder.resolve(STEP + step).toFile().delete();
+  }
+
+  /** Sets a mark, and says whether this is the first time. */
+  public boolean mark(Mark mark) {
+    try {
+      return file(mark).createNewFile();
+    } catch (IOException e) {
+      return true; // Better to say a thing twice than never.
+    }
+  }
+
+  public boolean has(Mark mark) {
+    return file(mark).exists();
+  }
+
+  private File file(Mark mark) {
+    return folder.resolve(mark.name().toLowerCase(Locale.ROOT)).toFile();
+  }
+
+  public void remove() {
+    for (String name : Store.names(folder)) {
+      folder.resolve(name).toFile().delete();
+    }
+    folder.toFile().delete();
+  }
+}

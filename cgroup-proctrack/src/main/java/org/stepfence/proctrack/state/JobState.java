@@ -1,0 +1,53 @@
+package org.stepfence.proctrack.state;
+
+import java.time.Instant;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.stepfence.proctrack.rules.JobRules;
+import org.stepfence.proctrack.rules.Key;
+import org.stepfence.proctrack.rules.Ruling;
+
+/**
+ * What a job keeps on a node from its first step to its end.
+ *
+ * @param firstSeen when its first step started
+ */
+public record JobState(long uid, Instant firstSeen, JobRules rules) {
+  Map<String, String> fields() {
+    Map<String, String> fields = new LinkedHashMap<>();
+    fields.put("uid", Long.toString(uid));
+    fields.put("first_seen", Long.toString(firstSeen.toEpochMilli()));
+    for (Ruling ruling : rules.rulings().values()) {
+      fields.put("rule." + ruling.key(), ruling.value());
+      fields.put("origin." + ruling.key(), ruling.origin());
+    }
+    if (rules.cpus().isPresent()) {
+      fields.put("cpus_on_node", Integer.toString(rules.cpus().get().onNode()));
+      fields.put("cpus", Integer.toString(rules.cpus().get().total()));
+    }
+    return fields;
+  }
+
+  static JobState parse(Map<String, String> fields) {
+    Map<Key, Ruling> rulings = new EnumMap<>(Key.class);
+    for (Key key : Key.values()) {
+      String value = fields.get("rule." + key);
+      if (value != null) {
+        rulings.put(key, new Ruling(key, value, StateFile.required(fields, "origin." + key)));
+      }
+    }
+    Optional<JobRules.Cpus> cpus =
+        fields.containsKey("cpus")
+            ? Optional.of(
+                new JobRules.Cpus(
+                    Integer.parseInt(StateFile.required(fields, "cpus_on_node")),
+                    Integer.parseInt(fields.get("cpus"))))
+            : Optional.empty();
+    return new JobState(
+        Long.parseLong(StateFile.required(fields, "uid")),
+        Instant.ofEpochMilli(Long.parseLong(StateFile.required(fields, "first_seen"))),
+        new JobRules(rulings, cpus));
+  }
+}

@@ -1,0 +1,92 @@
+package org.stepfence.proctrack.state;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.FileInputStream;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.stepfence.proctrack.kernel.KernelException;
+
+/**
+ * The format of all state: a version line, {@code key=value} lines and an end line, replaced in one
+ * rename. It is not JSON because a JSON library's start-up shows in an embedded launch.
+ */
+final class StateFile {
+  private static final Logger LOG = LoggerFactory.getLogger(StateFile.class);
+  private static final String START = "stepfence-state 1\n";
+  private static final String END = "end\n";
+
+  private StateFile() {}
+
+  static String encode(Map<String, String> fields) {
+    StringBuilder text = new StringBuilder(START);
+    for (Map.Entry<String, String> field : fields.entrySet()) {
+      text.append(field.getKey())
+          .append('=')
+          .append(field.getValue().replace('\n', ' '))
+          .append('\n');
+    }
+    return text.append(END).toString();
+  }
+
+  /** Throws {@link IllegalArgumentException} unless the text is whole. */
+  static Map<String, String> decode(String text) {
+    if (!text.startsWith(START) || !text.endsWith("\n" + END)) {
+      throw new IllegalArgumentException("it is cut short, or of a later version");
+    }
+    Map<String, String> fields = new LinkedHashMap<>();
+    for (String line : text.split("\n", -1)) {
+      int equals = line.indexOf('=');
+      if (equals > 0) {
+        fields.put(line.substring(0, equals), line.substring(equals + 1));
+      }
+    }
+    return fields;
+  }
+
+  static String required(Map<String, String> fields, String key) {
+    String value = fields.get(key);
+    if (value == null) {
+      throw new IllegalArgumentException("it has no " + key);
+    }
+    return value;
+  }
+
+  /** Empty for a missing file, and with a warning for a damaged one. */
+  static <T> Optional<T> read(Path file, Function<Map<String, String>, T> parser) {
+    try (InputStream in = new FileInputStream(file.toFile())) {
+      return Optional.of(parser.apply(decode(new String(in.readAllBytes(), UTF_8))));
+    } catch (FileNotFoundException e) {
+      return Optional.empty();
+    } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException e) {
+      LOG.warn("cannot read {}: {}; carrying on without it", file, e.getMessage());
+      return Optional.empty();
+    }
+  }
+
+  /** Only warns on failure: the kernel holds the limits, so a full /run need not fail a job. */
+  static void write(Path file, Map<String, String> fields) {
+    Path next = file.resolveSibling("." + file.getFileName() + ".new");
+    try {
+      try (FileChannel channel = PrivateFiles.open(next)) {
+        PrivateFiles.writeFully(channel.truncate(0), encode(fields));
+      }
+      Files.move(next, file, StandardCopyOption.ATOMIC_MOVE);
+    } catch (IOException e) {
+      next.toFile().delete();
+      LOG.warn(
+          "cannot write {}: {}; limits hold, but make room there", file, KernelException.reason(e));
+    }
+  }
+}

@@ -1,0 +1,74 @@
+package org.stepfence.proctrack.state;
+
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.stepfence.api.LimitKind;
+import org.stepfence.proctrack.kernel.Proc;
+import org.stepfence.proctrack.plan.Limit;
+import org.stepfence.proctrack.plan.Plan;
+import org.stepfence.proctrack.tree.Layout;
+import org.stepfence.proctrack.tree.StepKey;
+
+/**
+ * What it takes to show a step, to go on watching it, and to clean up after it.
+ *
+ * @param slurmstepdStart tells the step's slurmstepd from a later process with its pid
+ * @param limits the effective limits: {@code node}, {@code user}, {@code job}, {@code step}, and
+ *     {@code task_RANK} for tasks with one of their own
+ * @param toldKills for each cgroup, how many of its kills the user has been told
+ */
+public record StepState(
+    StepKey key,
+    long slurmstepd,
+    long slurmstepdStart,
+    Instant started,
+    List<Integer> ranks,
+    Layout layout,
+    Map<String, Limit> limits,
+    Map<Path, Long> toldKills) {
+
+  public static StepState of(
+      StepKey key, long slurmstepd, Proc proc, List<Integer> ranks, Layout layout, Plan plan) {
+    Map<String, Limit> limits = new LinkedHashMap<>();
+    put(limits, "node", plan.node());
+    put(limits, "user", plan.user());
+    put(limits, "job", plan.job());
+    put(limits, "step", plan.step());
+    for (int i = 0; i < ranks.size(); i++) {
+      put(
+          limits,
+          "task_" + ranks.get(i),
+          plan.tasks().get(i).filter(limit -> limit.kind() == LimitKind.TASK));
+    }
+    return new StepState(
+        key,
+        slurmstepd,
+        proc.startTime(slurmstepd).orElse(0),
+        Instant.now(),
+        ranks,
+        layout,
+        limits,
+        Map.of());
+  }
+
+  private static void put(Map<String, Limit> limits, String level, Optional<Limit> limit) {
+    if (limit.isPresent()) {
+      limits.put(level, limit.get());
+    }
+  }
+
+  /** Whether the step's slurmstepd still runs. */
+  public boolean isLive(Proc proc) {
+    return proc.startTime(slurmstepd).equals(OptionalLong.of(slurmstepdStart));
+  }
+
+  public StepState withToldKills(Map<Path, Long> told) {
+    return new StepState(
+        key, slurmstepd, slurmstepdStart, started, ranks, layout, limits, Map.copyOf(told));
+  }
+}

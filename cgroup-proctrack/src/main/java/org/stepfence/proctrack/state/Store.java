@@ -1,0 +1,116 @@
+package org.stepfence.proctrack.state;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.stepfence.api.Size;
+import org.stepfence.proctrack.kernel.KernelException;
+
+/**
+ * All state on this machine: {@code NODE/jobs/JOB/}, the counters, and the limits that jobs share.
+ */
+public final class Store {
+  private static final Logger LOG = LoggerFactory.getLogger(Store.class);
+
+  private final Path folder;
+  private final Locks locks;
+
+  public Store(Path folder) {
+    this.folder = folder;
+    this.locks = new Locks(folder.resolve("lock"));
+  }
+
+  static List<String> names(Path folder) {
+    String[] names = folder.toFile().list();
+    return names == null ? List.of() : List.of(names);
+  }
+
+  public Locks locks() {
+    return locks;
+  }
+
+  /** The nodes on this machine that have run a job since it booted. */
+  public List<String> nodes() {
+    return names(folder).stream()
+        .filter(name -> Files.isDirectory(jobsFolder(name)))
+        .sorted()
+        .toList();
+  }
+
+  public JobFolder job(String node, long id) {
+    return new JobFolder(node, id, jobsFolder(node).resolve(Long.toString(id)));
+  }
+
+  /** The jobs that have state, by id. */
+  public List<JobFolder> jobs(String node) {
+    return names(jobsFolder(node)).stream()
+        .filter(name -> name.matches("[0-9]{1,10}"))
+        .map(Long::valueOf)
+        .sorted()
+        .map(id -> job(node, id))
+        .toList();
+  }
+
+  private Path jobsFolder(String node) {
+    return folder.resolve(node).resolve("jobs");
+  }
+
+  /**
+   * The limit that we last wrote on one of Slurm's shared cgroups. Call it under the tree's lock.
+   */
+  public Optional<Size> sharedLimit(Path cgroup) {
+    return Optional.ofNullable(sharedLimits().get(cgroup.toString()))
+        .map(bytes -> new Size(Long.parseLong(bytes)));
+  }
+
+  /** Notes what {@link #sharedLimit} gives from now on. */
+  public void noteSharedLimit(Path cgroup, Optional<Size> limit) {
+    Map<String, String> limits = sharedLimits();
+    limits.remove(cgroup.toString());
+    limit.ifPresent(size -> limits.put(cgroup.toString(), Long.toString(size.bytes())));
+    StateFile.write(folder.resolve("shared-limits"), limits);
+  }
+
+  private Map<String, String> sharedLimits() {
+    return StateFile.read(folder.resolve("shared-limits"), fields -> fields)
+        .orElseGet(LinkedHashMap::new);
+  }
+
+  /** What has been counted since the machine booted, by name. */
+  public Map<String, Long> counters() {
+    return StateFile.read(folder.resolve("counters"), Store::numbers).orElseGet(TreeMap::new);
+  }
+
+  private static Map<String, Long> numbers(Map<String, String> fields) {
+    Map<String, Long> numbers = new TreeMap<>();
+    for (Map.Entry<String, String> field : fields.entrySet()) {
+      numbers.put(field.getKey(), Long.parseLong(field.getValue()));
+    }
+    return numbers;
+  }
+
+  /** Adds to the counters. A failure only warns. */
+  public void count(Map<String, Long> increments) {
+    try (Locks.Held held = locks.counters()) {
+      Map<String, String> fields = new TreeMap<>();
+      Map<String, Long> counters = counters();
+      for (Map.Entry<String, Long> increment : increments.entrySet()) {
+        counters.put(
+            increment.getKey(),
+            counters.getOrDefault(increment.getKey(), 0L) + increment.getValue());
+      }
+      for (Map.Entry<String, Long> counter : counters.entrySet()) {
+        fields.put(counter.getKey(), counter.getValue().toString());
+      }
+      StateFile.write(folder.resolve("counters"), fields);
+    } catch (KernelException e) {
+      LOG.warn("{}", e.getMessage());
+    }
+  }
+}

@@ -1,0 +1,33 @@
+package org.stepfence.proctrack.tree;
+
+import java.util.List;
+import java.util.Optional;
+import org.stepfence.proctrack.cgroup.Controller;
+
+/** A step's cgroups: one branch on v2, and on v1 one for each hierarchy, ours or Slurm's. */
+public record Layout(List<Branch> branches) {
+  public Optional<Branch> find(Controller controller) {
+    for (Branch branch : branches) {
+      if (branch.controllers().contains(controller)) {
+        return Optional.of(branch);
+      }
+    }
+    return Optional.empty();
+  }
+
+  public Branch memory() {
+    return find(Controller.MEMORY).orElseThrow();
+  }
+
+  public Branch cpuset() {
+    return find(Controller.CPUSET).orElseThrow();
+  }
+
+  /**
+   * Where the step's processes are tracked. Unlike Slurm's other v1 cgroups, it never holds
+   * slurmstepd.
+   */
+  public Branch tracked() {
+    return find(Controller.FREEZER).orElseThrow();
+  }
+}

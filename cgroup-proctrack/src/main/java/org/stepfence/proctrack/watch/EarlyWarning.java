@@ -1,0 +1,90 @@
+package org.stepfence.proctrack.watch;
+
+import java.nio.file.Path;
+import java.util.Optional;
+import org.stepfence.api.LimitKind;
+import org.stepfence.api.Size;
+import org.stepfence.api.Task;
+import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.cgroup.MemoryUse;
+import org.stepfence.proctrack.plan.Limit;
+import org.stepfence.proctrack.plan.Plan;
+import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.proctrack.tree.Branch;
+import org.stepfence.proctrack.tree.StepKey;
+
+/** {@code WarnAt}: one warning, when memory that cannot be reclaimed nears a limit. */
+final class EarlyWarning {
+  private final Cgroups cgroups;
+  private final FencedStep step;
+  private boolean warned;
+
+  EarlyWarning(Cgroups cgroups, FencedStep step) {
+    this.cgroups = cgroups;
+    this.step = step;
+  }
+
+  boolean isArmed() {
+    return !warned && step.plan().warnAtPercent().isPresent() && !step.tasks().isEmpty();
+  }
+
+  Optional<String> check() {
+    Optional<String> warning = isArmed() ? find() : Optional.empty();
+    warned |= warning.isPresent();
+    return warning;
+  }
+
+  private Optional<String> find() {
+    Plan plan = step.plan();
+    Branch memory = step.memory();
+    for (Task task : step.tasks()) {
+      Optional<String> warning =
+          near(
+              "rank " + task.globalId(),
+              step.taskCgroup(task),
+              only(LimitKind.TASK, plan.tasks().get(task.localId())));
+      if (warning.isPresent()) {
+        return warning;
+      }
+    }
+    return near("this step", memory.step(), only(LimitKind.STEP, plan.step()))
+        .or(
+            () ->
+                near("this job", memory.job(), plan.job())
+                    .or(() -> memory.user().flatMap(user -> near("your jobs", user, plan.user())))
+                    .or(() -> near("all jobs", memory.root(), plan.node()))
+                    // The job's steps share these limits, and one warning serves them all.
+                    .filter(warning -> step.job().mark(JobFolder.Mark.WARNED)));
+  }
+
+  private static Optional<Limit> only(LimitKind kind, Optional<Limit> limit) {
+    return limit.filter(present -> present.kind() == kind);
+  }
+
+  private Optional<String> near(String who, Path cgroup, Optional<Limit> limit) {
+    if (limit.isEmpty()) {
+      return Optional.empty();
+    }
+    Size held = cgroups.memoryUse(cgroup).map(MemoryUse::unreclaimable).orElse(Size.ZERO);
+    double percent = 100.0 * held.bytes() / limit.get().size().bytes();
+    if (percent < step.plan().warnAtPercent().orElseThrow()) {
+      return Optional.empty();
+    }
+    StepKey key = step.key();
+    return Optional.of(
+        key.node()
+            + ": job "
+            + key.jobId()
+            + " step "
+            + key.stepId()
+            + ": warning: "
+            + held
+            + " held by "
+            + who
+            + " cannot be reclaimed, "
+            + (long) percent
+            + "% of "
+            + limit.get()
+            + ". At the limit, a process is killed.");
+  }
+}

@@ -1,0 +1,17 @@
+package org.stepfence.proctrack.watch;
+
+import java.util.Optional;
+import org.stepfence.proctrack.cgroup.MemoryUse;
+
+/**
+ * The kernel's account of one kill. Cgroups are named as in its log.
+ *
+ * @param limitCgroup the one whose limit was hit; empty if the machine itself ran out
+ * @param use what that one held
+ */
+record OomReport(
+    Optional<String> limitCgroup,
+    String victimCgroup,
+    String process,
+    long pid,
+    Optional<MemoryUse> use) {}

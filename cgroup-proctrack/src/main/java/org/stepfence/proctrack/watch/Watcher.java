@@ -1,0 +1,184 @@
+package org.stepfence.proctrack.watch;
+
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.stepfence.proctrack.kernel.Notifications;
+import org.stepfence.proctrack.node.Machine;
+import org.stepfence.proctrack.report.StepRecord;
+import org.stepfence.proctrack.rules.OomPolicy;
+
+/**
+ * Watches all of this JVM's steps on two threads: this one samples, and a {@link KillListener}
+ * waits for kills. Hooks only add and remove steps, so JNA is never loaded on the way to a launch.
+ */
+public final class Watcher {
+  private static final Logger LOG = LoggerFactory.getLogger(Watcher.class);
+  // A step that is over by then needs only its last look, and is spared the loading of JNA.
+  private static final Duration FIRST_LOOK = Duration.ofMillis(250);
+  private static final Duration ROUND = Duration.ofSeconds(1);
+
+  private static final class Schedule {
+    long dueNanos;
+    boolean subscribed;
+  }
+
+  private final Machine machine;
+  private final OomLog oomLog;
+  private final Map<StepWatch, Schedule> watches = new ConcurrentHashMap<>();
+  private volatile @Nullable Notifications<StepWatch> notifications;
+  private volatile boolean holdsQuotas;
+  private @Nullable Thread thread;
+
+  public Watcher(Machine machine) {
+    this(machine, new OomLog.Kmsg());
+  }
+
+  Watcher(Machine machine, OomLog oomLog) {
+    this.machine = machine;
+    this.oomLog = oomLog;
+  }
+
+  /** For the node service, which alone sees all of a user's jobs. */
+  public void holdQuotas() {
+    holdsQuotas = true;
+  }
+
+  /** Starts to watch a step. */
+  public StepWatch watch(FencedStep step, Audience audience) {
+    StepWatch watch = new StepWatch(machine, step, audience, oomLog);
+    Schedule schedule = new Schedule();
+    schedule.dueNanos =
+        System.nanoTime() + (step.plan().onOom() == OomPolicy.PROCESS ? FIRST_LOOK.toNanos() : 0);
+    watches.put(watch, schedule);
+    LockSupport.unpark(thread());
+    return watch;
+  }
+
+  private synchronized Thread thread() {
+    if (thread == null) {
+      thread = start("stepfence-watcher", this::run);
+    }
+    return thread;
+  }
+
+  /** Takes a step's last look, and stops watching it. */
+  public StepRecord finish(StepWatch watch) {
+    try {
+      return watch.finish();
+    } finally {
+      drop(watch);
+    }
+  }
+
+  /** Stops watching a step, and changes nothing. */
+  public void drop(StepWatch watch) {
+    watch.close();
+    watches.remove(watch);
+    Notifications<StepWatch> listening = notifications;
+    if (listening != null) {
+      listening.unsubscribe(watch);
+    }
+  }
+
+  /** Starts a daemon thread. */
+  public static Thread start(String name, Runnable work) {
+    Thread thread = new Thread(work, name);
+    thread.setDaemon(true);
+    thread.start();
+    return thread;
+  }
+
+  private void run() {
+    QuotaWatch quotas = new QuotaWatch(machine);
+    long quotasDue = System.nanoTime();
+    long roundDue = System.nanoTime() + ROUND.toNanos();
+    long kills = 0;
+    while (!Thread.currentThread().isInterrupted()) {
+      try {
+        if (System.nanoTime() - roundDue >= 0) {
+          roundDue = System.nanoTime() + ROUND.toNanos();
+          kills = round(kills);
+        }
+        if (holdsQuotas && System.nanoTime() - quotasDue >= 0) {
+          quotasDue = System.nanoTime() + ROUND.toNanos();
+          quotasDue = System.nanoTime() + quotas.check(watches.keySet()).toNanos();
+        }
+      } catch (RuntimeException e) {
+        LOG.warn("cannot watch the node's steps just now: {}", e.toString());
+      }
+      long wait = Math.min(tickDue(roundDue), roundDue - System.nanoTime());
+      if (watches.isEmpty()) {
+        LockSupport.park();
+      } else {
+        LockSupport.parkNanos(holdsQuotas ? Math.min(wait, quotasDue - System.nanoTime()) : wait);
+      }
+    }
+  }
+
+  // v1 sends no notification when the machine itself runs out, so the machine's count is the net.
+  private long round(long killsBefore) {
+    long kills = watches.isEmpty() ? killsBefore : machine.proc().oomKills();
+    for (StepWatch watch : watches.keySet()) {
+      if (kills != killsBefore) {
+        guarded(watch, watch::look);
+      }
+      guarded(watch, watch::summarize);
+    }
+    return kills;
+  }
+
+  /** Does the steps' due work, and gives the time until a new step's is due. */
+  private long tickDue(long roundDue) {
+    long wait = Long.MAX_VALUE;
+    for (Map.Entry<StepWatch, Schedule> entry : watches.entrySet()) {
+      StepWatch watch = entry.getKey();
+      Schedule schedule = entry.getValue();
+      if (System.nanoTime() - schedule.dueNanos < 0) {
+        wait = schedule.subscribed ? wait : Math.min(wait, schedule.dueNanos - System.nanoTime());
+        continue;
+      }
+      if (!schedule.subscribed) {
+        schedule.subscribed = true;
+        guarded(watch, () -> subscribe(watch));
+      }
+      // Later ticks fall on the rounds, so that idle steps share one wake-up.
+      schedule.dueNanos = roundDue;
+      guarded(watch, () -> schedule.dueNanos += watch.tick().minus(ROUND).toNanos());
+    }
+    return wait;
+  }
+
+  private void subscribe(StepWatch watch) {
+    Notifications<StepWatch> listening = notifications;
+    if (listening == null) {
+      listening = new Notifications<>();
+      notifications = listening;
+      start("stepfence-kills", new KillListener(listening, machine.cgroups().isV2()));
+    }
+    try {
+      watch.subscribe(listening);
+    } finally {
+      if (!watches.containsKey(watch)) {
+        listening.unsubscribe(watch);
+      }
+    }
+    watch.look();
+  }
+
+  /** One step's trouble must not stop the watch over the others. */
+  static void guarded(StepWatch watch, Runnable work) {
+    try {
+      work.run();
+    } catch (RuntimeException | LinkageError e) {
+      if (!watch.isClosed()) {
+        LOG.warn(
+            "trouble in watching step {}, which goes on: {}", watch.step().key(), e.toString());
+      }
+    }
+  }
+}
