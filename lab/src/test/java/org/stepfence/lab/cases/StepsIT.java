@@ -87,7 +87,7 @@ class StepsIT extends GuestCase {
   private List<String> taskState() {
     return cluster
         .alice(
-            "umask 027; srun -l -n2 --exclusive --mem 400 --cpu-bind=map_cpu:1,6 sh -c"
+            "umask 027; srun -l -n2 -c4 --mem 400 --cpu-bind=map_cpu:1,6 sh -c"
                 + " 'ls /proc/self/fd; exec grep -E \"^(Sig[BI]|Umask|Cpus_allowed_list)\""
                 + " /proc/self/status' | sort")
         .succeeds()
