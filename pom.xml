@@ -13,6 +13,7 @@
     <module>spank-bridge</module>
     <module>cgroup-proctrack</module>
     <module>cli</module>
+    <module>examples</module>
     <module>lab</module>
     <module>docker</module>
   </modules>
