@@ -13,6 +13,10 @@
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
+    <!-- No plugin is compiled here, so a jar with no processor stands in for plugin-api's. -->
+    <processor.groupId>org.slf4j</processor.groupId>
+    <processor.artifactId>slf4j-api</processor.artifactId>
+    <processor.version>${slf4j.version}</processor.version>
   </properties>
 
   <dependencies>

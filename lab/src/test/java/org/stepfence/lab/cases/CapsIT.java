@@ -115,13 +115,12 @@ class CapsIT extends GuestCase {
   }
 
   @Test
-  void maxProcessesHoldsForTheWholeJob() {
+  void maxProcessesStopsAForkingTask() {
     cluster.config("MaxProcesses=100");
 
     Result job = cluster.alice("srun spawn 300").succeeds();
 
-    // In Slurm's v2 tree the threads of slurmstepd count too.
-    assertThat(Integer.parseInt(job.find("spawned (\\d+)"))).isBetween(60, 99);
+    assertThat(Integer.parseInt(job.find("spawned (\\d+)"))).isEqualTo(99);
     assertNothingLeft();
   }
 
