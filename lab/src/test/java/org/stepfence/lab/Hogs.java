@@ -26,7 +26,9 @@ public final class Hogs {
   public Hogs holding() {
     Await.until(
         "the hogs of " + name,
-        () -> !srun.alive() || srun.output().lines().filter(l -> l.endsWith(" held")).count() == tasks);
+        () ->
+            !srun.alive()
+                || srun.output().lines().filter(l -> l.endsWith(" held")).count() == tasks);
     if (!srun.alive()) {
       throw new AssertionError("the hogs of " + name + " have ended: " + srun.finish());
     }

@@ -12,7 +12,8 @@ public final class Job {
     this.cluster = cluster;
     this.user = user;
     this.name = name;
-    String shell = "export -p >%1$s.env; echo job $SLURM_JOB_ID ready; await %1$s.end".formatted(name);
+    String shell =
+        "export -p >%1$s.env; echo job $SLURM_JOB_ID ready; await %1$s.end".formatted(name);
     salloc = cluster.start(user, "salloc -Q " + options + " bash -c " + Cluster.quote(shell));
     id = salloc.awaitOutput(" ready").output().replaceAll("(?s).*job (\\d+) ready.*", "$1");
   }

@@ -41,7 +41,9 @@ public record Result(String command, int status, String output) {
   /** The first group of the pattern's first match, which must exist. */
   public String find(String regex) {
     Matcher matcher = Pattern.compile(regex, Pattern.MULTILINE).matcher(output);
-    assertThat(matcher.find()).as("/%s/ in the output of: %s%n%s%n", regex, command, output).isTrue();
+    assertThat(matcher.find())
+        .as("/%s/ in the output of: %s%n%s%n", regex, command, output)
+        .isTrue();
     return matcher.group(1);
   }
 }

@@ -24,7 +24,8 @@ class CapsIT extends GuestCase {
     cluster.config("Partition=grid JobMemoryCapPerNode=400");
 
     List<Hogs> modest = Stream.of("a", "b", "c").map(n -> hog("bob", n, "-p grid", 10)).toList();
-    Result greedy = cluster.alice("srun -p grid sh -c '" + show + "; sinfo -h -o %C; exec hog 450'");
+    Result greedy =
+        cluster.alice("srun -p grid sh -c '" + show + "; sinfo -h -o %C; exec hog 450'");
 
     Blamed.SITE_CAP.forKillIn(greedy.fails()).prints("400 MiB", uncapped, "8/0/0/8");
     assertThat(greedy.told()).doesNotContain("--mem");
@@ -98,7 +99,9 @@ class CapsIT extends GuestCase {
     Result step =
         job.run(
             "SLURM_JOB_PARTITION=grid SLURM_JOB_ACCOUNT=forged SLURM_JOB_QOS=forged"
-                + " STEPFENCE_JOB_MEM=9999 srun sh -c 'env; " + SHOW_FENCE + "'");
+                + " STEPFENCE_JOB_MEM=9999 srun sh -c 'env; "
+                + SHOW_FENCE
+                + "'");
 
     assertThat(fenceIn(step).jobMemory()).isEqualTo(200);
     step.prints("STEPFENCE_JOB_MEM=200");
@@ -106,7 +109,9 @@ class CapsIT extends GuestCase {
 
   @Test
   void aConfiglessNodeGetsItsRulesFromTheController() {
-    cluster.setup("configless=yes", "args=JobMemoryCapPerNode=300 ; Node=node[1-4] User=alice JobMemoryCapPerNode=200");
+    cluster.setup(
+        "configless=yes",
+        "args=JobMemoryCapPerNode=300 ; Node=node[1-4] User=alice JobMemoryCapPerNode=200");
     // The controller shares this machine, so its file is moved away only once it has been served.
     cluster.root("test ! -e /etc/stepfence/plugin.conf && : >/etc/slurm/plugstack.conf").succeeds();
 

@@ -30,7 +30,8 @@ class CrashesIT extends GuestCase {
     assumeTrue(Lab.service(), "there is no service");
     Running step =
         cluster.start(
-            "alice", "srun --mem 100 sh -c 'echo up; await gap; hog 200; echo child $?; await end'");
+            "alice",
+            "srun --mem 100 sh -c 'echo up; await gap; hog 200; echo child $?; await end'");
     step.awaitOutput("up");
 
     try {
@@ -160,7 +161,9 @@ class CrashesIT extends GuestCase {
   void aFullLogDiskFailsNoJobAndHidesNoKill() {
     String logs = "/var/log/stepfence";
     cluster
-        .root("mkdir -p %1$s; mount -t tmpfs -o size=4k,mode=700 full %1$s; cat /dev/zero >%1$s/full".formatted(logs))
+        .root(
+            "mkdir -p %1$s; mount -t tmpfs -o size=4k,mode=700 full %1$s; cat /dev/zero >%1$s/full"
+                .formatted(logs))
         .prints("No space");
     try {
       Blamed.JOB.forKillIn(cluster.alice("srun --mem 100 sh -c 'hog 200; true'").succeeds());
@@ -177,7 +180,8 @@ class CrashesIT extends GuestCase {
     Hogs first = job.hogs("first", 1, "--overlap", 10).holding();
 
     cluster
-        .root("for f in $(find /run/stepfence -type f -size +0); do truncate -s $(($(stat -c %s $f) / 2)) $f; echo cut $f; done")
+        .root(
+            "for f in $(find /run/stepfence -type f -size +0); do truncate -s $(($(stat -c %s $f) / 2)) $f; echo cut $f; done")
         .prints("cut /run/stepfence/");
 
     assertThat(fenceIn(job.run("srun --overlap " + SHOW_FENCE)).jobMemory()).isEqualTo(300);

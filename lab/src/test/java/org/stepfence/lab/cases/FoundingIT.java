@@ -77,8 +77,12 @@ class FoundingIT extends GuestCase {
             job.hogs("c", 1, "--exact -c4", 1));
     steps.forEach(Hogs::holding);
     List<Set<Integer>> cores =
-        cluster.root("sort -u /sys/devices/system/cpu/cpu?/topology/thread_siblings_list")
-            .lines().stream().map(Fence::cpus).toList();
+        cluster
+            .root("sort -u /sys/devices/system/cpu/cpu?/topology/thread_siblings_list")
+            .lines()
+            .stream()
+            .map(Fence::cpus)
+            .toList();
     assertThat(cores).hasSize(4);
 
     List<Integer> used = new ArrayList<>();

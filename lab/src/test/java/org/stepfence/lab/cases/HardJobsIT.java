@@ -88,7 +88,8 @@ class HardJobsIT extends GuestCase {
     cluster.setup("slurm=JobContainerType=job_container/tmpfs;PrologFlags=Contain");
 
     Result job =
-        cluster.alice("srun --mem 100 sh -c 'touch /tmp/private; " + SHOW_FENCE + "; hog 200; true'");
+        cluster.alice(
+            "srun --mem 100 sh -c 'touch /tmp/private; " + SHOW_FENCE + "; hog 200; true'");
 
     assertThat(new Fence(job.output()).jobMemory()).isEqualTo(100);
     Blamed.JOB.forKillIn(job);

@@ -65,7 +65,10 @@ class KillsIT extends GuestCase {
         await rank0 rank1 rank3; exec hog 300
         """);
 
-    Result step = cluster.alice("srun -N2 -n4 -m block --ntasks-per-node 2 --mem 200 --fence-oom=step sh task").fails();
+    Result step =
+        cluster
+            .alice("srun -N2 -n4 -m block --ntasks-per-node 2 --mem 200 --fence-oom=step sh task")
+            .fails();
 
     assertThat(Blamed.JOB.forKillIn(step).told())
         .contains("node2", "of rank 2", "The whole step is ended")
@@ -162,7 +165,10 @@ class KillsIT extends GuestCase {
       told.addAll(job.run("srun -n5 --fence-task-mem=8 bash task").told().lines().toList());
     }
 
-    assertThat(told.stream().filter(line -> line.contains("was killed")).map(line -> line.replaceAll("process \\d+ \\S+|a process \\(name unknown\\)", "")))
+    assertThat(
+            told.stream()
+                .filter(line -> line.contains("was killed"))
+                .map(line -> line.replaceAll("process \\d+ \\S+|a process \\(name unknown\\)", "")))
         .hasSize(100)
         .doesNotHaveDuplicates();
     assertThat(told).filteredOn(line -> line.contains("It hit the task's limit")).hasSize(100);
@@ -173,7 +179,8 @@ class KillsIT extends GuestCase {
   void aStormOfKillsIsSummedUp() {
     Job job = salloc("-n1");
 
-    Result step = job.run("srun --fence-task-mem=8 bash -c 'for _ in {1..30}; do hog 12; done; true'");
+    Result step =
+        job.run("srun --fence-task-mem=8 bash -c 'for _ in {1..30}; do hog 12; done; true'");
 
     long inFull = step.told().lines().filter(line -> line.endsWith("was killed.")).count();
     long summed =

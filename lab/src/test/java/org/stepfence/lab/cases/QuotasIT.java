@@ -68,7 +68,8 @@ class QuotasIT extends GuestCase {
   private Result theOnlyVictim(Running... jobs) {
     Await.until("a job to die", () -> Stream.of(jobs).anyMatch(job -> !job.alive()));
     cluster.root("touch first.go second.go third.go");
-    List<Result> failed = Stream.of(jobs).map(Running::finish).filter(r -> r.status() != 0).toList();
+    List<Result> failed =
+        Stream.of(jobs).map(Running::finish).filter(r -> r.status() != 0).toList();
     assertThat(failed).hasSize(1);
     return failed.get(0);
   }

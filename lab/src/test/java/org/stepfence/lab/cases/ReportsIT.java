@@ -16,7 +16,8 @@ import org.stepfence.lab.Result;
 class ReportsIT extends GuestCase {
   @Test
   void r6AfterASpikeTheReportHasTheKernelsPeakAndSaysThatTheNeedIsUnknown() {
-    Result step = cluster.alice("srun --mem 200 --fence-report sh -c 'hog 10 2; exec hog 400'").fails();
+    Result step =
+        cluster.alice("srun --mem 200 --fence-report sh -c 'hog 10 2; exec hog 400'").fails();
 
     assertThat(Integer.parseInt(step.find("peak +(\\d+).* MiB by the kernel"))).isBetween(190, 200);
     step.prints("the real need is higher than the peak and unknown").neverPrints("ask for --mem=");
@@ -36,7 +37,8 @@ class ReportsIT extends GuestCase {
     Result step = cluster.alice("srun --mem 256 --fence-report sh task").succeeds();
 
     step.prints("hog 100 ok").neverPrints("killed", "warning");
-    assertThat(Integer.parseInt(step.find("about (\\d+).* MiB without file cache"))).isBetween(100, 115);
+    assertThat(Integer.parseInt(step.find("about (\\d+).* MiB without file cache")))
+        .isBetween(100, 115);
     assertThat(Integer.parseInt(step.find("up to (\\d+).* MiB, sampled"))).isGreaterThan(100);
     assertThat(Integer.parseInt(step.find("ask for --mem=(\\d+)M"))).isBetween(110, 150);
   }

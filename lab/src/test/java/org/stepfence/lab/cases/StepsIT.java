@@ -66,7 +66,8 @@ class StepsIT extends GuestCase {
     cluster.setup("slurm=SlurmdParameters=contain_spank");
 
     Result job =
-        cluster.alice("srun --mem 300 --fence-task-mem=40 sh -c '" + SHOW_FENCE + "; hog 80; true'");
+        cluster.alice(
+            "srun --mem 300 --fence-task-mem=40 sh -c '" + SHOW_FENCE + "; hog 80; true'");
 
     assertThat(fenceIn(job).stepMemory()).isEqualTo(300);
     Blamed.TASK.forKillIn(job);

@@ -27,7 +27,10 @@ class TaskLimitsIT extends GuestCase {
     Result job = cluster.alice("srun -n2 --mem 600 --fence-task-mem=100 bash task");
 
     job.prints("a child ended with 137", "hog 80 ok");
-    Blamed.TASK.forKillIn(job).prints("100 MiB", "rank 0", "--fence-task-mem").neverPrints("rank 1");
+    Blamed.TASK
+        .forKillIn(job)
+        .prints("100 MiB", "rank 0", "--fence-task-mem")
+        .neverPrints("rank 1");
   }
 
   @ParameterizedTest
