@@ -1,0 +1,30 @@
+package org.stepfence.bridge.dispatch;
+
+import org.stepfence.api.Bytes;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.stepfence.api.Rlimit;
+/** Something that the process which runs a hook carries out. */
+public sealed interface Action {
+  /** Which environment a variable is in. */
+  enum Scope {
+    JOB,
+    JOB_CONTROL
+  }
+
+  /** Sets a variable, or with no value unsets it. */
+  record Variable(Scope scope, Bytes name, Optional<Bytes> value) implements Action {}
+
+  /** Sets the nice value. */
+  record Priority(int nice) implements Action {}
+
+  /** Sets an rlimit; empty means unlimited. */
+  record Limit(Rlimit resource, OptionalLong soft, OptionalLong hard) implements Action {}
+
+  /** Puts words in front of the command. */
+  record PrependArgv(List<Bytes> words) implements Action {}
+
+  /** Prints lines that are printable already, each after the prefix. */
+  record Print(String lines) implements Action {}
+}

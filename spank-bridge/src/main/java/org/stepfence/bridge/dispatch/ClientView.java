@@ -1,0 +1,85 @@
+package org.stepfence.bridge.dispatch;
+
+import org.stepfence.api.Bytes;
+import org.stepfence.api.ClientInit;
+import org.stepfence.api.Environment;
+import java.util.List;
+import org.stepfence.api.LocalUserInit;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.stepfence.api.StepId;
+/** A hook in srun, sbatch or salloc. */
+final class ClientView extends HookView implements LocalUserInit {
+  private final ClientInit.Context context;
+  private final Answers answers;
+  private final Optional<ClientDispatcher.Launching> launching;
+
+  ClientView(
+      Facts facts,
+      Member member,
+      Call call,
+      List<Action> earlier,
+      ClientInit.Context context,
+      Answers answers,
+      Optional<ClientDispatcher.Launching> launching) {
+    super(facts, member, call, earlier);
+    this.context = context;
+    this.answers = answers;
+    this.launching = launching;
+  }
+
+  @Override
+  public ClientInit.Context context() {
+    return context;
+  }
+
+  @Override
+  public long uid() {
+    return facts.uid();
+  }
+
+  @Override
+  public long gid() {
+    return facts.gid();
+  }
+
+  @Override
+  public Environment environment() {
+    return new EditedEnvironment(this, Action.Scope.JOB, answers);
+  }
+
+  @Override
+  public Environment jobControlEnvironment() {
+    return new EditedEnvironment(this, Action.Scope.JOB_CONTROL, answers);
+  }
+
+  @Override
+  public void tell(String message) {
+    answers.shim.tell(Lines.printable(message));
+  }
+
+  @Override
+  public long jobId() {
+    return launching.orElseThrow().jobId();
+  }
+
+  @Override
+  public StepId stepId() {
+    return launching.orElseThrow().stepId();
+  }
+
+  @Override
+  public List<Bytes> argv() {
+    return answers.shim.argv();
+  }
+
+  @Override
+  public OptionalInt nodeCount() {
+    return launching.orElseThrow().nodeCount();
+  }
+
+  @Override
+  public OptionalInt totalTaskCount() {
+    return launching.orElseThrow().totalTaskCount();
+  }
+}

@@ -1,0 +1,78 @@
+package org.stepfence.bridge.dispatch;
+
+import org.stepfence.api.Bytes;
+import org.stepfence.api.Environment;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.stepfence.spi.Text;
+/** An environment as a hook's actions leave it. The shim is asked only if a plugin reads. */
+final class EditedEnvironment implements Environment {
+  private final HookView view;
+  private final Action.Scope scope;
+  private final Answers answers;
+
+  EditedEnvironment(HookView view, Action.Scope scope, Answers answers) {
+    this.view = view;
+    this.scope = scope;
+    this.answers = answers;
+  }
+
+  @Override
+  public Optional<Bytes> get(Bytes name) {
+    Optional<Bytes> edited = edits().get(name);
+    if (edited != null) {
+      return edited;
+    }
+    return scope == Action.Scope.JOB
+        ? Optional.ofNullable(answers.environment().get(name))
+        : answers.shim.controlVariable(name);
+  }
+
+  /** SPANK cannot list the job-control environment, so that shows this hook's changes alone. */
+  @Override
+  public Map<Bytes, Bytes> all() {
+    Map<Bytes, Bytes> all =
+        new LinkedHashMap<>(scope == Action.Scope.JOB ? answers.environment() : Map.of());
+    edits()
+        .forEach(
+            (name, value) -> value.ifPresentOrElse(v -> all.put(name, v), () -> all.remove(name)));
+    return all;
+  }
+
+  private Map<Bytes, Optional<Bytes>> edits() {
+    Map<Bytes, Optional<Bytes>> edits = new LinkedHashMap<>();
+    for (Action action : view.allActions()) {
+      if (action instanceof Action.Variable variable && variable.scope() == scope) {
+        edits.put(variable.name(), variable.value());
+      }
+    }
+    return edits;
+  }
+
+  @Override
+  public void set(Bytes name, Bytes value) {
+    if (holds(value, 0)) {
+      throw new IllegalArgumentException(
+          "the value of " + Text.quoted(name.toString()) + " holds a NUL byte");
+    }
+    view.add(new Action.Variable(scope, checked(name), Optional.of(value)));
+  }
+
+  @Override
+  public void unset(Bytes name) {
+    view.add(new Action.Variable(scope, checked(name), Optional.empty()));
+  }
+
+  private static Bytes checked(Bytes name) {
+    if (name.toByteArray().length == 0 || holds(name, 0) || holds(name, '=')) {
+      throw new IllegalArgumentException(
+          Text.quoted(name.toString()) + " is no variable name: it is empty or holds = or NUL");
+    }
+    return name;
+  }
+
+  static boolean holds(Bytes bytes, int wanted) {
+    return Answers.indexOf(bytes.toByteArray(), wanted) >= 0;
+  }
+}

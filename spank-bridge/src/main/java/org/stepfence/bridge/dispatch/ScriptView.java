@@ -1,0 +1,46 @@
+package org.stepfence.bridge.dispatch;
+
+import org.stepfence.api.Bytes;
+import org.stepfence.api.JobRecord;
+import org.stepfence.api.JobScript;
+import java.util.List;
+import java.util.Optional;
+/** A hook in the prolog or epilog. slurmd's hooks see only its {@link Hook}. */
+final class ScriptView extends HookView implements JobScript {
+  private final Answers answers;
+
+  ScriptView(Facts facts, Member member, Call call, Answers answers) {
+    super(facts, member, call, List.of());
+    this.answers = answers;
+  }
+
+  @Override
+  public long jobId() {
+    return facts.jobId();
+  }
+
+  @Override
+  public long uid() {
+    return facts.uid();
+  }
+
+  @Override
+  public long gid() {
+    return facts.gid();
+  }
+
+  @Override
+  public String nodeName() {
+    return facts.nodeName();
+  }
+
+  @Override
+  public Optional<Bytes> jobControlVariable(String name) {
+    return Optional.ofNullable(answers.environment().get(Bytes.of("SPANK_" + name)));
+  }
+
+  @Override
+  public JobRecord record() {
+    return answers.record();
+  }
+}

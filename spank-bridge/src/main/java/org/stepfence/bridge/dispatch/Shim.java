@@ -1,0 +1,40 @@
+package org.stepfence.bridge.dispatch;
+
+import org.stepfence.api.Bytes;
+import org.stepfence.api.JobRecord;
+import java.util.List;
+import org.stepfence.bridge.log.LogSink;
+import java.util.Optional;
+import java.util.Set;
+/**
+ * What a dispatcher may ask of the process that called. Usable from any thread. A question that
+ * gets no answer in time throws {@link Refusal}.
+ */
+public interface Shim extends LogSink {
+  /** The {@code NAME=value} entries of the step's environment; elsewhere, of the process's own. */
+  List<Bytes> environment();
+
+  /** {@code S_JOB_ARGV}. */
+  List<Bytes> argv();
+
+  /** In a client, a variable of the job-control environment. */
+  Optional<Bytes> controlVariable(Bytes name);
+
+  /** The name of the job's user. */
+  Optional<String> userName();
+
+  /** The names of the job's groups. */
+  Set<String> groupNames();
+
+  /** The controller's record of the job. */
+  JobRecord record();
+
+  /** Prints lines that are printable already, each after the prefix. */
+  void tell(String lines);
+
+  /** As {@link RunningStep#cancelStep}. */
+  void cancelStep();
+
+  /** As {@link RunningStep#cancelJob}. */
+  void cancelJob();
+}

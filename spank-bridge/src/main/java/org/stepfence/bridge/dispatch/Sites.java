@@ -1,0 +1,9 @@
+package org.stepfence.bridge.dispatch;
+
+import org.stepfence.spi.ConfigException;
+import org.stepfence.bridge.loading.Site;
+/** Gives a dispatcher its site, when its first hook needs one. */
+public interface Sites {
+  /** The site as its files are now. */
+  Site load() throws ConfigException;
+}

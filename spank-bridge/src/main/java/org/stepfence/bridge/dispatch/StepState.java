@@ -1,0 +1,74 @@
+package org.stepfence.bridge.dispatch;
+
+import java.util.function.Consumer;
+import org.stepfence.api.Fence;
+import org.stepfence.spi.KillNotice;
+import java.util.List;
+import java.util.Optional;
+import org.stepfence.api.RunningStep;
+import org.stepfence.spi.StepHost;
+import org.stepfence.api.Task;
+import org.stepfence.spi.Text;
+import org.slf4j.event.Level;
+
+/** What outlasts one hook of a step, and may be used from any thread. */
+final class StepState implements RunningStep, StepHost {
+  final Facts facts;
+  final StepItems items;
+  final Answers answers;
+  private final boolean service;
+  private final Consumer<KillNotice> kills;
+
+  volatile List<Task> tasks = List.of();
+  volatile Optional<Fence> fence = Optional.empty();
+  volatile boolean ended;
+
+  StepState(Facts facts, StepItems items, Shim shim, boolean service, Consumer<KillNotice> kills) {
+    this.facts = facts;
+    this.items = items;
+    this.answers = new Answers(shim);
+    this.service = service;
+    this.kills = kills;
+  }
+
+  @Override
+  public void tell(String message) {
+    if (!ended) {
+      answers.shim.tell(Lines.printable(message));
+    }
+  }
+
+  @Override
+  public void cancelStep() {
+    if (!ended) {
+      answers.shim.cancelStep();
+    }
+  }
+
+  @Override
+  public void cancelJob() {
+    if (!ended) {
+      answers.shim.cancelJob();
+    }
+  }
+
+  @Override
+  public boolean isService() {
+    return service;
+  }
+
+  @Override
+  public void publish(Fence published) {
+    fence = Optional.of(published);
+  }
+
+  @Override
+  public void memoryKill(KillNotice kill) {
+    kills.accept(kill);
+  }
+
+  @Override
+  public void log(String line) {
+    answers.shim.log(Level.INFO, Text.printable(line));
+  }
+}

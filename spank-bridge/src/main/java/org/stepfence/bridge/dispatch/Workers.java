@@ -1,0 +1,45 @@
+package org.stepfence.bridge.dispatch;
+
+import java.util.concurrent.ExecutorService;
+import org.stepfence.bridge.log.LogSink;
+import org.stepfence.bridge.log.Logs;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+
+/** The threads on which hooks run. There is no bound, so a stuck one holds up no other. */
+public final class Workers implements ThreadFactory {
+  private static final long IDLE_SECONDS = 5;
+  private static final ExecutorService POOL =
+      new ThreadPoolExecutor(
+          0,
+          Integer.MAX_VALUE,
+          IDLE_SECONDS,
+          TimeUnit.SECONDS,
+          new SynchronousQueue<>(),
+          new Workers());
+
+  private Workers() {}
+
+  /** Starts the work, with its log lines going to the sink. */
+  public static void start(LogSink log, Runnable work) {
+    POOL.execute(
+        () -> {
+          Logs.bind(log);
+          try {
+            work.run();
+          } finally {
+            Logs.unbind();
+          }
+        });
+  }
+
+  @Override
+  public Thread newThread(Runnable work) {
+    Thread thread = new Thread(null, work, "hook", 0, false);
+    thread.setContextClassLoader(Workers.class.getClassLoader());
+    thread.setDaemon(true);
+    return thread;
+  }
+}

@@ -1,0 +1,103 @@
+package org.stepfence.bridge.host;
+
+import org.stepfence.spi.ConfigException;
+import org.stepfence.bridge.config.ConfigSource;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import org.stepfence.bridge.log.LogSink;
+import org.stepfence.bridge.log.LoggedOutput;
+import org.stepfence.bridge.log.Logs;
+import org.stepfence.bridge.wire.Malformed;
+import org.stepfence.bridge.wire.Opening;
+import org.stepfence.bridge.loading.Site;
+import org.stepfence.bridge.loading.SiteLoader;
+import org.stepfence.spi.Text;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.io.FileDescriptor;
+import java.io.PrintStream;
+import org.slf4j.event.Level;
+
+/**
+ * The JVM that one shim starts for itself, in slurmstepd or as a process. Its standard input is the
+ * socket, which plain file streams can use without the cost of starting NIO's channels.
+ */
+public final class OwnJvm implements Host, Outlet, LogSink {
+  private final FileOutputStream socket = new FileOutputStream(FileDescriptor.in);
+  private final Session session = new Session(this, this);
+
+  private OwnJvm() {}
+
+  /** As a process. */
+  public static void main(String[] arguments) {
+    run();
+  }
+
+  /** Serves the shim until it closes the socket, and then ends the JVM. JNI calls this. */
+  public static void run() {
+    OwnJvm jvm = new OwnJvm();
+    jvm.takeOverOutput();
+    jvm.serve(new FileInputStream(FileDescriptor.in));
+    jvm.close();
+  }
+
+  private void takeOverOutput() {
+    Logs.install(this);
+    PrintStream logged = new PrintStream(new LoggedOutput(), false, UTF_8);
+    System.setIn(InputStream.nullInputStream());
+    System.setOut(logged);
+    System.setErr(logged);
+  }
+
+  private void serve(InputStream in) {
+    session.greet();
+    byte[] bytes = new byte[8192];
+    try {
+      for (int count = in.read(bytes); count >= 0; count = in.read(bytes)) {
+        session.feed(bytes, count);
+      }
+    } catch (Malformed e) {
+      log(Level.ERROR, Text.printable("dropped a shim: " + e.getMessage()));
+    } catch (IOException e) {
+      log(Level.DEBUG, "the shim went away");
+    }
+  }
+
+  @Override
+  public boolean isService() {
+    return false;
+  }
+
+  @Override
+  public Site load(Opening opening) throws ConfigException {
+    SiteLoader.Mode mode =
+        opening.context().isClient() ? SiteLoader.Mode.CLIENT : SiteLoader.Mode.EMBEDDED;
+    return SiteLoader.installed(mode).load(ConfigSource.ofPlugstack(opening.arguments()));
+  }
+
+  @Override
+  public synchronized void send(byte[] frame) {
+    try {
+      socket.write(frame);
+    } catch (IOException e) {
+      close();
+    }
+  }
+
+  /** In slurmstepd, the shim's exit hook for the JVM keeps the process alive. */
+  @Override
+  public void close() {
+    Runtime.getRuntime().halt(0);
+  }
+
+  @Override
+  public boolean debugs() {
+    return session.log().debugs();
+  }
+
+  @Override
+  public void log(Level level, String text) {
+    session.log().log(level, text);
+  }
+}

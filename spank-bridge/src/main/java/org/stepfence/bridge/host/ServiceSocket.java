@@ -1,0 +1,89 @@
+package org.stepfence.bridge.host;
+
+import java.io.Closeable;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.io.IOException;
+import org.stepfence.bridge.log.Logs;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Set;
+import java.nio.file.StandardOpenOption;
+import org.stepfence.spi.Text;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.attribute.UserPrincipal;
+import jdk.net.ExtendedSocketOptions;
+import org.slf4j.event.Level;
+
+/** The node service's socket, which only its own user may use. */
+final class ServiceSocket implements Closeable {
+  private static final int BACKLOG = 4096;
+
+  final ServerSocketChannel channel;
+  private final Path path;
+  private final UserPrincipal owner;
+
+  private ServiceSocket(ServerSocketChannel channel, Path path) throws IOException {
+    this.channel = channel;
+    this.path = path;
+    this.owner = Files.getOwner(path);
+  }
+
+  /** The lock dies with its holder, so whoever gets it knows that a socket there is stale. */
+  static FileChannel lock(Path folder) throws IOException {
+    Set<PosixFilePermission> ownerOnly = PosixFilePermissions.fromString("rwx------");
+    Files.createDirectories(folder, PosixFilePermissions.asFileAttribute(ownerOnly));
+    Files.setPosixFilePermissions(folder, ownerOnly);
+    FileChannel lock =
+        FileChannel.open(
+            folder.resolve("service.lock"),
+            Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE),
+            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+    if (lock.tryLock() == null) {
+      lock.close();
+      throw new IOException("another 'stepfence serve' is running; stop that one first");
+    }
+    return lock;
+  }
+
+  /** Only for the holder of the {@link #lock}. */
+  static ServiceSocket bind(Path path) throws IOException {
+    Files.deleteIfExists(path);
+    ServerSocketChannel channel = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
+    channel.bind(UnixDomainSocketAddress.of(path), BACKLOG).configureBlocking(false);
+    Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rw-------"));
+    return new ServiceSocket(channel, path);
+  }
+
+  /** The next connection, unless there is none or it is another user's. */
+  Optional<SocketChannel> accept() throws IOException {
+    SocketChannel accepted = channel.accept();
+    if (accepted == null) {
+      return Optional.empty();
+    }
+    UserPrincipal peer = accepted.getOption(ExtendedSocketOptions.SO_PEERCRED).user();
+    if (!peer.equals(owner)) {
+      accepted.close();
+      Logs.CONSOLE.log(
+          Level.WARN,
+          Text.printable(
+              "refused a connection from user " + peer.getName() + "; chmod 700 " + path.getParent()));
+      return Optional.empty();
+    }
+    accepted.configureBlocking(false);
+    return Optional.of(accepted);
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (channel.isOpen()) {
+      channel.close();
+      Files.deleteIfExists(path);
+    }
+  }
+}

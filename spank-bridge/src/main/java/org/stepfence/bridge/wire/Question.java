@@ -1,0 +1,22 @@
+package org.stepfence.bridge.wire;
+
+/** What Java may ask of the shim. In the order of the protocol's numbers. */
+public enum Question {
+  ENVIRONMENT("read the environment"),
+  ARGV("read the command line"),
+  CONTROL_VARIABLE("read the job-control environment"),
+  USER_NAME("look up the user's name"),
+  GROUP_NAMES("look up the user's groups"),
+  JOB_RECORD("get the job's record from the controller");
+
+  private final String purpose;
+
+  Question(String purpose) {
+    this.purpose = purpose;
+  }
+
+  /** What follows "cannot" in a message. */
+  public String purpose() {
+    return purpose;
+  }
+}

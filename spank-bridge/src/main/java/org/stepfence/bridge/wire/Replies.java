@@ -1,0 +1,87 @@
+package org.stepfence.bridge.wire;
+
+import org.stepfence.bridge.dispatch.Action;
+import java.util.List;
+import org.stepfence.bridge.dispatch.Outcome;
+import org.stepfence.api.Task;
+/** Writes the REPLY message. */
+public final class Replies {
+  private static final long UNLIMITED = -1;
+  private static final int LONGEST_MESSAGE = 2000;
+
+  private enum Code {
+    SET,
+    UNSET,
+    SET_CONTROL,
+    UNSET_CONTROL,
+    PRIORITY,
+    RLIMIT,
+    PREPEND_ARGV,
+    PRINT
+  }
+
+  private enum Stage {
+    PRIVILEGED,
+    USER
+  }
+
+  private Replies() {}
+
+  /** The whole frame. An outcome that is too large becomes the job's fault. */
+  public static byte[] frame(long sequence, Outcome outcome) {
+    Encoder tasks = new Encoder();
+    for (Outcome.TaskActions task : outcome.tasks()) {
+      putTask(tasks, task.task(), Stage.PRIVILEGED, task.privileged());
+      putTask(tasks, task.task(), Stage.USER, task.asUser());
+    }
+    String message = outcome.message();
+    Encoder reply =
+        new Encoder()
+            .number(sequence)
+            .choice(outcome.verdict())
+            .text(message.substring(0, Math.min(message.length(), LONGEST_MESSAGE)))
+            .blob(encode(outcome.actions()))
+            .blob(tasks);
+    return reply.fits()
+        ? reply.frame(MessageType.REPLY)
+        : frame(
+            sequence,
+            Outcome.jobFault("the plugins' actions for this step pass 16 MiB; tell an admin"));
+  }
+
+  private static void putTask(Encoder out, Task task, Stage stage, List<Action> actions) {
+    if (!actions.isEmpty() && out.fits()) {
+      out.number(task.localId()).choice(stage).blob(encode(actions));
+    }
+  }
+
+  private static Encoder encode(List<Action> actions) {
+    Encoder out = new Encoder();
+    for (Action action : actions) {
+      if (action instanceof Action.Variable variable) {
+        putVariable(out, variable);
+      } else if (action instanceof Action.Priority priority) {
+        out.choice(Code.PRIORITY).number(priority.nice());
+      } else if (action instanceof Action.Limit limit) {
+        out.choice(Code.RLIMIT).text(limit.resource().name());
+        out.number(limit.soft().orElse(UNLIMITED)).number(limit.hard().orElse(UNLIMITED));
+      } else if (action instanceof Action.PrependArgv prepend) {
+        out.choice(Code.PREPEND_ARGV).number(prepend.words().size());
+        prepend.words().forEach(out::bytes);
+      } else {
+        out.choice(Code.PRINT).text(((Action.Print) action).lines());
+      }
+    }
+    return out;
+  }
+
+  private static void putVariable(Encoder out, Action.Variable variable) {
+    boolean control = variable.scope() == Action.Scope.JOB_CONTROL;
+    if (variable.value().isPresent()) {
+      out.choice(control ? Code.SET_CONTROL : Code.SET);
+      out.bytes(variable.name()).bytes(variable.value().get());
+    } else {
+      out.choice(control ? Code.UNSET_CONTROL : Code.UNSET).bytes(variable.name());
+    }
+  }
+}

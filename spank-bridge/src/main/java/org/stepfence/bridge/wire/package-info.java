@@ -1,0 +1,5 @@
+/** The shim's protocol, which docs/architecture.md describes. The C side is c-shim/src/wire.c. */
+@NullMarked
+package org.stepfence.bridge.wire;
+
+import org.jspecify.annotations.NullMarked;
