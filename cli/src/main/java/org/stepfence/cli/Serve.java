@@ -1,0 +1,43 @@
+package org.stepfence.cli;
+
+import java.util.concurrent.Callable;
+import java.nio.file.FileSystemException;
+import java.io.IOException;
+import org.stepfence.api.NodeFault;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.nio.file.Path;
+import org.stepfence.spi.Text;
+import org.stepfence.bridge.config.ConfigSource;
+import org.stepfence.bridge.host.NodeService;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code stepfence serve}. */
+@Command(
+    name = "serve",
+    description = "Run the node service in the foreground: one warm JVM for all steps of this node.")
+final class Serve implements Callable<Integer> {
+  @Option(
+      names = "--config",
+      paramLabel = "PATH",
+      description = "The config to read at once, and to use where plugstack.conf names none.")
+  private @Nullable Path config;
+
+  @Override
+  public Integer call() {
+    String problem;
+    try {
+      NodeService.run(
+          new ConfigSource(Optional.ofNullable(config).map(Path::toAbsolutePath), ""),
+          Systemd.fromEnvironment());
+      return 0;
+    } catch (FileSystemException e) {
+      problem = e + "; run it as root, with /run writable";
+    } catch (IOException | NodeFault e) {
+      problem = String.valueOf(e.getMessage());
+    }
+    System.err.println("stepfence: cannot serve: " + Text.printable(problem));
+    return 1;
+  }
+}
