@@ -10,6 +10,7 @@
 
   <modules>
     <module>plugin-api</module>
+    <module>c-shim</module>
     <module>spank-bridge</module>
     <module>cgroup-proctrack</module>
     <module>cli</module>

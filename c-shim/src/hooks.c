@@ -1,0 +1,47 @@
+#include "hooks.h"
+
+#include "actions.h"
+#include "declarations.h"
+#include "facts.h"
+#include "requests.h"
+
+bool hooks_connect(spank_t spank, enum context context, const struct settings *settings,
+                   struct fault *fault) {
+  struct buffer facts = {0};
+  put_facts(&facts, spank, context, settings);
+  requests_remember(spank);
+  return link_start(settings, context, &facts, fault);
+}
+
+void put_hook(struct buffer *message, spank_t spank, const struct hook *hook) {
+  const struct given_option *options = NULL;
+  size_t count = hook->before_options ? 0 : declarations_given_options(spank, &options);
+  put_string(message, hook->name);
+  put_number(message, (int64_t)count);
+  for (size_t i = 0; i < count; i++) {
+    put_string(message, options[i].name);
+    put_string(message, options[i].value);
+  }
+  put_number(message, (int64_t)hook->detail_count);
+  for (size_t i = 0; i < hook->detail_count; i++) put_number(message, hook->details[i]);
+}
+
+bool hooks_send(spank_t spank, const struct hook *hook, int64_t deadline, struct reply *reply,
+                struct fault *fault) {
+  struct buffer message = {0};
+  *reply = (struct reply){0};
+  put_hook(&message, spank, hook);
+  bool succeeded = message.failed || message.length > LARGEST_MESSAGE / 2
+                       ? job_fault(fault, "the options are longer than 8 MiB; shorten them")
+                       : link_call(&message, deadline, reply, fault) &&
+                             actions_run(spank, reply->actions, fault);
+  buffer_free(&message);
+  return succeeded;
+}
+
+bool hooks_call(spank_t spank, const struct hook *hook, int64_t deadline, struct fault *fault) {
+  struct reply reply;
+  bool succeeded = hooks_send(spank, hook, deadline, &reply, fault);
+  buffer_free(&reply.storage);
+  return succeeded;
+}

@@ -1,0 +1,107 @@
+#include "jvm.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "system.h"
+
+#define OLDEST_JAVA 17
+#define LIB STEPFENCE_HOME "/lib/"
+#define NATIVE STEPFENCE_HOME "/native"
+
+/* make-cds must list the same jars in the same order. */
+static const char class_path[] =
+    "-Djava.class.path=" LIB "spank-bridge.jar:" LIB "plugin-api.jar:" LIB
+    "cgroup-proctrack.jar:" LIB "slf4j-api.jar:" LIB "gson.jar:" LIB "jna.jar";
+static const char jna_path[] = "-Djna.boot.library.path=" NATIVE;
+
+static const char *const fixed_options[] = {
+    class_path,
+    /* Leave the host's signals, limits and /tmp alone. */
+    "-Xrs", "-XX:-MaxFDLimit", "-XX:-UsePerfData", "-XX:+DisableAttachMechanism",
+    "-XX:ErrorFile=/var/log/stepfence/hs_err_%p.log", "-XX:ErrorLogTimeout=0", jna_path,
+    "-Djna.nounpack=true", "-Djna.nosys=true", "-Dfile.encoding=UTF-8",
+    /* Start fast and stay small. The heap grows only if a plugin needs it to. */
+    "-XX:+UseSerialGC", "-Xms4m", "-Xmn2m", "-Xmx128m", "-XX:TieredStopAtLevel=1",
+    "-XX:CICompilerCount=1", "-XX:ReservedCodeCacheSize=16m", "-XX:-UseContainerSupport",
+    "-Xshare:auto", "-Xlog:disable"};
+
+static bool strip_suffix(char *path, const char *suffix) {
+  size_t length = strlen(path), cut = strlen(suffix);
+  if (length < cut || strcmp(path + length - cut, suffix) != 0) return false;
+  path[length - cut] = '\0';
+  return true;
+}
+
+/* The feature release, such as 17, or 0 if this is no Java home. */
+static int release_of(const char *home) {
+  char text[PATH_MAX + 16];
+  snprintf(text, sizeof text, "%s/release", home);
+  FILE *file = fopen(text, "re");
+  if (!file) return 0;
+  int release = 0;
+  while (fgets(text, sizeof text, file) && sscanf(text, "JAVA_VERSION=\"%4d", &release) != 1) {
+  }
+  fclose(file);
+  return release;
+}
+
+static bool try_home(const char *path, struct jvm *jvm, struct fault *fault) {
+  static const char fix[] = "set it to the home of Java 17 or later, or remove it";
+  if (!realpath(path, jvm->home))
+    return node_fault(fault, "plugstack.conf: cannot use jvm=%s: %s; %s", path, strerror(errno),
+                      fix);
+  if (!strip_suffix(jvm->home, "/bin/java")) strip_suffix(jvm->home, "/lib/server/libjvm.so");
+  int release = release_of(jvm->home);
+  if (release >= OLDEST_JAVA) return true;
+  return node_fault(fault, "plugstack.conf: cannot use jvm=%s: it is %s; %s", path,
+                    release ? "too old" : "no Java installation", fix);
+}
+
+static bool find_system_home(struct jvm *jvm, struct fault *fault) {
+  struct fault ignored;
+  if (try_home("/usr/bin/java", jvm, &ignored)) return true;
+  glob_t others = {0};
+  bool found = false;
+  if (glob("/usr/lib/jvm/*/bin/java", 0, NULL, &others) == 0)
+    for (size_t i = 0; i < others.gl_pathc && !found; i++)
+      found = try_home(others.gl_pathv[i], jvm, &ignored);
+  globfree(&others);
+  return found || node_fault(fault, "found no Java 17 or later at /usr/bin/java or in /usr/lib/jvm; "
+                                    "install a headless JRE, or set jvm= in plugstack.conf");
+}
+
+/* make-cds names each archive after its Java home, with '-' for '/'. */
+static bool find_archive(struct jvm *jvm) {
+  static const char option[] = "-XX:SharedArchiveFile=", folder[] = "/var/cache/stepfence/";
+  snprintf(jvm->archive_option, sizeof jvm->archive_option, "%s%s%s.jsa", option, folder,
+           jvm->home + 1);
+  char *path = jvm->archive_option + strlen(option);
+  for (char *c = path + strlen(folder); *c; c++)
+    if (*c == '/') *c = '-';
+  return access(path, R_OK) == 0;
+}
+
+bool jvm_find(const char *wanted, struct jvm *jvm, struct fault *fault) {
+  _Static_assert(COUNT(fixed_options) + 2 <= MOST_JVM_OPTIONS, "too many JVM options");
+  if (!(wanted ? try_home(wanted, jvm, fault) : find_system_home(jvm, fault))) return false;
+  memset(jvm->options, 0, sizeof jvm->options);
+  memcpy(jvm->options, fixed_options, sizeof fixed_options);
+  if (find_archive(jvm)) jvm->options[COUNT(fixed_options)] = jvm->archive_option;
+  return true;
+}
+
+bool jvm_take_descriptors(int socket, int output) {
+  /* The output moves out of the way first, since it may itself be descriptor 0. */
+  int moved = fcntl(output, F_DUPFD, STDERR_FILENO + 1);
+  bool taken = moved >= 0 && dup2(socket, STDIN_FILENO) >= 0 &&
+               fcntl(STDIN_FILENO, F_SETFD, 0) == 0 && dup2(moved, STDOUT_FILENO) >= 0 &&
+               dup2(moved, STDERR_FILENO) >= 0;
+  close_from(STDERR_FILENO + 1);
+  return taken;
+}

@@ -1,0 +1,29 @@
+/* Finds a JVM, and starts it with its end of the socket as standard input. */
+#pragma once
+
+#include <limits.h>
+
+#include "fault.h"
+
+#define JVM_MAIN_CLASS "org/stepfence/bridge/host/OwnJvm"
+#define MOST_JVM_OPTIONS 40
+
+struct jvm {
+  char home[PATH_MAX];
+  char archive_option[PATH_MAX + 64];
+  /* Ends with NULL. */
+  const char *options[MOST_JVM_OPTIONS];
+};
+
+/* `wanted` is a Java home, its bin/java or its libjvm.so; NULL for the system's. */
+bool jvm_find(const char *wanted, struct jvm *jvm, struct fault *fault);
+
+/* In both, `output` takes what the JVM itself prints. The caller still closes both descriptors. */
+
+/* On a thread of this process, which can be done only once. */
+bool jvm_embed(const struct jvm *jvm, int socket, int output, struct fault *fault);
+/* In a process that is no child of this one; with `leave_job`, outside Slurm's job cgroups. */
+bool jvm_spawn(const struct jvm *jvm, int socket, int output, bool leave_job, struct fault *fault);
+
+/* Gives the calling thread or process only the JVM's descriptors. Safe between fork and exec. */
+bool jvm_take_descriptors(int socket, int output);

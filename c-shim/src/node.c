@@ -1,0 +1,79 @@
+/* slurmd, the prolog and the epilog: one hook each, on a link of its own. */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "contexts.h"
+#include "declarations.h"
+#include "facts.h"
+#include "hooks.h"
+#include "job_files.h"
+#include "system.h"
+
+static bool call(spank_t spank, int argc, char **argv, const char *name, struct fault *fault) {
+  enum context context = spank_context() == S_CTX_SLURMD ? CONTEXT_SLURMD : CONTEXT_SCRIPT;
+  struct hook hook = {.name = name, .before_options = context == CONTEXT_SLURMD};
+  struct settings settings;
+  int64_t start = now_ms();
+  bool succeeded = settings_read(argc, argv, &settings, fault) &&
+                   hooks_connect(spank, context, &settings, fault) &&
+                   hooks_call(spank, &hook, start + settings.deadline_ms, fault);
+  link_stop();
+  return succeeded;
+}
+
+static int report(const struct fault *fault) {
+  log_lines(LEVEL_ERROR, fault->text);
+  return fault->verdict == VERDICT_NODE_FAULT ? HOOK_FAILED : 0;
+}
+
+int node_slurmd_init(spank_t spank, int argc, char **argv) {
+  struct fault fault;
+  if (!declarations_site_has_hook("slurmdInit")) return 0;
+  return call(spank, argc, argv, "init", &fault) ? 0 : report(&fault);
+}
+
+int node_slurmd_exit(spank_t spank, int argc, char **argv) {
+  struct fault fault;
+  if (!declarations_site_has_hook("slurmdExit")) return 0;
+  return call(spank, argc, argv, "slurmd_exit", &fault) ? 0 : report(&fault);
+}
+
+/* A failed prolog would drain the node, so its refusal is kept for the job's steps to tell. */
+static void keep_refusal(uint32_t job_id, struct fault *fault) {
+  int fd = job_file_open(job_id, JOB_FILE_REFUSAL, O_WRONLY | O_CREAT);
+  if (fd < 0) {
+    node_fault(fault, "cannot keep the prolog's refusal in %s: %s; make room there", STATE_DIR,
+               strerror(errno));
+    return;
+  }
+  struct buffer contents = {0};
+  put_string(&contents, fault->text);
+  job_file_write(fd, &contents); /* An empty file refuses too. */
+  buffer_free(&contents);
+  close(fd);
+}
+
+int node_job_prolog(spank_t spank, int argc, char **argv) {
+  struct fault fault;
+  uint32_t job_id = item_u32(spank, S_JOB_ID);
+  job_files_remove(job_id); /* A requeued job keeps its id. */
+  if (!declarations_site_has_hook("jobProlog") || call(spank, argc, argv, "job_prolog", &fault))
+    return 0;
+  if (fault.verdict == VERDICT_JOB_FAULT) keep_refusal(job_id, &fault);
+  return report(&fault);
+}
+
+int node_job_epilog(spank_t spank, int argc, char **argv) {
+  struct fault fault;
+  bool succeeded =
+      !declarations_has_hook("jobEpilog") || call(spank, argc, argv, "job_epilog", &fault);
+  job_files_remove(item_u32(spank, S_JOB_ID));
+  if (succeeded) return 0;
+  if (declarations_site_has_hook("jobEpilog")) return report(&fault);
+  /* The sweep can make up for the built-in plugin's epilog, which is not worth a drained node. */
+  slurm_info("stepfence: skipped the clean-up after the job; run 'stepfence sweep' once mended");
+  log_lines(LEVEL_DEBUG, fault.text);
+  return 0;
+}

@@ -1,0 +1,26 @@
+/* The memory through which slurmstepd hands each forked task its fate. */
+#pragma once
+
+#include "fault.h"
+#include "wire.h"
+
+enum fate {
+  /* Nothing was decided: the slot is empty. */
+  FATE_UNKNOWN,
+  FATE_RUN,
+  FATE_REFUSED,
+  /* The hook failed, so that `required` or `optional` decides. */
+  FATE_NODE_FAULT,
+};
+
+/* In slurmstepd, before it forks. */
+bool slots_create(struct fault *fault);
+/* In slurmstepd. Only the first call of either counts. */
+void slots_fill(struct reader task_actions);
+void slots_fail(const struct fault *fault);
+
+/* In a task. A deadline in the past does not wait. */
+enum fate slots_await(int64_t deadline);
+struct reader slots_actions(int local_id, enum stage stage);
+/* The refusal for the first task that asks, and NULL for the others. */
+const char *slots_claim_refusal(void);

@@ -1,0 +1,57 @@
+/* The symbols that Slurm looks for. They only route each hook by its context. */
+#include <slurm/slurm.h>
+#include <slurm/spank.h>
+
+#include "contexts.h"
+#include "declarations.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+SPANK_PLUGIN(stepfence, 1)
+
+int slurm_spank_init(spank_t spank, int argc, char **argv) {
+  declarations_load(argc, argv);
+  if (spank_context() == S_CTX_SLURMD) return node_slurmd_init(spank, argc, argv);
+  declarations_register_options(spank);
+  return spank_remote(spank) ? step_init(spank, argc, argv) : client_init(spank, argc, argv);
+}
+
+int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv) {
+  return spank_remote(spank) ? step_init_post_opt(spank) : client_init_post_opt(spank, argc, argv);
+}
+
+int slurm_spank_local_user_init(spank_t spank, int argc, char **argv) {
+  return client_local_user_init(spank, argc, argv);
+}
+
+int slurm_spank_user_init(spank_t spank, int argc, char **argv) { return step_user_init(spank); }
+
+int slurm_spank_task_init_privileged(spank_t spank, int argc, char **argv) {
+  return task_init_privileged(spank);
+}
+
+int slurm_spank_task_post_fork(spank_t spank, int argc, char **argv) {
+  return step_task_post_fork(spank);
+}
+
+int slurm_spank_task_init(spank_t spank, int argc, char **argv) { return task_init(spank); }
+
+int slurm_spank_task_exit(spank_t spank, int argc, char **argv) { return step_task_exit(spank); }
+
+int slurm_spank_exit(spank_t spank, int argc, char **argv) {
+  return spank_remote(spank) ? step_exit(spank) : client_exit(spank, argc, argv);
+}
+
+int slurm_spank_slurmd_exit(spank_t spank, int argc, char **argv) {
+  return node_slurmd_exit(spank, argc, argv);
+}
+
+int slurm_spank_job_prolog(spank_t spank, int argc, char **argv) {
+  declarations_load(argc, argv);
+  return node_job_prolog(spank, argc, argv);
+}
+
+int slurm_spank_job_epilog(spank_t spank, int argc, char **argv) {
+  declarations_load(argc, argv);
+  return node_job_epilog(spank, argc, argv);
+}

@@ -1,0 +1,49 @@
+/* slurmstepd's hooks after the launch. They can only be logged as failed. */
+#include "contexts.h"
+#include "declarations.h"
+#include "facts.h"
+#include "hooks.h"
+#include "job_files.h"
+#include "requests.h"
+#include "slots.h"
+#include "step.h"
+#include "system.h"
+
+static struct step *const step = &the_step;
+
+static void deliver(spank_t spank, const struct hook *hook, int64_t wait_ms) {
+  struct fault fault;
+  bool delivered = hooks_call(spank, hook, now_ms() + wait_ms, &fault);
+  /* The link has dropped that host, and the next one resumes the step. */
+  if (!delivered && link_was_cut()) delivered = hooks_call(spank, hook, now_ms() + wait_ms, &fault);
+  /* A node's fault has had its one line. */
+  if (!delivered && step->fault.verdict != VERDICT_NODE_FAULT)
+    slurm_info("stepfence: %s failed: %s", hook->name, fault.text);
+}
+
+int step_task_exit(spank_t spank) {
+  bool last = ++step->exited_count == step->task_count;
+  bool wanted = step->task_exits_left_ms > 0 && declarations_has_hook("taskExit");
+  if (!step->connected || !(last || wanted)) return 0;
+  int64_t details[] = {item_u32(spank, S_TASK_ID), item_u32(spank, S_TASK_EXIT_STATUS), last};
+  /* All tasks share one deadline, so that many slow hooks cannot add up to a drained node. */
+  int64_t start = now_ms(), least = patience_ms(&step->settings);
+  deliver(spank, &(struct hook){"task_exit", false, details, COUNT(details)},
+          step->task_exits_left_ms > least ? step->task_exits_left_ms : least);
+  step->task_exits_left_ms -= now_ms() - start;
+  if (!last && step->task_exits_left_ms <= 0)
+    slurm_info("stepfence: taskExit hooks have used up their time; only the last is still called");
+  return 0;
+}
+
+int step_exit(spank_t spank) {
+  /* If Slurm gave up the launch halfway, tasks may still wait for their slots. */
+  slots_fail(&(struct fault){.verdict = VERDICT_NODE_FAULT});
+  /* With PrologFlags=RunInJob no epilog hook follows. */
+  if (step->is_extern) job_files_remove(item_u32(spank, S_JOB_ID));
+  if (!step->connected) return 0;
+  deliver(spank, &(struct hook){.name = "exit"}, ending_ms(&step->settings));
+  link_stop();
+  requests_finish(now_ms() + patience_ms(&step->settings));
+  return 0;
+}

@@ -1,0 +1,20 @@
+/* Time, threads and descriptors. */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+/* Milliseconds of CLOCK_MONOTONIC, which is also the clock of Java's nanoTime. */
+int64_t now_ms(void);
+struct timespec timespec_of(int64_t ms);
+
+/* Starts a thread that takes none of Slurm's signals; detached if `thread` is NULL. Gives errno. */
+int start_thread(pthread_t *thread, size_t stack_size, void *(*run)(void *), void *argument);
+
+/* Safe between fork and exec. */
+void close_from(int first);

@@ -1,0 +1,45 @@
+/* The two hooks that run in the forked task, which never talks to Java. */
+#include <unistd.h>
+
+#include "actions.h"
+#include "contexts.h"
+#include "declarations.h"
+#include "facts.h"
+#include "hooks.h"
+#include "slots.h"
+#include "step.h"
+#include "system.h"
+
+/* Slurm attaches the task's stderr only after task_init_privileged. */
+static struct fault privileged_fault;
+static bool ran_privileged;
+
+/* Not a failed hook, which `optional` would ignore. */
+static _Noreturn void end_task(const char *reason) {
+  if (reason) tell_lines(reason);
+  _exit(1);
+}
+
+static bool run_actions(spank_t spank, enum stage stage, struct fault *fault) {
+  return actions_run(spank, slots_actions((int)item_u32(spank, S_TASK_ID), stage), fault);
+}
+
+int task_init_privileged(spank_t spank) {
+  if (!declarations_has_hook("taskInitPrivileged")) return 0;
+  /* The wait includes Slurm's own work on the other tasks. */
+  ran_privileged = slots_await(now_ms() + 2 * the_step.settings.deadline_ms) == FATE_RUN;
+  if (ran_privileged) run_actions(spank, STAGE_PRIVILEGED, &privileged_fault);
+  return 0;
+}
+
+int task_init(spank_t spank) {
+  enum fate fate = slots_await(0);
+  if (fate == FATE_REFUSED) end_task(slots_claim_refusal());
+  if (fate != FATE_RUN) return HOOK_FAILED;
+  if (privileged_fault.verdict != VERDICT_OK) end_task(privileged_fault.text);
+  if (!ran_privileged && slots_actions((int)item_u32(spank, S_TASK_ID), STAGE_PRIVILEGED).left)
+    end_task("a plugin's taskInitPrivileged came too late for this task; try again");
+  struct fault fault;
+  if (!run_actions(spank, STAGE_USER, &fault)) end_task(fault.text);
+  return 0;
+}
