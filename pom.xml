@@ -15,6 +15,7 @@
     <module>cgroup-proctrack</module>
     <module>cli</module>
     <module>examples</module>
+    <module>lab/plugins</module>
     <module>lab</module>
     <module>docker</module>
   </modules>

@@ -1,0 +1,47 @@
+package org.stepfence.lab.plugins;
+
+import java.nio.file.Files;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.io.TempDir;
+import static org.assertj.core.api.Assertions.assertThat;
+import org.stepfence.lab.Lab;
+import org.stepfence.lab.NativeCase;
+import java.util.Base64;
+import java.util.spi.ToolProvider;
+
+/** A test of site plugins, which it builds as an author would: against the installed API. */
+abstract class PluginCase extends NativeCase {
+  static final String EXAMPLES = "/usr/share/stepfence/examples/";
+  static final Path SOURCES = Lab.CHECKOUT.resolve("lab/plugins");
+
+  @TempDir Path work;
+
+  /** Builds and installs one of lab/plugins, and returns its line for the config. */
+  String install(String className) throws IOException {
+    String classPath = fetch("plugin-api.jar") + ":" + fetch("slf4j-api.jar");
+    String source = SOURCES + "/src/main/java/org/stepfence/lab/site/" + className + ".java";
+    String classes = work.resolve(className).toString();
+    Path jar = work.resolve(className + ".jar");
+    run("javac", "--release", "17", "-cp", classPath, "-processor", "org.stepfence.processor.PluginProcessor", "-d", classes, source);
+    run("jar", "--create", "--file", jar.toString(), "-C", classes, ".");
+    String target = "/opt/" + jar.getFileName();
+    cluster.copy(jar, target);
+    cluster.root("chown root: %1$s && chmod 644 %1$s".formatted(target)).succeeds();
+    return "Plugin=" + target;
+  }
+
+  private Path fetch(String jar) throws IOException {
+    String encoded = cluster.root("base64 -w0 /usr/lib/stepfence/lib/" + jar).succeeds().output();
+    return Files.write(work.resolve(jar), Base64.getDecoder().decode(encoded));
+  }
+
+  private static void run(String tool, String... arguments) {
+    assertThat(ToolProvider.findFirst(tool).orElseThrow().run(System.out, System.err, arguments)).as(tool).isZero();
+  }
+
+  /** Adds one of the shim's own arguments, which go before the rules. */
+  void shimArgument(String argument) {
+    cluster.root("sed -i 's|spank_stepfence.so|& %s|' /etc/slurm/plugstack.conf".formatted(argument)).succeeds();
+  }
+}
