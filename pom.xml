@@ -14,6 +14,7 @@
     <module>spank-bridge</module>
     <module>cgroup-proctrack</module>
     <module>cli</module>
+    <module>plugin-testkit</module>
     <module>examples</module>
     <module>lab/plugins</module>
     <module>lab</module>

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.Plugin;
 import org.stepfence.api.Refusal;
@@ -54,6 +55,20 @@ public final class Declared {
       names.add(option.name());
     }
     return names;
+  }
+
+  /** Why this plugin cannot be loaded beside an earlier one, with the fix. */
+  public Optional<String> clashWith(Declared earlier) {
+    if (name().equals(earlier.name())) {
+      return Optional.of("a plugin named " + name() + " is loaded already; remove or rename one");
+    }
+    for (String option : optionNames()) {
+      if (earlier.optionNames().contains(option)) {
+        return Optional.of(
+            "its option --" + option + " is also " + earlier.name() + "'s; remove or rename one");
+      }
+    }
+    return Optional.empty();
   }
 
   /** The admin's arguments. */

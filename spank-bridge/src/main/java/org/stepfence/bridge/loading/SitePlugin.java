@@ -2,6 +2,11 @@ package org.stepfence.bridge.loading;
 
 import java.util.function.Supplier;
 import org.stepfence.api.Plugin;
+import java.util.ArrayList;
+import java.util.List;
+import org.stepfence.spi.ConfigLine;
+import org.stepfence.spi.ConfigLine.Setting;
+import org.stepfence.spi.Text;
 
 /** A site's plugin, ready to be instantiated. */
 public final class SitePlugin {
@@ -25,6 +30,31 @@ public final class SitePlugin {
   public static SitePlugin of(
       Declared declared, boolean optional, Supplier<? extends Plugin> factory) {
     return new SitePlugin(declared, optional, factory.getClass().getClassLoader(), factory);
+  }
+
+  /**
+   * The same, with each argument of its line as {@code name=value}.
+   *
+   * @throws IllegalArgumentException if it has no declaration, or the arguments do not fit that
+   */
+  public static SitePlugin of(
+      Class<? extends Plugin> plugin, Supplier<? extends Plugin> factory, List<String> arguments) {
+    List<Setting> settings = new ArrayList<>(List.of(new Setting("Plugin", "/")));
+    for (String argument : arguments) {
+      String[] parts = argument.split("=", 2);
+      if (parts.length != 2) {
+        throw new IllegalArgumentException(Text.quoted(argument) + " is no name=value; add '='");
+      }
+      settings.add(new Setting(parts[0], parts[1]));
+    }
+    try {
+      PluginLine line = PluginLine.of(new ConfigLine(plugin.getName(), settings));
+      ClassLoader loader = plugin.getClassLoader();
+      Declared declared = new Declared(Declaration.read(loader, plugin.getName()), line.arguments());
+      return new SitePlugin(declared, line.optional(), loader, factory);
+    } catch (UnusablePlugin e) {
+      throw new IllegalArgumentException(e.getMessage(), e);
+    }
   }
 
   /** Its name in messages. */

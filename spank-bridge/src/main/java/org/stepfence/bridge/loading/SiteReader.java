@@ -97,28 +97,14 @@ final class SiteReader {
       }
       return;
     }
-    Optional<String> clash = clash(plugin.declared(), builtInPlugin);
+    Optional<String> clash = plugin.declared().clashWith(builtInPlugin);
     for (int i = 0; clash.isEmpty() && i < plugins.size(); i++) {
-      clash = clash(plugin.declared(), plugins.get(i).declared());
+      clash = plugin.declared().clashWith(plugins.get(i).declared());
     }
     if (clash.isPresent()) {
       problems.add(line.describe(clash.get()));
     } else {
       plugins.add(plugin);
     }
-  }
-
-  private static Optional<String> clash(Declared plugin, Declared earlier) {
-    if (plugin.name().equals(earlier.name())) {
-      return Optional.of(
-          "a plugin named " + plugin.name() + " is loaded already; remove or rename one");
-    }
-    for (String option : plugin.optionNames()) {
-      if (earlier.optionNames().contains(option)) {
-        return Optional.of(
-            "its option --" + option + " is also " + earlier.name() + "'s; remove or rename one");
-      }
-    }
-    return Optional.empty();
   }
 }

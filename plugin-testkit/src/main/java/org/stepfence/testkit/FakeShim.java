@@ -1,0 +1,137 @@
+package org.stepfence.testkit;
+
+import org.stepfence.bridge.dispatch.Action;
+import java.util.ArrayList;
+import java.nio.ByteBuffer;
+import org.stepfence.api.Bytes;
+import java.util.EnumMap;
+import org.stepfence.api.JobRecord;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.stepfence.api.Rlimit;
+import java.util.Set;
+import org.stepfence.bridge.dispatch.Shim;
+import org.stepfence.api.Task;
+import org.slf4j.event.Level;
+
+/** One of Slurm's processes: it answers the dispatcher's questions and carries out actions. */
+final class FakeShim implements Shim {
+  final Map<Bytes, Bytes> variables;
+  final Map<Bytes, Bytes> controlVariables = new LinkedHashMap<>();
+  volatile boolean reachesUser = true;
+  private final FakeNode node;
+  private final FakeJob job;
+  private final Transcript transcript;
+  private final List<Bytes> argv;
+  private final Map<Rlimit, LaunchedTask.Bounds> rlimits = new EnumMap<>(Rlimit.class);
+  private OptionalInt priority = OptionalInt.empty();
+
+  FakeShim(FakeNode node, FakeJob job, Transcript transcript, Map<Bytes, Bytes> variables) {
+    this.node = node;
+    this.job = job;
+    this.transcript = transcript;
+    this.variables = new LinkedHashMap<>(variables);
+    this.argv = new ArrayList<>(job.argv);
+  }
+
+  /** A new process with this environment. */
+  FakeShim spawn(Map<Bytes, Bytes> environment) {
+    return new FakeShim(node, job, transcript, environment);
+  }
+
+  void carryOut(List<Action> actions) {
+    for (Action action : actions) {
+      if (action instanceof Action.Variable variable) {
+        (variable.scope() == Action.Scope.JOB ? variables : controlVariables)
+            .compute(variable.name(), (name, old) -> variable.value().orElse(null));
+      } else if (action instanceof Action.Priority nice) {
+        priority = OptionalInt.of(nice.nice());
+      } else if (action instanceof Action.Limit limit) {
+        rlimits.put(limit.resource(), new LaunchedTask.Bounds(limit.soft(), limit.hard()));
+      } else if (action instanceof Action.PrependArgv prepend) {
+        argv.addAll(0, prepend.words());
+      } else {
+        tell(((Action.Print) action).lines());
+      }
+    }
+  }
+
+  LaunchedTask exec(Task task) {
+    return new LaunchedTask(task, argv(), Map.copyOf(variables), priority, Map.copyOf(rlimits));
+  }
+
+  @Override
+  public List<Bytes> environment() {
+    List<Bytes> entries = new ArrayList<>();
+    variables.forEach(
+        (name, value) -> {
+          byte[] left = name.toByteArray();
+          byte[] right = value.toByteArray();
+          ByteBuffer entry = ByteBuffer.allocate(left.length + 1 + right.length);
+          entries.add(Bytes.of(entry.put(left).put((byte) '=').put(right).array()));
+        });
+    return entries;
+  }
+
+  @Override
+  public List<Bytes> argv() {
+    return List.copyOf(argv);
+  }
+
+  @Override
+  public Optional<Bytes> controlVariable(Bytes name) {
+    return Optional.ofNullable(controlVariables.get(name));
+  }
+
+  @Override
+  public Optional<String> userName() {
+    return Optional.of(job.userName);
+  }
+
+  @Override
+  public Set<String> groupNames() {
+    return job.groups;
+  }
+
+  @Override
+  public JobRecord record() {
+    return new Booking(job.partition, job.account, job.qos, job.jobCores.size(), job.jobCores.size());
+  }
+
+  @Override
+  public void tell(String lines) {
+    if (reachesUser) {
+      transcript.tell(lines);
+    }
+  }
+
+  @Override
+  public void cancelStep() {
+    transcript.stepCancelled = true;
+  }
+
+  @Override
+  public void cancelJob() {
+    transcript.jobCancelled = true;
+  }
+
+  @Override
+  public boolean debugs() {
+    return false;
+  }
+
+  @Override
+  public void log(Level level, String text) {
+    if (level.toInt() >= Level.WARN.toInt()) {
+      node.log.add(text);
+      node.unseen.add(text);
+    }
+  }
+
+  private record Booking(
+      String partition, Optional<String> account, Optional<String> qos, int cpusOnNode, int totalCpus)
+      implements JobRecord {}
+}

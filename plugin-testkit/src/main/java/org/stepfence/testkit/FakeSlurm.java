@@ -1,0 +1,125 @@
+package org.stepfence.testkit;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.stepfence.api.NodeFault;
+import org.stepfence.bridge.dispatch.Outcome;
+import org.stepfence.api.Plugin;
+import org.stepfence.bridge.loading.SitePlugin;
+import org.stepfence.api.SlurmVersion;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/**
+ * A JUnit extension that stands in for a cluster of one node. It calls plugins through stepfence's
+ * own dispatcher, in Slurm's order, and records their actions rather than carrying them out.
+ *
+ * <pre>{@code
+ * @RegisterExtension final FakeSlurm slurm = new FakeSlurm();
+ *
+ * @Test
+ * void renices() {
+ *   slurm.load(Renice.class, "min=-5");
+ *   JobResult job = slurm.srun("--renice=-3").tasks(2).run();
+ *   assertEquals(OptionalInt.of(-3), job.tasks().get(1).priority());
+ * }
+ * }</pre>
+ *
+ * <p>On a node, a failure in a hook such as {@code exit} is only logged. Here it fails the test,
+ * unless the test reads {@link #log}.
+ */
+public final class FakeSlurm implements AfterEachCallback {
+  private final FakeNode node = new FakeNode();
+
+  /** A cluster with no plugin. Keep it in a field that is not static. */
+  public FakeSlurm() {}
+
+  /**
+   * Adds a plugin, as a {@code Plugin=} line does.
+   *
+   * @param arguments each as {@code name=value}, {@code optional=yes} among them
+   * @throws IllegalArgumentException for what {@code stepfence check} would report
+   */
+  public FakeSlurm load(Class<? extends Plugin> plugin, String... arguments) {
+    return load(plugin, () -> construct(plugin), arguments);
+  }
+
+  /** The same, with instances from a factory, which can hand them a test's own objects. */
+  public FakeSlurm load(
+      Class<? extends Plugin> plugin, Supplier<? extends Plugin> factory, String... arguments) {
+    node.add(SitePlugin.of(plugin, factory, List.of(arguments)));
+    return this;
+  }
+
+  private static Plugin construct(Class<? extends Plugin> plugin) {
+    try {
+      return plugin.getConstructor().newInstance();
+    } catch (ReflectiveOperationException e) {
+      throw e.getCause() instanceof RuntimeException thrown
+          ? thrown
+          : new IllegalStateException("cannot construct " + plugin.getName(), e);
+    }
+  }
+
+  /** Sets Slurm's version; 24.11.5 by default. */
+  public FakeSlurm version(int major, int minor, int micro) {
+    String text = String.format(Locale.ROOT, "%d.%02d.%d", major, minor, micro);
+    node.version = new SlurmVersion(text, major, minor, micro);
+    return this;
+  }
+
+  /** Sets the time that all plugins share for each hook; 45 seconds by default. */
+  public FakeSlurm deadline(Duration deadline) {
+    node.deadline = deadline;
+    return this;
+  }
+
+  /**
+   * A job of one step, from srun.
+   *
+   * @param options plugins' options, as {@code --name} or {@code --name=value}
+   */
+  public FakeJob srun(String... options) {
+    return new FakeJob(node, false, List.of(options));
+  }
+
+  /** A job from sbatch, whose one step is the batch step; the options are as for {@link #srun}. */
+  public FakeJob sbatch(String... options) {
+    return new FakeJob(node, true, List.of(options));
+  }
+
+  /**
+   * Calls {@link Plugin#slurmdInit}.
+   *
+   * @throws NodeFault if slurmd would not start
+   */
+  public void startSlurmd() {
+    Outcome outcome = node.slurmd().slurmdInit(node.call(Map.of()));
+    if (outcome.verdict() == Outcome.Verdict.NODE_FAULT) {
+      throw new NodeFault(outcome.message());
+    }
+  }
+
+  /** Calls {@link Plugin#slurmdExit}. */
+  public void stopSlurmd() {
+    node.slurmd().slurmdExit(node.call(Map.of()));
+  }
+
+  /** The warnings and errors that stepfence has logged about the plugins, with stack traces. */
+  public List<String> log() {
+    node.unseen.clear();
+    return List.copyOf(node.log);
+  }
+
+  @Override
+  public void afterEach(ExtensionContext context) {
+    if (!node.unseen.isEmpty()) {
+      throw new AssertionError(
+          "a hook failed where Slurm only logs it; if that is expected, check FakeSlurm.log():\n"
+              + String.join("\n", node.unseen));
+    }
+  }
+}

@@ -1,0 +1,131 @@
+package org.stepfence.testkit;
+
+import org.stepfence.api.Bytes;
+import org.stepfence.bridge.dispatch.Call;
+import org.stepfence.bridge.dispatch.ClientDispatcher;
+import org.stepfence.api.ClientInit;
+import org.stepfence.bridge.dispatch.Facts;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.stepfence.bridge.dispatch.NodeDispatcher;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.stepfence.bridge.dispatch.Outcome;
+import org.stepfence.api.Refusal;
+import org.stepfence.bridge.dispatch.Sites;
+import org.stepfence.api.StepId;
+import java.util.function.Supplier;
+import org.stepfence.testkit.JobResult.Fate;
+
+/** One job, from submission to epilog, in the order of Slurm and the shim. */
+final class JobRun {
+  final FakeJob job;
+  final Facts facts;
+  final Sites sites;
+  final Transcript transcript = new Transcript();
+  final FakeShim client;
+  private Map<String, Bytes> options = Map.of();
+  private List<LaunchedTask> tasks = List.of();
+
+  JobRun(FakeJob job) {
+    this.job = job;
+    this.facts = new Facts(job.node.version, FakeNode.NAME, ++job.node.lastJobId, job.uid, job.gid);
+    this.sites = job.node.sites(job);
+    this.client = new FakeShim(job.node, job, transcript, job.environment);
+  }
+
+  JobResult run() {
+    var context = job.batch ? ClientInit.Context.ALLOCATOR : ClientInit.Context.LOCAL;
+    var command = new ClientDispatcher(facts, context, sites, client);
+    if (inClient(() -> command.init(call()))) {
+      boolean submitted =
+          parseOptions()
+              && inClient(() -> command.initPostOpt(call()))
+              && (job.batch || inClient(() -> command.localUserInit(call(), launching())));
+      if (job.batch || !submitted) {
+        command.exit(call());
+      }
+      if (submitted) {
+        onNode(job.batch ? () -> {} : () -> command.exit(call()));
+      }
+    }
+    return new JobResult(
+        facts.jobId(), transcript.fate, List.copyOf(transcript.told), tasks, transcript.stepCancelled, transcript.jobCancelled);
+  }
+
+  private void onNode(Runnable afterStep) {
+    if (passes(client, Fate.REFUSED, () -> script().jobProlog(call()))) {
+      Optional<StepRun> extern =
+          job.extern ? Optional.of(new StepRun(this, StepId.Special.EXTERN)) : Optional.empty();
+      extern.ifPresent(StepRun::launch);
+      if (transcript.fate != Fate.NODE_FAULT) {
+        StepRun step = new StepRun(this, job.batch ? StepId.Special.BATCH : new StepId.Numbered(0));
+        tasks = step.launch();
+        work();
+        step.end();
+      }
+      extern.ifPresent(StepRun::end);
+    }
+    afterStep.run();
+    Outcome epilog = script().jobEpilog(call());
+    passes(client, Fate.REFUSED, () -> epilog);
+  }
+
+  private void work() {
+    for (LaunchedTask task : tasks) {
+      try {
+        job.work.run(task);
+      } catch (Exception e) {
+        throw new AssertionError("whileRunning failed for task " + task.task().globalId(), e);
+      }
+    }
+  }
+
+  private boolean parseOptions() {
+    try {
+      options = job.node.parse(job.options);
+      return true;
+    } catch (Refusal e) {
+      return inClient(() -> Outcome.jobFault(String.valueOf(e.getMessage())));
+    }
+  }
+
+  private ClientDispatcher.Launching launching() {
+    return new ClientDispatcher.Launching(
+        facts.jobId(), new StepId.Numbered(0), OptionalInt.of(1), OptionalInt.of(job.taskCount));
+  }
+
+  private NodeDispatcher script() {
+    Map<Bytes, Bytes> prefixed = new LinkedHashMap<>();
+    client.controlVariables.forEach((name, value) -> prefixed.put(Bytes.of("SPANK_" + name), value));
+    return new NodeDispatcher(facts, sites, client.spawn(prefixed), false);
+  }
+
+  Call call() {
+    return job.node.call(options);
+  }
+
+  private boolean inClient(Supplier<Outcome> hook) {
+    return passes(client, Fate.REJECTED, hook);
+  }
+
+  /** Calls a hook and carries out its actions; or else fails the job, and returns false. */
+  boolean passes(FakeShim process, Fate failure, Supplier<Outcome> hook) {
+    List<String> unseenBefore = List.copyOf(job.node.unseen);
+    Outcome outcome = hook.get();
+    if (outcome.verdict() == Outcome.Verdict.OK) {
+      process.carryOut(outcome.actions());
+      return true;
+    }
+    job.node.unseen.retainAll(unseenBefore); // The job's fate shows this failure.
+    if (outcome.verdict() == Outcome.Verdict.NODE_FAULT && failure != Fate.REJECTED) {
+      job.node.log.add(outcome.message());
+      transcript.fate = Fate.NODE_FAULT;
+    } else {
+      process.tell(outcome.message());
+      transcript.fate = failure;
+    }
+    return false;
+  }
+}

@@ -1,0 +1,133 @@
+package org.stepfence.testkit;
+
+import org.stepfence.bridge.dispatch.Call;
+import org.stepfence.api.ExitStatus;
+import org.stepfence.api.IdSet;
+import java.util.stream.IntStream;
+import org.stepfence.api.JobCores;
+import org.stepfence.api.JobMemory;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.stepfence.bridge.dispatch.Outcome;
+import org.stepfence.api.StepCores;
+import org.stepfence.bridge.dispatch.StepDispatcher;
+import org.stepfence.api.StepId;
+import org.stepfence.bridge.dispatch.StepItems;
+import org.stepfence.api.StepMemory;
+import java.util.function.Supplier;
+import org.stepfence.api.Task;
+import org.stepfence.testkit.JobResult.Fate;
+
+/** One step's slurmstepd. */
+final class StepRun {
+  /** Above Linux's largest pid, so that a plugin under test can signal no real process. */
+  private static final long FIRST_PID = 5_000_000;
+
+  private final JobRun run;
+  private final FakeJob job;
+  private final StepId id;
+  private final boolean extern;
+  private final FakeShim stepd;
+  private final List<Task> tasks;
+  private StepDispatcher dispatcher;
+  private List<Outcome.TaskActions> taskActions = List.of();
+  private boolean initialized;
+  private boolean launched;
+
+  StepRun(JobRun run, StepId id) {
+    this.run = run;
+    this.job = run.job;
+    this.id = id;
+    this.extern = id == StepId.Special.EXTERN;
+    this.stepd = run.client.spawn(extern ? Map.of() : run.client.variables);
+    this.tasks =
+        IntStream.range(0, extern ? 0 : job.taskCount)
+            .mapToObj(rank -> new Task(rank, rank, FIRST_PID + 1 + rank))
+            .toList();
+    stepd.reachesUser = !extern;
+    this.dispatcher = newDispatcher();
+  }
+
+  List<LaunchedTask> launch() {
+    initialized =
+        passes(() -> dispatcher.init(job.node.call(Map.of())))
+            && passes(() -> dispatcher.initPostOpt(call()));
+    launched =
+        initialized && (extern || passes(() -> dispatcher.userInit(call()))) && passes(this::fork);
+    return taskActions.stream().map(this::exec).toList();
+  }
+
+  private Outcome fork() {
+    Outcome outcome = dispatcher.taskPostFork(call(), tasks);
+    taskActions = outcome.tasks();
+    return outcome;
+  }
+
+  private LaunchedTask exec(Outcome.TaskActions actions) {
+    FakeShim child = stepd.spawn(stepd.variables);
+    child.carryOut(actions.privileged());
+    child.carryOut(actions.asUser());
+    return child.exec(actions.task());
+  }
+
+  void end() {
+    boolean givenUp = !launched && run.transcript.fate == Fate.NODE_FAULT;
+    if (givenUp && !initialized) {
+      dispatcher.abandon(); // Slurm skips the exit hook then.
+      return;
+    }
+    if (launched && job.resumed) {
+      dispatcher.abandon();
+      dispatcher = newDispatcher();
+      dispatcher.resume(call(), tasks);
+    }
+    // Holding the dispatcher keeps memoryKill from racing with the other hooks.
+    StepDispatcher ending = dispatcher;
+    synchronized (ending) {
+      for (Task task : givenUp ? List.<Task>of() : tasks) {
+        ExitStatus status =
+            launched
+                ? job.endings.getOrDefault(task.globalId(), new ExitStatus.Exited(0))
+                : new ExitStatus.Exited(1);
+        ending.taskExit(call(), task.localId(), status, task.localId() == tasks.size() - 1);
+      }
+      stepd.reachesUser = id == StepId.Special.BATCH;
+      ending.exit(call());
+    }
+  }
+
+  private boolean passes(Supplier<Outcome> hook) {
+    // A job goes on without its extern step.
+    return run.passes(stepd, extern ? run.transcript.fate : Fate.REFUSED, hook);
+  }
+
+  private Call call() {
+    return extern ? job.node.call(Map.of()) : run.call();
+  }
+
+  private StepDispatcher newDispatcher() {
+    boolean hasWholeJob = id instanceof StepId.Special;
+    IdSet cores = hasWholeJob ? job.jobCores : job.stepCores;
+    int taskCount = Math.max(1, tasks.size());
+    StepItems items =
+        new StepItems(
+            id,
+            job.arrayElement,
+            /* restartCount= */ 0,
+            /* nodeCount= */ 1,
+            /* nodeId= */ 0,
+            taskCount,
+            taskCount,
+            /* cpusPerTask= */ 1,
+            cores.size(),
+            FIRST_PID,
+            job.node.version.isAtLeast(23, 11),
+            List.of(job.gid),
+            new JobMemory(job.jobMemory),
+            Optional.of(new JobCores(job.jobCores, job.jobCores)),
+            new StepMemory(hasWholeJob ? job.jobMemory : job.stepMemory),
+            Optional.of(new StepCores(cores, cores)));
+    return new StepDispatcher(run.facts, items, run.sites, stepd, false);
+  }
+}
