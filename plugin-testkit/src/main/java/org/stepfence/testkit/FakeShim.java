@@ -125,8 +125,8 @@ final class FakeShim implements Shim {
 
   @Override
   public void log(Level level, String text) {
+    node.log.add(text);
     if (level.toInt() >= Level.WARN.toInt()) {
-      node.log.add(text);
       node.unseen.add(text);
     }
   }

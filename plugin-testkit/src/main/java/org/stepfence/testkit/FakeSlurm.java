@@ -108,7 +108,7 @@ public final class FakeSlurm implements AfterEachCallback {
     node.slurmd().slurmdExit(node.call(Map.of()));
   }
 
-  /** The warnings and errors that stepfence has logged about the plugins, with stack traces. */
+  /** What stepfence has logged about the plugins, with stack traces; not their own slf4j lines. */
   public List<String> log() {
     node.unseen.clear();
     return List.copyOf(node.log);
@@ -119,7 +119,7 @@ public final class FakeSlurm implements AfterEachCallback {
     if (!node.unseen.isEmpty()) {
       throw new AssertionError(
           "a hook failed where Slurm only logs it; if that is expected, check FakeSlurm.log():\n"
-              + String.join("\n", node.unseen));
+              + String.join("\n", node.log));
     }
   }
 }
