@@ -96,7 +96,7 @@ add_packages() {
 add_stepfence() {
   say "installing ${package##*/}"
   cp "$package" "$root/root/stepfence.deb"
-  in_root dpkg -i /root/stepfence.deb >/dev/null
+  in_root SYSTEMD_LOG_LEVEL=warning dpkg -i /root/stepfence.deb >/dev/null
 }
 
 # Puts the Slurm under $slurm_prefix ahead of Debian's, with a shim built against its headers.

@@ -42,7 +42,7 @@ class StepsIT extends GuestCase {
   void interactiveAndExternStepsAreCapped() {
     cluster.setup(
         "slurm=PrologFlags=Contain;LaunchParameters=use_interactive_step;"
-            + "InteractiveStepOptions=--interactive --preserve-env hog -v -r shell 1 shell.go");
+            + "InteractiveStepOptions=\"--interactive --preserve-env hog -v -r shell 1 shell.go\"");
     cluster.config("JobMemoryCapPerNode=200", "DefaultTaskMemory=50");
     Running salloc = cluster.start("alice", "salloc --mem 400").awaitOutput("held");
 
