@@ -1,5 +1,6 @@
 package org.stepfence.proctrack.kernel;
 
+import java.util.function.Consumer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -40,6 +41,9 @@ public interface Kernel {
    * @return the pids that were signalled
    */
   Set<Long> signal(Supplier<Set<Long>> list, int signal);
+
+  /** Hands over each record of {@code /dev/kmsg} since the last call, as {@code prefix;text}. */
+  void drainLog(Consumer<String> records);
 
   /** The number after a key in a file of {@code key number} lines. */
   default OptionalLong field(Path file, String key) {

@@ -6,12 +6,11 @@ import java.nio.file.Path;
 import java.util.function.Consumer;
 
 /** A reader of {@code /dev/kmsg}, from its oldest record on. */
-public final class KernelLog {
+final class KernelLog {
   private final int fd = Libc.openToRead(Path.of("/dev/kmsg"));
   private final byte[] buffer = new byte[8192];
 
-  /** Hands over each record that came since the last call, as {@code prefix;text}. */
-  public void drain(Consumer<String> records) {
+  void drain(Consumer<String> records) {
     while (true) {
       long length = Libc.read(fd, buffer, buffer.length);
       if (length > 0) {

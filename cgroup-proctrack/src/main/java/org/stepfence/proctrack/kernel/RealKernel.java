@@ -1,5 +1,7 @@
 package org.stepfence.proctrack.kernel;
 
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.FileInputStream;
@@ -21,8 +23,9 @@ final class RealKernel implements Kernel {
   private static final Set<PosixFilePermission> READABLE =
       PosixFilePermissions.fromString("rwxr-xr-x");
 
-  @Override
-  public Optional<String> read(Path file) {
+  private @Nullable KernelLog log;
+
+@Override public Optional<String> read(Path file) {
     try (InputStream in = new FileInputStream(file.toFile())) {
       // These files have no size for readAllBytes to go by, and some must be read in one piece.
       byte[] bytes = new byte[2048];
@@ -96,5 +99,13 @@ final class RealKernel implements Kernel {
   public Set<Long> signal(Supplier<Set<Long>> list, int signal) {
     List<Long> pids = new ArrayList<>(list.get());
     return pids.isEmpty() ? Set.of() : Pidfds.signal(pids, list, signal);
+  }
+
+  @Override
+  public synchronized void drainLog(Consumer<String> records) {
+    if (log == null) {
+      log = new KernelLog();
+    }
+    log.drain(records);
   }
 }

@@ -34,14 +34,7 @@ public final class Watcher {
   private volatile boolean holdsQuotas;
   private @Nullable Thread thread;
 
-  public Watcher(Machine machine) {
-    this(machine, new OomLog.Kmsg());
-  }
-
-  Watcher(Machine machine, OomLog oomLog) {
-    this.machine = machine;
-    this.oomLog = oomLog;
-  }
+  public Watcher(Machine machine) { this.machine = machine; this.oomLog = new OomLog(machine.proc().kernel()); }
 
   /** For the node service, which alone sees all of a user's jobs. */
   public void holdQuotas() {

@@ -1,0 +1,100 @@
+package org.stepfence.proctrack;
+
+import java.time.Duration;
+import org.junit.jupiter.params.provider.EnumSource;
+import java.nio.file.Files;
+import java.io.IOException;
+import org.stepfence.proctrack.kernel.Kernel;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import org.stepfence.proctrack.kernel.Patience;
+import java.util.Set;
+import org.stepfence.proctrack.node.Sweeper;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+class CleanUpTest {
+  @TempDir Path folder;
+
+  private static List<Sweeper.Verdict> sweep(FakeNode node, Sweeper.SlurmController controller, boolean dryRun) {
+    return node.sweeper().idleJobs().stream().map(job -> node.sweeper().sweep(job, controller, dryRun).verdict()).toList();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void whatADeadSlurmstepdLeftIsSweptOnlyOnceSlurmSaysThatTheJobIsOver(Ways way) {
+    FakeNode node = way.node(folder, "");
+    FakeStep live = node.step(1, 100, 0, 100).start();
+    FakeStep dead = node.step(2, 100, 0, 100).start();
+    dead.crash();
+    assertThat(sweep(node, job -> false, false)).containsExactly(Sweeper.Verdict.SPARED);
+    assertThat(sweep(node, job -> { throw new IOException("down"); }, false)).containsExactly(Sweeper.Verdict.IN_DOUBT);
+    assertThat(sweep(node, job -> true, true)).containsExactly(Sweeper.Verdict.WOULD_SWEEP);
+    assertThat(node.kernel.isAlive(dead.pid(0))).isTrue();
+    assertThat(sweep(node, job -> true, false)).containsExactly(Sweeper.Verdict.SWEPT);
+    node.epilog(1);
+    assertThat(node.kernel.isAlive(dead.pid(0))).isFalse();
+    assertThat(node.kernel.isAlive(live.pid(0))).isTrue();
+    assertThat(node.kernel.exists(dead.fence.jobCgroup())).isEqualTo(node.slurmsTree);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"OWN_V1", "OWN_V2"})
+  void aJobWhoseStateIsCutShortIsStillSwept(Ways way) throws IOException {
+    FakeNode node = way.node(folder, "");
+    FakeStep dead = node.step(1, 100, 0, 100).start();
+    dead.crash();
+    for (String name : List.of("job", "step_0")) {
+      Path file = node.machine.store().job("node1", 1).folder().resolve(name);
+      Files.writeString(file, Files.readString(file).substring(0, 30));
+    }
+    assertThat(sweep(node, job -> true, false)).containsExactly(Sweeper.Verdict.SWEPT);
+    assertThat(node.leftovers()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"OWN_V1", "OWN_V2"})
+  void stateAndRecordsThatCannotBeWrittenFailNoJob(Ways way) throws IOException {
+    FakeNode node = way.node(folder, "");
+    Files.createFile(Files.createDirectory(folder.resolve("run")).resolve("node1"));
+    Files.createFile(folder.resolve("log"));
+    FakeStep step = node.step(1, 100, 0, 50).start();
+    assertThat(node.limit(step.fence.stepCgroup())).contains(50L);
+    step.end();
+    assertThat(node.leftovers()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"OWN_V1", "OWN_V2"})
+  void aRequeuedJobDoesNotInheritItsFirstRun(Ways way) {
+    FakeNode node = way.node(folder, "");
+    FakeStep first = node.step(1, 100, 0, 100).start();
+    first.crash();
+    FakeStep second = node.step(1, 300, 0, 300).with(it -> { it.jobCpus = "4-7"; it.stepCpus = "4"; }).start();
+    assertThat(node.kernel.isAlive(first.pid(0))).isFalse();
+    assertThat(node.limit(second.fence.jobCgroup())).contains(300L);
+  }
+
+  @Test
+  void aProcessThatWillNotDieHoldsNoHookAndIsSweptLater() {
+    FakeNode node = Ways.OWN_V2.node(folder, "");
+    FakeStep step = node.step(1, 100, 0, 100).start();
+    long stuck = node.kernel.fork(step.pid(0));
+    node.kernel.setUnkillable(stuck, true);
+    step.end();
+    assertThat(node.leftovers()).isNotEmpty();
+    node.kernel.setUnkillable(stuck, false);
+    assertThat(sweep(node, job -> true, false)).containsExactly(Sweeper.Verdict.SWEPT);
+    assertThat(node.leftovers()).isEmpty();
+  }
+
+  @Test
+  void aFrozenV1StepIsThawedWhenSlurmKillsIt() {
+    FakeNode node = Ways.OWN_V1.node(folder, "");
+    FakeStep step = node.step(1, 100, 0, 100).start();
+    node.machine.tracker().freeze(node.kernel.cgroupOf(step.pid(0), "freezer").getParent());
+    node.kernel.signal(() -> Set.of(step.pid(0)), Kernel.SIGKILL);
+    assertThat(Patience.until(Duration.ofSeconds(20), () -> !node.kernel.isAlive(step.pid(0)))).isTrue();
+  }
+}

@@ -1,0 +1,200 @@
+package org.stepfence.proctrack;
+
+import java.util.ArrayList;
+import org.stepfence.spi.BuiltInPlugin;
+import java.util.function.Consumer;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.stepfence.api.Environment;
+import org.stepfence.proctrack.rules.FakeRecord;
+import org.stepfence.api.Fence;
+import java.util.function.Function;
+import org.stepfence.api.IdSet;
+import org.stepfence.api.Job;
+import org.stepfence.api.JobCores;
+import org.stepfence.api.JobMemory;
+import org.stepfence.api.JobRecord;
+import org.stepfence.spi.KillNotice;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.stepfence.proctrack.rules.OomPolicy;
+import java.util.Optional;
+import java.nio.file.Path;
+import org.stepfence.api.Refusal;
+import org.stepfence.api.Resume;
+import org.stepfence.api.RunningStep;
+import org.stepfence.api.Size;
+import org.stepfence.api.Step;
+import org.stepfence.api.StepCores;
+import org.stepfence.spi.StepHost;
+import org.stepfence.api.StepId;
+import org.stepfence.api.StepMemory;
+import org.stepfence.api.Task;
+import org.stepfence.api.TaskInit;
+import java.util.TreeMap;
+import org.stepfence.api.WordOr;
+/** One step on a {@link FakeNode}: its slurmstepd, its hooks, and all that it was told. */
+final class FakeStep implements StepHost, RunningStep {
+  final FakeNode node;
+  final long jobId;
+  final long jobMem;
+  final long stepMem;
+  final List<Task> tasks = new ArrayList<>();
+  final List<String> told = new CopyOnWriteArrayList<>();
+  final List<String> logged = new CopyOnWriteArrayList<>();
+  final List<String> cancelled = new CopyOnWriteArrayList<>();
+  final List<KillNotice> notices = new CopyOnWriteArrayList<>();
+  final Map<String, String> environment = new TreeMap<>();
+  StepId stepId;
+  long uid = 1500;
+  int taskCount = 2;
+  int nodeCount = 1;
+  String jobCpus = "0-3";
+  String stepCpus = "0-1";
+  boolean sharedTaskCgroup;
+  boolean controllerDown;
+  Optional<WordOr<List<Size>>> taskMemory = Optional.empty();
+  Optional<Size> minTaskMemory = Optional.empty();
+  Optional<OomPolicy> onOom = Optional.empty();
+  Optional<Boolean> report = Optional.empty();
+  long stepd;
+  Fence fence;
+  BuiltInPlugin plugin;
+
+  FakeStep(FakeNode node, long jobId, long jobMem, StepId stepId, long stepMem) {
+    this.node = node;
+    this.jobId = jobId;
+    this.jobMem = jobMem;
+    this.stepId = stepId;
+    this.stepMem = stepMem;
+  }
+
+  FakeStep with(Consumer<FakeStep> change) {
+    change.accept(this);
+    return this;
+  }
+
+  FakeStep fork() {
+    stepd = node.kernel.spawn();
+    for (int i = 0; i < taskCount; i++) {
+      tasks.add(new Task(i, i, node.kernel.fork(stepd)));
+    }
+    if (node.slurmsTree) {
+      FakeSlurmTree.place(node, this);
+    }
+    return this;
+  }
+
+  FakeStep launch() {
+    plugin = node.newPlugin(this);
+    if (tasks.isEmpty()) {
+      call(() -> plugin.externPostFork(hook(null)));
+    }
+    tasks.forEach(task -> call(() -> plugin.taskPostFork(hook(task))));
+    tasks.forEach(task -> call(() -> plugin.taskInit(hook(task))));
+    return this;
+  }
+
+  FakeStep start() {
+    return fork().launch();
+  }
+
+  /** Another JVM takes the step over. */
+  void resume() {
+    plugin = node.newPlugin(this);
+    call(() -> plugin.resume((Resume) hook(null)));
+  }
+
+  void end() {
+    tasks.forEach(task -> node.kernel.exit(task.pid()));
+    call(() -> plugin.lastTaskExit(hook(null)));
+    call(() -> plugin.exit(hook(null)));
+    node.kernel.exit(stepd);
+  }
+
+  /** slurmstepd is killed. */
+  void crash() {
+    plugin.abandoned();
+    node.kernel.exit(stepd);
+  }
+
+  long pid(int task) {
+    return tasks.get(task).pid();
+  }
+
+  Path taskCgroup(int task) {
+    return fence.taskCgroup(tasks.get(task));
+  }
+
+  String output() {
+    return String.join("\n", told);
+  }
+
+  private interface Call {
+    void run() throws Exception;
+  }
+
+  private static void call(Call call) {
+    try {
+      call.run();
+    } catch (RuntimeException e) {
+      throw e;
+    } catch (Exception e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  private TaskInit hook(Task task) {
+    Job job = fake(Job.class, Map.of(
+        "id", args -> jobId,
+        "uid", args -> uid,
+        "gid", args -> uid,
+        "userName", args -> Optional.of(uid == 1500 ? "alice" : "bob"),
+        "memory", args -> JobMemory.ofSlurm(jobMem),
+        "cores", args -> new JobCores(IdSet.parse("0"), IdSet.parse(jobCpus)),
+        "record", args -> record()));
+    Step step = fake(Step.class, Map.of(
+        "id", args -> stepId,
+        "memory", args -> StepMemory.ofSlurm(stepMem),
+        "cores", args -> new StepCores(IdSet.parse("0"), IdSet.parse(stepCpus)),
+        "slurmstepdPid", args -> stepd,
+        "nodeId", args -> 0,
+        "nodeCount", args -> nodeCount));
+    Environment variables = fake(Environment.class, Map.of(
+        "set", args -> environment.put((String) args[0], (String) args[1]),
+        "unset", args -> environment.remove((String) args[0])));
+    return fake(AnyHook.class, Map.of(
+        "job", args -> job,
+        "step", args -> step,
+        "task", args -> task,
+        "tasks", args -> tasks,
+        "nodeName", args -> "node1",
+        "running", args -> this,
+        "environment", args -> variables,
+        "tell", args -> told.add((String) args[0]),
+        "options", args -> new FencePlugin.Options(taskMemory, minTaskMemory, onOom, report)));
+  }
+
+  private JobRecord record() {
+    if (controllerDown) {
+      throw new Refusal("the controller did not answer");
+    }
+    return FakeRecord.GRID;
+  }
+
+  interface AnyHook extends TaskInit, Resume {}
+
+  private static <T> T fake(Class<T> type, Map<String, Function<Object[], Object>> answers) {
+    return type.cast(java.lang.reflect.Proxy.newProxyInstance(
+        FakeStep.class.getClassLoader(), new Class<?>[] {type},
+        (proxy, method, args) -> Objects.requireNonNull(answers.get(method.getName()), method.getName()).apply(args)));
+  }
+
+  @Override public boolean isService() { return false; }
+  @Override public void publish(Fence fence) { this.fence = fence; }
+  @Override public void memoryKill(KillNotice kill) { notices.add(kill); }
+  @Override public void log(String line) { logged.add(line); }
+  @Override public void tell(String message) { told.add(message); }
+  @Override public void cancelStep() { cancelled.add("step"); }
+  @Override public void cancelJob() { cancelled.add("job"); }
+}

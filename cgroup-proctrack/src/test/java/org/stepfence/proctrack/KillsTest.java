@@ -1,0 +1,182 @@
+package org.stepfence.proctrack;
+
+import org.junit.jupiter.params.provider.CsvSource;
+import java.time.Duration;
+import org.junit.jupiter.params.provider.EnumSource;
+import java.io.IOException;
+import java.util.stream.IntStream;
+import org.stepfence.spi.KillNotice;
+import org.stepfence.proctrack.report.KillRecord;
+import org.stepfence.proctrack.plan.Limit;
+import org.stepfence.api.LimitKind;
+import java.util.List;
+import java.util.Locale;
+import org.stepfence.proctrack.rules.OomPolicy;
+import java.util.Optional;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import org.stepfence.proctrack.kernel.Patience;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+class KillsTest {
+  @TempDir Path folder;
+
+  private static void assertNamesOnly(LimitKind kind, FakeStep step) {
+    for (LimitKind other : LimitKind.values()) {
+      assertThat(step.output().contains(Limit.name(other))).as("%s in:%n%s", other, step.output()).isEqualTo(other == kind);
+    }
+    assertThat(step.output().contains("--mem")).isEqualTo(kind == LimitKind.STEP || kind == LimitKind.JOB);
+    assertThat(step.notices).singleElement().extracting(KillNotice::limitKind).isEqualTo(Optional.of(kind));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "DefaultTaskMemory=64, 400, 200, 0, TASK", ", 400, 200, 0, STEP", ", 400, 200, 1, STEP", ", 400, 400, 0, JOB", ", 400, 200, 2, JOB",
+    "JobMemoryCapPerNode=400, 400, 400, 0, SITE_CAP", "JobMemoryCapPerNode=400, 0, 0, 2, SITE_CAP",
+    "UserMemoryQuota=900, 400, 400, 3, USER_QUOTA", "UserMemoryQuota=300, 0, 0, 0, USER_QUOTA",
+    "AllJobsMemoryCap=900, 400, 400, 4, NODE_CAP", ", 400, 400, -1, MACHINE"
+  })
+  void theMessageNamesTheLimitThatWasHitAndNoOther(String config, long jobMem, long stepMem, int levelsUp, LimitKind kind) {
+    for (Ways way : List.of(Ways.OWN_V1, Ways.OWN_V2, Ways.SLURM_V1)) {
+      FakeNode node = way.node(folder.resolve(way.name()), config == null ? "" : config);
+      FakeStep step = node.step(1, jobMem, 0, stepMem).start();
+      Path hit = levelsUp < 0 ? null : Stream.iterate(step.taskCgroup(1), Path::getParent).skip(levelsUp).findFirst().orElseThrow();
+      long child = node.kernel.fork(step.pid(1));
+      node.oomKill(child, hit, true);
+      step.end();
+      assertNamesOnly(kind, step);
+      assertThat(step.output()).startsWith("node1: job 1 step 0: out of memory: process " + child + " 'hog' of rank 1 was killed.");
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aStepKilledForItsSiblingsSakeIsToldSoWithWhatTheMemoryHeld(Ways way) {
+    FakeNode node = way.node(folder, "");
+    FakeStep sibling = node.step(1, 256, 0, 200).start();
+    FakeStep step = node.step(1, 256, 1, 200).start();
+    node.use(sibling.fence.stepCgroup(), 170, 0, 0);
+    node.oomKill(step.pid(0), step.fence.jobCgroup(), true);
+    step.end();
+    sibling.end();
+    assertThat(step.output()).contains("step 0: 170 MiB", "55 MiB program memory, 200 MiB shared memory or tmpfs, 3 MiB file cache");
+    assertThat(sibling.told).isEmpty();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void withoutTheKernelsLogOnlyWhatTheCountsShowIsSaid(Ways way) {
+    FakeNode node = way.node(folder, "");
+    FakeStep step = node.step(1, 400, 0, 200).start();
+    node.oomKill(step.pid(0), step.fence.stepCgroup(), false);
+    step.end();
+    assertThat(step.output()).contains("a process (name unknown) of rank 0", node.kernel.isV2() ? "the step's limit of 200 MiB" : "Which limit it hit is unknown");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aStormIsSummedUpAndEveryKillRecorded(Ways way) throws IOException {
+    FakeNode node = way.node(folder, "");
+    FakeStep step = node.step(1, 400, 0, 200).start();
+    synchronized (node.kernel) {
+      IntStream.range(0, 300).forEach(i -> node.oomKill(node.kernel.fork(step.pid(0)), step.fence.stepCgroup(), true));
+    }
+    step.end();
+    assertThat(step.told).hasSize(6).last().asString().contains("295 more processes were killed (295 by the step's limit)");
+    assertThat(node.machine.records().read(1).entries()).filteredOn(KillRecord.class::isInstance).hasSize(300);
+    assertThat(node.machine.store().counters()).containsEntry("kills.step", 300L).containsEntry("steps", 1L);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"process, , true, true, ''", "task, process, false, true, ''", "process, step, false, false, step", "job, task, false, false, job"})
+  void theStricterPolicyDecidesWhatEnds(String site, String user, boolean taskLives, boolean otherLives, String cancelled) {
+    for (Ways way : Ways.values()) {
+      FakeNode node = way.node(folder.resolve(way.name()), "OnOOM=" + site);
+      FakeStep step = node.step(1, 400, 0, 200).with(it -> { it.nodeCount = 2; it.onOom = Optional.ofNullable(user).map(word -> OomPolicy.valueOf(word.toUpperCase(Locale.ROOT))); }).start();
+      node.oomKill(node.kernel.fork(step.pid(1)), step.fence.stepCgroup(), true);
+      assertThat(Patience.until(Duration.ofSeconds(20), () -> node.machine.store().counters().containsKey("kills.step"))).isTrue();
+      assertThat(List.of(node.kernel.isAlive(step.pid(1)), node.kernel.isAlive(step.pid(0)), node.kernel.isAlive(step.stepd))).containsExactly(taskLives, otherLives, true);
+      step.end();
+      assertThat(String.join("", step.cancelled)).isEqualTo(cancelled);
+      assertThat(step.told).singleElement().asString().contains("of rank 1");
+    }
+  }
+
+  @Test
+  void whereSlurmKillsTheWholeStepOnlyTheCulpritIsNamed() {
+    FakeNode node = Ways.SLURM_V2.node(folder, "");
+    FakeStep step = node.step(1, 400, 0, 200).fork();
+    Path user = node.kernel.cgroupOf(step.pid(0), "").getParent();
+    node.machine.cgroups().killTogether(user);
+    step.launch();
+    synchronized (node.kernel) {
+      node.oomKill(step.pid(1), user, true);
+      node.oomKill(step.pid(0), user, false);
+    }
+    step.end();
+    assertThat(step.told).singleElement().asString().contains("of rank 1", "The whole step is ended");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void afterAChangeOfJvmAKillInTheGapIsToldAndAnEarlierOneIsNotRepeated(Ways way) {
+    FakeNode node = way.node(folder, "");
+    FakeStep step = node.step(1, 400, 0, 200).start();
+    node.oomKill(node.kernel.fork(step.pid(0)), step.fence.stepCgroup(), true);
+    assertThat(Patience.until(Duration.ofSeconds(20), () -> !step.told.isEmpty())).isTrue();
+    step.plugin.abandoned();
+    node.oomKill(node.kernel.fork(step.pid(1)), step.fence.stepCgroup(), true);
+    node.builtIn = new FenceBuiltIn(node.machine);
+    step.resume();
+    step.end();
+    assertThat(step.told).hasSize(2).last().asString().contains("of rank 1");
+  }
+
+  @Test
+  void inSlurmsV2TreeTheServiceEndsTheLargestProcessOfTheNewestJobOverQuota() {
+    FakeNode node = Ways.SLURM_V2.node(folder, "UserMemoryQuota=300");
+    node.builtIn.serve();
+    FakeStep older = node.step(1, 400, 0, 400).start();
+    FakeStep others = node.step(2, 400, 0, 400).with(it -> it.uid = 1501).start();
+    FakeStep newer = node.step(3, 400, 0, 400).start();
+    List.of(older, others, newer).forEach(step -> step.told.clear());
+    synchronized (node.kernel) {
+      node.kernel.put(Path.of("/proc/" + newer.pid(1) + "/status"), "VmRSS:\t90000 kB");
+      node.use(others.fence.jobCgroup(), 290, 0, 0);
+      node.use(older.fence.jobCgroup(), 250, 0, 40);
+      node.use(newer.fence.jobCgroup(), 90, 0, 0);
+    }
+    assertThat(Patience.until(Duration.ofSeconds(20), () -> !newer.told.isEmpty())).isTrue();
+    node.use(newer.fence.jobCgroup(), 0, 0, 0);
+    assertThat(newer.told.get(0)).contains("process " + newer.pid(1), "the user's quota of 300 MiB", "340 MiB");
+    assertThat(List.of(older.pid(0), older.pid(1), others.pid(0), others.pid(1))).allMatch(node.kernel::isAlive);
+    assertThat(older.logged).anyMatch(line -> line.contains("only the cap per job holds"));
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"OWN_V1", "SLURM_V2"})
+  void theWarningComesOnceAndNeverForCache(Ways way) {
+    FakeNode node = way.node(folder, "WarnAt=80%");
+    FakeStep reading = node.step(1, 400, 0, 200).start();
+    FakeStep hogging = node.step(2, 400, 0, 200).start();
+    node.use(reading.fence.stepCgroup(), 20, 0, 180);
+    node.use(hogging.fence.stepCgroup(), 100, 70, 0);
+    assertThat(Patience.until(Duration.ofSeconds(20), () -> !hogging.told.isEmpty())).isTrue();
+    assertThat(hogging.told).singleElement().asString().contains("170 MiB held by this step", "85% of the step's limit");
+    assertThat(reading.told).isEmpty();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void theReportsAdviceLeavesCacheOut(Ways way) throws IOException {
+    FakeNode node = way.node(folder, "Report=yes");
+    FakeStep step = node.step(1, 400, 0, 256).start();
+    node.use(step.fence.stepCgroup(), 100, 0, 156);
+    node.use(step.taskCgroup(1), 90, 0, 0);
+    step.end();
+    assertThat(step.output()).contains("256 MiB by the kernel; about 100 MiB without file cache", "hungriest rank 1", "ask for --mem=128M");
+    assertThat(String.join("\n", node.machine.records().read(1).entries().get(0).lines())).isEqualTo(step.output());
+  }
+}

@@ -1,0 +1,228 @@
+package org.stepfence.proctrack.kernel;
+
+import java.util.ArrayList;
+import java.util.stream.Collectors;
+import java.util.function.Consumer;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.TreeSet;
+/** Cgroups and processes in memory, held to the real kernel's rules by the files in {@code contract/}. */
+public final class FakeKernel implements Kernel {
+  public static final Path MOUNT = Path.of("/fake/cgroup");
+  public static final long RAM_MIB = 8192;
+
+  /** The version of cgroups. */
+  public enum Version {
+    V1,
+    V2
+  }
+
+  private final Version version;
+  private final Map<Path, FakeCgroup> cgroups = new HashMap<>();
+  private final Map<Path, String> files = new HashMap<>();
+  private final Set<Long> alive = new TreeSet<>();
+  private final Set<Long> doomed = new TreeSet<>();
+  private final Set<Long> unkillable = new TreeSet<>();
+  private final List<String> log = new ArrayList<>();
+  private final List<String> writes = new ArrayList<>();
+  private long lastPid = 1000;
+
+  public FakeKernel(Version version) {
+    this.version = version;
+    StringBuilder mounts = new StringBuilder("22 1 8:1 / / rw - ext4 /dev/vda rw\n");
+    for (String hierarchy : hierarchies()) {
+      cgroups.put(MOUNT.resolve(hierarchy), new FakeCgroup(null, hierarchy));
+      mounts.append("30 22 0:26 / " + MOUNT.resolve(hierarchy) + " rw shared:4 - " + (isV2() ? "cgroup2 cgroup2 rw" : "cgroup cgroup rw," + hierarchy) + "\n");
+    }
+    files.put(Path.of("/proc/self/mountinfo"), mounts.toString());
+    files.put(Path.of("/proc/meminfo"), "MemTotal:       " + RAM_MIB * 1024 + " kB");
+  }
+
+  public boolean isV2() {
+    return version == Version.V2;
+  }
+
+  /** The names of the hierarchies below {@link #MOUNT}; v2's is empty. */
+  public List<String> hierarchies() {
+    return isV2() ? List.of("") : List.of("memory", "cpuset", "freezer", "pids");
+  }
+
+  /** Sets any file's text, past the rules. */
+  public synchronized void put(Path file, String text) {
+    FakeCgroup cgroup = cgroups.get(file.getParent());
+    if (cgroup == null) {
+      files.put(file, text);
+    } else {
+      cgroup.values.put(file.getFileName().toString(), text);
+    }
+  }
+
+  /** As if the kernel had been built without a v2 controller. */
+  public synchronized void disable(String controller) {
+    cgroups.get(MOUNT).rootControllers.remove(controller);
+  }
+
+  /** Starts a process in the top cgroups. */
+  public synchronized long spawn() {
+    long pid = ++lastPid;
+    alive.add(pid);
+    hierarchies().forEach(hierarchy -> cgroups.get(MOUNT.resolve(hierarchy)).processes.add(pid));
+    return pid;
+  }
+
+  /** Starts a process in its parent's cgroups. */
+  public synchronized long fork(long parent) {
+    long pid = ++lastPid;
+    alive.add(pid);
+    cgroups.values().stream().filter(cgroup -> cgroup.processes.contains(parent)).forEach(cgroup -> cgroup.processes.add(pid));
+    return pid;
+  }
+
+  public synchronized void exit(long pid) {
+    alive.remove(pid);
+    cgroups.values().forEach(cgroup -> cgroup.processes.remove(pid));
+  }
+
+  public synchronized void setUnkillable(long pid, boolean stuck) {
+    boolean unused = stuck ? unkillable.add(pid) : unkillable.remove(pid);
+    reap();
+  }
+
+  public synchronized boolean isAlive(long pid) {
+    return alive.contains(pid);
+  }
+
+  /** The cgroup of a process in one hierarchy; on v2, in the only one. */
+  public synchronized Path cgroupOf(long pid, String controller) {
+    return cgroups.entrySet().stream()
+        .filter(entry -> entry.getValue().processes.contains(pid) && (isV2() || entry.getValue().hierarchy.equals(controller)))
+        .map(Map.Entry::getKey)
+        .findFirst()
+        .orElseThrow();
+  }
+
+  /** Every cgroup's folder. */
+  public synchronized Set<Path> folders() {
+    return new TreeSet<>(cgroups.keySet());
+  }
+
+  /** Every write and mkdir so far, as {@code path=value} and {@code path/}. */
+  public synchronized List<String> writes() {
+    return List.copyOf(writes);
+  }
+
+  /** Adds a record to the kernel's log. */
+  public synchronized void log(String text) {
+    log.add("6,1,1,-;" + text + "\n");
+  }
+
+  @Override
+  public synchronized void drainLog(Consumer<String> records) {
+    log.forEach(records);
+    log.clear();
+  }
+
+  @Override
+  public synchronized Optional<String> read(Path file) {
+    FakeCgroup cgroup = cgroups.get(file.getParent());
+    if (cgroup != null) {
+      return cgroup.read(file.getFileName().toString());
+    }
+    return Optional.ofNullable(files.get(file)).or(() -> procFile(file));
+  }
+
+  private Optional<String> procFile(Path file) {
+    Matcher name = Pattern.compile("/proc/([0-9]+)/(\\w+)").matcher(file.toString());
+    if (!name.matches() || !alive.contains(Long.parseLong(name.group(1)))) {
+      return Optional.empty();
+    }
+    long pid = Long.parseLong(name.group(1));
+    return Optional.ofNullable(
+        switch (name.group(2)) {
+          case "stat" -> pid + " (a) b) S 1 1 1 0 -1 4194560 0 0 0 0 0 0 150 50 20 0 1 0 " + pid * 7 + " 0 0";
+          case "comm" -> "hog";
+          case "status" -> "Uid:\t1500\t1500\nShdPnd:\t0000000000000" + (doomed.contains(pid) ? "100" : "000");
+          case "cgroup" ->
+              hierarchies().stream()
+                  .map(hierarchy -> (isV2() ? "0:" : "4:") + hierarchy + ":/" + MOUNT.resolve(hierarchy).relativize(cgroupOf(pid, hierarchy)))
+                  .collect(Collectors.joining("\n"));
+          default -> null;
+        });
+  }
+
+  @Override
+  public synchronized void write(Path file, String value) {
+    FakeCgroup cgroup = cgroups.get(file.getParent());
+    FakeCgroup.require(cgroup != null, "No such file or directory");
+    if (file.endsWith("cgroup.procs")) {
+      long pid = Long.parseLong(value);
+      FakeCgroup.require(alive.contains(pid), "No such process");
+      cgroup.requireAttachable();
+      cgroups.get(cgroupOf(pid, cgroup.hierarchy)).processes.remove(pid);
+      cgroup.processes.add(pid);
+    } else if (file.endsWith("cgroup.kill") && isV2()) {
+      cgroup.subtree().forEach(below -> doomed.addAll(below.processes));
+    } else {
+      cgroup.write(file.getFileName().toString(), value);
+    }
+    writes.add(file + "=" + value);
+    reap();
+  }
+
+  // A frozen v1 process dies only once it is thawed.
+  private void reap() {
+    Set<Long> held = new HashSet<>(unkillable);
+    cgroups.values().stream().filter(cgroup -> !isV2() && cgroup.isFrozen()).flatMap(FakeCgroup::subtree).forEach(cgroup -> held.addAll(cgroup.processes));
+    doomed.stream().filter(pid -> !held.contains(pid)).forEach(this::exit);
+    doomed.retainAll(alive);
+  }
+
+  @Override
+  public synchronized boolean exists(Path path) {
+    return cgroups.containsKey(path) || read(path).isPresent();
+  }
+
+  @Override
+  public synchronized void mkdir(Path dir) {
+    FakeCgroup parent = cgroups.get(dir.getParent());
+    FakeCgroup.require(parent != null, "No such file or directory");
+    FakeCgroup.require(!cgroups.containsKey(dir), "File exists");
+    FakeCgroup cgroup = new FakeCgroup(parent, parent.hierarchy);
+    parent.children.add(cgroup);
+    cgroups.put(dir, cgroup);
+    writes.add(dir + "/");
+  }
+
+  @Override
+  public synchronized boolean rmdir(Path dir) {
+    FakeCgroup cgroup = cgroups.get(dir);
+    if (cgroup != null && cgroup.processes.isEmpty() && cgroup.children.isEmpty()) {
+      cgroup.parent.children.remove(cgroup);
+      cgroups.remove(dir);
+    }
+    return !cgroups.containsKey(dir);
+  }
+
+  @Override
+  public synchronized List<Path> children(Path dir) {
+    return cgroups.keySet().stream().filter(path -> dir.equals(path.getParent())).toList();
+  }
+
+  @Override
+  public synchronized Set<Long> signal(Supplier<Set<Long>> list, int signal) {
+    Set<Long> pids = list.get();
+    if (signal == SIGKILL) {
+      doomed.addAll(pids);
+      reap();
+    }
+    return pids;
+  }
+}

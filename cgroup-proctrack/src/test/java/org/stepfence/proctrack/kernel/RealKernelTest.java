@@ -1,0 +1,54 @@
+package org.stepfence.proctrack.kernel;
+
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.Iterator;
+import java.util.List;
+import java.nio.file.Path;
+import java.util.Set;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+/** What needs no cgroup: plain files, this JVM's own /proc, and signals to its own children. */
+class RealKernelTest {
+  private final Kernel kernel = Kernel.real();
+
+  @Test
+  void aSignalReachesAListedProcessButNotOneThatLeftTheListOnceItWasPinned() throws Exception {
+    Process listed = new ProcessBuilder("sleep", "60").start();
+    Process left = new ProcessBuilder("sleep", "60").start();
+    try {
+      Iterator<Set<Long>> lists = List.of(Set.of(listed.pid(), left.pid()), Set.of(listed.pid())).iterator();
+      assertThat(kernel.signal(lists::next, Kernel.SIGKILL)).containsExactly(listed.pid());
+      assertThat(listed.waitFor()).isEqualTo(137);
+      assertThat(new Proc(kernel).isAlive(listed.pid())).isFalse();
+      assertThat(new Proc(kernel).isAlive(left.pid())).isTrue();
+    } finally {
+      listed.destroyForcibly();
+      left.destroyForcibly();
+    }
+  }
+
+  @Test
+  void readsLongFilesWholeAndMissingOnesAsEmpty(@TempDir Path folder) throws IOException {
+    String text = "x".repeat(2048 * 4);
+    assertThat(kernel.read(Files.writeString(folder.resolve("long"), text + "\n"))).contains(text);
+    assertThat(kernel.read(folder.resolve("missing"))).isEmpty();
+  }
+
+  @Test
+  void aFailedWriteNamesTheValueThePathAndTheCause(@TempDir Path folder) {
+    assertThatThrownBy(() -> kernel.write(folder.resolve("memory.max"), "5"))
+        .hasMessage("cannot write '5' to " + folder.resolve("memory.max") + ": No such file or directory");
+  }
+
+  @Test
+  void fieldsAreFoundByTheirWholeKey() {
+    String text = "oom_kill_disable 1\nunder_oom 0\noom_kill 7\nfile -4096\nMemTotal:    12 kB";
+    assertThat(Kernel.field(text, "oom_kill")).hasValue(7);
+    assertThat(Kernel.field(text, "oom")).isEmpty();
+    assertThat(Kernel.field(text, "file")).hasValue(0);
+    assertThat(Kernel.field(text, "MemTotal:")).hasValue(12);
+  }
+}
