@@ -1,24 +1,29 @@
 package org.stepfence.proctrack;
 
-import java.time.Duration;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.nio.file.Files;
-import java.io.IOException;
-import org.stepfence.proctrack.kernel.Kernel;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.stepfence.proctrack.kernel.Patience;
-import java.util.Set;
-import org.stepfence.proctrack.node.Sweeper;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.kernel.Patience;
+import org.stepfence.proctrack.node.Sweeper;
+
 class CleanUpTest {
   @TempDir Path folder;
 
-  private static List<Sweeper.Verdict> sweep(FakeNode node, Sweeper.SlurmController controller, boolean dryRun) {
-    return node.sweeper().idleJobs().stream().map(job -> node.sweeper().sweep(job, controller, dryRun).verdict()).toList();
+  private static List<Sweeper.Verdict> sweep(
+      FakeNode node, Sweeper.SlurmController controller, boolean dryRun) {
+    return node.sweeper().idleJobs().stream()
+        .map(job -> node.sweeper().sweep(job, controller, dryRun).verdict())
+        .toList();
   }
 
   @ParameterizedTest
@@ -29,7 +34,14 @@ class CleanUpTest {
     FakeStep dead = node.step(2, 100, 0, 100).start();
     dead.crash();
     assertThat(sweep(node, job -> false, false)).containsExactly(Sweeper.Verdict.SPARED);
-    assertThat(sweep(node, job -> { throw new IOException("down"); }, false)).containsExactly(Sweeper.Verdict.IN_DOUBT);
+    assertThat(
+            sweep(
+                node,
+                job -> {
+                  throw new IOException("down");
+                },
+                false))
+        .containsExactly(Sweeper.Verdict.IN_DOUBT);
     assertThat(sweep(node, job -> true, true)).containsExactly(Sweeper.Verdict.WOULD_SWEEP);
     assertThat(node.kernel.isAlive(dead.pid(0))).isTrue();
     assertThat(sweep(node, job -> true, false)).containsExactly(Sweeper.Verdict.SWEPT);
@@ -71,7 +83,14 @@ class CleanUpTest {
     FakeNode node = way.node(folder, "");
     FakeStep first = node.step(1, 100, 0, 100).start();
     first.crash();
-    FakeStep second = node.step(1, 300, 0, 300).with(it -> { it.jobCpus = "4-7"; it.stepCpus = "4"; }).start();
+    FakeStep second =
+        node.step(1, 300, 0, 300)
+            .with(
+                it -> {
+                  it.jobCpus = "4-7";
+                  it.stepCpus = "4";
+                })
+            .start();
     assertThat(node.kernel.isAlive(first.pid(0))).isFalse();
     assertThat(node.limit(second.fence.jobCgroup())).contains(300L);
   }
@@ -95,6 +114,7 @@ class CleanUpTest {
     FakeStep step = node.step(1, 100, 0, 100).start();
     node.machine.tracker().freeze(node.kernel.cgroupOf(step.pid(0), "freezer").getParent());
     node.kernel.signal(() -> Set.of(step.pid(0)), Kernel.SIGKILL);
-    assertThat(Patience.until(Duration.ofSeconds(20), () -> !node.kernel.isAlive(step.pid(0)))).isTrue();
+    assertThat(Patience.until(Duration.ofSeconds(20), () -> !node.kernel.isAlive(step.pid(0))))
+        .isTrue();
   }
 }

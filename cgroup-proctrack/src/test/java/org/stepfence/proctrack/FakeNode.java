@@ -1,20 +1,21 @@
 package org.stepfence.proctrack;
 
-import org.stepfence.spi.BuiltInPlugin;
-import org.stepfence.spi.ConfigException;
-import org.stepfence.proctrack.kernel.FakeKernel;
-import org.stepfence.proctrack.state.JobFolder;
-import org.stepfence.proctrack.rules.Lines;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
-import org.stepfence.proctrack.node.Machine;
 import java.util.Optional;
-import java.nio.file.Path;
-import org.stepfence.api.Size;
-import org.stepfence.spi.StepHost;
-import org.stepfence.api.StepId;
 import java.util.stream.Stream;
+import org.stepfence.api.Size;
+import org.stepfence.api.StepId;
+import org.stepfence.proctrack.kernel.FakeKernel;
+import org.stepfence.proctrack.node.Machine;
 import org.stepfence.proctrack.node.Sweeper;
+import org.stepfence.proctrack.rules.Lines;
+import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.spi.BuiltInPlugin;
+import org.stepfence.spi.ConfigException;
+import org.stepfence.spi.StepHost;
+
 /** A node on a fake kernel, on which tests start steps as slurmstepd would. */
 final class FakeNode {
   static final long MIB = 1 << 20;
@@ -24,8 +25,10 @@ final class FakeNode {
   final Path folder;
   FenceBuiltIn builtIn;
   String config = "";
+
   /** Whether Slurm's cgroup plugins place and limit the tasks first. */
   boolean slurmsTree;
+
   String slurmsJobPrefix = "job_";
 
   FakeNode(FakeKernel.Version version, Path folder) {
@@ -53,7 +56,10 @@ final class FakeNode {
 
   /** What is left of jobs, in the kernel and in our state. */
   List<Path> leftovers() {
-    return Stream.concat(kernel.folders().stream().filter(path -> path.toString().contains("/uid_")), machine.store().jobs("node1").stream().map(JobFolder::folder)).toList();
+    return Stream.concat(
+            kernel.folders().stream().filter(path -> path.toString().contains("/uid_")),
+            machine.store().jobs("node1").stream().map(JobFolder::folder))
+        .toList();
   }
 
   Sweeper sweeper() {
@@ -66,22 +72,36 @@ final class FakeNode {
 
   /** Makes a cgroup's statistics show this much. */
   void use(Path cgroup, long programMib, long sharedMib, long cacheMib) {
-    String format = kernel.isV2() ? "anon %d\nfile %d\nshmem %d" : "total_rss %d\ntotal_cache %d\ntotal_shmem %d";
-    kernel.put(cgroup.resolve("memory.stat"), String.format(Locale.ROOT, format, programMib * MIB, (sharedMib + cacheMib) * MIB, sharedMib * MIB));
+    String format =
+        kernel.isV2()
+            ? "anon %d\nfile %d\nshmem %d"
+            : "total_rss %d\ntotal_cache %d\ntotal_shmem %d";
+    kernel.put(
+        cgroup.resolve("memory.stat"),
+        String.format(
+            Locale.ROOT, format, programMib * MIB, (sharedMib + cacheMib) * MIB, sharedMib * MIB));
     String total = Long.toString((programMib + sharedMib + cacheMib) * MIB);
     kernel.put(cgroup.resolve(kernel.isV2() ? "memory.current" : "memory.usage_in_bytes"), total);
     kernel.put(cgroup.resolve(kernel.isV2() ? "memory.peak" : "memory.max_usage_in_bytes"), total);
   }
 
-  /** Kills a process as the kernel would for a cgroup's limit, or for the machine if that is null. */
+  /**
+   * Kills a process as the kernel would for a cgroup's limit, or for the machine if that is null.
+   */
   void oomKill(long pid, Path atLimit, boolean logged) {
     synchronized (kernel) {
       Path leaf = kernel.cgroupOf(pid, "memory");
       if (logged) {
         kernel.log("Memory cgroup stats for x:");
         kernel.log("anon " + 55 * MIB + "\\x0afile " + 203 * MIB + "\\x0ashmem " + 200 * MIB);
-        kernel.log("oom-kill:constraint=CONSTRAINT_MEMCG,nodemask=(null),cpuset=x,mems_allowed=0," + (atLimit == null ? "global_oom" : "oom_memcg=" + name(atLimit))
-            + ",task_memcg=" + name(leaf) + ",task=hog,pid=" + pid + ",uid=1500");
+        kernel.log(
+            "oom-kill:constraint=CONSTRAINT_MEMCG,nodemask=(null),cpuset=x,mems_allowed=0,"
+                + (atLimit == null ? "global_oom" : "oom_memcg=" + name(atLimit))
+                + ",task_memcg="
+                + name(leaf)
+                + ",task=hog,pid="
+                + pid
+                + ",uid=1500");
       }
       if (kernel.isV2()) {
         for (Path cgroup = leaf; !cgroup.equals(FakeKernel.MOUNT); cgroup = cgroup.getParent()) {

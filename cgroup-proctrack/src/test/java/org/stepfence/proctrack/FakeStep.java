@@ -1,38 +1,39 @@
 package org.stepfence.proctrack;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
-import org.stepfence.spi.BuiltInPlugin;
-import java.util.function.Consumer;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import org.stepfence.api.Environment;
-import org.stepfence.proctrack.rules.FakeRecord;
-import org.stepfence.api.Fence;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import org.stepfence.api.Environment;
+import org.stepfence.api.Fence;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.Job;
 import org.stepfence.api.JobCores;
 import org.stepfence.api.JobMemory;
 import org.stepfence.api.JobRecord;
-import org.stepfence.spi.KillNotice;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import org.stepfence.proctrack.rules.OomPolicy;
-import java.util.Optional;
-import java.nio.file.Path;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.Resume;
 import org.stepfence.api.RunningStep;
 import org.stepfence.api.Size;
 import org.stepfence.api.Step;
 import org.stepfence.api.StepCores;
-import org.stepfence.spi.StepHost;
 import org.stepfence.api.StepId;
 import org.stepfence.api.StepMemory;
 import org.stepfence.api.Task;
 import org.stepfence.api.TaskInit;
-import java.util.TreeMap;
 import org.stepfence.api.WordOr;
+import org.stepfence.proctrack.rules.FakeRecord;
+import org.stepfence.proctrack.rules.OomPolicy;
+import org.stepfence.spi.BuiltInPlugin;
+import org.stepfence.spi.KillNotice;
+import org.stepfence.spi.StepHost;
+
 /** One step on a {@link FakeNode}: its slurmstepd, its hooks, and all that it was told. */
 final class FakeStep implements StepHost, RunningStep {
   final FakeNode node;
@@ -145,34 +146,45 @@ final class FakeStep implements StepHost, RunningStep {
   }
 
   private TaskInit hook(Task task) {
-    Job job = fake(Job.class, Map.of(
-        "id", args -> jobId,
-        "uid", args -> uid,
-        "gid", args -> uid,
-        "userName", args -> Optional.of(uid == 1500 ? "alice" : "bob"),
-        "memory", args -> JobMemory.ofSlurm(jobMem),
-        "cores", args -> new JobCores(IdSet.parse("0"), IdSet.parse(jobCpus)),
-        "record", args -> record()));
-    Step step = fake(Step.class, Map.of(
-        "id", args -> stepId,
-        "memory", args -> StepMemory.ofSlurm(stepMem),
-        "cores", args -> new StepCores(IdSet.parse("0"), IdSet.parse(stepCpus)),
-        "slurmstepdPid", args -> stepd,
-        "nodeId", args -> 0,
-        "nodeCount", args -> nodeCount));
-    Environment variables = fake(Environment.class, Map.of(
-        "set", args -> environment.put((String) args[0], (String) args[1]),
-        "unset", args -> environment.remove((String) args[0])));
-    return fake(AnyHook.class, Map.of(
-        "job", args -> job,
-        "step", args -> step,
-        "task", args -> task,
-        "tasks", args -> tasks,
-        "nodeName", args -> "node1",
-        "running", args -> this,
-        "environment", args -> variables,
-        "tell", args -> told.add((String) args[0]),
-        "options", args -> new FencePlugin.Options(taskMemory, minTaskMemory, onOom, report)));
+    Job job =
+        fake(
+            Job.class,
+            Map.of(
+                "id", args -> jobId,
+                "uid", args -> uid,
+                "gid", args -> uid,
+                "userName", args -> Optional.of(uid == 1500 ? "alice" : "bob"),
+                "memory", args -> JobMemory.ofSlurm(jobMem),
+                "cores", args -> new JobCores(IdSet.parse("0"), IdSet.parse(jobCpus)),
+                "record", args -> record()));
+    Step step =
+        fake(
+            Step.class,
+            Map.of(
+                "id", args -> stepId,
+                "memory", args -> StepMemory.ofSlurm(stepMem),
+                "cores", args -> new StepCores(IdSet.parse("0"), IdSet.parse(stepCpus)),
+                "slurmstepdPid", args -> stepd,
+                "nodeId", args -> 0,
+                "nodeCount", args -> nodeCount));
+    Environment variables =
+        fake(
+            Environment.class,
+            Map.of(
+                "set", args -> environment.put((String) args[0], (String) args[1]),
+                "unset", args -> environment.remove((String) args[0])));
+    return fake(
+        AnyHook.class,
+        Map.of(
+            "job", args -> job,
+            "step", args -> step,
+            "task", args -> task,
+            "tasks", args -> tasks,
+            "nodeName", args -> "node1",
+            "running", args -> this,
+            "environment", args -> variables,
+            "tell", args -> told.add((String) args[0]),
+            "options", args -> new FencePlugin.Options(taskMemory, minTaskMemory, onOom, report)));
   }
 
   private JobRecord record() {
@@ -185,16 +197,47 @@ final class FakeStep implements StepHost, RunningStep {
   interface AnyHook extends TaskInit, Resume {}
 
   private static <T> T fake(Class<T> type, Map<String, Function<Object[], Object>> answers) {
-    return type.cast(java.lang.reflect.Proxy.newProxyInstance(
-        FakeStep.class.getClassLoader(), new Class<?>[] {type},
-        (proxy, method, args) -> Objects.requireNonNull(answers.get(method.getName()), method.getName()).apply(args)));
+    return type.cast(
+        java.lang.reflect.Proxy.newProxyInstance(
+            FakeStep.class.getClassLoader(),
+            new Class<?>[] {type},
+            (proxy, method, args) ->
+                Objects.requireNonNull(answers.get(method.getName()), method.getName())
+                    .apply(args)));
   }
 
-  @Override public boolean isService() { return false; }
-  @Override public void publish(Fence fence) { this.fence = fence; }
-  @Override public void memoryKill(KillNotice kill) { notices.add(kill); }
-  @Override public void log(String line) { logged.add(line); }
-  @Override public void tell(String message) { told.add(message); }
-  @Override public void cancelStep() { cancelled.add("step"); }
-  @Override public void cancelJob() { cancelled.add("job"); }
+  @Override
+  public boolean isService() {
+    return false;
+  }
+
+  @Override
+  public void publish(Fence fence) {
+    this.fence = fence;
+  }
+
+  @Override
+  public void memoryKill(KillNotice kill) {
+    notices.add(kill);
+  }
+
+  @Override
+  public void log(String line) {
+    logged.add(line);
+  }
+
+  @Override
+  public void tell(String message) {
+    told.add(message);
+  }
+
+  @Override
+  public void cancelStep() {
+    cancelled.add("step");
+  }
+
+  @Override
+  public void cancelJob() {
+    cancelled.add("job");
+  }
 }

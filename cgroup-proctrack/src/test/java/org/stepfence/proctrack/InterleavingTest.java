@@ -1,19 +1,21 @@
 package org.stepfence.proctrack;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
 import java.util.concurrent.Callable;
-import org.junit.jupiter.params.provider.EnumSource;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.List;
 import java.util.stream.LongStream;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.Random;
-import org.stepfence.api.Task;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.stepfence.api.Task;
+
 /** A later step never changes its job, in any order of starts and ends. */
 class InterleavingTest {
   @TempDir Path folder;
@@ -40,11 +42,19 @@ class InterleavingTest {
     for (Task task : step.tasks) {
       Path memory = node.kernel.cgroupOf(task.pid(), "memory").getParent();
       Path cpuset = node.kernel.cgroupOf(task.pid(), "cpuset").getParent();
-      assertThat(node.limit(memory.getParent())).as("job's limit, " + context).contains(jobMem(step.jobId));
+      assertThat(node.limit(memory.getParent()))
+          .as("job's limit, " + context)
+          .contains(jobMem(step.jobId));
       assertThat(node.limit(memory)).as("step's limit, " + context).contains(step.stepMem);
-      assertThat(node.limit(memory.getParent().getParent())).as("user's quota, " + context).contains(4096L);
-      assertThat(node.kernel.read(cpuset.getParent().resolve("cpuset.cpus"))).as(context).contains(step.jobCpus);
-      assertThat(node.kernel.read(cpuset.resolve("cpuset.cpus"))).as(context).contains(step.stepCpus);
+      assertThat(node.limit(memory.getParent().getParent()))
+          .as("user's quota, " + context)
+          .contains(4096L);
+      assertThat(node.kernel.read(cpuset.getParent().resolve("cpuset.cpus")))
+          .as(context)
+          .contains(step.jobCpus);
+      assertThat(node.kernel.read(cpuset.resolve("cpuset.cpus")))
+          .as(context)
+          .contains(step.stepCpus);
     }
   }
 

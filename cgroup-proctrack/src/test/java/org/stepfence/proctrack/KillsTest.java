@@ -1,53 +1,79 @@
 package org.stepfence.proctrack;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import java.time.Duration;
-import org.junit.jupiter.params.provider.EnumSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
-import java.util.stream.IntStream;
-import org.stepfence.spi.KillNotice;
-import org.stepfence.proctrack.report.KillRecord;
-import org.stepfence.proctrack.plan.Limit;
-import org.stepfence.api.LimitKind;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
-import org.stepfence.proctrack.rules.OomPolicy;
 import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.stepfence.proctrack.kernel.Patience;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.stepfence.api.LimitKind;
+import org.stepfence.proctrack.kernel.Patience;
+import org.stepfence.proctrack.plan.Limit;
+import org.stepfence.proctrack.report.KillRecord;
+import org.stepfence.proctrack.rules.OomPolicy;
+import org.stepfence.spi.KillNotice;
+
 class KillsTest {
   @TempDir Path folder;
 
   private static void assertNamesOnly(LimitKind kind, FakeStep step) {
     for (LimitKind other : LimitKind.values()) {
-      assertThat(step.output().contains(Limit.name(other))).as("%s in:%n%s", other, step.output()).isEqualTo(other == kind);
+      assertThat(step.output().contains(Limit.name(other)))
+          .as("%s in:%n%s", other, step.output())
+          .isEqualTo(other == kind);
     }
-    assertThat(step.output().contains("--mem")).isEqualTo(kind == LimitKind.STEP || kind == LimitKind.JOB);
-    assertThat(step.notices).singleElement().extracting(KillNotice::limitKind).isEqualTo(Optional.of(kind));
+    assertThat(step.output().contains("--mem"))
+        .isEqualTo(kind == LimitKind.STEP || kind == LimitKind.JOB);
+    assertThat(step.notices)
+        .singleElement()
+        .extracting(KillNotice::limitKind)
+        .isEqualTo(Optional.of(kind));
   }
 
   @ParameterizedTest
   @CsvSource({
-    "DefaultTaskMemory=64, 400, 200, 0, TASK", ", 400, 200, 0, STEP", ", 400, 200, 1, STEP", ", 400, 400, 0, JOB", ", 400, 200, 2, JOB",
-    "JobMemoryCapPerNode=400, 400, 400, 0, SITE_CAP", "JobMemoryCapPerNode=400, 0, 0, 2, SITE_CAP",
-    "UserMemoryQuota=900, 400, 400, 3, USER_QUOTA", "UserMemoryQuota=300, 0, 0, 0, USER_QUOTA",
-    "AllJobsMemoryCap=900, 400, 400, 4, NODE_CAP", ", 400, 400, -1, MACHINE"
+    "DefaultTaskMemory=64, 400, 200, 0, TASK",
+    ", 400, 200, 0, STEP",
+    ", 400, 200, 1, STEP",
+    ", 400, 400, 0, JOB",
+    ", 400, 200, 2, JOB",
+    "JobMemoryCapPerNode=400, 400, 400, 0, SITE_CAP",
+    "JobMemoryCapPerNode=400, 0, 0, 2, SITE_CAP",
+    "UserMemoryQuota=900, 400, 400, 3, USER_QUOTA",
+    "UserMemoryQuota=300, 0, 0, 0, USER_QUOTA",
+    "AllJobsMemoryCap=900, 400, 400, 4, NODE_CAP",
+    ", 400, 400, -1, MACHINE"
   })
-  void theMessageNamesTheLimitThatWasHitAndNoOther(String config, long jobMem, long stepMem, int levelsUp, LimitKind kind) {
+  void theMessageNamesTheLimitThatWasHitAndNoOther(
+      String config, long jobMem, long stepMem, int levelsUp, LimitKind kind) {
     for (Ways way : List.of(Ways.OWN_V1, Ways.OWN_V2, Ways.SLURM_V1)) {
       FakeNode node = way.node(folder.resolve(way.name()), config == null ? "" : config);
       FakeStep step = node.step(1, jobMem, 0, stepMem).start();
-      Path hit = levelsUp < 0 ? null : Stream.iterate(step.taskCgroup(1), Path::getParent).skip(levelsUp).findFirst().orElseThrow();
+      Path hit =
+          levelsUp < 0
+              ? null
+              : Stream.iterate(step.taskCgroup(1), Path::getParent)
+                  .skip(levelsUp)
+                  .findFirst()
+                  .orElseThrow();
       long child = node.kernel.fork(step.pid(1));
       node.oomKill(child, hit, true);
       step.end();
       assertNamesOnly(kind, step);
-      assertThat(step.output()).startsWith("node1: job 1 step 0: out of memory: process " + child + " 'hog' of rank 1 was killed.");
+      assertThat(step.output())
+          .startsWith(
+              "node1: job 1 step 0: out of memory: process "
+                  + child
+                  + " 'hog' of rank 1 was killed.");
     }
   }
 
@@ -61,7 +87,10 @@ class KillsTest {
     node.oomKill(step.pid(0), step.fence.jobCgroup(), true);
     step.end();
     sibling.end();
-    assertThat(step.output()).contains("step 0: 170 MiB", "55 MiB program memory, 200 MiB shared memory or tmpfs, 3 MiB file cache");
+    assertThat(step.output())
+        .contains(
+            "step 0: 170 MiB",
+            "55 MiB program memory, 200 MiB shared memory or tmpfs, 3 MiB file cache");
     assertThat(sibling.told).isEmpty();
   }
 
@@ -72,7 +101,10 @@ class KillsTest {
     FakeStep step = node.step(1, 400, 0, 200).start();
     node.oomKill(step.pid(0), step.fence.stepCgroup(), false);
     step.end();
-    assertThat(step.output()).contains("a process (name unknown) of rank 0", node.kernel.isV2() ? "the step's limit of 200 MiB" : "Which limit it hit is unknown");
+    assertThat(step.output())
+        .contains(
+            "a process (name unknown) of rank 0",
+            node.kernel.isV2() ? "the step's limit of 200 MiB" : "Which limit it hit is unknown");
   }
 
   @ParameterizedTest
@@ -81,23 +113,56 @@ class KillsTest {
     FakeNode node = way.node(folder, "");
     FakeStep step = node.step(1, 400, 0, 200).start();
     synchronized (node.kernel) {
-      IntStream.range(0, 300).forEach(i -> node.oomKill(node.kernel.fork(step.pid(0)), step.fence.stepCgroup(), true));
+      IntStream.range(0, 300)
+          .forEach(i -> node.oomKill(node.kernel.fork(step.pid(0)), step.fence.stepCgroup(), true));
     }
     step.end();
-    assertThat(step.told).hasSize(6).last().asString().contains("295 more processes were killed (295 by the step's limit)");
-    assertThat(node.machine.records().read(1).entries()).filteredOn(KillRecord.class::isInstance).hasSize(300);
-    assertThat(node.machine.store().counters()).containsEntry("kills.step", 300L).containsEntry("steps", 1L);
+    assertThat(step.told)
+        .hasSize(6)
+        .last()
+        .asString()
+        .contains("295 more processes were killed (295 by the step's limit)");
+    assertThat(node.machine.records().read(1).entries())
+        .filteredOn(KillRecord.class::isInstance)
+        .hasSize(300);
+    assertThat(node.machine.store().counters())
+        .containsEntry("kills.step", 300L)
+        .containsEntry("steps", 1L);
   }
 
   @ParameterizedTest
-  @CsvSource({"process, , true, true, ''", "task, process, false, true, ''", "process, step, false, false, step", "job, task, false, false, job"})
-  void theStricterPolicyDecidesWhatEnds(String site, String user, boolean taskLives, boolean otherLives, String cancelled) {
+  @CsvSource({
+    "process, , true, true, ''",
+    "task, process, false, true, ''",
+    "process, step, false, false, step",
+    "job, task, false, false, job"
+  })
+  void theStricterPolicyDecidesWhatEnds(
+      String site, String user, boolean taskLives, boolean otherLives, String cancelled) {
     for (Ways way : Ways.values()) {
       FakeNode node = way.node(folder.resolve(way.name()), "OnOOM=" + site);
-      FakeStep step = node.step(1, 400, 0, 200).with(it -> { it.nodeCount = 2; it.onOom = Optional.ofNullable(user).map(word -> OomPolicy.valueOf(word.toUpperCase(Locale.ROOT))); }).start();
+      FakeStep step =
+          node.step(1, 400, 0, 200)
+              .with(
+                  it -> {
+                    it.nodeCount = 2;
+                    it.onOom =
+                        Optional.ofNullable(user)
+                            .map(word -> OomPolicy.valueOf(word.toUpperCase(Locale.ROOT)));
+                  })
+              .start();
       node.oomKill(node.kernel.fork(step.pid(1)), step.fence.stepCgroup(), true);
-      assertThat(Patience.until(Duration.ofSeconds(20), () -> node.machine.store().counters().containsKey("kills.step"))).isTrue();
-      assertThat(List.of(node.kernel.isAlive(step.pid(1)), node.kernel.isAlive(step.pid(0)), node.kernel.isAlive(step.stepd))).containsExactly(taskLives, otherLives, true);
+      assertThat(
+              Patience.until(
+                  Duration.ofSeconds(20),
+                  () -> node.machine.store().counters().containsKey("kills.step")))
+          .isTrue();
+      assertThat(
+              List.of(
+                  node.kernel.isAlive(step.pid(1)),
+                  node.kernel.isAlive(step.pid(0)),
+                  node.kernel.isAlive(step.stepd)))
+          .containsExactly(taskLives, otherLives, true);
       step.end();
       assertThat(String.join("", step.cancelled)).isEqualTo(cancelled);
       assertThat(step.told).singleElement().asString().contains("of rank 1");
@@ -116,7 +181,10 @@ class KillsTest {
       node.oomKill(step.pid(0), user, false);
     }
     step.end();
-    assertThat(step.told).singleElement().asString().contains("of rank 1", "The whole step is ended");
+    assertThat(step.told)
+        .singleElement()
+        .asString()
+        .contains("of rank 1", "The whole step is ended");
   }
 
   @ParameterizedTest
@@ -150,8 +218,10 @@ class KillsTest {
     }
     assertThat(Patience.until(Duration.ofSeconds(20), () -> !newer.told.isEmpty())).isTrue();
     node.use(newer.fence.jobCgroup(), 0, 0, 0);
-    assertThat(newer.told.get(0)).contains("process " + newer.pid(1), "the user's quota of 300 MiB", "340 MiB");
-    assertThat(List.of(older.pid(0), older.pid(1), others.pid(0), others.pid(1))).allMatch(node.kernel::isAlive);
+    assertThat(newer.told.get(0))
+        .contains("process " + newer.pid(1), "the user's quota of 300 MiB", "340 MiB");
+    assertThat(List.of(older.pid(0), older.pid(1), others.pid(0), others.pid(1)))
+        .allMatch(node.kernel::isAlive);
     assertThat(older.logged).anyMatch(line -> line.contains("only the cap per job holds"));
   }
 
@@ -164,7 +234,10 @@ class KillsTest {
     node.use(reading.fence.stepCgroup(), 20, 0, 180);
     node.use(hogging.fence.stepCgroup(), 100, 70, 0);
     assertThat(Patience.until(Duration.ofSeconds(20), () -> !hogging.told.isEmpty())).isTrue();
-    assertThat(hogging.told).singleElement().asString().contains("170 MiB held by this step", "85% of the step's limit");
+    assertThat(hogging.told)
+        .singleElement()
+        .asString()
+        .contains("170 MiB held by this step", "85% of the step's limit");
     assertThat(reading.told).isEmpty();
   }
 
@@ -176,7 +249,12 @@ class KillsTest {
     node.use(step.fence.stepCgroup(), 100, 0, 156);
     node.use(step.taskCgroup(1), 90, 0, 0);
     step.end();
-    assertThat(step.output()).contains("256 MiB by the kernel; about 100 MiB without file cache", "hungriest rank 1", "ask for --mem=128M");
-    assertThat(String.join("\n", node.machine.records().read(1).entries().get(0).lines())).isEqualTo(step.output());
+    assertThat(step.output())
+        .contains(
+            "256 MiB by the kernel; about 100 MiB without file cache",
+            "hungriest rank 1",
+            "ask for --mem=128M");
+    assertThat(String.join("\n", node.machine.records().read(1).entries().get(0).lines()))
+        .isEqualTo(step.output());
   }
 }

@@ -1,28 +1,31 @@
 package org.stepfence.proctrack;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
-import org.stepfence.proctrack.kernel.FakeKernel;
-import java.util.stream.IntStream;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.file.Path;
 import java.util.List;
-import java.util.stream.LongStream;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import org.stepfence.api.WordOr;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import org.stepfence.proctrack.kernel.FakeKernel;
+
 class LimitsTest {
   @TempDir Path folder;
 
   private static Optional<WordOr<List<Size>>> sizes(long... mebibytes) {
-    return Optional.of(new WordOr.Value<>(LongStream.of(mebibytes).mapToObj(Size::ofMebibytes).toList()));
+    return Optional.of(
+        new WordOr.Value<>(LongStream.of(mebibytes).mapToObj(Size::ofMebibytes).toList()));
   }
 
   @ParameterizedTest
@@ -37,7 +40,18 @@ class LimitsTest {
     assertThat(node.limit(second.taskCgroup(1))).contains(200L);
     assertThat(node.machine.cgroups().swapLimit(second.fence.stepCgroup())).contains(Size.ZERO);
     assertThat(second.environment)
-        .isEqualTo(Map.of("STEPFENCE_JOB_MEM", "1200", "STEPFENCE_STEP_MEM", "200", "STEPFENCE_TASK_MEM", "200", "STEPFENCE_JOB_CPUSET", "0-3", "STEPFENCE_STEP_CPUSET", "0-1"));
+        .isEqualTo(
+            Map.of(
+                "STEPFENCE_JOB_MEM",
+                "1200",
+                "STEPFENCE_STEP_MEM",
+                "200",
+                "STEPFENCE_TASK_MEM",
+                "200",
+                "STEPFENCE_JOB_CPUSET",
+                "0-3",
+                "STEPFENCE_STEP_CPUSET",
+                "0-1"));
     assertThat(second.told).isEmpty();
   }
 
@@ -45,22 +59,28 @@ class LimitsTest {
   @EnumSource
   void noAllocationMeansNoLimit(Ways way) {
     FakeNode node = way.node(folder, "");
-    FakeStep step = node.step(1, 0, 0, 0).with(it -> it.environment.put("STEPFENCE_JOB_MEM", "5")).start();
-    assertThat(List.of(step.fence.jobCgroup(), step.fence.stepCgroup(), step.taskCgroup(0))).allMatch(cgroup -> node.limit(cgroup).isEmpty());
+    FakeStep step =
+        node.step(1, 0, 0, 0).with(it -> it.environment.put("STEPFENCE_JOB_MEM", "5")).start();
+    assertThat(List.of(step.fence.jobCgroup(), step.fence.stepCgroup(), step.taskCgroup(0)))
+        .allMatch(cgroup -> node.limit(cgroup).isEmpty());
     assertThat(step.environment).containsOnlyKeys("STEPFENCE_JOB_CPUSET", "STEPFENCE_STEP_CPUSET");
   }
 
   // The job has 2 of its 6 CPUs on this node.
   @ParameterizedTest
   @CsvSource({
-    "JobMemoryCapPerNode=400, 1000, 400", "JobMemoryCapPerNode=400, 300, 300", "JobMemoryCapPerNode=400, 0, 400",
-    "JobMemoryCapPerCPU=150, 1000, 300", "JobMemoryCapTotal=600, 1000, 200", "DefaultMemoryPerCPU=50, 0, 100",
-    "DefaultMemoryPerCPU=50, 1000, 1000", "UserMemoryQuota=500, 1000, 500", "AllJobsMemoryCap=12.5%, 2000, 1024",
+    "JobMemoryCapPerNode=400, 1000, 400", "JobMemoryCapPerNode=400, 300, 300",
+        "JobMemoryCapPerNode=400, 0, 400",
+    "JobMemoryCapPerCPU=150, 1000, 300", "JobMemoryCapTotal=600, 1000, 200",
+        "DefaultMemoryPerCPU=50, 0, 100",
+    "DefaultMemoryPerCPU=50, 1000, 1000", "UserMemoryQuota=500, 1000, 500",
+        "AllJobsMemoryCap=12.5%, 2000, 1024",
     "Partition=batch JobMemoryCapPerNode=400, 1000, 1000"
   })
   void theJobGetsTheTightestLimit(String config, long allocated, long expected) {
     FakeNode node = Ways.OWN_V2.node(folder, config);
-    assertThat(node.limit(node.step(1, allocated, 0, allocated).start().fence.jobCgroup())).contains(expected);
+    assertThat(node.limit(node.step(1, allocated, 0, allocated).start().fence.jobCgroup()))
+        .contains(expected);
   }
 
   @ParameterizedTest
@@ -72,7 +92,10 @@ class LimitsTest {
     FakeStep second = node.step(1, 1000, 1, 1000).start();
     assertThat(node.limit(second.fence.jobCgroup())).contains(400L);
     assertThat(node.limit(second.fence.stepCgroup())).contains(400L);
-    assertThat(first.output()).contains("asked for 1000 MiB", "the site's cap of 400 MiB (JobMemoryCapPerNode=400 at plugin.conf:1)");
+    assertThat(first.output())
+        .contains(
+            "asked for 1000 MiB",
+            "the site's cap of 400 MiB (JobMemoryCapPerNode=400 at plugin.conf:1)");
     assertThat(second.told).isEmpty();
     assertThat(node.limit(node.step(2, 1000, 0, 1000).start().fence.jobCgroup())).contains(100L);
   }
@@ -108,7 +131,9 @@ class LimitsTest {
     node.use(user, 800, 0, 0);
     node.config = "UserMemoryQuota=500";
     for (int step = 0; step < 2; step++) {
-      assertThatThrownBy(node.step(2, 100, step, 100)::start).isInstanceOf(Refusal.class).hasMessageContainingAll("800 MiB", "quota of 500 MiB");
+      assertThatThrownBy(node.step(2, 100, step, 100)::start)
+          .isInstanceOf(Refusal.class)
+          .hasMessageContainingAll("800 MiB", "quota of 500 MiB");
     }
     assertThat(node.limit(user)).isEmpty();
   }
@@ -127,37 +152,79 @@ class LimitsTest {
   @EnumSource
   void tasksGetTheirLimitsByRankAndNoneAboveTheStep(Ways way) {
     FakeNode node = way.node(folder, "DefaultTaskMemory=share");
-    FakeStep byRank = node.step(1, 400, 0, 400).with(it -> { it.taskCount = 4; it.taskMemory = sizes(900, 70, 50); }).start();
-    assertThat(IntStream.range(0, 4).mapToObj(i -> node.limit(byRank.taskCgroup(i)).orElseThrow())).containsExactly(400L, 70L, 50L, 50L);
+    FakeStep byRank =
+        node.step(1, 400, 0, 400)
+            .with(
+                it -> {
+                  it.taskCount = 4;
+                  it.taskMemory = sizes(900, 70, 50);
+                })
+            .start();
+    assertThat(IntStream.range(0, 4).mapToObj(i -> node.limit(byRank.taskCgroup(i)).orElseThrow()))
+        .containsExactly(400L, 70L, 50L, 50L);
     assertThat(node.limit(node.step(1, 400, 1, 300).start().taskCgroup(0))).contains(150L);
-    FakeStep batch = node.step(1, 400, 2, 400).with(it -> { it.stepId = StepId.Special.BATCH; it.taskMemory = sizes(50); }).start();
+    FakeStep batch =
+        node.step(1, 400, 2, 400)
+            .with(
+                it -> {
+                  it.stepId = StepId.Special.BATCH;
+                  it.taskMemory = sizes(50);
+                })
+            .start();
     assertThat(node.limit(batch.taskCgroup(0))).contains(400L);
   }
 
   @Test
   void aTaskLimitIsRefusedWhereTasksShareACgroup() {
-    FakeStep step = Ways.SLURM_V2.node(folder, "").step(1, 400, 0, 400).with(it -> { it.sharedTaskCgroup = true; it.taskMemory = sizes(50); });
-    assertThatThrownBy(step::start).isInstanceOf(Refusal.class).hasMessageContaining("no cgroup of its own");
+    FakeStep step =
+        Ways.SLURM_V2
+            .node(folder, "")
+            .step(1, 400, 0, 400)
+            .with(
+                it -> {
+                  it.sharedTaskCgroup = true;
+                  it.taskMemory = sizes(50);
+                });
+    assertThatThrownBy(step::start)
+        .isInstanceOf(Refusal.class)
+        .hasMessageContaining("no cgroup of its own");
   }
 
   @Test
   void aPromiseIsCheckedAgainstEveryLimitAndThenProtected() {
     FakeNode node = Ways.OWN_V2.node(folder, "JobMemoryCapPerNode=600");
-    FakeStep capped = node.step(1, 2000, 0, 2000).with(it -> it.minTaskMemory = Optional.of(Size.ofMebibytes(500)));
-    assertThatThrownBy(capped::start).isInstanceOf(Refusal.class).hasMessageContainingAll("500 MiB per task", "the site's cap of 600 MiB", "leaves 300 MiB");
+    FakeStep capped =
+        node.step(1, 2000, 0, 2000)
+            .with(it -> it.minTaskMemory = Optional.of(Size.ofMebibytes(500)));
+    assertThatThrownBy(capped::start)
+        .isInstanceOf(Refusal.class)
+        .hasMessageContainingAll("500 MiB per task", "the site's cap of 600 MiB", "leaves 300 MiB");
     capped.end();
-    FakeStep small = node.step(1, 2000, 1, 2000).with(it -> { it.minTaskMemory = Optional.of(Size.ofMebibytes(300)); it.taskMemory = sizes(300, 200); });
+    FakeStep small =
+        node.step(1, 2000, 1, 2000)
+            .with(
+                it -> {
+                  it.minTaskMemory = Optional.of(Size.ofMebibytes(300));
+                  it.taskMemory = sizes(300, 200);
+                });
     assertThatThrownBy(small::start).hasMessageContaining("the task's limit of 200 MiB");
-    FakeStep kept = node.step(1, 2000, 2, 2000).with(it -> it.minTaskMemory = Optional.of(Size.ofMebibytes(300))).start();
-    assertThat(node.kernel.read(kept.taskCgroup(1).resolve("memory.low"))).contains(Long.toString(300 * FakeNode.MIB));
-    assertThat(node.kernel.read(kept.fence.stepCgroup().resolve("memory.low"))).contains(Long.toString(600 * FakeNode.MIB));
+    FakeStep kept =
+        node.step(1, 2000, 2, 2000)
+            .with(it -> it.minTaskMemory = Optional.of(Size.ofMebibytes(300)))
+            .start();
+    assertThat(node.kernel.read(kept.taskCgroup(1).resolve("memory.low")))
+        .contains(Long.toString(300 * FakeNode.MIB));
+    assertThat(node.kernel.read(kept.fence.stepCgroup().resolve("memory.low")))
+        .contains(Long.toString(600 * FakeNode.MIB));
   }
 
   @ParameterizedTest
   @EnumSource
   void swapCapNeverExceedsSlurms(Ways way) {
     FakeNode node = way.node(folder, "SwapCap=64");
-    assertThat(node.machine.cgroups().swapLimit(node.step(1, 100, 0, 100).start().fence.stepCgroup())).contains(Size.ofMebibytes(node.slurmsTree ? 0 : 64));
+    assertThat(
+            node.machine.cgroups().swapLimit(node.step(1, 100, 0, 100).start().fence.stepCgroup()))
+        .contains(Size.ofMebibytes(node.slurmsTree ? 0 : 64));
   }
 
   @ParameterizedTest
@@ -169,7 +236,10 @@ class LimitsTest {
     node.step(1, 100, 0, 100).start();
     FakeStep step = node.step(1, 100, 1, 100).start();
     Path limited = node.kernel.cgroupOf(step.pid(0), "pids").getParent();
-    assertThat(node.kernel.read((way == Ways.SLURM_V2 ? limited : limited.getParent()).resolve("pids.max"))).contains(way == Ways.SLURM_V2 ? "48" : "50");
+    assertThat(
+            node.kernel.read(
+                (way == Ways.SLURM_V2 ? limited : limited.getParent()).resolve("pids.max")))
+        .contains(way == Ways.SLURM_V2 ? "48" : "50");
     assertThat(node.kernel.cgroupOf(step.stepd, "pids").startsWith(limited)).isFalse();
   }
 
@@ -177,12 +247,16 @@ class LimitsTest {
   void enforceNoWritesNoCgroupAndRefusesNoJob() {
     FakeNode node = Ways.OWN_V2.node(folder, "Enforce=no JobMemoryCapPerNode=100");
     node.kernel.put(Path.of("/proc/self/mountinfo"), "");
-    FakeStep step = node.step(1, 400, 0, 400).with(it -> it.minTaskMemory = Optional.of(Size.ofMebibytes(500))).start();
+    FakeStep step =
+        node.step(1, 400, 0, 400)
+            .with(it -> it.minTaskMemory = Optional.of(Size.ofMebibytes(500)))
+            .start();
     step.end();
     node.epilog(1);
     node.config = "Enforce=no JobMemoryCapPerCPU=100";
     node.step(2, 400, 0, 400).with(it -> it.controllerDown = true).start().end();
-    assertThat(String.join("\n", step.logged)).contains("would get: job 100 MiB", "would have been refused");
+    assertThat(String.join("\n", step.logged))
+        .contains("would get: job 100 MiB", "would have been refused");
     assertThat(node.kernel.writes()).isEmpty();
     assertThat(node.leftovers()).isEmpty();
   }

@@ -1,19 +1,21 @@
 package org.stepfence.proctrack;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
-import org.stepfence.proctrack.kernel.FakeKernel;
-import java.util.List;
-import org.stepfence.api.NodeFault;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.stepfence.api.Refusal;
-import java.util.Set;
-import org.stepfence.api.StepId;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.stepfence.api.NodeFault;
+import org.stepfence.api.Refusal;
+import org.stepfence.api.StepId;
+import org.stepfence.proctrack.kernel.FakeKernel;
+
 class PlacementTest {
   @TempDir Path folder;
 
@@ -22,8 +24,11 @@ class PlacementTest {
   void aTaskIsLimitedBeforeItIsMoved(Ways way) {
     FakeNode node = way.node(folder, "CgroupRoot=/site/%n");
     FakeStep step = node.step(7, 100, 3, 50).start();
-    assertThat(node.kernel.cgroupOf(step.pid(1), "memory").toString()).endsWith("/site/node1/uid_1500/job_7/step_3/task_1");
-    assertThat(node.kernel.writes().stream().dropWhile(write -> !write.contains("cgroup.procs"))).isNotEmpty().allMatch(write -> write.contains("cgroup.procs"));
+    assertThat(node.kernel.cgroupOf(step.pid(1), "memory").toString())
+        .endsWith("/site/node1/uid_1500/job_7/step_3/task_1");
+    assertThat(node.kernel.writes().stream().dropWhile(write -> !write.contains("cgroup.procs")))
+        .isNotEmpty()
+        .allMatch(write -> write.contains("cgroup.procs"));
   }
 
   @ParameterizedTest
@@ -37,16 +42,25 @@ class PlacementTest {
     step.launch().end();
     assertThat(node.limit(step.fence.jobCgroup())).contains(64L);
     assertThat(node.kernel.folders()).isEqualTo(folders);
-    assertThat(node.kernel.writes().stream().skip(slurmsWrites)).noneMatch(write -> write.contains("cgroup.procs"));
+    assertThat(node.kernel.writes().stream().skip(slurmsWrites))
+        .noneMatch(write -> write.contains("cgroup.procs"));
   }
 
   @ParameterizedTest
   @EnumSource
   void theExternStepIsCappedAndClearsItsJob(Ways way) {
     FakeNode node = way.node(folder, "JobMemoryCapPerNode=64");
-    FakeStep step = node.step(1, 100, 0, 100).with(it -> { it.stepId = StepId.Special.EXTERN; it.taskCount = 0; }).start();
+    FakeStep step =
+        node.step(1, 100, 0, 100)
+            .with(
+                it -> {
+                  it.stepId = StepId.Special.EXTERN;
+                  it.taskCount = 0;
+                })
+            .start();
     assertThat(node.limit(step.fence.stepCgroup())).contains(64L);
-    assertThat(step.fence.stepCgroup().toString().contains("stepfence")).isEqualTo(!node.slurmsTree);
+    assertThat(step.fence.stepCgroup().toString().contains("stepfence"))
+        .isEqualTo(!node.slurmsTree);
     step.end();
     assertThat(node.machine.store().jobs("node1")).isEmpty();
   }
@@ -54,7 +68,9 @@ class PlacementTest {
   @ParameterizedTest
   @CsvSource({"SLURM_V1, own", "SLURM_V2, own", "OWN_V1, slurm", "OWN_V2, slurm"})
   void aForcedTreeThatCannotWorkIsTheNodesFault(Ways way, String tree) {
-    assertThatThrownBy(way.node(folder, "Tree=" + tree).step(1, 100, 0, 100)::start).isInstanceOf(NodeFault.class).hasMessageContainingAll("plugin.conf:1", "Tree=auto");
+    assertThatThrownBy(way.node(folder, "Tree=" + tree).step(1, 100, 0, 100)::start)
+        .isInstanceOf(NodeFault.class)
+        .hasMessageContainingAll("plugin.conf:1", "Tree=auto");
   }
 
   @Test
@@ -78,7 +94,9 @@ class PlacementTest {
     FakeStep step = node.step(1, 100, 0, 100).fork();
     node.kernel.mkdir(FakeKernel.MOUNT.resolve("elsewhere"));
     node.machine.cgroups().attach(FakeKernel.MOUNT.resolve("elsewhere"), step.pid(0));
-    assertThatThrownBy(step::launch).isInstanceOf(NodeFault.class).hasMessageContainingAll("elsewhere", "no layout of Slurm's");
+    assertThatThrownBy(step::launch)
+        .isInstanceOf(NodeFault.class)
+        .hasMessageContainingAll("elsewhere", "no layout of Slurm's");
   }
 
   @ParameterizedTest
@@ -94,9 +112,13 @@ class PlacementTest {
   void aMissingControllerOrUnitNamesItsFix() {
     FakeNode node = Ways.OWN_V2.node(folder, "");
     node.kernel.disable("cpuset");
-    assertThatThrownBy(node.step(1, 100, 0, 100)::start).isInstanceOf(NodeFault.class).hasMessageContainingAll("cpuset controller is missing", "Delegate=yes");
+    assertThatThrownBy(node.step(1, 100, 0, 100)::start)
+        .isInstanceOf(NodeFault.class)
+        .hasMessageContainingAll("cpuset controller is missing", "Delegate=yes");
     node.kernel.put(Path.of("/run/systemd/system"), "");
-    assertThatThrownBy(node.step(2, 100, 0, 100)::start).isInstanceOf(NodeFault.class).hasMessageContaining("systemctl enable --now stepfence-jobs.service");
+    assertThatThrownBy(node.step(2, 100, 0, 100)::start)
+        .isInstanceOf(NodeFault.class)
+        .hasMessageContaining("systemctl enable --now stepfence-jobs.service");
   }
 
   @ParameterizedTest

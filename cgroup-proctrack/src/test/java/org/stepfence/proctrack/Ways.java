@@ -1,7 +1,8 @@
 package org.stepfence.proctrack;
 
-import org.stepfence.proctrack.kernel.FakeKernel;
 import java.nio.file.Path;
+import org.stepfence.proctrack.kernel.FakeKernel;
+
 /** The four ways in which a node can be set up. */
 enum Ways {
   OWN_V1,
@@ -10,7 +11,8 @@ enum Ways {
   SLURM_V2;
 
   FakeNode node(Path folder, String config) {
-    FakeNode node = new FakeNode(name().endsWith("V1") ? FakeKernel.Version.V1 : FakeKernel.Version.V2, folder);
+    FakeNode node =
+        new FakeNode(name().endsWith("V1") ? FakeKernel.Version.V1 : FakeKernel.Version.V2, folder);
     node.slurmsTree = name().startsWith("SLURM");
     node.config = config;
     return node;

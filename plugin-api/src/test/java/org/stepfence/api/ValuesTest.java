@@ -1,23 +1,49 @@
 package org.stepfence.api;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
 class ValuesTest {
   @ParameterizedTest
-  @CsvSource({"4096, 4096", "4G, 4096", "4gb, 4096", "4GiB, 4096", "4 GiB, 4096", "1.5G, 1536", ".5g, 512", "2048K, 2", "1T, 1048576"})
+  @CsvSource({
+    "4096, 4096",
+    "4G, 4096",
+    "4gb, 4096",
+    "4GiB, 4096",
+    "4 GiB, 4096",
+    "1.5G, 1536",
+    ".5g, 512",
+    "2048K, 2",
+    "1T, 1048576"
+  })
   void everySpellingOfASizeIsRead(String text, long mebibytes) {
     assertThat(Size.parse(text)).isEqualTo(Size.ofMebibytes(mebibytes));
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"", "G", "-1", "1,5G", "1.2.3", "4X", "4B", "1e3", "1048577T", "99999999999999999999"})
+  @ValueSource(
+      strings = {
+        "",
+        "G",
+        "-1",
+        "1,5G",
+        "1.2.3",
+        "4X",
+        "4B",
+        "1e3",
+        "1048577T",
+        "99999999999999999999"
+      })
   void anythingElseIsNoSize(String text) {
-    assertThatThrownBy(() -> Size.parse(text)).isExactlyInstanceOf(IllegalArgumentException.class).hasMessageContaining("size");
+    assertThatThrownBy(() -> Size.parse(text))
+        .isExactlyInstanceOf(IllegalArgumentException.class)
+        .hasMessageContaining("size");
   }
 
   @ParameterizedTest

@@ -1,11 +1,11 @@
 package org.stepfence.proctrack.kernel;
 
-import java.util.function.Consumer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** The cgroup and proc file systems, and signals. Failures are {@link KernelException}s. */

@@ -1,7 +1,5 @@
 package org.stepfence.proctrack.kernel;
 
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.FileInputStream;
@@ -17,7 +15,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 final class RealKernel implements Kernel {
   private static final Set<PosixFilePermission> READABLE =
@@ -25,7 +25,8 @@ final class RealKernel implements Kernel {
 
   private @Nullable KernelLog log;
 
-@Override public Optional<String> read(Path file) {
+  @Override
+  public Optional<String> read(Path file) {
     try (InputStream in = new FileInputStream(file.toFile())) {
       // These files have no size for readAllBytes to go by, and some must be read in one piece.
       byte[] bytes = new byte[2048];

@@ -17,24 +17,25 @@ import org.stepfence.proctrack.report.LimitRecord;
  */
 final class KillTeller {
   private static final int BURST = 5;
-  private static final Duration REFILL = Duration.ofSeconds(30);
+  private static final Duration CALM = Duration.ofSeconds(30);
   private static final Duration FIRST_SUMMARY = Duration.ofSeconds(1);
   private static final Duration LONGEST_WAIT = Duration.ofMinutes(10);
 
   private final Map<String, Long> heldBack = new LinkedHashMap<>();
   private String where = "";
-  private Instant allowanceFullAt = Instant.EPOCH;
+  private Instant lastKill = Instant.EPOCH;
+  private long sinceCalm;
   private Instant summaryDue = Instant.EPOCH;
   private Duration summaryWait = FIRST_SUMMARY;
 
   /** The lines to print for a kill; none if it goes into the next summary. */
   List<String> tell(KillRecord kill, Instant now) {
-    if (!allowanceFullAt.isAfter(now)) {
-      allowanceFullAt = now;
+    if (now.isAfter(lastKill.plus(CALM))) {
+      sinceCalm = 0;
       summaryWait = FIRST_SUMMARY;
     }
-    if (allowanceFullAt.isBefore(now.plus(REFILL.multipliedBy(BURST - 1)).plusNanos(1))) {
-      allowanceFullAt = allowanceFullAt.plus(REFILL);
+    lastKill = now;
+    if (++sinceCalm <= BURST) {
       return kill.lines();
     }
     if (heldBack.isEmpty()) {

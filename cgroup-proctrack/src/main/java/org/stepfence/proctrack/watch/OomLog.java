@@ -1,12 +1,13 @@
 package org.stepfence.proctrack.watch;
 
-import org.stepfence.proctrack.kernel.Kernel;
-import org.stepfence.proctrack.kernel.KernelException;
 import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Predicate;
+import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.kernel.KernelException;
+
 /** The kernel's accounts of kills. It leaves some out in a storm, and a container may see none. */
 final class OomLog {
   private static final Logger LOG = LoggerFactory.getLogger(OomLog.class);

@@ -34,7 +34,10 @@ public final class Watcher {
   private volatile boolean holdsQuotas;
   private @Nullable Thread thread;
 
-  public Watcher(Machine machine) { this.machine = machine; this.oomLog = new OomLog(machine.proc().kernel()); }
+  public Watcher(Machine machine) {
+    this.machine = machine;
+    this.oomLog = new OomLog(machine.proc().kernel());
+  }
 
   /** For the node service, which alone sees all of a user's jobs. */
   public void holdQuotas() {

@@ -1,16 +1,17 @@
 package org.stepfence.proctrack.kernel;
 
 import java.util.ArrayList;
-import java.util.stream.Collectors;
 import java.util.HashMap;
-import org.stepfence.api.IdSet;
 import java.util.List;
 import java.util.Map;
-import org.stepfence.proctrack.cgroup.MemoryUse;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.stepfence.api.IdSet;
+import org.stepfence.proctrack.cgroup.MemoryUse;
+
 /** One cgroup of a {@link FakeKernel}, with the rules by which the kernel refuses a write. */
 final class FakeCgroup {
   static final String V1_UNLIMITED = "9223372036854771712";
@@ -57,7 +58,8 @@ final class FakeCgroup {
     if (file.equals("cgroup.procs")) {
       return Optional.of(processes.stream().map(String::valueOf).collect(Collectors.joining("\n")));
     }
-    return Optional.ofNullable(values.containsKey(file) ? values.get(file) : isV2() ? v2Default(file) : v1Default(file));
+    return Optional.ofNullable(
+        values.containsKey(file) ? values.get(file) : isV2() ? v2Default(file) : v1Default(file));
   }
 
   private String v1Default(String file) {
@@ -81,8 +83,10 @@ final class FakeCgroup {
       case "cgroup.subtree_control" -> String.join(" ", enabled);
       case "cgroup.events" -> "frozen " + (isFrozen() ? 1 : 0);
       case "memory.max", "memory.swap.max", "pids.max" -> "max";
-      case "cgroup.freeze", "memory.low", "memory.oom.group", "memory.current", "memory.peak" -> "0";
-      case "pids.current" -> Long.toString(subtree().mapToLong(cgroup -> cgroup.processes.size()).sum());
+      case "cgroup.freeze", "memory.low", "memory.oom.group", "memory.current", "memory.peak" ->
+          "0";
+      case "pids.current" ->
+          Long.toString(subtree().mapToLong(cgroup -> cgroup.processes.size()).sum());
       case "memory.stat" -> "anon 0\nfile 0\nshmem 0";
       case "memory.events", "memory.events.local" -> "oom 0\noom_kill 0";
       case "cgroup.kill", "cpuset.cpus", "cpuset.mems" -> "";
@@ -106,7 +110,10 @@ final class FakeCgroup {
 
   void requireAttachable() {
     require(parent == null || !enabled.contains("memory"), "Device or resource busy");
-    require(!hierarchy.equals("cpuset") || (!ids("cpuset.cpus").isEmpty() && !ids("cpuset.mems").isEmpty()), "No space left on device");
+    require(
+        !hierarchy.equals("cpuset")
+            || (!ids("cpuset.cpus").isEmpty() && !ids("cpuset.mems").isEmpty()),
+        "No space left on device");
   }
 
   void write(String file, String value) {
@@ -114,19 +121,31 @@ final class FakeCgroup {
     switch (file) {
       case "cgroup.subtree_control" -> enable(value);
       case "memory.limit_in_bytes" -> {
-        require(bytes(value) <= bytes(read("memory.memsw.limit_in_bytes").orElseThrow()), "Invalid argument");
-        require(bytes(value) >= MemoryUse.parse(read("memory.stat").orElseThrow()).orElseThrow().unreclaimable().bytes(), "Device or resource busy");
+        require(
+            bytes(value) <= bytes(read("memory.memsw.limit_in_bytes").orElseThrow()),
+            "Invalid argument");
+        require(
+            bytes(value)
+                >= MemoryUse.parse(read("memory.stat").orElseThrow())
+                    .orElseThrow()
+                    .unreclaimable()
+                    .bytes(),
+            "Device or resource busy");
         values.put(file, Long.toString(bytes(value)));
       }
       case "memory.memsw.limit_in_bytes" -> {
-        require(bytes(value) >= bytes(read("memory.limit_in_bytes").orElseThrow()), "Invalid argument");
+        require(
+            bytes(value) >= bytes(read("memory.limit_in_bytes").orElseThrow()), "Invalid argument");
         values.put(file, Long.toString(bytes(value)));
       }
-      case "memory.max", "memory.swap.max" -> values.put(file, value.equals("max") ? value : Long.toString(bytes(value)));
+      case "memory.max", "memory.swap.max" ->
+          values.put(file, value.equals("max") ? value : Long.toString(bytes(value)));
       case "cpuset.cpus", "cpuset.mems" -> {
         IdSet ids = IdSet.parse(value);
         require(isV2() || parent.ids(file).containsAll(ids), "Permission denied");
-        require(isV2() || children.stream().allMatch(child -> ids.containsAll(child.ids(file))), "Device or resource busy");
+        require(
+            isV2() || children.stream().allMatch(child -> ids.containsAll(child.ids(file))),
+            "Device or resource busy");
         values.put(file, ids.toString());
       }
       default -> values.put(file, value);
@@ -134,9 +153,12 @@ final class FakeCgroup {
   }
 
   private void enable(String changes) {
-    List<String> names = Stream.of(changes.split(" ", -1)).map(change -> change.substring(1)).toList();
+    List<String> names =
+        Stream.of(changes.split(" ", -1)).map(change -> change.substring(1)).toList();
     require(controllers().containsAll(names), "No such file or directory");
-    require(parent == null || processes.isEmpty() || !names.contains("memory"), "Device or resource busy");
+    require(
+        parent == null || processes.isEmpty() || !names.contains("memory"),
+        "Device or resource busy");
     enabled.addAll(names);
   }
 

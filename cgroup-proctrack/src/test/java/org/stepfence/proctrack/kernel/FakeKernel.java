@@ -1,20 +1,24 @@
 package org.stepfence.proctrack.kernel;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.util.function.Consumer;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
 import java.util.Optional;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
 import java.util.Set;
-import java.util.function.Supplier;
 import java.util.TreeSet;
-/** Cgroups and processes in memory, held to the real kernel's rules by the files in {@code contract/}. */
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/**
+ * Cgroups and processes in memory, held to the real kernel's rules by the files in {@code
+ * contract/}.
+ */
 public final class FakeKernel implements Kernel {
   public static final Path MOUNT = Path.of("/fake/cgroup");
   public static final long RAM_MIB = 8192;
@@ -40,7 +44,12 @@ public final class FakeKernel implements Kernel {
     StringBuilder mounts = new StringBuilder("22 1 8:1 / / rw - ext4 /dev/vda rw\n");
     for (String hierarchy : hierarchies()) {
       cgroups.put(MOUNT.resolve(hierarchy), new FakeCgroup(null, hierarchy));
-      mounts.append("30 22 0:26 / " + MOUNT.resolve(hierarchy) + " rw shared:4 - " + (isV2() ? "cgroup2 cgroup2 rw" : "cgroup cgroup rw," + hierarchy) + "\n");
+      mounts.append(
+          "30 22 0:26 / "
+              + MOUNT.resolve(hierarchy)
+              + " rw shared:4 - "
+              + (isV2() ? "cgroup2 cgroup2 rw" : "cgroup cgroup rw," + hierarchy)
+              + "\n");
     }
     files.put(Path.of("/proc/self/mountinfo"), mounts.toString());
     files.put(Path.of("/proc/meminfo"), "MemTotal:       " + RAM_MIB * 1024 + " kB");
@@ -82,7 +91,9 @@ public final class FakeKernel implements Kernel {
   public synchronized long fork(long parent) {
     long pid = ++lastPid;
     alive.add(pid);
-    cgroups.values().stream().filter(cgroup -> cgroup.processes.contains(parent)).forEach(cgroup -> cgroup.processes.add(pid));
+    cgroups.values().stream()
+        .filter(cgroup -> cgroup.processes.contains(parent))
+        .forEach(cgroup -> cgroup.processes.add(pid));
     return pid;
   }
 
@@ -103,7 +114,10 @@ public final class FakeKernel implements Kernel {
   /** The cgroup of a process in one hierarchy; on v2, in the only one. */
   public synchronized Path cgroupOf(long pid, String controller) {
     return cgroups.entrySet().stream()
-        .filter(entry -> entry.getValue().processes.contains(pid) && (isV2() || entry.getValue().hierarchy.equals(controller)))
+        .filter(
+            entry ->
+                entry.getValue().processes.contains(pid)
+                    && (isV2() || entry.getValue().hierarchy.equals(controller)))
         .map(Map.Entry::getKey)
         .findFirst()
         .orElseThrow();
@@ -147,12 +161,19 @@ public final class FakeKernel implements Kernel {
     long pid = Long.parseLong(name.group(1));
     return Optional.ofNullable(
         switch (name.group(2)) {
-          case "stat" -> pid + " (a) b) S 1 1 1 0 -1 4194560 0 0 0 0 0 0 150 50 20 0 1 0 " + pid * 7 + " 0 0";
+          case "stat" ->
+              pid + " (a) b) S 1 1 1 0 -1 4194560 0 0 0 0 0 0 150 50 20 0 1 0 " + pid * 7 + " 0 0";
           case "comm" -> "hog";
-          case "status" -> "Uid:\t1500\t1500\nShdPnd:\t0000000000000" + (doomed.contains(pid) ? "100" : "000");
+          case "status" ->
+              "Uid:\t1500\t1500\nShdPnd:\t0000000000000" + (doomed.contains(pid) ? "100" : "000");
           case "cgroup" ->
               hierarchies().stream()
-                  .map(hierarchy -> (isV2() ? "0:" : "4:") + hierarchy + ":/" + MOUNT.resolve(hierarchy).relativize(cgroupOf(pid, hierarchy)))
+                  .map(
+                      hierarchy ->
+                          (isV2() ? "0:" : "4:")
+                              + hierarchy
+                              + ":/"
+                              + MOUNT.resolve(hierarchy).relativize(cgroupOf(pid, hierarchy)))
                   .collect(Collectors.joining("\n"));
           default -> null;
         });
@@ -180,7 +201,10 @@ public final class FakeKernel implements Kernel {
   // A frozen v1 process dies only once it is thawed.
   private void reap() {
     Set<Long> held = new HashSet<>(unkillable);
-    cgroups.values().stream().filter(cgroup -> !isV2() && cgroup.isFrozen()).flatMap(FakeCgroup::subtree).forEach(cgroup -> held.addAll(cgroup.processes));
+    cgroups.values().stream()
+        .filter(cgroup -> !isV2() && cgroup.isFrozen())
+        .flatMap(FakeCgroup::subtree)
+        .forEach(cgroup -> held.addAll(cgroup.processes));
     doomed.stream().filter(pid -> !held.contains(pid)).forEach(this::exit);
     doomed.retainAll(alive);
   }

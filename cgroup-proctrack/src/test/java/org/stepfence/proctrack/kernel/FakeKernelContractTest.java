@@ -1,15 +1,17 @@
 package org.stepfence.proctrack.kernel;
 
-import org.junit.jupiter.params.provider.EnumSource;
-import java.nio.file.Files;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
 import java.util.Set;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
 /** The lab runs the same files on real kernels. */
 class FakeKernelContractTest {
   @ParameterizedTest
@@ -17,12 +19,17 @@ class FakeKernelContractTest {
   void theFakeKeepsTheKernelsRules(FakeKernel.Version version) throws IOException {
     FakeKernel kernel = new FakeKernel(version);
     long pid = kernel.spawn();
-    List<String> lines = Files.readAllLines(Path.of("src/test/resources/contract", version.name().toLowerCase(Locale.ROOT) + ".txt"));
+    List<String> lines =
+        Files.readAllLines(
+            Path.of(
+                "src/test/resources/contract", version.name().toLowerCase(Locale.ROOT) + ".txt"));
     assertThat(lines).hasSizeGreaterThan(20);
     for (String line : lines) {
       if (!line.startsWith("#")) {
         String operation = line.replaceFirst("^! ", "").replace("PID", Long.toString(pid));
-        assertThat(succeeds(kernel, pid, (operation + "  ").split(" ", 3))).as(line).isEqualTo(!line.startsWith("!"));
+        assertThat(succeeds(kernel, pid, (operation + "  ").split(" ", 3)))
+            .as(line)
+            .isEqualTo(!line.startsWith("!"));
       }
     }
   }

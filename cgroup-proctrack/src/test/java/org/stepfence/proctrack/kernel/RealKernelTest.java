@@ -1,15 +1,17 @@
 package org.stepfence.proctrack.kernel;
 
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.Iterator;
-import java.util.List;
-import java.nio.file.Path;
-import java.util.Set;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
 /** What needs no cgroup: plain files, this JVM's own /proc, and signals to its own children. */
 class RealKernelTest {
   private final Kernel kernel = Kernel.real();
@@ -19,7 +21,8 @@ class RealKernelTest {
     Process listed = new ProcessBuilder("sleep", "60").start();
     Process left = new ProcessBuilder("sleep", "60").start();
     try {
-      Iterator<Set<Long>> lists = List.of(Set.of(listed.pid(), left.pid()), Set.of(listed.pid())).iterator();
+      Iterator<Set<Long>> lists =
+          List.of(Set.of(listed.pid(), left.pid()), Set.of(listed.pid())).iterator();
       assertThat(kernel.signal(lists::next, Kernel.SIGKILL)).containsExactly(listed.pid());
       assertThat(listed.waitFor()).isEqualTo(137);
       assertThat(new Proc(kernel).isAlive(listed.pid())).isFalse();
@@ -40,7 +43,8 @@ class RealKernelTest {
   @Test
   void aFailedWriteNamesTheValueThePathAndTheCause(@TempDir Path folder) {
     assertThatThrownBy(() -> kernel.write(folder.resolve("memory.max"), "5"))
-        .hasMessage("cannot write '5' to " + folder.resolve("memory.max") + ": No such file or directory");
+        .hasMessage(
+            "cannot write '5' to " + folder.resolve("memory.max") + ": No such file or directory");
   }
 
   @Test

@@ -1,20 +1,35 @@
 package org.stepfence.proctrack.node;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import java.io.IOException;
-import org.junit.jupiter.params.ParameterizedTest;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 class SqueueTest {
   @ParameterizedTest
-  @CsvSource({"0, 7 COMPLETED, true", "0, 7 RUNNING, false", "0, 7 PENDING, false", "0, 7 COMPLETING, false", "0, 7 SOME_NEW_STATE, false",
-    "0, 7 FAILED;8 RUNNING, true", "0, '', true", "1, 'slurm_load_jobs error: Invalid job id specified', true"})
-  void onlyAFinalStateOrAForgottenJobIsOver(int exitCode, String output, boolean over) throws IOException {
+  @CsvSource({
+    "0, 7 COMPLETED, true",
+    "0, 7 RUNNING, false",
+    "0, 7 PENDING, false",
+    "0, 7 COMPLETING, false",
+    "0, 7 SOME_NEW_STATE, false",
+    "0, 7 FAILED;8 RUNNING, true",
+    "0, '', true",
+    "1, 'slurm_load_jobs error: Invalid job id specified', true"
+  })
+  void onlyAFinalStateOrAForgottenJobIsOver(int exitCode, String output, boolean over)
+      throws IOException {
     assertThat(Squeue.isOver(7, exitCode, output.replace(';', '\n'))).isEqualTo(over);
   }
 
   @ParameterizedTest
-  @CsvSource({"1, 'slurm_load_jobs error: Unable to contact slurm controller'", "137, ''", "0, something else"})
+  @CsvSource({
+    "1, 'slurm_load_jobs error: Unable to contact slurm controller'",
+    "137, ''",
+    "0, something else"
+  })
   void anythingElseIsDoubt(int exitCode, String output) {
     assertThatThrownBy(() -> Squeue.isOver(7, exitCode, output)).isInstanceOf(IOException.class);
   }

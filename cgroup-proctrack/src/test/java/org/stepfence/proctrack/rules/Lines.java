@@ -1,10 +1,11 @@
 package org.stepfence.proctrack.rules;
 
 import java.util.ArrayList;
-import org.stepfence.spi.ConfigException;
-import org.stepfence.spi.ConfigLine;
 import java.util.List;
 import java.util.stream.Stream;
+import org.stepfence.spi.ConfigException;
+import org.stepfence.spi.ConfigLine;
+
 /** Config lines for tests, from text with single spaces and no quotes. */
 public final class Lines {
   private Lines() {}
@@ -13,7 +14,10 @@ public final class Lines {
     List<ConfigLine> lines = new ArrayList<>();
     for (String line : text.lines().toList()) {
       List<ConfigLine.Setting> settings =
-          Stream.of(line.split(" ", -1)).map(setting -> setting.split("=", 2)).map(pair -> new ConfigLine.Setting(pair[0], pair[1])).toList();
+          Stream.of(line.split(" ", -1))
+              .map(setting -> setting.split("=", 2))
+              .map(pair -> new ConfigLine.Setting(pair[0], pair[1]))
+              .toList();
       lines.add(new ConfigLine("plugin.conf:" + (lines.size() + 1), settings));
     }
     return lines;

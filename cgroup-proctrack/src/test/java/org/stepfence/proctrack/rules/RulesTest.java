@@ -1,42 +1,68 @@
 package org.stepfence.proctrack.rules;
 
-import org.stepfence.proctrack.plan.Allocation;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
 import java.util.stream.Collectors;
-import org.stepfence.spi.ConfigException;
-import org.stepfence.spi.ConfigLine;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.stepfence.proctrack.plan.Ground;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.JobCores;
 import org.stepfence.api.JobMemory;
 import org.stepfence.api.JobRecord;
-import java.util.List;
-import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.stepfence.proctrack.plan.Planner;
-import java.util.Random;
-import org.stepfence.proctrack.plan.Request;
-import java.util.Set;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepCores;
 import org.stepfence.api.StepId;
 import org.stepfence.api.StepMemory;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import org.stepfence.proctrack.plan.Allocation;
+import org.stepfence.proctrack.plan.Ground;
+import org.stepfence.proctrack.plan.Planner;
+import org.stepfence.proctrack.plan.Request;
+import org.stepfence.spi.ConfigException;
+import org.stepfence.spi.ConfigLine;
+
 class RulesTest {
   private int controllerCalls;
 
   private final Subject alice =
       new Subject() {
-        @Override public String nodeName() { return "node07"; }
-        @Override public long uid() { return 1500; }
-        @Override public List<Long> gids() { return List.of(1500L, 44L); }
-        @Override public Optional<String> userName() { return Optional.of("alice"); }
-        @Override public Set<String> groupNames() { return Set.of("alice", "video"); }
-        @Override public JobRecord record() { controllerCalls++; return FakeRecord.GRID; }
+        @Override
+        public String nodeName() {
+          return "node07";
+        }
+
+        @Override
+        public long uid() {
+          return 1500;
+        }
+
+        @Override
+        public List<Long> gids() {
+          return List.of(1500L, 44L);
+        }
+
+        @Override
+        public Optional<String> userName() {
+          return Optional.of("alice");
+        }
+
+        @Override
+        public Set<String> groupNames() {
+          return Set.of("alice", "video");
+        }
+
+        @Override
+        public JobRecord record() {
+          controllerCalls++;
+          return FakeRecord.GRID;
+        }
       };
 
   private Optional<Long> cap(String config) {
@@ -44,7 +70,10 @@ class RulesTest {
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
       User=bob,alice | true
       User=1500 | true
       User=Alice | false
@@ -68,7 +97,8 @@ class RulesTest {
   void matchingLinesOverridePlainOnesAndLaterLinesEarlierOnes() {
     assertThat(cap("User=alice JobMemoryCapPerNode=1\nJobMemoryCapPerNode=2")).contains(1L);
     assertThat(cap("JobMemoryCapPerNode=1\njobmemorycappernode=2")).contains(2L);
-    assertThat(cap("User=alice JobMemoryCapPerNode=1\nPartition=grid JobMemoryCapPerNode=3")).contains(3L);
+    assertThat(cap("User=alice JobMemoryCapPerNode=1\nPartition=grid JobMemoryCapPerNode=3"))
+        .contains(3L);
     assertThat(cap("JobMemoryCapPerNode=1\nUser=alice JobMemoryCapPerNode=none")).isEmpty();
   }
 
@@ -77,11 +107,15 @@ class RulesTest {
     cap("Partition=grid User=bob JobMemoryCapPerNode=1\nJobMemoryCapPerCPU=none");
     cap("Partition=grid JobMemoryCapPerNode=1\nUser=alice JobMemoryCapPerNode=2");
     assertThat(controllerCalls).isZero();
-    assertThat(Lines.rules("JobMemoryCapPerCPU=1G").forJob(alice).cpus()).contains(new JobRules.Cpus(2, 6));
+    assertThat(Lines.rules("JobMemoryCapPerCPU=1G").forJob(alice).cpus())
+        .contains(new JobRules.Cpus(2, 6));
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
       UserMemQuota=1G | unknown key; did you mean UserMemoryQuota?
       Partiton=grid Report=yes | did you mean Partition?
       Tree=slrum | did you mean slurm?
@@ -105,23 +139,49 @@ class RulesTest {
       Enforce=maybe | neither yes nor no
       """)
   void aMistakeIsNamedWithItsLineAndFix(String line, String fix) {
-    assertThatThrownBy(() -> Rules.parse(Lines.of("Enforce=yes\n" + line))).hasMessageStartingWith("plugin.conf:2: ").hasMessageContaining(fix);
+    assertThatThrownBy(() -> Rules.parse(Lines.of("Enforce=yes\n" + line)))
+        .hasMessageStartingWith("plugin.conf:2: ")
+        .hasMessageContaining(fix);
   }
 
   @Test
   void anyValueIsEitherRefusedOrUsable() {
     Random random = new Random(Long.getLong("fuzz.seed", 1));
-    List<String> pieces = List.of("1", "0", "9999999", ".", ",", "%", "G", "iB", "none", "share", "[", "]", "-", "/", "%n", " ", "yes", "own", "\u001b", "٣");
-    List<Object> keys = Stream.of(Key.values(), Selector.values()).<Object>flatMap(Stream::of).toList();
+    List<String> pieces =
+        List.of(
+            "1", "0", "9999999", ".", ",", "%", "G", "iB", "none", "share", "[", "]", "-", "/",
+            "%n", " ", "yes", "own", "\u001b", "٣");
+    List<Object> keys =
+        Stream.of(Key.values(), Selector.values()).<Object>flatMap(Stream::of).toList();
     int accepted = 0;
     for (int i = 0; i < Integer.getInteger("fuzz.rounds", 20_000); i++) {
-      String value = random.ints(random.nextInt(5), 0, pieces.size()).mapToObj(pieces::get).collect(Collectors.joining());
+      String value =
+          random
+              .ints(random.nextInt(5), 0, pieces.size())
+              .mapToObj(pieces::get)
+              .collect(Collectors.joining());
       var setting = new ConfigLine.Setting(keys.get(random.nextInt(keys.size())).toString(), value);
       try {
-        JobRules rules = Rules.parse(List.of(new ConfigLine("f:1", List.of(setting, new ConfigLine.Setting("Tree", "auto"))))).forJob(alice);
+        JobRules rules =
+            Rules.parse(
+                    List.of(
+                        new ConfigLine(
+                            "f:1", List.of(setting, new ConfigLine.Setting("Tree", "auto")))))
+                .forJob(alice);
         IdSet cpus = IdSet.parse("0");
-        var allocation = new Allocation(JobMemory.ofSlurm(0), new JobCores(cpus, cpus), new StepId.Numbered(0), StepMemory.ofSlurm(0), new StepCores(cpus, cpus), List.of(0));
-        assertThat(Planner.plan(allocation, rules, Request.NOTHING, Ground.ownTree(Size.ofMebibytes(64))).tasks()).hasSize(1);
+        var allocation =
+            new Allocation(
+                JobMemory.ofSlurm(0),
+                new JobCores(cpus, cpus),
+                new StepId.Numbered(0),
+                StepMemory.ofSlurm(0),
+                new StepCores(cpus, cpus),
+                List.of(0));
+        assertThat(
+                Planner.plan(
+                        allocation, rules, Request.NOTHING, Ground.ownTree(Size.ofMebibytes(64)))
+                    .tasks())
+            .hasSize(1);
         accepted++;
       } catch (ConfigException e) {
         assertThat(e.getMessage()).startsWith("f:1: ").doesNotContain("\u001b");
@@ -131,7 +191,10 @@ class RulesTest {
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
       node[01-16] | node07 | true
       node[01-16] | node7 | false
       node[8-12] | node10 | true
@@ -151,7 +214,8 @@ class RulesTest {
   @ParameterizedTest
   @ValueSource(strings = {"site/%n", "/site/%n/", "/sys/fs/cgroup/site//%n"})
   void theRootLiesBelowTheMount(String root) {
-    assertThat(Lines.rules("CgroupRoot=" + root).forNode("n1").cgroupRoot("n1")).contains("site/n1");
+    assertThat(Lines.rules("CgroupRoot=" + root).forNode("n1").cgroupRoot("n1"))
+        .contains("site/n1");
   }
 
   @Test
