@@ -19,9 +19,35 @@ $(BUILD)/spank_stepfence.so: $(SOURCES) $(HEADERS) exports.map Makefile
 	$(CC) $(COMMON) $(INSTALLED) $(CPPFLAGS) $(CFLAGS) -fPIC -shared -o $@ $(SOURCES) \
 		-Wl,--version-script=exports.map -Wl,-z,nodelete -Wl,-z,relro $(LDFLAGS) $(LIBRARIES)
 
-.PHONY: test lint
-test:
+# The hooks themselves and the calls to the controller are tested on real Slurm, in lab/.
+UNTESTED := spank client node task step_launch step_end hooks facts controller \
+	declarations config_scan jar option_value
+TESTED := $(filter-out $(UNTESTED:%=src/%.c),$(SOURCES)) test/support.c
+TESTS := $(patsubst test/%.c,$(BUILD)/test/%,$(wildcard test/*_test.c))
+SANITIZED := $(COMMON) $(INSTALLED) -DSTATE_DIR='"."' -Wno-unused-parameter -g -O1 \
+	-fsanitize=address,undefined -fno-sanitize-recover=all
+
+.PHONY: test fuzz lint
+.SECONDARY:
+
+test: $(BUILD)/spank_stepfence.so $(TESTS)
+	set -e; cd $(BUILD)/test; for test in $(notdir $(TESTS)); do ./$$test; done
 	$(MAKE) -C test/declarations
 
-lint:
-	clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
+fuzz: $(BUILD)/test/fuzz_test
+	FUZZ_ROUNDS=$${FUZZ_ROUNDS:-5000000} $<
+
+$(BUILD)/test/%_test: $(BUILD)/sanitized/test/%_test.o $(TESTED:%.c=$(BUILD)/sanitized/%.o)
+	mkdir -p $(@D)
+	$(CC) $(SANITIZED) -rdynamic -o $@ $^ $(LIBRARIES)
+
+$(BUILD)/sanitized/%.o: %.c $(HEADERS) test/support.h Makefile
+	mkdir -p $(@D)
+	$(CC) $(SANITIZED) -c -o $@ $<
+
+lint: $(SOURCES:src/%.c=$(BUILD)/analysed/%.o)
+	clang-format --dry-run --Werror $(SOURCES) $(HEADERS) test/*.[ch] test/*/*.[ch]
+
+$(BUILD)/analysed/%.o: src/%.c $(HEADERS) Makefile
+	mkdir -p $(@D)
+	gcc $(COMMON) $(INSTALLED) -O2 -fanalyzer -c -o $@ $<

@@ -31,7 +31,8 @@ static prepend_function *find_prepend(void) {
 bool can_prepend_argv(void) { return find_prepend(); }
 
 static bool malformed(struct fault *fault) {
-  return job_fault(fault, "the JVM asked for an unknown action; ask an admin to reinstall stepfence");
+  return job_fault(fault,
+                   "the JVM asked for an unknown action; ask an admin to reinstall stepfence");
 }
 
 static bool change_variable(spank_t spank, enum action action, struct reader *in,

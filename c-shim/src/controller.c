@@ -77,7 +77,8 @@ static const char *fetch_record(uint32_t job_id, struct buffer *strings) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, prepare_client_calls);
   job_info_msg_t *jobs = NULL;
-  const char *error = outcome(slurm_load_job(&jobs, JOB(job_id), SHOW_ALL | SHOW_DETAIL | SHOW_LOCAL));
+  const char *error =
+      outcome(slurm_load_job(&jobs, JOB(job_id), SHOW_ALL | SHOW_DETAIL | SHOW_LOCAL));
   if (error) return error;
   /* The id of an array or het job also brings its other members. */
   error = "the controller does not know it";
@@ -122,7 +123,8 @@ const char *controller_kill_step(uint32_t job_id, uint32_t step_id) {
   return outcome(slurm_kill_job_step(&STEP(job_id, step_id), SIGKILL, 0));
 #else
   /* It gained its flags between 22.05 and 24.11. The older one ignores a fourth argument. */
-  int (*kill_step)(uint32_t, uint32_t, uint16_t, uint16_t) = dlsym(RTLD_DEFAULT, "slurm_kill_job_step");
+  int (*kill_step)(uint32_t, uint32_t, uint16_t, uint16_t) =
+      dlsym(RTLD_DEFAULT, "slurm_kill_job_step");
   return kill_step ? outcome(kill_step(job_id, step_id, SIGKILL, 0)) : "Slurm lacks the call";
 #endif
 }

@@ -39,9 +39,9 @@ static void put_share(struct buffer *facts, spank_t spank, spank_item_t memory_i
 
 static void put_step(struct buffer *facts, spank_t spank) {
   static const spank_item_t items[] = {
-      S_JOB_STEPID, S_JOB_ARRAY_ID,         S_JOB_ARRAY_TASK_ID,    S_SLURM_RESTART_COUNT,
-      S_JOB_NNODES, S_JOB_NODEID,           S_JOB_LOCAL_TASK_COUNT, S_JOB_TOTAL_TASK_COUNT,
-      S_STEP_CPUS_PER_TASK};
+      S_JOB_STEPID,           S_JOB_ARRAY_ID,         S_JOB_ARRAY_TASK_ID,
+      S_SLURM_RESTART_COUNT,  S_JOB_NNODES,           S_JOB_NODEID,
+      S_JOB_LOCAL_TASK_COUNT, S_JOB_TOTAL_TASK_COUNT, S_STEP_CPUS_PER_TASK};
   for (size_t i = 0; i < COUNT(items); i++) put_number(facts, item_u32(spank, items[i]));
   uint16_t cpu_count = 0;
   spank_get_item(spank, S_JOB_NCPUS, &cpu_count);

@@ -32,7 +32,9 @@ static void each_line(void (*write)(const char *, ...), const char *text) {
 }
 
 void log_lines(enum level level, const char *text) {
-  each_line(level == LEVEL_ERROR ? slurm_error : level == LEVEL_INFO ? slurm_info : slurm_debug,
+  each_line(level == LEVEL_ERROR  ? slurm_error
+            : level == LEVEL_INFO ? slurm_info
+                                  : slurm_debug,
             text);
 }
 

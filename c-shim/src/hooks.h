@@ -20,7 +20,8 @@ struct hook {
 bool hooks_connect(spank_t spank, enum context context, const struct settings *settings,
                    struct fault *fault);
 void put_hook(struct buffer *message, spank_t spank, const struct hook *hook);
-/* Carries out the hook's own actions. The tasks' are left in `reply`, whose storage must be freed. */
+/* Carries out the hook's own actions. The tasks' are left in `reply`, whose storage must be freed.
+ */
 bool hooks_send(spank_t spank, const struct hook *hook, int64_t deadline, struct reply *reply,
                 struct fault *fault);
 /* The same, for a hook that has no actions for tasks. */

@@ -28,14 +28,16 @@ bool check_hello(struct reader *hello, const char *peer, struct fault *fault) {
   int64_t version = get_number(hello);
   return version == PROTOCOL_VERSION ||
          node_fault(fault,
-                    "%s speaks protocol %" PRId64 " and spank_stepfence.so speaks %d; install one "
+                    "%s speaks protocol %" PRId64
+                    " and spank_stepfence.so speaks %d; install one "
                     "release of both, then run 'systemctl restart stepfence'",
                     peer, version, PROTOCOL_VERSION);
 }
 
 static bool is_silent(struct fault *fault) {
-  return job_fault(fault, "the node service does not answer; try again, or ask an admin to run "
-                          "'systemctl restart stepfence'");
+  return job_fault(fault,
+                   "the node service does not answer; try again, or ask an admin to run "
+                   "'systemctl restart stepfence'");
 }
 
 static bool await_hello(int socket, int64_t deadline, struct fault *fault) {
@@ -61,8 +63,9 @@ static bool check_peer(int socket, struct fault *fault) {
   if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.uid != getuid())
     return node_fault(fault, "%s is not root's; run 'stepfence serve' as root", SERVICE_SOCKET);
   /* It would take the pids that we send for other processes. */
-  return peer.pid != 0 || node_fault(fault, "the node service is in another pid namespace; "
-                                            "set host=embedded in plugstack.conf");
+  return peer.pid != 0 || node_fault(fault,
+                                     "the node service is in another pid namespace; "
+                                     "set host=embedded in plugstack.conf");
 }
 
 static bool reach(int socket, const struct settings *settings, struct fault *fault) {

@@ -72,8 +72,9 @@ static bool find_system_home(struct jvm *jvm, struct fault *fault) {
     for (size_t i = 0; i < others.gl_pathc && !found; i++)
       found = try_home(others.gl_pathv[i], jvm, &ignored);
   globfree(&others);
-  return found || node_fault(fault, "found no Java 17 or later at /usr/bin/java or in /usr/lib/jvm; "
-                                    "install a headless JRE, or set jvm= in plugstack.conf");
+  return found || node_fault(fault,
+                             "found no Java 17 or later at /usr/bin/java or in /usr/lib/jvm; "
+                             "install a headless JRE, or set jvm= in plugstack.conf");
 }
 
 /* make-cds names each archive after its Java home, with '-' for '/'. */

@@ -125,5 +125,6 @@ bool jvm_embed(const struct jvm *jvm, int socket, int output, struct fault *faul
     }
     error = start.isolation_error;
   }
-  return !error || job_fault(fault, "cannot start the JVM's thread: %s; try again", strerror(error));
+  return !error ||
+         job_fault(fault, "cannot start the JVM's thread: %s; try again", strerror(error));
 }

@@ -14,16 +14,16 @@ static bool receive_hello(struct reader *body) {
 
 static bool receive_reply(struct reader *body) {
   int64_t sequence = get_number(body), verdict = get_number(body);
-  struct fault fault = {.verdict = verdict == VERDICT_NODE_FAULT ? VERDICT_NODE_FAULT
-                                                                 : VERDICT_JOB_FAULT};
+  struct fault fault = {.verdict =
+                            verdict == VERDICT_NODE_FAULT ? VERDICT_NODE_FAULT : VERDICT_JOB_FAULT};
   snprintf(fault.text, sizeof fault.text, "%s", get_string(body));
   struct reply reply = {0};
   put_raw(&reply.storage, body->next, body->left);
   struct reader kept = reader_of(&reply.storage);
   reply.actions = get_blob(&kept);
   reply.task_actions = get_blob(&kept);
-  bool valid = !body->failed && reader_done(&kept) && verdict >= VERDICT_OK &&
-               verdict <= VERDICT_NODE_FAULT;
+  bool valid =
+      !body->failed && reader_done(&kept) && verdict >= VERDICT_OK && verdict <= VERDICT_NODE_FAULT;
 
   pthread_mutex_lock(&the_link.lock);
   struct call *call = the_link.call;

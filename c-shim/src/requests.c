@@ -155,8 +155,8 @@ void requests_answer(const struct request *request, const char *name) {
 
 static void *cancel(void *whole_job) {
   struct subject step = ids();
-  const char *error =
-      whole_job ? controller_cancel_job(step.job_id) : controller_kill_step(step.job_id, step.step_id);
+  const char *error = whole_job ? controller_cancel_job(step.job_id)
+                                : controller_kill_step(step.job_id, step.step_id);
   if (error) slurm_info("stepfence: cannot cancel the %s: %s", whole_job ? "job" : "step", error);
   cancellations--;
   return NULL;

@@ -18,7 +18,7 @@ static struct shared {
   struct fault refusal;
   size_t length;
   unsigned char task_actions[LARGEST_MESSAGE];
-} *shared;
+} * shared;
 
 bool slots_create(struct fault *fault) {
   /* Mapped in two steps, or slurmstepd_memlock_all would fill and lock all of it. */
@@ -60,15 +60,19 @@ enum fate slots_await(int64_t deadline) {
   return shared ? (enum fate)shared->fate : FATE_UNKNOWN;
 }
 
-struct reader slots_actions(int local_id, enum stage stage) {
-  size_t length = shared->length;
-  struct reader all = {shared->task_actions, length, length > sizeof shared->task_actions};
+struct reader actions_of_task(struct reader all, int local_id, enum stage stage) {
   while (all.left && !all.failed) {
     int64_t id = get_number(&all), its_stage = get_number(&all);
     struct reader actions = get_blob(&all);
     if (id == local_id && its_stage == stage) return actions;
   }
   return (struct reader){0};
+}
+
+struct reader slots_actions(int local_id, enum stage stage) {
+  size_t length = shared->length;
+  struct reader all = {shared->task_actions, length, length > sizeof shared->task_actions};
+  return actions_of_task(all, local_id, stage);
 }
 
 const char *slots_claim_refusal(void) {

@@ -19,6 +19,9 @@ bool slots_create(struct fault *fault);
 void slots_fill(struct reader task_actions);
 void slots_fail(const struct fault *fault);
 
+/* Picks one task's actions from those of all, as a reply has them. */
+struct reader actions_of_task(struct reader all, int local_id, enum stage stage);
+
 /* In a task. A deadline in the past does not wait. */
 enum fate slots_await(int64_t deadline);
 struct reader slots_actions(int local_id, enum stage stage);

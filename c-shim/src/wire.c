@@ -107,7 +107,9 @@ int64_t get_number(struct reader *reader) {
   return (int64_t)be64toh(encoded);
 }
 
-struct reader get_blob(struct reader *reader) { return take(reader, get_length(reader)); }
+struct reader get_blob(struct reader *reader) {
+  return take(reader, get_length(reader));
+}
 
 const char *get_string(struct reader *reader) {
   struct reader blob = get_blob(reader);

@@ -1,0 +1,167 @@
+/* The link against a scripted node service, which dies or falls silent in the middle of a hook. */
+#include "link.h"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "host.h"
+#include "support.h"
+#include "system.h"
+
+#define LONG_ENOUGH_MS 60000
+
+static int listener;
+static struct buffer received;
+
+/* The body stays valid until the next call. */
+static struct reader expect(int shim, enum message wanted) {
+  unsigned type;
+  struct reader stream, body;
+  buffer_free(&received);
+  do {
+    unsigned char byte;
+    CHECK(read(shim, &byte, 1) == 1);
+    put_raw(&received, &byte, 1);
+    stream = reader_of(&received);
+  } while (get_frame(&stream, &type, &body) != FRAME_WHOLE);
+  CHECK(type == wanted);
+  return body;
+}
+
+static void say(int shim, enum message type, struct buffer body) {
+  struct buffer frame = {0};
+  put_frame(&frame, type, &body);
+  CHECK(write(shim, frame.bytes, frame.length) == (ssize_t)frame.length);
+  buffer_free(&frame);
+  buffer_free(&body);
+}
+
+static int accept_shim(void) {
+  int shim = accept(listener, NULL, NULL);
+  expect(shim, MESSAGE_HELLO);
+  CHECK(send_hello(shim));
+  expect(shim, MESSAGE_OPEN);
+  return shim;
+}
+
+static int64_t expect_hook(int shim, const char *name) {
+  struct reader hook = expect(shim, MESSAGE_HOOK);
+  int64_t sequence = get_number(&hook);
+  CHECK(get_number(&hook) > 0 && strcmp(get_string(&hook), name) == 0);
+  return sequence;
+}
+
+static void reply(int shim, int64_t sequence, enum verdict verdict, const char *message) {
+  say(shim, MESSAGE_REPLY, reply_body(sequence, verdict, message, &(struct buffer){0}));
+}
+
+static void await_close(int shim) {
+  char byte;
+  CHECK(read(shim, &byte, 1) == 0);
+  close(shim);
+}
+
+static struct buffer named(const char *name) {
+  struct buffer hook = {0};
+  put_string(&hook, name);
+  return hook;
+}
+
+static struct fault call(const char *name, int64_t wait_ms) {
+  struct buffer hook = named(name);
+  struct fault fault = {VERDICT_OK, ""};
+  struct reply got;
+  CHECK(link_call(&hook, now_ms() + wait_ms, &got, &fault) == (fault.verdict == VERDICT_OK));
+  buffer_free(&got.storage);
+  buffer_free(&hook);
+  return fault;
+}
+
+static void play(void *(*service)(void *), void (*shim)(void)) {
+  struct settings settings = {.host = HOST_SERVICE, .deadline_ms = 9 * LONG_ENOUGH_MS};
+  struct buffer facts = named("facts");
+  struct fault fault;
+  pthread_t thread;
+  CHECK(pthread_create(&thread, NULL, service, NULL) == 0);
+  CHECK(link_start(&settings, CONTEXT_REMOTE, &facts, &fault));
+  slurm_calls();
+  shim();
+  link_stop();
+  pthread_join(thread, NULL);
+}
+
+static void *service_that_talks(void *unused) {
+  int shim = accept_shim();
+  int64_t sequence = expect_hook(shim, "init");
+  struct buffer question = {0};
+  put_number(&question, 7);
+  put_number(&question, QUESTION_JOB_RECORD);
+  put_string(&question, "");
+  say(shim, MESSAGE_ASK, question);
+  struct reader answer = expect(shim, MESSAGE_ANSWER);
+  CHECK(get_number(&answer) == 7 && strcmp(get_string(&answer), "it is down") == 0);
+  reply(shim, sequence + 1, VERDICT_OK, "");
+  say(shim, MESSAGE_TELL, named("hello"));
+  reply(shim, sequence, VERDICT_NODE_FAULT, "the fan has stopped");
+  await_close(shim);
+  return NULL;
+}
+
+static void a_hook_returns_after_its_output_and_with_its_own_reply(void) {
+  struct fault fault = call("init", LONG_ENOUGH_MS);
+  CHECK(fault.verdict == VERDICT_NODE_FAULT && strcmp(fault.text, "the fan has stopped") == 0);
+  CHECK(strcmp(slurm_calls(), "tell stepfence: hello\n") == 0 && !link_was_cut());
+}
+
+static void resume_and_exit(void) {
+  int shim = accept_shim();
+  reply(shim, expect_hook(shim, "resume"), VERDICT_JOB_FAULT, "nobody waits for this");
+  reply(shim, expect_hook(shim, "exit"), VERDICT_OK, "");
+  await_close(shim);
+}
+
+static void *service_that_dies(void *unused) {
+  int shim = accept_shim();
+  expect_hook(shim, "init");
+  close(shim);
+  resume_and_exit();
+  return NULL;
+}
+
+static void *service_that_hangs(void *unused) {
+  int shim = accept_shim();
+  expect_hook(shim, "init");
+  await_close(shim);
+  resume_and_exit();
+  return NULL;
+}
+
+static void expect_a_lost_launch(int64_t wait_ms, const char *cause) {
+  struct fault fault = call("init", wait_ms);
+  CHECK(fault.verdict == VERDICT_JOB_FAULT && strstr(fault.text, cause) && link_was_cut());
+  CHECK(call("user_init", LONG_ENOUGH_MS).verdict == VERDICT_JOB_FAULT);
+  struct buffer resume = named("resume");
+  link_keep(&resume);
+  CHECK(call("exit", LONG_ENOUGH_MS).verdict == VERDICT_OK);
+}
+
+static void a_death_fails_the_launch_and_the_next_host_cleans_up(void) {
+  expect_a_lost_launch(LONG_ENOUGH_MS, "the node service went away");
+}
+
+static void so_does_a_missed_deadline(void) {
+  expect_a_lost_launch(1000, "did not answer in time");
+}
+
+int main(void) {
+  struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = STATE_DIR "/service.sock"};
+  alarm(300);
+  unlink(address.sun_path);
+  listener = socket(AF_UNIX, SOCK_STREAM, 0);
+  CHECK(bind(listener, (struct sockaddr *)&address, sizeof address) == 0 && !listen(listener, 1));
+  play(service_that_talks, a_hook_returns_after_its_output_and_with_its_own_reply);
+  play(service_that_dies, a_death_fails_the_launch_and_the_next_host_cleans_up);
+  play(service_that_hangs, so_does_a_missed_deadline);
+  buffer_free(&received);
+}

@@ -1,0 +1,24 @@
+/* A check that ends the test, a stand-in for Slurm, and writers for what only Java sends. */
+#pragma once
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "wire.h"
+
+#define CHECK(condition)                                                      \
+  do {                                                                        \
+    if (!(condition)) {                                                       \
+      fprintf(stderr, "%s:%d: failed: %s\n", __FILE__, __LINE__, #condition); \
+      exit(1);                                                                \
+    }                                                                         \
+  } while (0)
+
+/* What the shim has done to Slurm since the last call, a line each, as "setenv A=b". */
+const char *slurm_calls(void);
+
+/* Both take over what they wrap. */
+void put_blob(struct buffer *buffer, struct buffer *inner);
+struct buffer reply_body(int64_t sequence, enum verdict verdict, const char *message,
+                         struct buffer *actions);
