@@ -1,22 +1,23 @@
 package org.stepfence.cli;
 
-import java.util.concurrent.Callable;
-import java.nio.file.FileSystemException;
 import java.io.IOException;
-import org.stepfence.api.NodeFault;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
+import java.nio.file.FileSystemException;
 import java.nio.file.Path;
-import org.stepfence.spi.Text;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.api.NodeFault;
 import org.stepfence.bridge.config.ConfigSource;
 import org.stepfence.bridge.host.NodeService;
+import org.stepfence.spi.Text;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /** {@code stepfence serve}. */
 @Command(
     name = "serve",
-    description = "Run the node service in the foreground: one warm JVM for all steps of this node.")
+    description =
+        "Run the node service in the foreground: one warm JVM for all steps of this node.")
 final class Serve implements Callable<Integer> {
   @Option(
       names = "--config",

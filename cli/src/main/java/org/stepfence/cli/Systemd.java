@@ -1,13 +1,14 @@
 package org.stepfence.cli;
 
-import java.nio.ByteBuffer;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.sun.jna.LastErrorException;
+import com.sun.jna.Library;
 import com.sun.jna.Native;
 import com.sun.jna.NativeLong;
-import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import com.sun.jna.Library;
+import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import org.jspecify.annotations.Nullable;
 import org.stepfence.bridge.host.NodeService;
 
 /** sd_notify(3), which needs a datagram socket that Java lacks. Without systemd it does nothing. */

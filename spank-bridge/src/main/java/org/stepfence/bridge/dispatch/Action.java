@@ -1,10 +1,11 @@
 package org.stepfence.bridge.dispatch;
 
-import org.stepfence.api.Bytes;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import org.stepfence.api.Bytes;
 import org.stepfence.api.Rlimit;
+
 /** Something that the process which runs a hook carries out. */
 public sealed interface Action {
   /** Which environment a variable is in. */

@@ -1,13 +1,14 @@
 package org.stepfence.bridge.dispatch;
 
 import java.util.Arrays;
-import org.stepfence.api.Bytes;
-import org.stepfence.api.JobRecord;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.api.Bytes;
+import org.stepfence.api.JobRecord;
+
 /** Remembers the shim's answers, so that it is asked only once. */
 final class Answers {
   final Shim shim;

@@ -1,9 +1,10 @@
 package org.stepfence.bridge.dispatch;
 
-import org.stepfence.spi.BuiltInPlugin;
-import org.stepfence.bridge.log.LogSink;
 import org.stepfence.bridge.loading.Site;
+import org.stepfence.bridge.log.LogSink;
+import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.StepHost;
+
 /** The built-in plugin. It runs on the caller's thread, under the shim's deadline alone. */
 final class BuiltInMember extends Member {
   final BuiltInPlugin plugin;

@@ -1,8 +1,9 @@
 package org.stepfence.bridge.dispatch;
 
-import org.stepfence.api.Bytes;
 import java.time.Duration;
 import java.util.Map;
+import org.stepfence.api.Bytes;
+
 /**
  * What comes with every hook.
  *

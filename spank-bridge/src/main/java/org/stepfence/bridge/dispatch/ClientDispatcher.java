@@ -1,13 +1,14 @@
 package org.stepfence.bridge.dispatch;
 
 import java.util.ArrayList;
-import org.stepfence.api.ClientInit;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
 import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.api.ClientInit;
 import org.stepfence.api.Plugin;
 import org.stepfence.api.StepId;
+
 /** The hooks of one run of srun, sbatch or salloc. */
 public final class ClientDispatcher {
   /** The step that srun is about to launch. */

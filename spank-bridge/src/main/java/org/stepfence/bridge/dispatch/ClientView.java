@@ -1,13 +1,14 @@
 package org.stepfence.bridge.dispatch;
 
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.ClientInit;
 import org.stepfence.api.Environment;
-import java.util.List;
 import org.stepfence.api.LocalUserInit;
-import java.util.Optional;
-import java.util.OptionalInt;
 import org.stepfence.api.StepId;
+
 /** A hook in srun, sbatch or salloc. */
 final class ClientView extends HookView implements LocalUserInit {
   private final ClientInit.Context context;

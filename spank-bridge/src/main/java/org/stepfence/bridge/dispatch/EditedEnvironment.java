@@ -1,11 +1,12 @@
 package org.stepfence.bridge.dispatch;
 
-import org.stepfence.api.Bytes;
-import org.stepfence.api.Environment;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import org.stepfence.api.Bytes;
+import org.stepfence.api.Environment;
 import org.stepfence.spi.Text;
+
 /** An environment as a hook's actions leave it. The shim is asked only if a plugin reads. */
 final class EditedEnvironment implements Environment {
   private final HookView view;

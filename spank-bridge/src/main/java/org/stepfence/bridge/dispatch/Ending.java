@@ -1,9 +1,10 @@
 package org.stepfence.bridge.dispatch;
 
-import org.stepfence.api.ExitStatus;
-import org.stepfence.spi.KillNotice;
 import java.util.List;
+import org.stepfence.api.ExitStatus;
 import org.stepfence.api.Task;
+import org.stepfence.spi.KillNotice;
+
 /** The hooks that come after the launch. Every plugin gets them, whatever another did. */
 final class Ending {
   private final StepState state;

@@ -1,6 +1,7 @@
 package org.stepfence.bridge.dispatch;
 
 import org.stepfence.api.SlurmVersion;
+
 /**
  * What Slurm tells in every context.
  *

@@ -1,11 +1,12 @@
 package org.stepfence.bridge.dispatch;
 
 import java.util.ArrayList;
-import org.stepfence.bridge.loading.Declared;
-import org.stepfence.api.Hook;
 import java.util.List;
+import org.stepfence.api.Hook;
 import org.stepfence.api.SlurmVersion;
 import org.stepfence.api.WithOptions;
+import org.stepfence.bridge.loading.Declared;
+
 /** What every hook object shares: whose it is, and the actions that it has collected. */
 abstract class HookView implements Hook, WithOptions {
   final Facts facts;

@@ -1,14 +1,15 @@
 package org.stepfence.bridge.dispatch;
 
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import org.stepfence.api.ArrayElement;
 import org.stepfence.api.Job;
 import org.stepfence.api.JobCores;
 import org.stepfence.api.JobMemory;
 import org.stepfence.api.JobRecord;
-import java.util.List;
 import org.stepfence.api.NodeFault;
-import java.util.Optional;
-import java.util.Set;
+
 /** A step's view of its job. */
 record JobOnNode(Facts facts, StepItems items, Answers answers) implements Job {
   static NodeFault unmappedCores() {

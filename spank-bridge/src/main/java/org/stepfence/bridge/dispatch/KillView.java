@@ -1,12 +1,13 @@
 package org.stepfence.bridge.dispatch;
 
-import org.stepfence.spi.KillNotice;
-import org.stepfence.api.LimitKind;
 import java.util.List;
-import org.stepfence.api.MemoryKill;
 import java.util.Optional;
+import org.stepfence.api.LimitKind;
+import org.stepfence.api.MemoryKill;
 import org.stepfence.api.Size;
 import org.stepfence.api.Task;
+import org.stepfence.spi.KillNotice;
+
 /** The hook for a memory kill. */
 final class KillView extends StepView implements MemoryKill {
   private final KillNotice kill;

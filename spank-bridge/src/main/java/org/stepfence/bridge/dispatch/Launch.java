@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.stepfence.api.Plugin;
 import org.stepfence.api.Task;
+
 /** The hooks that may refuse a step. The first failure ends them. */
 final class Launch {
   private final StepState state;
@@ -85,7 +86,9 @@ final class Launch {
       if (member.run(
           method,
           call,
-          privileged ? plugin -> plugin.taskInitPrivileged(view) : plugin -> plugin.taskInit(view))) {
+          privileged
+              ? plugin -> plugin.taskInitPrivileged(view)
+              : plugin -> plugin.taskInit(view))) {
         (privileged ? actions.privileged() : actions.asUser()).addAll(view.ownActions());
       }
     }

@@ -2,6 +2,7 @@ package org.stepfence.bridge.dispatch;
 
 import java.util.StringJoiner;
 import org.stepfence.spi.Text;
+
 /** Text for a user's terminal. */
 final class Lines {
   private Lines() {}

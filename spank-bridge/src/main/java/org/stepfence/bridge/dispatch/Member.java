@@ -1,12 +1,12 @@
 package org.stepfence.bridge.dispatch;
 
-import org.stepfence.bridge.loading.Declared;
-import org.stepfence.bridge.log.LogSink;
-import org.stepfence.bridge.log.Logs;
+import org.slf4j.event.Level;
 import org.stepfence.api.NodeFault;
 import org.stepfence.api.Plugin;
 import org.stepfence.api.Refusal;
-import org.slf4j.event.Level;
+import org.stepfence.bridge.loading.Declared;
+import org.stepfence.bridge.log.LogSink;
+import org.stepfence.bridge.log.Logs;
 
 /** One plugin's instance, for one step or command. */
 abstract class Member {

@@ -1,11 +1,11 @@
 package org.stepfence.bridge.dispatch;
 
+import java.util.Optional;
+import org.slf4j.event.Level;
 import org.stepfence.api.Fence;
 import org.stepfence.spi.KillNotice;
-import java.util.Optional;
 import org.stepfence.spi.StepHost;
 import org.stepfence.spi.Text;
-import org.slf4j.event.Level;
 
 /** The hooks of slurmd, the prolog and the epilog. Each call has instances of its own. */
 public final class NodeDispatcher {

@@ -3,6 +3,7 @@ package org.stepfence.bridge.dispatch;
 import java.util.List;
 import org.stepfence.api.Task;
 import org.stepfence.spi.Text;
+
 /**
  * How a hook ended. A failed one has no actions.
  *

@@ -1,15 +1,16 @@
 package org.stepfence.bridge.dispatch;
 
 import java.util.ArrayList;
-import org.stepfence.spi.ConfigException;
 import java.util.List;
-import org.stepfence.bridge.log.LogSink;
-import org.stepfence.api.NodeFault;
 import java.util.Optional;
+import org.stepfence.api.NodeFault;
 import org.stepfence.api.Refusal;
 import org.stepfence.bridge.loading.Site;
 import org.stepfence.bridge.loading.SitePlugin;
+import org.stepfence.bridge.log.LogSink;
+import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.StepHost;
+
 /** The plugins of one step or command, in the order in which they are called. */
 final class Roster {
   final Optional<BuiltInMember> builtIn;

@@ -1,10 +1,11 @@
 package org.stepfence.bridge.dispatch;
 
+import java.util.List;
+import java.util.Optional;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.JobRecord;
 import org.stepfence.api.JobScript;
-import java.util.List;
-import java.util.Optional;
+
 /** A hook in the prolog or epilog. slurmd's hooks see only its {@link Hook}. */
 final class ScriptView extends HookView implements JobScript {
   private final Answers answers;

@@ -1,11 +1,12 @@
 package org.stepfence.bridge.dispatch;
 
-import org.stepfence.api.Bytes;
-import org.stepfence.api.JobRecord;
 import java.util.List;
-import org.stepfence.bridge.log.LogSink;
 import java.util.Optional;
 import java.util.Set;
+import org.stepfence.api.Bytes;
+import org.stepfence.api.JobRecord;
+import org.stepfence.bridge.log.LogSink;
+
 /**
  * What a dispatcher may ask of the process that called. Usable from any thread. A question that
  * gets no answer in time throws {@link Refusal}.

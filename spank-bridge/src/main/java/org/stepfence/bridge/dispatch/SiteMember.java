@@ -1,15 +1,15 @@
 package org.stepfence.bridge.dispatch;
 
-import org.stepfence.bridge.log.LogSink;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import org.stepfence.api.Plugin;
-import org.stepfence.bridge.loading.SitePlugin;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.event.Level;
+import org.stepfence.api.Plugin;
+import org.stepfence.bridge.loading.SitePlugin;
+import org.stepfence.bridge.log.LogSink;
 
 /** A site's plugin. Its code runs on another thread, which is left behind if it hangs. */
 final class SiteMember extends Member {

@@ -1,18 +1,18 @@
 package org.stepfence.bridge.dispatch;
 
-import org.stepfence.spi.BuiltInPlugin;
-import org.stepfence.api.Bytes;
 import java.time.Duration;
-import org.stepfence.api.ExitStatus;
-import org.stepfence.spi.KillNotice;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import org.stepfence.api.StepId;
-import org.stepfence.api.Task;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.api.Bytes;
+import org.stepfence.api.ExitStatus;
+import org.stepfence.api.StepId;
+import org.stepfence.api.Task;
+import org.stepfence.spi.BuiltInPlugin;
+import org.stepfence.spi.KillNotice;
 
 /** The hooks of one step, a method for each of the shim's messages. One runs at a time. */
 public final class StepDispatcher {

@@ -1,13 +1,14 @@
 package org.stepfence.bridge.dispatch;
 
+import java.util.List;
+import java.util.Optional;
 import org.stepfence.api.ArrayElement;
 import org.stepfence.api.JobCores;
 import org.stepfence.api.JobMemory;
-import java.util.List;
-import java.util.Optional;
 import org.stepfence.api.StepCores;
 import org.stepfence.api.StepId;
 import org.stepfence.api.StepMemory;
+
 /** The SPANK items that only slurmstepd has. */
 public record StepItems(
     StepId id,

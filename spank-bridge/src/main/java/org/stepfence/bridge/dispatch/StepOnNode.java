@@ -1,11 +1,12 @@
 package org.stepfence.bridge.dispatch;
 
-import org.stepfence.api.Bytes;
 import java.util.List;
+import org.stepfence.api.Bytes;
 import org.stepfence.api.Step;
 import org.stepfence.api.StepCores;
 import org.stepfence.api.StepId;
 import org.stepfence.api.StepMemory;
+
 /** A step's view of itself. */
 record StepOnNode(StepItems items, Shim shim) implements Step {
   @Override

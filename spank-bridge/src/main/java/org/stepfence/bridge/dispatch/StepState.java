@@ -1,15 +1,15 @@
 package org.stepfence.bridge.dispatch;
 
-import java.util.function.Consumer;
-import org.stepfence.api.Fence;
-import org.stepfence.spi.KillNotice;
 import java.util.List;
 import java.util.Optional;
-import org.stepfence.api.RunningStep;
-import org.stepfence.spi.StepHost;
-import org.stepfence.api.Task;
-import org.stepfence.spi.Text;
+import java.util.function.Consumer;
 import org.slf4j.event.Level;
+import org.stepfence.api.Fence;
+import org.stepfence.api.RunningStep;
+import org.stepfence.api.Task;
+import org.stepfence.spi.KillNotice;
+import org.stepfence.spi.StepHost;
+import org.stepfence.spi.Text;
 
 /** What outlasts one hook of a step, and may be used from any thread. */
 final class StepState implements RunningStep, StepHost {

@@ -1,15 +1,16 @@
 package org.stepfence.bridge.dispatch;
 
+import java.util.List;
+import java.util.Optional;
 import org.stepfence.api.Environment;
 import org.stepfence.api.Fence;
 import org.stepfence.api.Job;
-import java.util.List;
-import java.util.Optional;
 import org.stepfence.api.Resume;
 import org.stepfence.api.RunningStep;
 import org.stepfence.api.Step;
 import org.stepfence.api.StepSetup;
 import org.stepfence.api.Task;
+
 /** A hook in slurmstepd. Each plugin method's type shows only the part that is valid there. */
 class StepView extends HookView implements StepSetup, Resume {
   final StepState state;

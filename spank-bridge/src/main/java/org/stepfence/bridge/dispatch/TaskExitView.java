@@ -1,9 +1,10 @@
 package org.stepfence.bridge.dispatch;
 
-import org.stepfence.api.ExitStatus;
 import java.util.List;
+import org.stepfence.api.ExitStatus;
 import org.stepfence.api.Task;
 import org.stepfence.api.TaskExit;
+
 /** The hook for a task that has ended. */
 final class TaskExitView extends TaskView implements TaskExit {
   private final ExitStatus status;

@@ -1,12 +1,13 @@
 package org.stepfence.bridge.dispatch;
 
-import org.stepfence.api.Bytes;
 import java.util.List;
 import java.util.OptionalLong;
+import org.stepfence.api.Bytes;
 import org.stepfence.api.Rlimit;
 import org.stepfence.api.Task;
 import org.stepfence.api.TaskInit;
 import org.stepfence.spi.Text;
+
 /** A hook that Slurm runs inside the task: all that it asks for becomes an action. */
 final class TaskInitView extends TaskView implements TaskInit {
   private static final int LOWEST_NICE = -20;

@@ -3,6 +3,7 @@ package org.stepfence.bridge.dispatch;
 import java.util.List;
 import org.stepfence.api.Task;
 import org.stepfence.api.TaskHook;
+
 /** A hook about one task, which slurmstepd runs. */
 class TaskView extends StepView implements TaskHook {
   private final Task task;

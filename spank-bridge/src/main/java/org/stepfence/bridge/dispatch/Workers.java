@@ -1,12 +1,12 @@
 package org.stepfence.bridge.dispatch;
 
 import java.util.concurrent.ExecutorService;
-import org.stepfence.bridge.log.LogSink;
-import org.stepfence.bridge.log.Logs;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.stepfence.bridge.log.LogSink;
+import org.stepfence.bridge.log.Logs;
 
 /** The threads on which hooks run. There is no bound, so a stuck one holds up no other. */
 public final class Workers implements ThreadFactory {

@@ -1,15 +1,15 @@
 package org.stepfence.bridge.host;
 
-import java.nio.ByteBuffer;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.SocketChannel;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import org.slf4j.event.Level;
 import org.stepfence.bridge.log.Logs;
 import org.stepfence.bridge.wire.Malformed;
 import org.stepfence.spi.Text;
-import java.util.concurrent.TimeUnit;
-import java.nio.channels.SelectionKey;
-import java.nio.channels.SocketChannel;
-import org.slf4j.event.Level;
 
 /** A shim's socket in the node service. It never blocks, so that no interrupt can close it. */
 final class Connection implements Outlet {

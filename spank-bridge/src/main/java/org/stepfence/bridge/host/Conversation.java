@@ -2,16 +2,16 @@ package org.stepfence.bridge.host;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
-import org.stepfence.bridge.wire.HookMessage;
+import java.util.Optional;
+import org.slf4j.event.Level;
+import org.stepfence.bridge.dispatch.Outcome;
+import org.stepfence.bridge.dispatch.Workers;
 import org.stepfence.bridge.log.Logs;
+import org.stepfence.bridge.wire.HookMessage;
 import org.stepfence.bridge.wire.Malformed;
 import org.stepfence.bridge.wire.Opening;
-import java.util.Optional;
-import org.stepfence.bridge.dispatch.Outcome;
 import org.stepfence.bridge.wire.Replies;
 import org.stepfence.spi.Text;
-import org.stepfence.bridge.dispatch.Workers;
-import org.slf4j.event.Level;
 
 /** Runs one shim's hooks in order, on a thread that it holds only while there are some. */
 final class Conversation {

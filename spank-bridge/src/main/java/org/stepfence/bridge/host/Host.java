@@ -1,8 +1,9 @@
 package org.stepfence.bridge.host;
 
-import org.stepfence.spi.ConfigException;
-import org.stepfence.bridge.wire.Opening;
 import org.stepfence.bridge.loading.Site;
+import org.stepfence.bridge.wire.Opening;
+import org.stepfence.spi.ConfigException;
+
 /** What a session needs from the JVM that it runs in. */
 interface Host {
   boolean isService();

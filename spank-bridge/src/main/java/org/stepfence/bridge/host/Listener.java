@@ -1,18 +1,18 @@
 package org.stepfence.bridge.host;
 
-import java.nio.ByteBuffer;
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.concurrent.locks.LockSupport;
-import org.stepfence.bridge.log.Logs;
-import java.util.Optional;
-import java.nio.file.Path;
-import org.stepfence.spi.Text;
-import java.util.concurrent.TimeUnit;
+import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.slf4j.event.Level;
+import org.stepfence.bridge.log.Logs;
+import org.stepfence.spi.Text;
 
 /** One thread that reads every shim's socket, so that an idle step costs no thread. */
 final class Listener implements Closeable {

@@ -1,19 +1,20 @@
 package org.stepfence.bridge.host;
 
-import org.stepfence.spi.ConfigException;
-import org.stepfence.bridge.config.ConfigSource;
-import java.nio.channels.FileChannel;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.concurrent.CountDownLatch;
+import org.slf4j.event.Level;
+import org.stepfence.bridge.config.ConfigSource;
+import org.stepfence.bridge.loading.Site;
+import org.stepfence.bridge.loading.SiteLoader;
 import org.stepfence.bridge.log.LoggedOutput;
 import org.stepfence.bridge.log.Logs;
 import org.stepfence.bridge.wire.Opening;
-import java.nio.file.Path;
-import org.stepfence.bridge.loading.Site;
-import org.stepfence.bridge.loading.SiteLoader;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.PrintStream;
-import java.util.concurrent.CountDownLatch;
-import org.slf4j.event.Level;
+import org.stepfence.spi.ConfigException;
 
 /** One warm JVM for all steps of a node. */
 public final class NodeService implements Host {

@@ -1,23 +1,24 @@
 package org.stepfence.bridge.host;
 
-import org.stepfence.spi.ConfigException;
-import org.stepfence.bridge.config.ConfigSource;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.PrintStream;
+import org.slf4j.event.Level;
+import org.stepfence.bridge.config.ConfigSource;
+import org.stepfence.bridge.loading.Site;
+import org.stepfence.bridge.loading.SiteLoader;
 import org.stepfence.bridge.log.LogSink;
 import org.stepfence.bridge.log.LoggedOutput;
 import org.stepfence.bridge.log.Logs;
 import org.stepfence.bridge.wire.Malformed;
 import org.stepfence.bridge.wire.Opening;
-import org.stepfence.bridge.loading.Site;
-import org.stepfence.bridge.loading.SiteLoader;
+import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.Text;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.FileDescriptor;
-import java.io.PrintStream;
-import org.slf4j.event.Level;
 
 /**
  * The JVM that one shim starts for itself, in slurmstepd or as a process. Its standard input is the

@@ -1,28 +1,28 @@
 package org.stepfence.bridge.host;
 
-import org.stepfence.api.Bytes;
-import org.stepfence.bridge.dispatch.Call;
-import java.util.concurrent.ConcurrentHashMap;
-import org.stepfence.bridge.wire.Decoder;
-import org.stepfence.bridge.wire.Encoder;
 import java.util.HashSet;
-import org.stepfence.api.JobRecord;
 import java.util.List;
-import org.stepfence.bridge.log.Logs;
-import org.stepfence.bridge.wire.Malformed;
 import java.util.Map;
-import org.stepfence.bridge.wire.MessageType;
-import org.stepfence.bridge.wire.Opening;
 import java.util.Optional;
-import org.stepfence.bridge.wire.Question;
-import org.stepfence.api.Refusal;
 import java.util.Set;
-import org.stepfence.bridge.dispatch.Shim;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.event.Level;
+import org.stepfence.api.Bytes;
+import org.stepfence.api.JobRecord;
+import org.stepfence.api.Refusal;
+import org.stepfence.bridge.dispatch.Call;
+import org.stepfence.bridge.dispatch.Shim;
+import org.stepfence.bridge.log.Logs;
+import org.stepfence.bridge.wire.Decoder;
+import org.stepfence.bridge.wire.Encoder;
+import org.stepfence.bridge.wire.Malformed;
+import org.stepfence.bridge.wire.MessageType;
+import org.stepfence.bridge.wire.Opening;
+import org.stepfence.bridge.wire.Question;
 
 /** The shim at the other end of a connection. */
 final class RemoteShim implements Shim {
@@ -36,7 +36,11 @@ final class RemoteShim implements Shim {
   private record Answer(String error, List<Bytes> strings) {}
 
   private record Fetched(
-      String partition, Optional<String> account, Optional<String> qos, int cpusOnNode, int totalCpus)
+      String partition,
+      Optional<String> account,
+      Optional<String> qos,
+      int cpusOnNode,
+      int totalCpus)
       implements JobRecord {}
 
   private final Outlet outlet;

@@ -1,20 +1,21 @@
 package org.stepfence.bridge.host;
 
-import org.stepfence.bridge.dispatch.Call;
-import org.stepfence.bridge.dispatch.ClientDispatcher;
 import org.stepfence.api.ClientInit;
 import org.stepfence.api.ExitStatus;
+import org.stepfence.api.StepId;
+import org.stepfence.bridge.dispatch.Call;
+import org.stepfence.bridge.dispatch.ClientDispatcher;
 import org.stepfence.bridge.dispatch.Facts;
-import org.stepfence.bridge.wire.HookMessage;
-import org.stepfence.bridge.wire.Malformed;
 import org.stepfence.bridge.dispatch.NodeDispatcher;
-import org.stepfence.bridge.wire.Opening;
 import org.stepfence.bridge.dispatch.Outcome;
 import org.stepfence.bridge.dispatch.Shim;
 import org.stepfence.bridge.dispatch.Sites;
 import org.stepfence.bridge.dispatch.StepDispatcher;
-import org.stepfence.api.StepId;
+import org.stepfence.bridge.wire.HookMessage;
+import org.stepfence.bridge.wire.Malformed;
+import org.stepfence.bridge.wire.Opening;
 import org.stepfence.spi.Text;
+
 /** Hands each HOOK message to the dispatcher of its context. */
 abstract class Router {
   abstract Outcome route(HookMessage hook) throws Malformed;

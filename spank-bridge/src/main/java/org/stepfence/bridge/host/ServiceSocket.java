@@ -1,24 +1,24 @@
 package org.stepfence.bridge.host;
 
 import java.io.Closeable;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.io.IOException;
-import org.stepfence.bridge.log.Logs;
-import java.util.Optional;
-import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermission;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.util.Set;
-import java.nio.file.StandardOpenOption;
-import org.stepfence.spi.Text;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
+import java.nio.channels.FileChannel;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.nio.file.attribute.UserPrincipal;
+import java.util.Optional;
+import java.util.Set;
 import jdk.net.ExtendedSocketOptions;
 import org.slf4j.event.Level;
+import org.stepfence.bridge.log.Logs;
+import org.stepfence.spi.Text;
 
 /** The node service's socket, which only its own user may use. */
 final class ServiceSocket implements Closeable {
@@ -72,7 +72,10 @@ final class ServiceSocket implements Closeable {
       Logs.CONSOLE.log(
           Level.WARN,
           Text.printable(
-              "refused a connection from user " + peer.getName() + "; chmod 700 " + path.getParent()));
+              "refused a connection from user "
+                  + peer.getName()
+                  + "; chmod 700 "
+                  + path.getParent()));
       return Optional.empty();
     }
     accepted.configureBlocking(false);

@@ -1,15 +1,16 @@
 package org.stepfence.bridge.host;
 
+import org.jspecify.annotations.Nullable;
+import org.stepfence.bridge.log.LogSink;
+import org.stepfence.bridge.log.Logs;
 import org.stepfence.bridge.wire.Decoder;
 import org.stepfence.bridge.wire.Encoder;
 import org.stepfence.bridge.wire.Frames;
 import org.stepfence.bridge.wire.HookMessage;
-import org.stepfence.bridge.log.LogSink;
-import org.stepfence.bridge.log.Logs;
 import org.stepfence.bridge.wire.Malformed;
 import org.stepfence.bridge.wire.MessageType;
-import org.jspecify.annotations.Nullable;
 import org.stepfence.bridge.wire.Opening;
+
 /** One connection of a shim. The thread that feeds it never runs a hook, so answers get through. */
 final class Session {
   private final Host host;

@@ -1,25 +1,25 @@
 package org.stepfence.bridge.host;
 
-import java.util.Arrays;
-import org.stepfence.spi.BuiltInPlugin;
-import org.stepfence.spi.ConfigException;
-import org.stepfence.bridge.config.ConfigSource;
-import org.stepfence.bridge.wire.Encoder;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import org.slf4j.LoggerFactory;
+import org.stepfence.api.TaskInit;
+import org.stepfence.bridge.config.ConfigSource;
+import org.stepfence.bridge.config.Trust;
+import org.stepfence.bridge.loading.Site;
+import org.stepfence.bridge.loading.SiteLoader;
 import org.stepfence.bridge.log.Logs;
+import org.stepfence.bridge.wire.Encoder;
 import org.stepfence.bridge.wire.Malformed;
 import org.stepfence.bridge.wire.MessageType;
 import org.stepfence.bridge.wire.Opening;
-import java.nio.file.Path;
-import org.stepfence.bridge.loading.Site;
-import org.stepfence.bridge.loading.SiteLoader;
-import org.stepfence.api.TaskInit;
-import java.util.concurrent.TimeUnit;
-import org.stepfence.bridge.config.Trust;
-import java.util.concurrent.Semaphore;
+import org.stepfence.spi.BuiltInPlugin;
+import org.stepfence.spi.ConfigException;
 
 /** Plays steps that touch nothing, to compile the launch path or to list its classes for CDS. */
 public final class WarmUp implements Host, Outlet {
@@ -78,7 +78,8 @@ public final class WarmUp implements Host, Outlet {
     Encoder open = new Encoder().choice(Opening.Context.REMOTE).number(arguments.size());
     arguments.forEach(open::text);
     open.number(0).text("24.11.0").text("24").text("11").text("0").text("node");
-    for (long item : new long[] {1, 1000, 1000, 0, 0, 0, 0, 1, 0, TASKS, TASKS, 1, TASKS, 1, 1, 0}) {
+    for (long item :
+        new long[] {1, 1000, 1000, 0, 0, 0, 0, 1, 0, TASKS, TASKS, 1, TASKS, 1, 1, 0}) {
       open.number(item);
     }
     open.number(1024).text("0-3").text("0-3").number(512).text("0-1").text("0-1");

@@ -1,10 +1,11 @@
 package org.stepfence.bridge.log;
 
-import org.stepfence.spi.Text;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.ByteArrayOutputStream;
 import java.io.OutputStream;
 import org.slf4j.event.Level;
+import org.stepfence.spi.Text;
 
 /** Turns what a plugin prints to {@code System.out} or {@code System.err} into log lines. */
 public final class LoggedOutput extends OutputStream {

@@ -1,11 +1,11 @@
 package org.stepfence.bridge.log;
 
-import org.jspecify.annotations.Nullable;
-import java.io.StringWriter;
-import org.stepfence.spi.Text;
 import java.io.PrintStream;
 import java.io.PrintWriter;
+import java.io.StringWriter;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.event.Level;
+import org.stepfence.spi.Text;
 
 /** Sends each thread's lines to the log of the step that it works for. */
 public final class Logs {

@@ -1,9 +1,10 @@
 package org.stepfence.bridge.wire;
 
-import java.util.ArrayList;
 import java.nio.ByteBuffer;
-import org.stepfence.api.Bytes;
+import java.util.ArrayList;
 import java.util.List;
+import org.stepfence.api.Bytes;
+
 /** Reads one message. No length or count is believed beyond the bytes that are there. */
 public final class Decoder {
   private final ByteBuffer in;

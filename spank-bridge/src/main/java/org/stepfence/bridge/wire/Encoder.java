@@ -1,9 +1,9 @@
 package org.stepfence.bridge.wire;
 
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import org.stepfence.api.Bytes;
 import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.stepfence.api.Bytes;
 
 /** Writes big-endian 64-bit numbers, strings and blobs. */
 public final class Encoder {

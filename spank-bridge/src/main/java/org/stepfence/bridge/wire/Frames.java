@@ -1,9 +1,9 @@
 package org.stepfence.bridge.wire;
 
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import java.util.List;
 import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Cuts a stream into messages. It holds only bytes that have arrived, whatever a length claims. */
 public final class Frames {

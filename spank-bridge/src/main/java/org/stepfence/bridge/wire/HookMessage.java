@@ -1,14 +1,15 @@
 package org.stepfence.bridge.wire;
 
 import java.util.ArrayList;
-import org.stepfence.api.Bytes;
-import org.stepfence.bridge.dispatch.Call;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
+import org.stepfence.api.Bytes;
 import org.stepfence.api.Task;
+import org.stepfence.bridge.dispatch.Call;
 import org.stepfence.spi.Text;
+
 /**
  * The HOOK message.
  *

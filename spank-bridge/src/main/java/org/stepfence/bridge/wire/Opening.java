@@ -1,20 +1,21 @@
 package org.stepfence.bridge.wire;
 
-import org.stepfence.api.ArrayElement;
 import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.stepfence.api.ArrayElement;
 import org.stepfence.api.Bytes;
-import org.stepfence.bridge.dispatch.Facts;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.JobCores;
 import org.stepfence.api.JobMemory;
-import java.util.List;
-import java.util.Optional;
 import org.stepfence.api.Size;
 import org.stepfence.api.SlurmVersion;
 import org.stepfence.api.StepCores;
 import org.stepfence.api.StepId;
-import org.stepfence.bridge.dispatch.StepItems;
 import org.stepfence.api.StepMemory;
+import org.stepfence.bridge.dispatch.Facts;
+import org.stepfence.bridge.dispatch.StepItems;
+
 /**
  * The OPEN message: who calls, and SPANK's items.
  *
@@ -23,7 +24,11 @@ import org.stepfence.api.StepMemory;
  * @param step present in slurmstepd alone
  */
 public record Opening(
-    Context context, List<String> arguments, boolean debugs, Facts facts, Optional<StepItems> step) {
+    Context context,
+    List<String> arguments,
+    boolean debugs,
+    Facts facts,
+    Optional<StepItems> step) {
   private static final long LARGEST_U32 = 0xffffffffL;
   private static final long NO_VAL = 0xfffffffeL;
 

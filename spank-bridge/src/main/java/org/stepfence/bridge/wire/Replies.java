@@ -1,15 +1,16 @@
 package org.stepfence.bridge.wire;
 
-import org.stepfence.bridge.dispatch.Action;
 import java.util.List;
-import org.stepfence.bridge.dispatch.Outcome;
 import org.stepfence.api.Task;
+import org.stepfence.bridge.dispatch.Action;
+import org.stepfence.bridge.dispatch.Outcome;
+
 /** Writes the REPLY message. */
 public final class Replies {
   private static final long UNLIMITED = -1;
   private static final int LONGEST_MESSAGE = 2000;
 
-  private enum Code {
+  enum Code {
     SET,
     UNSET,
     SET_CONTROL,
@@ -20,7 +21,7 @@ public final class Replies {
     PRINT
   }
 
-  private enum Stage {
+  enum Stage {
     PRIVILEGED,
     USER
   }

@@ -1,0 +1,148 @@
+package org.stepfence.bridge.dispatch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.stepfence.api.Bytes;
+import org.stepfence.api.ExitStatus;
+import org.stepfence.api.RunningStep;
+import org.stepfence.api.StepSetup;
+import org.stepfence.api.TaskHook;
+import org.stepfence.api.TaskInit;
+import org.stepfence.spi.KillNotice;
+
+class StepDispatcherTest extends StepCase {
+  private static Action set(String name, String value) {
+    return new Action.Variable(Action.Scope.JOB, Bytes.of(name), Optional.of(Bytes.of(value)));
+  }
+
+  @Test
+  void theBuiltInFencesEveryTaskFirstAndExitsLast() {
+    StepDispatcher step = step();
+
+    step.taskPostFork(call(), TASKS);
+    step.taskExit(call(), 1, new ExitStatus.Exited(0), false);
+    step.taskExit(call(), 0, new ExitStatus.Exited(0), true);
+    step.exit(call());
+    step.abandon();
+
+    assertThat(shim.events)
+        .containsExactly(
+            "builtIn.taskPostFork 0",
+            "builtIn.taskPostFork 1",
+            "site.taskPostFork 0",
+            "site.taskPostFork 1",
+            "builtIn.taskInit 0",
+            "site.taskInit 0",
+            "builtIn.taskInit 1",
+            "site.taskInit 1",
+            "builtIn.lastTaskExit",
+            "site.lastTaskExit",
+            "site.exit",
+            "builtIn.exit");
+  }
+
+  @Test
+  void aPluginSeesEarlierChangesOfItsOwnTaskAlone() {
+    builtIn.at(
+        "taskInit",
+        hook -> {
+          TaskInit task = (TaskInit) hook;
+          task.environment().set("RANK" + task.task().globalId(), "yes");
+          task.environment().unset("GONE");
+        });
+    site.at(
+        "taskInit",
+        hook -> ((TaskInit) hook).tell(((TaskInit) hook).environment().all().toString()));
+    shim.environment.addAll(
+        Stream.of("A=b=c", "A=second", "GONE=1", "junk").map(Bytes::of).toList());
+
+    Outcome outcome = step().taskPostFork(call(), TASKS);
+
+    assertThat(outcome.tasks().get(1).asUser())
+        .startsWith(set("RANK5", "yes"))
+        .endsWith(new Action.Print("{A=b=c, RANK5=yes}"));
+    assertThat(shim.events).containsOnlyOnce("asked for the environment");
+  }
+
+  @Test
+  void settingAVariableAsksTheShimNothingAndAnAnswerIsKept() {
+    site.at(
+        "initPostOpt",
+        hook -> {
+          StepSetup setup = (StepSetup) hook;
+          setup
+              .environment()
+              .set("NAME", setup.job().userName().or(setup.job()::userName).orElse("?"));
+        });
+
+    assertThat(step().initPostOpt(call()).actions()).containsExactly(set("NAME", "?"));
+    assertThat(shim.events)
+        .filteredOn(e -> e.startsWith("asked"))
+        .containsExactly("asked for the user");
+  }
+
+  @Test
+  void theControllerIsNeverAskedDuringUserInit() {
+    site.at("userInit", hook -> ((StepSetup) hook).job().record());
+
+    assertThat(step().userInit(call()).message()).contains("read it first in initPostOpt");
+    assertThat(shim.events).doesNotContain("asked for the record");
+  }
+
+  @Test
+  void unmappedCoresAreANodeFaultOnlyForWhoeverAsks() {
+    assertThat(step().taskPostFork(call(), TASKS).verdict()).isEqualTo(Outcome.Verdict.OK);
+    builtIn.at("taskPostFork", hook -> ((TaskHook) hook).step().cores());
+
+    Outcome outcome = step().taskPostFork(call(), TASKS);
+
+    assertThat(outcome.verdict()).isEqualTo(Outcome.Verdict.NODE_FAULT);
+    assertThat(outcome.message()).contains("xcpuinfo_abs_to_mac", "slurmd -C");
+  }
+
+  @Test
+  void aKillFoundAtTheLastExitReachesTheSiteWhileSrunStillListens() {
+    KillNotice kill =
+        new KillNotice(1, Optional.empty(), Optional.empty(), Optional.empty(), Optional.empty());
+    builtIn.at("lastTaskExit", hook -> host.memoryKill(kill));
+    StepDispatcher step = step();
+    step.taskPostFork(call(), TASKS);
+
+    step.taskExit(call(), 0, new ExitStatus.Exited(0), true);
+
+    assertThat(shim.events)
+        .endsWith("builtIn.lastTaskExit", "site.memoryKill", "site.lastTaskExit");
+  }
+
+  @Test
+  void aRunningStepsHandleEscapesTextAndDoesNothingAfterExit() {
+    List<RunningStep> handles = new CopyOnWriteArrayList<>();
+    site.at("taskPostFork", hook -> handles.add(((TaskHook) hook).running()));
+    StepDispatcher step = step();
+    step.taskPostFork(call(), TASKS);
+
+    handles.get(0).tell("one\033[2J\ntwo\0");
+    handles.get(0).cancelStep();
+    step.exit(call());
+    handles.get(0).tell("late");
+    handles.get(0).cancelJob();
+
+    assertThat(shim.events)
+        .endsWith("told one\\x1b[2J\ntwo\\x00", "cancelled the step", "site.exit", "builtIn.exit");
+  }
+
+  @Test
+  void aShimThatGoesAwayIsNoExit() {
+    StepDispatcher step = step();
+    step.taskPostFork(call(), TASKS);
+
+    step.abandon();
+
+    assertThat(shim.events).endsWith("site.taskInit 1", "builtIn.abandoned");
+  }
+}

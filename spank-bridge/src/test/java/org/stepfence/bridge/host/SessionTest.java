@@ -1,0 +1,171 @@
+package org.stepfence.bridge.host;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Random;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.stepfence.api.Refusal;
+import org.stepfence.api.SpankPlugin;
+import org.stepfence.api.StepInit;
+import org.stepfence.bridge.dispatch.Outcome;
+import org.stepfence.bridge.loading.Declared;
+import org.stepfence.bridge.loading.Site;
+import org.stepfence.bridge.wire.Decoder;
+import org.stepfence.bridge.wire.Encoder;
+import org.stepfence.bridge.wire.Frames;
+import org.stepfence.bridge.wire.HookMessage;
+import org.stepfence.bridge.wire.Malformed;
+import org.stepfence.bridge.wire.MessageType;
+import org.stepfence.bridge.wire.Opening;
+import org.stepfence.spi.BuiltInPlugin;
+
+class SessionTest implements Host, Outlet {
+  private static final byte[] CLOSED = {};
+  private static final byte[] HELLO =
+      new Encoder().number(MessageType.PROTOCOL_VERSION).frame(MessageType.HELLO);
+
+  private final BlockingQueue<byte[]> sent = new LinkedBlockingQueue<>();
+  private final Session session = new Session(this, this);
+
+  /** Refuses every step, with the name of its user. */
+  @SpankPlugin(name = "asker")
+  public static final class Asker implements BuiltInPlugin {
+    @Override
+    public void init(StepInit hook) {
+      throw new Refusal("not you, " + hook.job().userName().orElseThrow());
+    }
+
+    @Override
+    public void hookTimed(String hook, long nanos) {}
+
+    @Override
+    public void refused() {}
+
+    @Override
+    public void abandoned() {}
+  }
+
+  @Override
+  public boolean isService() {
+    return false;
+  }
+
+  @Override
+  public Site load(Opening opening) {
+    return Site.of(host -> new Asker(), Declared.of(Asker.class, Map.of()), List.of());
+  }
+
+  @Override
+  public void send(byte[] frame) {
+    sent.add(frame);
+  }
+
+  @Override
+  public void close() {
+    sent.add(CLOSED);
+  }
+
+  private void feed(byte[]... frames) throws Malformed {
+    for (byte[] frame : frames) {
+      session.feed(frame, frame.length);
+    }
+  }
+
+  private byte[] nextFrame() throws InterruptedException {
+    return Objects.requireNonNull(sent.poll(1, TimeUnit.MINUTES), "nothing was sent");
+  }
+
+  /** The next message, after its type. */
+  private Decoder next(MessageType type) throws Exception {
+    byte[] frame = nextFrame();
+    Decoder message = new Frames().feed(frame, frame.length).get(0);
+    assertThat(message.type()).isEqualTo(type);
+    return message;
+  }
+
+  private String refusal() throws Exception {
+    Decoder reply = next(MessageType.REPLY);
+    assertThat(reply.number()).isEqualTo(1);
+    assertThat(reply.choice(Outcome.Verdict.values())).isEqualTo(Outcome.Verdict.JOB_FAULT);
+    return reply.text();
+  }
+
+  @Test
+  void aHookWaitsForTheAnswerToItsQuestion() throws Exception {
+    feed(HELLO, WarmUp.opening(List.of()), WarmUp.hook("init"));
+    long id = next(MessageType.ASK).number();
+    assertThat(session.isAtRest()).isFalse();
+
+    feed(new Encoder().number(id).text("").number(1).text("alice").frame(MessageType.ANSWER));
+
+    assertThat(refusal()).isEqualTo("not you, alice");
+  }
+
+  @Test
+  void aClosedConnectionEndsTheWait() throws Exception {
+    feed(HELLO, WarmUp.opening(List.of()), WarmUp.hook("init"));
+    next(MessageType.ASK);
+
+    session.closed();
+
+    assertThat(refusal()).startsWith("cannot look up the user's name: Slurm has gone on");
+  }
+
+  @Test
+  void aHookWhoseDeadlineHasPassedIsNotRun() throws Exception {
+    byte[] late =
+        new Encoder().number(1).number(0).text("init").number(0).number(0).frame(MessageType.HOOK);
+
+    feed(HELLO, WarmUp.opening(List.of()), late);
+
+    assertThat(nextFrame()).isSameAs(CLOSED);
+  }
+
+  @Test
+  void anotherVersionIsNamed() {
+    assertThatThrownBy(() -> feed(new Encoder().number(99).frame(MessageType.HELLO)))
+        .hasMessageContainingAll("speaks protocol 99", "systemctl restart stepfence");
+  }
+
+  @Test
+  void nothingCountsBeforeTheGreeting() {
+    assertThatThrownBy(() -> feed(WarmUp.opening(List.of()))).hasMessage("OPEN came out of turn");
+  }
+
+  /** For a longer run: {@code -Dfuzz.rounds=N -Dfuzz.seed=N}. */
+  @Test
+  void aMutatedMessageIsReadOrMalformedAndNothingElse() {
+    Random random = new Random(Long.getLong("fuzz.seed", 1));
+    int rounds = Integer.getInteger("fuzz.rounds", 20_000);
+    List<byte[]> valid =
+        List.of(WarmUp.opening(List.of("host=auto")), WarmUp.hook("task_post_fork", 0, 0, 5));
+    byte[] edges = {0, 1, '-', ',', '9', 0x7f, -128, -1};
+    int malformed = 0;
+    for (int round = 0; round < rounds; round++) {
+      byte[] frame = valid.get(round % 2).clone();
+      for (int changes = 1 + random.nextInt(3); changes > 0; changes--) {
+        frame[random.nextInt(frame.length)] =
+            random.nextBoolean() ? edges[random.nextInt(edges.length)] : (byte) random.nextInt();
+      }
+      try {
+        for (Decoder message : new Frames().feed(frame, frame.length)) {
+          if (message.type() == MessageType.OPEN) {
+            Opening.read(message);
+          } else {
+            HookMessage.read(message).tasks();
+          }
+        }
+      } catch (Malformed e) {
+        malformed++;
+      }
+    }
+    assertThat(malformed).isStrictlyBetween(0, rounds);
+  }
+}
