@@ -1,0 +1,122 @@
+package org.stepfence.lab.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.stepfence.lab.Lab;
+import org.stepfence.lab.Result;
+import org.stepfence.lab.Running;
+
+/** Every way in which Slurm starts a step, and the odd things that a user may bring along. */
+class LaunchesIT extends FaultCase {
+  private static final List<String> HOSTS = List.of("service", "embedded");
+
+  @Test
+  void batchInteractiveAndExternStepsAreServedEvenUnderContainSpank() {
+    String contain = Lab.oldSlurm() ? "" : ";SlurmdParameters=contain_spank";
+    cluster.setup(
+        "host=service",
+        "slurm=PrologFlags=Contain;LaunchParameters=use_interactive_step" + contain);
+    cluster.config("Partition=batch JobMemoryCapPerNode=77");
+
+    for (String host : HOSTS) {
+      switchHost(host);
+      assertThat(cluster.alice("srun -Q -n3 " + PRINT_LIMIT).succeeds().lines())
+          .containsExactly("77", "77", "77");
+      assertThat(
+              cluster
+                  .alice("sbatch -Q -W -o out --wrap '%s' && cat out".formatted(PRINT_LIMIT))
+                  .succeeds()
+                  .output())
+          .isEqualTo("77");
+      cluster
+          .alice(
+              "echo 'echo limit $STEPFENCE_JOB_MEM; exit' | SHELL=/bin/sh script -qec 'salloc -Q' /dev/null")
+          .succeeds()
+          .prints("limit 77");
+    }
+
+    cluster.assertIdle();
+    assertThat(cluster.slurmdLog())
+        .containsPattern("extern\\] stepfence: host: node service")
+        .containsPattern("extern\\] stepfence: host: embedded")
+        .containsPattern("\\.extern would get")
+        .containsPattern("\\.interactive would get")
+        .doesNotContain("error: stepfence", "failed:");
+  }
+
+  @Test
+  void lockingAllOfSlurmstepdsMemoryLocksNoJvm() {
+    cluster.setup("host=embedded", "slurm=LaunchParameters=slurmstepd_memlock_all");
+
+    Result step =
+        cluster.root(
+            "srun sh -c '%s; grep -c libjvm /proc/$PPID/maps; grep RssShmem /proc/$PPID/status'"
+                .formatted(PRINT_LIMIT));
+
+    assertThat(step.succeeds().lines()).startsWith("200", "0");
+    assertThat(Integer.parseInt(step.find("(\\d+) kB")))
+        .as("kB of the slots in use")
+        .isLessThan(1024);
+    assertThat(cluster.slurmdLog()).contains("in its own process since slurmstepd locks");
+    cluster.assertIdle();
+    cluster.await("! pgrep -x java");
+  }
+
+  @Test
+  void aUsersUmaskOpensNoneOfOurFiles() {
+    cluster.setup("host=embedded");
+    cluster.config("Partition=batch JobMemoryCapPerNode=77");
+    cluster.root("rm -rf /run/stepfence").succeeds();
+
+    Running step =
+        cluster.start("alice", "umask 000; srun sh -c 'umask; await go'").awaitOutput("0000");
+
+    cluster.root("find /run/stepfence -type f").prints(".record");
+    assertThat(cluster.root("find /run/stepfence -perm /077").succeeds().output()).isEmpty();
+    release();
+    step.finish().succeeds();
+    cluster.assertIdle();
+    assertThat(cluster.root("find /run/stepfence -name '*.record'").output()).isEmpty();
+  }
+
+  @Test
+  void aLargeEnvironmentAndOddBytesReachTheTaskUnchanged() {
+    cluster.setup("host=service");
+    String odd = "$'\\xff\\xfe\\e[2J%n\\n\\x01'";
+    String digest =
+        "sh -c '{ for i in $(seq 0 10); do printenv V$i; done; printf %s \"$0\"; } | md5sum' "
+            + odd;
+    String exports =
+        "for i in $(seq 10); do export V$i=$(printf %0105000d $i); done; export V0=" + odd + "; ";
+    String expected = cluster.alice(exports + digest).succeeds().output();
+
+    for (String host : HOSTS) {
+      switchHost(host);
+      assertThat(cluster.alice(exports + "srun -Q -J " + odd + " " + digest).succeeds().output())
+          .isEqualTo(expected);
+    }
+    cluster.assertIdle();
+  }
+
+  @Test
+  void oddBytesInAnOptionThatNoClientCheckedFailThatJobAloneEvenUnderOptional() {
+    cluster.setup("host=service", "need=optional");
+
+    for (String host : HOSTS) {
+      switchHost(host);
+      cluster
+          .alice(
+              "printf '_SLURM_SPANK_OPTION_stepfence_fence_oom=\\377\\033[2J%%n\\0' >env; sbatch -Q -W -o out --export-file=env --wrap '/bin/touch ran'")
+          .fails();
+      cluster
+          .root("cat out")
+          .prints("stepfence: invalid --fence-oom=", "\\x1b[2J%n")
+          .neverPrints("\033");
+    }
+
+    cluster.assertIdle();
+    cluster.root("test ! -e ran").succeeds();
+  }
+}

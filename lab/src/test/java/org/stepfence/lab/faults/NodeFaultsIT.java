@@ -1,0 +1,72 @@
+package org.stepfence.lab.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+
+/**
+ * A node's fault gives one line with the cause and the fix, and plugstack.conf decides the rest.
+ */
+class NodeFaultsIT extends FaultCase {
+  private static final String FAKE_JAVA =
+      "mkdir -p /lab/jdk/lib/server && echo 'JAVA_VERSION=\"%s\"' >/lab/jdk/release";
+
+  private void expectOneLine(String cause, String fix) {
+    cluster.root(": >/var/log/slurm/node1.log").succeeds();
+    cluster.alice("srun touch ran").fails();
+    cluster.assertIdle();
+    assertThat(loggedErrors()).singleElement().asString().contains(cause, fix);
+    cluster.root("test ! -e ran").succeeds();
+  }
+
+  @Test
+  void aWrongJvm() {
+    cluster.setup("host=embedded");
+    shimArgument("jvm=/lab/jdk");
+    expectOneLine("jvm=/lab/jdk: No such file", "Java 17 or later");
+
+    cluster.root(FAKE_JAVA.formatted("11.0.2")).succeeds();
+    expectOneLine("too old", "Java 17 or later");
+
+    cluster.root(FAKE_JAVA.formatted("21")).succeeds();
+    expectOneLine("libjvm.so", "reinstall it");
+
+    // A real JVM that finds none of its own files, and would end the process.
+    cluster.root("cp /usr/lib/jvm/*/lib/server/libjvm.so /lab/jdk/lib/server 2>/dev/null; true");
+    expectOneLine("the JVM did not start", "check jvm=");
+  }
+
+  @Test
+  void aBrokenConfigOrArgument() {
+    cluster.setup("host=embedded");
+    cluster.config("# fine", "SwapCapp=1G");
+    expectOneLine("plugin.conf:2", "SwapCap");
+
+    switchHost("servise");
+    expectOneLine("host=servise", "auto, embedded or service");
+  }
+
+  @Test
+  void aForcedServiceThatIsNotRunning() {
+    cluster.setup("host=embedded");
+    switchHost("service");
+    shimArgument("deadline=3");
+
+    expectOneLine("cannot reach the node service", "systemctl start stepfence");
+  }
+
+  @Test
+  void underOptionalTheJobRunsAndUnderRequiredABatchJobDrainsTheNode() {
+    cluster.setup("host=embedded", "need=optional");
+    shimArgument("jvm=/nowhere");
+    assertThat(cluster.alice("srun echo ran").succeeds().output()).isEqualTo("ran");
+    cluster.assertIdle();
+    assertThat(loggedErrors()).hasSize(1);
+
+    cluster.root("sed -i s/^optional/required/ /etc/slurm/plugstack.conf").succeeds();
+    cluster.alice("sbatch --no-requeue --wrap 'touch ran'").succeeds();
+
+    cluster.await("sinfo -h -p batch -o %T | grep -q drain");
+    cluster.root("test ! -e ran").succeeds();
+  }
+}
