@@ -96,6 +96,24 @@
               <overWriteReleases>true</overWriteReleases>
             </configuration>
           </execution>
+          <!-- packaging/ makes the man pages with it. -->
+          <execution>
+            <id>tools</id>
+            <phase>package</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${project.build.directory}/tools</outputDirectory>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>info.picocli</groupId>
+                  <artifactId>picocli-codegen</artifactId>
+                  <version>4.7.7</version>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
           <!-- Unpacked now, so that root never unpacks code at run time. -->
           <execution>
             <id>dist-native</id>

@@ -19,11 +19,11 @@ usage() {
 
 as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 
-# need COMMAND:DEBIAN-PACKAGE... installs the package of each missing command.
+# need COMMAND:DEBIAN-PACKAGE... installs the package of each missing command or file.
 need() {
   local pair missing=()
   for pair; do
-    command -v "${pair%%:*}" >/dev/null || missing+=("${pair#*:}")
+    [[ $pair == /* && -e ${pair%%:*} ]] || command -v "${pair%%:*}" >/dev/null || missing+=("${pair#*:}")
   done
   ((${#missing[@]})) || return 0
   if ! command -v apt-get >/dev/null; then
@@ -54,16 +54,34 @@ jdk_home() {
   echo "${JAVA_HOME:-${javac%/bin/javac}}"
 }
 
+# Makes man pages and bash completion from the command's own declarations, once for each cli.jar.
+describe_command() {
+  local lib=$top/cli/target/dist/lib made work main=org.stepfence.cli.Main
+  made=$top/cli/target/help-$(sha256sum <"$lib/cli.jar" | cut -c-16)
+  if [[ ! -d $made ]]; then
+    need asciidoctor:asciidoctor
+    say "generating the man pages"
+    work=$(mktemp -d "$made.XXXXXX")
+    local java=(java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -cp "$lib/*:$top/cli/target/tools/*")
+    mkdir -p "$work/share/bash-completion/completions"
+    "${java[@]}" picocli.AutoComplete -o "$work/share/bash-completion/completions/stepfence" "$main" >&2
+    sed -i '1{/^#!/d}' "$work/share/bash-completion/completions/stepfence"
+    "${java[@]}" picocli.codegen.docgen.manpage.ManPageGenerator --exit -d "$work/adoc" "$main" >&2
+    SOURCE_DATE_EPOCH=$SOURCE_DATE_EPOCH asciidoctor -b manpage -a mansource="stepfence $version" \
+      -a manmanual=stepfence -D "$work/share/man/man1" "$work"/adoc/*.adoc >&2
+    mv -T "$work" "$made" 2>/dev/null || rm -r "$work" # a build beside us was first
+  fi
+  cp -R "$made/share" "$1"
+}
+
 # assemble DIR REUSE lays out the tarball's tree, from which the packages are installed as well.
 assemble() {
-  local tree=$1 reuse=$2 dist=$top/cli/target/dist jar
+  local tree=$1 reuse=$2 dist=$top/cli/target/dist
   need javac:default-jdk-headless mvn:maven
-  if [[ $reuse == no || ! -f $dist/lib/cli.jar ]]; then
+  if [[ $reuse == no || ! -f $dist/lib/cli.jar || ! -d $top/cli/target/tools ]]; then
     say "building the jars"
-    local modules=cli pom
-    for pom in "$top"/examples/*/pom.xml; do
-      [[ -f $pom ]] && modules+=,examples/$(basename "${pom%/*}")
-    done
+    local modules=cli,plugin-testkit pom
+    for pom in "$top"/examples/*/pom.xml; do modules+=,examples/$(basename "${pom%/*}"); done
     rm -rf "$dist"
     (cd "$top" && mvn -B -q -DskipTests -pl "$modules" -am package >&2)
   fi
@@ -71,10 +89,11 @@ assemble() {
   mkdir -p "$tree"/share/{stepfence/examples,doc/stepfence} "$tree/home/c-shim"
   cp -pR "$dist/." "$tree/home"
   cp -p "$top"/packaging/home-bin/* "$tree/home/bin"
-  tar -C "$top/c-shim" --exclude=./{target,build,test,tests,make-cds} --exclude='./.?*' -c . |
-    tar -C "$tree/home/c-shim" -x
+  cp -pR "$top"/c-shim/{Makefile,exports.map,src} "$tree/home/c-shim"
   cp -pR "$top"/packaging/{install,etc,systemd} "$tree"
-  for jar in "$top"/examples/*/target/*.jar; do
-    [[ ! -f $jar ]] || cp -p "$jar" "$tree/share/stepfence/examples"
-  done
+  sed "s/@VERSION@/$version/" "$top/packaging/stepfence.spec" >"$tree/stepfence.spec"
+  cp -p "$top"/examples/*/target/*.jar "$tree/share/stepfence/examples"
+  cp -p "$top/plugin-testkit/target/plugin-testkit.jar" "$tree/share/stepfence"
+  cp "$top"/docs/*.md "$top/packaging/debian/copyright" "$tree/share/doc/stepfence"
+  describe_command "$tree"
 }
