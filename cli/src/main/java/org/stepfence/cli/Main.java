@@ -1,17 +1,165 @@
 package org.stepfence.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.OutputStreamWriter;
+import java.io.Writer;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.api.NodeFault;
+import org.stepfence.api.Size;
+import org.stepfence.bridge.log.Logs;
+import org.stepfence.cli.output.Exit;
+import org.stepfence.cli.output.Failure;
+import org.stepfence.cli.output.Output;
+import org.stepfence.cli.system.RealSurroundings;
+import org.stepfence.cli.system.Surroundings;
+import org.stepfence.cli.system.Target;
+import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.node.Machine;
+import org.stepfence.proctrack.rules.TaskMemory;
+import org.stepfence.spi.ConfigException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The {@code stepfence} command. */
 @Command(
     name = "stepfence",
-    description = "Fences Slurm's jobs, steps and tasks in cgroups.",
+    scope = ScopeType.INHERIT,
     mixinStandardHelpOptions = true,
-    subcommands = {Serve.class})
+    versionProvider = Main.Version.class,
+    sortOptions = false,
+    description = "Show, check and control the cgroups in which Slurm's jobs are fenced.",
+    exitCodeListHeading = "%nExit codes:%n",
+    exitCodeList = {
+      "0:Success.",
+      "1:The command failed, or found an error.",
+      "2:The command line is wrong.",
+      "3:There is no such job or step on this machine.",
+      "4:The command needs root.",
+      "141:The reader of the output went away."
+    },
+    subcommands = {
+      StatusCommand.class,
+      CheckCommand.class,
+      ExplainCommand.class,
+      ReportCommand.class,
+      SignalCommand.class,
+      SweepCommand.class,
+      MetricsCommand.class,
+      Serve.class
+    })
 public final class Main {
+  static final class Version implements IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      String version = Main.class.getPackage().getImplementationVersion();
+      return new String[] {"stepfence " + Objects.requireNonNullElse(version, "(not packaged)")};
+    }
+  }
+
+  @Option(
+      names = "--config",
+      paramLabel = "PATH",
+      scope = ScopeType.INHERIT,
+      description =
+          "Read this plugin.conf, instead of the one that plugstack.conf names or /etc/stepfence/plugin.conf.")
+  private @Nullable Path config;
+
+  private final Surroundings surroundings;
+  private final Output output;
+
+  /** The command on the real machine. */
+  public Main() {
+    this(
+        new RealSurroundings(), new Output(writer(FileDescriptor.out), writer(FileDescriptor.err)));
+  }
+
+  Main(Surroundings surroundings, Output output) {
+    this.surroundings = surroundings;
+    this.output = output;
+  }
+
+  private static Writer writer(FileDescriptor descriptor) {
+    return new OutputStreamWriter(new FileOutputStream(descriptor), UTF_8);
+  }
+
   /** Runs one subcommand. */
   public static void main(String[] arguments) {
-    System.exit(new CommandLine(new Main()).execute(arguments));
+    Logs.install(Logs.CONSOLE);
+    System.exit(new Main().run(arguments));
+  }
+
+  int run(String... arguments) {
+    return new CommandLine(this)
+        .setExpandAtFiles(false)
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .registerConverter(Size.class, Converters::size)
+        .registerConverter(Target.class, Converters::target)
+        .registerConverter(TaskMemory.class, Converters::taskMemory)
+        .setOut(output.forHelp())
+        .setParameterExceptionHandler((mistake, words) -> misused(mistake))
+        .setExecutionExceptionHandler((thrown, command, parsed) -> failed(thrown))
+        .execute(arguments);
+  }
+
+  private int misused(ParameterException mistake) {
+    CommandSpec command = mistake.getCommandLine().getCommandSpec();
+    output.complain(String.valueOf(mistake.getMessage()));
+    if (mistake instanceof UnmatchedArgumentException unknown
+        && !unknown.getSuggestions().isEmpty()) {
+      output.complain("did you mean " + String.join(" or ", unknown.getSuggestions()) + "?");
+    }
+    output.complain("see '" + command.qualifiedName() + " --help'");
+    return Exit.USAGE.code();
+  }
+
+  private int failed(Exception thrown) {
+    if (thrown instanceof Failure failure) {
+      failure.lines().forEach(output::complain);
+      return failure.exit().code();
+    }
+    if (thrown instanceof ConfigException config) {
+      config.problems().forEach(output::complain);
+    } else if (thrown instanceof KernelException || thrown instanceof NodeFault) {
+      output.complain(String.valueOf(thrown.getMessage()));
+    } else {
+      StackTraceElement[] trace = thrown.getStackTrace();
+      output.complain(
+          "internal error, which is worth a bug report: "
+              + thrown
+              + (trace.length == 0 ? "" : " at " + trace[0]));
+    }
+    return Exit.FAILED.code();
+  }
+
+  Optional<Path> configFile() {
+    return Optional.ofNullable(config).map(Path::toAbsolutePath);
+  }
+
+  Surroundings surroundings() {
+    return surroundings;
+  }
+
+  Output output() {
+    return output;
+  }
+
+  /** The machine, whose state only root can read: to anyone else it would look idle. */
+  Machine asRoot(String action) {
+    if (surroundings.uid() != 0) {
+      throw new Failure(Exit.NOT_ROOT, "cannot " + action + ": only root may; run it with sudo");
+    }
+    return surroundings.machine();
   }
 }

@@ -2,16 +2,13 @@ package org.stepfence.cli;
 
 import java.io.IOException;
 import java.nio.file.FileSystemException;
-import java.nio.file.Path;
-import java.util.Optional;
 import java.util.concurrent.Callable;
-import org.jspecify.annotations.Nullable;
 import org.stepfence.api.NodeFault;
 import org.stepfence.bridge.config.ConfigSource;
 import org.stepfence.bridge.host.NodeService;
 import org.stepfence.spi.Text;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
+import picocli.CommandLine.ParentCommand;
 
 /** {@code stepfence serve}. */
 @Command(
@@ -19,19 +16,13 @@ import picocli.CommandLine.Option;
     description =
         "Run the node service in the foreground: one warm JVM for all steps of this node.")
 final class Serve implements Callable<Integer> {
-  @Option(
-      names = "--config",
-      paramLabel = "PATH",
-      description = "The config to read at once, and to use where plugstack.conf names none.")
-  private @Nullable Path config;
+  @ParentCommand private Main main;
 
   @Override
   public Integer call() {
     String problem;
     try {
-      NodeService.run(
-          new ConfigSource(Optional.ofNullable(config).map(Path::toAbsolutePath), ""),
-          Systemd.fromEnvironment());
+      NodeService.run(new ConfigSource(main.configFile(), ""), Systemd.fromEnvironment());
       return 0;
     } catch (FileSystemException e) {
       problem = e + "; run it as root, with /run writable";

@@ -1,0 +1,84 @@
+package org.stepfence.cli;
+
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.bridge.config.Trust;
+import org.stepfence.cli.explain.DescribedJob;
+import org.stepfence.cli.explain.Description;
+import org.stepfence.cli.explain.Explanation;
+import org.stepfence.cli.explain.ExplanationText;
+import org.stepfence.cli.explain.LiveJob;
+import org.stepfence.cli.output.Exit;
+import org.stepfence.cli.output.Failure;
+import org.stepfence.cli.slurm.SiteConfig;
+import org.stepfence.cli.slurm.SlurmFiles;
+import org.stepfence.cli.system.Surroundings;
+import org.stepfence.cli.system.Target;
+import org.stepfence.spi.ConfigException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParentCommand;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "explain",
+    description = {
+      "Print each level's effective limit, and the file and line that set it.",
+      "Name a job that runs on this machine, or describe one with the options. A description needs neither root nor Slurm."
+    })
+final class ExplainCommand implements Callable<Integer> {
+  @ParentCommand private Main main;
+  @Spec private CommandSpec spec;
+
+  @Parameters(arity = "0..1", paramLabel = "JOB[.STEP]", description = Target.HELP)
+  private @Nullable Target target;
+
+  @Mixin(name = "job")
+  private JobOptions job = new JobOptions();
+
+  @Mixin private JsonOption json = new JsonOption();
+
+  @Override
+  public Integer call() throws ConfigException {
+    Explanation explanation = target == null ? described() : live(target);
+    if (json.wanted) {
+      main.output().json(explanation);
+    } else {
+      main.output().lines(ExplanationText.lines(explanation));
+    }
+    return Exit.OK.code();
+  }
+
+  private Explanation described() throws ConfigException {
+    Surroundings here = main.surroundings();
+    SlurmFiles slurm = here.slurm();
+    Description description = job.describe(here, slurm);
+    SiteConfig config = SiteConfig.find(slurm, main.configFile());
+    slurm.problems().forEach(problem -> main.output().complain("warning: " + problem));
+    return new Explanation(List.of(DescribedJob.explain(description, config.rules(Trust.ANYONE))));
+  }
+
+  private Explanation live(Target named) {
+    for (OptionSpec option : Objects.requireNonNull(spec.mixins().get("job")).options()) {
+      if (spec.commandLine().getParseResult().hasMatchedOption(option)) {
+        throw new Failure(
+            Exit.USAGE,
+            "cannot use "
+                + option.longestName()
+                + " with a job's id: a live job keeps the rules that it started with; give one or the other");
+      }
+    }
+    List<Explanation.Job> jobs =
+        LiveJob.explain(
+            main.asRoot("explain a live job").store(), named, main.surroundings().accounts());
+    if (jobs.isEmpty()) {
+      throw Failure.noSuch("explain " + named);
+    }
+    return new Explanation(jobs);
+  }
+}

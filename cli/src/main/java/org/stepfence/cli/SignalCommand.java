@@ -1,0 +1,59 @@
+package org.stepfence.cli;
+
+import java.util.concurrent.Callable;
+import org.stepfence.cli.control.Delivery;
+import org.stepfence.cli.control.Signal;
+import org.stepfence.cli.control.Signaller;
+import org.stepfence.cli.output.Exit;
+import org.stepfence.cli.output.Failure;
+import org.stepfence.cli.system.Target;
+import org.stepfence.spi.Text;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParentCommand;
+
+@Command(
+    name = "signal",
+    description = {
+      "Send a signal to every process of a job or step on this machine.",
+      "STOP freezes the step's cgroup and CONT thaws it. KILL cannot be outrun by forking. Slurm is not told, so a stopped job's time limit runs on."
+    })
+final class SignalCommand implements Callable<Integer> {
+  @ParentCommand private Main main;
+
+  @Parameters(index = "0", paramLabel = "JOB[.STEP]", description = Target.HELP)
+  private Target target;
+
+  @Parameters(
+      index = "1",
+      paramLabel = "SIGNAL",
+      description = "A name such as TERM or SIGUSR1, or a number.")
+  private String signalName = "";
+
+  @Mixin private JsonOption json = new JsonOption();
+
+  @Override
+  public Integer call() {
+    Signal signal;
+    try {
+      signal = Signal.parse(signalName);
+    } catch (IllegalArgumentException e) {
+      throw new Failure(
+          Exit.USAGE, "cannot send " + Text.quoted(signalName) + ": " + e.getMessage());
+    }
+    Delivery delivery = new Signaller(main.asRoot("signal " + target)).send(target, signal);
+    if (delivery.steps().isEmpty()) {
+      throw Failure.noSuch("signal " + target);
+    }
+    if (json.wanted) {
+      main.output().json(delivery);
+    } else {
+      main.output().lines(delivery.lines());
+    }
+    if (!delivery.errors().isEmpty()) {
+      throw new Failure(Exit.FAILED, delivery.errors());
+    }
+    return Exit.OK.code();
+  }
+}

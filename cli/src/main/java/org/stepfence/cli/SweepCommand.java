@@ -1,0 +1,57 @@
+package org.stepfence.cli;
+
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.stepfence.bridge.config.Trust;
+import org.stepfence.cli.control.Sweep;
+import org.stepfence.cli.output.Exit;
+import org.stepfence.cli.slurm.SiteConfig;
+import org.stepfence.proctrack.node.Sweeper;
+import org.stepfence.proctrack.rules.Rules;
+import org.stepfence.spi.ConfigException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParentCommand;
+
+@Command(
+    name = "sweep",
+    description = {
+      "End the processes, and remove the cgroups and state, that jobs which are over have left on this machine.",
+      "A job is swept only if none of its steps runs here and squeue says that it is over."
+    })
+final class SweepCommand implements Callable<Integer> {
+  @ParentCommand private Main main;
+
+  @Option(
+      names = {"-n", "--dry-run"},
+      description = "Say what would be swept, and leave it.")
+  private boolean dryRun;
+
+  @Mixin private JsonOption json = new JsonOption();
+
+  @Override
+  public Integer call() throws ConfigException {
+    Sweeper sweeper = new Sweeper(main.asRoot("sweep"), rules());
+    Sweep sweep = Sweep.run(sweeper, main.surroundings().controller(), dryRun);
+    if (json.wanted) {
+      main.output().json(sweep);
+    } else {
+      main.output().lines(sweep.lines());
+    }
+    return (sweep.isComplete() ? Exit.OK : Exit.FAILED).code();
+  }
+
+  // The rules only say where to look for cgroups whose state is lost, so a sweep can do without.
+  private Rules rules() throws ConfigException {
+    try {
+      return SiteConfig.find(main.surroundings().slurm(), main.configFile()).rules(Trust.ROOT);
+    } catch (ConfigException e) {
+      if (main.configFile().isPresent()) {
+        throw e;
+      }
+      main.output().complain("warning: sweeping without the config: " + e.getMessage());
+      return Rules.parse(List.of());
+    }
+  }
+}

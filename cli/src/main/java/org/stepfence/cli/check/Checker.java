@@ -1,0 +1,96 @@
+package org.stepfence.cli.check;
+
+import static org.stepfence.cli.check.Finding.Topic.CGROUPS;
+import static org.stepfence.cli.check.Finding.Topic.SLURM;
+import static org.stepfence.cli.check.Finding.Topic.TREE;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.stepfence.api.NodeFault;
+import org.stepfence.cli.slurm.SiteConfig;
+import org.stepfence.cli.slurm.SlurmFiles;
+import org.stepfence.cli.system.Surroundings;
+import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.rules.Rules;
+
+/** Runs the checks in order, each with what the earlier ones have learnt. */
+public final class Checker {
+  private final Surroundings here;
+  private final SlurmFiles slurm;
+  private final ConfigCheck configCheck;
+
+  public Checker(Surroundings here, Optional<Path> configFile) {
+    this.here = here;
+    this.slurm = here.slurm();
+    this.configCheck =
+        new ConfigCheck(SiteConfig.find(slurm, configFile), here.accounts(), slurm.conf());
+  }
+
+  /** The config alone, wherever it lies. */
+  public Checkup draft() {
+    return Checkup.of(configCheck.draft(here.uid()).findings());
+  }
+
+  /** The config and the node, or each of this machine's nodes. */
+  public Checkup node(Optional<String> name) {
+    ConfigCheck.Result config = configCheck.installed();
+    List<Finding> findings = new ArrayList<>(config.findings());
+    findings.addAll(slurmFiles());
+    slurm.plugstack().ifPresent(stack -> findings.addAll(PlugstackCheck.of(stack, slurm.conf())));
+    if (slurm.paths().conf().isPresent()) {
+      findings.add(ShimCheck.of(slurm, here.installation().home()));
+    }
+    findings.addAll(
+        new JvmCheck(here.installation())
+            .of(slurm.entry().flatMap(entry -> entry.argument("jvm"))));
+    ServiceCheck service =
+        ServiceCheck.probe(here.installation().state(), here.uid(), slurm.entry());
+    findings.add(service.finding());
+    findings.addAll(StateCheck.of(here.machine(), here.installation().state(), here.uid()));
+    if (slurm.paths().conf().isEmpty() || config.rules().isEmpty()) {
+      findings.add(TREE.skipped("the cgroup checks need slurm.conf and a config without errors"));
+      return Checkup.of(findings);
+    }
+    Rules rules = config.rules().get();
+    findings.addAll(new SettingsCheck(slurm.conf(), rules, service).findings(config.plugins()));
+    for (String node : name.map(List::of).orElseGet(() -> here.nodeNames(slurm))) {
+      for (Finding finding : fencing(rules, node, service)) {
+        findings.add(rules.mayEnforceOn(node) ? finding : finding.onceEnforced());
+      }
+    }
+    return Checkup.of(findings);
+  }
+
+  private List<Finding> slurmFiles() {
+    if (slurm.paths().conf().isEmpty()) {
+      return List.of(
+          SLURM.error(
+              "found no slurm.conf; set SLURM_CONF, start slurmd if it is configless, or check the config alone with --config-only"));
+    }
+    return slurm.problems().isEmpty()
+        ? List.of(SLURM.ok(slurm.paths().conf().get().toString()))
+        : slurm.problems().stream()
+            .map(
+                problem ->
+                    SLURM.error(
+                        problem + "; mend the file, or SLURM_CONF if that names the wrong one"))
+            .toList();
+  }
+
+  private List<Finding> fencing(Rules rules, String node, ServiceCheck service) {
+    List<Finding> findings = new ArrayList<>();
+    try {
+      Cgroups cgroups = here.machine().cgroups();
+      findings.addAll(
+          new TreeCheck(slurm.conf(), slurm.placement(), cgroups.isV2(), rules, node)
+              .findings(service));
+      findings.addAll(new CgroupCheck(cgroups, rules, node).findings(slurm));
+    } catch (NodeFault | KernelException e) {
+      findings.add(CGROUPS.error(String.valueOf(e.getMessage())));
+    }
+    return findings;
+  }
+}

@@ -1,0 +1,131 @@
+package org.stepfence.cli.check;
+
+import static org.stepfence.cli.check.Finding.Topic.CONFIG;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.stepfence.bridge.config.Trust;
+import org.stepfence.bridge.loading.Site;
+import org.stepfence.bridge.loading.SiteLoader;
+import org.stepfence.bridge.loading.SitePlugin;
+import org.stepfence.cli.slurm.SiteConfig;
+import org.stepfence.cli.slurm.SlurmConf;
+import org.stepfence.cli.system.Accounts;
+import org.stepfence.proctrack.rules.Rules;
+import org.stepfence.proctrack.rules.Selector;
+import org.stepfence.spi.ConfigException;
+import org.stepfence.spi.Text;
+
+/** Loads the config as a step would, and looks up the names that its selectors give. */
+record ConfigCheck(SiteConfig config, Accounts accounts, SlurmConf slurm) {
+  /** The rules are present if they can be read, even where a plugin cannot. */
+  record Result(List<Finding> findings, Optional<Rules> rules, List<SitePlugin> plugins) {}
+
+  Result installed() {
+    return check(Trust.ROOT, Optional.empty());
+  }
+
+  /** Who may write a draft is only a warning. Its jars must still be root's or the caller's. */
+  Result draft(long uid) {
+    Trust trust = Trust.rootAnd((int) uid);
+    Path file = config.source().path();
+    try {
+      return check(
+          trust, trust.objection(file).map(objection -> Text.printable(file + ": " + objection)));
+    } catch (IOException e) {
+      return check(trust, Optional.empty()); // Loading says what is wrong with the file.
+    }
+  }
+
+  private Result check(Trust trust, Optional<String> excused) {
+    List<Finding> findings = new ArrayList<>();
+    List<SitePlugin> plugins = List.of();
+    try {
+      Site site = SiteLoader.installed(SiteLoader.Mode.CHECK, trust).load(config.source());
+      site.warnings().forEach(warning -> findings.add(CONFIG.warning(warning)));
+      plugins = site.plugins();
+    } catch (ConfigException e) {
+      for (String problem : e.problems()) {
+        findings.add(
+            excused.equals(Optional.of(problem))
+                ? CONFIG.warning("on a node, " + problem)
+                : CONFIG.error(problem));
+      }
+    }
+    if (findings.stream().noneMatch(finding -> finding.severity() == Finding.Severity.ERROR)) {
+      findings.add(0, CONFIG.ok(summary(plugins)));
+    }
+    Optional<Rules> rules = rules();
+    rules.ifPresent(present -> findings.addAll(unknownNames(present)));
+    return new Result(findings, rules, plugins);
+  }
+
+  private Optional<Rules> rules() {
+    try {
+      return Optional.of(config.rules(Trust.ANYONE));
+    } catch (ConfigException reportedAlready) {
+      return Optional.empty();
+    }
+  }
+
+  private String summary(List<SitePlugin> plugins) {
+    Path file = config.source().path();
+    return (Files.exists(file) ? file.toString() : "the defaults, as there is no " + file)
+        + (config.source().rules().isBlank() ? "" : ", and the rules in plugstack.conf")
+        + (plugins.isEmpty()
+            ? ""
+            : "; plugins: "
+                + plugins.stream().map(SitePlugin::name).collect(Collectors.joining(", ")));
+  }
+
+  private List<Finding> unknownNames(Rules rules) {
+    List<Finding> findings = new ArrayList<>();
+    String harmless = "; correct it, unless it is meant for other nodes";
+    for (Rules.Mention user :
+        unknown(rules, Selector.USER, name -> accounts.uid(name).isPresent())) {
+      findings.add(
+          CONFIG.warning(
+              user.origin() + ": this machine has no user " + Text.quoted(user.name()) + harmless));
+    }
+    for (Rules.Mention group :
+        unknown(rules, Selector.GROUP, name -> accounts.gid(name).isPresent())) {
+      findings.add(
+          CONFIG.warning(
+              group.origin()
+                  + ": this machine has no group "
+                  + Text.quoted(group.name())
+                  + harmless));
+    }
+    List<String> partitions = slurm.partitions();
+    for (Rules.Mention partition :
+        unknown(
+            rules, Selector.PARTITION, name -> partitions.isEmpty() || partitions.contains(name))) {
+      findings.add(
+          CONFIG.warning(
+              partition.origin()
+                  + ": slurm.conf has no partition "
+                  + Text.quoted(partition.name())
+                  + "; did you mean "
+                  + Text.nearest(partition.name(), partitions)
+                  + "?"));
+    }
+    return findings;
+  }
+
+  /** Each name once, at its strongest line, since a look-up may go to a directory server. */
+  private static List<Rules.Mention> unknown(
+      Rules rules, Selector selector, Predicate<String> known) {
+    Set<String> seen = new HashSet<>();
+    return rules.mentions(selector).stream()
+        .filter(mention -> seen.add(mention.name()) && !known.test(mention.name()))
+        .toList();
+  }
+}

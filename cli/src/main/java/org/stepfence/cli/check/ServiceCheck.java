@@ -1,0 +1,115 @@
+package org.stepfence.cli.check;
+
+import static org.stepfence.cli.check.Finding.Topic.SERVICE;
+
+import java.io.IOException;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Function;
+import org.stepfence.bridge.wire.Decoder;
+import org.stepfence.bridge.wire.Encoder;
+import org.stepfence.bridge.wire.Frames;
+import org.stepfence.bridge.wire.Malformed;
+import org.stepfence.bridge.wire.MessageType;
+import org.stepfence.cli.slurm.Plugstack;
+
+/**
+ * Greets the node service as the shim does.
+ *
+ * @param stepsHaveOwnJvm whether it is known that steps do without the service
+ */
+record ServiceCheck(Finding finding, boolean stepsHaveOwnJvm) {
+  private static final Duration PATIENCE = Duration.ofSeconds(5);
+
+  static ServiceCheck probe(Path state, long uid, Optional<Plugstack.Entry> entry) {
+    return probe(
+        state.resolve("service.sock"),
+        uid,
+        entry.flatMap(line -> line.argument("host")).orElse("auto"),
+        PATIENCE);
+  }
+
+  static ServiceCheck probe(Path socket, long uid, String host, Duration patience) {
+    if (host.equalsIgnoreCase("embedded")) {
+      return new ServiceCheck(SERVICE.ok("not used, with host=embedded"), true);
+    }
+    if (uid != 0) {
+      return new ServiceCheck(SERVICE.skipped("only root can reach " + socket), false);
+    }
+    Function<String, Finding> fault =
+        host.equalsIgnoreCase("service") ? SERVICE::error : SERVICE::warning;
+    String restart = "; run 'systemctl restart stepfence'";
+    SocketChannel channel;
+    try {
+      channel = connect(socket);
+    } catch (IOException e) {
+      return new ServiceCheck(
+          host.equalsIgnoreCase("service")
+              ? SERVICE.error(
+                  "not running, and host=service needs it; run 'systemctl enable --now stepfence'")
+              : SERVICE.note(
+                  "not running, so each step starts a JVM of its own; for faster launches, run 'systemctl enable --now stepfence'"),
+          true);
+    }
+    try (channel) {
+      long version = greet(channel, patience);
+      return version == MessageType.PROTOCOL_VERSION
+          ? new ServiceCheck(
+              SERVICE.ok("answers at " + socket + " with protocol " + version), false)
+          : new ServiceCheck(
+              fault.apply(
+                  "it speaks protocol "
+                      + version
+                      + ", and this release "
+                      + MessageType.PROTOCOL_VERSION
+                      + restart),
+              true);
+    } catch (IOException | Malformed e) {
+      return new ServiceCheck(
+          fault.apply(
+              "it does not answer at " + socket + ", which holds up every launch" + restart),
+          true);
+    }
+  }
+
+  private static SocketChannel connect(Path socket) throws IOException {
+    SocketChannel channel = SocketChannel.open(StandardProtocolFamily.UNIX);
+    try {
+      // A blocking connect would wait for ever on a stopped service whose backlog is full.
+      channel.configureBlocking(false);
+      channel.connect(UnixDomainSocketAddress.of(socket));
+      return channel;
+    } catch (IOException e) {
+      channel.close();
+      throw e;
+    }
+  }
+
+  private static long greet(SocketChannel channel, Duration patience)
+      throws IOException, Malformed {
+    channel.write(
+        ByteBuffer.wrap(
+            new Encoder().number(MessageType.PROTOCOL_VERSION).frame(MessageType.HELLO)));
+    Frames frames = new Frames();
+    ByteBuffer bytes = ByteBuffer.allocate(64);
+    try (Selector selector = Selector.open()) {
+      channel.register(selector, SelectionKey.OP_READ);
+      while (selector.select(key -> {}, patience.toMillis()) > 0
+          && channel.read(bytes.clear()) > 0) {
+        for (Decoder message : frames.feed(bytes.array(), bytes.position())) {
+          if (message.type() == MessageType.HELLO) {
+            return message.number();
+          }
+        }
+      }
+    }
+    throw new IOException("no greeting");
+  }
+}

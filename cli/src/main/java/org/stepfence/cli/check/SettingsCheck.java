@@ -1,0 +1,105 @@
+package org.stepfence.cli.check;
+
+import static org.stepfence.cli.check.Finding.Topic.SLURM;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.stepfence.bridge.loading.SitePlugin;
+import org.stepfence.cli.slurm.SlurmConf;
+import org.stepfence.proctrack.rules.Key;
+import org.stepfence.proctrack.rules.Rules;
+import org.stepfence.proctrack.rules.Selector;
+
+/** Settings of slurm.conf that defeat a rule or a plugin, in any tree. */
+record SettingsCheck(SlurmConf slurm, Rules rules, ServiceCheck service) {
+  List<Finding> findings(List<SitePlugin> plugins) {
+    List<Finding> findings = new ArrayList<>();
+    memory().ifPresent(findings::add);
+    if (slurm.mentions("PrologFlags", "RunInJob")) {
+      findings.add(runInJob(plugins));
+    }
+    if (slurm.mentions("LaunchParameters", "slurmstepd_memlock_all") && service.stepsHaveOwnJvm()) {
+      findings.add(
+          SLURM.warning(
+              "slurmstepd_memlock_all would pin an embedded JVM, so each step starts one in another process; run the node service, with host=auto or host=service"));
+    }
+    if (slurm.mentions("NamespaceType", "linux") && !service.stepsHaveOwnJvm()) {
+      findings.add(
+          SLURM.warning(
+              "under namespace/linux, a step in a new pid namespace cannot use the node service; keep CLONE_NEWPID out of its settings, or set host=embedded"));
+    }
+    if (slurm.mentions("JobAcctGatherParams", "OverMemoryKill")) {
+      findings.add(
+          SLURM.warning(
+              "with OverMemoryKill, Slurm ends steps by its own samples, and we cannot explain those kills; remove it from JobAcctGatherParams"));
+    }
+    if (slurm.number("VSizeFactor").orElse(0) > 0) {
+      findings.add(
+          SLURM.note(
+              "VSizeFactor also limits address space, which can fail a job inside its memory limit; remove it to count only memory in use"));
+    }
+    if (!slurm.mentions("AccountingStorageType", "slurmdbd")) {
+      rules.mentions(Selector.QOS).stream()
+          .findFirst()
+          .ifPresent(
+              qos ->
+                  findings.add(
+                      SLURM.warning(
+                          qos.origin()
+                              + ": jobs have no QOS without accounting_storage/slurmdbd; select by something else")));
+    }
+    return findings;
+  }
+
+  private Optional<Finding> memory() {
+    if (slurm.value("SelectTypeParameters").isEmpty()) {
+      return Optional.empty(); // The default depends on the release.
+    }
+    if (slurm.mentions("SelectTypeParameters", "_Memory")) {
+      return rules.uses(Key.DEFAULT_MEMORY_PER_CPU).stream()
+          .findFirst()
+          .map(
+              ruling ->
+                  SLURM.warning(
+                      ruling
+                          + " is for jobs to which Slurm allocates no memory, but it schedules memory here; use JobMemoryCapPerCPU, or Slurm's DefMemPerCPU"));
+    }
+    boolean limited =
+        Stream.of(
+                Key.DEFAULT_MEMORY_PER_CPU,
+                Key.JOB_MEMORY_CAP_PER_CPU,
+                Key.JOB_MEMORY_CAP_PER_NODE,
+                Key.JOB_MEMORY_CAP_TOTAL,
+                Key.USER_MEMORY_QUOTA,
+                Key.ALL_JOBS_MEMORY_CAP)
+            .anyMatch(key -> !rules.uses(key).isEmpty());
+    return limited
+        ? Optional.empty()
+        : Optional.of(
+            SLURM.warning(
+                "Slurm does not schedule memory and no rule limits it, so jobs may have no limit; set DefaultMemoryPerCPU or AllJobsMemoryCap"));
+  }
+
+  private static Finding runInJob(List<SitePlugin> plugins) {
+    String skips = "with PrologFlags=RunInJob, Slurm skips the prolog and epilog hooks";
+    List<String> losers =
+        plugins.stream()
+            .filter(
+                plugin ->
+                    plugin.declared().hasHook("jobProlog")
+                        || plugin.declared().hasHook("jobEpilog"))
+            .map(SitePlugin::name)
+            .toList();
+    return losers.isEmpty()
+        ? SLURM.note(
+            skips
+                + "; a job's extern step cleans up instead, and after a crash the node service or 'stepfence sweep'")
+        : SLURM.warning(
+            skips
+                + " of "
+                + String.join(", ", losers)
+                + "; remove the flag, or do that work in Prolog and Epilog scripts");
+  }
+}

@@ -1,0 +1,75 @@
+package org.stepfence.cli.check;
+
+import static org.stepfence.cli.check.Finding.Topic.STATE;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.stepfence.api.Size;
+import org.stepfence.bridge.config.Trust;
+import org.stepfence.cli.output.Words;
+import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.node.Machine;
+import org.stepfence.proctrack.state.StepState;
+
+/** The folders of state and records, and what dead steps have left. */
+final class StateCheck {
+  private static final Size LEAST_ROOM = Size.ofMebibytes(1);
+
+  private StateCheck() {}
+
+  static List<Finding> of(Machine machine, Path state, long uid) {
+    List<Finding> findings = new ArrayList<>();
+    for (Path folder :
+        List.of(state, Objects.requireNonNull(machine.records().file().getParent()))) {
+      if (Files.isDirectory(folder)) {
+        findings.addAll(folder(folder));
+      }
+    }
+    if (uid != 0) {
+      findings.add(STATE.skipped("only root can read " + state));
+      return findings;
+    }
+    List<StepState> steps =
+        machine.store().nodes().stream()
+            .flatMap(node -> machine.store().jobs(node).stream())
+            .flatMap(job -> job.steps().stream())
+            .toList();
+    long orphans = steps.stream().filter(step -> !step.isLive(machine.proc())).count();
+    if (orphans > 0) {
+      findings.add(
+          STATE.warning(
+              "slurmstepd is gone from "
+                  + Words.count(orphans, "step")
+                  + "; see 'stepfence status', and run 'stepfence sweep'"));
+    }
+    return findings.isEmpty()
+        ? List.of(STATE.ok(Words.count(steps.size(), "fenced step") + " in " + state))
+        : findings;
+  }
+
+  private static List<Finding> folder(Path folder) {
+    List<Finding> findings = new ArrayList<>();
+    try {
+      if (Trust.ROOT.objection(folder).isPresent()) {
+        findings.add(
+            STATE.warning(
+                "others than root can change "
+                    + folder
+                    + " or a folder above it; give them to root (chown root, chmod go-w)"));
+      }
+      if (Files.getFileStore(folder).getUnallocatedSpace() < LEAST_ROOM.bytes()) {
+        findings.add(
+            STATE.warning(
+                folder
+                    + " is full: limits hold, but what should be kept there is lost; make room"));
+      }
+    } catch (IOException e) {
+      findings.add(STATE.skipped("cannot look at " + folder + ": " + KernelException.reason(e)));
+    }
+    return findings;
+  }
+}

@@ -1,0 +1,60 @@
+package org.stepfence.cli.explain;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.stepfence.api.JobMemory;
+import org.stepfence.api.JobRecord;
+import org.stepfence.api.Size;
+import org.stepfence.api.StepMemory;
+import org.stepfence.proctrack.plan.Request;
+import org.stepfence.proctrack.rules.Subject;
+
+/**
+ * A job that does not exist, with one step.
+ *
+ * @param slurmLimits whether Slurm writes memory limits of its own on this node
+ */
+public record Description(
+    String nodeName,
+    Identity identity,
+    Booking record,
+    JobMemory jobMemory,
+    StepMemory stepMemory,
+    int tasks,
+    Request request,
+    Size ram,
+    boolean slurmLimits)
+    implements Subject {
+  /** {@code (uid_t) -1}, which no user can have. */
+  private static final long NO_UID = 0xffffffffL;
+
+  /** What the controller would say. An empty partition matches no rule. */
+  public record Booking(
+      String partition,
+      Optional<String> account,
+      Optional<String> qos,
+      int cpusOnNode,
+      int totalCpus)
+      implements JobRecord {}
+
+  @Override
+  public long uid() {
+    return identity.uid().orElse(NO_UID);
+  }
+
+  @Override
+  public List<Long> gids() {
+    return identity.gids();
+  }
+
+  @Override
+  public Optional<String> userName() {
+    return identity.name();
+  }
+
+  @Override
+  public Set<String> groupNames() {
+    return identity.groupNames();
+  }
+}

@@ -1,0 +1,5 @@
+/** Metrics for Prometheus. */
+@NullMarked
+package org.stepfence.cli.metrics;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,34 @@
+package org.stepfence.cli.slurm;
+
+/** What Slurm's own cgroup plugins do with a step. */
+public record Placement(
+    boolean tracks,
+    boolean constrainsMemory,
+    boolean constrainsCores,
+    boolean constrainsDevices,
+    boolean accounts) {
+  public static Placement of(SlurmConf slurm, SlurmConf cgroup) {
+    boolean task = slurm.mentions("TaskPlugin", "cgroup");
+    return new Placement(
+        slurm.value("ProctrackType").isEmpty() || slurm.mentions("ProctrackType", "cgroup"),
+        task && (cgroup.isYes("ConstrainRAMSpace") || cgroup.isYes("ConstrainSwapSpace")),
+        task && cgroup.isYes("ConstrainCores"),
+        task && cgroup.isYes("ConstrainDevices"),
+        slurm.mentions("JobAcctGatherType", "cgroup"));
+  }
+
+  /** Whether tasks land in a memory cgroup of Slurm's. On v2 every cgroup is one. */
+  public boolean holdsMemory(boolean v2) {
+    return v2 ? tracks || separatesTasks() : constrainsMemory || accounts;
+  }
+
+  /** Whether {@code Tree=own} would take tasks away from Slurm. */
+  public boolean excludesOwnTree(boolean v2) {
+    return holdsMemory(v2) || constrainsCores;
+  }
+
+  /** Whether, on v2, each task gets a cgroup of its own. */
+  public boolean separatesTasks() {
+    return constrainsMemory || constrainsCores || constrainsDevices || accounts;
+  }
+}

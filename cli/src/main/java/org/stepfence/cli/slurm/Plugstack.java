@@ -1,0 +1,98 @@
+package org.stepfence.cli.slurm;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.stepfence.spi.Text;
+
+/**
+ * Our lines of plugstack.conf and the files that it includes.
+ *
+ * @param entries in order; Slurm loads a file only once
+ * @param misread our lines that Slurm would not read as they were meant, each with the fix
+ */
+public record Plugstack(Path file, List<Entry> entries, List<String> misread) {
+  public static final String SHIM = "spank_stepfence.so";
+
+  /** Slurm reads a line into PATH_MAX bytes, and takes the rest for another line. */
+  private static final int LONGEST_LINE = 4095;
+
+  /** A line that loads the shim. */
+  public record Entry(String origin, boolean required, String shim, List<String> arguments) {
+    /** One of the shim's own arguments, which stand before the rules. */
+    public Optional<String> argument(String key) {
+      return arguments.stream()
+          .takeWhile(word -> word.matches("(?is)(config|host|jvm|deadline)=.*"))
+          .filter(word -> word.toLowerCase(Locale.ROOT).startsWith(key + "="))
+          .map(word -> word.substring(key.length() + 1).stripTrailing())
+          .reduce((earlier, later) -> later);
+    }
+  }
+
+  static Plugstack read(Path file, TextFiles files) {
+    Plugstack stack = new Plugstack(file, new ArrayList<>(), new ArrayList<>());
+    if (!Files.notExists(file)) {
+      stack.add(file, files);
+    }
+    return stack;
+  }
+
+  private void add(Path path, TextFiles files) {
+    files.read(
+        path,
+        text -> {
+          String[] lines = text.split("\n", -1);
+          for (int i = 0; i < lines.length; i++) {
+            addLine(path, i + 1, lines[i], files);
+          }
+        });
+  }
+
+  private void addLine(Path path, int number, String line, TextFiles files) {
+    String code = line.split("#", -1)[0];
+    List<String> words =
+        Stream.of(code.split("[ \t]+", -1)).filter(word -> !word.isEmpty()).toList();
+    if (words.size() >= 2 && words.get(0).equals("include")) {
+      Glob.expand(path.resolveSibling("."), words.get(1))
+          .forEach(included -> add(included.normalize(), files));
+    } else if (words.stream().limit(2).anyMatch(word -> word.contains("spank_stepfence"))) {
+      String origin = path + ":" + number;
+      mistake(code, words)
+          .ifPresentOrElse(
+              mistake -> misread.add(origin + ": " + mistake),
+              () ->
+                  entries.add(
+                      new Entry(
+                          origin,
+                          words.get(0).equals("required"),
+                          words.get(1),
+                          words.subList(2, words.size()))));
+    }
+  }
+
+  private static Optional<String> mistake(String code, List<String> words) {
+    if (!List.of("required", "optional").contains(words.get(0))) {
+      return Optional.of(
+          "Slurm ignores a line that starts with "
+              + Text.quoted(words.get(0))
+              + "; start it with required or optional");
+    }
+    if (words.get(1).endsWith("\r")) {
+      return Optional.of(
+          "Slurm takes the carriage return for part of the plugin's name; save the file with LF line ends");
+    }
+    return code.getBytes(UTF_8).length > LONGEST_LINE
+        ? Optional.of("Slurm cuts a line at " + LONGEST_LINE + " bytes; move rules to plugin.conf")
+        : Optional.empty();
+  }
+
+  public Optional<Entry> entry() {
+    return entries.stream().findFirst();
+  }
+}

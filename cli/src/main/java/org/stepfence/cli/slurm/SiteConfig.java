@@ -1,0 +1,30 @@
+package org.stepfence.cli.slurm;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import org.stepfence.bridge.config.ConfigSource;
+import org.stepfence.bridge.config.Trust;
+import org.stepfence.proctrack.rules.Rules;
+import org.stepfence.spi.ConfigException;
+
+/** Our config as steps see it: plugin.conf, and then the rules on our line of plugstack.conf. */
+public record SiteConfig(ConfigSource source) {
+  /** A file that was named on the command line stands in for plugin.conf. */
+  public static SiteConfig find(SlurmFiles slurm, Optional<Path> file) {
+    ConfigSource source =
+        ConfigSource.ofPlugstack(slurm.entry().map(Plugstack.Entry::arguments).orElse(List.of()));
+    return new SiteConfig(file.map(source::withFile).orElse(source));
+  }
+
+  /** The built-in plugin's rules. No site plugin is loaded for them. */
+  public Rules rules(Trust trust) throws ConfigException {
+    return Rules.parse(
+        source.read(trust).stream()
+            .filter(
+                line ->
+                    line.settings().stream()
+                        .noneMatch(setting -> setting.key().equalsIgnoreCase("Plugin")))
+            .toList());
+  }
+}

@@ -1,0 +1,54 @@
+package org.stepfence.cli.status;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The live tree at one moment. A component that is null has no value, or is unknown. */
+public record Status(String time, List<Node> nodes) {
+  /**
+   * The figures of one level.
+   *
+   * @param cgroup its memory cgroup; a user has none in Slurm's v2 tree, and gets the jobs' sums
+   * @param usedBytes with file cache
+   * @param processes without slurmstepd
+   */
+  public record Fence(
+      @Nullable String cgroup,
+      @Nullable Long limitBytes,
+      long usedBytes,
+      long unreclaimableBytes,
+      long cacheBytes,
+      @Nullable Long peakBytes,
+      @Nullable String cpuset,
+      int processes) {}
+
+  /** Whose cgroups hold a step's memory. */
+  public enum Tree {
+    OWN,
+    SLURM
+  }
+
+  /** A node. Like a user and a job, it has no fence while no step is fenced in it. */
+  public record Node(String name, @Nullable Fence fence, List<User> users) {}
+
+  public record User(long uid, @Nullable String name, @Nullable Fence fence, List<Job> jobs) {}
+
+  public record Job(long id, boolean enforced, @Nullable Fence fence, List<Step> steps) {}
+
+  /**
+   * A step.
+   *
+   * @param orphaned whether its slurmstepd is gone
+   * @param tasks those that have a cgroup of their own
+   */
+  public record Step(
+      String id,
+      Tree tree,
+      String started,
+      boolean frozen,
+      boolean orphaned,
+      Fence fence,
+      List<Task> tasks) {}
+
+  public record Task(int rank, Fence fence) {}
+}

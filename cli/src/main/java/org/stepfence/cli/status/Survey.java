@@ -1,0 +1,152 @@
+package org.stepfence.cli.status;
+
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.api.IdSet;
+import org.stepfence.api.Size;
+import org.stepfence.cli.system.Accounts;
+import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.cgroup.MemoryUse;
+import org.stepfence.proctrack.node.Machine;
+import org.stepfence.proctrack.plan.Limit;
+import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.proctrack.state.StepState;
+import org.stepfence.proctrack.tree.Branch;
+
+/** Finds the steps in our state, and asks the kernel about each level. It takes no lock. */
+public record Survey(Machine machine, Accounts accounts) {
+  private record Saved(long id, long uid, boolean enforced, List<StepState> steps) {}
+
+  public Status take() {
+    return new Status(
+        seconds(Instant.now()), machine.store().nodes().stream().map(this::node).toList());
+  }
+
+  private static String seconds(Instant time) {
+    return Instant.ofEpochSecond(time.getEpochSecond()).toString();
+  }
+
+  private Status.Node node(String name) {
+    Map<Long, List<Saved>> byUser =
+        machine.store().jobs(name).stream()
+            .flatMap(folder -> saved(folder).stream())
+            .collect(Collectors.groupingBy(Saved::uid, TreeMap::new, Collectors.toList()));
+    List<Status.User> users =
+        byUser.entrySet().stream().map(user -> user(user.getKey(), user.getValue())).toList();
+    int processes = processes(users.stream().map(Status.User::fence));
+    return new Status.Node(
+        name,
+        newest(byUser.values().stream().flatMap(List::stream))
+            .map(
+                step ->
+                    fence(step.layout().memory().root(), step.layout().cpuset().root(), processes))
+            .orElse(null),
+        users);
+  }
+
+  private static Optional<Saved> saved(JobFolder folder) {
+    List<StepState> steps = folder.steps();
+    return steps.isEmpty()
+        ? folder.state().map(job -> new Saved(folder.id(), job.uid(), job.rules().enforce(), steps))
+        : Optional.of(new Saved(folder.id(), steps.get(0).key().uid(), true, steps));
+  }
+
+  private Status.User user(long uid, List<Saved> saved) {
+    List<Status.Job> jobs = saved.stream().map(this::job).toList();
+    List<Status.Fence> fences =
+        jobs.stream().flatMap(job -> Stream.ofNullable(job.fence())).toList();
+    return new Status.User(
+        uid,
+        accounts.userName(uid).orElse(null),
+        newest(saved.stream()).map(step -> userFence(step, fences)).orElse(null),
+        jobs);
+  }
+
+  private Status.Fence userFence(StepState step, List<Status.Fence> jobs) {
+    Optional<Path> cgroup = step.layout().memory().user();
+    Branch cpuset = step.layout().cpuset();
+    if (cgroup.isPresent()) {
+      return fence(cgroup.get(), cpuset.user().orElse(cpuset.root()), processes(jobs.stream()));
+    }
+    Limit quota = step.limits().get("user");
+    return new Status.Fence(
+        null,
+        quota == null ? null : quota.size().bytes(),
+        jobs.stream().mapToLong(Status.Fence::usedBytes).sum(),
+        jobs.stream().mapToLong(Status.Fence::unreclaimableBytes).sum(),
+        jobs.stream().mapToLong(Status.Fence::cacheBytes).sum(),
+        null,
+        null,
+        processes(jobs.stream()));
+  }
+
+  private Status.Job job(Saved job) {
+    List<Status.Step> steps = job.steps().stream().map(this::step).toList();
+    int processes = processes(steps.stream().map(Status.Step::fence));
+    return new Status.Job(
+        job.id(),
+        job.enforced(),
+        newest(Stream.of(job))
+            .map(
+                step ->
+                    fence(step.layout().memory().job(), step.layout().cpuset().job(), processes))
+            .orElse(null),
+        steps);
+  }
+
+  private Status.Step step(StepState step) {
+    Cgroups cgroups = machine.cgroups();
+    Branch memory = step.layout().memory();
+    Branch cpuset = step.layout().cpuset();
+    Path tracked = step.layout().tracked().step();
+    List<Status.Task> tasks = new ArrayList<>();
+    for (int i = 0; i < memory.tasks().size(); i++) {
+      Path task = memory.tasks().get(i);
+      if (memory.isAlone(i)) {
+        tasks.add(
+            new Status.Task(
+                step.ranks().get(i),
+                fence(task, cpuset.tasks().get(i), cgroups.processes(task).size())));
+      }
+    }
+    return new Status.Step(
+        step.key().stepId().toString(),
+        memory.own() ? Status.Tree.OWN : Status.Tree.SLURM,
+        seconds(step.started()),
+        cgroups.isFrozen(tracked),
+        !step.isLive(machine.proc()),
+        fence(memory.step(), cpuset.step(), cgroups.processes(tracked).size()),
+        tasks);
+  }
+
+  private Status.Fence fence(Path memory, Path cpuset, int processes) {
+    Cgroups cgroups = machine.cgroups();
+    MemoryUse use = cgroups.memoryUse(memory).orElse(MemoryUse.NONE);
+    return new Status.Fence(
+        memory.toString(),
+        cgroups.memoryLimit(memory).map(Size::bytes).orElse(null),
+        cgroups.memoryCurrent(memory).orElse(Size.ZERO).bytes(),
+        use.unreclaimable().bytes(),
+        use.cache().bytes(),
+        cgroups.memoryPeak(memory).map(Size::bytes).orElse(null),
+        cgroups.cpus(cpuset).map(IdSet::toString).orElse(null),
+        processes);
+  }
+
+  private static Optional<StepState> newest(Stream<Saved> jobs) {
+    return jobs.flatMap(job -> job.steps().stream()).max(Comparator.comparing(StepState::started));
+  }
+
+  private static int processes(Stream<Status.@Nullable Fence> fences) {
+    return fences.mapToInt(fence -> fence == null ? 0 : fence.processes()).sum();
+  }
+}
