@@ -1,6 +1,7 @@
 package org.stepfence.proctrack.kernel;
 
 import com.sun.jna.Native;
+import com.sun.jna.NativeLibrary;
 import java.nio.file.Path;
 
 /** Linux-only calls, through JNA. Loading it is slow, so nothing on a step's way to launch may. */
@@ -17,7 +18,7 @@ final class Libc {
   static {
     // JNA would otherwise run ldconfig, and slurmstepd reaps every child of its own.
     System.getProperties().putIfAbsent("jna.platform.library.path", "");
-    Native.register(Libc.class, com.sun.jna.NativeLibrary.getProcess());
+    Native.register(Libc.class, NativeLibrary.getProcess());
   }
 
   private Libc() {}

@@ -1,6 +1,8 @@
 package org.stepfence.proctrack.kernel;
 
+import java.util.LinkedHashMap;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -12,7 +14,7 @@ import java.util.Map;
  * Waits for the kernel's word on memory events of many cgroups. One thread calls {@link #await};
  * any may subscribe and unsubscribe.
  *
- * @param <T> a subscriber, compared by identity
+ * @param <T> a subscriber
  */
 public final class Notifications<T> {
   private static final short POLLIN = 1;
@@ -22,7 +24,7 @@ public final class Notifications<T> {
   private record Source(int fd, boolean isEventfd) {}
 
   private final int wakeUp = newEventfd();
-  private final Map<T, Source> sources = new java.util.IdentityHashMap<>();
+  private final Map<T, Source> sources = new LinkedHashMap<>();
   // Only the waiting thread closes, so that it never polls a number that has been given out again.
   private final List<Source> toClose = new ArrayList<>();
   private final byte[] scratch = new byte[512];
@@ -68,11 +70,12 @@ public final class Notifications<T> {
   }
 
   private void wake() {
-    Libc.write(wakeUp, buffer(Long.BYTES).putLong(1).array(), Long.BYTES);
+    byte[] one = new byte[Long.BYTES];
+ view(one).putLong(1);
+Libc.write(wakeUp, one, one.length);
   }
 
-  private static ByteBuffer buffer(int bytes) {
-    return ByteBuffer.allocate(bytes).order(java.nio.ByteOrder.nativeOrder());
+  private static ByteBuffer view(byte[] bytes) { return ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder());
   }
 
   /** The subscribers with news; possibly none, before the time is up. */
@@ -86,14 +89,15 @@ public final class Notifications<T> {
       polled.addAll(sources.values());
     }
     polled.add(new Source(wakeUp, true));
-    ByteBuffer pollfds = buffer(POLLFD_BYTES * polled.size());
+    byte[] array = new byte[POLLFD_BYTES * polled.size()];
+ByteBuffer pollfds = view(array);
     for (Source source : polled) {
       pollfds
           .putInt(source.fd())
           .putShort(source.isEventfd() ? POLLIN : POLLPRI)
           .putShort((short) 0);
     }
-    if (Libc.poll(pollfds.array(), polled.size(), (int) atMost.toMillis()) < 0
+    if (Libc.poll(array, polled.size(), (int) atMost.toMillis()) < 0
         && Libc.errno() != Libc.EINTR) {
       throw Libc.failure("wait for memory events");
     }

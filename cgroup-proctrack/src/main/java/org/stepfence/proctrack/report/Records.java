@@ -2,6 +2,9 @@ package org.stepfence.proctrack.report;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.gson.FieldNamingPolicy;
+import com.google.gson.Gson;
+import com.google.gson.GsonBuilder;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import java.io.BufferedReader;
@@ -40,9 +43,7 @@ public final class Records {
 
   /** Apart, so that a JVM which writes no record loads none of Gson. */
   private static final class Json {
-    static final com.google.gson.Gson GSON =
-        new com.google.gson.GsonBuilder()
-            .setFieldNamingPolicy(com.google.gson.FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES)
+    static final Gson GSON = new GsonBuilder().setFieldNamingPolicy(FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES)
             .disableHtmlEscaping()
             .create();
   }
