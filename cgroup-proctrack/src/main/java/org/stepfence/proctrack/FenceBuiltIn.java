@@ -1,8 +1,10 @@
 package org.stepfence.proctrack;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.proctrack.kernel.RehearsalKernel;
 import org.stepfence.proctrack.node.Machine;
 import org.stepfence.proctrack.node.SweepTimer;
 import org.stepfence.proctrack.node.Sweeper;
@@ -35,8 +37,11 @@ public final class FenceBuiltIn implements BuiltIn {
   }
 
   @Override
-  public void warmUp() {
-    WarmUp.run();
+  public Configured rehearsal(List<ConfigLine> lines, Path scratch) throws ConfigException {
+    Rules rules = Rules.parse(lines);
+    Machine stage = new Machine(new RehearsalKernel(), scratch, scratch.resolve("records"));
+    Watcher asleep = Watcher.withoutThreads(stage);
+    return host -> new FencePlugin(stage, asleep, rules, host);
   }
 
   @Override

@@ -12,6 +12,7 @@ import org.stepfence.proctrack.node.Machine;
 import org.stepfence.proctrack.node.Sweeper;
 import org.stepfence.proctrack.rules.Lines;
 import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.spi.BuiltIn;
 import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.StepHost;
@@ -25,6 +26,9 @@ final class FakeNode {
   final Path folder;
   FenceBuiltIn builtIn;
   String config = "";
+
+  /** If set, it stands in for the config. */
+  BuiltIn.Configured configured;
 
   /** Whether Slurm's cgroup plugins place and limit the tasks first. */
   boolean slurmsTree;
@@ -40,7 +44,8 @@ final class FakeNode {
 
   BuiltInPlugin newPlugin(StepHost host) {
     try {
-      return builtIn.configure(Lines.of(config)).newPlugin(host);
+      return (configured != null ? configured : builtIn.configure(Lines.of(config)))
+          .newPlugin(host);
     } catch (ConfigException e) {
       throw new AssertionError(e);
     }

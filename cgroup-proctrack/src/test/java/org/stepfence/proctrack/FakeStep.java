@@ -54,6 +54,7 @@ final class FakeStep implements StepHost, RunningStep {
   String stepCpus = "0-1";
   boolean sharedTaskCgroup;
   boolean controllerDown;
+  boolean failed;
   Optional<WordOr<List<Size>>> taskMemory = Optional.empty();
   Optional<Size> minTaskMemory = Optional.empty();
   Optional<OomPolicy> onOom = Optional.empty();
@@ -229,6 +230,11 @@ final class FakeStep implements StepHost, RunningStep {
   @Override
   public void tell(String message) {
     told.add(message);
+  }
+
+  @Override
+  public void failStep() {
+    failed = true;
   }
 
   @Override

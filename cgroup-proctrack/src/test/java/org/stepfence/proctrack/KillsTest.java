@@ -164,6 +164,7 @@ class KillsTest {
                   node.kernel.isAlive(step.stepd)))
           .containsExactly(taskLives, otherLives, true);
       step.end();
+      assertThat(step.failed).isEqualTo(!taskLives);
       assertThat(String.join("", step.cancelled)).isEqualTo(cancelled);
       assertThat(step.told).singleElement().asString().contains("of rank 1");
     }

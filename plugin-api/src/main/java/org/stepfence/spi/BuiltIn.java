@@ -1,5 +1,6 @@
 package org.stepfence.spi;
 
+import java.nio.file.Path;
 import java.util.List;
 
 /** The built-in plugin's factory. One per JVM, found through {@code ServiceLoader}. */
@@ -11,8 +12,16 @@ public interface BuiltIn {
    */
   Configured configure(List<ConfigLine> lines) throws ConfigException;
 
-  /** Runs the launch path's code without touching the node, to warm it or to list its classes. */
-  void warmUp();
+  /**
+   * As {@link #configure}, but its plugins touch no cgroup and no file outside {@code scratch}, and
+   * start no thread. Playing steps through them warms the launch path, or lists its classes.
+   */
+  default Configured rehearsal(List<ConfigLine> lines, Path scratch) throws ConfigException {
+    return configure(lines);
+  }
+
+  /** Gone once the bridge plays its warm-up through {@link #rehearsal}. */
+  default void warmUp() {}
 
   /** Starts what only the node service does, on daemon threads, and returns. */
   void serve();

@@ -13,6 +13,12 @@ public interface StepHost {
   /** Queues the site plugins' {@code memoryKill} hooks, which run before their {@code exit}. */
   void memoryKill(KillNotice kill);
 
+  /**
+   * During {@code lastTaskExit}: if all of the step's tasks on this node exited 0, Slurm is to see
+   * the last one as killed.
+   */
+  default void failStep() {}
+
   /** Writes one line to this step's slurmd log at info level, and not to the user. */
   void log(String line);
 }

@@ -1,12 +1,12 @@
 package org.stepfence.proctrack.kernel;
 
-import java.util.LinkedHashMap;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -71,11 +71,12 @@ public final class Notifications<T> {
 
   private void wake() {
     byte[] one = new byte[Long.BYTES];
- view(one).putLong(1);
-Libc.write(wakeUp, one, one.length);
+    view(one).putLong(1);
+    Libc.write(wakeUp, one, one.length);
   }
 
-  private static ByteBuffer view(byte[] bytes) { return ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder());
+  private static ByteBuffer view(byte[] bytes) {
+    return ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder());
   }
 
   /** The subscribers with news; possibly none, before the time is up. */
@@ -90,7 +91,7 @@ Libc.write(wakeUp, one, one.length);
     }
     polled.add(new Source(wakeUp, true));
     byte[] array = new byte[POLLFD_BYTES * polled.size()];
-ByteBuffer pollfds = view(array);
+    ByteBuffer pollfds = view(array);
     for (Source source : polled) {
       pollfds
           .putInt(source.fd())

@@ -43,7 +43,9 @@ public final class Records {
 
   /** Apart, so that a JVM which writes no record loads none of Gson. */
   private static final class Json {
-    static final Gson GSON = new GsonBuilder().setFieldNamingPolicy(FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES)
+    static final Gson GSON =
+        new GsonBuilder()
+            .setFieldNamingPolicy(FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES)
             .disableHtmlEscaping()
             .create();
   }

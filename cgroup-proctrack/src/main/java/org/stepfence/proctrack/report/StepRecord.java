@@ -63,7 +63,8 @@ public record StepRecord(
             + (wholeJob ? ", for the whole job on this node" : ""));
     lines.add("  limit     " + (limit == null ? "none" : limit.toLimit()));
     lines.add("  peak      " + peak());
-    if (fullest != null) {
+    // A sample that missed the peak would only mislead.
+    if (fullest != null && 2 * (fullest.programBytes() + fullest.sharedBytes()) >= needBytes) {
       lines.add("  fullest   " + fullest.text() + " (sampled)");
     }
     if (hungriestRank != null && hungriestBytes != null && tasks > 1) {
@@ -105,7 +106,7 @@ public record StepRecord(
     String need =
         "about "
             + new Size(needBytes)
-            + " without file cache (up to "
+            + " without file cache (which took up to "
             + new Size(mostCacheBytes)
             + ", sampled)";
     return peakBytes == null ? need : new Size(peakBytes) + " by the kernel; " + need;
@@ -120,7 +121,7 @@ public record StepRecord(
     }
     return bars
         + " (sampled; "
-        + duration(timelineSeconds)
+        + duration((double) timelineSeconds)
         + " a bar, full is "
         + new Size(top)
         + ")";

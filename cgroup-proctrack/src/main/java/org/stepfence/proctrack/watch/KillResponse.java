@@ -65,13 +65,18 @@ final class KillResponse {
     return kills;
   }
 
+  /** On v1 a task can see its child die and exit 0 before we have ended it. */
+  boolean mustFailStep() {
+    return kills > 0 && policy != OomPolicy.PROCESS;
+  }
+
   /** Deals with the kills that the kernel has counted since the last look. */
   void look(Optional<MemoryUse> sample) {
     Map<Path, Long> untold = counter.untold();
     if (untold.isEmpty()) {
       return;
     }
-    // First of all, for on v1 the task is racing us to exit 0.
+    // First of all, so that on v1 the task does as little as possible without its child.
     endTasks(untold.keySet());
     Mount mount = cgroups.mount(Controller.MEMORY);
     List<OomReport> reports =

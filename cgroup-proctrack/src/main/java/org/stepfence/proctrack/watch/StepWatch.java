@@ -128,6 +128,9 @@ public final class StepWatch {
     look();
     closed = true;
     kills.summarize(Instant.MAX);
+    if (kills.mustFailStep()) {
+      audience.host().failStep();
+    }
     StepRecord record = usage.summarize(kills.kills());
     if (step.plan().report() && !step.tasks().isEmpty()) {
       audience.tell(report(record));

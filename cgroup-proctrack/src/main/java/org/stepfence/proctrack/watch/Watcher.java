@@ -39,6 +39,13 @@ public final class Watcher {
     this.oomLog = new OomLog(machine.proc().kernel());
   }
 
+  /** A watcher that takes only each step's last look. */
+  public static Watcher withoutThreads(Machine machine) {
+    Watcher watcher = new Watcher(machine);
+    watcher.thread = new Thread(watcher::run);
+    return watcher;
+  }
+
   /** For the node service, which alone sees all of a user's jobs. */
   public void holdQuotas() {
     holdsQuotas = true;
