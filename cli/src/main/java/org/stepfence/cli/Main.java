@@ -73,7 +73,7 @@ public final class Main {
       paramLabel = "PATH",
       scope = ScopeType.INHERIT,
       description =
-          "Read this plugin.conf, instead of the one that plugstack.conf names or /etc/stepfence/plugin.conf.")
+          "Read this file as plugin.conf.")
   private @Nullable Path config;
 
   private final Surroundings surroundings;
@@ -120,7 +120,10 @@ public final class Main {
         && !unknown.getSuggestions().isEmpty()) {
       output.complain("did you mean " + String.join(" or ", unknown.getSuggestions()) + "?");
     }
-    output.complain("see '" + command.qualifiedName() + " --help'");
+    if (!command.subcommands().isEmpty()) {
+ output.complain("the commands are " + String.join(", ", command.subcommands().keySet()));
+}
+output.complain("see '" + command.qualifiedName() + " --help'");
     return Exit.USAGE.code();
   }
 

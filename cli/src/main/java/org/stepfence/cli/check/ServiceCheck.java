@@ -3,12 +3,14 @@ package org.stepfence.cli.check;
 import static org.stepfence.cli.check.Finding.Topic.SERVICE;
 
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
@@ -46,19 +48,10 @@ record ServiceCheck(Finding finding, boolean stepsHaveOwnJvm) {
     Function<String, Finding> fault =
         host.equalsIgnoreCase("service") ? SERVICE::error : SERVICE::warning;
     String restart = "; run 'systemctl restart stepfence'";
-    SocketChannel channel;
-    try {
-      channel = connect(socket);
-    } catch (IOException e) {
-      return new ServiceCheck(
-          host.equalsIgnoreCase("service")
-              ? SERVICE.error(
-                  "not running, and host=service needs it; run 'systemctl enable --now stepfence'")
-              : SERVICE.note(
-                  "not running, so each step starts a JVM of its own; for faster launches, run 'systemctl enable --now stepfence'"),
-          true);
-    }
-    try (channel) {
+    try (SocketChannel channel = SocketChannel.open(StandardProtocolFamily.UNIX)) {
+      // A blocking connect would wait for ever on a stopped service whose backlog is full.
+      channel.configureBlocking(false);
+      channel.connect(UnixDomainSocketAddress.of(socket));
       long version = greet(channel, patience);
       return version == MessageType.PROTOCOL_VERSION
           ? new ServiceCheck(
@@ -73,23 +66,18 @@ record ServiceCheck(Finding finding, boolean stepsHaveOwnJvm) {
               true);
     } catch (IOException | Malformed e) {
       return new ServiceCheck(
-          fault.apply(
-              "it does not answer at " + socket + ", which holds up every launch" + restart),
+          e instanceof ConnectException || !Files.exists(socket)
+              ? notRunning(host)
+              : fault.apply("it does not answer at " + socket + ", which holds up every launch" + restart),
           true);
     }
   }
 
-  private static SocketChannel connect(Path socket) throws IOException {
-    SocketChannel channel = SocketChannel.open(StandardProtocolFamily.UNIX);
-    try {
-      // A blocking connect would wait for ever on a stopped service whose backlog is full.
-      channel.configureBlocking(false);
-      channel.connect(UnixDomainSocketAddress.of(socket));
-      return channel;
-    } catch (IOException e) {
-      channel.close();
-      throw e;
-    }
+  private static Finding notRunning(String host) {
+    String start = "run 'systemctl enable --now stepfence'";
+    return host.equalsIgnoreCase("service")
+        ? SERVICE.error("not running, and host=service needs it; " + start)
+        : SERVICE.note("not running, so each step starts a JVM of its own; for faster launches, " + start);
   }
 
   private static long greet(SocketChannel channel, Duration patience)

@@ -10,7 +10,7 @@ public record Delivery(String signal, long job, List<Step> steps) {
   /**
    * One step on one node.
    *
-   * @param frozen whether it is frozen now
+   * @param frozen whether its processes wait for a thaw
    */
   public record Step(
       String node, String id, Set<Long> pids, boolean frozen, @Nullable String error) {}

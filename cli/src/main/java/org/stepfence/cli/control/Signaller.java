@@ -43,7 +43,7 @@ public record Signaller(Machine machine) {
         step.key().node(),
         step.key().stepId().toString(),
         new TreeSet<>(pids),
-        machine.cgroups().isFrozen(cgroup),
+        machine.cgroups().isFrozen(cgroup) && !signal.name().equals("KILL"),
         error);
   }
 

@@ -1,0 +1,165 @@
+package org.stepfence.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.kernel.FakeKernel;
+
+class CheckCommandTest {
+  private static final String OWN = "ProctrackType=proctrack/linuxproc;";
+  private static final String SLURMS = "TaskPlugin=task/cgroup;";
+
+  private Fixture machine;
+
+  @BeforeEach
+  void boot(@TempDir Path folder) {
+    machine = new Fixture(FakeKernel.Version.V2, folder);
+  }
+
+  private List<String> check(String slurmConf, String rules) {
+    machine.configure(slurmConf, rules);
+    machine.write("etc/slurm/cgroup.conf", "ConstrainRAMSpace=yes");
+    return machine.run("check").rows();
+  }
+
+  private static List<String> faults(List<String> rows) {
+    return rows.stream().filter(row -> row.matches("(error|warning) (config|slurm|plugstack|cgroups|tree|swap) .*")).toList();
+  }
+
+  private static void assertFault(List<String> rows, String start, String words) {
+    assertThat(faults(rows)).singleElement().asString().startsWith(start).contains(words);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {OWN, SLURMS})
+  void aSoundNodeHasNoFaultAndIsLeftAsItWas(String slurmConf) {
+    assertThat(faults(check(slurmConf, "MaxProcesses=100\nUser=alice,1999 Group=physics SwapCap=0"))).isEmpty();
+    assertThat(machine.kernel.writes()).isEmpty();
+    assertThat(machine.installation().state()).doesNotExist();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        SLURMS + "| Tree=own | error tree | Tree=auto",
+        OWN + "| Tree=slurm | error tree | ConstrainRAMSpace=yes",
+        OWN + "| Tree=slurm Enforce=no | warning tree once Enforce=yes | Tree=auto",
+        SLURMS + "| UserMemoryQuota=1G | warning tree | only the cap per job holds",
+        "ProctrackType=proctrack/cgroup | Report=no | warning tree | --fence-task-mem",
+        "ProctrackType=proctrack/cgroup | DefaultTaskMemory=share | error tree | DefaultTaskMemory=share",
+        OWN + "PrologFlags=Alloc,Contain | Report=no | warning tree | adopts from ssh",
+        OWN + "LaunchParameters=slurmstepd_memlock_all | Report=no | warning slurm | node service",
+        OWN + "JobAcctGatherParams=OverMemoryKill | Report=no | warning slurm | OverMemoryKill",
+        OWN + "SelectTypeParameters=CR_Core | Report=no | warning slurm | DefaultMemoryPerCPU",
+        OWN + "SelectTypeParameters=CR_Core_Memory | DefaultMemoryPerCPU=1G | warning slurm | DefMemPerCPU",
+        OWN + "UnkillableStepTimeout=30 | Report=no | warning plugstack | deadline=45",
+        OWN + "| QOS=long Report=yes | warning slurm | no QOS",
+        OWN + "PartitionName=grid | Partition=gird Report=yes | warning config | did you mean grid?",
+        OWN + "| User=carol Report=yes | warning config | no user 'carol'",
+        OWN + "| Group=chem Report=yes | warning config | no group 'chem'",
+        OWN + "| Reprot=yes | error config | did you mean Report?",
+        OWN + "| Plugin=/no/such.jar | error config | /no/such.jar",
+        OWN + "PlugStackConfig=/no/such.conf | Report=no | error plugstack | add the line"
+      })
+  void eachFaultIsFoundAloneWithItsFix(String slurmConf, String rules, String start, String words) {
+    assertFault(check(slurmConf, rules), start, words);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {"host=daemon | auto, embedded or service", "deadline=0 | from 1 to 3600", "Report=no host=auto | before the first rule"})
+  void theShimsArgumentsAreChecked(String arguments, String words) {
+    Path config = machine.configure(OWN, "");
+    machine.write("etc/slurm/plugstack.conf", "required spank_stepfence.so config=" + config + " " + arguments);
+    assertFault(machine.run("check").rows(), "error", words);
+  }
+
+  @Test
+  void onV1OurTreeStandsBesideProctrackCgroupAlone() {
+    machine = new Fixture(FakeKernel.Version.V1, machine.folder);
+    assertThat(faults(check("ProctrackType=proctrack/cgroup", "Tree=own DefaultTaskMemory=share"))).isEmpty();
+    assertThat(faults(check(SLURMS, "UserMemoryQuota=1G"))).isEmpty();
+    assertFault(check(SLURMS, "Tree=own"), "error tree", "Tree=own");
+  }
+
+  @Test
+  void pidsIsNeededOnlyForMaxProcesses() {
+    machine.kernel.disable("pids");
+    assertThat(faults(check(OWN, ""))).isEmpty();
+    assertFault(check(OWN, "User=bob MaxProcesses=9"), "error cgroups", "MaxProcesses=9");
+  }
+
+  @Test
+  void underSystemdOurTreeNeedsADelegatedUnit() {
+    machine.kernel.put(Path.of("/run/systemd/system"), "");
+    assertFault(check(OWN, ""), "error cgroups", "systemctl enable --now stepfence-jobs.service");
+    assertFault(check(OWN, "CgroupRoot=/jobs"), "warning cgroups", "no delegated unit");
+
+    Path unit = FakeKernel.MOUNT.resolve("system.slice/stepfence-jobs.service");
+    delegate(unit, Set.of(Controller.MEMORY));
+    assertFault(check(OWN, ""), "error cgroups", "lacks the cpuset controller");
+    delegate(unit, Set.of(Controller.CPUSET));
+    assertThat(faults(check(OWN, ""))).isEmpty();
+
+    machine.kernel.put(unit.resolve("cgroup.type"), "domain");
+    machine.machine().cgroups().attach(unit, machine.kernel.spawn());
+    assertFault(check(OWN, ""), "error cgroups", "holds processes");
+  }
+
+  private void delegate(Path unit, Set<Controller> controllers) {
+    machine.machine().cgroups().create(unit.getParent(), controllers);
+    machine.machine().cgroups().create(unit, controllers);
+  }
+
+  @Test
+  void swapThatIsNotAccountedIsAWarning() {
+    machine.kernel.put(Path.of("/proc/meminfo"), "MemTotal: 8000000 kB\nSwapTotal: 262144 kB");
+    // Outside the fake's own cgroups, a file exists only if it was put there.
+    machine.kernel.put(Path.of("/proc/self/mountinfo"), "30 22 0:26 / /old rw - cgroup cgroup rw,memory,cpuset,freezer\n");
+    machine.kernel.put(Path.of("/old/memory.usage_in_bytes"), "0");
+    assertFault(check(OWN, ""), "warning swap", "swapaccount=1");
+    machine.kernel.put(Path.of("/old/memory.memsw.limit_in_bytes"), "0");
+    assertThat(check(OWN, "")).contains("ok swap 256 MiB, accounted");
+  }
+
+  @ParameterizedTest
+  @CsvSource(delimiter = '|', value = {"rw - ext4 vda rw | no cgroup file system", "ro - cgroup cgroup rw,memory,cpuset,freezer | read-only", "rw - cgroup cgroup rw,memory,cpuset | lacks the freezer"})
+  void cgroupsMustBeMountedAndWritable(String mount, String words) {
+    machine.kernel.put(Path.of("/proc/self/mountinfo"), "30 22 0:26 / /old " + mount + "\n");
+    assertFault(check(OWN, ""), "error cgroups", words);
+  }
+
+  @Test
+  void aStepWithoutItsSlurmstepdCallsForASweep() {
+    machine.kernel.exit(new Steps(machine).start(Fixture.ALICE, 7, "0", 200).state().slurmstepd());
+    assertThat(check(OWN, "")).anyMatch(row -> row.startsWith("warning state") && row.contains("stepfence sweep"));
+  }
+
+  @Test
+  void aDraftIsCheckedWithoutSlurmAndWhoeverMayWriteIt() throws IOException {
+    Path draft = machine.write("draft.conf", "User=carol Report=yes");
+    Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString("rw-rw-rw-"));
+
+    Fixture.Result alone = machine.run("check", "--config-only", "--config", draft.toString(), "--json");
+    assertThat(alone.exit()).isZero();
+    assertThat(alone.at("warnings").getAsInt()).isEqualTo(2);
+    Fixture.Result installed = machine.run("check", "--config", draft.toString());
+    assertThat(installed.exit()).isEqualTo(1);
+    assertThat(installed.out()).containsPattern("error +config .*chmod go-w").containsPattern("error +slurm .*--config-only");
+    assertThat(machine.run("check", "--config-only", "--config", draft + ".missing").exit()).isEqualTo(1);
+  }
+}

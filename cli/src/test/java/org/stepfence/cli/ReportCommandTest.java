@@ -1,0 +1,48 @@
+package org.stepfence.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.stepfence.proctrack.kernel.FakeKernel;
+import org.stepfence.proctrack.report.KillRecord;
+import org.stepfence.proctrack.report.LimitRecord;
+import org.stepfence.proctrack.report.Records;
+
+class ReportCommandTest {
+  private Fixture machine;
+
+  private static KillRecord kill(long job, String step) {
+    return new KillRecord(
+        "2026-01-02T03:04:05Z", "node1", job, step, Fixture.ALICE, 1, 99L, "hög\033[2J",
+        new LimitRecord("step", 200 * Fixture.MIB, "allocated by Slurm"), null, null, Map.of(), "process");
+  }
+
+  @BeforeEach
+  void record(@TempDir Path folder) {
+    machine = new Fixture(FakeKernel.Version.V2, folder);
+    machine.machine().records().append(List.of(kill(7, "0"), kill(7, "batch"), kill(70, "0")));
+  }
+
+  @Test
+  void printsAJobsOrAStepsEntries() {
+    assertThat(machine.run("report", "7").out())
+        .startsWith("2026-01-02T03:04:05Z node1: job 7 step 0: out of memory: process 99 'hög\\x1b[2J'")
+        .contains("job 7 step batch")
+        .doesNotContain("job 70");
+    assertThat(machine.run("report", "7.batch", "--json").out()).isEqualTo(Records.toJson(kill(7, "batch")) + "\n");
+    assertThat(machine.run("report", "7.1").exit()).isEqualTo(3);
+  }
+
+  @Test
+  void aDamagedLineIsCountedAndCostsOnlyItself() {
+    machine.write("log/records.jsonl.1", "{\"version\":1,\"job\":7,\"ste");
+    Fixture.Result result = machine.run("report", "7", "--json");
+    assertThat(result.out()).hasLineCount(2);
+    assertThat(result.err()).contains("damaged or of a later version: 1");
+  }
+}

@@ -1,0 +1,68 @@
+package org.stepfence.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.stepfence.cli.control.Signal;
+import org.stepfence.proctrack.kernel.FakeKernel;
+
+class SignalCommandTest {
+  @TempDir Path folder;
+
+  @ParameterizedTest
+  @EnumSource
+  void stopFreezesAndContThaws(FakeKernel.Version version) {
+    Fixture machine = new Fixture(version, folder);
+    Path step = new Steps(machine).start(Fixture.ALICE, 7, "0", 200).state().layout().tracked().step();
+
+    assertThat(machine.run("signal", "7", "sigstop").out())
+        .isEqualTo("node1: step 7.0: sent STOP to 2 processes; the step is frozen until it gets CONT\n");
+    assertThat(machine.machine().cgroups().isFrozen(step)).isTrue();
+    assertThat(machine.run("signal", "7.0", "CONT", "--json").at("steps/0/frozen").getAsBoolean()).isFalse();
+    assertThat(machine.machine().cgroups().isFrozen(step)).isFalse();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void killEndsAFrozenStepAndNoOther(FakeKernel.Version version) {
+    Fixture machine = new Fixture(version, folder);
+    Steps steps = new Steps(machine);
+    Steps.Started first = steps.start(Fixture.ALICE, 7, "0", 200);
+    Steps.Started second = steps.start(Fixture.ALICE, 7, "1", 200);
+    machine.run("signal", "7", "STOP");
+
+    assertThat(machine.run("signal", "7.1", "9").out()).isEqualTo("node1: step 7.1: sent KILL to 2 processes\n");
+    assertThat(second.pids()).noneMatch(machine.kernel::isAlive);
+    assertThat(first.pids()).allMatch(machine.kernel::isAlive);
+  }
+
+  @Test
+  void aWholeJobIsReachedOnEveryNodeButForSlurmsOwnProcesses() {
+    Fixture machine = new Fixture(FakeKernel.Version.V2, folder);
+    Steps steps = new Steps(machine);
+    steps.slurmsV2Tree = true;
+    Steps.Started extern = steps.start(Fixture.ALICE, 7, "extern", 1200);
+    long placeholder = extern.pids().get(0);
+    machine.kernel.put(Path.of("/proc/" + placeholder + "/status"), "Uid:\t0\t0");
+    steps.node = "node2";
+    Steps.Started step = steps.start(Fixture.ALICE, 7, "0", 200);
+
+    machine.run("signal", "7", "STOP");
+    assertThat(machine.machine().cgroups().isFrozen(extern.memory().step())).isFalse();
+    assertThat(machine.run("signal", "7", "KILL").exit()).isZero();
+    assertThat(List.of(placeholder, step.state().slurmstepd())).allMatch(machine.kernel::isAlive);
+    assertThat(List.of(extern.pids().get(1), step.pids().get(0))).noneMatch(machine.kernel::isAlive);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"TERM,TERM,15", "sigterm,TERM,15", "15,TERM,15", "1,HUP,1", "40,40,40"})
+  void signalsGoByNameOrNumber(String text, String name, int number) {
+    assertThat(Signal.parse(text)).isEqualTo(new Signal(name, number));
+  }
+}

@@ -1,0 +1,99 @@
+package org.stepfence.cli;
+
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.EnumSet;
+import java.util.List;
+import org.stepfence.api.IdSet;
+import org.stepfence.api.JobCores;
+import org.stepfence.api.JobMemory;
+import org.stepfence.api.StepCores;
+import org.stepfence.api.StepId;
+import org.stepfence.api.StepMemory;
+import org.stepfence.api.Task;
+import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.kernel.FakeKernel;
+import org.stepfence.proctrack.node.Machine;
+import org.stepfence.proctrack.node.SharedLimits;
+import org.stepfence.proctrack.plan.Allocation;
+import org.stepfence.proctrack.plan.Plan;
+import org.stepfence.proctrack.plan.Planner;
+import org.stepfence.proctrack.plan.Request;
+import org.stepfence.proctrack.rules.JobRules;
+import org.stepfence.proctrack.rules.Lines;
+import org.stepfence.proctrack.state.JobState;
+import org.stepfence.proctrack.state.StepState;
+import org.stepfence.proctrack.tree.Branch;
+import org.stepfence.proctrack.tree.Fencer;
+import org.stepfence.proctrack.tree.Layout;
+import org.stepfence.proctrack.tree.Locator;
+import org.stepfence.proctrack.tree.StepKey;
+
+/** Starts steps of two tasks on a {@link Fixture}, with the code that a launch uses. */
+final class Steps {
+  record Started(StepState state, List<Long> pids) {
+    Branch memory() {
+      return state.layout().memory();
+    }
+  }
+
+  private final FakeKernel kernel;
+  private final Machine machine;
+  String node = "node1";
+  String config = "";
+  Request request = Request.NOTHING;
+  boolean slurmsV2Tree;
+
+  Steps(Fixture fixture) {
+    kernel = fixture.kernel;
+    machine = fixture.machine();
+  }
+
+  /** A step of a job that holds 1200 MiB. */
+  Started start(long uid, long job, String step, long stepMib) {
+    StepKey key = new StepKey(node, uid, job, StepId.parse(step).orElseThrow());
+    long stepd = kernel.spawn();
+    List<Task> tasks = List.of(new Task(0, 0, kernel.fork(stepd)), new Task(1, 1, kernel.fork(stepd)));
+    if (slurmsV2Tree) {
+      Path folder = FakeKernel.MOUNT.resolve("system.slice/slurmstepd.scope/job_" + job + "/step_" + step);
+      place(folder.resolve("slurm"), stepd);
+      tasks.forEach(task -> place(folder.resolve("user/task_special"), task.pid()));
+    }
+    JobRules rules = Lines.rules(config).forNode(node);
+    Layout layout = new Locator(machine.cgroups(), key, stepd, tasks).locate(rules);
+    Allocation allocation =
+        new Allocation(
+            JobMemory.ofSlurm(1200),
+            new JobCores(IdSet.parse("0"), IdSet.parse("0-3")),
+            key.stepId(),
+            StepMemory.ofSlurm(stepMib),
+            new StepCores(IdSet.parse("0"), IdSet.parse("0-1")),
+            List.of(0, 1));
+    Plan plan = Planner.plan(allocation, rules, request, Fencer.survey(machine.cgroups(), layout, machine.proc().ram()));
+    StepState state = StepState.of(key, stepd, machine.proc(), allocation.ranks(), layout, plan);
+    machine.store().job(node, job).save(new JobState(uid, Instant.now(), rules));
+    machine.store().job(node, job).save(state);
+    Fencer fencer = new Fencer(machine.cgroups(), layout, plan);
+    fencer.createStep();
+    new SharedLimits(machine, layout.memory(), plan).set();
+    fencer.fence(tasks);
+    return new Started(state, tasks.stream().map(Task::pid).toList());
+  }
+
+  private void place(Path cgroup, long pid) {
+    for (Path below = FakeKernel.MOUNT; !below.equals(cgroup); ) {
+      below = below.resolve(cgroup.getName(below.getNameCount()));
+      machine.cgroups().create(below, EnumSet.of(Controller.MEMORY, Controller.CPUSET));
+    }
+    machine.cgroups().attach(cgroup, pid);
+  }
+
+  void use(Path cgroup, long programMib, long cacheMib) {
+    long program = programMib * Fixture.MIB;
+    long cache = cacheMib * Fixture.MIB;
+    kernel.put(
+        cgroup.resolve("memory.stat"),
+        kernel.isV2() ? "anon " + program + "\nfile " + cache : "total_rss " + program + "\ntotal_cache " + cache);
+    kernel.put(cgroup.resolve(kernel.isV2() ? "memory.current" : "memory.usage_in_bytes"), Long.toString(program + cache));
+  }
+}
