@@ -72,8 +72,7 @@ public final class Main {
       names = "--config",
       paramLabel = "PATH",
       scope = ScopeType.INHERIT,
-      description =
-          "Read this file as plugin.conf.")
+      description = "Read this file as plugin.conf.")
   private @Nullable Path config;
 
   private final Surroundings surroundings;
@@ -121,9 +120,9 @@ public final class Main {
       output.complain("did you mean " + String.join(" or ", unknown.getSuggestions()) + "?");
     }
     if (!command.subcommands().isEmpty()) {
- output.complain("the commands are " + String.join(", ", command.subcommands().keySet()));
-}
-output.complain("see '" + command.qualifiedName() + " --help'");
+      output.complain("the commands are " + String.join(", ", command.subcommands().keySet()));
+    }
+    output.complain("see '" + command.qualifiedName() + " --help'");
     return Exit.USAGE.code();
   }
 

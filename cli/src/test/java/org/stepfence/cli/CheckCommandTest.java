@@ -35,7 +35,9 @@ class CheckCommandTest {
   }
 
   private static List<String> faults(List<String> rows) {
-    return rows.stream().filter(row -> row.matches("(error|warning) (config|slurm|plugstack|cgroups|tree|swap) .*")).toList();
+    return rows.stream()
+        .filter(row -> row.matches("(error|warning) (config|slurm|plugstack|cgroups|tree|swap) .*"))
+        .toList();
   }
 
   private static void assertFault(List<String> rows, String start, String words) {
@@ -45,7 +47,9 @@ class CheckCommandTest {
   @ParameterizedTest
   @ValueSource(strings = {OWN, SLURMS})
   void aSoundNodeHasNoFaultAndIsLeftAsItWas(String slurmConf) {
-    assertThat(faults(check(slurmConf, "MaxProcesses=100\nUser=alice,1999 Group=physics SwapCap=0"))).isEmpty();
+    assertThat(
+            faults(check(slurmConf, "MaxProcesses=100\nUser=alice,1999 Group=physics SwapCap=0")))
+        .isEmpty();
     assertThat(machine.kernel.writes()).isEmpty();
     assertThat(machine.installation().state()).doesNotExist();
   }
@@ -64,10 +68,12 @@ class CheckCommandTest {
         OWN + "LaunchParameters=slurmstepd_memlock_all | Report=no | warning slurm | node service",
         OWN + "JobAcctGatherParams=OverMemoryKill | Report=no | warning slurm | OverMemoryKill",
         OWN + "SelectTypeParameters=CR_Core | Report=no | warning slurm | DefaultMemoryPerCPU",
-        OWN + "SelectTypeParameters=CR_Core_Memory | DefaultMemoryPerCPU=1G | warning slurm | DefMemPerCPU",
+        OWN
+            + "SelectTypeParameters=CR_Core_Memory | DefaultMemoryPerCPU=1G | warning slurm | DefMemPerCPU",
         OWN + "UnkillableStepTimeout=30 | Report=no | warning plugstack | deadline=45",
         OWN + "| QOS=long Report=yes | warning slurm | no QOS",
-        OWN + "PartitionName=grid | Partition=gird Report=yes | warning config | did you mean grid?",
+        OWN
+            + "PartitionName=grid | Partition=gird Report=yes | warning config | did you mean grid?",
         OWN + "| User=carol Report=yes | warning config | no user 'carol'",
         OWN + "| Group=chem Report=yes | warning config | no group 'chem'",
         OWN + "| Reprot=yes | error config | did you mean Report?",
@@ -81,17 +87,24 @@ class CheckCommandTest {
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
-      value = {"host=daemon | auto, embedded or service", "deadline=0 | from 1 to 3600", "Report=no host=auto | before the first rule"})
+      value = {
+        "host=daemon | auto, embedded or service",
+        "deadline=0 | from 1 to 3600",
+        "Report=no host=auto | before the first rule"
+      })
   void theShimsArgumentsAreChecked(String arguments, String words) {
     Path config = machine.configure(OWN, "");
-    machine.write("etc/slurm/plugstack.conf", "required spank_stepfence.so config=" + config + " " + arguments);
+    machine.write(
+        "etc/slurm/plugstack.conf",
+        "required spank_stepfence.so config=" + config + " " + arguments);
     assertFault(machine.run("check").rows(), "error", words);
   }
 
   @Test
   void onV1OurTreeStandsBesideProctrackCgroupAlone() {
     machine = new Fixture(FakeKernel.Version.V1, machine.folder);
-    assertThat(faults(check("ProctrackType=proctrack/cgroup", "Tree=own DefaultTaskMemory=share"))).isEmpty();
+    assertThat(faults(check("ProctrackType=proctrack/cgroup", "Tree=own DefaultTaskMemory=share")))
+        .isEmpty();
     assertThat(faults(check(SLURMS, "UserMemoryQuota=1G"))).isEmpty();
     assertFault(check(SLURMS, "Tree=own"), "error tree", "Tree=own");
   }
@@ -129,7 +142,9 @@ class CheckCommandTest {
   void swapThatIsNotAccountedIsAWarning() {
     machine.kernel.put(Path.of("/proc/meminfo"), "MemTotal: 8000000 kB\nSwapTotal: 262144 kB");
     // Outside the fake's own cgroups, a file exists only if it was put there.
-    machine.kernel.put(Path.of("/proc/self/mountinfo"), "30 22 0:26 / /old rw - cgroup cgroup rw,memory,cpuset,freezer\n");
+    machine.kernel.put(
+        Path.of("/proc/self/mountinfo"),
+        "30 22 0:26 / /old rw - cgroup cgroup rw,memory,cpuset,freezer\n");
     machine.kernel.put(Path.of("/old/memory.usage_in_bytes"), "0");
     assertFault(check(OWN, ""), "warning swap", "swapaccount=1");
     machine.kernel.put(Path.of("/old/memory.memsw.limit_in_bytes"), "0");
@@ -137,7 +152,13 @@ class CheckCommandTest {
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', value = {"rw - ext4 vda rw | no cgroup file system", "ro - cgroup cgroup rw,memory,cpuset,freezer | read-only", "rw - cgroup cgroup rw,memory,cpuset | lacks the freezer"})
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "rw - ext4 vda rw | no cgroup file system",
+        "ro - cgroup cgroup rw,memory,cpuset,freezer | read-only",
+        "rw - cgroup cgroup rw,memory,cpuset | lacks the freezer"
+      })
   void cgroupsMustBeMountedAndWritable(String mount, String words) {
     machine.kernel.put(Path.of("/proc/self/mountinfo"), "30 22 0:26 / /old " + mount + "\n");
     assertFault(check(OWN, ""), "error cgroups", words);
@@ -146,7 +167,8 @@ class CheckCommandTest {
   @Test
   void aStepWithoutItsSlurmstepdCallsForASweep() {
     machine.kernel.exit(new Steps(machine).start(Fixture.ALICE, 7, "0", 200).state().slurmstepd());
-    assertThat(check(OWN, "")).anyMatch(row -> row.startsWith("warning state") && row.contains("stepfence sweep"));
+    assertThat(check(OWN, ""))
+        .anyMatch(row -> row.startsWith("warning state") && row.contains("stepfence sweep"));
   }
 
   @Test
@@ -154,12 +176,16 @@ class CheckCommandTest {
     Path draft = machine.write("draft.conf", "User=carol Report=yes");
     Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString("rw-rw-rw-"));
 
-    Fixture.Result alone = machine.run("check", "--config-only", "--config", draft.toString(), "--json");
+    Fixture.Result alone =
+        machine.run("check", "--config-only", "--config", draft.toString(), "--json");
     assertThat(alone.exit()).isZero();
     assertThat(alone.at("warnings").getAsInt()).isEqualTo(2);
     Fixture.Result installed = machine.run("check", "--config", draft.toString());
     assertThat(installed.exit()).isEqualTo(1);
-    assertThat(installed.out()).containsPattern("error +config .*chmod go-w").containsPattern("error +slurm .*--config-only");
-    assertThat(machine.run("check", "--config-only", "--config", draft + ".missing").exit()).isEqualTo(1);
+    assertThat(installed.out())
+        .containsPattern("error +config .*chmod go-w")
+        .containsPattern("error +slurm .*--config-only");
+    assertThat(machine.run("check", "--config-only", "--config", draft + ".missing").exit())
+        .isEqualTo(1);
   }
 }

@@ -65,13 +65,19 @@ class ExplainCommandTest {
 
   @Test
   void aUserWithNoAccountHereMatchesByName() {
-    assertThat(explain("-u carol -g 77").out()).contains("Enforce=no", "UserMemoryQuota=2G", "no such user");
-    assertThat(explain("-u carol --node node3").out()).doesNotContain("Enforce=no", "UserMemoryQuota");
+    assertThat(explain("-u carol -g 77").out())
+        .contains("Enforce=no", "UserMemoryQuota=2G", "no such user");
+    assertThat(explain("-u carol --node node3").out())
+        .doesNotContain("Enforce=no", "UserMemoryQuota");
   }
 
   @Test
   void plugstacksRulesApplyAfterTheFiles() {
-    machine.write("etc/slurm/plugstack.conf", "optional spank_stepfence.so config=" + config + " host=auto Report=yes ; AllJobsMemoryCap=1G");
+    machine.write(
+        "etc/slurm/plugstack.conf",
+        "optional spank_stepfence.so config="
+            + config
+            + " host=auto Report=yes ; AllJobsMemoryCap=1G");
     assertThat(explain("--mem 2G").rows()).contains("AllJobsMemoryCap=1G plugstack.conf: rule 2");
   }
 
@@ -80,7 +86,9 @@ class ExplainCommandTest {
     machine.write("plugin.conf", "JobMemoryCapPerNod=1G\nSwapCap=lots");
     Fixture.Result result = explain("--mem 1G");
     assertThat(result.exit()).isEqualTo(1);
-    assertThat(result.err()).hasLineCount(2).contains(config + ":1", "JobMemoryCapPerNode?", config + ":2");
+    assertThat(result.err())
+        .hasLineCount(2)
+        .contains(config + ":1", "JobMemoryCapPerNode?", config + ":2");
   }
 
   @Test
@@ -93,7 +101,8 @@ class ExplainCommandTest {
     assertThat(explain("7").out())
         .containsPattern("job +400 MiB +the site's cap: JobMemoryCapPerNode=400M")
         .containsPattern("step batch +400 MiB")
-        .containsPattern("step 0 +200 MiB.*\n +task 0 +50 MiB.*DefaultTaskMemory.*\n +task 1 +200 MiB")
+        .containsPattern(
+            "step 0 +200 MiB.*\n +task 0 +50 MiB.*DefaultTaskMemory.*\n +task 1 +200 MiB")
         .doesNotContain("AllJobsMemoryCap");
     assertThat(explain("7.0").out()).doesNotContain("batch");
     assertThat(explain("7.1").exit()).isEqualTo(3);

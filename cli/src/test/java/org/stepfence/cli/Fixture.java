@@ -23,7 +23,9 @@ import org.stepfence.proctrack.kernel.FakeKernel;
 import org.stepfence.proctrack.node.Machine;
 import org.stepfence.proctrack.node.Sweeper;
 
-/** A machine with a fake kernel and Slurm's files in a folder, on which tests run whole commands. */
+/**
+ * A machine with a fake kernel and Slurm's files in a folder, on which tests run whole commands.
+ */
 final class Fixture implements Surroundings {
   static final long MIB = 1 << 20;
   static final long ALICE = 1500;
@@ -38,7 +40,10 @@ final class Fixture implements Surroundings {
     JsonElement at(String path) {
       JsonElement element = json();
       for (String name : path.split("/", -1)) {
-        element = element.isJsonArray() ? element.getAsJsonArray().get(Integer.parseInt(name)) : element.getAsJsonObject().get(name);
+        element =
+            element.isJsonArray()
+                ? element.getAsJsonArray().get(Integer.parseInt(name))
+                : element.getAsJsonObject().get(name);
       }
       return element;
     }
@@ -59,7 +64,8 @@ final class Fixture implements Surroundings {
   Fixture(FakeKernel.Version version, Path folder) {
     this.folder = folder;
     this.kernel = new FakeKernel(version);
-    this.machine = new Machine(kernel, folder.resolve("run/stepfence"), folder.resolve("log/records.jsonl"));
+    this.machine =
+        new Machine(kernel, folder.resolve("run/stepfence"), folder.resolve("log/records.jsonl"));
     kernel.put(Path.of("/proc/sys/kernel/hostname"), "node1.example.org");
   }
 
@@ -119,7 +125,11 @@ final class Fixture implements Surroundings {
 
   @Override
   public Installation installation() {
-    return new Installation(folder.resolve("home"), folder.resolve("run/stepfence"), folder.resolve("cache"), List.of(folder + "/jvm/*/bin/java"));
+    return new Installation(
+        folder.resolve("home"),
+        folder.resolve("run/stepfence"),
+        folder.resolve("cache"),
+        List.of(folder + "/jvm/*/bin/java"));
   }
 
   /** Alice alone is in the one group, physics (77). */

@@ -36,7 +36,8 @@ class MainTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"status --job 9", "signal 9 TERM", "signal 9.0 TERM", "report 9", "explain 9"})
+  @ValueSource(
+      strings = {"status --job 9", "signal 9 TERM", "signal 9.0 TERM", "report 9", "explain 9"})
   void aJobThatIsNotHereHasItsOwnExitCode(String command) {
     Fixture.Result result = machine.run(command.split(" ", -1));
     assertThat(result.exit()).isEqualTo(3);
@@ -92,7 +93,9 @@ class MainTest {
   void everyCommandHasHelpWithTheExitCodes() {
     for (String command : new CommandLine(new Main()).getSubcommands().keySet()) {
       Fixture.Result help = machine.run(command, "--help");
-      assertThat(help.out()).startsWith("Usage: stepfence " + command).contains("--config", "Exit codes:");
+      assertThat(help.out())
+          .startsWith("Usage: stepfence " + command)
+          .contains("--config", "Exit codes:");
       assertThat(help.exit()).isZero();
     }
   }
@@ -106,13 +109,16 @@ class MainTest {
 
   @Test
   void aClosedPipeEndsEvenAWatchInSilence() {
-    assertThat(machine.run(failing("Broken pipe"), "status", "--watch")).isEqualTo(new Fixture.Result(141, "", ""));
+    assertThat(machine.run(failing("Broken pipe"), "status", "--watch"))
+        .isEqualTo(new Fixture.Result(141, "", ""));
   }
 
   @Test
   void aFullDiskIsAnError() {
     assertThat(machine.run(failing("No space left on device"), "metrics"))
-        .isEqualTo(new Fixture.Result(1, "", "stepfence: cannot write the output: No space left on device\n"));
+        .isEqualTo(
+            new Fixture.Result(
+                1, "", "stepfence: cannot write the output: No space left on device\n"));
   }
 
   private static Writer failing(String reason) {

@@ -60,17 +60,20 @@ class MetricsCommandTest {
     Path file = machine.write("collector/stepfence.prom", "old");
     Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-------"));
     try (InputStream reader = Files.newInputStream(file)) {
-      assertThat(machine.run("metrics", "--output", file.toString())).isEqualTo(new Fixture.Result(0, "", ""));
+      assertThat(machine.run("metrics", "--output", file.toString()))
+          .isEqualTo(new Fixture.Result(0, "", ""));
       assertThat(reader).hasContent("old");
     }
     assertThat(file).hasContent(machine.run("metrics").out());
-    assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file))).isEqualTo("rw-r--r--");
+    assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file)))
+        .isEqualTo("rw-r--r--");
     assertThat(file.getParent().toFile().list()).containsExactly("stepfence.prom");
   }
 
   @Test
   void aLinkOrAMissingFolderIsRefused() throws IOException {
-    Path link = Files.createSymbolicLink(machine.folder.resolve("link"), machine.write("precious", "kept"));
+    Path link =
+        Files.createSymbolicLink(machine.folder.resolve("link"), machine.write("precious", "kept"));
     assertThat(machine.run("metrics", "-o", link.toString()).err()).contains("no regular file");
     assertThat(link).isSymbolicLink().hasContent("kept");
     Fixture.Result missing = machine.run("metrics", "-o", machine.folder + "/none/a.prom");

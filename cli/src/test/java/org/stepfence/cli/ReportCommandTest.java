@@ -18,8 +18,19 @@ class ReportCommandTest {
 
   private static KillRecord kill(long job, String step) {
     return new KillRecord(
-        "2026-01-02T03:04:05Z", "node1", job, step, Fixture.ALICE, 1, 99L, "hög\033[2J",
-        new LimitRecord("step", 200 * Fixture.MIB, "allocated by Slurm"), null, null, Map.of(), "process");
+        "2026-01-02T03:04:05Z",
+        "node1",
+        job,
+        step,
+        Fixture.ALICE,
+        1,
+        99L,
+        "hög\033[2J",
+        new LimitRecord("step", 200 * Fixture.MIB, "allocated by Slurm"),
+        null,
+        null,
+        Map.of(),
+        "process");
   }
 
   @BeforeEach
@@ -31,10 +42,12 @@ class ReportCommandTest {
   @Test
   void printsAJobsOrAStepsEntries() {
     assertThat(machine.run("report", "7").out())
-        .startsWith("2026-01-02T03:04:05Z node1: job 7 step 0: out of memory: process 99 'hög\\x1b[2J'")
+        .startsWith(
+            "2026-01-02T03:04:05Z node1: job 7 step 0: out of memory: process 99 'hög\\x1b[2J'")
         .contains("job 7 step batch")
         .doesNotContain("job 70");
-    assertThat(machine.run("report", "7.batch", "--json").out()).isEqualTo(Records.toJson(kill(7, "batch")) + "\n");
+    assertThat(machine.run("report", "7.batch", "--json").out())
+        .isEqualTo(Records.toJson(kill(7, "batch")) + "\n");
     assertThat(machine.run("report", "7.1").exit()).isEqualTo(3);
   }
 

@@ -19,12 +19,15 @@ class SignalCommandTest {
   @EnumSource
   void stopFreezesAndContThaws(FakeKernel.Version version) {
     Fixture machine = new Fixture(version, folder);
-    Path step = new Steps(machine).start(Fixture.ALICE, 7, "0", 200).state().layout().tracked().step();
+    Path step =
+        new Steps(machine).start(Fixture.ALICE, 7, "0", 200).state().layout().tracked().step();
 
     assertThat(machine.run("signal", "7", "sigstop").out())
-        .isEqualTo("node1: step 7.0: sent STOP to 2 processes; the step is frozen until it gets CONT\n");
+        .isEqualTo(
+            "node1: step 7.0: sent STOP to 2 processes; the step is frozen until it gets CONT\n");
     assertThat(machine.machine().cgroups().isFrozen(step)).isTrue();
-    assertThat(machine.run("signal", "7.0", "CONT", "--json").at("steps/0/frozen").getAsBoolean()).isFalse();
+    assertThat(machine.run("signal", "7.0", "CONT", "--json").at("steps/0/frozen").getAsBoolean())
+        .isFalse();
     assertThat(machine.machine().cgroups().isFrozen(step)).isFalse();
   }
 
@@ -37,7 +40,8 @@ class SignalCommandTest {
     Steps.Started second = steps.start(Fixture.ALICE, 7, "1", 200);
     machine.run("signal", "7", "STOP");
 
-    assertThat(machine.run("signal", "7.1", "9").out()).isEqualTo("node1: step 7.1: sent KILL to 2 processes\n");
+    assertThat(machine.run("signal", "7.1", "9").out())
+        .isEqualTo("node1: step 7.1: sent KILL to 2 processes\n");
     assertThat(second.pids()).noneMatch(machine.kernel::isAlive);
     assertThat(first.pids()).allMatch(machine.kernel::isAlive);
   }
@@ -57,7 +61,8 @@ class SignalCommandTest {
     assertThat(machine.machine().cgroups().isFrozen(extern.memory().step())).isFalse();
     assertThat(machine.run("signal", "7", "KILL").exit()).isZero();
     assertThat(List.of(placeholder, step.state().slurmstepd())).allMatch(machine.kernel::isAlive);
-    assertThat(List.of(extern.pids().get(1), step.pids().get(0))).noneMatch(machine.kernel::isAlive);
+    assertThat(List.of(extern.pids().get(1), step.pids().get(0)))
+        .noneMatch(machine.kernel::isAlive);
   }
 
   @ParameterizedTest

@@ -40,7 +40,8 @@ class StatusCommandTest {
     Fixture.Result json = machine.run("status", "--json");
     assertThat(json.at("version").getAsInt()).isEqualTo(1);
     assertThat(json.at("nodes/0/fence/limit_bytes").isJsonNull()).isTrue();
-    assertThat(json.at("nodes/0/users/0/jobs/0/steps/0/fence/unreclaimable_bytes").getAsLong()).isEqualTo(100 * Fixture.MIB);
+    assertThat(json.at("nodes/0/users/0/jobs/0/steps/0/fence/unreclaimable_bytes").getAsLong())
+        .isEqualTo(100 * Fixture.MIB);
   }
 
   @Test
@@ -66,11 +67,16 @@ class StatusCommandTest {
     machine.kernel.exit(step.state().slurmstepd());
     Store store = machine.machine().store();
     store.job("node1", 8).save(new JobState(4242, Instant.now(), Lines.rules("").forNode("node1")));
-    store.job("node1", 9).save(new JobState(4242, Instant.now(), Lines.rules("Enforce=no").forNode("node1")));
+    store
+        .job("node1", 9)
+        .save(new JobState(4242, Instant.now(), Lines.rules("Enforce=no").forNode("node1")));
 
     assertThat(machine.run("status").rows())
         .anyMatch(row -> row.startsWith("step batch") && row.endsWith("frozen, slurmstepd is gone"))
-        .contains("user uid 4242 - - - - -", "job 8 - - - - - no step runs", "job 9 - - - - - Enforce=no");
+        .contains(
+            "user uid 4242 - - - - -",
+            "job 8 - - - - - no step runs",
+            "job 9 - - - - - Enforce=no");
   }
 
   @Test
@@ -83,8 +89,12 @@ class StatusCommandTest {
     steps.node = "node2";
     steps.start(Fixture.BOB, 8, "0", 200);
 
-    assertThat(machine.run("status", "-u", "alice").out()).contains("job 7").doesNotContain("job 8", "node2");
-    assertThat(machine.run("status", "-j", "8,9").out()).contains("node1", "node2").doesNotContain("alice");
+    assertThat(machine.run("status", "-u", "alice").out())
+        .contains("job 7")
+        .doesNotContain("job 8", "node2");
+    assertThat(machine.run("status", "-j", "8,9").out())
+        .contains("node1", "node2")
+        .doesNotContain("alice");
     assertThat(machine.run("status", "-u", "1500", "-j", "8").exit()).isEqualTo(3);
   }
 

@@ -53,9 +53,11 @@ final class Steps {
   Started start(long uid, long job, String step, long stepMib) {
     StepKey key = new StepKey(node, uid, job, StepId.parse(step).orElseThrow());
     long stepd = kernel.spawn();
-    List<Task> tasks = List.of(new Task(0, 0, kernel.fork(stepd)), new Task(1, 1, kernel.fork(stepd)));
+    List<Task> tasks =
+        List.of(new Task(0, 0, kernel.fork(stepd)), new Task(1, 1, kernel.fork(stepd)));
     if (slurmsV2Tree) {
-      Path folder = FakeKernel.MOUNT.resolve("system.slice/slurmstepd.scope/job_" + job + "/step_" + step);
+      Path folder =
+          FakeKernel.MOUNT.resolve("system.slice/slurmstepd.scope/job_" + job + "/step_" + step);
       place(folder.resolve("slurm"), stepd);
       tasks.forEach(task -> place(folder.resolve("user/task_special"), task.pid()));
     }
@@ -69,7 +71,12 @@ final class Steps {
             StepMemory.ofSlurm(stepMib),
             new StepCores(IdSet.parse("0"), IdSet.parse("0-1")),
             List.of(0, 1));
-    Plan plan = Planner.plan(allocation, rules, request, Fencer.survey(machine.cgroups(), layout, machine.proc().ram()));
+    Plan plan =
+        Planner.plan(
+            allocation,
+            rules,
+            request,
+            Fencer.survey(machine.cgroups(), layout, machine.proc().ram()));
     StepState state = StepState.of(key, stepd, machine.proc(), allocation.ranks(), layout, plan);
     machine.store().job(node, job).save(new JobState(uid, Instant.now(), rules));
     machine.store().job(node, job).save(state);
@@ -93,7 +100,11 @@ final class Steps {
     long cache = cacheMib * Fixture.MIB;
     kernel.put(
         cgroup.resolve("memory.stat"),
-        kernel.isV2() ? "anon " + program + "\nfile " + cache : "total_rss " + program + "\ntotal_cache " + cache);
-    kernel.put(cgroup.resolve(kernel.isV2() ? "memory.current" : "memory.usage_in_bytes"), Long.toString(program + cache));
+        kernel.isV2()
+            ? "anon " + program + "\nfile " + cache
+            : "total_rss " + program + "\ntotal_cache " + cache);
+    kernel.put(
+        cgroup.resolve(kernel.isV2() ? "memory.current" : "memory.usage_in_bytes"),
+        Long.toString(program + cache));
   }
 }

@@ -29,7 +29,8 @@ class SweepCommandTest {
   void aDryRunOnlyTells() {
     List<String> writes = machine.kernel.writes();
     assertThat(machine.run("sweep", "--dry-run").out())
-        .isEqualTo("node1: job 7: over; would end 2 processes, and remove 1 cgroup and its state\n");
+        .isEqualTo(
+            "node1: job 7: over; would end 2 processes, and remove 1 cgroup and its state\n");
     assertThat(machine.kernel.writes()).isEqualTo(writes);
     assertThat(orphan.pids()).allMatch(machine.kernel::isAlive);
   }
@@ -65,7 +66,9 @@ class SweepCommandTest {
     Fixture.Result result = machine.run("sweep");
 
     assertThat(result.exit()).isEqualTo(1);
-    assertThat(result.rows()).hasSize(2).allMatch(row -> row.contains("left alone") && row.contains("no answer"));
+    assertThat(result.rows())
+        .hasSize(2)
+        .allMatch(row -> row.contains("left alone") && row.contains("no answer"));
     assertThat(asked).containsExactly(7L);
     assertThat(orphan.pids()).allMatch(machine.kernel::isAlive);
   }

@@ -68,7 +68,8 @@ record ServiceCheck(Finding finding, boolean stepsHaveOwnJvm) {
       return new ServiceCheck(
           e instanceof ConnectException || !Files.exists(socket)
               ? notRunning(host)
-              : fault.apply("it does not answer at " + socket + ", which holds up every launch" + restart),
+              : fault.apply(
+                  "it does not answer at " + socket + ", which holds up every launch" + restart),
           true);
     }
   }
@@ -77,7 +78,8 @@ record ServiceCheck(Finding finding, boolean stepsHaveOwnJvm) {
     String start = "run 'systemctl enable --now stepfence'";
     return host.equalsIgnoreCase("service")
         ? SERVICE.error("not running, and host=service needs it; " + start)
-        : SERVICE.note("not running, so each step starts a JVM of its own; for faster launches, " + start);
+        : SERVICE.note(
+            "not running, so each step starts a JVM of its own; for faster launches, " + start);
   }
 
   private static long greet(SocketChannel channel, Duration patience)

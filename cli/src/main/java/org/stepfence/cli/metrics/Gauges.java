@@ -8,7 +8,6 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.stepfence.api.Fence;
 import org.stepfence.cli.status.Status;
 
 /** The live tree's figures, by node, user and job. */

@@ -5,7 +5,6 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
-import org.stepfence.api.Fence;
 import org.stepfence.api.Size;
 import org.stepfence.cli.output.Table;
 import org.stepfence.cli.output.Words;

@@ -11,7 +11,6 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.stepfence.api.Fence;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.Size;
 import org.stepfence.cli.system.Accounts;

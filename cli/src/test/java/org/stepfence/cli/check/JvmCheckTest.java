@@ -25,7 +25,13 @@ class JvmCheckTest {
     for (String jar : JvmCheck.JARS) {
       write("home/lib/" + jar, "");
     }
-    check = new JvmCheck(new Installation(root.resolve("home"), root, root.resolve("cache"), List.of(root + "/jvm/*/bin/java")));
+    check =
+        new JvmCheck(
+            new Installation(
+                root.resolve("home"),
+                root,
+                root.resolve("cache"),
+                List.of(root + "/jvm/*/bin/java")));
   }
 
   private Path write(String name, String text) throws IOException {
@@ -50,9 +56,12 @@ class JvmCheckTest {
     assertThat(findings(Optional.empty())).containsPattern("error +jvm +found no Java 17");
     java(21, "");
     Path broken = java(25, "exit 1");
-    assertThat(findings(Optional.empty())).containsPattern("ok +jvm +Java 21").containsPattern("warning +cds .* is missing.*make-cds");
+    assertThat(findings(Optional.empty()))
+        .containsPattern("ok +jvm +Java 21")
+        .containsPattern("warning +cds .* is missing.*make-cds");
     assertThat(findings(Optional.of(old.toString()))).containsPattern("error +jvm .*is no Java 17");
-    assertThat(findings(Optional.of(broken.toString()))).containsPattern("error +jvm .*fails or hangs");
+    assertThat(findings(Optional.of(broken.toString())))
+        .containsPattern("error +jvm .*fails or hangs");
     Files.delete(root.resolve("home/lib/gson.jar"));
     assertThat(findings(Optional.empty())).contains("gson.jar is missing");
   }
@@ -61,12 +70,18 @@ class JvmCheckTest {
   void theJvmItselfJudgesItsArchive() throws IOException {
     Path home = Path.of(System.getProperty("java.home")).toRealPath();
     write("cache/" + home.toString().substring(1).replace('/', '-') + ".jsa", "no archive");
-    assertThat(findings(Optional.of(home.toString()))).containsPattern("ok +jvm").contains("does not fit this JVM");
+    assertThat(findings(Optional.of(home.toString())))
+        .containsPattern("ok +jvm")
+        .contains("does not fit this JVM");
   }
 
   @Test
   void theClassPathIsTheShims() throws IOException {
-    assertThat(Pattern.compile("[a-z0-9-]+\\.jar").matcher(Files.readString(Path.of("../c-shim/src/jvm.c"))).results().map(MatchResult::group))
+    assertThat(
+            Pattern.compile("[a-z0-9-]+\\.jar")
+                .matcher(Files.readString(Path.of("../c-shim/src/jvm.c")))
+                .results()
+                .map(MatchResult::group))
         .containsExactlyElementsOf(JvmCheck.JARS);
   }
 }

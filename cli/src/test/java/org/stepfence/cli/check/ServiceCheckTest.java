@@ -30,12 +30,14 @@ class ServiceCheckTest {
   }
 
   private ServerSocketChannel listen() throws IOException {
-    return ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(socket), 1);
+    return ServerSocketChannel.open(StandardProtocolFamily.UNIX)
+        .bind(UnixDomainSocketAddress.of(socket), 1);
   }
 
   private ServiceCheck greetedWith(int version) throws Exception {
     try (ServerSocketChannel server = listen()) {
-      CompletableFuture<ServiceCheck> check = CompletableFuture.supplyAsync(() -> ServiceCheck.probe(socket, 0, "service", AMPLE));
+      CompletableFuture<ServiceCheck> check =
+          CompletableFuture.supplyAsync(() -> ServiceCheck.probe(socket, 0, "service", AMPLE));
       try (SocketChannel peer = server.accept()) {
         peer.write(ByteBuffer.wrap(new Encoder().number(version).frame(MessageType.HELLO)));
         return check.get();
@@ -61,15 +63,18 @@ class ServiceCheckTest {
   void aStoppedServiceNeverHoldsTheCheckEvenWithAFullBacklog() throws IOException {
     try (ServerSocketChannel stopped = listen()) {
       for (int i = 0; i < 5; i++) {
-        assertThat(ServiceCheck.probe(socket, 0, "auto", Duration.ofMillis(10)).finding().message()).contains("does not answer");
+        assertThat(ServiceCheck.probe(socket, 0, "auto", Duration.ofMillis(10)).finding().message())
+            .contains("does not answer");
       }
     }
   }
 
   @ParameterizedTest
   @CsvSource({"0,auto,NOTE", "0,service,ERROR", "0,embedded,OK", "1500,service,SKIPPED"})
-  void aStaleSocketMattersAsHostSays(long uid, String host, Finding.Severity severity) throws IOException {
+  void aStaleSocketMattersAsHostSays(long uid, String host, Finding.Severity severity)
+      throws IOException {
     listen().close();
-    assertThat(ServiceCheck.probe(socket, uid, host, AMPLE).finding().severity()).isEqualTo(severity);
+    assertThat(ServiceCheck.probe(socket, uid, host, AMPLE).finding().severity())
+        .isEqualTo(severity);
   }
 }

@@ -21,8 +21,17 @@ class ShimCheckTest {
 
   private Path plugin(String name, String version) throws Exception {
     Path file = Files.createDirectories(root.resolve("usr/lib/slurm")).resolve(name);
-    Path source = Files.writeString(root.resolve("plugin.c"), "const char plugin_version_name[] = \"x\"; const unsigned plugin_version = " + version + ";");
-    assertThat(new ProcessBuilder("cc", "-shared", "-s", "-o", file.toString(), source.toString()).start().waitFor()).isZero();
+    Path source =
+        Files.writeString(
+            root.resolve("plugin.c"),
+            "const char plugin_version_name[] = \"x\"; const unsigned plugin_version = "
+                + version
+                + ";");
+    assertThat(
+            new ProcessBuilder("cc", "-shared", "-s", "-o", file.toString(), source.toString())
+                .start()
+                .waitFor())
+        .isZero();
     return file;
   }
 

@@ -34,10 +34,14 @@ class SlurmFilesTest {
     Path cached = write("run/slurm/conf/slurm.conf", "");
     write("run/slurm/conf/plugstack.conf", "required spank_stepfence.so Report=yes");
     assertThat(read(Map.of()).paths().conf()).contains(cached);
-    assertThat(SiteConfig.find(read(Map.of()), Optional.empty()).source().rules()).isEqualTo("Report=yes");
+    assertThat(SiteConfig.find(read(Map.of()), Optional.empty()).source().rules())
+        .isEqualTo("Report=yes");
     Path local = write("etc/slurm/slurm.conf", "");
     assertThat(read(Map.of()).paths().conf()).contains(local);
-    assertThat(read(Map.of("SLURM_CONF", root + "/gone.conf")).problems()).singleElement().asString().contains("gone.conf: No such file");
+    assertThat(read(Map.of("SLURM_CONF", root + "/gone.conf")).problems())
+        .singleElement()
+        .asString()
+        .contains("gone.conf: No such file");
   }
 
   @Test
@@ -49,8 +53,10 @@ class SlurmFilesTest {
 
     SlurmFiles own = read(Map.of("PATH", "/none::" + root + "/opt/slurm/sbin"));
     assertThat(own.conf().value("clustername")).contains("own");
-    assertThat(own.pluginFolders()).containsExactly(root.toRealPath().resolve("opt/slurm/lib/slurm"));
-    assertThat(read(Map.of()).pluginFolders()).containsExactly(root.resolve("usr/lib/x86_64-linux-gnu/slurm-wlm"));
+    assertThat(own.pluginFolders())
+        .containsExactly(root.toRealPath().resolve("opt/slurm/lib/slurm"));
+    assertThat(read(Map.of()).pluginFolders())
+        .containsExactly(root.resolve("usr/lib/x86_64-linux-gnu/slurm-wlm"));
   }
 
   @Test
@@ -66,7 +72,11 @@ class SlurmFilesTest {
         PartitionName=DEFAULT Nodes=ALL
         PartitionName="grid" Default=YES SelectTypeParameters=CR_Core
         """);
-    write("etc/slurm/lab.conf", "PlugStackConfig=" + write("stack", "optional /x/spank_stepfence.so") + "\ninclude slurm.conf");
+    write(
+        "etc/slurm/lab.conf",
+        "PlugStackConfig="
+            + write("stack", "optional /x/spank_stepfence.so")
+            + "\ninclude slurm.conf");
     SlurmFiles files = read(Map.of());
 
     assertThat(files.conf().value("PrologFlags")).contains("Alloc,Contain");
@@ -82,10 +92,15 @@ class SlurmFilesTest {
   @Test
   void includesAreGlobsInOrderRelativeToTheirFile() throws IOException {
     write("etc/slurm/d/b.conf", "optional spank_stepfence.so");
-    Path first = write("etc/slurm/d/a.conf", "#required spank_stepfence.so\n required\tspank_stepfence.so HOST=service Plugin=/a.jar jvm=x # y");
+    Path first =
+        write(
+            "etc/slurm/d/a.conf",
+            "#required spank_stepfence.so\n required\tspank_stepfence.so HOST=service Plugin=/a.jar jvm=x # y");
     write("etc/slurm/d/.hidden.conf", "required spank_stepfence.so");
     write("etc/slurm/d/a.conf.dpkg-old", "required spank_stepfence.so");
-    Plugstack stack = plugstack("required other.so spank_stepfence.so\ninclude [d]/*.conf\ninclude /none/*\ninclude [");
+    Plugstack stack =
+        plugstack(
+            "required other.so spank_stepfence.so\ninclude [d]/*.conf\ninclude /none/*\ninclude [");
 
     assertThat(stack.entries()).hasSize(2);
     Plugstack.Entry entry = stack.entry().orElseThrow();
@@ -98,8 +113,12 @@ class SlurmFilesTest {
   @Test
   void linesThatSlurmWouldMisreadAreNoEntries() throws IOException {
     Plugstack stack =
-        plugstack("Required spank_stepfence.so\nspank_stepfence.so\nrequired spank_stepfence.so\r\nrequired spank_stepfence.so " + "Report=no ; ".repeat(400));
+        plugstack(
+            "Required spank_stepfence.so\nspank_stepfence.so\nrequired spank_stepfence.so\r\nrequired spank_stepfence.so "
+                + "Report=no ; ".repeat(400));
     assertThat(stack.entries()).isEmpty();
-    assertThat(String.join("\n", stack.misread())).containsSubsequence(":1: Slurm ignores", ":2: Slurm ignores", "LF line ends", "4095 bytes");
+    assertThat(String.join("\n", stack.misread()))
+        .containsSubsequence(
+            ":1: Slurm ignores", ":2: Slurm ignores", "LF line ends", "4095 bytes");
   }
 }
