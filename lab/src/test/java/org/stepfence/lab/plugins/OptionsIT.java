@@ -6,7 +6,7 @@ import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 class OptionsIT extends PluginCase {
   private static final String RENICE = "Plugin=" + EXAMPLES + "renice.jar";
-  private static final List<String> CLIENTS = List.of("srun", "sbatch", "salloc");
+  private static final List<String> CLIENTS = List.of("srun %s true", "sbatch %s --wrap=true", "salloc %s true");
 
   @Test
   void everyClientListsAndChecksOptionsWithoutJava() {
@@ -14,10 +14,10 @@ class OptionsIT extends PluginCase {
     shimArgument("jvm=/absent");
 
     for (String client : CLIENTS) {
-      cluster.alice(client + " --help").succeeds().prints("--renice=N", "--fence-task-mem=", "--fence-oom=");
-      cluster.alice(client + " --renice=2O true").fails()
+      cluster.alice(client.formatted("--help")).succeeds().prints("--renice=N", "--fence-task-mem=", "--fence-oom=");
+      cluster.alice(client.formatted("--renice=2O")).fails()
           .prints("stepfence: invalid --renice='2O': write a whole number from -20 to 19");
-      cluster.alice(client + " --fence-task-mem=4X true").fails()
+      cluster.alice(client.formatted("--fence-task-mem=4X")).fails()
           .prints("stepfence: invalid --fence-task-mem='4X': not a size");
     }
     cluster.alice("sbatch --hold --renice=2 --wrap=true").succeeds().neverPrints("stepfence:");

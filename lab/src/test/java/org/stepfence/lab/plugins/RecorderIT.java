@@ -32,7 +32,7 @@ class RecorderIT extends PluginCase {
     cluster.root("lab-daemon stop slurmd").succeeds();
     installRecorders();
     cluster.root("lab-daemon start slurmd").succeeds();
-    cluster.await("grep -q '^slurmd init' " + BY_JAVA + " && scontrol show slurmd");
+    cluster.await("grep -q '^slurmd init' " + BY_JAVA + " && SLURMD_NODENAME=node1 scontrol show slurmd");
 
     cluster.alice(
         """
@@ -72,6 +72,9 @@ class RecorderIT extends PluginCase {
     List<String> order = recorded(BY_JAVA).stream().map(RecorderIT::eventAndTask).toList();
     List<String> kept =
         Files.readAllLines(Lab.CHECKOUT.resolve("plugin-testkit/src/test/resources/slurm-order.txt"));
+    // Inside the tasks, hooks race with each other and with task_post_fork.
+    assertThat(recorded(BY_C).stream().map(RecorderIT::event).filter(e -> e.startsWith("remote")).filter(e -> !e.endsWith("privileged")))
+        .containsExactlyElementsOf(kept.stream().filter(e -> e.startsWith("remote") && !e.contains("privileged")).map(e -> e.replaceFirst(" \\d$", "")).toList());
     // The epilog races with srun's exit.
     for (String either : List.of("local exit", "job_script job_epilog")) {
       assertThat(order.stream().filter(e -> !e.equals(either)))
@@ -93,14 +96,7 @@ class RecorderIT extends PluginCase {
     String[] version = cluster.root("srun --version").find("(\\d+\\.\\d+)").split("\\.", -1);
     int number = Integer.parseInt(version[0]) << 16 | Integer.parseInt(version[1]) << 8;
     Path plain = work.resolve("recorder.so");
-    Process gcc =
-        new ProcessBuilder(
-                "gcc", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-DCLUSTER_SLURM_VERSION=" + number,
-                "-o", plain.toString(), SOURCES + "/recorder.c")
-            .redirectErrorStream(true)
-            .start();
-    String complaints = new String(gcc.getInputStream().readAllBytes(), UTF_8);
-    assertThat(gcc.waitFor()).as(complaints).isZero();
+    execute("gcc", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-DCLUSTER_SLURM_VERSION=" + number, "-o", plain.toString(), SOURCES + "/recorder.c");
     cluster.copy(plain, "/opt/recorder.so");
     cluster.root("for f in %s %s; do install -m 666 /dev/null $f; done".formatted(BY_C, BY_JAVA)).succeeds();
     cluster.config(install("Recorder"));
