@@ -17,7 +17,7 @@ import java.lang.annotation.Target;
 @Retention(RetentionPolicy.CLASS)
 @Target(ElementType.RECORD_COMPONENT)
 public @interface Argument {
-  /** The name; by default, the component's. */
+  /** The name; by default, the component's. {@code optional} and {@code plugin} are reserved. */
   String name() default "";
 
   /** What the argument means, for the admin. */

@@ -26,7 +26,7 @@ import java.lang.annotation.Target;
 @Retention(RetentionPolicy.CLASS)
 @Target(ElementType.RECORD_COMPONENT)
 public @interface Option {
-  /** The name, without the leading dashes. */
+  /** The name, without the leading dashes; not one of Slurm's own. */
   String name();
 
   /** The text in {@code --help}. */

@@ -93,6 +93,9 @@ record Component(
           "the name '"
               + name
               + "' must be up to 75 lower-case letters, digits and hyphens, and start with a letter");
+      require(
+          !SlurmOptions.NAMES.contains(name),
+          "--" + name + " is an option of Slurm itself; choose another name");
     } else {
       require(
           name.matches("[A-Za-z][A-Za-z0-9_-]*"),

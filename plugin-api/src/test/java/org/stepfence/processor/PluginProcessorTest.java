@@ -27,7 +27,7 @@ class PluginProcessorTest {
             @SpankPlugin(name = "p") public final class P extends Base {
               enum Scope { TASK, WHOLE_JOB }
               record O(
-                  @Option(name = "mem", help = "Two\\n  lines", words = {"share", "none"}, min = 1)
+                  @Option(name = "ram", help = "Two\\n  lines", words = {"share", "none"}, min = 1)
                       Optional<WordOr<List<Size>>> mem,
                   @Option(name = "scope", help = "Größe", label = "WHAT") Optional<Scope> scope) {}
               record A(@Argument(help = "Least", byDefault = "0", max = 19) int min) {}
@@ -48,7 +48,7 @@ class PluginProcessorTest {
             hook¦init
             hook¦jobEpilog
             hook¦taskInit
-            option¦mem¦size¦list¦1¦1152921504606846976¦share,none¦¦SIZE[,SIZE...]|share|none¦Two lines¦site.P$O¦optional¦¦
+            option¦ram¦size¦list¦1¦1152921504606846976¦share,none¦¦SIZE[,SIZE...]|share|none¦Two lines¦site.P$O¦optional¦¦
             option¦scope¦enum¦one¦0¦0¦¦task,whole-job¦WHAT¦Größe¦site.P$O¦optional¦site.P$Scope¦
             argument¦min¦int¦one¦-2147483648¦19¦¦¦N¦Least¦site.P$A¦plain¦¦0
             """);
@@ -95,6 +95,7 @@ class PluginProcessorTest {
           @Option(name = "a", help = "h") Optional<?> a                      | cannot be read from text
           @Option(name = "a", help = "h") Optional<java.nio.file.Path> a     | only an @Argument
           @Option(name = "--a", help = "h") boolean a                        | start with a letter
+          @Option(name = "threads", help = "h") boolean a                    | of Slurm itself
           @Option(name = "fence-a", help = "h") boolean a                    | stepfence's own
           @Option(name = "a", help = " ") boolean a                          | help must say
           @Option(name = "a", help = "h", label = "\\t") boolean a           | control characters

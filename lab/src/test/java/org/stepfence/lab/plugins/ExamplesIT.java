@@ -32,6 +32,16 @@ class ExamplesIT extends PluginCase {
     assertThat(cluster.slurmdLog()).doesNotContain("cannot remove");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"embedded", "service"})
+  void aJarsPathMayHoldSpacesAndAccents(String host) {
+    cluster.setup("host=" + host);
+    cluster.root("jar=$'/opt/caf\\xc3\\xa9 site/r.jar'; install -D -m 644 " + EXAMPLES + "renice.jar \"$jar\"\n"
+        + "printf 'plugin = \"%s\" # ours\\r\\n' \"$jar\" >/etc/stepfence/plugin.conf").succeeds();
+
+    assertThat(cluster.alice("srun --renice=3 nice").succeeds().output()).isEqualTo("3");
+  }
+
   @Test
   void projectRefusesASubmissionThatNamesNone() {
     cluster.config("Plugin=" + EXAMPLES + "project.jar known=climate, genome");

@@ -2,9 +2,12 @@ package org.stepfence.bridge.loading;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.FileInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,6 +38,7 @@ final class PluginJar implements Supplier<Plugin> {
       if (!Files.isRegularFile(line.jar())) {
         throw new UnusablePlugin("this is no regular file; name the jar itself");
       }
+      requirePlainZip(line.jar());
       JarLoader loader = new JarLoader(line.jar());
       String className = provider(loader);
       Declared declared = new Declared(Declaration.read(loader, className), line.arguments());
@@ -55,6 +59,15 @@ final class PluginJar implements Supplier<Plugin> {
         | SecurityException e) {
       throw new UnusablePlugin(
           "cannot load its class (" + e + "); rebuild the jar, with its libraries inside");
+    }
+  }
+
+  /** Java would read a jar behind a launch script too, but the shim would miss its hooks. */
+  private static void requirePlainZip(Path jar) throws IOException {
+    try (InputStream in = new FileInputStream(jar.toFile())) {
+      if (in.read() != 'P' || in.read() != 'K') {
+        throw new IOException("it does not start as a zip file does");
+      }
     }
   }
 

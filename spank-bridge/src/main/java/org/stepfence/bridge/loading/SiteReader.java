@@ -14,16 +14,24 @@ import org.stepfence.spi.Text;
 
 /** One attempt to read a config and load its plugins, which gathers every mistake. */
 final class SiteReader {
+  /** As in the shim's declarations.c, which would not see the hooks and options beyond them. */
+  private static final int MOST_PLUGINS = 64;
+
+  private static final int MOST_OPTIONS = 256;
+
   private final Declared builtInPlugin;
   private final Trust trust;
   private final Stamps stamps = new Stamps();
   private final List<String> problems = new ArrayList<>();
   private final List<String> warnings = new ArrayList<>();
   private final List<SitePlugin> plugins = new ArrayList<>();
+  private int pluginLines;
+  private int options;
 
   SiteReader(Declared builtInPlugin, Trust trust) {
     this.builtInPlugin = builtInPlugin;
     this.trust = trust;
+    this.options = builtInPlugin.optionNames().size();
   }
 
   Stamps stamps() {
@@ -83,6 +91,10 @@ final class SiteReader {
   }
 
   private void load(PluginLine line) {
+    if (++pluginLines > MOST_PLUGINS) {
+      problems.add(line.describe("a site has at most 64 plugins; remove or merge some"));
+      return;
+    }
     stamps.add(line.jar());
     SitePlugin plugin;
     try {
@@ -101,8 +113,11 @@ final class SiteReader {
     for (int i = 0; clash.isEmpty() && i < plugins.size(); i++) {
       clash = plugin.declared().clashWith(plugins.get(i).declared());
     }
+    options += plugin.declared().optionNames().size();
     if (clash.isPresent()) {
       problems.add(line.describe(clash.get()));
+    } else if (options > MOST_OPTIONS) {
+      problems.add(line.describe("a site has at most 256 options; remove some"));
     } else {
       plugins.add(plugin);
     }

@@ -25,10 +25,10 @@ public class DeclaredTest {
   @SpankPlugin(name = "typed")
   public static final class Typed implements Plugin {
     record Options(
-        @Option(name = "quiet", help = "h") boolean quiet,
+        @Option(name = "hush", help = "h") boolean quiet,
         @Option(name = "report", help = "h") Optional<Boolean> report,
-        @Option(name = "nice", help = "h", min = -20, max = 19) Optional<Integer> nice,
-        @Option(name = "mem", help = "h", words = "none") Optional<WordOr<List<Size>>> mem,
+        @Option(name = "renice", help = "h", min = -20, max = 19) Optional<Integer> nice,
+        @Option(name = "ram", help = "h", words = "none") Optional<WordOr<List<Size>>> mem,
         @Option(name = "scope", help = "h", words = "auto") Optional<WordOr<Scope>> scope) {}
 
     record Raw(@Option(name = "raw", help = "h") Optional<Bytes> raw) {}
@@ -61,10 +61,10 @@ public class DeclaredTest {
     Values options =
         plugin.options(
             Map.of(
-                "quiet", Bytes.of(""),
+                "hush", Bytes.of(""),
                 "report", Bytes.of("no"),
-                "nice", Bytes.of("-3"),
-                "mem", Bytes.of("1,2G"),
+                "renice", Bytes.of("-3"),
+                "ram", Bytes.of("1,2G"),
                 "scope", Bytes.of("whole-job"),
                 "raw", raw));
 
@@ -81,9 +81,9 @@ public class DeclaredTest {
 
   @Test
   void aBadOptionIsARefusal() {
-    assertThatThrownBy(() -> plugin.options(Map.of("nice", Bytes.of("9\n"))))
+    assertThatThrownBy(() -> plugin.options(Map.of("renice", Bytes.of("9\n"))))
         .isInstanceOf(Refusal.class)
-        .hasMessage("invalid --nice='9\\x0a': write a whole number from -20 to 19");
+        .hasMessage("invalid --renice='9\\x0a': write a whole number from -20 to 19");
   }
 
   @Test

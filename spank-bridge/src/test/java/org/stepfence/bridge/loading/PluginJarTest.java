@@ -12,6 +12,7 @@ import java.util.Map;
 import org.stepfence.api.NodeFault;
 import org.junit.jupiter.params.ParameterizedTest;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import org.stepfence.api.Plugin;
 import java.util.Random;
 import org.junit.jupiter.api.io.TempDir;
@@ -134,6 +135,13 @@ class PluginJarTest {
       }
     }
     assertThat(refused).isPositive();
+  }
+
+  @Test
+  void aJarThatTheShimCouldNotReadIsRefused() throws IOException {
+    byte[] plain = Files.readAllBytes(Jars.write(jar(), entries));
+    Files.write(Files.writeString(jar(), "#!/bin/sh\n"), plain, StandardOpenOption.APPEND);
+    assertThatThrownBy(() -> load(jar())).hasMessageContaining("does not start as a zip");
   }
 
   private Path jar() {

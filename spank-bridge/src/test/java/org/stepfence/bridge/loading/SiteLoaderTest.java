@@ -160,6 +160,19 @@ class SiteLoaderTest {
     assertThat(site.warnings()).singleElement().asString().contains("chmod go-w");
   }
 
+  @Test
+  void morePluginsOrOptionsThanTheShimKeepsAreRefused() throws Exception {
+    ConfigSource plugins = config("Plugin=/absent.jar optional=yes\n".repeat(65));
+    assertThatThrownBy(() -> loader(Mode.CHECK).load(plugins)).hasMessageContainingAll("plugin.conf:65", "at most 64");
+
+    StringBuilder records = new StringBuilder();
+    for (int i = 0; i < 256; i++) {
+      records.append("record R%1$d(@Option(name = \"o%1$d\", help = \"h\") boolean o) {}".formatted(i));
+    }
+    ConfigSource options = config("Plugin=" + Jars.write(jar, Jars.compile(folder, "many", records.toString())));
+    assertThatThrownBy(() -> loader(Mode.CHECK).load(options)).hasMessageContaining("at most 256");
+  }
+
   private ConfigSource config(String... lines) throws IOException {
     Path file = Files.write(folder.resolve("plugin.conf"), List.of(lines));
     return new ConfigSource(Optional.of(Jars.ownerWrites(file)), "");
