@@ -92,7 +92,18 @@ static bool read_path(const char *at, char path[PATH_MAX]) {
   return path[0] == '/';
 }
 
-static void scan_text(const char *at, bool semicolons, void (*found)(const char *)) {
+static const char *without_no_break_spaces(char *text) {
+  char *to = strstr(text, "\xc2\xa0");
+  for (const char *at = to; at; to++) {
+    bool is_space = at[0] == '\xc2' && at[1] == '\xa0';
+    *to = is_space ? ' ' : *at;
+    at = *to ? at + 1 + is_space : NULL;
+  }
+  return text;
+}
+
+static void scan_text(char *text, bool semicolons, void (*found)(const char *)) {
+  const char *at = without_no_break_spaces(text);
   if (starts_with(at, "\xef\xbb\xbf")) {
     at += 3;
   }

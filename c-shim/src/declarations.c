@@ -92,20 +92,20 @@ static void add_option(const char *line) {
   int has_arg = strcmp(field[KIND], "flag") == 0      ? NO_VALUE
                 : strcmp(field[KIND], "boolean") == 0 ? MAY_HAVE_VALUE
                                                       : NEEDS_VALUE;
-  options[option_count] = (struct declared_option){
-      .spank = {.name = field[NAME],
-                .arginfo = has_arg == NO_VALUE ? NULL : field[LABEL],
-                .usage = field[HELP],
-                .has_arg = has_arg,
-                .val = (int)option_count,
-                .cb = on_option},
-      .type = {.kind = field[KIND],
-               .list = strcmp(field[SHAPE], "list") == 0,
-               .min = strtoll(field[MIN], NULL, 10),
-               .max = strtoll(field[MAX], NULL, 10),
-               .words = field[WORDS],
-               .choices = field[CHOICES]},
-      .fields = copy};
+  options[option_count] =
+      (struct declared_option){.spank = {.name = field[NAME],
+                                         .arginfo = has_arg == NO_VALUE ? NULL : field[LABEL],
+                                         .usage = field[HELP],
+                                         .has_arg = has_arg,
+                                         .val = (int)option_count,
+                                         .cb = on_option},
+                               .type = {.kind = field[KIND],
+                                        .list = strcmp(field[SHAPE], "list") == 0,
+                                        .min = strtoll(field[MIN], NULL, 10),
+                                        .max = strtoll(field[MAX], NULL, 10),
+                                        .words = field[WORDS],
+                                        .choices = field[CHOICES]},
+                               .fields = copy};
   option_count++;
 }
 

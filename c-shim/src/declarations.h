@@ -2,10 +2,9 @@
 #ifndef STEPFENCE_DECLARATIONS_H
 #define STEPFENCE_DECLARATIONS_H
 
+#include <slurm/spank.h>
 #include <stdbool.h>
 #include <stddef.h>
-
-#include <slurm/spank.h>
 
 struct given_option {
   const char *name;  /* without dashes */

@@ -85,7 +85,8 @@ static uint8_t *extract(int fd, const uint8_t *record) {
       pread(fd, local, sizeof local, (off_t)offset) != (ssize_t)sizeof local) {
     return NULL;
   }
-  uint8_t *text = read_at(fd, offset + sizeof local + u16(local + 26) + u16(local + 28), stored_size);
+  uint8_t *text =
+      read_at(fd, offset + sizeof local + u16(local + 26) + u16(local + 28), stored_size);
   if (text && deflated) {
     uint8_t *packed = text;
     text = inflated(packed, stored_size, size);

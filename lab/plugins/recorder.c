@@ -1,10 +1,9 @@
 /* A plain SPANK plugin that writes down every item in every hook, as Recorder.java does. */
+#include <slurm/spank.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#include <slurm/spank.h>
 
 /* What SPANK_PLUGIN defines, but for the cluster's Slurm: items keep their numbers in all. */
 const char plugin_name[] = "recorder";
@@ -97,8 +96,10 @@ static void step_items(spank_t spank) {
 }
 
 static void begin(spank_t spank, const char *hook) {
-  static const char *const contexts[] = {[S_CTX_LOCAL] = "local",   [S_CTX_ALLOCATOR] = "allocator",
-                                         [S_CTX_REMOTE] = "remote", [S_CTX_SLURMD] = "slurmd",
+  static const char *const contexts[] = {[S_CTX_LOCAL] = "local",
+                                         [S_CTX_ALLOCATOR] = "allocator",
+                                         [S_CTX_REMOTE] = "remote",
+                                         [S_CTX_SLURMD] = "slurmd",
                                          [S_CTX_JOB_SCRIPT] = "job_script"};
   static char line[1 << 16]; /* One write for each line, since many processes append. */
   spank_context_t context = spank_context();

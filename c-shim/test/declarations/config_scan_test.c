@@ -31,7 +31,9 @@ static const char *scan_text(const char *text, char *arguments) {
   return scan("config=plugin.conf", arguments);
 }
 
-static void row(char **fields) { check_text(scan_text(fields[1], fields[2]), fields[3], fields[0]); }
+static void row(char **fields) {
+  check_text(scan_text(fields[1], fields[2]), fields[3], fields[0]);
+}
 
 static void unreadable_files_leave_plugstacks_plugins(void) {
   mkfifo("fifo", 0600);

@@ -116,7 +116,7 @@ public final class FakeJob {
     return this;
   }
 
-  /** Sets the job's and the step's memory, which are also the limits of its {@link Fence}. */
+  /** Sets the job's and the step's memory, which are also the limits of its {@link org.stepfence.api.Fence}. */
   public FakeJob memory(JobMemory job, StepMemory step) {
     jobMemory = job.size();
     stepMemory = step.size();
@@ -148,7 +148,7 @@ public final class FakeJob {
     return this;
   }
 
-  /** Restarts the node service while the tasks run, so that {@link Plugin#resume} is called. */
+  /** Restarts the node service while the tasks run, so that {@link org.stepfence.api.Plugin#resume} is called. */
   public FakeJob withRestartedService() {
     resumed = true;
     return this;

@@ -7,8 +7,8 @@ import java.util.List;
  * @param id its id; a test's jobs count from 1
  * @param told the lines that its user saw, without the prefix {@code stepfence:}
  * @param tasks the tasks that ran their command, by rank
- * @param stepCancelled whether a plugin called {@link RunningStep#cancelStep}
- * @param jobCancelled whether a plugin called {@link RunningStep#cancelJob}
+ * @param stepCancelled whether a plugin called {@link org.stepfence.api.RunningStep#cancelStep}
+ * @param jobCancelled whether a plugin called {@link org.stepfence.api.RunningStep#cancelJob}
  */
 public record JobResult(
     long id,
@@ -26,7 +26,7 @@ public record JobResult(
     REJECTED,
     /** The node started no task, and stays in service. */
     REFUSED,
-    /** A plugin reported a {@link NodeFault}, whose message is in {@link FakeSlurm#log}. */
+    /** A plugin reported a {@link org.stepfence.api.NodeFault}, whose message is in {@link FakeSlurm#log}. */
     NODE_FAULT
   }
 }

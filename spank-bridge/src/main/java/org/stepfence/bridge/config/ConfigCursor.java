@@ -19,7 +19,7 @@ final class ConfigCursor {
 
   private ConfigCursor(String originPrefix, String text, boolean semicolonEndsLine) {
     this.originPrefix = originPrefix;
-    this.text = text.replace("\r\n", "\n").replace('\r', '\n');
+    this.text = text.replace("\r\n", "\n").replace('\r', '\n').replace('\u00a0', ' ');
     this.semicolonEndsLine = semicolonEndsLine;
     this.at = text.startsWith("\uFEFF") ? 1 : 0;
   }
