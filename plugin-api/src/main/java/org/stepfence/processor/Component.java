@@ -28,8 +28,7 @@ record Component(
   private static final int LONGEST_LABEL = 40;
 
   /** The words that a {@code Plugin=} line keeps for itself. */
-  private static final List<String> RESERVED =
-      List.of("optional", "plugin");
+  private static final List<String> RESERVED = List.of("optional", "plugin");
 
   static Component of(RecordComponentElement element) {
     Option o = element.getAnnotation(Option.class);

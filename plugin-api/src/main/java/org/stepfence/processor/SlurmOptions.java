@@ -1,7 +1,10 @@
 package org.stepfence.processor;
 
 import java.util.Set;
-/** The long options of srun, sbatch and salloc from 22.05 to 26.05. Slurm ignores a plugin's twin. */
+
+/**
+ * The long options of srun, sbatch and salloc from 22.05 to 26.05. Slurm ignores a plugin's twin.
+ */
 final class SlurmOptions {
   static final Set<String> NAMES =
       Set.of(

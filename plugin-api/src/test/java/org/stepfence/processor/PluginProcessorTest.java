@@ -1,17 +1,19 @@
 package org.stepfence.processor;
 
-import java.util.ArrayList;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import javax.tools.ToolProvider;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import javax.tools.ToolProvider;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 class PluginProcessorTest {
   private static final String HEAD = "@SpankPlugin(name = \"p\") public class P implements Plugin ";
 
@@ -111,7 +113,8 @@ class PluginProcessorTest {
           @Argument(help = "h") int a, @Option(name = "b", help = "h") boolean b | every component
           """)
   void aMistakeInARecordIsACompileError(String components, String error) throws IOException {
-    assertThat(compile(HEAD + "{\n record R(" + components + ") {} }")).contains("P.java:3: error: ", error);
+    assertThat(compile(HEAD + "{\n record R(" + components + ") {} }"))
+        .contains("P.java:3: error: ", error);
     assertThat(folder.resolve("META-INF")).doesNotExist();
   }
 
@@ -119,13 +122,16 @@ class PluginProcessorTest {
   private String compile(String source) throws IOException {
     Path file =
         Files.writeString(
-            folder.resolve("P.java"), "package site; import java.util.*; import org.stepfence.api.*;\n" + source);
-    List<String> arguments = new ArrayList<>(List.of("-encoding", "UTF-8", "-d", folder.toString(), file.toString()));
+            folder.resolve("P.java"),
+            "package site; import java.util.*; import org.stepfence.api.*;\n" + source);
+    List<String> arguments =
+        new ArrayList<>(List.of("-encoding", "UTF-8", "-d", folder.toString(), file.toString()));
     if (Runtime.version().feature() >= 21) {
       arguments.add("-proc:full");
     }
     var output = new java.io.ByteArrayOutputStream();
-    ToolProvider.getSystemJavaCompiler().run(null, output, output, arguments.toArray(String[]::new));
+    ToolProvider.getSystemJavaCompiler()
+        .run(null, output, output, arguments.toArray(String[]::new));
     return output.toString(UTF_8);
   }
 }

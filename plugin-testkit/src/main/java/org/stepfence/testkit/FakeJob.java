@@ -1,20 +1,21 @@
 package org.stepfence.testkit;
 
-import org.stepfence.api.ArrayElement;
 import java.util.Arrays;
-import org.stepfence.api.Bytes;
-import org.stepfence.api.ExitStatus;
 import java.util.HashMap;
 import java.util.HashSet;
-import org.stepfence.api.IdSet;
-import org.stepfence.api.JobMemory;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.stepfence.api.ArrayElement;
+import org.stepfence.api.Bytes;
+import org.stepfence.api.ExitStatus;
+import org.stepfence.api.IdSet;
+import org.stepfence.api.JobMemory;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepMemory;
+
 /**
  * A job to be described and then {@link #run}. By default alice (uid and gid 1000) runs one task of
  * {@code true} in the partition {@code batch}, on core 0 with 1 GiB, and it exits with 0.
@@ -116,7 +117,10 @@ public final class FakeJob {
     return this;
   }
 
-  /** Sets the job's and the step's memory, which are also the limits of its {@link org.stepfence.api.Fence}. */
+  /**
+   * Sets the job's and the step's memory, which are also the limits of its {@link
+   * org.stepfence.api.Fence}.
+   */
   public FakeJob memory(JobMemory job, StepMemory step) {
     jobMemory = job.size();
     stepMemory = step.size();
@@ -148,7 +152,10 @@ public final class FakeJob {
     return this;
   }
 
-  /** Restarts the node service while the tasks run, so that {@link org.stepfence.api.Plugin#resume} is called. */
+  /**
+   * Restarts the node service while the tasks run, so that {@link org.stepfence.api.Plugin#resume}
+   * is called.
+   */
   public FakeJob withRestartedService() {
     resumed = true;
     return this;

@@ -1,21 +1,22 @@
 package org.stepfence.testkit;
 
-import java.util.ArrayList;
-import org.stepfence.api.Bytes;
-import org.stepfence.bridge.dispatch.Call;
-import java.util.concurrent.CopyOnWriteArrayList;
-import org.stepfence.bridge.loading.Declared;
 import java.time.Duration;
-import org.stepfence.bridge.dispatch.Facts;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.stepfence.bridge.dispatch.NodeDispatcher;
 import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.stepfence.api.Bytes;
+import org.stepfence.api.SlurmVersion;
+import org.stepfence.bridge.dispatch.Call;
+import org.stepfence.bridge.dispatch.Facts;
+import org.stepfence.bridge.dispatch.NodeDispatcher;
+import org.stepfence.bridge.dispatch.Sites;
+import org.stepfence.bridge.loading.Declared;
 import org.stepfence.bridge.loading.Site;
 import org.stepfence.bridge.loading.SitePlugin;
-import org.stepfence.bridge.dispatch.Sites;
-import org.stepfence.api.SlurmVersion;
+
 /** What all of one test's jobs share. */
 final class FakeNode {
   static final String NAME = "node1";
@@ -66,7 +67,9 @@ final class FakeNode {
               .flatMap(plugin -> plugin.declared().optionNames().stream())
               .filter(option -> parts[0].equals("--" + option))
               .findFirst()
-              .orElseThrow(() -> new IllegalArgumentException("no loaded plugin has the option " + parts[0]));
+              .orElseThrow(
+                  () ->
+                      new IllegalArgumentException("no loaded plugin has the option " + parts[0]));
       given.put(name, Bytes.of(parts.length == 2 ? parts[1] : ""));
       plugins.forEach(plugin -> plugin.declared().options(given));
     }

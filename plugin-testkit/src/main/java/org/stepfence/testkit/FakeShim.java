@@ -1,21 +1,21 @@
 package org.stepfence.testkit;
 
-import org.stepfence.bridge.dispatch.Action;
-import java.util.ArrayList;
 import java.nio.ByteBuffer;
-import org.stepfence.api.Bytes;
+import java.util.ArrayList;
 import java.util.EnumMap;
-import org.stepfence.api.JobRecord;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
-import org.stepfence.api.Rlimit;
 import java.util.Set;
-import org.stepfence.bridge.dispatch.Shim;
-import org.stepfence.api.Task;
 import org.slf4j.event.Level;
+import org.stepfence.api.Bytes;
+import org.stepfence.api.JobRecord;
+import org.stepfence.api.Rlimit;
+import org.stepfence.api.Task;
+import org.stepfence.bridge.dispatch.Action;
+import org.stepfence.bridge.dispatch.Shim;
 
 /** One of Slurm's processes: it answers the dispatcher's questions and carries out actions. */
 final class FakeShim implements Shim {
@@ -98,7 +98,8 @@ final class FakeShim implements Shim {
 
   @Override
   public JobRecord record() {
-    return new Booking(job.partition, job.account, job.qos, job.jobCores.size(), job.jobCores.size());
+    return new Booking(
+        job.partition, job.account, job.qos, job.jobCores.size(), job.jobCores.size());
   }
 
   @Override
@@ -132,6 +133,10 @@ final class FakeShim implements Shim {
   }
 
   private record Booking(
-      String partition, Optional<String> account, Optional<String> qos, int cpusOnNode, int totalCpus)
+      String partition,
+      Optional<String> account,
+      Optional<String> qos,
+      int cpusOnNode,
+      int totalCpus)
       implements JobRecord {}
 }

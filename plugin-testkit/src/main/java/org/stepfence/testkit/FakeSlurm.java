@@ -4,14 +4,14 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.stepfence.api.NodeFault;
-import org.stepfence.bridge.dispatch.Outcome;
-import org.stepfence.api.Plugin;
-import org.stepfence.bridge.loading.SitePlugin;
-import org.stepfence.api.SlurmVersion;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
+import org.stepfence.api.NodeFault;
+import org.stepfence.api.Plugin;
+import org.stepfence.api.SlurmVersion;
+import org.stepfence.bridge.dispatch.Outcome;
+import org.stepfence.bridge.loading.SitePlugin;
 
 /**
  * A JUnit extension that stands in for a cluster of one node. It calls plugins through stepfence's

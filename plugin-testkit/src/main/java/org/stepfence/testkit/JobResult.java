@@ -1,6 +1,7 @@
 package org.stepfence.testkit;
 
 import java.util.List;
+
 /**
  * What became of a job.
  *
@@ -26,7 +27,10 @@ public record JobResult(
     REJECTED,
     /** The node started no task, and stays in service. */
     REFUSED,
-    /** A plugin reported a {@link org.stepfence.api.NodeFault}, whose message is in {@link FakeSlurm#log}. */
+    /**
+     * A plugin reported a {@link org.stepfence.api.NodeFault}, whose message is in {@link
+     * FakeSlurm#log}.
+     */
     NODE_FAULT
   }
 }

@@ -1,21 +1,21 @@
 package org.stepfence.testkit;
 
-import org.stepfence.api.Bytes;
-import org.stepfence.bridge.dispatch.Call;
-import org.stepfence.bridge.dispatch.ClientDispatcher;
-import org.stepfence.api.ClientInit;
-import org.stepfence.bridge.dispatch.Facts;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.stepfence.bridge.dispatch.NodeDispatcher;
 import java.util.Optional;
 import java.util.OptionalInt;
-import org.stepfence.bridge.dispatch.Outcome;
-import org.stepfence.api.Refusal;
-import org.stepfence.bridge.dispatch.Sites;
-import org.stepfence.api.StepId;
 import java.util.function.Supplier;
+import org.stepfence.api.Bytes;
+import org.stepfence.api.ClientInit;
+import org.stepfence.api.Refusal;
+import org.stepfence.api.StepId;
+import org.stepfence.bridge.dispatch.Call;
+import org.stepfence.bridge.dispatch.ClientDispatcher;
+import org.stepfence.bridge.dispatch.Facts;
+import org.stepfence.bridge.dispatch.NodeDispatcher;
+import org.stepfence.bridge.dispatch.Outcome;
+import org.stepfence.bridge.dispatch.Sites;
 import org.stepfence.testkit.JobResult.Fate;
 
 /** One job, from submission to epilog, in the order of Slurm and the shim. */
@@ -51,7 +51,12 @@ final class JobRun {
       }
     }
     return new JobResult(
-        facts.jobId(), transcript.fate, List.copyOf(transcript.told), tasks, transcript.stepCancelled, transcript.jobCancelled);
+        facts.jobId(),
+        transcript.fate,
+        List.copyOf(transcript.told),
+        tasks,
+        transcript.stepCancelled,
+        transcript.jobCancelled);
   }
 
   private void onNode(Runnable afterStep) {
@@ -98,7 +103,8 @@ final class JobRun {
 
   private NodeDispatcher script() {
     Map<Bytes, Bytes> prefixed = new LinkedHashMap<>();
-    client.controlVariables.forEach((name, value) -> prefixed.put(Bytes.of("SPANK_" + name), value));
+    client.controlVariables.forEach(
+        (name, value) -> prefixed.put(Bytes.of("SPANK_" + name), value));
     return new NodeDispatcher(facts, sites, client.spawn(prefixed), false);
   }
 

@@ -1,13 +1,14 @@
 package org.stepfence.testkit;
 
-import org.stepfence.api.Bytes;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import org.stepfence.api.Bytes;
 import org.stepfence.api.Rlimit;
 import org.stepfence.api.Task;
+
 /**
  * A task as it starts its command, after every plugin's actions.
  *

@@ -1,20 +1,21 @@
 package org.stepfence.testkit;
 
-import org.stepfence.spi.BuiltInPlugin;
+import java.nio.file.Path;
+import java.util.Optional;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.Fence;
-import org.stepfence.spi.KillNotice;
 import org.stepfence.api.LimitKind;
-import java.util.Optional;
-import java.nio.file.Path;
 import org.stepfence.api.Resume;
 import org.stepfence.api.Size;
 import org.stepfence.api.SpankPlugin;
 import org.stepfence.api.StepHook;
-import org.stepfence.spi.StepHost;
 import org.stepfence.api.Task;
 import org.stepfence.api.TaskExit;
 import org.stepfence.api.TaskHook;
+import org.stepfence.spi.BuiltInPlugin;
+import org.stepfence.spi.KillNotice;
+import org.stepfence.spi.StepHost;
+
 /** Takes the built-in plugin's place: it publishes a fence and reports kills, with no cgroup. */
 @SpankPlugin(name = "fence")
 final class StandIn implements BuiltInPlugin {
@@ -70,7 +71,8 @@ final class StandIn implements BuiltInPlugin {
   @Override
   public void abandoned() {}
 
-  private record Limits(Optional<Size> jobLimit, Optional<Size> stepLimit, Path jobCgroup, Path stepCgroup)
+  private record Limits(
+      Optional<Size> jobLimit, Optional<Size> stepLimit, Path jobCgroup, Path stepCgroup)
       implements Fence {
     @Override
     public Optional<Size> taskLimit(Task task) {

@@ -1,22 +1,22 @@
 package org.stepfence.testkit;
 
-import org.stepfence.bridge.dispatch.Call;
-import org.stepfence.api.ExitStatus;
-import org.stepfence.api.IdSet;
-import java.util.stream.IntStream;
-import org.stepfence.api.JobCores;
-import org.stepfence.api.JobMemory;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.stepfence.bridge.dispatch.Outcome;
-import org.stepfence.api.StepCores;
-import org.stepfence.bridge.dispatch.StepDispatcher;
-import org.stepfence.api.StepId;
-import org.stepfence.bridge.dispatch.StepItems;
-import org.stepfence.api.StepMemory;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.stepfence.api.ExitStatus;
+import org.stepfence.api.IdSet;
+import org.stepfence.api.JobCores;
+import org.stepfence.api.JobMemory;
+import org.stepfence.api.StepCores;
+import org.stepfence.api.StepId;
+import org.stepfence.api.StepMemory;
 import org.stepfence.api.Task;
+import org.stepfence.bridge.dispatch.Call;
+import org.stepfence.bridge.dispatch.Outcome;
+import org.stepfence.bridge.dispatch.StepDispatcher;
+import org.stepfence.bridge.dispatch.StepItems;
 import org.stepfence.testkit.JobResult.Fate;
 
 /** One step's slurmstepd. */

@@ -1,7 +1,8 @@
 package org.stepfence.testkit;
 
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+
 /** What one job's hooks have said and asked for, from any thread. */
 final class Transcript {
   final List<String> told = new CopyOnWriteArrayList<>();

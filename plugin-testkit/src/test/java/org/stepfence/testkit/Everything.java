@@ -1,23 +1,24 @@
 package org.stepfence.testkit;
 
+import java.util.Locale;
+import java.util.Optional;
 import org.stepfence.api.ClientHook;
 import org.stepfence.api.ClientInit;
+import org.stepfence.api.Hook;
 import org.stepfence.api.JobScript;
 import org.stepfence.api.LocalUserInit;
-import java.util.Locale;
 import org.stepfence.api.MemoryKill;
+import org.stepfence.api.Option;
+import org.stepfence.api.Plugin;
 import org.stepfence.api.Resume;
+import org.stepfence.api.SpankPlugin;
 import org.stepfence.api.StepHook;
 import org.stepfence.api.StepInit;
 import org.stepfence.api.StepSetup;
 import org.stepfence.api.TaskExit;
 import org.stepfence.api.TaskHook;
 import org.stepfence.api.TaskInit;
-import org.stepfence.api.Hook;
-import org.stepfence.api.Option;
-import java.util.Optional;
-import org.stepfence.api.Plugin;
-import org.stepfence.api.SpankPlugin;
+
 /** Has every hook, and hands each to a test. */
 @SpankPlugin(name = "everything")
 public final class Everything implements Plugin {

@@ -1,38 +1,39 @@
 package org.stepfence.testkit;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.stepfence.api.ArrayElement;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.ClientInit;
-import java.util.concurrent.CopyOnWriteArrayList;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.time.Duration;
 import org.stepfence.api.ExitStatus;
-import java.nio.file.Files;
 import org.stepfence.api.Hook;
-import java.io.IOException;
 import org.stepfence.api.Job;
 import org.stepfence.api.JobMemory;
 import org.stepfence.api.JobScript;
-import java.util.List;
-import java.util.Map;
 import org.stepfence.api.MemoryKill;
 import org.stepfence.api.NodeFault;
-import java.util.OptionalLong;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
 import org.stepfence.api.Refusal;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import org.stepfence.api.Rlimit;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepHook;
 import org.stepfence.api.StepMemory;
 import org.stepfence.api.TaskExit;
 import org.stepfence.api.TaskInit;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import java.util.concurrent.CountDownLatch;
 import org.stepfence.testkit.JobResult.Fate;
 
 class FakeSlurmTest {
@@ -53,8 +54,14 @@ class FakeSlurmTest {
     slurm.sbatch().withExternStep().run();
     assertThat(events)
         .startsWith(
-            "allocator init", "allocator init_post_opt", "allocator exit", "job_script job_prolog",
-            "remote init", "remote init_post_opt", "extern", "remote init")
+            "allocator init",
+            "allocator init_post_opt",
+            "allocator exit",
+            "job_script job_prolog",
+            "remote init",
+            "remote init_post_opt",
+            "extern",
+            "remote init")
         .endsWith("remote task_exit 0", "remote exit", "remote exit", "job_script job_epilog");
   }
 
@@ -107,9 +114,18 @@ class FakeSlurmTest {
         });
 
     JobResult job =
-        slurm.version(22, 5, 8).srun().user("bob", 7, 8, "staff").partition("grid").account("physics").qos("low")
-            .arrayElement(new ArrayElement(5, 2)).cores("0-3", "2")
-            .memory(JobMemory.ofSlurm(1200), StepMemory.ofSlurm(200)).ending(0, new ExitStatus.Exited(3)).run();
+        slurm
+            .version(22, 5, 8)
+            .srun()
+            .user("bob", 7, 8, "staff")
+            .partition("grid")
+            .account("physics")
+            .qos("low")
+            .arrayElement(new ArrayElement(5, 2))
+            .cores("0-3", "2")
+            .memory(JobMemory.ofSlurm(1200), StepMemory.ofSlurm(200))
+            .ending(0, new ExitStatus.Exited(3))
+            .run();
 
     assertThat(slurm.log()).isEmpty();
     assertThat(job.jobCancelled()).isTrue();
@@ -169,7 +185,10 @@ class FakeSlurmTest {
   void aHangMissesItsDeadline() {
     slurm.deadline(Duration.ofSeconds(2));
     at("remote user_init", hook -> new CountDownLatch(1).await());
-    assertThat(slurm.srun().run().told()).singleElement().asString().contains("userInit", "deadline");
+    assertThat(slurm.srun().run().told())
+        .singleElement()
+        .asString()
+        .contains("userInit", "deadline");
   }
 
   @Test
@@ -198,9 +217,22 @@ class FakeSlurmTest {
   @Test
   void aRestartAndAKillHaveTheirHooks() {
     at("kill", hook -> assertThat(((MemoryKill) hook).task().orElseThrow().globalId()).isZero());
-    slurm.srun().tasks(2).withRestartedService().killedForMemory(0).whileRunning(task -> events.add("runs")).run();
+    slurm
+        .srun()
+        .tasks(2)
+        .withRestartedService()
+        .killedForMemory(0)
+        .whileRunning(task -> events.add("runs"))
+        .run();
     assertThat(events)
-        .containsSequence("runs", "runs", "resume", "remote task_exit 0", "remote task_exit 1", "kill", "remote exit");
+        .containsSequence(
+            "runs",
+            "runs",
+            "resume",
+            "remote task_exit 0",
+            "remote task_exit 1",
+            "kill",
+            "remote exit");
   }
 
   @Test
@@ -217,7 +249,8 @@ class FakeSlurmTest {
 
   @Test
   void mistakesInOptionsAndArgumentsAreCaught() {
-    assertThatThrownBy(() -> slurm.load(Everything.class, "x=1")).hasMessageContaining("unknown argument");
+    assertThatThrownBy(() -> slurm.load(Everything.class, "x=1"))
+        .hasMessageContaining("unknown argument");
     slurm.load(Everything.class);
     assertThatThrownBy(() -> slurm.load(Everything.class)).hasMessageContaining("loaded already");
     assertThatThrownBy(() -> slurm.srun("--levle=1").run()).hasMessageContaining("--levle");

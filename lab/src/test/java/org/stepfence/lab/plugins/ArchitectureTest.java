@@ -1,16 +1,17 @@
 package org.stepfence.lab.plugins;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.Files;
-import java.util.HashSet;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
-import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.regex.Pattern;
+import java.util.HashSet;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.stepfence.lab.Lab;
 
 /** Holds the modules, and the packages that share a jar, to the design's dependencies. */
@@ -18,7 +19,8 @@ class ArchitectureTest {
   private static final Pattern MODULE =
       Pattern.compile("<dependency>\\s*<groupId>[^<]*</groupId>\\s*<artifactId>([^<]*)<");
   private static final Pattern OUR_PACKAGE = Pattern.compile("\\borg\\.stepfence\\.([a-z]+)\\b");
-  private static final Pattern COMMENT_OR_STRING = Pattern.compile("\"(\\\\.|[^\"\\\\])*+\"|(?s:/\\*.*?\\*/)|//.*");
+  private static final Pattern COMMENT_OR_STRING =
+      Pattern.compile("\"(\\\\.|[^\"\\\\])*+\"|(?s:/\\*.*?\\*/)|//.*");
   private static final Set<String> OURS =
       Set.of("plugin-api", "spank-bridge", "cgroup-proctrack", "cli", "plugin-testkit");
 
@@ -32,7 +34,8 @@ class ArchitectureTest {
     "examples, plugin-api plugin-testkit"
   })
   void aModuleDependsOnlyOnThoseBelowIt(String module, String expected) throws IOException {
-    assertThat(dependencies(module).filter(OURS::contains)).containsExactlyInAnyOrder(words(expected));
+    assertThat(dependencies(module).filter(OURS::contains))
+        .containsExactlyInAnyOrder(words(expected));
   }
 
   @Test

@@ -1,14 +1,17 @@
 package org.stepfence.lab.plugins;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 import org.stepfence.lab.Running;
 
-/** R12: whatever a {@code required} plugin does wrong, only that job fails and the node stays idle. */
+/**
+ * R12: whatever a {@code required} plugin does wrong, only that job fails and the node stays idle.
+ */
 class ContainmentIT extends PluginCase {
   @ParameterizedTest
   @ValueSource(strings = {"embedded", "service"})
@@ -16,9 +19,19 @@ class ContainmentIT extends PluginCase {
     cluster.setup("host=" + host);
     cluster.config(install("Trouble"));
 
-    for (String at : List.of("prolog", "init-post-opt", "user-init", "task-init-privileged", "task-post-fork", "task-init")) {
+    for (String at :
+        List.of(
+            "prolog",
+            "init-post-opt",
+            "user-init",
+            "task-init-privileged",
+            "task-post-fork",
+            "task-init")) {
       String options = "--trouble=exception --trouble-at=" + at;
-      cluster.alice("srun -n2 %s touch ran".formatted(options)).fails().prints("stepfence:", "trouble", "broken at");
+      cluster
+          .alice("srun -n2 %s touch ran".formatted(options))
+          .fails()
+          .prints("stepfence:", "trouble", "broken at");
       cluster.alice("sbatch -o %s.out %s --wrap='touch ran'".formatted(at, options)).succeeds();
     }
     cluster.alice("srun --trouble=refusal touch ran").fails().prints("not today");
@@ -39,7 +52,8 @@ class ContainmentIT extends PluginCase {
     }
 
     cluster.assertIdle();
-    assertThat(cluster.slurmdLog()).contains("broken at TASK_EXIT", "broken at EXIT", "broken at EPILOG");
+    assertThat(cluster.slurmdLog())
+        .contains("broken at TASK_EXIT", "broken at EXIT", "broken at EPILOG");
   }
 
   @ParameterizedTest
@@ -78,7 +92,8 @@ class ContainmentIT extends PluginCase {
     shimArgument("deadline=5");
 
     for (String kind : List.of("exception", "hang")) {
-      assertThat(cluster.alice("srun --trouble=%s echo fine".formatted(kind)).succeeds().output()).isEqualTo("fine");
+      assertThat(cluster.alice("srun --trouble=%s echo fine".formatted(kind)).succeeds().output())
+          .isEqualTo("fine");
     }
 
     cluster.assertIdle();

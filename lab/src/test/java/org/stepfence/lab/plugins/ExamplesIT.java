@@ -1,17 +1,21 @@
 package org.stepfence.lab.plugins;
 
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /** The examples, as the package installs them. */
 class ExamplesIT extends PluginCase {
   @Test
   void reniceKeepsToTheAdminsMinimum() {
     cluster.config("Plugin=" + EXAMPLES + "renice.jar");
-    assertThat(cluster.alice("srun -n2 --renice=7 nice").succeeds().lines()).containsExactly("7", "7");
-    assertThat(cluster.alice("srun --renice=-3 nice").prints("below this site's minimum").lines()).contains("0");
+    assertThat(cluster.alice("srun -n2 --renice=7 nice").succeeds().lines())
+        .containsExactly("7", "7");
+    assertThat(cluster.alice("srun --renice=-3 nice").prints("below this site's minimum").lines())
+        .contains("0");
 
     cluster.config("Plugin=" + EXAMPLES + "renice.jar min=-5");
     assertThat(cluster.alice("srun --renice=-3 nice").succeeds().output()).isEqualTo("-3");
@@ -23,7 +27,9 @@ class ExamplesIT extends PluginCase {
     cluster.setup("host=" + host);
     cluster.root("mkdir -m 755 scratch kept && touch kept/file").succeeds();
     cluster.config("Plugin=" + EXAMPLES + "scratch.jar root=/lab/scratch");
-    cluster.write("/lab/job", "cd $SCRATCH && stat -c '%U %a' . && ln -s /lab/kept link && mkdir -p $'a/\\xff/c' && chmod 0 a");
+    cluster.write(
+        "/lab/job",
+        "cd $SCRATCH && stat -c '%U %a' . && ln -s /lab/kept link && mkdir -p $'a/\\xff/c' && chmod 0 a");
 
     assertThat(cluster.alice("srun bash job").succeeds().output()).isEqualTo("alice 700");
 
@@ -36,8 +42,13 @@ class ExamplesIT extends PluginCase {
   @ValueSource(strings = {"embedded", "service"})
   void aJarsPathMayHoldSpacesAndAccents(String host) {
     cluster.setup("host=" + host);
-    cluster.root("jar=$'/opt/caf\\xc3\\xa9 site/r.jar'; install -D -m 644 " + EXAMPLES + "renice.jar \"$jar\"\n"
-        + "printf 'plugin = \"%s\" # ours\\r\\n' \"$jar\" >/etc/stepfence/plugin.conf").succeeds();
+    cluster
+        .root(
+            "jar=$'/opt/caf\\xc3\\xa9 site/r.jar'; install -D -m 644 "
+                + EXAMPLES
+                + "renice.jar \"$jar\"\n"
+                + "printf 'plugin = \"%s\" # ours\\r\\n' \"$jar\" >/etc/stepfence/plugin.conf")
+        .succeeds();
 
     assertThat(cluster.alice("srun --renice=3 nice").succeeds().output()).isEqualTo("3");
   }
@@ -47,7 +58,10 @@ class ExamplesIT extends PluginCase {
     cluster.config("Plugin=" + EXAMPLES + "project.jar known=climate, genome");
 
     for (String command : List.of("srun true", "salloc true", "sbatch --hold --wrap=true")) {
-      cluster.alice(command).fails().prints("stepfence: ", "add --project= with one of climate, genome");
+      cluster
+          .alice(command)
+          .fails()
+          .prints("stepfence: ", "add --project= with one of climate, genome");
     }
     assertThat(cluster.root("squeue -h").output()).isEmpty();
 

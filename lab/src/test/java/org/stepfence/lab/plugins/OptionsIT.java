@@ -1,12 +1,15 @@
 package org.stepfence.lab.plugins;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class OptionsIT extends PluginCase {
   private static final String RENICE = "Plugin=" + EXAMPLES + "renice.jar";
-  private static final List<String> CLIENTS = List.of("srun %s true", "sbatch %s --wrap=true", "salloc %s true");
+  private static final List<String> CLIENTS =
+      List.of("srun %s true", "sbatch %s --wrap=true", "salloc %s true");
 
   @Test
   void everyClientListsAndChecksOptionsWithoutJava() {
@@ -14,10 +17,17 @@ class OptionsIT extends PluginCase {
     shimArgument("jvm=/absent");
 
     for (String client : CLIENTS) {
-      cluster.alice(client.formatted("--help")).succeeds().prints("--renice=N", "--fence-task-mem=", "--fence-oom=");
-      cluster.alice(client.formatted("--renice=2O")).fails()
+      cluster
+          .alice(client.formatted("--help"))
+          .succeeds()
+          .prints("--renice=N", "--fence-task-mem=", "--fence-oom=");
+      cluster
+          .alice(client.formatted("--renice=2O"))
+          .fails()
           .prints("stepfence: invalid --renice='2O': write a whole number from -20 to 19");
-      cluster.alice(client.formatted("--fence-task-mem=4X")).fails()
+      cluster
+          .alice(client.formatted("--fence-task-mem=4X"))
+          .fails()
           .prints("stepfence: invalid --fence-task-mem='4X': not a size");
     }
     cluster.alice("sbatch --hold --renice=2 --wrap=true").succeeds().neverPrints("stepfence:");
@@ -30,13 +40,23 @@ class OptionsIT extends PluginCase {
     cluster.root("mkdir login && cp /etc/slurm/{slurm,plugstack}.conf login").succeeds();
     cluster.root("sed -i 's|spank_stepfence.so|& jvm=/absent|' login/plugstack.conf").succeeds();
 
-    assertThat(cluster.alice("SLURM_CONF=/lab/login/slurm.conf srun --renice=4 nice").succeeds().output()).isEqualTo("4");
+    assertThat(
+            cluster
+                .alice("SLURM_CONF=/lab/login/slurm.conf srun --renice=4 nice")
+                .succeeds()
+                .output())
+        .isEqualTo("4");
   }
 
   @Test
   void aBrokenConfigOrJarStopsNoSubmission() {
     cluster.write("/lab/junk.jar", "junk");
-    cluster.config("nonsense '", "Plugin=/absent.jar", "Plugin=/lab/junk.jar", RENICE, "Plugin=" + EXAMPLES + "project.jar knwon=a");
+    cluster.config(
+        "nonsense '",
+        "Plugin=/absent.jar",
+        "Plugin=/lab/junk.jar",
+        RENICE,
+        "Plugin=" + EXAMPLES + "project.jar knwon=a");
     cluster.alice("sbatch --hold --renice=1 --wrap=true").succeeds();
 
     cluster.root("chmod 600 /etc/stepfence/plugin.conf").succeeds();
@@ -48,9 +68,12 @@ class OptionsIT extends PluginCase {
     cluster.config(RENICE);
     cluster.write("/lab/job", "#!/bin/sh\nsrun nice\nsrun --renice=9 nice\n");
 
-    assertThat(cluster.alice("salloc -Q --renice=5 sh job").succeeds().lines()).containsExactly("5", "9");
+    assertThat(cluster.alice("salloc -Q --renice=5 sh job").succeeds().lines())
+        .containsExactly("5", "9");
     cluster.alice("sbatch -o out --renice=6 job").succeeds();
-    cluster.alice("sbatch -o bare --export=NONE --renice=7 --wrap='/usr/bin/srun /usr/bin/nice'").succeeds();
+    cluster
+        .alice("sbatch -o bare --export=NONE --renice=7 --wrap='/usr/bin/srun /usr/bin/nice'")
+        .succeeds();
 
     cluster.awaitEmptyQueue();
     assertThat(cluster.root("cat out bare").lines()).containsExactly("6", "9", "7");
@@ -60,7 +83,10 @@ class OptionsIT extends PluginCase {
   void theNodeChecksAValueThatNoClientSaw() {
     cluster.config(RENICE);
 
-    cluster.alice("_SLURM_SPANK_OPTION_stepfence_renice=lots srun touch ran").fails().prints("stepfence: ", "invalid --renice='lots'");
+    cluster
+        .alice("_SLURM_SPANK_OPTION_stepfence_renice=lots srun touch ran")
+        .fails()
+        .prints("stepfence: ", "invalid --renice='lots'");
 
     cluster.assertIdle();
     cluster.root("test ! -e ran").succeeds();
@@ -69,9 +95,13 @@ class OptionsIT extends PluginCase {
   @Test
   void optionsArriveTypedInThePrologAndInInnerSteps() throws IOException {
     cluster.config(install("Doer"));
-    String typed = "Options[flag=true, on=Optional[true], sizes=Optional[Value[value=[1 MiB, 2048 MiB]]]]";
+    String typed =
+        "Options[flag=true, on=Optional[true], sizes=Optional[Value[value=[1 MiB, 2048 MiB]]]]";
 
-    cluster.alice("sbatch -p grid -o out --doer-flag --doer-switch --doer-sizes=1,2G --wrap='srun printenv OPTIONS'").succeeds();
+    cluster
+        .alice(
+            "sbatch -p grid -o out --doer-flag --doer-switch --doer-sizes=1,2G --wrap='srun printenv OPTIONS'")
+        .succeeds();
 
     cluster.awaitEmptyQueue();
     cluster.root("cat prolog").prints("from the client grid " + typed);

@@ -1,17 +1,18 @@
 package org.stepfence.lab.plugins;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
 import static org.assertj.core.api.Assertions.assertThat;
-import org.stepfence.lab.Lab;
-import org.stepfence.lab.NativeCase;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.spi.ToolProvider;
+import org.junit.jupiter.api.io.TempDir;
+import org.stepfence.lab.Lab;
+import org.stepfence.lab.NativeCase;
 
 /** A test of site plugins, which it builds as an author would: against the installed API. */
 abstract class PluginCase extends NativeCase {
@@ -24,11 +25,24 @@ abstract class PluginCase extends NativeCase {
 
   /** Builds and installs one of lab/plugins, and returns its line for the config. */
   String install(String className) throws IOException {
-    String classPath = fetch("usr/lib/stepfence/lib/plugin-api.jar") + ":" + fetch("usr/lib/stepfence/lib/slf4j-api.jar");
+    String classPath =
+        fetch("usr/lib/stepfence/lib/plugin-api.jar")
+            + ":"
+            + fetch("usr/lib/stepfence/lib/slf4j-api.jar");
     String source = SOURCES + "/src/main/java/org/stepfence/lab/site/" + className + ".java";
     String classes = work.resolve(className).toString();
     Path jar = work.resolve(className + ".jar");
-    run("javac", "--release", "17", "-cp", classPath, "-processor", "org.stepfence.processor.PluginProcessor", "-d", classes, source);
+    run(
+        "javac",
+        "--release",
+        "17",
+        "-cp",
+        classPath,
+        "-processor",
+        "org.stepfence.processor.PluginProcessor",
+        "-d",
+        classes,
+        source);
     run("jar", "--create", "--file", jar.toString(), "-C", classes, ".");
     String target = "/opt/" + jar.getFileName();
     cluster.copy(jar, target);
@@ -38,7 +52,8 @@ abstract class PluginCase extends NativeCase {
 
   /** Copies a file of the cluster to the same path below {@link #work}. */
   Path fetch(String path) throws IOException {
-    String encoded = FETCHED.computeIfAbsent(path, p -> cluster.root("base64 -w0 /" + p).succeeds().output());
+    String encoded =
+        FETCHED.computeIfAbsent(path, p -> cluster.root("base64 -w0 /" + p).succeeds().output());
     Files.createDirectories(work.resolve(path).getParent());
     return Files.write(work.resolve(path), Base64.getDecoder().decode(encoded));
   }
@@ -52,11 +67,15 @@ abstract class PluginCase extends NativeCase {
   }
 
   private static void run(String tool, String... arguments) {
-    assertThat(ToolProvider.findFirst(tool).orElseThrow().run(System.out, System.err, arguments)).as(tool).isZero();
+    assertThat(ToolProvider.findFirst(tool).orElseThrow().run(System.out, System.err, arguments))
+        .as(tool)
+        .isZero();
   }
 
   /** Adds one of the shim's own arguments, which go before the rules. */
   void shimArgument(String argument) {
-    cluster.root("sed -i 's|spank_stepfence.so|& %s|' /etc/slurm/plugstack.conf".formatted(argument)).succeeds();
+    cluster
+        .root("sed -i 's|spank_stepfence.so|& %s|' /etc/slurm/plugstack.conf".formatted(argument))
+        .succeeds();
   }
 }

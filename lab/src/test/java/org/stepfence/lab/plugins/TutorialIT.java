@@ -1,11 +1,12 @@
 package org.stepfence.lab.plugins;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.nio.file.Files;
-import java.util.List;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 import org.stepfence.lab.Lab;
 
 /** Follows the tutorial's own text: its files, Maven, its commands and their output. */
@@ -27,7 +28,9 @@ class TutorialIT extends PluginCase {
     }
     fetch("usr/share/stepfence/plugin-testkit.jar");
 
-    String built = execute("mvn", "-B", "-f", project.toString(), "-Dprefix=" + work.resolve("usr"), "package");
+    String built =
+        execute(
+            "mvn", "-B", "-f", project.toString(), "-Dprefix=" + work.resolve("usr"), "package");
     assertThat(built).contains("Tests run: 2, Failures: 0, Errors: 0, Skipped: 0");
 
     cluster.root("mkdir target").succeeds();

@@ -10,8 +10,8 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.Locale;
+import java.util.Optional;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
 import org.stepfence.spi.Text;
@@ -83,7 +83,8 @@ public record ConfigSource(Optional<Path> file, String rules) {
     for (ConfigLine line : ConfigParser.parse(ConfigCursor.ofPlugstack(rules), problems)) {
       Optional<String> key = misplacedKey(line);
       if (key.isPresent()) {
-        problems.add(line.origin() + ": " + key.get() + "= is the shim's own; put it before the first rule");
+        problems.add(
+            line.origin() + ": " + key.get() + "= is the shim's own; put it before the first rule");
       } else {
         lines.add(line);
       }

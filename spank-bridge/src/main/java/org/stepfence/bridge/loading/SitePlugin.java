@@ -1,9 +1,9 @@
 package org.stepfence.bridge.loading;
 
-import java.util.function.Supplier;
-import org.stepfence.api.Plugin;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
+import org.stepfence.api.Plugin;
 import org.stepfence.spi.ConfigLine;
 import org.stepfence.spi.ConfigLine.Setting;
 import org.stepfence.spi.Text;
@@ -50,7 +50,8 @@ public final class SitePlugin {
     try {
       PluginLine line = PluginLine.of(new ConfigLine(plugin.getName(), settings));
       ClassLoader loader = plugin.getClassLoader();
-      Declared declared = new Declared(Declaration.read(loader, plugin.getName()), line.arguments());
+      Declared declared =
+          new Declared(Declaration.read(loader, plugin.getName()), line.arguments());
       return new SitePlugin(declared, line.optional(), loader, factory);
     } catch (UnusablePlugin e) {
       throw new IllegalArgumentException(e.getMessage(), e);

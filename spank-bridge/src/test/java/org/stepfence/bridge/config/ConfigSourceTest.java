@@ -1,26 +1,28 @@
 package org.stepfence.bridge.config;
 
 import static java.nio.charset.StandardCharsets.UTF_16;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
-import java.util.ArrayList;
-import org.stepfence.api.Bytes;
-import java.util.stream.Collectors;
-import org.stepfence.spi.ConfigException;
-import org.stepfence.spi.ConfigLine;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.Random;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.stepfence.api.Bytes;
+import org.stepfence.spi.ConfigException;
+import org.stepfence.spi.ConfigLine;
+
 class ConfigSourceTest {
   @TempDir Path folder;
 
@@ -31,7 +33,8 @@ class ConfigSourceTest {
   @ParameterizedTest
   @MethodSource("sharedCases")
   void readsTheCasesThatTheShimReads(List<Bytes> row) throws Exception {
-    List<ConfigLine> lines = source(row.get(1).toByteArray(), row.get(2).toString()).read(Trust.ANYONE);
+    List<ConfigLine> lines =
+        source(row.get(1).toByteArray(), row.get(2).toString()).read(Trust.ANYONE);
 
     assertThat(show(lines)).isEqualTo(row.get(4).toString());
     assertThat(
@@ -47,7 +50,8 @@ class ConfigSourceTest {
   void aLineKnowsWhereItStarts() throws Exception {
     assertThat(source("# c\r\n\r\nA=1 \\\r\n B=2\r\nC=3", "D=4; E=5").read(Trust.ANYONE))
         .extracting(ConfigLine::origin)
-        .containsExactly(file() + ":3", file() + ":5", "plugstack.conf: rule 1", "plugstack.conf: rule 2");
+        .containsExactly(
+            file() + ":3", file() + ":5", "plugstack.conf: rule 1", "plugstack.conf: rule 2");
   }
 
   @ParameterizedTest
@@ -71,7 +75,9 @@ class ConfigSourceTest {
   void aMistakeIsNamedWithItsLineAndSparesTheOthers(String line, String problem) throws Exception {
     List<String> problems = new ArrayList<>();
 
-    var lines = source("A=1\nB=2 \\\n C=3\nD=4 \\\nE=x\n" + line + "\nF=6", "").read(Trust.ANYONE, problems);
+    var lines =
+        source("A=1\nB=2 \\\n C=3\nD=4 \\\nE=x\n" + line + "\nF=6", "")
+            .read(Trust.ANYONE, problems);
 
     assertThat(show(lines)).isEqualTo("A=1|B=2 C=3|D=4 E=x|F=6");
     assertThat(problems).singleElement().asString().startsWith(file() + ":6: " + problem);
@@ -119,14 +125,19 @@ class ConfigSourceTest {
 
   @Test
   void noiseGivesLinesOrPrintableProblemsAndNeverHidesALaterLine() {
-    var pieces = List.of("A", "=", "=4", " ", "G", ",", "\n", "\r", "\\", "#", ";", "\"", "'", "\033");
+    var pieces =
+        List.of("A", "=", "=4", " ", "G", ",", "\n", "\r", "\\", "#", ";", "\"", "'", "\033");
     Random random = new Random(1);
     for (int i = 0; i < 20_000; i++) {
       String noise =
-          random.ints(random.nextInt(16), 0, pieces.size()).mapToObj(pieces::get).collect(Collectors.joining());
+          random
+              .ints(random.nextInt(16), 0, pieces.size())
+              .mapToObj(pieces::get)
+              .collect(Collectors.joining());
       List<String> problems = new ArrayList<>();
 
-      var lines = ConfigParser.parse(ConfigCursor.ofFile("f", noise + "\n\n\nLast=1\n" + noise), problems);
+      var lines =
+          ConfigParser.parse(ConfigCursor.ofFile("f", noise + "\n\n\nLast=1\n" + noise), problems);
 
       assertThat(show(lines)).as(noise).contains("Last=1");
       assertThat(problems).allMatch(problem -> problem.matches("f:\\d+: [ -~]+"));
@@ -148,12 +159,18 @@ class ConfigSourceTest {
   }
 
   private static void assertRefused(ConfigSource source, String problem) {
-    assertThatThrownBy(() -> source.read(Trust.ANYONE)).isInstanceOf(ConfigException.class).hasMessageContaining(problem);
+    assertThatThrownBy(() -> source.read(Trust.ANYONE))
+        .isInstanceOf(ConfigException.class)
+        .hasMessageContaining(problem);
   }
 
   private static String show(List<ConfigLine> lines) {
     return lines.stream()
-        .map(line -> line.settings().stream().map(s -> s.key() + "=" + s.value()).collect(Collectors.joining(" ")))
+        .map(
+            line ->
+                line.settings().stream()
+                    .map(s -> s.key() + "=" + s.value())
+                    .collect(Collectors.joining(" ")))
         .collect(Collectors.joining("|"));
   }
 }

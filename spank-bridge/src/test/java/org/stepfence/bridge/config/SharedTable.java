@@ -1,15 +1,17 @@
 package org.stepfence.bridge.config;
 
-import java.util.Arrays;
-import org.stepfence.api.Bytes;
-import java.nio.file.Files;
-import java.io.IOException;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Matcher;
-import java.nio.file.Path;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.stepfence.api.Bytes;
+
 /** The tables of cases that the shim's tests read too. */
 public final class SharedTable {
   private static final Pattern HEX_OR_OTHER = Pattern.compile("\\\\x(..)|\\\\.");

@@ -1,16 +1,18 @@
 package org.stepfence.bridge.config;
 
-import org.junit.jupiter.api.BeforeEach;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 class TrustTest {
   @TempDir Path folder;
   private Path inner;
@@ -29,8 +31,10 @@ class TrustTest {
   void aWritableFileIsRefused(int mode) throws IOException {
     assertThat(trust.objection(file)).isEmpty();
     chmod(file, mode);
-    assertThat(trust.objection(file).orElseThrow()).contains(file + " (mode " + Integer.toOctalString(mode), "chmod go-w");
-    assertThatThrownBy(() -> new ConfigSource(Optional.of(file), "").read(trust)).hasMessageContaining("chmod go-w");
+    assertThat(trust.objection(file).orElseThrow())
+        .contains(file + " (mode " + Integer.toOctalString(mode), "chmod go-w");
+    assertThatThrownBy(() -> new ConfigSource(Optional.of(file), "").read(trust))
+        .hasMessageContaining("chmod go-w");
   }
 
   @Test

@@ -1,20 +1,22 @@
 package org.stepfence.bridge.loading;
 
-import org.stepfence.api.Argument;
-import org.stepfence.api.Bytes;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import org.stepfence.api.Option;
 import java.util.Optional;
-import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.stepfence.api.Argument;
+import org.stepfence.api.Bytes;
+import org.stepfence.api.Option;
 import org.stepfence.api.Plugin;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.Size;
 import org.stepfence.api.SpankPlugin;
-import org.junit.jupiter.api.Test;
 import org.stepfence.api.WordOr;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 /** From the annotations, through the real processor, to the plugin's records. */
 public class DeclaredTest {
   enum Scope {
@@ -52,7 +54,9 @@ public class DeclaredTest {
   @Test
   void optionsThatWereNotGivenAreEmpty() {
     assertThat(plugin.options(Map.of("anothers", Bytes.of("x"))).as(Typed.Options.class))
-        .isEqualTo(new Typed.Options(false, Optional.empty(), Optional.empty(), Optional.empty(), Optional.empty()));
+        .isEqualTo(
+            new Typed.Options(
+                false, Optional.empty(), Optional.empty(), Optional.empty(), Optional.empty()));
   }
 
   @Test
@@ -74,7 +78,8 @@ public class DeclaredTest {
                 true,
                 Optional.of(false),
                 Optional.of(-3),
-                Optional.of(new WordOr.Value<>(List.of(Size.ofMebibytes(1), Size.ofMebibytes(2048)))),
+                Optional.of(
+                    new WordOr.Value<>(List.of(Size.ofMebibytes(1), Size.ofMebibytes(2048)))),
                 Optional.of(new WordOr.Value<>(Scope.WHOLE_JOB))));
     assertThat(options.as(Typed.Raw.class).raw()).contains(raw);
   }
@@ -90,7 +95,8 @@ public class DeclaredTest {
   void argumentsHaveDefaultsAndTakeAnyCase() {
     assertThat(plugin.arguments().as(Typed.Settings.class))
         .isEqualTo(new Typed.Settings(Path.of("/r"), 7, Scope.WHOLE_JOB, false, Optional.empty()));
-    var given = Map.of("ROOT", "/r", "Max-Age", "1", "scope", "task", "verbose", "yes", "note", "n");
+    var given =
+        Map.of("ROOT", "/r", "Max-Age", "1", "scope", "task", "verbose", "yes", "note", "n");
     assertThat(Declared.of(Typed.class, given).arguments().as(Typed.Settings.class))
         .isEqualTo(new Typed.Settings(Path.of("/r"), 1, Scope.TASK, true, Optional.of("n")));
   }
@@ -102,7 +108,8 @@ public class DeclaredTest {
             "unknown argument 'maxage'; the nearest is max-age",
             "add root= (where it goes)",
             "invalid scope='x': no such choice; write task or whole-job");
-    assertThatThrownBy(() -> Declared.of(Typed.class, Map.of("root", "r"))).hasMessageContaining("not an absolute path");
+    assertThatThrownBy(() -> Declared.of(Typed.class, Map.of("root", "r")))
+        .hasMessageContaining("not an absolute path");
   }
 
   @Test

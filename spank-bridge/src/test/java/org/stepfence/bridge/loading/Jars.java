@@ -1,16 +1,18 @@
 package org.stepfence.bridge.loading;
 
-import java.nio.file.Files;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
-import java.util.Map;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.stream.Stream;
-import javax.tools.ToolProvider;
+import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
-import static org.assertj.core.api.Assertions.assertThat;
+import javax.tools.ToolProvider;
+
 /** Builds plugins as an author would, with javac and the processor. */
 final class Jars {
   private Jars() {}
@@ -30,7 +32,11 @@ final class Jars {
                 .formatted(name, body));
     Path classes = work.resolve("classes");
     String[] arguments = {
-      "-processor", "org.stepfence.processor.PluginProcessor", "-d", classes.toString(), source.toString()
+      "-processor",
+      "org.stepfence.processor.PluginProcessor",
+      "-d",
+      classes.toString(),
+      source.toString()
     };
     assertThat(ToolProvider.getSystemJavaCompiler().run(null, null, null, arguments)).isZero();
     Map<String, byte[]> entries = new TreeMap<>();

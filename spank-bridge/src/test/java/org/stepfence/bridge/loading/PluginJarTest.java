@@ -1,27 +1,29 @@
 package org.stepfence.bridge.loading;
 
-import org.junit.jupiter.api.BeforeAll;
-import org.stepfence.spi.BuiltIn;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.List;
-import org.slf4j.Logger;
-import java.util.Map;
-import org.stepfence.api.NodeFault;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
-import org.stepfence.api.Plugin;
-import java.util.Random;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import org.stepfence.bridge.config.Trust;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.slf4j.Logger;
+import org.stepfence.api.NodeFault;
+import org.stepfence.api.Plugin;
+import org.stepfence.bridge.config.Trust;
+import org.stepfence.spi.BuiltIn;
+
 class PluginJarTest {
   private static final String SERVICES = "META-INF/services/org.stepfence.api.Plugin";
   private static final String DECLARATION = "META-INF/stepfence/site.P";
@@ -60,7 +62,8 @@ class PluginJarTest {
       assertThat(loader.loadClass(seen.getName())).isSameAs(seen);
     }
     for (Class<?> hidden : List.of(BuiltIn.class, Site.class, Test.class)) {
-      assertThatThrownBy(() -> loader.loadClass(hidden.getName())).isInstanceOf(ClassNotFoundException.class);
+      assertThatThrownBy(() -> loader.loadClass(hidden.getName()))
+          .isInstanceOf(ClassNotFoundException.class);
       assertThat(loader.getResource(hidden.getName().replace('.', '/') + ".class")).isNull();
     }
   }
@@ -90,7 +93,8 @@ class PluginJarTest {
 
   @Test
   void noCodeRunsBeforeAnInstanceIsAskedFor() throws Exception {
-    entries.putAll(Jars.compile(folder, "p", "public P() { throw new NodeFault(\"no licence\"); }"));
+    entries.putAll(
+        Jars.compile(folder, "p", "public P() { throw new NodeFault(\"no licence\"); }"));
     SitePlugin plugin = load();
     assertThatThrownBy(plugin::newInstance).isInstanceOf(NodeFault.class).hasMessage("no licence");
   }
@@ -103,7 +107,8 @@ class PluginJarTest {
         SERVICES + "| a.B\\nc.D | several plugins (a.B, c.D)",
         SERVICES + "| site.Q | 'site.Q' has no declaration",
         DECLARATION + "| stepfence-plugin\\t2\\n | not of version 1",
-        DECLARATION + "| stepfence-plugin\\t1\\nname\\tp\\noption\\tx | damaged (a short option line)",
+        DECLARATION
+            + "| stepfence-plugin\\t1\\nname\\tp\\noption\\tx | damaged (a short option line)",
         "site/P.class | junk | cannot load its class",
       },
       quoteCharacter = '`')

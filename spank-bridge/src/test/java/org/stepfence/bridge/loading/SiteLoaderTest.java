@@ -1,27 +1,28 @@
 package org.stepfence.bridge.loading;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertThrows;
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
-import org.stepfence.spi.BuiltIn;
-import org.stepfence.spi.ConfigException;
-import org.stepfence.spi.ConfigLine;
-import org.stepfence.bridge.config.ConfigSource;
-import java.nio.file.Files;
+
 import java.io.IOException;
+import java.lang.ref.WeakReference;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.stepfence.bridge.config.ConfigSource;
 import org.stepfence.bridge.config.Trust;
-import java.lang.ref.WeakReference;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import org.stepfence.bridge.loading.SiteLoader.Mode;
+import org.stepfence.spi.BuiltIn;
+import org.stepfence.spi.ConfigException;
+import org.stepfence.spi.ConfigLine;
 
 class SiteLoaderTest {
   private static final String BODY =
@@ -49,10 +50,13 @@ class SiteLoaderTest {
 
   @Test
   void pluginLinesAreLoadedAndTheOthersGoToTheBuiltInPlugin() throws Exception {
-    Site site = loader(Mode.EMBEDDED).load(config("A=1", "plugin=" + jar + " min=2 Optional=YES", "B=2"));
+    Site site =
+        loader(Mode.EMBEDDED).load(config("A=1", "plugin=" + jar + " min=2 Optional=YES", "B=2"));
 
     assertThat(site.plugins()).singleElement().matches(p -> p.name().equals("one") && p.optional());
-    assertThat(configured.get(0)).extracting(line -> line.settings().get(0).key()).containsExactly("A", "B");
+    assertThat(configured.get(0))
+        .extracting(line -> line.settings().get(0).key())
+        .containsExactly("A", "B");
   }
 
   @Test
@@ -91,7 +95,8 @@ class SiteLoaderTest {
             "bad key");
     assertThat(thrown.problems()).hasSameSizeAs(expected);
     for (int i = 0; i < expected.size(); i++) {
-      assertThat(thrown.problems().get(i)).contains("plugin.conf:" + (i + 2) + ": ", expected.get(i));
+      assertThat(thrown.problems().get(i))
+          .contains("plugin.conf:" + (i + 2) + ": ", expected.get(i));
     }
   }
 
@@ -112,7 +117,8 @@ class SiteLoaderTest {
     assertThat(loader.load(source)).isSameAs(loader.load(source));
     assertThat(configured).hasSize(1);
 
-    Files.move(Jars.write(folder.resolve("new.jar"), sameOption), jar, StandardCopyOption.ATOMIC_MOVE);
+    Files.move(
+        Jars.write(folder.resolve("new.jar"), sameOption), jar, StandardCopyOption.ATOMIC_MOVE);
     assertThat(loader.load(source).plugins().get(0).name()).isEqualTo("two");
     assertThat(loader.load(config("A=1")).plugins()).isEmpty();
     assertThat(loader.load(new ConfigSource(source.file(), "Plugin=" + jar)).plugins()).hasSize(1);
@@ -121,7 +127,9 @@ class SiteLoaderTest {
   @Test
   void aReplacedPluginsClassesAreReleased() throws Exception {
     SiteLoader loader = loader(Mode.SERVICE);
-    var old = new WeakReference<>(loader.load(config("Plugin=" + jar)).plugins().get(0).newInstance().getClass());
+    var old =
+        new WeakReference<>(
+            loader.load(config("Plugin=" + jar)).plugins().get(0).newInstance().getClass());
     loader.load(config("A=1"));
     for (int i = 0; i < 10 && old.get() != null; i++) {
       System.gc();
@@ -146,7 +154,9 @@ class SiteLoaderTest {
 
   @Test
   void aClientLeavesOutWhatIsBroken() throws Exception {
-    Site site = loader(Mode.CLIENT).load(config("nonsense", "Bad=1", "Plugin=/absent.jar", "Plugin=" + jar));
+    Site site =
+        loader(Mode.CLIENT)
+            .load(config("nonsense", "Bad=1", "Plugin=/absent.jar", "Plugin=" + jar));
     assertThat(site.plugins()).hasSize(1);
     assertThat(configured).isEmpty();
   }
@@ -163,13 +173,16 @@ class SiteLoaderTest {
   @Test
   void morePluginsOrOptionsThanTheShimKeepsAreRefused() throws Exception {
     ConfigSource plugins = config("Plugin=/absent.jar optional=yes\n".repeat(65));
-    assertThatThrownBy(() -> loader(Mode.CHECK).load(plugins)).hasMessageContainingAll("plugin.conf:65", "at most 64");
+    assertThatThrownBy(() -> loader(Mode.CHECK).load(plugins))
+        .hasMessageContainingAll("plugin.conf:65", "at most 64");
 
     StringBuilder records = new StringBuilder();
     for (int i = 0; i < 256; i++) {
-      records.append("record R%1$d(@Option(name = \"o%1$d\", help = \"h\") boolean o) {}".formatted(i));
+      records.append(
+          "record R%1$d(@Option(name = \"o%1$d\", help = \"h\") boolean o) {}".formatted(i));
     }
-    ConfigSource options = config("Plugin=" + Jars.write(jar, Jars.compile(folder, "many", records.toString())));
+    ConfigSource options =
+        config("Plugin=" + Jars.write(jar, Jars.compile(folder, "many", records.toString())));
     assertThatThrownBy(() -> loader(Mode.CHECK).load(options)).hasMessageContaining("at most 256");
   }
 
@@ -180,7 +193,8 @@ class SiteLoaderTest {
 
   private SiteLoader loader(Mode mode) throws IOException {
     Trust trust = Trust.rootAnd((Integer) Files.getAttribute(folder, "unix:uid"));
-    return new SiteLoader(mode, trust, new Rules(), Declared.of(DeclaredTest.Typed.class, Map.of("root", "/")));
+    return new SiteLoader(
+        mode, trust, new Rules(), Declared.of(DeclaredTest.Typed.class, Map.of("root", "/")));
   }
 
   /** Takes any key but {@code Bad}. */

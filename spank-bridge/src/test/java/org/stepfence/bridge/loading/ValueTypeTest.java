@@ -1,16 +1,17 @@
 package org.stepfence.bridge.loading;
 
-import org.stepfence.api.Bytes;
-import java.util.stream.Collectors;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.util.List;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.stepfence.api.Size;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.stepfence.api.Bytes;
+import org.stepfence.api.Size;
 import org.stepfence.api.WordOr;
-import static org.assertj.core.api.Assertions.assertThat;
 import org.stepfence.bridge.config.SharedTable;
 
 class ValueTypeTest {
@@ -21,7 +22,8 @@ class ValueTypeTest {
   @ParameterizedTest
   @MethodSource("sharedCases")
   void judgesValuesAsTheShimDoes(List<Bytes> row) {
-    String declared = row.subList(0, 6).stream().map(Bytes::toString).collect(Collectors.joining("\t"));
+    String declared =
+        row.subList(0, 6).stream().map(Bytes::toString).collect(Collectors.joining("\t"));
     assertThat(judge(declared, row.get(6))).isEqualTo(row.get(7).toString());
   }
 
@@ -33,7 +35,8 @@ class ValueTypeTest {
   }
 
   private static String judge(String declared, Bytes value) {
-    ValueType type = Parameter.of(("option\tx\t" + declared + "\t".repeat(6)).split("\t", -1)).type();
+    ValueType type =
+        Parameter.of(("option\tx\t" + declared + "\t".repeat(6)).split("\t", -1)).type();
     try {
       return "=" + show(type.parse(value));
     } catch (IllegalArgumentException e) {

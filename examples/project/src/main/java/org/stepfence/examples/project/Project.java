@@ -1,15 +1,16 @@
 package org.stepfence.examples.project;
 
+import java.util.List;
+import java.util.Optional;
 import org.stepfence.api.Argument;
 import org.stepfence.api.ClientHook;
 import org.stepfence.api.Hook;
-import java.util.List;
 import org.stepfence.api.Option;
-import java.util.Optional;
 import org.stepfence.api.Plugin;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.SpankPlugin;
 import org.stepfence.api.StepSetup;
+
 /**
  * Refuses a submission that names none of the site's projects with {@code --project}. Load it with
  * {@code Plugin=project.jar known=climate,genome}.

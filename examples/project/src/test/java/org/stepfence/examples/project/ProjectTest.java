@@ -1,12 +1,15 @@
 package org.stepfence.examples.project;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.stepfence.testkit.FakeSlurm;
 import org.stepfence.testkit.JobResult;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class ProjectTest {
-  @RegisterExtension final FakeSlurm slurm = new FakeSlurm().load(Project.class, "known=climate,genome");
+  @RegisterExtension
+  final FakeSlurm slurm = new FakeSlurm().load(Project.class, "known=climate,genome");
 
   @Test
   void aKnownProjectReachesTheJob() {
@@ -19,7 +22,8 @@ class ProjectTest {
     JobResult job = slurm.sbatch().run();
     assertThat(job.fate()).isEqualTo(JobResult.Fate.REJECTED);
     assertThat(job.told())
-        .containsExactly("project: the job names no project; add --project= with one of climate, genome");
+        .containsExactly(
+            "project: the job names no project; add --project= with one of climate, genome");
   }
 
   @Test

@@ -1,11 +1,12 @@
 package org.stepfence.examples.renice;
 
+import java.util.Optional;
 import org.stepfence.api.Argument;
 import org.stepfence.api.Option;
-import java.util.Optional;
 import org.stepfence.api.Plugin;
 import org.stepfence.api.SpankPlugin;
 import org.stepfence.api.TaskInit;
+
 /** Adds {@code --renice=N}. Load it with {@code Plugin=renice.jar [min=N]}. */
 @SpankPlugin(name = "renice")
 public final class Renice implements Plugin {

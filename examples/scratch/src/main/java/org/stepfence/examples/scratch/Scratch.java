@@ -1,18 +1,18 @@
 package org.stepfence.examples.scratch;
 
-import org.stepfence.api.Argument;
-import java.nio.file.Files;
-import org.stepfence.api.Hook;
 import java.io.IOException;
-import org.stepfence.api.JobScript;
-import org.stepfence.api.NodeFault;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import org.stepfence.api.Plugin;
+import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
+import org.stepfence.api.Argument;
+import org.stepfence.api.Hook;
+import org.stepfence.api.JobScript;
+import org.stepfence.api.NodeFault;
+import org.stepfence.api.Plugin;
 import org.stepfence.api.SpankPlugin;
 import org.stepfence.api.StepSetup;
-import java.nio.file.attribute.PosixFileAttributes;
 
 /**
  * Gives each job a private folder, named in {@code $SCRATCH}, and removes it when the job is over.

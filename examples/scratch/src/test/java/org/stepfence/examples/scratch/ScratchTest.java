@@ -1,16 +1,18 @@
 package org.stepfence.examples.scratch;
 
-import org.stepfence.testkit.FakeJob;
-import org.stepfence.testkit.FakeSlurm;
-import java.nio.file.Files;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
-import org.stepfence.testkit.JobResult;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.stepfence.testkit.FakeJob;
+import org.stepfence.testkit.FakeSlurm;
+import org.stepfence.testkit.JobResult;
+
 class ScratchTest {
   @RegisterExtension final FakeSlurm slurm = new FakeSlurm();
   @TempDir Path root;
@@ -25,8 +27,10 @@ class ScratchTest {
             .whileRunning(
                 task -> {
                   Path scratch = Path.of(task.variable("SCRATCH").orElseThrow());
-                  assertThat(Files.getPosixFilePermissions(scratch)).isEqualTo(PosixFilePermissions.fromString("rwx------"));
-                  Files.createSymbolicLink(Files.createDirectory(scratch.resolve("a")).resolve("link"), elsewhere);
+                  assertThat(Files.getPosixFilePermissions(scratch))
+                      .isEqualTo(PosixFilePermissions.fromString("rwx------"));
+                  Files.createSymbolicLink(
+                      Files.createDirectory(scratch.resolve("a")).resolve("link"), elsewhere);
                 })
             .run();
 

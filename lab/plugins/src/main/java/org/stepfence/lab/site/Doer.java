@@ -1,18 +1,18 @@
 package org.stepfence.lab.site;
 
-import org.stepfence.api.Bytes;
-import org.stepfence.api.ClientHook;
-import java.nio.file.Files;
 import java.io.IOException;
-import org.stepfence.api.Job;
-import org.stepfence.api.JobScript;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import org.stepfence.api.Option;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.nio.file.Path;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.stepfence.api.Bytes;
+import org.stepfence.api.ClientHook;
+import org.stepfence.api.Job;
+import org.stepfence.api.JobScript;
+import org.stepfence.api.Option;
 import org.stepfence.api.Plugin;
 import org.stepfence.api.Rlimit;
 import org.stepfence.api.Size;
@@ -20,6 +20,7 @@ import org.stepfence.api.SpankPlugin;
 import org.stepfence.api.StepSetup;
 import org.stepfence.api.TaskInit;
 import org.stepfence.api.WordOr;
+
 /** Uses every action, and what the API offers beyond SPANK's items. */
 @SpankPlugin(name = "doer")
 public final class Doer implements Plugin {
@@ -28,7 +29,8 @@ public final class Doer implements Plugin {
   record Options(
       @Option(name = "doer-flag", help = "A flag") boolean flag,
       @Option(name = "doer-switch", help = "Yes or no") Optional<Boolean> on,
-      @Option(name = "doer-sizes", help = "Sizes", words = "none") Optional<WordOr<List<Size>>> sizes) {}
+      @Option(name = "doer-sizes", help = "Sizes", words = "none")
+          Optional<WordOr<List<Size>>> sizes) {}
 
   private int tasksSeen;
 
@@ -42,7 +44,8 @@ public final class Doer implements Plugin {
   public void jobProlog(JobScript hook) throws IOException {
     String note = hook.jobControlVariable("NOTE").orElseThrow().toString();
     Files.writeString(
-        Path.of("/lab/prolog"), note + " " + hook.record().partition() + " " + hook.options(Options.class));
+        Path.of("/lab/prolog"),
+        note + " " + hook.record().partition() + " " + hook.options(Options.class));
   }
 
   @Override

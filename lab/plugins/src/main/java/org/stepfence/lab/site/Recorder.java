@@ -1,19 +1,21 @@
 package org.stepfence.lab.site;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Collectors;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.ClientHook;
 import org.stepfence.api.ClientInit;
-import java.util.stream.Collectors;
 import org.stepfence.api.ExitStatus;
-import java.io.FileOutputStream;
 import org.stepfence.api.Hook;
-import java.io.IOException;
 import org.stepfence.api.Job;
 import org.stepfence.api.JobScript;
-import java.util.List;
 import org.stepfence.api.LocalUserInit;
-import java.util.Locale;
-import java.io.OutputStream;
 import org.stepfence.api.Plugin;
 import org.stepfence.api.Size;
 import org.stepfence.api.SlurmVersion;
@@ -28,7 +30,7 @@ import org.stepfence.api.Task;
 import org.stepfence.api.TaskExit;
 import org.stepfence.api.TaskHook;
 import org.stepfence.api.TaskInit;
-import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** Writes down every item in every hook, as recorder.c does. */
 @SpankPlugin(name = "recorder")
 public final class Recorder implements Plugin {
@@ -46,7 +48,8 @@ public final class Recorder implements Plugin {
   public void localUserInit(LocalUserInit hook) throws IOException {
     int nodes = hook.nodeCount().orElseThrow();
     int tasks = hook.totalTaskCount().orElseThrow();
-    client("local_user_init", hook, command(hook.jobId(), hook.stepId(), nodes, tasks, hook.argv()));
+    client(
+        "local_user_init", hook, command(hook.jobId(), hook.stepId(), nodes, tasks, hook.argv()));
   }
 
   @Override
@@ -77,7 +80,9 @@ public final class Recorder implements Plugin {
   @Override
   public void init(StepInit hook) throws IOException {
     StringBuilder all = new StringBuilder(" env=");
-    hook.environment().all().forEach((name, value) -> all.append(word(name) + "=" + word(value) + ","));
+    hook.environment()
+        .all()
+        .forEach((name, value) -> all.append(word(name) + "=" + word(value) + ","));
     step("init", hook, all.toString());
   }
 
@@ -118,7 +123,11 @@ public final class Recorder implements Plugin {
             ? signaled.signal() | (signaled.coreDumped() ? 0x80 : 0)
             : ((ExitStatus.Exited) hook.status()).code() << 8;
     Task byPid = hook.taskByPid(hook.task().pid()).orElseThrow();
-    task("task_exit", hook, " status=%d pid-to-global=%d pid-to-local=%d".formatted(status, byPid.globalId(), byPid.localId()));
+    task(
+        "task_exit",
+        hook,
+        " status=%d pid-to-global=%d pid-to-local=%d"
+            .formatted(status, byPid.globalId(), byPid.localId()));
   }
 
   @Override
@@ -135,14 +144,19 @@ public final class Recorder implements Plugin {
     Task task = hook.task();
     int toGlobal = hook.taskByLocalId(task.localId()).orElseThrow().globalId();
     int toLocal = hook.taskByGlobalId(task.globalId()).orElseThrow().localId();
-    step(name, hook, " task=%d rank=%d pid=%d to-global=%d to-local=%d%s".formatted(task.localId(), task.globalId(), task.pid(), toGlobal, toLocal, more));
+    step(
+        name,
+        hook,
+        " task=%d rank=%d pid=%d to-global=%d to-local=%d%s"
+            .formatted(task.localId(), task.globalId(), task.pid(), toGlobal, toLocal, more));
   }
 
   private static void step(String name, StepFacts hook, String more) throws IOException {
     Job job = hook.job();
     Step step = hook.step();
     StringBuilder items = new StringBuilder(user(job.uid(), job.gid()));
-    items.append(command(job.id(), step.id(), step.nodeCount(), step.totalTaskCount(), step.argv()));
+    items.append(
+        command(job.id(), step.id(), step.nodeCount(), step.totalTaskCount(), step.argv()));
     items.append(" node=" + step.nodeId() + " local-tasks=" + step.localTaskCount());
     items.append(" cpus=" + step.cpuCount() + " cpus-per-task=" + step.cpusPerTask());
     items.append(" job-cores=" + job.cores().abstractCores());
@@ -175,7 +189,9 @@ public final class Recorder implements Plugin {
 
   private static void write(String event, Hook hook, String items) throws IOException {
     SlurmVersion v = hook.slurmVersion();
-    String line = "%s version=%s major=%d minor=%d micro=%d%s\n".formatted(event, v.text(), v.major(), v.minor(), v.micro(), items);
+    String line =
+        "%s version=%s major=%d minor=%d micro=%d%s\n"
+            .formatted(event, v.text(), v.major(), v.minor(), v.micro(), items);
     try (OutputStream out = new FileOutputStream("/var/tmp/recorded-by-java", true)) {
       out.write(line.getBytes(UTF_8));
     }

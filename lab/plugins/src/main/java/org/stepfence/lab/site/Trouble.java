@@ -1,12 +1,13 @@
 package org.stepfence.lab.site;
 
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.concurrent.CountDownLatch;
 import org.stepfence.api.JobScript;
 import org.stepfence.api.NodeFault;
 import org.stepfence.api.Option;
-import java.util.Optional;
-import java.nio.file.Path;
 import org.stepfence.api.Plugin;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.SpankPlugin;
@@ -16,7 +17,6 @@ import org.stepfence.api.TaskExit;
 import org.stepfence.api.TaskHook;
 import org.stepfence.api.TaskInit;
 import org.stepfence.api.WithOptions;
-import java.util.concurrent.CountDownLatch;
 
 /** Fails in the way and at the hook that the job asks for. */
 @SpankPlugin(name = "trouble")
