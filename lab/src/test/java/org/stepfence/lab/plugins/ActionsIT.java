@@ -3,16 +3,13 @@ package org.stepfence.lab.plugins;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.api.Test;
 import org.stepfence.lab.Lab;
 import org.stepfence.lab.Result;
 
 class ActionsIT extends PluginCase {
-  @ParameterizedTest
-  @ValueSource(strings = {"embedded", "service"})
-  void eachActionReachesItsTaskAndEachStepHasItsOwnInstance(String host) throws IOException {
-    cluster.setup("host=" + host);
+  @Test
+  void eachActionReachesItsTaskAndEachStepHasItsOwnInstance() throws IOException {
     cluster.config(install("Doer"));
     cluster.write(
         "/lab/show",

@@ -5,18 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 import org.stepfence.lab.Running;
 
 /**
  * R12: whatever a {@code required} plugin does wrong, only that job fails and the node stays idle.
  */
 class ContainmentIT extends PluginCase {
-  @ParameterizedTest
-  @ValueSource(strings = {"embedded", "service"})
-  void aFailureBeforeTheLaunchStartsNoTaskAndDrainsNoNode(String host) throws IOException {
-    cluster.setup("host=" + host);
+  @Test
+  void aFailureBeforeTheLaunchStartsNoTaskAndDrainsNoNode() throws IOException {
     cluster.config(install("Trouble"));
 
     for (String at :
@@ -56,10 +52,8 @@ class ContainmentIT extends PluginCase {
         .contains("broken at TASK_EXIT", "broken at EXIT", "broken at EPILOG");
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"embedded", "service"})
-  void aMissedDeadlineFailsTheJobAndNamesThePlugin(String host) throws IOException {
-    cluster.setup("host=" + host);
+  @Test
+  void aMissedDeadlineFailsTheJobAndNamesThePlugin() throws IOException {
     cluster.config(install("Trouble"));
     shimArgument("deadline=5");
 

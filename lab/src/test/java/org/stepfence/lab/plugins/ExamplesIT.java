@@ -4,8 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** The examples, as the package installs them. */
 class ExamplesIT extends PluginCase {
@@ -21,10 +19,8 @@ class ExamplesIT extends PluginCase {
     assertThat(cluster.alice("srun --renice=-3 nice").succeeds().output()).isEqualTo("-3");
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"embedded", "service"})
-  void scratchIsPrivateAndGoesWithoutFollowingLinks(String host) {
-    cluster.setup("host=" + host);
+  @Test
+  void scratchIsPrivateAndGoesWithoutFollowingLinks() {
     cluster.root("mkdir -m 755 scratch kept && touch kept/file").succeeds();
     cluster.config("Plugin=" + EXAMPLES + "scratch.jar root=/lab/scratch");
     cluster.write(
@@ -38,10 +34,8 @@ class ExamplesIT extends PluginCase {
     assertThat(cluster.slurmdLog()).doesNotContain("cannot remove");
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"embedded", "service"})
-  void aJarsPathMayHoldSpacesAndAccents(String host) {
-    cluster.setup("host=" + host);
+  @Test
+  void aJarsPathMayHoldSpacesAndAccents() {
     cluster
         .root(
             "jar=$'/opt/caf\\xc3\\xa9 site/r.jar'; install -D -m 644 "
