@@ -29,7 +29,11 @@ static const char *const fixed_options[] = {
     /* Start fast and stay small. The heap grows only if a plugin needs it to. */
     "-XX:+UseSerialGC", "-Xms4m", "-Xmn2m", "-Xmx128m", "-XX:TieredStopAtLevel=1",
     "-XX:CICompilerCount=1", "-XX:ReservedCodeCacheSize=16m", "-XX:-UseContainerSupport",
-    "-Xshare:auto", "-Xlog:disable"};
+    /* A launch is over before compiling would pay. */
+    "-XX:CompileThresholdScaling=10",
+    /* Relocating the archive would copy 7 MiB of it for each step. */
+    "-XX:+UnlockDiagnosticVMOptions", "-XX:ArchiveRelocationMode=0", "-Xshare:auto",
+    "-Xlog:disable"};
 
 static bool strip_suffix(char *path, const char *suffix) {
   size_t length = strlen(path), cut = strlen(suffix);

@@ -96,15 +96,26 @@ static void add_option(const char *text, void *hook) {
   start.options[start.option_count++] = (JavaVMOption){strdup(text), hook};
 }
 
-bool jvm_embed(const struct jvm *jvm, int socket, int output, struct fault *fault) {
+static void *load(const struct jvm *jvm, const char *name) {
   char path[PATH_MAX + 32];
-  snprintf(path, sizeof path, "%s/lib/server/libjvm.so", jvm->home);
-  void *library = dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
-  start.create = library ? dlsym(library, "JNI_CreateJavaVM") : NULL;
-  if (!start.create)
-    return node_fault(fault, "cannot load the JVM: %s; reinstall it, or set jvm= in plugstack.conf",
-                      dlerror());
+  snprintf(path, sizeof path, "%s/lib/%s", jvm->home, name);
+  return dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
+}
 
+/* Without its modules or libjava, HotSpot ends the process before it has read our hooks. */
+static bool load_jvm(const struct jvm *jvm, struct fault *fault) {
+  static const char fix[] = "reinstall it, or set jvm= in plugstack.conf";
+  void *library = load(jvm, "server/libjvm.so");
+  start.create = library && load(jvm, "libjava.so") ? dlsym(library, "JNI_CreateJavaVM") : NULL;
+  if (!start.create) return node_fault(fault, "cannot load the JVM: %s; %s", dlerror(), fix);
+  char modules[PATH_MAX + 32];
+  snprintf(modules, sizeof modules, "%s/lib/modules", jvm->home);
+  return access(modules, R_OK) == 0 ||
+         node_fault(fault, "cannot load the JVM: %s: %s; %s", modules, strerror(errno), fix);
+}
+
+bool jvm_embed(const struct jvm *jvm, int socket, int output, struct fault *fault) {
+  if (!load_jvm(jvm, fault)) return false;
   for (const char *const *option = jvm->options; *option; option++) add_option(*option, NULL);
   add_option("abort", retire);
   add_option("exit", retire_with);

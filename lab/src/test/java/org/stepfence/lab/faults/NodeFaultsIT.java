@@ -31,8 +31,15 @@ class NodeFaultsIT extends FaultCase {
     cluster.root(FAKE_JAVA.formatted("21")).succeeds();
     expectOneLine("libjvm.so", "reinstall it");
 
-    // A real JVM that finds none of its own files, and would end the process.
-    cluster.root("cp /usr/lib/jvm/*/lib/server/libjvm.so /lab/jdk/lib/server 2>/dev/null; true");
+    // A real JVM that misses its own files would end slurmstepd.
+    String copy = "cd $(dirname $(readlink -f /usr/bin/java))/..; cp --parents %s /lab/jdk";
+    cluster.root(copy.formatted("lib/server/libjvm.so")).succeeds();
+    expectOneLine("libjava.so", "reinstall it");
+
+    cluster.root(copy.formatted("lib/libjava.so")).succeeds();
+    expectOneLine("lib/modules", "reinstall it");
+
+    cluster.root("touch /lab/jdk/lib/modules").succeeds();
     expectOneLine("the JVM did not start", "check jvm=");
   }
 
