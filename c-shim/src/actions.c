@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "exit_status.h"
 #include "system.h"
 
 #define UNLIMITED (-1)
@@ -107,6 +108,8 @@ static bool run_one(spank_t spank, struct reader *in, struct fault *fault) {
     case ACTION_PRINT:
       tell_lines(get_string(in));
       return !in->failed || malformed(fault);
+    case ACTION_FAIL_STEP:
+      return exit_status_fail(spank, fault);
     default:
       return malformed(fault);
   }

@@ -1,6 +1,7 @@
 /* slurmstepd's hooks after the launch. They can only be logged as failed. */
 #include "contexts.h"
 #include "declarations.h"
+#include "exit_status.h"
 #include "facts.h"
 #include "hooks.h"
 #include "job_files.h"
@@ -22,10 +23,12 @@ static void deliver(spank_t spank, const struct hook *hook, int64_t wait_ms) {
 }
 
 int step_task_exit(spank_t spank) {
+  uint32_t status = item_u32(spank, S_TASK_EXIT_STATUS);
+  exit_status_note((int)status);
   bool last = ++step->exited_count == step->task_count;
   bool wanted = step->task_exits_left_ms > 0 && declarations_has_hook("taskExit");
   if (!step->connected || !(last || wanted)) return 0;
-  int64_t details[] = {item_u32(spank, S_TASK_ID), item_u32(spank, S_TASK_EXIT_STATUS), last};
+  int64_t details[] = {item_u32(spank, S_TASK_ID), status, last};
   /* All tasks share one deadline, so that many slow hooks cannot add up to a drained node. */
   int64_t start = now_ms(), least = patience_ms(&step->settings);
   deliver(spank, &(struct hook){"task_exit", false, details, COUNT(details)},

@@ -47,7 +47,16 @@ int spank_remote(spank_t spank) { return 1; }
 
 const char *spank_strerror(spank_err_t error) { return "Slurm says no"; }
 
-spank_err_t spank_get_item(spank_t spank, spank_item_t item, ...) { return ESPANK_NOT_AVAIL; }
+spank_err_t spank_get_item(spank_t spank, spank_item_t item, ...) {
+  if (!spank || !spank->task || (item != S_TASK_PID && item != S_TASK_EXIT_STATUS))
+    return ESPANK_NOT_AVAIL;
+  if (item == S_TASK_EXIT_STATUS && !spank->task->exited) return ESPANK_NOT_TASK;
+  va_list arguments;
+  va_start(arguments, item);
+  *va_arg(arguments, int *) = item == S_TASK_PID ? spank->task->pid : spank->task->estatus;
+  va_end(arguments);
+  return ESPANK_SUCCESS;
+}
 
 spank_err_t spank_setenv(spank_t spank, const char *name, const char *value, int overwrite) {
   note("setenv %s=%s", name, value);

@@ -15,6 +15,22 @@
     }                                                                         \
   } while (0)
 
+struct fake_task {
+  void *others[7];
+  int pid;
+  bool killed, exited;
+  int estatus;
+};
+
+struct spank_handle {
+  int magic;
+  void *plugin;
+  int phase;
+  void *job;
+  struct fake_task *task;
+  void *stack;
+};
+
 /* What the shim has done to Slurm since the last call, a line each, as "setenv A=b". */
 const char *slurm_calls(void);
 

@@ -17,7 +17,7 @@ public interface StepHost {
    * During {@code lastTaskExit}: if all of the step's tasks on this node exited 0, Slurm is to see
    * the last one as killed.
    */
-  default void failStep() {}
+  void failStep();
 
   /** Writes one line to this step's slurmd log at info level, and not to the user. */
   void log(String line);

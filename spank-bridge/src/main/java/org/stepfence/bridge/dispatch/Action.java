@@ -26,6 +26,9 @@ public sealed interface Action {
   /** Puts words in front of the command. */
   record PrependArgv(List<Bytes> words) implements Action {}
 
+  /** At the last task's exit: Slurm is to see it as killed, if all tasks exited 0. */
+  record FailStep() implements Action {}
+
   /** Prints lines that are printable already, each after the prefix. */
   record Print(String lines) implements Action {}
 }

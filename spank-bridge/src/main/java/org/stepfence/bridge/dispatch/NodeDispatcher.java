@@ -85,6 +85,11 @@ public final class NodeDispatcher {
     }
 
     @Override
+    public void failStep() {
+      throw new IllegalStateException("an epilog has no step");
+    }
+
+    @Override
     public void log(String line) {
       shim.log(Level.INFO, Text.printable(line));
     }

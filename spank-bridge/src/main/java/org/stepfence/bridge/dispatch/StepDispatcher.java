@@ -99,7 +99,7 @@ public final class StepDispatcher {
             ending.lastTaskExit(member);
             deliverKills(ending);
           }
-          return Outcome.NOTHING;
+          return Outcome.of(last && state.mustFail ? List.of(new Action.FailStep()) : List.of());
         });
   }
 

@@ -21,6 +21,7 @@ final class StepState implements RunningStep, StepHost {
 
   volatile List<Task> tasks = List.of();
   volatile Optional<Fence> fence = Optional.empty();
+  volatile boolean mustFail;
   volatile boolean ended;
 
   StepState(Facts facts, StepItems items, Shim shim, boolean service, Consumer<KillNotice> kills) {
@@ -65,6 +66,11 @@ final class StepState implements RunningStep, StepHost {
   @Override
   public void memoryKill(KillNotice kill) {
     kills.accept(kill);
+  }
+
+  @Override
+  public void failStep() {
+    mustFail = true;
   }
 
   @Override

@@ -18,7 +18,8 @@ public final class Replies {
     PRIORITY,
     RLIMIT,
     PREPEND_ARGV,
-    PRINT
+    PRINT,
+    FAIL_STEP
   }
 
   enum Stage {
@@ -69,8 +70,10 @@ public final class Replies {
       } else if (action instanceof Action.PrependArgv prepend) {
         out.choice(Code.PREPEND_ARGV).number(prepend.words().size());
         prepend.words().forEach(out::bytes);
+      } else if (action instanceof Action.Print print) {
+        out.choice(Code.PRINT).text(print.lines());
       } else {
-        out.choice(Code.PRINT).text(((Action.Print) action).lines());
+        out.choice(Code.FAIL_STEP);
       }
     }
     return out;

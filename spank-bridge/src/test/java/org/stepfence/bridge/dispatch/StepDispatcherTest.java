@@ -137,6 +137,17 @@ class StepDispatcherTest extends StepCase {
   }
 
   @Test
+  void theBuiltInCanFailAStepAtItsLastExit() {
+    builtIn.at("lastTaskExit", hook -> host.failStep());
+    StepDispatcher step = step();
+    step.taskPostFork(call(), TASKS);
+
+    assertThat(step.taskExit(call(), 1, new ExitStatus.Exited(0), false).actions()).isEmpty();
+    assertThat(step.taskExit(call(), 0, new ExitStatus.Exited(0), true).actions())
+        .containsExactly(new Action.FailStep());
+  }
+
+  @Test
   void aShimThatGoesAwayIsNoExit() {
     StepDispatcher step = step();
     step.taskPostFork(call(), TASKS);
