@@ -28,12 +28,15 @@ static const char *const fixed_options[] = {
     "-Djna.nounpack=true", "-Djna.nosys=true", "-Dfile.encoding=UTF-8",
     /* Start fast and stay small. The heap grows only if a plugin needs it to. */
     "-XX:+UseSerialGC", "-Xms4m", "-Xmn2m", "-Xmx128m", "-XX:TieredStopAtLevel=1",
-    "-XX:CICompilerCount=1", "-XX:ReservedCodeCacheSize=16m", "-XX:-UseContainerSupport",
+    "-XX:CICompilerCount=1", "-XX:ReservedCodeCacheSize=16m", "-XX:CompressedClassSpaceSize=64m",
+    "-XX:-UseContainerSupport",
     /* A launch is over before compiling would pay. */
     "-XX:CompileThresholdScaling=10",
     /* Relocating the archive would copy 7 MiB of it for each step. */
-    "-XX:+UnlockDiagnosticVMOptions", "-XX:ArchiveRelocationMode=0", "-Xshare:auto",
-    "-Xlog:disable"};
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:ArchiveRelocationMode=0", /* One call through reflection is not worth generating a class.
+                                    */
+    "-Djdk.reflect.useNativeAccessorOnly=true", "-Xshare:auto", "-Xlog:disable"};
 
 static bool strip_suffix(char *path, const char *suffix) {
   size_t length = strlen(path), cut = strlen(suffix);

@@ -4,8 +4,8 @@ import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.util.concurrent.Callable;
 import org.stepfence.api.NodeFault;
-import org.stepfence.bridge.config.ConfigSource;
 import org.stepfence.bridge.host.NodeService;
+import org.stepfence.cli.slurm.SiteConfig;
 import org.stepfence.spi.Text;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParentCommand;
@@ -22,7 +22,8 @@ final class Serve implements Callable<Integer> {
   public Integer call() {
     String problem;
     try {
-      NodeService.run(new ConfigSource(main.configFile(), ""), Systemd.fromEnvironment());
+      SiteConfig config = SiteConfig.find(main.surroundings().slurm(), main.configFile());
+      NodeService.run(config.source(), main.configFile(), Systemd.fromEnvironment());
       return 0;
     } catch (FileSystemException e) {
       problem = e + "; run it as root, with /run writable";

@@ -3,7 +3,7 @@ package org.stepfence.spi;
 import java.nio.file.Path;
 import java.util.List;
 
-/** The built-in plugin's factory. One per JVM, found through {@code ServiceLoader}. */
+/** The built-in plugin's factory. One per JVM. */
 public interface BuiltIn {
   /**
    * Reads every line of the config but the {@code Plugin} lines. Touches nothing outside the JVM.
@@ -16,12 +16,7 @@ public interface BuiltIn {
    * As {@link #configure}, but its plugins touch no cgroup and no file outside {@code scratch}, and
    * start no thread. Playing steps through them warms the launch path, or lists its classes.
    */
-  default Configured rehearsal(List<ConfigLine> lines, Path scratch) throws ConfigException {
-    return configure(lines);
-  }
-
-  /** Gone once the bridge plays its warm-up through {@link #rehearsal}. */
-  default void warmUp() {}
+  Configured rehearsal(List<ConfigLine> lines, Path scratch) throws ConfigException;
 
   /** Starts what only the node service does, on daemon threads, and returns. */
   void serve();

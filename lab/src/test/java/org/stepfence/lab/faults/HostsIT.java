@@ -17,6 +17,7 @@ class HostsIT extends FaultCase {
     cluster.setup("host=auto");
     assertThat(limit()).isEqualTo("200");
     assertThat(cluster.slurmdLog()).contains("host: node service").doesNotContain("embedded");
+    cluster.root("cat /var/log/stepfence.out").neverPrints("warm-up");
     cluster.root("stepfence serve").fails().prints("another 'stepfence serve' is running");
 
     killService();

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import org.slf4j.event.Level;
 import org.stepfence.bridge.config.ConfigSource;
@@ -19,7 +20,7 @@ import org.stepfence.spi.ConfigException;
 /** One warm JVM for all steps of a node. */
 public final class NodeService implements Host {
   private static final Path STATE = Path.of("/run/stepfence");
-  private static final int WARM_UP_STEPS = 300;
+  private static final int WARM_UP_STEPS = 30;
 
   /** Whoever started the service, and wants to know that it lives. */
   public interface Supervisor {
@@ -31,27 +32,30 @@ public final class NodeService implements Host {
   }
 
   private final SiteLoader loader;
-  private final ConfigSource config;
+  private final Optional<Path> defaultFile;
 
-  private NodeService(SiteLoader loader, ConfigSource config) {
+  private NodeService(SiteLoader loader, Optional<Path> defaultFile) {
     this.loader = loader;
-    this.config = config;
+    this.defaultFile = defaultFile;
   }
 
   /**
    * Serves until the JVM is asked to end.
    *
-   * @param config is read at once, and its file serves every shim that names none
+   * @param config is read at once, so that it is the last good one if it breaks later
+   * @param defaultFile the config of every shim that names none
    * @throws IOException if the socket cannot be had
    */
-  public static void run(ConfigSource config, Supervisor supervisor) throws IOException {
+  public static void run(ConfigSource config, Optional<Path> defaultFile, Supervisor supervisor)
+      throws IOException {
     Logs.install(Logs.CONSOLE);
     PrintStream logged = new PrintStream(new LoggedOutput(), false, UTF_8);
     System.setOut(logged);
     CountDownLatch finished = new CountDownLatch(1);
     try (FileChannel lock = ServiceSocket.lock(STATE)) {
-      NodeService service = new NodeService(SiteLoader.installed(SiteLoader.Mode.SERVICE), config);
-      service.prepare();
+      NodeService service =
+          new NodeService(SiteLoader.installed(SiteLoader.Mode.SERVICE), defaultFile);
+      service.prepare(config);
       Path path = STATE.resolve("service.sock");
       try (Listener listener = new Listener(service, path)) {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(listener, finished)));
@@ -64,7 +68,7 @@ public final class NodeService implements Host {
     }
   }
 
-  private void prepare() throws IOException {
+  private void prepare(ConfigSource config) throws IOException {
     WarmUp.run(STATE, WARM_UP_STEPS);
     try {
       loader.load(config);
@@ -93,6 +97,6 @@ public final class NodeService implements Host {
   public Site load(Opening opening) throws ConfigException {
     ConfigSource source = ConfigSource.ofPlugstack(opening.arguments());
     return loader.load(
-        source.file().isPresent() ? source : new ConfigSource(config.file(), source.rules()));
+        source.file().isPresent() ? source : new ConfigSource(defaultFile, source.rules()));
   }
 }

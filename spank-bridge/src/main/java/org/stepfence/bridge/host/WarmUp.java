@@ -1,100 +1,129 @@
 package org.stepfence.bridge.host;
 
+import static org.stepfence.bridge.host.PlayedShim.TASKS;
+import static org.stepfence.bridge.host.PlayedShim.hook;
+import static org.stepfence.bridge.host.PlayedShim.opening;
+
+import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
-import org.slf4j.LoggerFactory;
-import org.stepfence.api.TaskInit;
+import java.util.Optional;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.stream.Stream;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+import org.slf4j.event.Level;
 import org.stepfence.bridge.config.ConfigSource;
 import org.stepfence.bridge.config.Trust;
+import org.stepfence.bridge.dispatch.Outcome;
+import org.stepfence.bridge.loading.Declared;
 import org.stepfence.bridge.loading.Site;
 import org.stepfence.bridge.loading.SiteLoader;
 import org.stepfence.bridge.log.Logs;
+import org.stepfence.bridge.wire.Decoder;
 import org.stepfence.bridge.wire.Encoder;
+import org.stepfence.bridge.wire.Frames;
 import org.stepfence.bridge.wire.Malformed;
 import org.stepfence.bridge.wire.MessageType;
 import org.stepfence.bridge.wire.Opening;
-import org.stepfence.spi.BuiltInPlugin;
+import org.stepfence.spi.BuiltIn;
 import org.stepfence.spi.ConfigException;
+import org.stepfence.spi.ConfigLine;
 
-/** Plays steps that touch nothing, to compile the launch path or to list its classes for CDS. */
+/** Plays steps in a scratch folder, to compile the launch path or to list its classes for CDS. */
 public final class WarmUp implements Host, Outlet {
-  private static final int TASKS = 4;
-  private static final long SECONDS_PER_HOOK = 60;
+  private static final String RULES =
+      "Node=node[1-2] JobMemoryCapPerNode=1G DefaultTaskMemory=100M\n";
 
-  private final SiteLoader loader = SiteLoader.installed(SiteLoader.Mode.CHECK, Trust.ANYONE);
-  private final Semaphore sent = new Semaphore(0);
+  private final SiteLoader loader;
+  private final BlockingQueue<byte[]> sent = new LinkedBlockingQueue<>();
 
-  private WarmUp() {}
+  private WarmUp(SiteLoader loader) {
+    this.loader = loader;
+  }
 
   /** For make-cds, which names a scratch folder. */
   public static void main(String[] arguments) throws IOException, ClassNotFoundException {
     Logs.install(Logs.CONSOLE);
-    LoggerFactory.getLogger(WarmUp.class).debug("{}", Class.forName(OwnJvm.class.getName()));
-    run(Path.of(arguments[0]), 1);
-  }
-
-  static void run(Path scratch, int steps) throws IOException {
-    WarmUp warmUp = new WarmUp();
-    Path config = Files.writeString(scratch.resolve("warm-up.conf"), "Enforce=no\n");
-    try {
-      warmUp.loader.builtIn().warmUp();
-      for (int step = 0; step < steps; step++) {
-        warmUp.playStep(config);
-      }
-    } catch (Malformed | InterruptedException e) {
-      throw new IllegalStateException("the warm-up failed", e);
-    } finally {
-      Files.delete(config);
+    run(Path.of(arguments[0]), 2);
+    InputStream.nullInputStream().close();
+    for (String jar : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+      loadClasses(jar);
     }
   }
 
-  private void playStep(Path config) throws Malformed, InterruptedException {
+  /** A played step meets no kill and starts no watcher, which needs JNA. */
+  private static void loadClasses(String jar) throws IOException, ClassNotFoundException {
+    try (ZipFile zip = new ZipFile(jar)) {
+      for (String name : zip.stream().map(ZipEntry::getName).toList()) {
+        if (name.matches("(org/stepfence/(?!processor/).*|com/sun/jna/[^/]*)\\.class")) {
+          String className = name.replace(".class", "").replace('/', '.');
+          Class.forName(className, false, WarmUp.class.getClassLoader());
+        }
+      }
+    }
+  }
+
+  static void run(Path parent, int steps) throws IOException {
+    Path scratch = Files.createDirectories(parent.resolve(".warm-up"));
+    try {
+      Path config = Files.writeString(scratch.resolve("plugin.conf"), RULES);
+      SiteLoader installed = SiteLoader.installed(SiteLoader.Mode.CHECK, Trust.ANYONE);
+      Declared declared = installed.load(new ConfigSource(Optional.of(config), "")).builtInPlugin();
+      for (String enforce : List.of("no", "yes")) {
+        BuiltIn rehearsing = new Rehearsing(installed.builtIn(), scratch.resolve(enforce));
+        WarmUp warmUp =
+            new WarmUp(new SiteLoader(SiteLoader.Mode.CHECK, Trust.ANYONE, rehearsing, declared));
+        for (int step = 0; step < steps; step++) {
+          warmUp.playStep(List.of("config=" + config, "Enforce=" + enforce));
+        }
+      }
+    } catch (ConfigException | Malformed | InterruptedException e) {
+      throw new IllegalStateException("the warm-up failed", e);
+    } finally {
+      try (Stream<Path> made = Files.walk(scratch)) {
+        for (Path path : made.sorted(Comparator.reverseOrder()).toList()) {
+          Files.delete(path);
+        }
+      }
+    }
+  }
+
+  private void playStep(List<String> arguments) throws Malformed, InterruptedException {
     Session session = new Session(this, this);
     session.greet();
-    sent.acquire();
     feed(session, new Encoder().number(MessageType.PROTOCOL_VERSION).frame(MessageType.HELLO));
-    feed(session, opening(List.of("config=" + config)));
+    feed(session, opening(arguments));
     long[] tasks = new long[3 * TASKS];
     Arrays.setAll(tasks, i -> i / 3);
     for (byte[] hook :
         List.of(hook("task_post_fork", tasks), hook("task_exit", 0, 0, 1), hook("exit"))) {
       feed(session, hook);
-      sent.acquire();
+      awaitReply();
     }
     session.closed();
   }
 
+  private void awaitReply() throws Malformed, InterruptedException {
+    Decoder message;
+    do {
+      byte[] frame = sent.take();
+      message = new Frames().feed(frame, frame.length).get(0);
+    } while (message.type() != MessageType.REPLY);
+    message.number();
+    if (message.choice(Outcome.Verdict.values()) != Outcome.Verdict.OK) {
+      Logs.CONSOLE.log(Level.WARN, "a step of the warm-up failed: " + message.text());
+    }
+  }
+
   private static void feed(Session session, byte[] frame) throws Malformed {
     session.feed(frame, frame.length);
-  }
-
-  /** OPEN, as the shim writes it for step 0 of job 1. */
-  static byte[] opening(List<String> arguments) {
-    Encoder open = new Encoder().choice(Opening.Context.REMOTE).number(arguments.size());
-    arguments.forEach(open::text);
-    open.number(0).text("24.11.0").text("24").text("11").text("0").text("node");
-    for (long item :
-        new long[] {1, 1000, 1000, 0, 0, 0, 0, 1, 0, TASKS, TASKS, 1, TASKS, 1, 1, 0}) {
-      open.number(item);
-    }
-    open.number(1024).text("0-3").text("0-3").number(512).text("0-1").text("0-1");
-    return open.frame(MessageType.OPEN);
-  }
-
-  /** HOOK, as the shim writes it where the user gave no option. */
-  static byte[] hook(String name, long... details) {
-    long deadline = TimeUnit.NANOSECONDS.toMillis(System.nanoTime()) + SECONDS_PER_HOOK * 1000;
-    Encoder hook = new Encoder().number(1).number(deadline).text(name).number(0);
-    hook.number(details.length);
-    for (long detail : details) {
-      hook.number(detail);
-    }
-    return hook.frame(MessageType.HOOK);
   }
 
   @Override
@@ -104,34 +133,31 @@ public final class WarmUp implements Host, Outlet {
 
   @Override
   public Site load(Opening opening) throws ConfigException {
-    Site real = loader.load(ConfigSource.ofPlugstack(opening.arguments()));
-    return Site.of(host -> new Idle(), real.builtInPlugin(), List.of());
+    return loader.load(ConfigSource.ofPlugstack(opening.arguments()));
   }
 
   @Override
   public void send(byte[] frame) {
-    sent.release();
+    sent.add(frame);
   }
 
   @Override
   public void close() {
-    sent.release();
+    sent.add(new Encoder().frame(MessageType.REPLY));
   }
 
-  /** Stands in for the built-in plugin, which warms itself. */
-  private static final class Idle implements BuiltInPlugin {
+  private record Rehearsing(BuiltIn real, Path scratch) implements BuiltIn {
     @Override
-    public void taskInit(TaskInit hook) {
-      hook.environment().set("JOB", hook.job().cores().cpus() + " " + hook.step().memory().size());
+    public Configured configure(List<ConfigLine> lines) throws ConfigException {
+      return rehearsal(lines, scratch);
     }
 
     @Override
-    public void hookTimed(String hook, long nanos) {}
+    public Configured rehearsal(List<ConfigLine> lines, Path folder) throws ConfigException {
+      return real.rehearsal(lines, folder);
+    }
 
     @Override
-    public void refused() {}
-
-    @Override
-    public void abandoned() {}
+    public void serve() {}
   }
 }

@@ -24,7 +24,9 @@ record Declaration(
 
   /** The declaration that lies beside a plugin's class. */
   static Declaration read(ClassLoader loader, String className) throws UnusablePlugin {
-    try (InputStream in = loader.getResourceAsStream("META-INF/stepfence/" + className)) {
+    // Through the module, which asks this loader alone and not all of the JDK before it.
+    try (InputStream in =
+        loader.getUnnamedModule().getResourceAsStream("META-INF/stepfence/" + className)) {
       if (in == null) {
         throw new UnusablePlugin(
             Text.quoted(className)

@@ -4,8 +4,6 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NoSuchElementException;
-import java.util.ServiceLoader;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.stepfence.api.NodeFault;
@@ -18,6 +16,7 @@ import org.stepfence.spi.ConfigException;
  * Gives each step the current site, and reads it anew only when a file has changed. Thread-safe.
  */
 public final class SiteLoader {
+  private static final String BUILT_IN = "org.stepfence.proctrack.FenceBuiltIn";
   private static final String BUILT_IN_PLUGIN = "org.stepfence.proctrack.FencePlugin";
 
   /** One host can run several slurmds, each with its own plugstack.conf. */
@@ -65,10 +64,12 @@ public final class SiteLoader {
   public static SiteLoader installed(Mode mode, Trust trust) {
     ClassLoader loader = SiteLoader.class.getClassLoader();
     try {
-      BuiltIn builtIn = ServiceLoader.load(BuiltIn.class, loader).iterator().next();
+      // By name: ServiceLoader searches all of the JDK's modules first, at every embedded launch.
+      BuiltIn builtIn =
+          Class.forName(BUILT_IN).asSubclass(BuiltIn.class).getConstructor().newInstance();
       Declared declared = new Declared(Declaration.read(loader, BUILT_IN_PLUGIN), List.of());
       return new SiteLoader(mode, trust, builtIn, declared);
-    } catch (NoSuchElementException | UnusablePlugin e) {
+    } catch (ReflectiveOperationException | UnusablePlugin e) {
       throw new NodeFault("cgroup-proctrack.jar is missing or damaged; reinstall stepfence", e);
     }
   }

@@ -99,7 +99,7 @@ class SessionTest implements Host, Outlet {
 
   @Test
   void aHookWaitsForTheAnswerToItsQuestion() throws Exception {
-    feed(HELLO, WarmUp.opening(List.of()), WarmUp.hook("init"));
+    feed(HELLO, PlayedShim.opening(List.of()), PlayedShim.hook("init"));
     long id = next(MessageType.ASK).number();
     assertThat(session.isAtRest()).isFalse();
 
@@ -110,7 +110,7 @@ class SessionTest implements Host, Outlet {
 
   @Test
   void aClosedConnectionEndsTheWait() throws Exception {
-    feed(HELLO, WarmUp.opening(List.of()), WarmUp.hook("init"));
+    feed(HELLO, PlayedShim.opening(List.of()), PlayedShim.hook("init"));
     next(MessageType.ASK);
 
     session.closed();
@@ -123,7 +123,7 @@ class SessionTest implements Host, Outlet {
     byte[] late =
         new Encoder().number(1).number(0).text("init").number(0).number(0).frame(MessageType.HOOK);
 
-    feed(HELLO, WarmUp.opening(List.of()), late);
+    feed(HELLO, PlayedShim.opening(List.of()), late);
 
     assertThat(nextFrame()).isSameAs(CLOSED);
   }
@@ -136,7 +136,8 @@ class SessionTest implements Host, Outlet {
 
   @Test
   void nothingCountsBeforeTheGreeting() {
-    assertThatThrownBy(() -> feed(WarmUp.opening(List.of()))).hasMessage("OPEN came out of turn");
+    assertThatThrownBy(() -> feed(PlayedShim.opening(List.of())))
+        .hasMessage("OPEN came out of turn");
   }
 
   /** For a longer run: {@code -Dfuzz.rounds=N -Dfuzz.seed=N}. */
@@ -145,7 +146,8 @@ class SessionTest implements Host, Outlet {
     Random random = new Random(Long.getLong("fuzz.seed", 1));
     int rounds = Integer.getInteger("fuzz.rounds", 20_000);
     List<byte[]> valid =
-        List.of(WarmUp.opening(List.of("host=auto")), WarmUp.hook("task_post_fork", 0, 0, 5));
+        List.of(
+            PlayedShim.opening(List.of("host=auto")), PlayedShim.hook("task_post_fork", 0, 0, 5));
     byte[] edges = {0, 1, '-', ',', '9', 0x7f, -128, -1};
     int malformed = 0;
     for (int round = 0; round < rounds; round++) {

@@ -213,7 +213,9 @@ class SiteLoaderTest {
     }
 
     @Override
-    public void warmUp() {}
+    public Configured rehearsal(List<ConfigLine> lines, Path scratch) throws ConfigException {
+      return configure(lines);
+    }
 
     @Override
     public void serve() {}
