@@ -11,7 +11,7 @@ import org.stepfence.lab.Lab;
 import org.stepfence.lab.Result;
 
 /** An ordinary user cannot get out of the fence, and we open nothing that Slurm closed. */
-@Tag("faults")
+@Tag("guards")
 class GuardsIT extends GuestCase {
   @Test
   void aUserCanNeitherRaiseALimitNorLeaveTheCgroup() {

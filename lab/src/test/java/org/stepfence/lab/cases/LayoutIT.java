@@ -12,7 +12,7 @@ import org.stepfence.lab.Lab;
 import org.stepfence.lab.Result;
 
 /** We find Slurm's folders where they are, and say so when we cannot. */
-@Tag("placement")
+@Tag("layout")
 class LayoutIT extends GuestCase {
   @Test
   void r11FoldersNamedBySluidInAnotherSliceGetTheSameLimits() {

@@ -37,6 +37,7 @@ class QuotasIT extends GuestCase {
   }
 
   @Test
+  @Tag("no-service")
   void withNothingToWatchTheSumEachJobIsStillCappedAtTheQuota() {
     cluster.config("UserMemoryQuota=200");
 
