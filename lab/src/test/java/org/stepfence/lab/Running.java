@@ -46,7 +46,8 @@ public final class Running {
     try {
       // Whether a job has to wait for the one before it to finish is chance.
       return new String(Files.readAllBytes(output), UTF_8)
-          .replaceAll("(?m)^srun: job \\d+ (queued and waiting for|has been allocated) resources\n", "")
+          .replaceAll(
+              "(?m)^srun: job \\d+ (queued and waiting for|has been allocated) resources\n", "")
           .stripTrailing();
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -103,7 +103,8 @@ class CommandsIT extends GuestCase {
         .succeeds()
         .prints("was killed", Blamed.JOB.words, "memory report", "timeline");
     cluster.root("stepfence report --json " + job.id()).succeeds().prints("\"type\":\"kill\"");
-    String metrics = cluster.root("stepfence metrics -o fence.prom && cat fence.prom").succeeds().output();
+    String metrics =
+        cluster.root("stepfence metrics -o fence.prom && cat fence.prom").succeeds().output();
 
     assertThat(metrics)
         .containsPattern("stepfence_job_memory_limit_bytes\\{.*\"" + job.id() + "\".*} 104857600")

@@ -32,7 +32,8 @@ class KernelContractIT extends GuestCase {
         cluster.root("[[ -f /sys/fs/cgroup/cgroup.controllers ]] && echo v2 || echo v1").output();
     List<String> lines =
         Files.readAllLines(
-                Lab.CHECKOUT.resolve("cgroup-proctrack/src/test/resources/contract/" + version + ".txt"))
+                Lab.CHECKOUT.resolve(
+                    "cgroup-proctrack/src/test/resources/contract/" + version + ".txt"))
             .stream()
             .filter(line -> !line.startsWith("#"))
             .toList();
