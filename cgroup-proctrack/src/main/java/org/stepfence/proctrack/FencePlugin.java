@@ -31,7 +31,6 @@ import org.stepfence.spi.StepHost;
 @SpankPlugin(name = "fence")
 public final class FencePlugin implements BuiltInPlugin {
   private static final Logger LOG = LoggerFactory.getLogger(FencePlugin.class);
-  private static final long MIB = 1 << 20;
 
   /** The options of srun, sbatch and salloc. */
   public record Options(
@@ -39,14 +38,14 @@ public final class FencePlugin implements BuiltInPlugin {
               name = "fence-task-mem",
               label = "SIZE[,SIZE...]|share|none",
               words = {"share", "none"},
-              min = MIB,
+              min = 1 << 20,
               help =
                   "Memory limit for each task with its children: by rank, the last size repeating; share divides the step's limit")
           Optional<WordOr<List<Size>>> taskMemory,
       @Option(
               name = "fence-min-task-mem",
               label = "SIZE",
-              min = MIB,
+              min = 1 << 20,
               help = "Fail the step at once unless its limits leave each task this much memory")
           Optional<Size> minTaskMemory,
       @Option(name = "fence-oom", help = "What ends when the kernel kills a process for memory")

@@ -29,8 +29,8 @@ class InterleavingTest {
   }
 
   private static FakeStep randomStep(FakeNode node, Random random, int id) {
-    long job = 1 + random.nextInt(3);
-    FakeStep step = node.step(job, jobMem(job), id, 1 + random.nextInt((int) jobMem(job)));
+    long job = 1L + random.nextInt(3);
+    FakeStep step = node.step(job, jobMem(job), id, 1L + random.nextInt((int) jobMem(job)));
     step.uid = job == 3 ? 1501 : 1500;
     step.jobCpus = jobCpus(job);
     step.stepCpus = Long.toString(2 * job - 2 + random.nextInt(4));

@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -16,6 +17,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.stepfence.api.LimitKind;
+import org.stepfence.api.StepId;
+import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.kernel.Patience;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.report.KillRecord;
@@ -168,6 +171,27 @@ class KillsTest {
       assertThat(String.join("", step.cancelled)).isEqualTo(cancelled);
       assertThat(step.told).singleElement().asString().contains("of rank 1");
     }
+  }
+
+  @Test
+  void aKillInAnSshSessionDoesNotEndTheExternStep() {
+    FakeNode node = Ways.SLURM_V2.node(folder, "OnOOM=step");
+    FakeStep extern =
+        node.step(1, 400, 0, 400)
+            .with(
+                it -> {
+                  it.stepId = StepId.Special.EXTERN;
+                  it.taskCount = 0;
+                })
+            .start();
+    Path adopted = extern.fence.stepCgroup().resolve("task_special");
+    node.machine.cgroups().create(adopted, Set.of(Controller.MEMORY));
+    long placeholder = node.kernel.spawn();
+    node.machine.cgroups().attach(adopted, placeholder);
+    node.oomKill(node.kernel.fork(placeholder), extern.fence.stepCgroup(), true);
+    extern.end();
+    assertThat(extern.told).hasSize(1);
+    assertThat(node.kernel.isAlive(placeholder)).isTrue();
   }
 
   @Test

@@ -138,6 +138,21 @@ class LimitsTest {
     assertThat(node.limit(user)).isEmpty();
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void theNodesCapGoesWithTheLastJobSoThatTurningUsOffLeavesNoLimit(Ways way) {
+    FakeNode node = way.node(folder, "AllJobsMemoryCap=900");
+    FakeStep first = node.step(1, 100, 0, 100).start();
+    FakeStep second = node.step(2, 100, 0, 100).start();
+    Path root = node.machine.store().job("node1", 1).steps().get(0).layout().memory().root();
+    first.end();
+    node.epilog(1);
+    assertThat(node.limit(root)).contains(900L);
+    second.end();
+    node.epilog(2);
+    assertThat(node.limit(root)).isEmpty();
+  }
+
   @Test
   void aSharedLimitThatWeDidNotSetIsNeverLoosened() {
     FakeNode node = Ways.SLURM_V2.node(folder, "AllJobsMemoryCap=900");

@@ -1,6 +1,7 @@
 package org.stepfence.proctrack.node;
 
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Optional;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.Size;
@@ -8,6 +9,8 @@ import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
+import org.stepfence.proctrack.state.Locks;
+import org.stepfence.proctrack.state.Store;
 import org.stepfence.proctrack.tree.Branch;
 
 /**
@@ -15,6 +18,26 @@ import org.stepfence.proctrack.tree.Branch;
  * steps only put back what is missing. Call it under the tree's lock.
  */
 public record SharedLimits(Machine machine, Branch memory, Plan plan) {
+  /**
+   * Lifts what we set once no job is left, so that none of it outlives our removal. Takes the lock.
+   */
+  static void liftIfIdle(Machine machine) {
+    Store store = machine.store();
+    if (store.sharedLimits().isEmpty()) {
+      return;
+    }
+    try (Locks.Held held = store.locks().tree()) {
+      if (!store.hasJobs()) {
+        for (Map.Entry<Path, Size> ours : store.sharedLimits().entrySet()) {
+          if (machine.cgroups().memoryLimit(ours.getKey()).equals(Optional.of(ours.getValue()))) {
+            machine.cgroups().setMemoryLimit(ours.getKey(), Optional.empty());
+          }
+        }
+        store.saveSharedLimits(Map.of());
+      }
+    }
+  }
+
   /** For a job's first step. It may raise or lift a limit, but only one that we set. */
   public void set() {
     set(memory.root(), plan.node());
@@ -53,13 +76,15 @@ public record SharedLimits(Machine machine, Branch memory, Plan plan) {
     }
     boolean lowers =
         wanted.isPresent() && (current.isEmpty() || wanted.get().compareTo(current.get()) < 0);
+    Map<Path, Size> ours = machine.store().sharedLimits();
     if (lowers) {
       requireRoom(cgroup, limit.orElseThrow());
-    } else if (!current.equals(machine.store().sharedLimit(cgroup))) {
+    } else if (!current.equals(Optional.ofNullable(ours.get(cgroup)))) {
       return;
     }
     cgroups.setMemoryLimit(cgroup, wanted);
-    machine.store().noteSharedLimit(cgroup, wanted);
+    ours.compute(cgroup, (key, old) -> wanted.orElse(null));
+    machine.store().saveSharedLimits(ours);
   }
 
   // A limit below what running jobs hold would have the kernel kill them for the newcomer's sake.

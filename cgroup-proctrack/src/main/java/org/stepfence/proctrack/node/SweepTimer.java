@@ -14,7 +14,7 @@ public final class SweepTimer implements Runnable {
   private static final Duration PERIOD = Duration.ofSeconds(30);
   // An allocation that idles between steps is normal, and not worth an RPC from every node each
   // time.
-  private static final int ROUNDS_FOR_IDLE_JOBS = 20;
+  private static final int ROUNDS_FOR_IDLE_JOBS = 120;
 
   private final Supplier<Optional<Sweeper>> sweeper;
 

@@ -101,6 +101,7 @@ public record Sweeper(Machine machine, Rules rules) {
           dryRun ? Verdict.WOULD_SWEEP : remove(tracked, ownJobs) ? Verdict.SWEPT : Verdict.STUCK;
       if (verdict == Verdict.SWEPT) {
         job.remove();
+        SharedLimits.liftIfIdle(machine);
       }
       return new Outcome(job.node(), job.id(), verdict, processes, ownJobs, Optional.empty());
     }

@@ -45,7 +45,7 @@ public final class Planner {
         allocation.stepCores().cpus(),
         rules.maxProcesses(),
         hasRanks ? request.minTaskMemory() : Optional.empty(),
-        rules.onOom().stricter(request.onOom().orElse(OomPolicy.PROCESS)),
+        onOom(allocation.stepId(), rules, request),
         request.report().orElse(rules.report()),
         rules.warnAtPercent());
   }
@@ -111,5 +111,11 @@ public final class Planner {
 
   private static Optional<Size> smaller(Optional<Size> a, Optional<Size> b) {
     return a.isPresent() && (b.isEmpty() || a.get().compareTo(b.get()) < 0) ? a : b;
+  }
+
+  // The extern step has no task, and Slurm needs it for as long as the job lives.
+  private static OomPolicy onOom(StepId step, JobRules rules, Request request) {
+    OomPolicy policy = rules.onOom().stricter(request.onOom().orElse(OomPolicy.PROCESS));
+    return step == StepId.Special.EXTERN && policy != OomPolicy.JOB ? OomPolicy.PROCESS : policy;
   }
 }

@@ -82,5 +82,9 @@ public record JobFolder(String node, long id, Path folder) {
       folder.resolve(name).toFile().delete();
     }
     folder.toFile().delete();
+    // The shim removes its own files in the epilog, but a swept job may have had none.
+    for (String suffix : List.of(".record", ".refusal")) {
+      folder.resolveSibling("../shim/" + id + suffix).toFile().delete();
+    }
   }
 }

@@ -5,7 +5,6 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -61,30 +60,38 @@ public final class Store {
     return folder.resolve(node).resolve("jobs");
   }
 
-  /**
-   * The limit that we last wrote on one of Slurm's shared cgroups. Call it under the tree's lock.
-   */
-  public Optional<Size> sharedLimit(Path cgroup) {
-    return Optional.ofNullable(sharedLimits().get(cgroup.toString()))
-        .map(bytes -> new Size(Long.parseLong(bytes)));
+  /** Whether any job on this machine has state. */
+  public boolean hasJobs() {
+    for (String name : names(folder)) {
+      if (!names(jobsFolder(name)).isEmpty()) {
+        return true;
+      }
+    }
+    return false;
   }
 
-  /** Notes what {@link #sharedLimit} gives from now on. */
-  public void noteSharedLimit(Path cgroup, Optional<Size> limit) {
-    Map<String, String> limits = sharedLimits();
-    limits.remove(cgroup.toString());
-    limit.ifPresent(size -> limits.put(cgroup.toString(), Long.toString(size.bytes())));
-    StateFile.write(folder.resolve("shared-limits"), limits);
+  /** The limits that we wrote on cgroups which jobs share. Change them under the tree's lock. */
+  public Map<Path, Size> sharedLimits() {
+    Map<Path, Size> limits = new LinkedHashMap<>();
+    for (Map.Entry<String, Long> limit : numbers("shared-limits").entrySet()) {
+      limits.put(Path.of(limit.getKey()), new Size(limit.getValue()));
+    }
+    return limits;
   }
 
-  private Map<String, String> sharedLimits() {
-    return StateFile.read(folder.resolve("shared-limits"), fields -> fields)
-        .orElseGet(LinkedHashMap::new);
+  public void saveSharedLimits(Map<Path, Size> limits) {
+    Map<String, String> fields = new LinkedHashMap<>();
+    limits.forEach((cgroup, size) -> fields.put(cgroup.toString(), Long.toString(size.bytes())));
+    StateFile.write(folder.resolve("shared-limits"), fields);
   }
 
   /** What has been counted since the machine booted, by name. */
   public Map<String, Long> counters() {
-    return StateFile.read(folder.resolve("counters"), Store::numbers).orElseGet(TreeMap::new);
+    return numbers("counters");
+  }
+
+  private Map<String, Long> numbers(String file) {
+    return StateFile.read(folder.resolve(file), Store::numbers).orElseGet(TreeMap::new);
   }
 
   private static Map<String, Long> numbers(Map<String, String> fields) {
