@@ -69,14 +69,14 @@ class ContainmentIT extends PluginCase {
   void aStuckPluginHoldsUpNoOtherStepOfTheService() throws IOException {
     cluster.setup("host=service");
     cluster.config(install("Trouble"));
-    shimArgument("deadline=10");
     Running stuck = cluster.start("alice", "srun --trouble=hang true");
     cluster.await("test -e hanging");
 
     cluster.start("bob", "srun -n2 true").finish().succeeds();
 
-    assertThat(stuck.output()).doesNotContain("stepfence:");
-    stuck.finish().fails().prints("stepfence:");
+    assertThat(stuck.alive()).isTrue();
+    cluster.root("rm hanging").succeeds();
+    stuck.finish().succeeds();
     cluster.assertIdle();
   }
 

@@ -66,7 +66,7 @@ class OptionsIT extends PluginCase {
   @Test
   void innerSrunsInheritOptionsAndMayOverrideThem() {
     cluster.config(RENICE);
-    cluster.write("/lab/job", "#!/bin/sh\nsrun nice\nsrun --renice=9 nice\n");
+    cluster.write("/lab/job", "#!/bin/sh\nsrun -Q nice\nsrun -Q --renice=9 nice\n");
 
     assertThat(cluster.alice("salloc -Q --renice=5 sh job").succeeds().lines())
         .containsExactly("5", "9");

@@ -130,7 +130,7 @@ class RecorderIT extends PluginCase {
     String[] version = cluster.root("srun --version").find("(\\d+\\.\\d+)").split("\\.", -1);
     int number = Integer.parseInt(version[0]) << 16 | Integer.parseInt(version[1]) << 8;
     Path plain = work.resolve("recorder.so");
-    execute(
+    Workshop.execute(
         "gcc",
         "-Wall",
         "-Wextra",
@@ -140,7 +140,7 @@ class RecorderIT extends PluginCase {
         "-DCLUSTER_SLURM_VERSION=" + number,
         "-o",
         plain.toString(),
-        SOURCES + "/recorder.c");
+        Workshop.SOURCES + "/recorder.c");
     cluster.copy(plain, "/opt/recorder.so");
     cluster
         .root("for f in %s %s; do install -m 666 /dev/null $f; done".formatted(BY_C, BY_JAVA))

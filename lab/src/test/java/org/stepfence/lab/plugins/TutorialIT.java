@@ -17,6 +17,7 @@ class TutorialIT extends PluginCase {
   @Test
   void anOutsideProjectBuildsAgainstTheInstalledJarsAndRuns() throws Exception {
     String page = Files.readString(Lab.CHECKOUT.resolve("docs/plugin-tutorial.md"));
+    Workshop workshop = new Workshop(cluster, work);
     Path project = work.resolve("project");
     for (var file : FILE.matcher(page).results().toList()) {
       Path path = project.resolve(file.group(1));
@@ -24,12 +25,12 @@ class TutorialIT extends PluginCase {
       Files.writeString(path, file.group(2));
     }
     for (String jar : List.of("plugin-api", "slf4j-api", "spank-bridge")) {
-      fetch("usr/lib/stepfence/lib/" + jar + ".jar");
+      workshop.fetch("usr/lib/stepfence/lib/" + jar + ".jar");
     }
-    fetch("usr/share/stepfence/plugin-testkit.jar");
+    workshop.fetch("usr/share/stepfence/plugin-testkit.jar");
 
     String built =
-        execute(
+        Workshop.execute(
             "mvn", "-B", "-f", project.toString(), "-Dprefix=" + work.resolve("usr"), "package");
     assertThat(built).contains("Tests run: 2, Failures: 0, Errors: 0, Skipped: 0");
 

@@ -190,7 +190,7 @@ public final class Recorder implements Plugin {
   private static void write(String event, Hook hook, String items) throws IOException {
     SlurmVersion v = hook.slurmVersion();
     String line =
-        "%s version=%s major=%d minor=%d micro=%d%s\n"
+        "%s version=%s major=%d minor=%02d micro=%d%s\n"
             .formatted(event, v.text(), v.major(), v.minor(), v.micro(), items);
     try (OutputStream out = new FileOutputStream("/var/tmp/recorded-by-java", true)) {
       out.write(line.getBytes(UTF_8));

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
-import java.util.concurrent.CountDownLatch;
 import org.stepfence.api.JobScript;
 import org.stepfence.api.NodeFault;
 import org.stepfence.api.Option;
@@ -101,8 +100,10 @@ public final class Trouble implements Plugin {
       case REFUSAL -> throw new Refusal("not today");
       case NODE_FAULT -> throw new NodeFault("the fan has stopped");
       case HANG -> {
-        Files.writeString(Path.of("/lab/hanging"), "");
-        new CountDownLatch(1).await();
+        Path flag = Files.writeString(Path.of("/lab/hanging"), "");
+        while (Files.exists(flag)) {
+          Thread.sleep(100);
+        }
       }
     }
   }
