@@ -34,7 +34,7 @@ class ArchitectureTest {
     "examples, plugin-api plugin-testkit"
   })
   void aModuleDependsOnlyOnThoseBelowIt(String module, String expected) throws IOException {
-    assertThat(dependencies(module).filter(OURS::contains))
+    assertThat(dependencies(module).filter(OURS::contains).distinct())
         .containsExactlyInAnyOrder(words(expected));
   }
 
