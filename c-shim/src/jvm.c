@@ -11,6 +11,7 @@
 #include "system.h"
 
 #define OLDEST_JAVA 17
+#define GUARDS_NATIVE_ACCESS 24
 #define LIB STEPFENCE_HOME "/lib/"
 #define NATIVE STEPFENCE_HOME "/native"
 
@@ -64,10 +65,10 @@ static bool try_home(const char *path, struct jvm *jvm, struct fault *fault) {
     return node_fault(fault, "plugstack.conf: cannot use jvm=%s: %s; %s", path, strerror(errno),
                       fix);
   if (!strip_suffix(jvm->home, "/bin/java")) strip_suffix(jvm->home, "/lib/server/libjvm.so");
-  int release = release_of(jvm->home);
-  if (release >= OLDEST_JAVA) return true;
+  jvm->release = release_of(jvm->home);
+  if (jvm->release >= OLDEST_JAVA) return true;
   return node_fault(fault, "plugstack.conf: cannot use jvm=%s: it is %s; %s", path,
-                    release ? "too old" : "no Java installation", fix);
+                    jvm->release ? "too old" : "no Java installation", fix);
 }
 
 static bool find_system_home(struct jvm *jvm, struct fault *fault) {
@@ -96,11 +97,14 @@ static bool find_archive(struct jvm *jvm) {
 }
 
 bool jvm_find(const char *wanted, struct jvm *jvm, struct fault *fault) {
-  _Static_assert(COUNT(fixed_options) + 2 <= MOST_JVM_OPTIONS, "too many JVM options");
+  _Static_assert(COUNT(fixed_options) + 3 <= MOST_JVM_OPTIONS, "too many JVM options");
   if (!(wanted ? try_home(wanted, jvm, fault) : find_system_home(jvm, fault))) return false;
   memset(jvm->options, 0, sizeof jvm->options);
   memcpy(jvm->options, fixed_options, sizeof fixed_options);
-  if (find_archive(jvm)) jvm->options[COUNT(fixed_options)] = jvm->archive_option;
+  const char **next = jvm->options + COUNT(fixed_options);
+  if (find_archive(jvm)) *next++ = jvm->archive_option;
+  /* For JNA. On a Java that does not need it, it would only slow the start. */
+  if (jvm->release >= GUARDS_NATIVE_ACCESS) *next = "--enable-native-access=ALL-UNNAMED";
   return true;
 }
 

@@ -10,6 +10,7 @@
 
 struct jvm {
   char home[PATH_MAX];
+  int release;
   char archive_option[PATH_MAX + 64];
   /* Ends with NULL. */
   const char *options[MOST_JVM_OPTIONS];

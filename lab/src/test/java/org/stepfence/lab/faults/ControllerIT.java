@@ -48,23 +48,33 @@ class ControllerIT extends FaultCase {
         .containsExactlyInAnyOrder("node1 200", "node1 200", "node2 100");
   }
 
-  @Test
-  void aSilentControllerHoldsNoLaunchPastItsDeadlineAndDrainsNoNode()
-      throws IOException, InterruptedException {
+  private void launchWithout(String fault, String repair) throws IOException, InterruptedException {
     cluster.config("Partition=batch JobMemoryCapPerNode=77");
     shimArgument("deadline=6");
     installGate();
     holdBefore("task_post_fork", "sbatch -Q -o out --wrap true");
-    String controller = "$(lab-daemon pid slurmctld)";
 
-    cluster.root("kill -STOP " + controller + "; touch go").succeeds();
+    cluster.root(fault + "; touch go").succeeds();
     try {
       cluster.await(
           "grep -q \"cannot get the job's record from the controller\" /var/log/slurm/node1.log");
     } finally {
-      cluster.root("kill -CONT " + controller).succeeds();
+      cluster.root(repair).succeeds();
     }
 
+    cluster.await("scontrol ping");
     cluster.assertIdle();
+  }
+
+  @Test
+  void aSilentControllerHoldsNoLaunchPastItsDeadlineAndDrainsNoNode()
+      throws IOException, InterruptedException {
+    launchWithout(
+        "kill -STOP $(lab-daemon pid slurmctld)", "kill -CONT $(lab-daemon pid slurmctld)");
+  }
+
+  @Test
+  void norDoesOneThatIsDown() throws IOException, InterruptedException {
+    launchWithout("lab-daemon stop slurmctld", "lab-daemon start slurmctld");
   }
 }

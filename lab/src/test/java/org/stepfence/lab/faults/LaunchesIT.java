@@ -52,7 +52,7 @@ class LaunchesIT extends FaultCase {
 
     Result step =
         cluster.root(
-            "srun sh -c '%s; grep -c libjvm /proc/$PPID/maps; grep RssShmem /proc/$PPID/status'"
+            "srun sh -c '%s; grep -c libjvm /proc/$PPID/maps; grep -A4 /dev/zero /proc/$PPID/smaps | grep ^Rss'"
                 .formatted(PRINT_LIMIT));
 
     assertThat(step.succeeds().lines()).startsWith("200", "0");
@@ -108,7 +108,7 @@ class LaunchesIT extends FaultCase {
       switchHost(host);
       cluster
           .alice(
-              "printf '_SLURM_SPANK_OPTION_stepfence_fence_oom=\\377\\033[2J%%n\\0' >env; sbatch -Q -W -o out --export-file=env --wrap '/bin/touch ran'")
+              "printf '_SLURM_SPANK_OPTION_stepfence_fence_oom=\\377\\033[2J%%n\\0' >env; sbatch -Q -W -o out --export=ALL --export-file=env --wrap '/bin/touch ran'")
           .fails();
       cluster
           .root("cat out")
