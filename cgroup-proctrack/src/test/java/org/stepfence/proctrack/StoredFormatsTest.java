@@ -1,22 +1,27 @@
 package org.stepfence.proctrack;
 
-import org.stepfence.proctrack.report.Entry;
-import java.nio.file.Files;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
-import org.stepfence.proctrack.state.JobFolder;
-import org.stepfence.proctrack.state.JobState;
-import org.stepfence.proctrack.rules.Key;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
-import org.stepfence.proctrack.report.Records;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.stepfence.api.Size;
+import org.stepfence.proctrack.report.Entry;
+import org.stepfence.proctrack.report.Records;
+import org.stepfence.proctrack.rules.Key;
+import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.proctrack.state.JobState;
 import org.stepfence.proctrack.state.StepState;
 import org.stepfence.proctrack.state.Store;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-/** What a release has stored must open in every later one. Add to {@code formats/}; change nothing in it. */
+
+/**
+ * What a release has stored must open in every later one. Add to {@code formats/}; change nothing
+ * in it.
+ */
 class StoredFormatsTest {
   private static final Path FORMATS = Path.of("src/test/resources/formats");
 
@@ -29,13 +34,15 @@ class StoredFormatsTest {
     assertThat(job.rules().size(Key.JOB_MEMORY_CAP_PER_CPU)).contains(Size.ofMebibytes(200));
     assertThat(step.toldKills()).isEqualTo(Map.of(step.layout().memory().tasks().get(0), 2L));
     assertThat(store.counters()).isEqualTo(Map.of("steps", 12L));
-    assertThat(store.sharedLimits()).isEqualTo(Map.of(step.layout().memory().root(), Size.parse("1G")));
+    assertThat(store.sharedLimits())
+        .isEqualTo(Map.of(step.layout().memory().root(), Size.parse("1G")));
 
     JobFolder copy = new Store(folder).job("node1", 7);
     copy.save(job);
     copy.save(step);
     for (String name : List.of("job", "step_0")) {
-      assertThat(copy.folder().resolve(name)).hasSameTextualContentAs(stored.folder().resolve(name));
+      assertThat(copy.folder().resolve(name))
+          .hasSameTextualContentAs(stored.folder().resolve(name));
     }
   }
 
@@ -43,6 +50,7 @@ class StoredFormatsTest {
   void recordsOfVersion1OpenWhole(@TempDir Path folder) throws IOException {
     Path file = FORMATS.resolve("records-1/records.jsonl");
     List<Entry> entries = new Records(file, new Store(folder).locks()).read(7).entries();
-    assertThat(entries.stream().map(Records::toJson)).containsExactlyElementsOf(Files.readAllLines(file));
+    assertThat(entries.stream().map(Records::toJson))
+        .containsExactlyElementsOf(Files.readAllLines(file));
   }
 }

@@ -29,21 +29,30 @@ public final class Squeue {
 
   /** Throws {@link IOException} on any doubt. */
   public static boolean isOver(long job) throws IOException {
-    ProcessBuilder squeue =
-        new ProcessBuilder(
-                "squeue", "--noheader", "--all", "--states=all", "--format=%A %T", "--jobs=" + job)
-            .redirectErrorStream(true);
+    return ask(
+        job,
+        DEADLINE,
+        "squeue",
+        "--noheader",
+        "--all",
+        "--states=all",
+        "--format=%A %T",
+        "--jobs=" + job);
+  }
+
+  static boolean ask(long job, Duration deadline, String... command) throws IOException {
+    ProcessBuilder squeue = new ProcessBuilder(command).redirectErrorStream(true);
     // These would filter the answer, and a job that is not listed counts as over.
     squeue
         .environment()
         .keySet()
         .removeIf(name -> name.startsWith("SQUEUE_") || name.equals("SLURM_CLUSTERS"));
     Process process = squeue.start();
-    process
-        .onExit()
-        .orTimeout(DEADLINE.toSeconds(), TimeUnit.SECONDS)
-        .whenComplete((done, late) -> process.destroyForcibly())
-        .isDone();
+    var unused =
+        process
+            .onExit()
+            .orTimeout(deadline.toMillis(), TimeUnit.MILLISECONDS)
+            .exceptionally(late -> process.destroyForcibly());
     try (InputStream output = process.getInputStream()) {
       String text = new String(output.readAllBytes(), UTF_8);
       return isOver(job, process.waitFor(), text);

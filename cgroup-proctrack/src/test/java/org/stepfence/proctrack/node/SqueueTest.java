@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -32,5 +34,18 @@ class SqueueTest {
   })
   void anythingElseIsDoubt(int exitCode, String output) {
     assertThatThrownBy(() -> Squeue.isOver(7, exitCode, output)).isInstanceOf(IOException.class);
+  }
+
+  @Test
+  void theAnswerOfACommandThatEndsAtOnceIsRead() throws IOException {
+    for (int i = 0; i < 100; i++) {
+      assertThat(Squeue.ask(7, Duration.ofMinutes(1), "echo", "7 RUNNING")).isFalse();
+    }
+  }
+
+  @Test
+  void aCommandThatHangsIsDoubt() {
+    assertThatThrownBy(() -> Squeue.ask(7, Duration.ofMillis(50), "sleep", "600"))
+        .isInstanceOf(IOException.class);
   }
 }
