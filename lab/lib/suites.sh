@@ -13,20 +13,21 @@ prepare() {
 # run_suites 'KIND TREE HOST [TAGS]'...: needs the jars and the tests built. Give the longest first.
 run_suites() {
   local -A packages
-  local suite run kind tree host tags
+  local suite run kind tree host tags status=0
   for suite in bookworm trixie; do
-    packages[$suite]=$("$checkout/packaging/build-deb" --reuse-dist "$suite" | tail -n 1)
+    packages[$suite]=$("$checkout/packaging/build-deb" --reuse-dist "$suite" | tail -n 1) || return
   done
-  wait "$roots"
+  wait "$roots" || return
   local results=$checkout/lab/target/results
   : >"$results"
   for run; do
     read -r kind tree host tags <<<"$run"
     printf '%s\0' "$kind" "--tree=$tree" "--host=$host" "--tags=${tags:-!soak}" \
       "--package=${packages[${kind%-*}]}" --compiled
-  done | xargs -0 -n 6 -P 2 "$checkout/lab/e2e" | tee "$results" || local failed=yes
+  done | xargs -0 -n 6 -P 2 "$checkout/lab/e2e" | tee "$results" || status=1
   echo
   awk '$2 ~ /^(pass|skip|FAIL)$/ { n[$2]++ } $2 == "FAIL"
     END { printf "End-to-end: %d passed, %d failed, %d skipped\n", n["pass"], n["FAIL"], n["skip"] }' "$results"
-  [[ -z ${failed:-} ]] || die "a run failed: the transcripts are in lab/target/logs"
+  ((status == 0)) || say "a run failed: the transcripts are in lab/target/logs"
+  return "$status"
 }

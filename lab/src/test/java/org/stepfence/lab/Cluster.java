@@ -3,6 +3,7 @@ package org.stepfence.lab;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -52,6 +53,12 @@ public final class Cluster {
     new Running("copy " + source, machine.command("copy", source.toString(), target), log)
         .finish()
         .succeeds();
+  }
+
+  /** Restarts a guest. Only enabled units come back; the next test sets the rest up afresh. */
+  public void reboot() {
+    new Running("reboot", machine.command("reboot"), log).finish(Duration.ofMinutes(10)).succeeds();
+    root("echo rebooted >/run/lab-setup").succeeds();
   }
 
   public Result root(String command) {

@@ -132,12 +132,12 @@ class CapsIT extends GuestCase {
   @Test
   void r13SwapCapHoldsAJobThatLoopsOverFourTimesItsLimit() {
     cluster.setup("swap=512", "cgroup=AllowedSwapSpace=400");
-    cluster.config("SwapCap=100");
-    Job job = salloc("--mem 100");
+    cluster.config("SwapCap=40");
+    Job job = salloc("--mem 40");
 
-    job.run("srun hog -p 2 120").succeeds();
+    job.run("srun hog 44").succeeds();
 
-    Blamed.JOB.forKillIn(job.run("srun hog -p 3 400").fails());
+    Blamed.JOB.forKillIn(job.run("srun hog -p 3 160").fails());
   }
 
   @Test

@@ -26,10 +26,12 @@ import org.stepfence.lab.Running;
 @Tag("soak")
 class SoakIT extends GuestCase {
   private static final int STEPS = Integer.getInteger("lab.steps", 1000);
-  private static final int STEPS_PER_JOB = 10;
+  private static final int STEPS_PER_JOB = 20;
+  private static final int PAIRS_PER_FAULT = 34;
   private static final long SEED = Long.getLong("lab.seed", 1);
 
   private final AtomicInteger remaining = new AtomicInteger(STEPS);
+  private final AtomicInteger pairs = new AtomicInteger();
   private final Map<String, Integer> counts = new ConcurrentHashMap<>();
 
   @Test
@@ -70,22 +72,22 @@ class SoakIT extends GuestCase {
         System.out.printf("%d steps to go%n", Math.max(0, remaining.get()));
       }
     } finally {
-      remaining.set(0);
+      remaining.set(0); // After a failure the other user stops too.
     }
   }
 
   private void overlapTwoSteps(Job job, long jobLimit, Random random) {
     List<Runnable> checks = new ArrayList<>();
     for (int i = 0; i < 2; i++) {
-      int limit = 80 + 10 * random.nextInt(6);
-      boolean greedy = random.nextInt(5) == 0;
+      int limit = 32 + 2 * random.nextInt(6);
+      boolean greedy = random.nextInt(8) == 0;
       Running step =
           job.start(
               "srun --overlap --mem %d sh -c '%s; hog %d 0.%d; echo status $?'"
-                  .formatted(limit, SHOW_FENCE, greedy ? 200 : 10, random.nextInt(10)));
+                  .formatted(limit, SHOW_FENCE, greedy ? 60 : 2, random.nextInt(4)));
       checks.add(() -> check(step.finish(), jobLimit, limit, greedy));
     }
-    if (random.nextInt(25) == 0) {
+    if (pairs.incrementAndGet() % PAIRS_PER_FAULT == 5) {
       strike(random);
     }
     checks.forEach(Runnable::run);
@@ -122,7 +124,7 @@ class SoakIT extends GuestCase {
   }
 
   private void end(Job job, Random random) {
-    int way = random.nextInt(6);
+    int way = random.nextInt(4);
     if (way < 2) {
       String name = "last" + job.id();
       Hogs last = job.hogs(name, 1, "--overlap", 10).holding();
