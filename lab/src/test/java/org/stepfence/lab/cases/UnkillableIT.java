@@ -11,14 +11,19 @@ import org.junit.jupiter.api.io.TempDir;
 import org.stepfence.lab.GuestCase;
 import org.stepfence.lab.Lab;
 
-/** A process in an uninterruptible wait outlives its step, but neither drains the node nor leaks. */
+/**
+ * A process in an uninterruptible wait outlives its step, but neither drains the node nor leaks.
+ */
 @Tag("faults")
 class UnkillableIT extends GuestCase {
   @Test
   void itsCgroupStaysUntilASweepCanRemoveIt(@TempDir Path folder) throws IOException {
     assumeTrue(Lab.ownTree(), "in its own tree Slurm waits for the process, and drains the node");
     Path image = folder.resolve("image");
-    new ProcessBuilder("mke2fs", "-q", "-t", "ext4", image.toString(), "1M").start().onExit().join();
+    new ProcessBuilder("mke2fs", "-q", "-t", "ext4", image.toString(), "1M")
+        .start()
+        .onExit()
+        .join();
     cluster.copy(image, "/lab/image");
     cluster
         .root("modprobe loop && mkdir frozen && mount -o loop image frozen && chmod 777 frozen")
