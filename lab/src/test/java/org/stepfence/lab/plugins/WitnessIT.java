@@ -2,10 +2,12 @@ package org.stepfence.lab.plugins;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.stepfence.lab.GuestCase;
 
+@Tag("plugins")
 class WitnessIT extends GuestCase {
   @Test
   void aPluginSeesTheEffectiveLimitsAndHearsOfAKill(@TempDir Path work) throws IOException {
