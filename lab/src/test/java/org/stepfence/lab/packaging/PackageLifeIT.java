@@ -2,6 +2,8 @@ package org.stepfence.lab.packaging;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.stepfence.lab.GuestCase;
@@ -11,7 +13,20 @@ import org.stepfence.lab.Running;
 /** dpkg on a live node, under systemd. The lab leaves its package in /root. */
 @Tag("packaging")
 class PackageLifeIT extends GuestCase {
-  private static final String INSTALL = "dpkg -i --force-confmiss /root/stepfence.deb";
+  // make-cds takes minutes under emulation, so it is left out here and tested natively.
+  private static final String MAKE_CDS = "/usr/lib/stepfence/bin/make-cds";
+  private static final String INSTALL =
+      "dpkg -i --force-confmiss --path-exclude=" + MAKE_CDS + " /root/stepfence.deb";
+
+  @BeforeEach
+  void saveCds() {
+    cluster.root("tar -cPf cds.tar /var/cache/stepfence " + MAKE_CDS).succeeds();
+  }
+
+  @AfterEach
+  void restoreCds() {
+    cluster.root("tar -xPf cds.tar").succeeds();
+  }
 
   @Test
   void anUpgradeKeepsRunningJobsFencedAndTheAdminsRules() {
