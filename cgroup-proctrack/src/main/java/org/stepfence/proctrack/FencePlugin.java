@@ -2,6 +2,8 @@ package org.stepfence.proctrack;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.stepfence.api.JobScript;
@@ -18,11 +20,15 @@ import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.node.Machine;
 import org.stepfence.proctrack.node.SweepTimer;
 import org.stepfence.proctrack.node.Sweeper;
+import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.plan.Request;
+import org.stepfence.proctrack.report.StepRecord;
 import org.stepfence.proctrack.rules.OomPolicy;
 import org.stepfence.proctrack.rules.Rules;
 import org.stepfence.proctrack.rules.TaskMemory;
 import org.stepfence.proctrack.state.Counters;
+import org.stepfence.proctrack.watch.Audience;
+import org.stepfence.proctrack.watch.StepWatch;
 import org.stepfence.proctrack.watch.Watcher;
 import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.StepHost;
@@ -65,14 +71,20 @@ public final class FencePlugin implements BuiltInPlugin {
   }
 
   private final Machine machine;
+  private final Watcher watcher;
   private final Rules rules;
-  private final Launch launch;
+  private final StepHost host;
   private final Counters counters = new Counters();
+  private Optional<Plan> plan = Optional.empty();
+  private @Nullable Teardown teardown;
+  private @Nullable StepWatch watch;
+  private @Nullable StepRecord record;
 
   FencePlugin(Machine machine, Watcher watcher, Rules rules, StepHost host) {
     this.machine = machine;
+    this.watcher = watcher;
     this.rules = rules;
-    this.launch = new Launch(machine, watcher, rules, host);
+    this.host = host;
   }
 
   @Override
@@ -90,30 +102,68 @@ public final class FencePlugin implements BuiltInPlugin {
 
   private void start(StepHook hook) {
     counters.add(Counters.STEPS, 1);
-    launch.start(hook);
-  }
-
-  @Override
-  public void taskInit(TaskInit hook) {
-    launch.plan().ifPresent(plan -> TaskVariables.set(hook.environment(), plan, hook.task()));
+    takeOn(hook, Launch::start);
   }
 
   @Override
   public void resume(Resume hook) {
-    launch.resume(hook);
+    takeOn(hook, Launch::resume);
+  }
+
+  private void takeOn(StepHook hook, Consumer<Launch> how) {
+    Launch launch = new Launch(machine, rules, host, hook);
+    try {
+      how.accept(launch);
+    } finally {
+      plan = launch.plan();
+      teardown =
+          launch.fenced().map(step -> new Teardown(machine, host, step.state())).orElse(null);
+    }
+    if (launch.fenced().isPresent()) {
+      host.publish(launch.fenced().get());
+      watch = watcher.watch(launch.fenced().get(), new Audience(hook.running(), host));
+    }
+  }
+
+  @Override
+  public void taskInit(TaskInit hook) {
+    if (plan.isPresent()) {
+      TaskVariables.set(hook.environment(), plan.get(), hook.task());
+    }
   }
 
   @Override
   public void lastTaskExit(StepHook hook) {
-    launch.tasksEnded();
+    try {
+      finishWatch();
+    } finally {
+      if (teardown != null) {
+        teardown.endLeftovers();
+      }
+    }
+  }
+
+  private void finishWatch() {
+    StepWatch watching = watch;
+    watch = null;
+    if (watching != null) {
+      record = watcher.finish(watching);
+    }
   }
 
   @Override
   public void exit(StepHook hook) {
     try {
-      launch.end();
+      finishWatch();
     } finally {
+      if (record != null) {
+        machine.records().append(List.of(record));
+      }
       counters.flushTo(machine.store());
+      if (teardown != null) {
+        teardown.restoreJob(plan.orElseThrow());
+        teardown.removeCgroups();
+      }
     }
     // The extern step is the job's last, and under PrologFlags=RunInJob no epilog follows it.
     if (hook.step().id() == StepId.Special.EXTERN) {
@@ -146,6 +196,8 @@ public final class FencePlugin implements BuiltInPlugin {
 
   @Override
   public void abandoned() {
-    launch.abandon();
+    if (watch != null) {
+      watcher.drop(watch);
+    }
   }
 }

@@ -1,11 +1,8 @@
 package org.stepfence.proctrack;
 
-import java.nio.file.Path;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -23,74 +20,63 @@ import org.stepfence.proctrack.plan.Ground;
 import org.stepfence.proctrack.plan.Notices;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.plan.Planner;
-import org.stepfence.proctrack.report.StepRecord;
 import org.stepfence.proctrack.rules.Rules;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.state.JobState;
 import org.stepfence.proctrack.state.Locks;
 import org.stepfence.proctrack.state.StepState;
+import org.stepfence.proctrack.tree.Branch;
 import org.stepfence.proctrack.tree.Fencer;
 import org.stepfence.proctrack.tree.Layout;
 import org.stepfence.proctrack.tree.Locator;
 import org.stepfence.proctrack.tree.StepKey;
-import org.stepfence.proctrack.watch.Audience;
 import org.stepfence.proctrack.watch.FencedStep;
-import org.stepfence.proctrack.watch.StepWatch;
-import org.stepfence.proctrack.watch.Watcher;
 import org.stepfence.spi.StepHost;
 
-/** One step on this node: rules, plan, fence and watch at its start; clean-up at its end. */
+/** The start of one step on this node: its rules, its plan, and its fence. */
 final class Launch {
   private static final Logger LOG = LoggerFactory.getLogger(Launch.class);
-  private static final Duration END_DEADLINE = Duration.ofSeconds(5);
 
   private final Machine machine;
-  private final Watcher watcher;
   private final Rules rules;
   private final StepHost host;
+  private final StepHook hook;
+  private final StepKey key;
+  private final JobFolder folder;
+  private @Nullable JobState job;
   private @Nullable Plan plan;
   private @Nullable FencedStep fenced;
-  private @Nullable StepWatch watch;
-  private @Nullable StepRecord record;
 
-  Launch(Machine machine, Watcher watcher, Rules rules, StepHost host) {
+  Launch(Machine machine, Rules rules, StepHost host, StepHook hook) {
     this.machine = machine;
-    this.watcher = watcher;
     this.rules = rules;
     this.host = host;
+    this.hook = hook;
+    this.key = new StepKey(hook.nodeName(), hook.job().uid(), hook.job().id(), hook.step().id());
+    this.folder = machine.store().job(key.node(), key.jobId());
   }
 
+  /** What was decided, even under {@code Enforce=no}. */
   Optional<Plan> plan() {
     return Optional.ofNullable(plan);
   }
 
-  void start(StepHook hook) {
-    JobFolder folder = folder(hook);
-    boolean enforce = true;
-    try (Locks.Held held = machine.store().locks().job(folder.id())) {
-      Optional<JobState> known = folder.state();
-      enforce = known.isPresent() || rules.mayEnforceOn(hook.nodeName());
-      JobState job = known.isPresent() ? known.get() : admit(hook);
-      enforce = job.rules().enforce();
-      if (known.isEmpty()) {
-        folder.save(job);
+  /** The step, once there may be something to clean up; also after a failure. */
+  Optional<FencedStep> fenced() {
+    return Optional.ofNullable(fenced);
+  }
+
+  void start() {
+    try {
+      prepare();
+      if (fenced != null) {
+        fence(fenced);
       }
-      if (!enforce) {
-        decideOnly(hook, job);
-        return;
-      }
-      createStep(hook, job, folder, known.isEmpty());
     } catch (Refusal | NodeFault | KernelException e) {
-      if (enforce) {
+      if (job != null ? job.rules().enforce() : rules.mayEnforceOn(key.node())) {
         throw jobsFault(e);
       }
-      host.log("Enforce=no: step " + key(hook) + " would have been refused: " + e.getMessage());
-      return;
-    }
-    try {
-      fence(hook, Objects.requireNonNull(fenced));
-    } catch (KernelException e) {
-      throw jobsFault(e);
+      host.log("Enforce=no: step " + key + " would have been refused: " + e.getMessage());
     }
   }
 
@@ -103,52 +89,59 @@ final class Launch {
         : e;
   }
 
-  private JobState admit(StepHook hook) {
-    return new JobState(
-        hook.job().uid(), Instant.now(), rules.forJob(new JobSubject(hook.nodeName(), hook.job())));
-  }
-
-  private void decideOnly(StepHook hook, JobState job) {
-    plan = plan(hook, job, Ground.ownTree(machine.proc().ram()));
-    host.log("Enforce=no: step " + key(hook) + " would get: " + plan.summary());
-    requirePromise(plan);
-  }
-
   /** Under the job's lock, so that no sweep comes between the step's state and its cgroups. */
-  private void createStep(StepHook hook, JobState job, JobFolder folder, boolean firstStep) {
-    Cgroups cgroups = machine.cgroups();
-    Layout layout =
-        new Locator(cgroups, key(hook), hook.step().slurmstepdPid(), hook.tasks())
-            .locate(job.rules());
-    Plan planned = plan(hook, job, Fencer.survey(cgroups, layout, machine.proc().ram()));
-    StepState state =
-        StepState.of(
-            key(hook), hook.step().slurmstepdPid(), machine.proc(), ranks(hook), layout, planned);
-    clearEarlierRun(folder, layout, key(hook));
-    folder.save(state);
-    adopt(hook, job, state, planned);
+  private void prepare() {
+    try (Locks.Held held = machine.store().locks().job(key.jobId())) {
+      Optional<JobState> known = folder.state();
+      job = known.isPresent() ? known.get() : admit();
+      if (known.isEmpty()) {
+        folder.save(job);
+      }
+      if (job.rules().enforce()) {
+        createStep(job, known.isEmpty());
+      } else {
+        Plan decided = decide(job, Ground.ownTree(machine.proc().ram()));
+        host.log("Enforce=no: step " + key + " would get: " + decided.summary());
+        requirePromise(decided);
+      }
+    }
+  }
+
+  private JobState admit() {
+    return new JobState(
+        key.uid(), Instant.now(), rules.forJob(new JobSubject(key.node(), hook.job())));
+  }
+
+  private void createStep(JobState job, boolean firstStep) {
+    Optional<StepState> earlier = folder.step(key.stepId());
+    // A requeued job keeps its ids, and its first run may have died without an epilog.
+    if (earlier.isPresent() && !earlier.get().isLive(machine.proc())) {
+      new Teardown(machine, host, earlier.get()).removeCgroups();
+    }
+    FencedStep step = describe(job, Optional.empty());
+    Branch memory = step.layout().memory();
     try (Locks.Held held = machine.store().locks().tree()) {
-      new Fencer(cgroups, layout, planned).createStep();
-      SharedLimits shared = new SharedLimits(machine, layout.memory(), planned);
+      new Fencer(machine.cgroups(), step.layout(), step.plan()).createStep();
+      SharedLimits shared = new SharedLimits(machine, memory, step.plan());
       if (firstStep) {
-        setOrForget(shared, folder);
+        setOrForget(shared);
       } else {
         shared.restore();
       }
     }
     if (firstStep
-        && planned.user().isPresent()
-        && layout.memory().user().isEmpty()
+        && step.plan().user().isPresent()
+        && memory.user().isEmpty()
         && !host.isService()) {
       host.log(
           "job "
-              + folder.id()
+              + key.jobId()
               + ": without the node service only the cap per job holds of UserMemoryQuota in Slurm's v2 tree; start stepfence.service");
     }
   }
 
   // A job that was refused its shared limits must meet them again at its next step.
-  private static void setOrForget(SharedLimits shared, JobFolder folder) {
+  private void setOrForget(SharedLimits shared) {
     try {
       shared.set();
     } catch (RuntimeException e) {
@@ -157,28 +150,17 @@ final class Launch {
     }
   }
 
-  // A requeued job keeps its ids, and its first run may have died without an epilog.
-  private void clearEarlierRun(JobFolder folder, Layout layout, StepKey key) {
-    Optional<StepState> earlier = folder.step(key.stepId());
-    if (earlier.isPresent() && !earlier.get().isLive(machine.proc()) && layout.tracked().own()) {
-      machine.tracker().end(layout.tracked().step(), END_DEADLINE);
-      machine.tracker().removeStep(layout, END_DEADLINE);
-      prune(layout);
-    }
-  }
-
-  private void fence(StepHook hook, FencedStep step) {
-    new Fencer(machine.cgroups(), step.layout(), step.plan()).fence(hook.tasks());
+  private void fence(FencedStep step) {
+    new Fencer(machine.cgroups(), step.layout(), step.plan()).fence(step.tasks());
     requirePromise(step.plan());
-    Optional<String> capped = Notices.capped(hook.job().memory(), step.plan(), hook.nodeName());
+    Optional<String> capped = Notices.capped(hook.job().memory(), step.plan(), key.node());
     if (capped.isPresent()
         && step.nodeId() == 0
-        && !hook.tasks().isEmpty()
-        && step.job().mark(JobFolder.Mark.TOLD_OF_CAP)) {
+        && !step.tasks().isEmpty()
+        && folder.mark(JobFolder.Mark.TOLD_OF_CAP)) {
       hook.tell(capped.get());
     }
-    LOG.debug("step {} is fenced in {}", step.key(), step.stepCgroup());
-    startWatch(hook, step);
+    LOG.debug("step {} is fenced in {}", key, step.stepCgroup());
   }
 
   private static void requirePromise(Plan plan) {
@@ -188,150 +170,68 @@ final class Launch {
     }
   }
 
-  void resume(StepHook hook) {
-    JobFolder folder = folder(hook);
-    Optional<StepState> state = folder.step(hook.step().id());
-    JobState job = folder.state().orElseGet(() -> admit(hook));
-    if (state.isEmpty() && !job.rules().enforce()) {
+  /** Finds again what another JVM has started, and writes no cgroup. */
+  void resume() {
+    Optional<StepState> saved = folder.step(key.stepId());
+    // With no state and no task, the other JVM has cleaned up already.
+    if (saved.isEmpty()
+        && hook.tasks().stream().noneMatch(task -> machine.proc().isAlive(task.pid()))) {
       return;
     }
-    Cgroups cgroups = machine.cgroups();
-    Layout layout =
-        state.isPresent()
-            ? state.get().layout()
-            : new Locator(cgroups, key(hook), hook.step().slurmstepdPid(), hook.tasks())
-                .locate(job.rules());
-    Plan planned = plan(hook, job, Fencer.survey(cgroups, layout, machine.proc().ram()));
-    if (state.isEmpty()) {
-      state =
-          Optional.of(
-              StepState.of(
-                  key(hook),
-                  hook.step().slurmstepdPid(),
-                  machine.proc(),
-                  ranks(hook),
-                  layout,
-                  planned));
-      folder.save(state.get());
+    job = folder.state().orElseGet(this::admit);
+    if (saved.isPresent() || job.rules().enforce()) {
+      describe(job, saved);
     }
-    startWatch(hook, adopt(hook, job, state.get(), planned));
   }
 
-  private FencedStep adopt(StepHook hook, JobState job, StepState state, Plan planned) {
-    plan = planned;
+  /** Finds the step's cgroups and plans them, and saves its state unless that is saved already. */
+  private FencedStep describe(JobState job, Optional<StepState> saved) {
+    Cgroups cgroups = machine.cgroups();
+    long slurmstepd = hook.step().slurmstepdPid();
+    Layout layout =
+        saved.isPresent()
+            ? saved.get().layout()
+            : new Locator(cgroups, key, slurmstepd, hook.tasks()).locate(job.rules());
+    Plan decided = decide(job, Fencer.survey(cgroups, layout, machine.proc().ram()));
+    StepState state =
+        saved.isPresent()
+            ? saved.get()
+            : StepState.of(key, slurmstepd, machine.proc(), ranks(), layout, decided);
+    if (saved.isEmpty()) {
+      folder.save(state);
+    }
     fenced =
         new FencedStep(
             state,
-            folder(hook),
+            folder,
             job.firstSeen(),
-            planned,
+            decided,
             hook.tasks(),
             hook.step().nodeId(),
             hook.step().nodeCount());
     return fenced;
   }
 
-  private void startWatch(StepHook hook, FencedStep step) {
-    host.publish(step);
-    watch = watcher.watch(step, new Audience(hook.running(), host));
-  }
-
-  /**
-   * The last look, and the end of whatever the tasks left behind, which may hold the step's output
-   * open.
-   */
-  void tasksEnded() {
-    StepWatch watching = watch;
-    watch = null;
-    try {
-      if (watching != null) {
-        record = watcher.finish(watching);
-      }
-    } finally {
-      if (fenced != null && fenced.layout().tracked().own()) {
-        endLeftovers(fenced);
-      }
-    }
-  }
-
-  private void endLeftovers(FencedStep step) {
-    Path tracked = step.layout().tracked().step();
-    int left = machine.cgroups().processes(tracked).size();
-    if (left > 0) {
-      host.log("step " + step.key() + ": ending the processes that it left behind (" + left + ")");
-      machine.tracker().end(tracked, END_DEADLINE);
-    }
-  }
-
-  void end() {
-    try {
-      tasksEnded();
-    } finally {
-      if (fenced != null) {
-        remove(fenced);
-      }
-      if (record != null) {
-        machine.records().append(List.of(record));
-      }
-    }
-  }
-
-  private void remove(FencedStep step) {
-    if (machine.tracker().removeStep(step.layout(), END_DEADLINE)) {
-      prune(step.layout());
-      step.job().removeStep(step.key().stepId());
-    } else {
-      LOG.warn(
-          "step {} holds a process that will not die; its cgroups stay until a sweep can remove them",
-          step.key());
-    }
-    try {
-      if (!step.layout().memory().own()) {
-        new Fencer(machine.cgroups(), step.layout(), step.plan()).holdJob();
-      }
-    } catch (KernelException e) {
-      LOG.debug("Slurm has removed the job's cgroup, or its other steps will restore the limit", e);
-    }
-  }
-
-  private void prune(Layout layout) {
-    try (Locks.Held held = machine.store().locks().tree()) {
-      machine.tracker().prune(layout);
-    }
-  }
-
-  void abandon() {
-    if (watch != null) {
-      watcher.drop(watch);
-    }
-  }
-
-  private static Plan plan(StepHook hook, JobState job, Ground ground) {
+  private Plan decide(JobState job, Ground ground) {
     Allocation allocation =
         new Allocation(
             hook.job().memory(),
             hook.job().cores(),
-            hook.step().id(),
+            key.stepId(),
             hook.step().memory(),
             hook.step().cores(),
-            ranks(hook));
-    return Planner.plan(
-        allocation, job.rules(), hook.options(FencePlugin.Options.class).request(), ground);
+            ranks());
+    plan =
+        Planner.plan(
+            allocation, job.rules(), hook.options(FencePlugin.Options.class).request(), ground);
+    return plan;
   }
 
-  private static List<Integer> ranks(StepHook hook) {
+  private List<Integer> ranks() {
     List<Integer> ranks = new ArrayList<>();
     for (Task task : hook.tasks()) {
       ranks.add(task.globalId());
     }
     return ranks;
-  }
-
-  private JobFolder folder(StepHook hook) {
-    return machine.store().job(hook.nodeName(), hook.job().id());
-  }
-
-  private static StepKey key(StepHook hook) {
-    return new StepKey(hook.nodeName(), hook.job().uid(), hook.job().id(), hook.step().id());
   }
 }

@@ -108,6 +108,16 @@ class CleanUpTest {
     assertThat(node.leftovers()).isEmpty();
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void resumingAStepThatIsAlreadyCleanedUpDoesNothing(Ways way) {
+    FakeNode node = way.node(folder, "");
+    FakeStep step = node.step(1, 100, 0, 100).start();
+    step.end();
+    step.resume();
+    assertThat(node.machine.store().job("node1", 1).steps()).isEmpty();
+  }
+
   @Test
   void aFrozenV1StepIsThawedWhenSlurmKillsIt() {
     FakeNode node = Ways.OWN_V1.node(folder, "");

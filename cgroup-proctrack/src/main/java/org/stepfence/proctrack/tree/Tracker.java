@@ -79,13 +79,15 @@ public record Tracker(Cgroups cgroups) {
    * moment.
    */
   public boolean removeStep(Layout layout, Duration atMost) {
-    boolean gone = true;
-    for (Branch branch : layout.branches()) {
-      if (branch.own() && !Patience.until(atMost, () -> cgroups.remove(branch.step()))) {
-        gone = false;
-      }
-    }
-    return gone;
+    return Patience.until(
+        atMost,
+        () -> {
+          boolean gone = true;
+          for (Branch branch : layout.branches()) {
+            gone &= !branch.own() || cgroups.remove(branch.step());
+          }
+          return gone;
+        });
   }
 
   /** Removes our own job and uid folders if they are empty. Call it under the tree's lock. */

@@ -1,0 +1,76 @@
+package org.stepfence.proctrack;
+
+import java.time.Duration;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.node.Machine;
+import org.stepfence.proctrack.plan.Plan;
+import org.stepfence.proctrack.state.Locks;
+import org.stepfence.proctrack.state.StepState;
+import org.stepfence.proctrack.tree.Branch;
+import org.stepfence.proctrack.tree.Fencer;
+import org.stepfence.spi.StepHost;
+
+/** The end of one step on this node. What it cannot finish, it leaves for a sweep. */
+final class Teardown {
+  private static final Logger LOG = LoggerFactory.getLogger(Teardown.class);
+  private static final Duration DEADLINE = Duration.ofSeconds(5);
+
+  private final Machine machine;
+  private final StepHost host;
+  private final StepState step;
+  private boolean leftoversTried;
+
+  Teardown(Machine machine, StepHost host, StepState step) {
+    this.machine = machine;
+    this.host = host;
+    this.step = step;
+  }
+
+  /**
+   * Ends what the tasks left behind, which may hold the step's output open. Slurm does so in its
+   * tree.
+   */
+  void endLeftovers() {
+    Branch tracked = step.layout().tracked();
+    int left =
+        tracked.own() && !leftoversTried ? machine.cgroups().processes(tracked.step()).size() : 0;
+    leftoversTried = true;
+    if (left > 0) {
+      host.log("step " + step.key() + ": ending the processes that it left behind (" + left + ")");
+      machine.tracker().end(tracked.step(), DEADLINE);
+    }
+  }
+
+  /**
+   * Removes the step's cgroups and state, and its job's and user's cgroups if they are then empty.
+   */
+  void removeCgroups() {
+    endLeftovers();
+    if (!machine.tracker().removeStep(step.layout(), DEADLINE)) {
+      LOG.warn(
+          "step {} holds a process that will not die; its cgroups stay until a sweep can remove them",
+          step.key());
+      return;
+    }
+    try (Locks.Held held = machine.store().locks().tree()) {
+      machine.tracker().prune(step.layout());
+    }
+    machine.store().job(step.key().node(), step.key().jobId()).removeStep(step.key().stepId());
+  }
+
+  /**
+   * Slurm reset the job's limit when this step began, and a launch that failed may not have put it
+   * back.
+   */
+  void restoreJob(Plan plan) {
+    try {
+      if (!step.layout().memory().own()) {
+        new Fencer(machine.cgroups(), step.layout(), plan).holdJob();
+      }
+    } catch (KernelException e) {
+      LOG.debug("Slurm has removed the job's cgroup, or its other steps will restore the limit", e);
+    }
+  }
+}
