@@ -25,7 +25,7 @@ static const char *const fixed_options[] = {
     class_path,
     /* Leave the host's signals, limits and /tmp alone. */
     "-Xrs", "-XX:-MaxFDLimit", "-XX:-UsePerfData", "-XX:+DisableAttachMechanism",
-    "-XX:ErrorFile=/var/log/stepfence/hs_err_%p.log", "-XX:ErrorLogTimeout=0", jna_path,
+    "-XX:ErrorFile=/run/stepfence/hs_err_%p.log", "-XX:ErrorLogTimeout=0", jna_path,
     "-Djna.nounpack=true", "-Djna.nosys=true", "-Dfile.encoding=UTF-8",
     /* Start fast and stay small. The heap grows only if a plugin needs it to. */
     "-XX:+UseSerialGC", "-Xms4m", "-Xmn2m", "-Xmx128m", "-XX:TieredStopAtLevel=1",

@@ -102,11 +102,12 @@ static void *load(const struct jvm *jvm, const char *name) {
   return dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
 }
 
-/* Without its modules or libjava, HotSpot ends the process before it has read our hooks. */
+/* Without any of these files, HotSpot ends the process before it has read our hooks. */
 static bool load_jvm(const struct jvm *jvm, struct fault *fault) {
   static const char fix[] = "reinstall it, or set jvm= in plugstack.conf";
   void *library = load(jvm, "server/libjvm.so");
-  start.create = library && load(jvm, "libjava.so") ? dlsym(library, "JNI_CreateJavaVM") : NULL;
+  bool whole = library && load(jvm, "libjava.so") && load(jvm, "libjimage.so");
+  start.create = whole ? dlsym(library, "JNI_CreateJavaVM") : NULL;
   if (!start.create) return node_fault(fault, "cannot load the JVM: %s; %s", dlerror(), fix);
   char modules[PATH_MAX + 32];
   snprintf(modules, sizeof modules, "%s/lib/modules", jvm->home);

@@ -51,7 +51,7 @@ static bool open_next_host(bool hook_waits, struct host *host, struct fault *fau
   if (forced || (restarting && now_ms() - self->lost_at < patience_ms(settings)))
     return host_open_service(settings, host, fault);
   if (self->own_starts++ >= MOST_OWN_RESTARTS)
-    return job_fault(fault, "the JVM keeps ending; see /var/log/stepfence/hs_err_*.log");
+    return job_fault(fault, "the JVM keeps ending; see /run/stepfence/hs_err_*.log");
   return host_open_own(settings, self->context,
                        self->lost_service ? "the node service was lost" : "the last one was lost",
                        host, fault);

@@ -29,7 +29,7 @@ class LostJvmIT extends FaultCase {
         .succeeds();
 
     expectAnotherToFinish(step);
-    cluster.root("rm /var/log/stepfence/hs_err_$(<stepd).log").succeeds();
+    cluster.root("rm /run/stepfence/hs_err_$(<stepd).log").succeeds();
   }
 
   @Test

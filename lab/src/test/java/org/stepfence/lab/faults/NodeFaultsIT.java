@@ -13,7 +13,7 @@ class NodeFaultsIT extends FaultCase {
 
   private void expectOneLine(String cause, String fix) {
     cluster.root(": >/var/log/slurm/node1.log").succeeds();
-    cluster.alice("srun touch ran").fails();
+    expectAFailedLaunch();
     cluster.assertIdle();
     assertThat(loggedErrors()).singleElement().asString().contains(cause, fix);
     cluster.root("test ! -e ran").succeeds();
@@ -37,6 +37,9 @@ class NodeFaultsIT extends FaultCase {
     expectOneLine("libjava.so", "reinstall it");
 
     cluster.root(copy.formatted("lib/libjava.so")).succeeds();
+    expectOneLine("libjimage.so", "reinstall it");
+
+    cluster.root(copy.formatted("lib/libjimage.so")).succeeds();
     expectOneLine("lib/modules", "reinstall it");
 
     cluster.root("touch /lab/jdk/lib/modules").succeeds();

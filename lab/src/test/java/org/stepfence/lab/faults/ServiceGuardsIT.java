@@ -69,7 +69,7 @@ class ServiceGuardsIT extends FaultCase {
     cluster.config("SwapCap=0");
     cluster.root("chown alice /etc/stepfence/plugin.conf").succeeds();
 
-    cluster.alice("srun touch ran").fails();
+    expectAFailedLaunch();
 
     assertThat(loggedErrors()).singleElement().asString().contains("plugin.conf", "chown");
     cluster.root("test ! -e ran").succeeds();

@@ -28,11 +28,11 @@ final class Connection implements Outlet {
   }
 
   /** On the selector's thread, which alone closes the channel. */
-  void read(SelectionKey key, ByteBuffer scratch) throws IOException {
+  void read(SelectionKey key, byte[] scratch) throws IOException {
     try {
-      int count = channel.read(scratch.clear());
+      int count = channel.read(ByteBuffer.wrap(scratch));
       if (count >= 0) {
-        session.feed(scratch.array(), count);
+        session.feed(scratch, count);
         return;
       }
     } catch (Malformed e) {

@@ -2,7 +2,6 @@ package org.stepfence.bridge.host;
 
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
@@ -23,7 +22,7 @@ final class Listener implements Closeable {
   private final Host host;
   private final ServiceSocket socket;
   private final Selector selector = Selector.open();
-  private final ByteBuffer scratch = ByteBuffer.allocate(1 << 16);
+  private final byte[] scratch = new byte[1 << 16];
   private volatile boolean stopping;
 
   Listener(Host host, Path path) throws IOException {
