@@ -73,7 +73,7 @@ final class RemoteShim implements Shim {
 
   void close() {
     closed = true;
-    for (Long id : waiting.keySet()) {
+    for (Long id : List.copyOf(waiting.keySet())) {
       BlockingQueue<Answer> asker = waiting.remove(id);
       if (asker != null) {
         asker.add(new Answer("Slurm has gone on", List.of()));
