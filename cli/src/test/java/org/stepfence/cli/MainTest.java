@@ -53,7 +53,7 @@ class MainTest {
           status --jsno | did you mean --json
           status --user nobody-at-all | no such user
           status --watch=0 | from 1 to
-          signal 1 TREM | did you mean
+          signal 1 TREM | such as TERM
           signal 1 0 | from 1 to 64
           signal 1 99999999999 | from 1 to 64
           signal 1 | SIGNAL

@@ -3,7 +3,6 @@ package org.stepfence.cli.control;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
-import org.stepfence.spi.Text;
 
 /** A signal, by this machine's numbers. */
 public record Signal(String name, int number) {
@@ -34,8 +33,6 @@ public record Signal(String name, int number) {
         .orElseThrow(
             () ->
                 new IllegalArgumentException(
-                    "no signal has that name; did you mean "
-                        + Text.nearest(word, named.stream().map(Signal::name).toList())
-                        + "?"));
+                    "no signal has that name; write one such as TERM, KILL or STOP, as 'kill -l' lists them"));
   }
 }
