@@ -19,7 +19,9 @@ import picocli.CommandLine.ParentCommand;
       "It changes nothing and never asks the controller. Errors make it exit with 1; warnings do not."
     })
 final class CheckCommand implements Callable<Integer> {
-  @ParentCommand private Main main;
+  @SuppressWarnings("NullAway.Init") // By picocli.
+  @ParentCommand
+  private Main main;
 
   @Option(
       names = "--config-only",

@@ -32,8 +32,12 @@ import picocli.CommandLine.Spec;
       "Name a job that runs on this machine, or describe one with the options. A description needs neither root nor Slurm."
     })
 final class ExplainCommand implements Callable<Integer> {
-  @ParentCommand private Main main;
-  @Spec private CommandSpec spec;
+  @SuppressWarnings("NullAway.Init") // By picocli.
+  @ParentCommand
+  private Main main;
+  @SuppressWarnings("NullAway.Init") // By picocli.
+  @Spec
+  private CommandSpec spec;
 
   @Parameters(arity = "0..1", paramLabel = "JOB[.STEP]", description = Target.HELP)
   private @Nullable Target target;

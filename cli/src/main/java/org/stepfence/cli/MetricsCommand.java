@@ -21,7 +21,9 @@ import picocli.CommandLine.ParentCommand;
     description =
         "Print memory use and limits by user and job, kills, refusals and hook latency, in Prometheus's text format.")
 final class MetricsCommand implements Callable<Integer> {
-  @ParentCommand private Main main;
+  @SuppressWarnings("NullAway.Init") // By picocli.
+  @ParentCommand
+  private Main main;
 
   @Option(
       names = {"-o", "--output"},

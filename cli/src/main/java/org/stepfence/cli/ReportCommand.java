@@ -20,8 +20,11 @@ import picocli.CommandLine.ParentCommand;
     description =
         "Print the records of a job's ended steps and memory kills on this machine, the oldest first.")
 final class ReportCommand implements Callable<Integer> {
-  @ParentCommand private Main main;
+  @SuppressWarnings("NullAway.Init") // By picocli.
+  @ParentCommand
+  private Main main;
 
+  @SuppressWarnings("NullAway.Init") // By picocli.
   @Parameters(paramLabel = "JOB[.STEP]", description = Target.HELP)
   private Target target;
 

@@ -16,7 +16,9 @@ import picocli.CommandLine.ParentCommand;
     description =
         "Run the node service in the foreground: one warm JVM for all steps of this node.")
 final class Serve implements Callable<Integer> {
-  @ParentCommand private Main main;
+  @SuppressWarnings("NullAway.Init") // By picocli.
+  @ParentCommand
+  private Main main;
 
   @Override
   public Integer call() {

@@ -20,8 +20,11 @@ import picocli.CommandLine.ParentCommand;
       "STOP freezes the step's cgroup and CONT thaws it. KILL cannot be outrun by forking. Slurm is not told, so a stopped job's time limit runs on."
     })
 final class SignalCommand implements Callable<Integer> {
-  @ParentCommand private Main main;
+  @SuppressWarnings("NullAway.Init") // By picocli.
+  @ParentCommand
+  private Main main;
 
+  @SuppressWarnings("NullAway.Init") // By picocli.
   @Parameters(index = "0", paramLabel = "JOB[.STEP]", description = Target.HELP)
   private Target target;
 

@@ -28,7 +28,9 @@ import picocli.CommandLine.ParentCommand;
 final class StatusCommand implements Callable<Integer> {
   private static final long LONGEST_PERIOD_SECONDS = 86_400;
 
-  @ParentCommand private Main main;
+  @SuppressWarnings("NullAway.Init") // By picocli.
+  @ParentCommand
+  private Main main;
 
   @Option(
       names = {"-u", "--user"},

@@ -21,7 +21,9 @@ import picocli.CommandLine.ParentCommand;
       "A job is swept only if none of its steps runs here and squeue says that it is over."
     })
 final class SweepCommand implements Callable<Integer> {
-  @ParentCommand private Main main;
+  @SuppressWarnings("NullAway.Init") // By picocli.
+  @ParentCommand
+  private Main main;
 
   @Option(
       names = {"-n", "--dry-run"},

@@ -29,13 +29,6 @@ public final class SlurmConf {
 
   SlurmConf() {}
 
-  /** From text alone, whose includes are left out. */
-  public static SlurmConf parse(String text) {
-    SlurmConf conf = new SlurmConf();
-    conf.add(text, pattern -> {});
-    return conf;
-  }
-
   void read(Path file, TextFiles files) {
     files.read(
         file,
