@@ -35,6 +35,7 @@ final class ExplainCommand implements Callable<Integer> {
   @SuppressWarnings("NullAway.Init") // By picocli.
   @ParentCommand
   private Main main;
+
   @SuppressWarnings("NullAway.Init") // By picocli.
   @Spec
   private CommandSpec spec;
