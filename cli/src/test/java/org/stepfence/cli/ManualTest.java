@@ -1,5 +1,10 @@
 package org.stepfence.cli;
 
+import static org.stepfence.cli.Manual.code;
+import static org.stepfence.cli.Manual.firstCells;
+import static org.stepfence.cli.Manual.found;
+import static org.stepfence.cli.Manual.read;
+import static org.stepfence.cli.Manual.readAll;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -39,7 +44,6 @@ import picocli.CommandLine.Model.CommandSpec;
 
 /** Whatever the manual names exists, and whatever exists is in the manual's reference pages. */
 class ManualTest {
-  private static final Path TOP = Path.of("..");
   private static final CommandSpec STEPFENCE = new CommandLine(new Main()).getCommandSpec();
 
   /** What the manual cites from slurm.conf, cgroup.conf and systemd's units. */
@@ -62,55 +66,17 @@ class ManualTest {
           "LaunchParameters",
           "MessageTimeout",
           "MinMemoryNode",
-          "PlugStackConfig",
+          "NodeName", "PlugStackConfig",
           "PluginDir",
           "ProctrackType",
           "PrologFlags",
           "SelectTypeParameters",
           "SlurmdParameters",
-          "TaskPlugin",
+          "State", "TaskPlugin",
           "ThreadsPerCore",
           "Type",
           "UnkillableStepTimeout",
           "WatchdogSec");
-
-  private static String read(String file) {
-    try {
-      return Files.readString(TOP.resolve(file));
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-  }
-
-  private static String readAll(String... patterns) {
-    return Stream.of(patterns)
-        .flatMap(pattern -> Glob.expand(TOP, pattern).stream())
-        .map(file -> read(TOP.relativize(file).toString()))
-        .collect(Collectors.joining("\n"));
-  }
-
-  /** The manual's code blocks and spans, one on each line. */
-  private static String code() {
-    return String.join("\n", found("(?s)```.*?```|`[^`]+`", readAll("README.md", "docs/*.md")))
-        .replace('`', '\n');
-  }
-
-  /** Each match, or its last group. */
-  private static Set<String> found(String regex, String text) {
-    return Pattern.compile(regex)
-        .matcher(text)
-        .results()
-        .map(match -> match.group(match.groupCount()))
-        .collect(Collectors.toCollection(TreeSet::new));
-  }
-
-  /** What stands in backquotes in the first cells of the table that has this heading. */
-  private static String firstCells(String heading, String page) {
-    String tables =
-        String.join("\n", found("(?m)^\\| " + heading + " \\|.*\n((?:\\|.*\n)+)", page));
-    return String.join(
-        "\n", found("`([^`]+)`", String.join("\n", found("(?m)^\\| (.*?) \\|", tables))));
-  }
 
   @Test
   void keysAndSelectors() {
@@ -125,7 +91,7 @@ class ManualTest {
     cited.removeAll(OTHERS_KEYS);
     cited.removeAll(selectors);
     assertThat(cited)
-        .as("keys in the manual's code, but for OTHERS_KEYS")
+        .as("keys in the manual's code; list those of Slurm and systemd in OTHERS_KEYS")
         .isNotEmpty()
         .isSubsetOf(keys);
     assertThat(found("\\w+", read("packaging/etc/plugin.conf")))
