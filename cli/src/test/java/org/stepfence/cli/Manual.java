@@ -1,5 +1,16 @@
 package org.stepfence.cli;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.stepfence.cli.slurm.Glob;
+
 /** Finds things in the manual, and in the checkout's other text files. */
 final class Manual {
   private static final Path TOP = Path.of("..");
@@ -43,5 +54,4 @@ final class Manual {
     return String.join(
         "\n", found("`([^`]+)`", String.join("\n", found("(?m)^\\| (.*?) \\|", tables))));
   }
-
 }

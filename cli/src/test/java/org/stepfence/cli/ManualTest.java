@@ -1,26 +1,20 @@
 package org.stepfence.cli;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.stepfence.cli.Manual.code;
 import static org.stepfence.cli.Manual.firstCells;
 import static org.stepfence.cli.Manual.found;
 import static org.stepfence.cli.Manual.read;
 import static org.stepfence.cli.Manual.readAll;
-import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -34,7 +28,6 @@ import org.stepfence.cli.explain.Explanation;
 import org.stepfence.cli.metrics.Family;
 import org.stepfence.cli.metrics.Metrics;
 import org.stepfence.cli.output.Exit;
-import org.stepfence.cli.slurm.Glob;
 import org.stepfence.cli.status.Status;
 import org.stepfence.proctrack.FencePlugin;
 import org.stepfence.proctrack.rules.Key;
@@ -66,13 +59,15 @@ class ManualTest {
           "LaunchParameters",
           "MessageTimeout",
           "MinMemoryNode",
-          "NodeName", "PlugStackConfig",
+          "NodeName",
+          "PlugStackConfig",
           "PluginDir",
           "ProctrackType",
           "PrologFlags",
           "SelectTypeParameters",
           "SlurmdParameters",
-          "State", "TaskPlugin",
+          "State",
+          "TaskPlugin",
           "ThreadsPerCore",
           "Type",
           "UnkillableStepTimeout",
