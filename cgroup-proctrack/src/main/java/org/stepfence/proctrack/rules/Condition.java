@@ -15,6 +15,10 @@ sealed interface Condition {
 
   /** Throws {@link IllegalArgumentException} with the cause and the fix. */
   static Condition parse(Selector selector, String list) {
+    if (list.contains("=")) {
+      throw new IllegalArgumentException(
+          "a setting has run into the list; put a space before it, outside any quotes");
+    }
     if (selector == Selector.NODE) {
       return new Nodes(new HostList(list));
     }

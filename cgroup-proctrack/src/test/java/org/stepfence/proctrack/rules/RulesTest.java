@@ -129,6 +129,7 @@ class RulesTest {
       Report=yes User=alice | move it to the start
       User=alice | sets nothing
       User=alice, Report=yes | a name is missing
+      Partition=grid,OnOOM=step Report=yes | put a space before it
       User=a User=b Report=yes | one list with commas
       Node=node[1- Report=yes | not a host list
       WarnAt=0.9 | such as 90%
