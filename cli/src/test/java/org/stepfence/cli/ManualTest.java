@@ -60,6 +60,7 @@ class ManualTest {
           "MessageTimeout",
           "MinMemoryNode",
           "NodeName",
+          "StepId",
           "PlugStackConfig",
           "PluginDir",
           "ProctrackType",
