@@ -1,6 +1,7 @@
 /* The only file that uses JNI. Nothing here runs on a thread of Slurm's but jvm_embed itself. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <jni.h>
 #include <locale.h>
 #include <sched.h>
@@ -17,6 +18,7 @@
 #include "system.h"
 
 #define MAIN_STACK_SIZE (1u << 20)
+#define IMAGE_MAGIC 0xcafedadau
 
 static struct {
   jint (*create)(JavaVM **, void **, void *);
@@ -102,6 +104,15 @@ static void *load(const struct jvm *jvm, const char *name) {
   return dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
 }
 
+static bool is_image(const char *path) {
+  uint32_t magic = 0;
+  int fd = open(path, O_RDONLY | O_CLOEXEC);
+  if (fd < 0) return false;
+  bool marked = read(fd, &magic, sizeof magic) == sizeof magic && magic == IMAGE_MAGIC;
+  close(fd);
+  return marked;
+}
+
 /* Without any of these files, HotSpot ends the process before it has read our hooks. */
 static bool load_jvm(const struct jvm *jvm, struct fault *fault) {
   static const char fix[] = "reinstall it, or set jvm= in plugstack.conf";
@@ -111,8 +122,8 @@ static bool load_jvm(const struct jvm *jvm, struct fault *fault) {
   if (!start.create) return node_fault(fault, "cannot load the JVM: %s; %s", dlerror(), fix);
   char modules[PATH_MAX + 32];
   snprintf(modules, sizeof modules, "%s/lib/modules", jvm->home);
-  return access(modules, R_OK) == 0 ||
-         node_fault(fault, "cannot load the JVM: %s: %s; %s", modules, strerror(errno), fix);
+  return is_image(modules) ||
+         node_fault(fault, "cannot load the JVM: %s is missing or damaged; %s", modules, fix);
 }
 
 bool jvm_embed(const struct jvm *jvm, int socket, int output, struct fault *fault) {

@@ -43,7 +43,19 @@ class NodeFaultsIT extends FaultCase {
     expectOneLine("lib/modules", "reinstall it");
 
     cluster.root("touch /lab/jdk/lib/modules").succeeds();
-    expectOneLine("the JVM did not start", "check jvm=");
+    expectOneLine("lib/modules is missing or damaged", "reinstall it");
+  }
+
+  @Test
+  void aMissingJar() {
+    cluster.setup("host=embedded");
+    String jar = "/usr/lib/stepfence/lib/spank-bridge.jar";
+    cluster.root("mv %1$s %1$s.away".formatted(jar)).succeeds();
+    try {
+      expectOneLine("the JVM did not start", "the jars in /usr/lib/stepfence/lib");
+    } finally {
+      cluster.root("mv %1$s.away %1$s".formatted(jar)).succeeds();
+    }
   }
 
   @Test
