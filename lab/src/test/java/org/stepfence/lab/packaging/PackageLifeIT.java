@@ -52,6 +52,7 @@ class PackageLifeIT extends GuestCase {
   @Test
   void aPurgeLeavesNothingAndAFreshInstallStartsTheUnitsButLeavesSlurmAlone() {
     cluster.alice("srun true").succeeds();
+    cluster.awaitEmptyQueue();
     cluster.setup("host=none");
     try {
       cluster.root("dpkg --purge stepfence").succeeds().neverPrints("warning");
