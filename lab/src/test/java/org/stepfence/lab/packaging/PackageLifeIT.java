@@ -43,9 +43,8 @@ class PackageLifeIT extends GuestCase {
     assertThat(pidOf("stepfence")).isNotIn(service, "0");
     cluster.root("touch go");
     Result ended = job.finish().fails().prints("hog 20 ok").neverPrints("hog 300 ok");
-    assertThat(ended.told()).contains("200");
-    assertThat(cluster.alice("srun --mem=1000 printenv STEPFENCE_JOB_MEM").output())
-        .isEqualTo("200");
+    assertThat(ended.told()).contains("It hit the site's cap of 200 MiB");
+    assertThat(cluster.alice("srun --mem=1000 printenv STEPFENCE_JOB_MEM").lines()).endsWith("200");
     cluster.assertIdle();
   }
 
