@@ -27,7 +27,7 @@ class PackageContentsIT extends NativeCase {
             .alice(
                 "source /usr/share/bash-completion/completions/stepfence;"
                     + " COMP_WORDS=(stepfence '') COMP_CWORD=1 COMP_LINE='stepfence ';"
-                    + " _complete_stepfence; printf '%s\\n' ${COMPREPLY[@]}")
+                    + " _complete_stepfence 2>/dev/null; printf '%s\\n' ${COMPREPLY[@]}")
             .succeeds()
             .lines();
 
