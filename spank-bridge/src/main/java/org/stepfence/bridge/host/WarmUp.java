@@ -41,6 +41,12 @@ public final class WarmUp implements Host, Outlet {
   private static final String RULES =
       "Node=node[1-2] JobMemoryCapPerNode=1G DefaultTaskMemory=100M\n";
 
+  /** A job's first step and a later one take different paths. */
+  private static final int LEAST_STEPS = 2;
+
+  /** On a slow node, being ready matters more than being warm. */
+  private static final long MOST_NANOS_PER_MODE = 2_000_000_000L;
+
   private final SiteLoader loader;
   private final BlockingQueue<byte[]> sent = new LinkedBlockingQueue<>();
 
@@ -51,7 +57,7 @@ public final class WarmUp implements Host, Outlet {
   /** For make-cds, which names a scratch folder. */
   public static void main(String[] arguments) throws IOException, ClassNotFoundException {
     Logs.install(Logs.CONSOLE);
-    run(Path.of(arguments[0]), 2);
+    run(Path.of(arguments[0]), LEAST_STEPS);
     InputStream.nullInputStream().close();
     for (String jar : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
       loadClasses(jar);
@@ -80,7 +86,11 @@ public final class WarmUp implements Host, Outlet {
         BuiltIn rehearsing = new Rehearsing(installed.builtIn(), scratch.resolve(enforce));
         WarmUp warmUp =
             new WarmUp(new SiteLoader(SiteLoader.Mode.CHECK, Trust.ANYONE, rehearsing, declared));
+        long deadline = System.nanoTime() + MOST_NANOS_PER_MODE;
         for (int step = 0; step < steps; step++) {
+          if (step >= LEAST_STEPS && System.nanoTime() - deadline > 0) {
+            break;
+          }
           warmUp.playStep(List.of("config=" + config, "Enforce=" + enforce));
         }
       }
