@@ -98,6 +98,7 @@ class CrashesIT extends GuestCase {
   }
 
   @Test
+  @Tag("slow")
   void sweepEndsWhatNoEpilogSawButDoesNothingInDoubtOrInADryRun() {
     cluster.setup("host=embedded");
     Hogs orphan = hog("bob", "orphan", "", 1);

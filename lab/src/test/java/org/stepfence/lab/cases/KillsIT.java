@@ -45,6 +45,7 @@ class KillsIT extends GuestCase {
   }
 
   @Test
+  @Tag("slow")
   void theWholeMachineIsNamedWhenNoLimitWasHit() {
     assumeTrue(Lab.ownTree() || !Lab.oldSlurm(), "Slurm 22.05 limits every job to the node's size");
     cluster.setup("memory=no");

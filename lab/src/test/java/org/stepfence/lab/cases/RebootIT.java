@@ -8,7 +8,7 @@ import org.stepfence.lab.GuestCase;
 import org.stepfence.lab.Lab;
 
 /** A node that goes down under a fenced job comes back ready. */
-@Tag("reboot")
+@Tag("slow")
 class RebootIT extends GuestCase {
   @Test
   void theUnitsComeBackAndTheNextJobIsFenced() {
