@@ -33,10 +33,9 @@ class LayoutIT extends GuestCase {
     String wrong = Lab.ownTree() ? "Tree=slurm" : "Tree=own";
     cluster.config(wrong);
 
-    cluster.alice("srun touch ran").fails();
+    launchFails();
 
     assertThat(cluster.slurmdLog()).containsPattern("stepfence: .*" + wrong);
-    cluster.root("test ! -e ran").succeeds();
     cluster.assertIdle();
   }
 
@@ -69,11 +68,19 @@ class LayoutIT extends GuestCase {
     assumeTrue(Lab.v1() && Lab.ownTree(), "only v1 can lose a controller without a reboot");
     cluster.root("umount /sys/fs/cgroup/cpuset").succeeds();
     try {
-      cluster.alice("srun touch ran").fails();
+      launchFails();
     } finally {
       cluster.root("mount -t cgroup -o cpuset cgroup /sys/fs/cgroup/cpuset").succeeds();
     }
     assertThat(cluster.slurmdLog()).containsPattern("stepfence: .*cpuset");
+  }
+
+  private void launchFails() {
+    Result step = cluster.alice("srun touch ran").prints("stepfence: cannot");
+    // The srun of Slurm 22.05 can exit 0 after a required plugin has failed task_post_fork.
+    if (!Lab.oldSlurm()) {
+      step.fails();
+    }
     cluster.root("test ! -e ran").succeeds();
   }
 }

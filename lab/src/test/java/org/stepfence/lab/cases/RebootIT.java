@@ -21,6 +21,8 @@ class RebootIT extends GuestCase {
     cluster.root("systemctl is-system-running --wait");
     assertThat(cluster.root("systemctl is-active stepfence-jobs " + units).lines())
         .containsOnly("active");
+    // Its srun went down with the node, and Slurm keeps such an allocation until it is cancelled.
+    cluster.root("scancel -u alice").succeeds();
     assertNothingLeft();
     assertThat(fenceIn(cluster.alice("srun --mem 300 " + SHOW_FENCE)).jobMemory()).isEqualTo(300);
     assertNothingLeft();
