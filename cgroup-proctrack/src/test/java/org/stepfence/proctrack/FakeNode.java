@@ -117,6 +117,10 @@ final class FakeNode {
         }
       } else {
         increment(leaf.resolve("memory.oom_control"), "oom_kill");
+        if (atLimit != null) {
+          Path hits = atLimit.resolve("memory.memsw.failcnt");
+          kernel.put(hits, Long.toString(Long.parseLong(kernel.read(hits).orElse("0")) + 1));
+        }
       }
       increment(Path.of("/proc/vmstat"), "oom_kill");
       kernel.exit(pid);

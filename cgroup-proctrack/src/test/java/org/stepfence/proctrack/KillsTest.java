@@ -105,9 +105,17 @@ class KillsTest {
     node.oomKill(step.pid(0), step.fence.stepCgroup(), false);
     step.end();
     assertThat(step.output())
-        .contains(
-            "a process (name unknown) of rank 0",
-            node.kernel.isV2() ? "the step's limit of 200 MiB" : "Which limit it hit is unknown");
+        .contains("a process (name unknown) of rank 0", "the step's limit of 200 MiB");
+
+    FakeStep unclear = node.step(2, 400, 0, 200).start();
+    synchronized (node.kernel) {
+      node.oomKill(node.kernel.fork(unclear.pid(0)), unclear.fence.stepCgroup(), false);
+      node.oomKill(unclear.pid(0), unclear.fence.jobCgroup(), false);
+    }
+    unclear.end();
+    assertThat(unclear.told)
+        .hasSize(2)
+        .allMatch(told -> told.contains("Which limit it hit is unknown"));
   }
 
   @ParameterizedTest

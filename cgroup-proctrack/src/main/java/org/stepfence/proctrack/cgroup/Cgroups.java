@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
 import org.stepfence.api.IdSet;
@@ -127,8 +126,8 @@ public abstract sealed class Cgroups permits CgroupsV1, CgroupsV2 {
   /** Processes killed for memory: on v1 in this cgroup alone, on v2 below it too. */
   public abstract long oomKills(Path cgroup);
 
-  /** How often the cgroup's own limit called for a kill; only v2 counts that. */
-  public abstract OptionalLong oomsAtLimit(Path cgroup);
+  /** How often the cgroup's own limit was hit: on v2 so as to kill, on v1 also to reclaim. */
+  public abstract long limitHits(Path cgroup);
 
   /** The CPUs that the cgroup really has. */
   public abstract Optional<IdSet> cpus(Path cgroup);

@@ -4,7 +4,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.Set;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.Size;
@@ -109,8 +108,9 @@ final class CgroupsV1 extends Cgroups {
   }
 
   @Override
-  public OptionalLong oomsAtLimit(Path cgroup) {
-    return OptionalLong.empty();
+  public long limitHits(Path cgroup) {
+    return Long.parseLong(kernel.read(cgroup.resolve("memory.failcnt")).orElse("0"))
+        + Long.parseLong(kernel.read(cgroup.resolve("memory.memsw.failcnt")).orElse("0"));
   }
 
   @Override

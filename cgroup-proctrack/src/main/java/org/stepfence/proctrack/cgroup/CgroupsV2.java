@@ -4,7 +4,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.Set;
 import java.util.StringJoiner;
 import org.stepfence.api.IdSet;
@@ -117,8 +116,8 @@ final class CgroupsV2 extends Cgroups {
   }
 
   @Override
-  public OptionalLong oomsAtLimit(Path cgroup) {
-    return kernel.field(cgroup.resolve("memory.events.local"), "oom");
+  public long limitHits(Path cgroup) {
+    return kernel.field(cgroup.resolve("memory.events.local"), "oom").orElse(0);
   }
 
   @Override

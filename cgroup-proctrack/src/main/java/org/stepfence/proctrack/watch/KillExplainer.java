@@ -35,7 +35,7 @@ final class KillExplainer {
   private final Machine machine;
   private final Cgroups cgroups;
   private final FencedStep step;
-  private final Map<Path, Long> oomsSeen = new HashMap<>();
+  private final Map<Path, Long> hitsSeen = new HashMap<>();
 
   KillExplainer(Machine machine, FencedStep step) {
     this.machine = machine;
@@ -43,7 +43,7 @@ final class KillExplainer {
     this.step = step;
     // Unlike the step's own, these cgroups have a past.
     for (Level level : sharedLevels()) {
-      oomsSeen.put(level.cgroup(), cgroups.oomsAtLimit(level.cgroup()).orElse(0));
+      hitsSeen.put(level.cgroup(), cgroups.limitHits(level.cgroup()));
     }
   }
 
@@ -119,18 +119,15 @@ final class KillExplainer {
     return sample.map(held -> UseRecord.of(held, true));
   }
 
-  /**
-   * The level whose limit called for a kill since the last one, if the counts point to just one
-   * limit.
-   */
+  /** The level whose limit was hit since the last kill, if the counts point to just one limit. */
   private Optional<Level> levelByCounts(Path leaf) {
     List<Level> hit = new ArrayList<>();
     for (Level level : levels(leaf)) {
-      long ooms = cgroups.oomsAtLimit(level.cgroup()).orElse(0);
-      if (ooms > oomsSeen.getOrDefault(level.cgroup(), 0L)) {
+      long hits = cgroups.limitHits(level.cgroup());
+      if (hits > hitsSeen.getOrDefault(level.cgroup(), 0L)) {
         hit.add(level);
       }
-      oomsSeen.put(level.cgroup(), ooms);
+      hitsSeen.put(level.cgroup(), hits);
     }
     return hit.stream().map(this::limit).distinct().count() == 1
         ? Optional.of(hit.get(0))
