@@ -10,10 +10,10 @@ prepare() {
   roots=$!
 }
 
-# run_suites 'KIND TREE HOST [TAGS]'...: needs the jars and the tests built. Give the longest first.
+# run_suites 'KIND TREE HOST [TAGS|CLASSES]'...: needs the jars and the tests built. Give the longest first.
 run_suites() {
   local -A packages
-  local suite run kind tree host tags status=0
+  local suite run kind tree host chosen option status=0
   for suite in bookworm trixie; do
     packages[$suite]=$("$checkout/packaging/build-deb" --reuse-dist "$suite" | tail -n 1) || return
   done
@@ -21,8 +21,9 @@ run_suites() {
   local results=$checkout/lab/target/results
   : >"$results"
   for run; do
-    read -r kind tree host tags <<<"$run"
-    printf '%s\0' "$kind" "--tree=$tree" "--host=$host" "--tags=${tags:-!soak}" \
+    read -r kind tree host chosen <<<"$run"
+    if [[ $chosen == [[:upper:]]* ]]; then option=--test; else option=--tags; fi
+    printf '%s\0' "$kind" "--tree=$tree" "--host=$host" "$option=${chosen:-!soak}" \
       "--package=${packages[${kind%-*}]}" --compiled
   done | xargs -0 -n 6 -P 2 "$checkout/lab/e2e" | tee "$results" || status=1
   echo

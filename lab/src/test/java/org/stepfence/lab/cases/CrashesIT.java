@@ -62,6 +62,7 @@ class CrashesIT extends GuestCase {
   }
 
   @Test
+  @Tag("slow")
   void aStoppedServiceDoesNotHoldUpScancel() {
     assumeTrue(Lab.service(), "there is no service");
     cluster.setup("slurm=MessageTimeout=10");

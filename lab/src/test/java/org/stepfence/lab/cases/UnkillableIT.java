@@ -15,6 +15,7 @@ import org.stepfence.lab.Lab;
  * A process in an uninterruptible wait outlives its step, but neither drains the node nor leaks.
  */
 @Tag("faults")
+@Tag("slow")
 class UnkillableIT extends GuestCase {
   @Test
   void itsCgroupStaysUntilASweepCanRemoveIt(@TempDir Path folder) throws IOException {
