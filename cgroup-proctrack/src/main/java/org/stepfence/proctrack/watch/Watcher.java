@@ -32,6 +32,8 @@ public final class Watcher {
   private final Map<StepWatch, Schedule> watches = new ConcurrentHashMap<>();
   private volatile @Nullable Notifications<StepWatch> notifications;
   private volatile boolean holdsQuotas;
+  // A new job changes how near its user is to the quota, so the last pause no longer holds.
+  private volatile boolean hasNewStep;
   private @Nullable Thread thread;
 
   public Watcher(Machine machine) {
@@ -58,6 +60,7 @@ public final class Watcher {
     schedule.dueNanos =
         System.nanoTime() + (step.plan().onOom() == OomPolicy.PROCESS ? FIRST_LOOK.toNanos() : 0);
     watches.put(watch, schedule);
+    hasNewStep = true;
     LockSupport.unpark(thread());
     return watch;
   }
@@ -107,7 +110,8 @@ public final class Watcher {
           roundDue = System.nanoTime() + ROUND.toNanos();
           kills = round(kills);
         }
-        if (holdsQuotas && System.nanoTime() - quotasDue >= 0) {
+        if (holdsQuotas && (hasNewStep || System.nanoTime() - quotasDue >= 0)) {
+          hasNewStep = false;
           quotasDue = System.nanoTime() + ROUND.toNanos();
           quotasDue = System.nanoTime() + quotas.check(watches.keySet()).toNanos();
         }
