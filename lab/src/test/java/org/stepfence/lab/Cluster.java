@@ -99,7 +99,10 @@ public final class Cluster {
   /** Waits for all jobs to end, and then expects every node to be idle rather than drained. */
   public void assertIdle() {
     awaitEmptyQueue();
-    assertThat(root("sinfo -h -p batch -o '%T %E'").output()).isEqualTo("idle none");
+    // An idle node that backfill had kept for a pending job shows as planned until its next pass.
+    assertThat(root("sinfo -h -p batch -o '%T %E'").output().lines())
+        .isNotEmpty()
+        .allMatch(state -> state.matches("(idle|planned) none"));
   }
 
   /** Makes one word of bash from any text. */
