@@ -113,6 +113,7 @@ final class Launch {
   }
 
   private void createStep(JobState job, boolean firstStep) {
+    machine.noticeMounts();
     Optional<StepState> earlier = folder.step(key.stepId());
     // A requeued job keeps its ids, and its first run may have died without an epilog.
     if (earlier.isPresent() && !earlier.get().isLive(machine.proc())) {

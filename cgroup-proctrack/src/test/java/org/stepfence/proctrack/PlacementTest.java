@@ -134,6 +134,21 @@ class PlacementTest {
         .hasMessageContaining("systemctl enable --now stepfence-jobs.service");
   }
 
+  @Test
+  void aRunningJvmNoticesThatAControllerWasUnmountedAndThatItIsBack() {
+    FakeNode node = Ways.OWN_V1.node(folder, "");
+    node.machine.cgroups();
+    FakeStep first = node.step(1, 100, 0, 100).fork();
+    Runnable mount = node.kernel.unmount("cpuset");
+    assertThatThrownBy(first::launch)
+        .isInstanceOf(NodeFault.class)
+        .hasMessageContaining("cpuset controller is not mounted; mount it");
+
+    mount.run();
+    FakeStep second = node.step(2, 100, 0, 100).start();
+    assertThat(node.kernel.cgroupOf(second.pid(0), "cpuset").toString()).contains("/job_2/");
+  }
+
   @ParameterizedTest
   @EnumSource
   void aLaunchThatAnotherJvmBeganCanBeRepeated(Ways way) {

@@ -63,6 +63,16 @@ public abstract sealed class Cgroups permits CgroupsV1, CgroupsV2 {
     return mounts.containsKey(controller);
   }
 
+  /** Whether every controller is mounted, and still where it was found. */
+  public boolean isWhole() {
+    for (Mount mount : isV2() ? List.of(mount(Controller.MEMORY)) : mounts.values()) {
+      if (!kernel.exists(mount.point().resolve("cgroup.procs"))) {
+        return false;
+      }
+    }
+    return mounts.size() == Controller.values().length;
+  }
+
   public Mount mount(Controller controller) {
     Mount mount = mounts.get(controller);
     if (mount == null) {

@@ -39,6 +39,15 @@ public final class Machine {
     return cgroups;
   }
 
+  /**
+   * A service outlives an admin's mount or umount. The table of mounts is too long to read always.
+   */
+  public synchronized void noticeMounts() {
+    if (cgroups != null && !cgroups.isWhole()) {
+      cgroups = null;
+    }
+  }
+
   public Proc proc() {
     return new Proc(kernel);
   }

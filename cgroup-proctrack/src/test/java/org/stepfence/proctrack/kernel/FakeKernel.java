@@ -79,6 +79,18 @@ public final class FakeKernel implements Kernel {
     cgroups.get(MOUNT).rootControllers.remove(controller);
   }
 
+  /** Unmounts a v1 hierarchy that holds no cgroup, and gives the way to mount it again. */
+  public synchronized Runnable unmount(String hierarchy) {
+    Path table = Path.of("/proc/self/mountinfo");
+    String mounts = files.get(table);
+    FakeCgroup top = cgroups.remove(MOUNT.resolve(hierarchy));
+    files.put(table, mounts.replaceAll("(?m)^.*," + hierarchy + "\n", ""));
+    return () -> {
+      cgroups.put(MOUNT.resolve(hierarchy), top);
+      files.put(table, mounts);
+    };
+  }
+
   /** Starts a process in the top cgroups. */
   public synchronized long spawn() {
     long pid = ++lastPid;
@@ -168,6 +180,7 @@ public final class FakeKernel implements Kernel {
               "Uid:\t1500\t1500\nShdPnd:\t0000000000000" + (doomed.contains(pid) ? "100" : "000");
           case "cgroup" ->
               hierarchies().stream()
+                  .filter(hierarchy -> cgroups.containsKey(MOUNT.resolve(hierarchy)))
                   .map(
                       hierarchy ->
                           (isV2() ? "0:" : "4:")

@@ -72,7 +72,8 @@ class LayoutIT extends GuestCase {
     } finally {
       cluster.root("mount -t cgroup -o cpuset cgroup /sys/fs/cgroup/cpuset").succeeds();
     }
-    assertThat(cluster.slurmdLog()).containsPattern("stepfence: .*cpuset");
+    assertThat(cluster.slurmdLog()).contains("the cpuset controller is not mounted; mount it");
+    cluster.alice("srun true").succeeds();
   }
 
   private void launchFails() {
