@@ -4,7 +4,6 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.Locale;
-import java.util.stream.IntStream;
 
 /** Keeps other people's text harmless and helps with their typos. */
 public final class Text {
@@ -32,6 +31,20 @@ public final class Text {
     return out.toString();
   }
 
+  /** The same JSON in ASCII alone, so that no terminal acts on a name in it. */
+  public static String asciiJson(String json) {
+    StringBuilder out = new StringBuilder(json.length());
+    for (int i = 0; i < json.length(); i++) {
+      char c = json.charAt(i);
+      if (c < 0x7f) {
+        out.append(c);
+      } else {
+        out.append("\\u").append(Integer.toHexString(0x10000 | c), 1, 5);
+      }
+    }
+    return out.toString();
+  }
+
   /** The text for an error message: printable, in quotes, and cut short if long. */
   public static String quoted(String text) {
     return "'"
@@ -47,17 +60,25 @@ public final class Text {
         candidates, Comparator.comparingInt(c -> edits(typed, c.toLowerCase(Locale.ROOT))));
   }
 
+  /** Insertions, deletions, replacements and swaps of neighbours. */
   private static int edits(String from, String to) {
-    int[] row = IntStream.rangeClosed(0, to.length()).toArray();
-    for (int i = 1; i <= from.length(); i++) {
-      int diagonal = row[0];
-      row[0] = i;
-      for (int j = 1; j <= to.length(); j++) {
-        int replace = diagonal + (from.charAt(i - 1) == to.charAt(j - 1) ? 0 : 1);
-        diagonal = row[j];
-        row[j] = Math.min(replace, Math.min(row[j], row[j - 1]) + 1);
+    int[][] cost = new int[from.length() + 1][to.length() + 1];
+    for (int i = 0; i <= from.length(); i++) {
+      for (int j = 0; j <= to.length(); j++) {
+        if (i == 0 || j == 0) {
+          cost[i][j] = i + j;
+          continue;
+        }
+        int replace = cost[i - 1][j - 1] + (from.charAt(i - 1) == to.charAt(j - 1) ? 0 : 1);
+        cost[i][j] = Math.min(replace, Math.min(cost[i - 1][j], cost[i][j - 1]) + 1);
+        if (i > 1
+            && j > 1
+            && from.charAt(i - 1) == to.charAt(j - 2)
+            && from.charAt(i - 2) == to.charAt(j - 1)) {
+          cost[i][j] = Math.min(cost[i][j], cost[i - 2][j - 2] + 1);
+        }
       }
     }
-    return row[to.length()];
+    return cost[from.length()][to.length()];
   }
 }

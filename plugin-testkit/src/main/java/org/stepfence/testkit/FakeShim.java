@@ -15,6 +15,7 @@ import org.stepfence.api.JobRecord;
 import org.stepfence.api.Rlimit;
 import org.stepfence.api.Task;
 import org.stepfence.bridge.dispatch.Action;
+import org.stepfence.bridge.dispatch.Booking;
 import org.stepfence.bridge.dispatch.Shim;
 
 /** One of Slurm's processes: it answers the dispatcher's questions and carries out actions. */
@@ -131,12 +132,4 @@ final class FakeShim implements Shim {
       node.unseen.add(text);
     }
   }
-
-  private record Booking(
-      String partition,
-      Optional<String> account,
-      Optional<String> qos,
-      int cpusOnNode,
-      int totalCpus)
-      implements JobRecord {}
 }

@@ -67,7 +67,7 @@ public record Sweeper(Machine machine, Rules rules) {
       ownTree(rules.forNode(node), node).ifPresent(tree -> ids.addAll(tree.jobs()));
       ids.stream()
           .map(id -> machine.store().job(node, id))
-          .filter(job -> !hasLiveStep(job))
+          .filter(job -> !anyIsLive(job.steps()))
           .forEach(idle::add);
     }
     return idle;
@@ -87,12 +87,13 @@ public record Sweeper(Machine machine, Rules rules) {
   /** Sweeps a job that is known to be over, unless a step of it runs after all. */
   public Outcome clear(JobFolder job, boolean dryRun) {
     try (Locks.Held held = machine.store().locks().job(job.id())) {
-      if (hasLiveStep(job)) {
+      List<StepState> steps = job.steps();
+      if (anyIsLive(steps)) {
         return untouched(job, Verdict.SPARED, Optional.empty());
       }
       Set<Path> tracked = new TreeSet<>();
       Set<Path> ownJobs = new TreeSet<>();
-      find(job, tracked, ownJobs);
+      find(job, steps, tracked, ownJobs);
       Set<Long> processes = new TreeSet<>();
       for (Path cgroup : tracked) {
         processes.addAll(machine.cgroups().processes(cgroup));
@@ -107,8 +108,8 @@ public record Sweeper(Machine machine, Rules rules) {
     }
   }
 
-  private void find(JobFolder job, Set<Path> tracked, Set<Path> ownJobs) {
-    for (StepState step : job.steps()) {
+  private void find(JobFolder job, List<StepState> steps, Set<Path> tracked, Set<Path> ownJobs) {
+    for (StepState step : steps) {
       tracked.add(step.layout().tracked().step());
       for (Branch branch : step.layout().branches()) {
         if (branch.own() && machine.cgroups().kernel().exists(branch.job())) {
@@ -159,8 +160,8 @@ public record Sweeper(Machine machine, Rules rules) {
     return gone;
   }
 
-  private boolean hasLiveStep(JobFolder job) {
-    for (StepState step : job.steps()) {
+  private boolean anyIsLive(List<StepState> steps) {
+    for (StepState step : steps) {
       if (step.isLive(machine.proc())) {
         return true;
       }

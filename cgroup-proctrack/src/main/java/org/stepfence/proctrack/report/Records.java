@@ -30,6 +30,7 @@ import org.slf4j.LoggerFactory;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.state.Locks;
 import org.stepfence.proctrack.state.PrivateFiles;
+import org.stepfence.spi.Text;
 
 /**
  * The file of records: a JSON line for each kill and step, with its format's version and its type.
@@ -75,25 +76,11 @@ public final class Records {
     return file;
   }
 
-  /** An entry's line, in ASCII alone, so that no terminal acts on a process's name. */
+  /** An entry's line. */
   public static String toJson(Entry entry) {
+    String type = entry instanceof KillRecord ? "kill" : "step";
     String fields = Json.GSON.toJson(entry).substring(1);
-    StringBuilder line =
-        new StringBuilder(
-            "{\"version\":"
-                + VERSION
-                + ",\"type\":\""
-                + (entry instanceof KillRecord ? "kill" : "step")
-                + "\",");
-    for (int i = 0; i < fields.length(); i++) {
-      char c = fields.charAt(i);
-      if (c < 0x7f) {
-        line.append(c);
-      } else {
-        line.append("\\u").append(Integer.toHexString(0x10000 | c), 1, 5);
-      }
-    }
-    return line.toString();
+    return Text.asciiJson("{\"version\":" + VERSION + ",\"type\":\"" + type + "\"," + fields);
   }
 
   /** Only warns on failure: a full disk never fails a job. */

@@ -70,9 +70,7 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
   // A controller that a later job wants must be turned on further up too, but never in systemd's
   // units.
   private boolean isOursToEnable(Path cgroup, Set<Controller> controllers) {
-    String name = String.valueOf(cgroup.getFileName());
-    if (cgroup.equals(cgroups.mount(Controller.MEMORY).point())
-        || name.matches(".*\\.(service|scope|slice)")) {
+    if (cgroup.equals(cgroups.mount(Controller.MEMORY).point()) || OwnRoot.isSystemds(cgroup)) {
       return false;
     }
     for (Controller controller : controllers) {

@@ -38,8 +38,15 @@ public final class OwnRoot {
     }
   }
 
-  private static boolean needsUnit(Cgroups cgroups) {
+  /** Whether systemd manages the v2 tree, so that ours must lie in a delegated unit. */
+  public static boolean needsUnit(Cgroups cgroups) {
     return cgroups.isV2() && cgroups.kernel().exists(Path.of("/run/systemd/system"));
+  }
+
+  /** Whether a cgroup is one of systemd's, in which only systemd turns controllers on. */
+  public static boolean isSystemds(Path cgroup) {
+    String name = cgroup.toString();
+    return name.endsWith(".service") || name.endsWith(".scope") || name.endsWith(".slice");
   }
 
   private static Path unit(Cgroups cgroups) {

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,6 +29,7 @@ public final class Watcher {
   }
 
   private final Machine machine;
+  private final boolean hasThreads;
   private final OomLog oomLog;
   private final Map<StepWatch, Schedule> watches = new ConcurrentHashMap<>();
   private volatile @Nullable Notifications<StepWatch> notifications;
@@ -37,15 +39,18 @@ public final class Watcher {
   private @Nullable Thread thread;
 
   public Watcher(Machine machine) {
+    this(machine, true);
+  }
+
+  private Watcher(Machine machine, boolean hasThreads) {
     this.machine = machine;
+    this.hasThreads = hasThreads;
     this.oomLog = new OomLog(machine.proc().kernel());
   }
 
   /** A watcher that takes only each step's last look. */
   public static Watcher withoutThreads(Machine machine) {
-    Watcher watcher = new Watcher(machine);
-    watcher.thread = new Thread(watcher::run);
-    return watcher;
+    return new Watcher(machine, false);
   }
 
   /** For the node service, which alone sees all of a user's jobs. */
@@ -61,7 +66,9 @@ public final class Watcher {
         System.nanoTime() + (step.plan().onOom() == OomPolicy.PROCESS ? FIRST_LOOK.toNanos() : 0);
     watches.put(watch, schedule);
     hasNewStep = true;
-    LockSupport.unpark(thread());
+    if (hasThreads) {
+      LockSupport.unpark(thread());
+    }
     return watch;
   }
 
@@ -105,18 +112,15 @@ public final class Watcher {
     long roundDue = System.nanoTime() + ROUND.toNanos();
     long kills = 0;
     while (!Thread.currentThread().isInterrupted()) {
-      try {
-        if (System.nanoTime() - roundDue >= 0) {
-          roundDue = System.nanoTime() + ROUND.toNanos();
-          kills = round(kills);
-        }
-        if (holdsQuotas && (hasNewStep || System.nanoTime() - quotasDue >= 0)) {
-          hasNewStep = false;
-          quotasDue = System.nanoTime() + ROUND.toNanos();
-          quotasDue = System.nanoTime() + quotas.check(watches.keySet()).toNanos();
-        }
-      } catch (RuntimeException e) {
-        LOG.warn("cannot watch the node's steps just now: {}", e.toString());
+      if (System.nanoTime() - roundDue >= 0) {
+        roundDue = System.nanoTime() + ROUND.toNanos();
+        long before = kills;
+        kills = guarded(() -> round(before), before);
+      }
+      if (holdsQuotas && (hasNewStep || System.nanoTime() - quotasDue >= 0)) {
+        hasNewStep = false;
+        Duration pause = guarded(() -> quotas.check(watches.keySet()), ROUND);
+        quotasDue = System.nanoTime() + pause.toNanos();
       }
       long wait = Math.min(tickDue(roundDue), roundDue - System.nanoTime());
       if (watches.isEmpty()) {
@@ -175,6 +179,16 @@ public final class Watcher {
       }
     }
     watch.look();
+  }
+
+  /** Trouble in the work for all steps must not end the thread. */
+  private static <T> T guarded(Supplier<T> work, T onTrouble) {
+    try {
+      return work.get();
+    } catch (RuntimeException e) {
+      LOG.warn("cannot watch the node's steps just now: {}", e.toString());
+      return onTrouble;
+    }
   }
 
   /** One step's trouble must not stop the watch over the others. */

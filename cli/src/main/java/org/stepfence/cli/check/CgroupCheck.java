@@ -128,16 +128,13 @@ record CgroupCheck(Cgroups cgroups, Rules rules, String node) {
                 owner
                     + " holds processes, so it cannot pass controllers down to jobs; move them to a child of it, or set another CgroupRoot"));
       }
-      if (owner.equals(top)
-          || (owner.toString().matches(".*\\.(service|scope|slice)")
-              && cgroups.kernel().exists(owner))) {
+      if (owner.equals(top) || (OwnRoot.isSystemds(owner) && cgroups.kernel().exists(owner))) {
         break;
       }
     }
     List<Finding> findings =
         new ArrayList<>(undelegated(owner, "delegate it with Delegate=yes in that systemd unit"));
-    if (cgroups.kernel().exists(Path.of("/run/systemd/system"))
-        && !owner.toString().matches(".*\\.(service|scope)")) {
+    if (OwnRoot.needsUnit(cgroups) && !owner.toString().matches(".*\\.(service|scope)")) {
       findings.add(
           CGROUPS.warning(
               forNode.origin(Key.CGROUP_ROOT)

@@ -13,12 +13,13 @@ import org.stepfence.proctrack.rules.Subject;
 /**
  * A job that does not exist, with one step.
  *
+ * @param record what the controller would say; an empty partition matches no rule
  * @param slurmLimits whether Slurm writes memory limits of its own on this node
  */
 public record Description(
     String nodeName,
     Identity identity,
-    Booking record,
+    JobRecord record,
     JobMemory jobMemory,
     StepMemory stepMemory,
     int tasks,
@@ -28,15 +29,6 @@ public record Description(
     implements Subject {
   /** {@code (uid_t) -1}, which no user can have. */
   private static final long NO_UID = 0xffffffffL;
-
-  /** What the controller would say. An empty partition matches no rule. */
-  public record Booking(
-      String partition,
-      Optional<String> account,
-      Optional<String> qos,
-      int cpusOnNode,
-      int totalCpus)
-      implements JobRecord {}
 
   @Override
   public long uid() {

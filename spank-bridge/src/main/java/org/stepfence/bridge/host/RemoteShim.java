@@ -14,6 +14,7 @@ import org.slf4j.event.Level;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.JobRecord;
 import org.stepfence.api.Refusal;
+import org.stepfence.bridge.dispatch.Booking;
 import org.stepfence.bridge.dispatch.Call;
 import org.stepfence.bridge.dispatch.Shim;
 import org.stepfence.bridge.log.Logs;
@@ -34,14 +35,6 @@ final class RemoteShim implements Shim {
   private static final Bytes NO_NAME = Bytes.of("");
 
   private record Answer(String error, List<Bytes> strings) {}
-
-  private record Fetched(
-      String partition,
-      Optional<String> account,
-      Optional<String> qos,
-      int cpusOnNode,
-      int totalCpus)
-      implements JobRecord {}
 
   private final Outlet outlet;
   private final Opening opening;
@@ -142,7 +135,7 @@ final class RemoteShim implements Shim {
   @Override
   public JobRecord record() {
     List<Bytes> fields = ask(Question.JOB_RECORD, NO_NAME).subList(0, RECORD_FIELDS);
-    return new Fetched(
+    return new Booking(
         fields.get(0).toString(),
         named(fields.get(1)),
         named(fields.get(2)),
