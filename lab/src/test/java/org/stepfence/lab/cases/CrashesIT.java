@@ -168,7 +168,9 @@ class CrashesIT extends GuestCase {
                 .formatted(logs))
         .prints("No space");
     try {
-      Blamed.JOB.forKillIn(cluster.alice("srun --mem 100 sh -c 'hog 200; true'").succeeds());
+      // Not srun's status: in its own tree, Slurm fails any step that had a kill.
+      Blamed.JOB.forKillIn(
+          cluster.alice("srun --mem 100 sh -c 'hog 200; echo went on'").prints("went on"));
     } finally {
       cluster.root("umount --lazy " + logs).succeeds();
     }

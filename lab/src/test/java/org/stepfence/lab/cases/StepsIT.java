@@ -69,7 +69,8 @@ class StepsIT extends GuestCase {
         cluster.alice(
             "srun --mem 300 --fence-task-mem=40 sh -c '" + SHOW_FENCE + "; hog 80; true'");
 
-    assertThat(fenceIn(job).stepMemory()).isEqualTo(300);
+    // Not srun's status: in its own tree, Slurm fails any step that had a kill.
+    assertThat(new Fence(job.output()).stepMemory()).isEqualTo(300);
     Blamed.TASK.forKillIn(job);
     assertNothingLeft();
   }
