@@ -159,7 +159,6 @@ public final class FencePlugin implements BuiltInPlugin {
       if (record != null) {
         machine.records().append(List.of(record));
       }
-      counters.flushTo(machine.store());
       if (teardown != null) {
         teardown.restoreJob(plan.orElseThrow());
         teardown.removeCgroups();
@@ -187,6 +186,9 @@ public final class FencePlugin implements BuiltInPlugin {
   @Override
   public void hookTimed(String hook, long nanos) {
     counters.hookTook(hook, nanos);
+    if (hook.equals("exit")) {
+      counters.flushTo(machine.store());
+    }
   }
 
   @Override

@@ -127,4 +127,13 @@ class CleanUpTest {
     assertThat(Patience.until(Duration.ofSeconds(20), () -> !node.kernel.isAlive(step.pid(0))))
         .isTrue();
   }
+
+  @Test
+  void theTimeOfTheExitHookIsCountedToo() {
+    FakeNode node = Ways.OWN_V2.node(folder, "");
+    node.step(1, 100, 0, 100).start().end();
+    assertThat(node.machine.store().counters())
+        .containsEntry("steps", 1L)
+        .containsEntry("hook.exit.nanos", 1L);
+  }
 }

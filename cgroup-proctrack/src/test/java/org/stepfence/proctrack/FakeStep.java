@@ -111,6 +111,7 @@ final class FakeStep implements StepHost, RunningStep {
     tasks.forEach(task -> node.kernel.exit(task.pid()));
     call(() -> plugin.lastTaskExit(hook(null)));
     call(() -> plugin.exit(hook(null)));
+    plugin.hookTimed("exit", 1);
     node.kernel.exit(stepd);
   }
 

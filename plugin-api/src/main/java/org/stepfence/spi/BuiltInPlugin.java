@@ -4,7 +4,10 @@ import org.stepfence.api.Plugin;
 
 /** The built-in plugin, which also keeps the node's counters. */
 public interface BuiltInPlugin extends Plugin {
-  /** All plugins together took this long over one message of the shim, named by its SPANK hook. */
+  /**
+   * All plugins together took this long over one message of the shim, named by its SPANK hook. The
+   * call for {@code exit} is the last of all.
+   */
   void hookTimed(String hook, long nanos);
 
   /** Some plugin refused the step. Called at most once, before {@code exit}. */

@@ -1,6 +1,7 @@
 package org.stepfence.proctrack.cgroup;
 
 import java.nio.file.Path;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,38 +22,49 @@ final class CgroupsV2 extends Cgroups {
 
   @Override
   public void create(Path cgroup, Set<Controller> controllers) {
-    Path parent = parent(cgroup);
-    List<String> enabled = words(parent.resolve("cgroup.subtree_control"));
-    StringJoiner missing = new StringJoiner(" ");
-    for (Controller controller : controllers) {
-      if (controller != Controller.FREEZER && !enabled.contains(controller.toString())) {
-        if (!offers(parent, controller)) {
-          throw new NodeFault(
-              "cannot fence jobs: the "
-                  + controller
-                  + " controller is missing from "
-                  + parent.resolve("cgroup.controllers")
-                  + "; delegate it to that cgroup (Delegate=yes in its systemd unit), and see that the kernel's command line does not disable it");
-        }
-        missing.add("+" + controller);
-      }
-    }
-    if (missing.length() > 0) {
-      kernel.write(parent.resolve("cgroup.subtree_control"), missing.toString());
-    }
+    enable(parent(cgroup), controllers);
     if (!kernel.exists(cgroup)) {
       kernel.mkdir(cgroup);
     }
   }
 
-  @Override
-  public boolean offers(Path cgroup, Controller controller) {
-    return controller == Controller.FREEZER
-        || words(cgroup.resolve("cgroup.controllers")).contains(controller.toString());
+  private void enable(Path parent, Set<Controller> controllers) {
+    Set<Controller> missing = lacking(parent.resolve("cgroup.subtree_control"), controllers);
+    if (missing.isEmpty()) {
+      return;
+    }
+    Path offer = parent.resolve("cgroup.controllers");
+    Set<Controller> absent = lacking(offer, missing);
+    if (!absent.isEmpty()) {
+      throw new NodeFault(
+          "cannot fence jobs: the "
+              + absent.iterator().next()
+              + " controller is missing from "
+              + offer
+              + "; delegate it to that cgroup (Delegate=yes in its systemd unit), and see that the kernel's command line does not disable it");
+    }
+    StringJoiner words = new StringJoiner(" ");
+    for (Controller controller : missing) {
+      words.add("+" + controller);
+    }
+    kernel.write(parent.resolve("cgroup.subtree_control"), words.toString());
   }
 
-  private List<String> words(Path file) {
-    return List.of(kernel.read(file).orElse("").split(" ", -1));
+  @Override
+  public boolean offers(Path cgroup, Controller controller) {
+    return lacking(cgroup.resolve("cgroup.controllers"), Set.of(controller)).isEmpty();
+  }
+
+  /** Those that a file does not list. The freezer is no controller on v2, and is always there. */
+  private Set<Controller> lacking(Path file, Set<Controller> controllers) {
+    List<String> listed = List.of(kernel.read(file).orElse("").split(" ", -1));
+    Set<Controller> lacking = EnumSet.noneOf(Controller.class);
+    for (Controller controller : controllers) {
+      if (controller != Controller.FREEZER && !listed.contains(controller.toString())) {
+        lacking.add(controller);
+      }
+    }
+    return lacking;
   }
 
   @Override

@@ -108,6 +108,7 @@ class CommandsIT extends GuestCase {
 
     assertThat(metrics)
         .containsPattern("stepfence_job_memory_limit_bytes\\{.*\"" + job.id() + "\".*} 104857600")
+        .contains("stepfence_hook_duration_seconds_count{hook=\"exit\"}")
         .containsPattern("stepfence_kills_total\\{.*\"job\".*} [1-9]");
     Process promtool =
         new ProcessBuilder(Lab.CHECKOUT.resolve("lab/promtool").toString(), "check", "metrics")
