@@ -9,12 +9,12 @@ enforce=Enforce=no config=
 
 # srun and slurmstepd read plugstack.conf anew each time, so modes can alternate step by step.
 use() {
-  [[ $1 == none ]] || echo "required spank_stepfence.so host=$1 $config $enforce"
+  [[ $1 == none || $1 == slurm ]] || echo "required spank_stepfence.so host=$1 $config $enforce"
 } >/etc/slurm/plugstack.conf
 
 allocate() {
   use service
-  salloc -Q --no-shell --exclusive --mem=0
+  salloc -Q --no-shell -N1-2 --exclusive --mem=0
   SLURM_JOB_ID=$(squeue -h -t R -o %i)
   export SLURM_JOB_ID
 }
@@ -26,7 +26,7 @@ release() {
   while [[ $(squeue -h -o %i) ]]; do sleep 0.2; done
 }
 
-step=(srun -Q -n1 -c1 --exact --mem=100)
+step=(srun -Q -N1 -n1 -c1 --exact --mem=100)
 many() { seq "$1" | xargs -P16 -I{} "${step[@]}" true; }
 
 # timed MEASURE MODE COMMAND...: in microseconds.
@@ -36,6 +36,8 @@ timed() {
   echo "$1 $2 $((${EPOCHREALTIME/./} - start))"
 }
 
+settle() { :; }
+
 # interleaved MEASURE ROUNDS COMMAND...: one round to warm up, and then each starts with another mode.
 interleaved() {
   local round turn mode sample
@@ -44,6 +46,7 @@ interleaved() {
       mode=${modes[(round + turn) % ${#modes[@]}]}
       use "$mode"
       sample=$(timed "$1" "$mode" "${@:3}")
+      settle
       ((round == 0)) || echo "$sample"
     done
   done
@@ -62,8 +65,11 @@ service_nanoseconds() { cat "/proc/$service"/task/*/schedstat | awk '{ sum += $1
 # hold COUNT: returns once that many steps sleep.
 hold() {
   local i
-  for ((i = 0; i < $1; i++)); do "${step[@]}" sleep 777 2>/dev/null & done
-  until (($(pgrep -cfx '.*/sleep 777') == $1)); do sleep 0.5; done
+  for ((i = 1; i <= $1; i++)); do
+    "${step[@]}" sleep 777 2>/dev/null &
+    # All at once would pass the launch's deadline in an emulated guest.
+    ((i % 8 && i < $1)) || until (($(pgrep -cfx '.*/sleep 777') == i)); do sleep 0.5; done
+  done
 }
 
 end_held() {
@@ -113,34 +119,53 @@ rules() {
   interleaved rules 25 "${step[@]}" true
 }
 
-# Slurm must restart to change its plugins, so its turn lies between two of ours.
-guest() {
-  local turn
-  enforce=
-  for turn in first slurm last; do
-    if [[ $turn == slurm ]]; then
-      lab-setup tree=slurm host=service >&2
-      modes=(none)
-      allocate && interleaved guest 12 "${step[@]}" true
-    else
-      lab-setup tree=own host=service >&2
-      modes=(service)
-      allocate && interleaved guest 6 "${step[@]}" true
-      modes=(embedded)
-      interleaved guest 2 "${step[@]}" true
-    fi
-    release
-  done
+# node2 gets Slurm's cgroup plugins, so that one allocation holds both kinds of node.
+two_kinds_of_node() {
+  lab-setup tree=own host=service nodes=2
+  sed 's#^ProctrackType=.*#ProctrackType=proctrack/cgroup#; s#^TaskPlugin=#&task/cgroup,#' \
+    /etc/slurm/slurm.conf >/etc/slurm/node2.conf
+  echo SLURM_CONF=/etc/slurm/node2.conf >>/etc/default/slurmd2
+  systemctl restart slurmd2
 }
 
-[[ $1 == guest ]] || allocate
+# The mode slurm is node2 with no plugin; the others are node1.
+on_its_node() { "${step[@]}" -w "$([[ $mode == slurm ]] && echo node2 || echo node1)" "$@"; }
+
+guest() {
+  local mode
+  # An emulated guest has one core, so a step's clean-up would count towards the next.
+  settle() { while pgrep -f '^slurmstepd: \[' >/dev/null; do sleep 0.1; done; }
+  for mode in slurm service; do
+    use "$mode"
+    on_its_node lab-cgroups /proc/self | grep "^memory .*${mode/service/stepfence}.*step_.* 104857600$" >&2
+  done
+  # Under emulation the service cuts its own warm-up short.
+  for _ in {1..60}; do on_its_node true; done
+  modes=(slurm none service)
+  interleaved guest 36 on_its_node true
+  modes=(embedded)
+  interleaved guest 3 on_its_node true
+}
+
+watched() {
+  step+=(--overlap -w node1)
+  hold 128
+  sleep 15 # A step that stays as it is gets looked at ever less often.
+  idle_cpu watched
+  end_held
+}
+
+if [[ $1 == guest || $1 == watched ]]; then enforce=; fi
+[[ $1 != guest ]] || two_kinds_of_node >&2
+allocate
 case $1 in
   latency) interleaved latency 100 "${step[@]}" true ;;
-  rate) interleaved rate 5 many 48 ;;
+  rate) interleaved rate 15 many 48 ;;
   tasks) interleaved tasks 11 srun -Q -n128 true ;;
   memory) memory ;;
   flat) flat ;;
   rules) rules ;;
   guest) guest ;;
+  watched) watched ;;
 esac
-[[ $1 == guest ]] || release
+release

@@ -69,6 +69,8 @@ assemble_root() {
   [[ -z $package ]] || add_stepfence
   [[ -z $slurm_prefix ]] || add_slurm
   for overlay in "${overlays[@]}"; do copy_over "$overlay"; done
+  # An overlay may bring another JVM.
+  [[ -z $package || ${#overlays[@]} == 0 ]] || in_root /usr/lib/stepfence/bin/make-cds >/dev/null
   rm "$root/usr/sbin/policy-rc.d"
   echo node1 >"$root/etc/hostname"
   echo '127.0.0.1 localhost node1 node2' >"$root/etc/hosts"

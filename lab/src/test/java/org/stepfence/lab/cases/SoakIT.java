@@ -36,7 +36,11 @@ class SoakIT extends GuestCase {
 
   @Test
   void noLimitIsEverWrongAndNothingIsLeft() {
-    cluster.setup("host=" + (Lab.service() ? "auto" : "embedded"));
+    // Ten times the defaults: five JVMs that start together on one emulated core take minutes.
+    cluster.setup(
+        "host=" + (Lab.service() ? "auto" : "embedded"),
+        "args=deadline=450",
+        "slurm=UnkillableStepTimeout=600");
     cluster.config("User=bob JobMemoryCapPerNode=400", "MaxProcesses=500");
     cluster.alice("srun --mem 100 hog 200").fails();
     long descriptors = serviceDescriptors();
