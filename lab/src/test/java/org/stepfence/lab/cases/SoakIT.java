@@ -9,6 +9,7 @@ import java.util.Random;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -31,6 +32,7 @@ class SoakIT extends GuestCase {
   private static final long SEED = Long.getLong("lab.seed", 1);
 
   private final AtomicInteger remaining = new AtomicInteger(STEPS);
+  private final List<String> mistakes = new CopyOnWriteArrayList<>();
   private final AtomicInteger pairs = new AtomicInteger();
   private final Map<String, Integer> counts = new ConcurrentHashMap<>();
 
@@ -54,13 +56,15 @@ class SoakIT extends GuestCase {
 
     cluster.awaitEmptyQueue();
     cluster.root("pkill -KILL -x srun; stepfence sweep").succeeds();
+    long descriptorsLeft = serviceDescriptors();
+    System.out.printf(
+        "seed %d: %s; the service's descriptors went from %d to %d%n",
+        SEED, new TreeMap<>(counts), descriptors, descriptorsLeft);
+    assertThat(mistakes).isEmpty();
     assertNothingLeft();
     assertThat(cluster.root("grep -i drain /var/log/slurm/slurmctld.log").output()).isEmpty();
     assertThat(counts.get("steps checked")).isGreaterThan(STEPS * 3 / 4);
-    System.out.printf(
-        "seed %d: %s; the service's descriptors went from %d to %d%n",
-        SEED, new TreeMap<>(counts), descriptors, serviceDescriptors());
-    assertThat(serviceDescriptors()).isLessThanOrEqualTo(descriptors + 2);
+    assertThat(descriptorsLeft).isLessThanOrEqualTo(descriptors + 2);
   }
 
   private void work(String user, Random random) {
@@ -94,7 +98,15 @@ class SoakIT extends GuestCase {
     if (pairs.incrementAndGet() % PAIRS_PER_FAULT == 5) {
       strike(random);
     }
-    checks.forEach(Runnable::run);
+    for (Runnable check : checks) {
+      try {
+        check.run();
+      } catch (AssertionError e) {
+        // The run is too long to learn of one mistake at a time.
+        System.out.println("wrong: " + e.getMessage());
+        mistakes.add(e.getMessage());
+      }
+    }
   }
 
   private void check(Result step, long jobLimit, long stepLimit, boolean greedy) {
@@ -109,7 +121,9 @@ class SoakIT extends GuestCase {
     assertThat(fence.stepMemory()).as("%s", step).isEqualTo(stepLimit);
     step.prints(greedy ? "status 137" : "status 0");
     if (greedy) {
-      Blamed.STEP.forKillIn(step);
+      // A capped job's first step also hears of the cap.
+      String told = step.output().replaceAll("stepfence: this job asked for .*", "");
+      Blamed.STEP.forKillIn(new Result(step.command(), step.status(), told));
       count("kills told");
     }
     count("steps checked");
@@ -131,7 +145,7 @@ class SoakIT extends GuestCase {
     int way = random.nextInt(4);
     if (way < 2) {
       String name = "last" + job.id();
-      Hogs last = job.hogs(name, 1, "--overlap", 10).holding();
+      Hogs last = hogBetweenFaults(job, name);
       if (way == 0) {
         cluster.root("kill -KILL $(awk '/^PPid/ { print $2 }' " + name + ".0/status)").succeeds();
       }
@@ -140,6 +154,10 @@ class SoakIT extends GuestCase {
       count(way == 0 ? "slurmstepds killed" : "jobs cancelled");
     }
     job.end();
+  }
+
+  private synchronized Hogs hogBetweenFaults(Job job, String name) {
+    return job.hogs(name, 1, "--overlap", 10).holding();
   }
 
   private void count(String what) {
