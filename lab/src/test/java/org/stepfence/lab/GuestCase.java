@@ -42,6 +42,11 @@ public abstract class GuestCase extends ClusterCase {
     return new Fence(result.succeeds().output());
   }
 
+  /** Such a step succeeds in our own tree. In its own, Slurm fails any step that had a kill. */
+  protected static Result outlivedAKill(Result step) {
+    return Lab.ownTree() ? step.succeeds() : step;
+  }
+
   /** Once all jobs are over: idle nodes, and no process of a user or cgroup of ours. */
   protected void assertNothingLeft() {
     cluster.assertIdle();

@@ -168,9 +168,8 @@ class CrashesIT extends GuestCase {
                 .formatted(logs))
         .prints("No space");
     try {
-      // Not srun's status: in its own tree, Slurm fails any step that had a kill.
-      Blamed.JOB.forKillIn(
-          cluster.alice("srun --mem 100 sh -c 'hog 200; echo went on'").prints("went on"));
+      Result step = cluster.alice("srun --mem 100 sh -c 'hog 200; echo went on'").prints("went on");
+      Blamed.JOB.forKillIn(outlivedAKill(step));
     } finally {
       cluster.root("umount --lazy " + logs).succeeds();
     }
