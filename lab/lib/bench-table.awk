@@ -15,11 +15,12 @@ function figure(measure, mode, share, steps) {
   return steps ? steps * 1e6 / quantile(measure, mode, 1 - share) : quantile(measure, mode, share) / 1000
 }
 
-function timing(measure, mode, steps,    base, middle, text) {
-  base = measure == "guest" ? "slurm" : "none"
+function base(measure) { return measure == "guest" ? "slurm" : "none" }
+
+function timing(measure, mode, steps,    middle, text) {
   middle = figure(measure, mode, 0.5, steps)
   text = sprintf("%.1f (%.1f to %.1f)", middle, figure(measure, mode, 0.25, steps), figure(measure, mode, 0.75, steps))
-  return mode == base ? text : sprintf("**%.2fx**, %s", middle / figure(measure, base, 0.5, steps), text)
+  return mode == base(measure) ? text : sprintf("**%.2fx**, %s", middle / figure(measure, base(measure), 0.5, steps), text)
 }
 
 function row(measure, title, none, service, embedded, target) {
@@ -28,7 +29,7 @@ function row(measure, title, none, service, embedded, target) {
 
 function timings(measure, title, target, steps) {
   if (measure in measured)
-    row(measure, title, timing(measure, "none", steps), timing(measure, "service", steps), timing(measure, "embedded", steps), target)
+    row(measure, title, timing(measure, base(measure), steps), timing(measure, "service", steps), timing(measure, "embedded", steps), target)
 }
 
 function mib(measure, mode) { return median(measure, mode) / 1024 }
@@ -56,11 +57,9 @@ END {
   flat("flat-memory", "Anonymous MiB", "%.1f", 1024)
   flat("flat-threads", "Threads", "%d", 1)
   flat("flat-descriptors", "Descriptors", "%d", 1)
-  if ("guest" in measured) {
-    row("guest", "Guest: `srun true`, ms, in our own tree against Slurm's cgroup plugins", \
-      timing("guest", "slurm"), timing("guest", "service"), timing("guest", "embedded"), "at most 1.0x; none")
+  timings("guest", "Guest: `srun true`, ms, in our own tree against Slurm's cgroup plugins", "at most 1.0x; none")
+  if ("guest" in measured)
     row("guest", "Guest: the same with neither, under proctrack/linuxproc", timing("guest", "none"), "", "", "")
-  }
   row("watched", "Guest: the service's CPU while 128 fenced steps idle, % of a core", "", \
     sprintf("**%.2f**", median("watched", "service") / 1e4), "", "")
 }
