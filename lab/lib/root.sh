@@ -1,31 +1,39 @@
 # shellcheck shell=bash disable=SC2154
 # The root file system of a cluster: a cached Debian, with a throwaway overlay on top.
 
-# build SUITE: makes the cached root, unless it is there.
+# build SUITE: makes the cached root, unless it is there, and sets $cached_root.
 build() {
-  local java
+  local java recipe
   case ${1:-} in
     bookworm) java=17 ;;
     trixie) java=21 ;;
     *) die "unknown suite '${1:-}': use bookworm or trixie" ;;
   esac
+  local packages=(linux-image-cloud-amd64 systemd-sysv dbus udev kmod procps iproute2 openssh-server
+    slurmd slurmctld slurm-client munge python3-minimal logrotate "openjdk-$java-jre-headless"
+    openmpi-bin mpich)
+  # Every guest's disk is a copy of the root. MPI's launchers need neither MPICH's library nor the
+  # GPU compiler behind it, which are 280 MB.
+  local unwanted=('/usr/share/'{doc,locale}'/*' '/usr/lib/*/lib'{mpich,amdhip64,amd_comgr,LLVM-17,z3}'.so*')
+  recipe=(--variant=apt --include="${packages[*]}" --dpkgopt=force-unsafe-io
+    "${unwanted[@]/#/--dpkgopt=path-exclude=}")
+  # Another recipe gets another root, because running clusters have the old one mounted.
+  cached_root=$cache/root-$1-$(md5sum <<<"${recipe[*]}" | cut -c 1-8)
   need mmdebstrap=mmdebstrap gcc=gcc /usr/include/stdio.h=libc6-dev ip=iproute2
-  locked "root-$1" bootstrap "$1" "$java"
+  locked "${cached_root##*/}" bootstrap "$1" "${recipe[@]}"
 }
 
+# bootstrap SUITE OPTION...
 bootstrap() {
-  local root=$cache/root-$1 mirror
+  local root=$cached_root mirror
   [[ ! -d $root ]] || return 0
-  local packages=(linux-image-cloud-amd64 systemd-sysv dbus udev kmod procps iproute2 openssh-server
-    slurmd slurmctld slurm-client munge python3-minimal logrotate "openjdk-$2-jre-headless")
   locked apt apt-get -qq update
   # shellcheck disable=SC2016
   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p)
   [[ $mirror ]] || die "apt knows no Debian mirror: add one to its sources"
   say "making a Debian $1 root in $root (about a minute, once)"
   rm -rf --one-file-system "$root.part"
-  INITRD=No mmdebstrap --quiet --variant=apt --include="${packages[*]}" --dpkgopt=force-unsafe-io \
-    --dpkgopt='path-exclude=/usr/share/doc/*' "$1" "$root.part" "$mirror"
+  INITRD=No mmdebstrap --quiet "${@:2}" "$1" "$root.part" "$mirror"
   mv "$root.part" "$root"
 }
 
@@ -52,7 +60,7 @@ assemble_root() {
   mkdir "$scratch"
   mount -t tmpfs -o mode=755 tmpfs "$scratch"
   mkdir "$scratch"/{upper,work,root}
-  mount -t overlay overlay -o "lowerdir=$cache/root-$suite,upperdir=$scratch/upper,workdir=$scratch/work" "$root"
+  mount -t overlay overlay -o "lowerdir=$cached_root,upperdir=$scratch/upper,workdir=$scratch/work" "$root"
   mount -t proc proc "$root/proc"
   mount --rbind /dev "$root/dev"
   mount -t tmpfs tmpfs "$root/dev/shm"
