@@ -20,7 +20,8 @@ $(BUILD)/spank_stepfence.so: $(SOURCES) $(HEADERS) exports.map Makefile
 		-Wl,--version-script=exports.map -Wl,-z,nodelete -Wl,-z,relro $(LDFLAGS) $(LIBRARIES)
 
 # The hooks themselves and the calls to the controller are tested on real Slurm, in lab/.
-UNTESTED := spank client node task step_launch step_end hooks facts controller \
+UNTESTED := spank client node task step_launch step_end hooks facts supplement controller \
+	job_record job_hooks \
 	declarations config_scan jar option_value
 TESTED := $(filter-out $(UNTESTED:%=src/%.c),$(SOURCES)) test/support.c
 TESTS := $(patsubst test/%.c,$(BUILD)/test/%,$(wildcard test/*_test.c))

@@ -9,6 +9,7 @@
 
 #include "exit_status.h"
 #include "system.h"
+#include "task_epilog.h"
 
 #define UNLIMITED (-1)
 #define RESOURCE(name) \
@@ -91,6 +92,13 @@ static bool prepend_argv(spank_t spank, struct reader *in, struct fault *fault) 
          job_fault(fault, "cannot prepend to the command: %s", spank_strerror(error));
 }
 
+static bool add_task_epilog_write(struct reader *in, struct fault *fault) {
+  const char *path = get_string(in), *value = get_string(in);
+  if (in->failed) return malformed(fault);
+  task_epilog_add_write(path, value);
+  return true;
+}
+
 static bool run_one(spank_t spank, struct reader *in, struct fault *fault) {
   int64_t action = get_number(in);
   switch (action) {
@@ -108,8 +116,10 @@ static bool run_one(spank_t spank, struct reader *in, struct fault *fault) {
     case ACTION_PRINT:
       tell_lines(get_string(in));
       return !in->failed || malformed(fault);
-    case ACTION_FAIL_STEP:
-      return exit_status_fail(spank, fault);
+    case ACTION_OUT_OF_MEMORY:
+      return exit_status_out_of_memory(spank, fault);
+    case ACTION_TASK_EPILOG_WRITE:
+      return add_task_epilog_write(in, fault);
     default:
       return malformed(fault);
   }

@@ -4,6 +4,7 @@
 #include "facts.h"
 #include "hooks.h"
 #include "requests.h"
+#include "supplement.h"
 #include "system.h"
 
 #define UNKNOWN (-1)
@@ -25,6 +26,7 @@ static int call(spank_t spank, int argc, char **argv, const char *method, const 
 }
 
 int client_init(spank_t spank, int argc, char **argv) {
+  if (spank_context() == S_CTX_LOCAL) supplement_note_srun();
   return call(spank, argc, argv, "clientInit",
               &(struct hook){.name = "init", .before_options = true});
 }

@@ -140,15 +140,21 @@ static bool is_for_shim(const char *argument) {
          starts_with(argument, "jvm=") || starts_with(argument, "deadline=");
 }
 
-void config_scan(int argc, char **argv, void (*found)(const char *jar)) {
-  char path[PATH_MAX] = "/etc/stepfence/plugin.conf";
+int config_path(int argc, char **argv, char path[PATH_MAX]) {
+  snprintf(path, PATH_MAX, "/etc/stepfence/plugin.conf");
   int i = 0;
   for (; i < argc && is_for_shim(argv[i]); i++) {
     if (starts_with(argv[i], "config=")) {
       const char *value = argv[i] + strlen("config=");
-      snprintf(path, sizeof path, "%.*s", (int)strcspn(value, NEWLINES), value);
+      snprintf(path, PATH_MAX, "%.*s", (int)strcspn(value, NEWLINES), value);
     }
   }
+  return i;
+}
+
+void config_scan(int argc, char **argv, void (*found)(const char *jar)) {
+  char path[PATH_MAX];
+  int i = config_path(argc, argv, path);
   scan_file(path, found);
 
   char *rules = NULL;

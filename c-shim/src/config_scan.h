@@ -2,6 +2,11 @@
 #ifndef STEPFENCE_CONFIG_SCAN_H
 #define STEPFENCE_CONFIG_SCAN_H
 
+#include <limits.h>
+
+/* Finds the config file's path, and gives the place of the first argument that is a rule. */
+int config_path(int argc, char **argv, char path[PATH_MAX]);
+
 /* Calls back with each jar's path: first the file's, then those of plugstack.conf's arguments. */
 void config_scan(int argc, char **argv, void (*found)(const char *jar));
 

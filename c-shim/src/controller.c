@@ -1,134 +1,115 @@
 #include "controller.h"
 
 #include <dlfcn.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
-#include <slurm/slurm.h>
-#include <slurm/slurm_errno.h>
-#include <slurm/spank.h>
-#include <stdio.h>
-#include <sys/file.h>
-#include <unistd.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "job_files.h"
-#include "system.h"
+#include "job_record.h"
+#include "slurm_calls.h"
 
-#define SINCE(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
-#define RECORD_FIELDS 5
-
-#if SINCE(25, 11)
-#define STEP(job, step) \
-  ((slurm_step_id_t){.job_id = (job), .step_id = (step), .step_het_comp = NO_VAL})
-#endif
-#if SINCE(26, 5)
-#define JOB(job) STEP(job, NO_VAL)
-#else
-#define JOB(job) (job)
-#endif
-
-static const char *outcome(int code) {
-  return code == SLURM_SUCCESS ? NULL : slurm_strerror(code == SLURM_ERROR ? errno : code);
-}
-
-/*
- * How Slurm's opaque record begins, alike from 22.05 to 26.05. By 24.11 its accessor was gone.
- * The arrays are run-length coded, in the order of the job's nodes.
- */
-struct job_resources {
-  void *core_bitmap, *core_bitmap_used;
-  uint32_t cpu_array_cnt;
-  uint16_t *cpu_array_value;
-  uint32_t *cpu_array_reps;
+/* A step's part in one component of its job, or one component of a heterogeneous step. */
+struct parts {
+  struct {
+    uint32_t job_id, tasks;
+    uint64_t order;
+    bool is_here;
+  } part[MOST_COMPONENTS];
+  size_t count;
 };
 
-static int place_among(const char *nodes) {
-  void *list = slurm_hostlist_create(nodes);
-  if (!list) return -1;
-  int place = slurm_hostlist_find(list, node_name());
-  slurm_hostlist_destroy(list);
-  return place;
+/* The components of a job number their steps apart, so another step may have the same id. */
+static bool belongs(const job_step_info_t *candidate, uint32_t job_id, struct whole_step step) {
+  if (candidate->step_id.job_id != job_id || candidate->step_id.step_id != step.step_id)
+    return false;
+  char *node = first_among(candidate->nodes);
+  bool inside = job_id == step.job_id || (node && place_among(step.het_nodes, node) >= 0);
+  free(node);
+  return inside;
 }
 
-static const char *put_record(const job_info_t *job, struct buffer *strings) {
-  const struct job_resources *runs = job->job_resrcs;
-  int64_t ahead = place_among(job->nodes);
-  unsigned cpus_here = 0, cpus = 0;
-  for (uint32_t i = 0; runs && i < runs->cpu_array_cnt; i++) {
-    if (ahead >= 0 && ahead < runs->cpu_array_reps[i]) cpus_here = runs->cpu_array_value[i];
-    ahead -= runs->cpu_array_reps[i];
-    cpus += runs->cpu_array_value[i] * runs->cpu_array_reps[i];
+static const char *find_parts(struct whole_step step, struct parts *parts) {
+  struct components jobs = {{step.job_id}, 1, 0};
+  const char *error = *step.het_nodes ? job_record_components(step.job_id, &jobs) : NULL;
+  parts->count = 0;
+  for (size_t i = 0; !error && i < jobs.count; i++) {
+    job_step_info_response_msg_t *found = NULL;
+    /* Asking for the one step would fail in a component that does not have it. */
+    error = outcome(slurm_get_job_steps(STEPS_SINCE_EVER(jobs.ids[i], NO_VAL), &found, SHOW_ALL));
+    for (uint32_t j = 0; !error && j < found->job_step_count; j++) {
+      const job_step_info_t *part = &found->job_steps[j];
+      if (!belongs(part, jobs.ids[i], step) || parts->count == MOST_COMPONENTS) continue;
+      parts->part[parts->count].job_id = jobs.ids[i];
+      parts->part[parts->count].tasks = part->num_tasks;
+      parts->part[parts->count].order = (uint64_t)i << 32 | part->step_id.step_het_comp;
+      parts->part[parts->count++].is_here = place_among(part->nodes, node_name()) >= 0;
+    }
+    slurm_free_job_step_info_response_msg(found);
   }
-  char here[16], total[16];
-  snprintf(here, sizeof here, "%u", cpus_here);
-  snprintf(total, sizeof total, "%u", cpus);
-  if (!cpus_here) return "it has no CPUs on this node";
-  const char *fields[RECORD_FIELDS] = {job->partition, job->account, job->qos, here, total};
-  put_strings(strings, fields, RECORD_FIELDS);
-  return NULL;
-}
-
-static void prepare_client_calls(void) {
-  /* The prolog's process has only the part of slurm.conf that slurmd handed it. */
-  if (spank_context() == S_CTX_JOB_SCRIPT) slurm_init(NULL);
-}
-
-static const char *fetch_record(uint32_t job_id, struct buffer *strings) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, prepare_client_calls);
-  job_info_msg_t *jobs = NULL;
-  const char *error =
-      outcome(slurm_load_job(&jobs, JOB(job_id), SHOW_ALL | SHOW_DETAIL | SHOW_LOCAL));
-  if (error) return error;
-  /* The id of an array or het job also brings its other members. */
-  error = "the controller does not know it";
-  for (uint32_t i = 0; i < jobs->record_count && error; i++) {
-    const job_info_t *job = &jobs->job_array[i];
-#if SINCE(25, 11)
-    if (job->step_id.job_id == job_id) error = put_record(job, strings);
-#else
-    if (job->job_id == job_id) error = put_record(job, strings);
-#endif
-  }
-  slurm_free_job_info_msg(jobs);
   return error;
 }
 
-static bool is_whole_record(const struct buffer *strings) {
-  struct reader record = reader_of(strings);
-  if (get_number(&record) != RECORD_FIELDS) return false;
-  for (int i = 0; i < RECORD_FIELDS; i++) get_string(&record);
-  return reader_done(&record);
-}
-
-const char *controller_job_record(uint32_t job_id, struct buffer *strings) {
-  /* Without the file, as when /run is full, each step asks for itself. */
-  int fd = job_file_open(job_id, JOB_FILE_RECORD, O_RDWR | O_CREAT);
-  if (fd < 0) return fetch_record(job_id, strings);
-  flock(fd, LOCK_EX);
-  job_file_read(fd, strings);
-  const char *error = NULL;
-  if (!is_whole_record(strings)) {
-    buffer_free(strings);
-    error = fetch_record(job_id, strings);
-    if (!error) job_file_write(fd, strings);
+const char *controller_first_rank(struct whole_step step, uint32_t *rank) {
+  struct parts parts;
+  const char *error = find_parts(step, &parts);
+  for (size_t here = 0; !error && here < parts.count; here++) {
+    if (!parts.part[here].is_here) continue;
+    *rank = 0;
+    for (size_t i = 0; i < parts.count; i++)
+      if (parts.part[i].order < parts.part[here].order) *rank += parts.part[i].tasks;
+    return NULL;
   }
-  flock(fd, LOCK_UN); /* A task that was forked meanwhile shares the lock. */
-  close(fd);
-  return error;
+  return error ? error : "the controller does not know the step";
 }
 
-const char *controller_kill_step(uint32_t job_id, uint32_t step_id) {
-#if SINCE(25, 11)
-  return outcome(slurm_kill_job_step(&STEP(job_id, step_id), SIGKILL, 0));
-#else
-  /* It gained its flags between 22.05 and 24.11. The older one ignores a fourth argument. */
-  int (*kill_step)(uint32_t, uint32_t, uint16_t, uint16_t) =
-      dlsym(RTLD_DEFAULT, "slurm_kill_job_step");
-  return kill_step ? outcome(kill_step(job_id, step_id, SIGKILL, 0)) : "Slurm lacks the call";
-#endif
+/* What was to end has ended by itself. */
+static const char *ending(int code) {
+  bool gone =
+      code == SLURM_ERROR && (errno == ESLURM_ALREADY_DONE || errno == ESLURM_INVALID_JOB_ID);
+  return gone ? NULL : outcome(code);
+}
+
+const char *controller_kill_step(struct whole_step step) {
+  if (!*step.het_nodes)
+    return ending(slurm_kill_job_step(STEP(step.job_id, step.step_id), SIGKILL_WITH_NO_FLAGS));
+  /* For a leader, that call would kill the step with this id in every component. */
+  struct parts parts;
+  const char *error = find_parts(step, &parts);
+  for (size_t i = 0; i < parts.count; i++) {
+    const char *failure =
+        ending(slurm_signal_job_step(STEP(parts.part[i].job_id, step.step_id), SIGKILL));
+    if (failure) error = failure;
+  }
+  return error;
 }
 
 const char *controller_cancel_job(uint32_t job_id) {
-  return outcome(slurm_kill_job(JOB(job_id), SIGKILL, 0));
+  struct components jobs;
+  const char *error = job_record_components(job_id, &jobs);
+  if (error) return error;
+  /* slurm_kill_job takes the id of an array's last element for the whole array. */
+  return ending(jobs.count > 1 ? slurm_kill_job(JOB(jobs.ids[0]), SIGKILL, 0)
+                               : slurm_kill_job_step(STEP(job_id, NO_VAL), SIGKILL_WITH_NO_FLAGS));
+}
+
+const char *controller_end_job_out_of_memory(uint32_t job_id) {
+  struct components jobs;
+  const char *error = job_record_components(job_id, &jobs);
+  return error ? error : ending(slurm_complete_job(JOB_TO_COMPLETE(jobs.ids[0]), SIG_OOM));
+}
+
+const char *controller_notify_job(uint32_t job_id, const char *text) {
+  return outcome(slurm_notify_job(JOB(job_id), (char *)text));
+}
+
+const char *slurmd_forward(const char *nodes, const char *socket, const char *text) {
+  int (*forward)(char **, const char *, uint32_t, const char *) =
+      dlsym(RTLD_DEFAULT, "slurm_forward_data");
+  char *node = first_among(nodes);
+  const char *error = !forward ? "Slurm lacks the call"
+                      : !node  ? "no node is named"
+                               : outcome(forward(&node, socket, (uint32_t)strlen(text), text));
+  free(node);
+  return error;
 }

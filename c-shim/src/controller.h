@@ -1,9 +1,24 @@
-/* Calls to slurmctld. Each may block, and gives NULL or Slurm's words for the failure. */
+/* Acts on a job through Slurm. Each call may block, and gives NULL or the cause of a failure. */
 #pragma once
 
 #include "wire.h"
 
-/* Appends partition, account, QOS, CPUs here and CPUs in all. One call per job and node. */
-const char *controller_job_record(uint32_t job_id, struct buffer *strings);
-const char *controller_kill_step(uint32_t job_id, uint32_t step_id);
+/* A step, with the nodes of all its components; or "" for them, if its job is not heterogeneous. */
+struct whole_step {
+  uint32_t job_id, step_id;
+  const char *het_nodes;
+};
+
+/* In every component that the step runs in, and in no other. */
+const char *controller_kill_step(struct whole_step step);
+/* The SLURM_PROCID of the first task of this node's component. */
+const char *controller_first_rank(struct whole_step step, uint32_t *rank);
+
+/* Both end all components of a heterogeneous job, and just one element of an array. */
 const char *controller_cancel_job(uint32_t job_id);
+const char *controller_end_job_out_of_memory(uint32_t job_id);
+
+/* To the batch output, or to the terminal of salloc or srun. */
+const char *controller_notify_job(uint32_t job_id, const char *text);
+/* To a Unix socket on the first of the nodes, through its slurmd and not the controller. */
+const char *slurmd_forward(const char *nodes, const char *socket, const char *text);

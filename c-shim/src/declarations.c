@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
 #include "config_scan.h"
 #include "jar.h"
@@ -28,7 +29,7 @@ struct declared_option {
 
 static bool loaded;
 static char *built_in;
-static char *site[MOST_PLUGINS];
+static char *site[MOST_PLUGINS], *site_jars[MOST_PLUGINS];
 static size_t site_count;
 static struct declared_option options[MOST_OPTIONS];
 static size_t option_count;
@@ -119,10 +120,13 @@ static char *read_declaration(const char *jar, const char *class_name) {
     free(text);
     return NULL;
   }
-  for (const char *at = strstr(text, "\noption\t"); at; at = strstr(at + 1, "\noption\t")) {
+  return text;
+}
+
+static void add_options(const char *declaration) {
+  for (const char *at = declaration; at && (at = strstr(at + 1, "\noption\t"));) {
     add_option(at + strlen("\noption\t"));
   }
-  return text;
 }
 
 /* A services file may start with comments, such as a licence. */
@@ -133,11 +137,17 @@ static const char *first_provider(const char *at) {
   return at;
 }
 
+static char *read_site_declaration(const char *jar) {
+  char *services = jar_read_text(jar, SERVICES);
+  char *declaration = read_declaration(jar, services ? first_provider(services) : "");
+  free(services);
+  return declaration;
+}
+
 static void add_site_plugin(const char *jar) {
-  if (site_count < MOST_PLUGINS) {
-    char *services = jar_read_text(jar, SERVICES);
-    site[site_count++] = read_declaration(jar, services ? first_provider(services) : "");
-    free(services);
+  if (site_count < MOST_PLUGINS && (site[site_count] = read_site_declaration(jar))) {
+    site_jars[site_count] = strdup(jar);
+    add_options(site[site_count++]);
   }
 }
 
@@ -145,6 +155,7 @@ void declarations_load(int argc, char **argv) {
   if (!loaded) {
     loaded = true;
     built_in = read_declaration(BUILT_IN_JAR, BUILT_IN_CLASS);
+    add_options(built_in);
     config_scan(argc, argv, add_site_plugin);
   }
 }
@@ -166,6 +177,20 @@ bool declarations_site_has_hook(const char *method) {
 
 bool declarations_has_hook(const char *method) {
   return declares_hook(built_in, method) || declarations_site_has_hook(method);
+}
+
+bool declarations_jar_has_hook(const char *jar, const char *method) {
+  char *declaration = read_site_declaration(jar);
+  bool has = declares_hook(declaration, method);
+  free(declaration);
+  return has;
+}
+
+const char *declarations_site_jar(size_t place, uint32_t *checksum) {
+  if (place < site_count) {
+    *checksum = (uint32_t)crc32(0, (const Bytef *)site[place], (uInt)strlen(site[place]));
+  }
+  return place < site_count ? site_jars[place] : NULL;
 }
 
 void declarations_register_options(spank_t spank) {

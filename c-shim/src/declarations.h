@@ -5,6 +5,7 @@
 #include <slurm/spank.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct given_option {
   const char *name;  /* without dashes */
@@ -22,6 +23,12 @@ bool declarations_site_has_hook(const char *method);
 
 /* The same, for the built-in plugin too. */
 bool declarations_has_hook(const char *method);
+
+/* The same, for a jar as it is now. It need not have been loaded, and is not. */
+bool declarations_jar_has_hook(const char *jar, const char *method);
+
+/* Each site plugin's jar that could be read, with its declaration's CRC-32. NULL past the last. */
+const char *declarations_site_jar(size_t place, uint32_t *checksum);
 
 /* Call in init. srun, sbatch and salloc then reject bad values; slurmstepd leaves them to Java. */
 void declarations_register_options(spank_t spank);

@@ -4,12 +4,12 @@
  */
 #include "exit_status.h"
 
-#include <signal.h>
-#include <slurm/slurm.h>
 #include <string.h>
 
+#include "slurm_calls.h"
+
 /* The releases whose handle is known to be as below. */
-#define KNOWN_HANDLE (SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(26, 6, 0))
+#define KNOWN_HANDLE (!SINCE(26, 6))
 #define MOST_INTS 256
 #define MARK 0x01010001
 #define NOT_FOUND (-1)
@@ -22,10 +22,6 @@ struct handle {
   int *task;
   void *stack;
 };
-
-static bool some_task_failed;
-
-void exit_status_note(int status) { some_task_failed |= status != 0; }
 
 static bool reads(spank_t spank, spank_item_t item, int expected) {
   int value;
@@ -43,23 +39,24 @@ static int place_of(struct handle copy, spank_item_t item) {
   return NOT_FOUND;
 }
 
-static bool mark_killed(spank_t spank) {
+static bool mark(spank_t spank) {
   struct handle copy;
   memcpy(&copy, spank, sizeof copy);
   int status = place_of(copy, S_TASK_EXIT_STATUS), pid = place_of(copy, S_TASK_PID);
   if (!copy.task || status == NOT_FOUND || pid == NOT_FOUND ||
-      !reads(spank, S_TASK_PID, copy.task[pid]) || !reads(spank, S_TASK_EXIT_STATUS, 0) ||
-      copy.task[status] != 0)
+      !reads(spank, S_TASK_PID, copy.task[pid]) ||
+      !reads(spank, S_TASK_EXIT_STATUS, copy.task[status]))
     return false;
-  copy.task[status] = SIGKILL;
-  if (reads(spank, S_TASK_EXIT_STATUS, SIGKILL)) return true;
-  copy.task[status] = 0;
+  int before = copy.task[status];
+  copy.task[status] = SIG_OOM;
+  if (reads(spank, S_TASK_EXIT_STATUS, SIG_OOM)) return true;
+  copy.task[status] = before;
   return false;
 }
 
-bool exit_status_fail(spank_t spank, struct fault *fault) {
-  return some_task_failed || (KNOWN_HANDLE && spank && mark_killed(spank)) ||
+bool exit_status_out_of_memory(spank_t spank, struct fault *fault) {
+  return (KNOWN_HANDLE && spank && mark(spank)) ||
          job_fault(fault,
-                   "cannot mark the step as failed: this Slurm keeps a task's status in an "
+                   "cannot mark the step as out of memory: this Slurm keeps a task's status in an "
                    "unknown way; upgrade stepfence");
 }

@@ -1,12 +1,10 @@
-/* Makes a step fail whose tasks all exited 0, although the kernel killed one of its processes. */
+/* Tells Slurm that a task ran out of memory, as task/cgroup would. */
 #pragma once
 
 #include <slurm/spank.h>
 
 #include "fault.h"
 
-/* For every task that ends. */
-void exit_status_note(int status);
-
-/* In task_exit: unless some task has failed anyway, Slurm is to see this one as killed. */
-bool exit_status_fail(spank_t spank, struct fault *fault);
+/* In task_exit. srun, the step's record and a batch job's state all follow from that task's status.
+ */
+bool exit_status_out_of_memory(spank_t spank, struct fault *fault);

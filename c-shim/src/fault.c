@@ -26,7 +26,7 @@ bool node_fault(struct fault *fault, const char *format, ...) {
 static void each_line(void (*write)(const char *, ...), const char *text) {
   while (*text) {
     size_t length = strcspn(text, "\n");
-    write("stepfence: %.*s", (int)length, text);
+    write(LINE_PREFIX "%.*s", (int)length, text);
     text += length + (text[length] == '\n');
   }
 }

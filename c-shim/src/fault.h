@@ -5,6 +5,8 @@
 
 #include "protocol.h"
 
+#define LINE_PREFIX "stepfence: "
+
 struct fault {
   enum verdict verdict;
   /* The cause and the fix, without our prefix. A job's fault may have several lines. */
@@ -17,5 +19,5 @@ __attribute__((format(printf, 2, 3))) bool node_fault(struct fault *fault, const
 
 /* Writes to Slurm's log. An error also reaches the user wherever Slurm passes errors on. */
 void log_lines(enum level level, const char *text);
-/* Prints to the user. */
+/* Prints to the user, from a client or a task. */
 void tell_lines(const char *text);

@@ -3,14 +3,21 @@
 #include "actions.h"
 #include "declarations.h"
 #include "facts.h"
+#include "output.h"
 #include "requests.h"
+#include "supplement.h"
 
 bool hooks_connect(spank_t spank, enum context context, const struct settings *settings,
                    struct fault *fault) {
-  struct buffer facts = {0};
+  struct buffer facts = {0}, supplement = {0}, opening = {0};
   put_facts(&facts, spank, context, settings);
+  put_supplement(&supplement, spank);
+  put_frame(&opening, MESSAGE_OPEN, &facts);
+  put_frame(&opening, MESSAGE_ANSWER, &supplement);
+  buffer_free(&facts);
+  buffer_free(&supplement);
   requests_remember(spank);
-  return link_start(settings, context, &facts, fault);
+  return link_start(settings, context, &opening, fault);
 }
 
 void put_hook(struct buffer *message, spank_t spank, const struct hook *hook) {
@@ -36,6 +43,7 @@ bool hooks_send(spank_t spank, const struct hook *hook, int64_t deadline, struct
                        : link_call(&message, deadline, reply, fault) &&
                              actions_run(spank, reply->actions, fault);
   buffer_free(&message);
+  output_await();
   return succeeded;
 }
 

@@ -11,6 +11,7 @@
 
 #include "job_cgroups.h"
 #include "jvm.h"
+#include "sweep_after.h"
 #include "system.h"
 
 #define RETRY_US 100000
@@ -42,6 +43,7 @@ static bool start_jvm(const struct settings *settings, enum context context, con
     slurm_debug("stepfence: host: a JVM in its own process (%s)", why);
     return jvm_spawn(&jvm, socket, output, false, fault);
   }
+  sweep_after_start();
   const char *apart = embedded ? "slurmstepd has had its one JVM" : reason_not_to_embed();
   if (apart) {
     slurm_info("stepfence: host: embedded JVM (%s), in its own process since %s", why, apart);

@@ -1,4 +1,4 @@
-/* What the shim keeps for a job, in STATE_DIR/NODE/shim/JOB.KIND, from prolog to epilog. */
+/* What the shim keeps for a job, in STATE_DIR/NODE/shim/JOB.KIND, until the job is over. */
 #pragma once
 
 #include "wire.h"

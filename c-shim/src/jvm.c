@@ -1,7 +1,6 @@
 #include "jvm.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -106,14 +105,4 @@ bool jvm_find(const char *wanted, struct jvm *jvm, struct fault *fault) {
   /* For JNA. On a Java that does not need it, it would only slow the start. */
   if (jvm->release >= GUARDS_NATIVE_ACCESS) *next = "--enable-native-access=ALL-UNNAMED";
   return true;
-}
-
-bool jvm_take_descriptors(int socket, int output) {
-  /* The output moves out of the way first, since it may itself be descriptor 0. */
-  int moved = fcntl(output, F_DUPFD, STDERR_FILENO + 1);
-  bool taken = moved >= 0 && dup2(socket, STDIN_FILENO) >= 0 &&
-               fcntl(STDIN_FILENO, F_SETFD, 0) == 0 && dup2(moved, STDOUT_FILENO) >= 0 &&
-               dup2(moved, STDERR_FILENO) >= 0;
-  close_from(STDERR_FILENO + 1);
-  return taken;
 }

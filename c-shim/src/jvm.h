@@ -25,6 +25,3 @@ bool jvm_find(const char *wanted, struct jvm *jvm, struct fault *fault);
 bool jvm_embed(const struct jvm *jvm, int socket, int output, struct fault *fault);
 /* In a process that is no child of this one; with `leave_job`, outside Slurm's job cgroups. */
 bool jvm_spawn(const struct jvm *jvm, int socket, int output, bool leave_job, struct fault *fault);
-
-/* Gives the calling thread or process only the JVM's descriptors. Safe between fork and exec. */
-bool jvm_take_descriptors(int socket, int output);

@@ -14,6 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "detach.h"
 #include "jvm.h"
 #include "system.h"
 
@@ -76,7 +77,7 @@ static void *run_jvm(void *unused) {
   (void)unused;
   /* Descriptors, folder and umask of its own, so that none leaks to or from a task. */
   bool isolated = unshare(CLONE_FILES | CLONE_FS) == 0 &&
-                  jvm_take_descriptors(start.socket, start.output) && chdir("/") == 0;
+                  take_descriptors(start.socket, start.output) && chdir("/") == 0;
   start.isolation_error = isolated ? 0 : errno;
   sem_post(&start.isolated);
   if (!isolated) return NULL;

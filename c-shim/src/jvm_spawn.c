@@ -1,39 +1,32 @@
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "job_cgroups.h"
+#include "detach.h"
 #include "jvm.h"
+#include "system.h"
 
-/* Slurm has threads, so nothing between the fork and the exec may allocate or lock. */
-static _Noreturn void detach(char *const *command, int socket, int output,
-                             const struct cgroup_exits *exits) {
-  static char *const roots_environment[] = {"PATH=/usr/sbin:/usr/bin:/sbin:/bin", "LANG=C.UTF-8",
-                                            "MALLOC_ARENA_MAX=1", NULL};
-  if (!cgroup_exits_take(exits) || setsid() < 0 || !jvm_take_descriptors(socket, output))
-    _exit(errno);
-  /* A second fork hides the JVM from Slurm's wait3 and from proctrack/linuxproc. */
-  pid_t pid = vfork();
-  if (pid != 0) _exit(pid < 0 ? errno : 0);
-  execve(command[0], command, getuid() == 0 ? roots_environment : environ);
-  _exit(errno);
+/* These are meant for the user's own Java programs, and can clash with our JVM's options. */
+static bool is_for_users_java(const char *entry) {
+  static const char *const prefixes[] = {"JAVA_TOOL_OPTIONS=", "JDK_JAVA_OPTIONS=", "_JAVA_"};
+  return starts_with_any(entry, prefixes, COUNT(prefixes));
 }
 
-static void leave_callers_settings(void) {
-  sigset_t none;
-  sigemptyset(&none);
-  sigprocmask(SIG_SETMASK, &none, NULL);
-  if (getuid() != 0) return;
-  umask(022);
-  if (chdir("/") != 0) _exit(errno);
+/* For the caller to free. */
+static const char **users_environment(void) {
+  size_t count = 0;
+  const char **kept = calloc(count_strings(environ) + 1, sizeof *kept);
+  if (!kept) return NULL;
+  for (char **entry = environ; entry && *entry; entry++)
+    if (!is_for_users_java(*entry)) kept[count++] = *entry;
+  return kept;
 }
 
 bool jvm_spawn(const struct jvm *jvm, int socket, int output, bool leave_job, struct fault *fault) {
+  static const char *const roots_environment[] = {"PATH=/usr/sbin:/usr/bin:/sbin:/bin",
+                                                  "LANG=C.UTF-8", "MALLOC_ARENA_MAX=1", NULL};
   char java[PATH_MAX + 16];
   snprintf(java, sizeof java, "%s/bin/java", jvm->home);
   if (access(java, X_OK) != 0)
@@ -44,18 +37,10 @@ bool jvm_spawn(const struct jvm *jvm, int socket, int output, bool leave_job, st
   for (const char *const *option = jvm->options; *option; option++) command[count++] = *option;
   command[count] = JVM_MAIN_CLASS;
 
-  struct cgroup_exits exits = {0};
-  if (leave_job) cgroup_exits_find(&exits);
-  pid_t pid = fork();
-  if (pid == 0) {
-    leave_callers_settings();
-    detach((char *const *)command, socket, output, &exits);
-  }
-  int error = pid < 0 ? errno : 0, status = 0;
-  /* Slurm may reap it first. A failure then shows as a socket that closes. */
-  while (pid > 0 && waitpid(pid, &status, 0) < 0 && errno == EINTR) {
-  }
-  if (!error && WIFEXITED(status)) error = WEXITSTATUS(status);
+  const char **users = getuid() == 0 ? NULL : users_environment();
+  int error = spawn_detached(
+      &(struct spawn){command, users ? users : roots_environment, socket, output, leave_job});
+  free(users);
   return !error ||
          job_fault(fault, "cannot start a process for the JVM: %s; try again", strerror(error));
 }

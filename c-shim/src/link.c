@@ -33,14 +33,14 @@ static void prepare_once(void) {
   pthread_atfork(NULL, NULL, forget_in_child);
 }
 
-bool link_start(const struct settings *settings, enum context context, struct buffer *facts,
+bool link_start(const struct settings *settings, enum context context, struct buffer *opening,
                 struct fault *fault) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   struct link *link = &the_link;
   pthread_once(&once, prepare_once);
-  buffer_free(&link->facts);
-  link->facts = *facts;
-  *facts = (struct buffer){0};
+  buffer_free(&link->opening);
+  link->opening = *opening;
+  *opening = (struct buffer){0};
   link->settings = *settings;
   link->context = context;
   link->stopping = link->must_drop = link->opened = link->ever_opened = false;

@@ -14,8 +14,8 @@ struct reply {
   struct reader task_actions;
 };
 
-/* Reaches a host and takes over `facts`, which each host gets before its first hook. */
-bool link_start(const struct settings *settings, enum context context, struct buffer *facts,
+/* Reaches a host and takes over `opening`, the frames that each host gets before its first hook. */
+bool link_start(const struct settings *settings, enum context context, struct buffer *opening,
                 struct fault *fault);
 
 /* Sends a hook and waits for its reply. Free the reply's storage whatever the outcome. */

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "link_state.h"
+#include "output.h"
 #include "requests.h"
 
 static bool receive_hello(struct reader *body) {
@@ -50,13 +51,15 @@ static bool receive_question(struct reader *body) {
   struct request request = {.respond = send_answer};
   request.id = get_number(body);
   int64_t question = get_number(body);
-  const char *name = get_string(body);
-  if (!reader_done(body) || question < 0 || question > QUESTION_JOB_RECORD) return false;
+  struct reader arguments = *body;
+  do get_string(body);
+  while (body->left && !body->failed);
+  if (!reader_done(body) || question < 0 || question >= QUESTIONS) return false;
   request.question = (enum question)question;
   pthread_mutex_lock(&the_link.lock);
   request.generation = the_link.generation;
   pthread_mutex_unlock(&the_link.lock);
-  requests_answer(&request, name);
+  requests_answer(&request, arguments);
   return true;
 }
 
@@ -79,7 +82,7 @@ bool link_receive(unsigned type, struct reader *body) {
     case MESSAGE_LOG:
       return receive_log(body);
     case MESSAGE_TELL:
-      tell_lines(get_string(body));
+      (the_link.context == CONTEXT_REMOTE ? output_tell : tell_lines)(get_string(body));
       return reader_done(body);
     case MESSAGE_CANCEL_STEP:
     case MESSAGE_CANCEL_JOB:

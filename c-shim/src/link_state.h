@@ -18,7 +18,7 @@ struct link {
   /* Fixed while the thread runs. */
   struct settings settings;
   enum context context;
-  struct buffer facts;
+  struct buffer opening;
   int wake;
   pthread_t thread;
 

@@ -15,7 +15,7 @@
 static struct link *const self = &the_link;
 
 static void queue_hook(int64_t sequence, int64_t deadline, const struct buffer *hook) {
-  if (!self->opened) put_frame(&self->outbox, MESSAGE_OPEN, &self->facts);
+  if (!self->opened) put_all(&self->outbox, &self->opening);
   self->opened = self->ever_opened = true;
   struct buffer body = {0};
   put_number(&body, sequence);

@@ -9,6 +9,7 @@
 #include "facts.h"
 #include "hooks.h"
 #include "job_files.h"
+#include "job_hooks.h"
 #include "system.h"
 
 static bool call(spank_t spank, int argc, char **argv, const char *name, struct fault *fault) {
@@ -30,6 +31,7 @@ static int report(const struct fault *fault) {
 
 int node_slurmd_init(spank_t spank, int argc, char **argv) {
   struct fault fault;
+  job_hooks_follow_config(argc, argv);
   if (!declarations_site_has_hook("slurmdInit")) return 0;
   return call(spank, argc, argv, "init", &fault) ? 0 : report(&fault);
 }
@@ -58,22 +60,19 @@ static void keep_refusal(uint32_t job_id, struct fault *fault) {
 int node_job_prolog(spank_t spank, int argc, char **argv) {
   struct fault fault;
   uint32_t job_id = item_u32(spank, S_JOB_ID);
+  declarations_load(argc, argv);
+  if (!declarations_site_has_hook("jobProlog")) return 0;
   job_files_remove(job_id); /* A requeued job keeps its id. */
-  if (!declarations_site_has_hook("jobProlog") || call(spank, argc, argv, "job_prolog", &fault))
-    return 0;
+  if (call(spank, argc, argv, "job_prolog", &fault)) return 0;
   if (fault.verdict == VERDICT_JOB_FAULT) keep_refusal(job_id, &fault);
   return report(&fault);
 }
 
 int node_job_epilog(spank_t spank, int argc, char **argv) {
   struct fault fault;
-  bool succeeded =
-      !declarations_has_hook("jobEpilog") || call(spank, argc, argv, "job_epilog", &fault);
+  declarations_load(argc, argv);
+  if (!declarations_site_has_hook("jobEpilog")) return 0;
+  bool succeeded = call(spank, argc, argv, "job_epilog", &fault);
   job_files_remove(item_u32(spank, S_JOB_ID));
-  if (succeeded) return 0;
-  if (declarations_site_has_hook("jobEpilog")) return report(&fault);
-  /* The sweep can make up for the built-in plugin's epilog, which is not worth a drained node. */
-  slurm_info("stepfence: skipped the clean-up after the job; run 'stepfence sweep' once mended");
-  log_lines(LEVEL_DEBUG, fault.text);
-  return 0;
+  return succeeded ? 0 : report(&fault);
 }

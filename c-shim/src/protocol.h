@@ -2,6 +2,8 @@
 #pragma once
 
 #define PROTOCOL_VERSION 1
+/* A revision only adds to its version, so any two can talk. */
+#define PROTOCOL_REVISION 2
 #define LARGEST_MESSAGE (16u << 20)
 
 enum message {
@@ -28,6 +30,15 @@ enum question {
   QUESTION_USER_NAME,
   QUESTION_GROUP_NAMES,
   QUESTION_JOB_RECORD,
+  QUESTION_BRIEF_JOB_RECORD,
+  QUESTION_USER_ID,
+  QUESTION_GROUP_ID,
+  QUESTION_FIRST_RANK,
+  QUESTION_KILL_STEP,
+  QUESTION_END_JOB,
+  QUESTION_NOTIFY_JOB,
+  QUESTION_FORWARD,
+  QUESTIONS,
 };
 
 enum action {
@@ -39,7 +50,8 @@ enum action {
   ACTION_RLIMIT,
   ACTION_PREPEND_ARGV,
   ACTION_PRINT,
-  ACTION_FAIL_STEP,
+  ACTION_OUT_OF_MEMORY,
+  ACTION_TASK_EPILOG_WRITE,
 };
 
 enum stage { STAGE_PRIVILEGED, STAGE_USER };

@@ -1,33 +1,38 @@
 #include "requests.h"
 
 #include <dlfcn.h>
-#include <errno.h>
-#include <grp.h>
-#include <pwd.h>
+#include <inttypes.h>
+#include <slurm/slurm.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "controller.h"
+#include "job_record.h"
+#include "names.h"
+#include "slots.h"
 #include "system.h"
 
 #define STACK_SIZE (1u << 20)
-#define LARGEST_NSS_ENTRY (16u << 20)
 #define POLL_US 2000
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct subject {
   uint32_t job_id, step_id;
   uid_t uid;
+  int64_t run;
   struct buffer gids, environment, argv;
 } subject;
 static atomic_int cancellations;
 
-static size_t count_of(char **strings) {
-  size_t count = 0;
-  while (strings && strings[count]) count++;
-  return count;
+/* The extern step, the prolog and the epilog have no job environment. */
+static int64_t run_of(spank_t spank, uint32_t step_id) {
+  char count[16] = "";
+  if (spank_remote(spank) != 1 || step_id == SLURM_EXTERN_CONT) return ANY_RUN;
+  spank_getenv(spank, "SLURM_RESTART_COUNT", count, sizeof count);
+  return (uint32_t)strtoul(count, NULL, 10);
 }
 
 void requests_remember(spank_t spank) {
@@ -44,9 +49,10 @@ void requests_remember(spank_t spank) {
     spank_get_item(spank, S_JOB_ENV, &environment);
     spank_get_item(spank, S_JOB_SUPPLEMENTARY_GIDS, &gids, &gid_count);
   }
+  now.run = run_of(spank, now.step_id);
   put_number(&now.gids, gid);
   for (int i = 0; gids && i < gid_count; i++) put_number(&now.gids, gids[i]);
-  put_strings(&now.environment, (const char *const *)environment, count_of(environment));
+  put_strings(&now.environment, (const char *const *)environment, count_strings(environment));
   put_strings(&now.argv, (const char *const *)argv, argv ? (size_t)argc : 0);
 
   pthread_mutex_lock(&lock);
@@ -78,26 +84,10 @@ static void copy_locked(struct buffer *copy, const struct buffer *original) {
   pthread_mutex_unlock(&lock);
 }
 
-/* Appends the id's name, or "" if it has none. Gives errno. */
-static int put_name(struct buffer *names, enum question question, uint32_t id) {
-  int error = ERANGE;
-  for (size_t size = 4096; error == ERANGE && size <= LARGEST_NSS_ENTRY; size *= 4) {
-    char *scratch = malloc(size);
-    if (!scratch) return ENOMEM;
-    struct passwd user, *found_user = NULL;
-    struct group group, *found_group = NULL;
-    error = question == QUESTION_USER_NAME ? getpwuid_r(id, &user, scratch, size, &found_user)
-                                           : getgrgid_r(id, &group, scratch, size, &found_group);
-    if (error == ENOENT || error == ESRCH) error = 0;
-    if (!error) put_string(names, found_user ? user.pw_name : found_group ? group.gr_name : "");
-    free(scratch);
-  }
-  return error;
-}
-
 static struct subject ids(void) {
   pthread_mutex_lock(&lock);
-  struct subject copy = {.job_id = subject.job_id, .step_id = subject.step_id, .uid = subject.uid};
+  struct subject copy = {
+      .job_id = subject.job_id, .step_id = subject.step_id, .uid = subject.uid, .run = subject.run};
   pthread_mutex_unlock(&lock);
   return copy;
 }
@@ -111,19 +101,85 @@ static const char *look_up_names(enum question question, struct buffer *names) {
   put_number(names, (int64_t)(numbers.length / sizeof(int64_t)));
   int error = 0;
   for (struct reader each = reader_of(&numbers); each.left && !each.failed && !error;)
-    error = put_name(names, question, (uint32_t)get_number(&each));
+    error = put_name_of(names, question == QUESTION_USER_NAME ? USERS : GROUPS,
+                        (uint32_t)get_number(&each));
   buffer_free(&numbers);
   return error ? strerror(error) : NULL;
 }
 
+static const char *look_up_id(enum database database, const char *name, struct buffer *strings) {
+  put_number(strings, 1);
+  int error = put_id_of(strings, database, name);
+  return error ? strerror(error) : NULL;
+}
+
+static uint32_t get_id(struct reader *arguments) {
+  return (uint32_t)strtoul(get_string(arguments), NULL, 10);
+}
+
+static struct whole_step get_step(struct reader *arguments) {
+  uint32_t job_id = get_id(arguments), step_id = get_id(arguments);
+  return (struct whole_step){job_id, step_id, get_string(arguments)};
+}
+
+/* Once a task runs it knows, and the controller need not be asked. For job 0 it is not. */
+static const char *put_first_rank(struct whole_step step, struct buffer *strings) {
+  int64_t known = slots_first_rank();
+  uint32_t rank = (uint32_t)known;
+  const char *error = known >= 0    ? NULL
+                      : step.job_id ? controller_first_rank(step, &rank)
+                                    : "no task has started";
+  char text[16];
+  snprintf(text, sizeof text, "%" PRIu32, rank);
+  put_strings(strings, (const char *[]){text}, 1);
+  return error;
+}
+
+static const char *act(enum question question, struct reader *arguments) {
+  if (question == QUESTION_KILL_STEP) return controller_kill_step(get_step(arguments));
+  if (question == QUESTION_FORWARD) {
+    const char *nodes = get_string(arguments), *socket = get_string(arguments);
+    return slurmd_forward(nodes, socket, get_string(arguments));
+  }
+  uint32_t job_id = get_id(arguments);
+  return question == QUESTION_END_JOB ? controller_end_job_out_of_memory(job_id)
+                                      : controller_notify_job(job_id, get_string(arguments));
+}
+
+static const char *find_answer(enum question question, struct reader *arguments,
+                               struct buffer *strings) {
+  struct subject step = ids();
+  switch (question) {
+    case QUESTION_USER_NAME:
+    case QUESTION_GROUP_NAMES:
+      return look_up_names(question, strings);
+    case QUESTION_USER_ID:
+    case QUESTION_GROUP_ID:
+      return look_up_id(question == QUESTION_USER_ID ? USERS : GROUPS, get_string(arguments),
+                        strings);
+    case QUESTION_JOB_RECORD:
+    case QUESTION_BRIEF_JOB_RECORD:
+      return job_record_get(step.job_id, step.run, question == QUESTION_JOB_RECORD, strings);
+    case QUESTION_FIRST_RANK:
+      return put_first_rank(get_step(arguments), strings);
+    default:
+      put_number(strings, 0);
+      return act(question, arguments);
+  }
+}
+
+struct slow_request {
+  struct request request;
+  size_t length;
+  unsigned char arguments[];
+};
+
 static void *answer_slowly(void *argument) {
-  struct request *request = argument;
+  struct slow_request *slow = argument;
+  struct reader arguments = {slow->arguments, slow->length, false};
   struct buffer strings = {0};
-  const char *error = request->question == QUESTION_JOB_RECORD
-                          ? controller_job_record(ids().job_id, &strings)
-                          : look_up_names(request->question, &strings);
-  respond(request, error, &strings);
-  free(request);
+  respond(&slow->request, find_answer(slow->request.question, &arguments, &strings), &strings);
+  free(slow);
   return NULL;
 }
 
@@ -134,7 +190,7 @@ static void put_control_variable(struct buffer *strings, const char *name) {
   put_strings(strings, &value, value ? 1 : 0);
 }
 
-void requests_answer(const struct request *request, const char *name) {
+void requests_answer(const struct request *request, struct reader arguments) {
   struct buffer strings = {0};
   const char *error = NULL;
   if (request->question == QUESTION_ENVIRONMENT) {
@@ -142,10 +198,13 @@ void requests_answer(const struct request *request, const char *name) {
   } else if (request->question == QUESTION_ARGV) {
     copy_locked(&strings, &subject.argv);
   } else if (request->question == QUESTION_CONTROL_VARIABLE) {
-    put_control_variable(&strings, name);
+    put_control_variable(&strings, get_string(&arguments));
   } else {
-    struct request *copy = malloc(sizeof *copy);
-    if (copy) *copy = *request;
+    struct slow_request *copy = malloc(sizeof *copy + arguments.left);
+    if (copy) {
+      *copy = (struct slow_request){*request, arguments.left};
+      memcpy(copy->arguments, arguments.next, arguments.left);
+    }
     if (copy && start_thread(NULL, STACK_SIZE, answer_slowly, copy) == 0) return;
     free(copy);
     error = "no thread could be started";
@@ -153,10 +212,28 @@ void requests_answer(const struct request *request, const char *name) {
   respond(request, error, &strings);
 }
 
+static const char *variable_in(const struct buffer *environment, const char *prefix) {
+  struct reader each = reader_of(environment);
+  for (int64_t left = get_number(&each); left > 0 && !each.failed; left--) {
+    const char *entry = get_string(&each);
+    if (starts_with_any(entry, &prefix, 1)) return entry + strlen(prefix);
+  }
+  return "";
+}
+
+static const char *kill_own_step(struct subject step) {
+  struct buffer environment = {0};
+  copy_locked(&environment, &subject.environment);
+  bool het = *variable_in(&environment, "SLURM_HET_SIZE=");
+  const char *error = controller_kill_step((struct whole_step){
+      step.job_id, step.step_id, het ? variable_in(&environment, "SLURM_STEP_NODELIST=") : ""});
+  buffer_free(&environment);
+  return error;
+}
+
 static void *cancel(void *whole_job) {
   struct subject step = ids();
-  const char *error = whole_job ? controller_cancel_job(step.job_id)
-                                : controller_kill_step(step.job_id, step.step_id);
+  const char *error = whole_job ? controller_cancel_job(step.job_id) : kill_own_step(step);
   if (error) slurm_info("stepfence: cannot cancel the %s: %s", whole_job ? "job" : "step", error);
   cancellations--;
   return NULL;

@@ -15,7 +15,8 @@ struct request {
 
 /* Copies what a question may need from a hook's handle, which is valid only during the hook. */
 void requests_remember(spank_t spank);
-void requests_answer(const struct request *request, const char *name);
+/* `arguments` are the question's strings, of which any that are missing read as "". */
+void requests_answer(const struct request *request, struct reader arguments);
 void requests_cancel(bool whole_job);
 /* Lets the cancellations that are under way reach the controller. */
 void requests_finish(int64_t deadline);

@@ -15,6 +15,7 @@
 static struct shared {
   atomic_uint fate;
   atomic_flag refusal_told;
+  atomic_llong first_rank;
   struct fault refusal;
   size_t length;
   unsigned char task_actions[LARGEST_MESSAGE];
@@ -29,6 +30,7 @@ bool slots_create(struct fault *fault) {
     return node_fault(fault, "cannot map shared memory: %s; check slurmd's address-space limit",
                       strerror(errno));
   shared = memory;
+  shared->first_rank = -1;
   return true;
 }
 
@@ -78,3 +80,9 @@ struct reader slots_actions(int local_id, enum stage stage) {
 const char *slots_claim_refusal(void) {
   return atomic_flag_test_and_set(&shared->refusal_told) ? NULL : shared->refusal.text;
 }
+
+void slots_set_first_rank(int64_t rank) {
+  if (shared) shared->first_rank = rank;
+}
+
+int64_t slots_first_rank(void) { return shared ? shared->first_rank : -1; }

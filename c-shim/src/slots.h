@@ -27,3 +27,7 @@ enum fate slots_await(int64_t deadline);
 struct reader slots_actions(int local_id, enum stage stage);
 /* The refusal for the first task that asks, and NULL for the others. */
 const char *slots_claim_refusal(void);
+
+/* SLURM_PROCID less S_TASK_GLOBAL_ID, which only a task can learn. Negative until one has. */
+void slots_set_first_rank(int64_t rank);
+int64_t slots_first_rank(void);

@@ -4,6 +4,7 @@
 
 #include "contexts.h"
 #include "declarations.h"
+#include "job_hooks.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -46,12 +47,14 @@ int slurm_spank_slurmd_exit(spank_t spank, int argc, char **argv) {
   return node_slurmd_exit(spank, argc, argv);
 }
 
-int slurm_spank_job_prolog(spank_t spank, int argc, char **argv) {
-  declarations_load(argc, argv);
-  return node_job_prolog(spank, argc, argv);
+/* Slurm finds hooks with dlsym, which gives what an indirect function's resolver returns. */
+static spank_f *resolve_job_prolog(void) {
+  return job_hook_is_exported(JOB_PROLOG) ? node_job_prolog : NULL;
 }
 
-int slurm_spank_job_epilog(spank_t spank, int argc, char **argv) {
-  declarations_load(argc, argv);
-  return node_job_epilog(spank, argc, argv);
+static spank_f *resolve_job_epilog(void) {
+  return job_hook_is_exported(JOB_EPILOG) ? node_job_epilog : NULL;
 }
+
+spank_f slurm_spank_job_prolog __attribute__((ifunc("resolve_job_prolog")));
+spank_f slurm_spank_job_epilog __attribute__((ifunc("resolve_job_epilog")));

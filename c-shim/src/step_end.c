@@ -1,18 +1,19 @@
 /* slurmstepd's hooks after the launch. They can only be logged as failed. */
 #include "contexts.h"
 #include "declarations.h"
-#include "exit_status.h"
 #include "facts.h"
 #include "hooks.h"
 #include "job_files.h"
 #include "requests.h"
 #include "slots.h"
 #include "step.h"
+#include "sweep_after.h"
 #include "system.h"
+#include "task_epilog.h"
 
 static struct step *const step = &the_step;
 
-static void deliver(spank_t spank, const struct hook *hook, int64_t wait_ms) {
+static bool deliver(spank_t spank, const struct hook *hook, int64_t wait_ms) {
   struct fault fault;
   bool delivered = hooks_call(spank, hook, now_ms() + wait_ms, &fault);
   /* The link has dropped that host, and the next one resumes the step. */
@@ -20,15 +21,19 @@ static void deliver(spank_t spank, const struct hook *hook, int64_t wait_ms) {
   /* A node's fault has had its one line. */
   if (!delivered && step->fault.verdict != VERDICT_NODE_FAULT)
     slurm_info("stepfence: %s failed: %s", hook->name, fault.text);
+  return delivered;
 }
 
 int step_task_exit(spank_t spank) {
   uint32_t status = item_u32(spank, S_TASK_EXIT_STATUS);
-  exit_status_note((int)status);
-  bool last = ++step->exited_count == step->task_count;
-  bool wanted = step->task_exits_left_ms > 0 && declarations_has_hook("taskExit");
+  bool first = step->exited_count == 0, last = ++step->exited_count == step->task_count;
+  /* The step's status in Slurm follows from the first task that fails. */
+  bool first_to_fail = status != 0 && step->failed_count++ == 0;
+  bool wanted =
+      step->task_exits_left_ms > 0 && (first || first_to_fail || declarations_has_hook("taskExit"));
+  if (last) task_epilog_stop();
   if (!step->connected || !(last || wanted)) return 0;
-  int64_t details[] = {item_u32(spank, S_TASK_ID), status, last};
+  int64_t details[] = {item_u32(spank, S_TASK_ID), status, last, first};
   /* All tasks share one deadline, so that many slow hooks cannot add up to a drained node. */
   int64_t start = now_ms(), least = patience_ms(&step->settings);
   deliver(spank, &(struct hook){"task_exit", false, details, COUNT(details)},
@@ -42,10 +47,11 @@ int step_task_exit(spank_t spank) {
 int step_exit(spank_t spank) {
   /* If Slurm gave up the launch halfway, tasks may still wait for their slots. */
   slots_fail(&(struct fault){.verdict = VERDICT_NODE_FAULT});
-  /* With PrologFlags=RunInJob no epilog hook follows. */
-  if (step->is_extern) job_files_remove(item_u32(spank, S_JOB_ID));
+  if (step->is_extern && !declarations_site_has_hook("jobEpilog"))
+    job_files_remove(item_u32(spank, S_JOB_ID));
   if (!step->connected) return 0;
-  deliver(spank, &(struct hook){.name = "exit"}, ending_ms(&step->settings));
+  if (deliver(spank, &(struct hook){.name = "exit"}, ending_ms(&step->settings)))
+    sweep_after_dismiss();
   link_stop();
   requests_finish(now_ms() + patience_ms(&step->settings));
   return 0;

@@ -1,6 +1,7 @@
 #include "system.h"
 
 #include <signal.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -37,4 +38,16 @@ void close_from(int first) {
   struct rlimit limit = {0};
   getrlimit(RLIMIT_NOFILE, &limit);
   for (rlim_t fd = (rlim_t)first; fd < limit.rlim_cur; fd++) close((int)fd);
+}
+
+size_t count_strings(char **strings) {
+  size_t count = 0;
+  while (strings && strings[count]) count++;
+  return count;
+}
+
+bool starts_with_any(const char *text, const char *const *prefixes, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (strncmp(text, prefixes[i], strlen(prefixes[i])) == 0) return true;
+  return false;
 }

@@ -1,4 +1,4 @@
-/* Time, threads and descriptors. */
+/* Time, threads, descriptors and lists of strings. */
 #pragma once
 
 #include <pthread.h>
@@ -18,3 +18,7 @@ int start_thread(pthread_t *thread, size_t stack_size, void *(*run)(void *), voi
 
 /* Safe between fork and exec. */
 void close_from(int first);
+
+/* Up to the NULL that ends the list. NULL is an empty list. */
+size_t count_strings(char **strings);
+bool starts_with_any(const char *text, const char *const *prefixes, size_t count);

@@ -1,4 +1,5 @@
 /* The two hooks that run in the forked task, which never talks to Java. */
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "actions.h"
@@ -32,7 +33,14 @@ int task_init_privileged(spank_t spank) {
   return 0;
 }
 
+static void note_first_rank(spank_t spank) {
+  char rank[16];
+  if (spank_getenv(spank, "SLURM_PROCID", rank, sizeof rank) == ESPANK_SUCCESS)
+    slots_set_first_rank(atoll(rank) - item_u32(spank, S_TASK_GLOBAL_ID));
+}
+
 int task_init(spank_t spank) {
+  note_first_rank(spank);
   enum fate fate = slots_await(0);
   if (fate == FATE_REFUSED) end_task(slots_claim_refusal());
   if (fate != FATE_RUN) return HOOK_FAILED;

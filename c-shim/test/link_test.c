@@ -80,11 +80,13 @@ static struct fault call(const char *name, int64_t wait_ms) {
 
 static void play(void *(*service)(void *), void (*shim)(void)) {
   struct settings settings = {.host = HOST_SERVICE, .deadline_ms = 9 * LONG_ENOUGH_MS};
-  struct buffer facts = named("facts");
+  struct buffer facts = named("facts"), opening = {0};
+  put_frame(&opening, MESSAGE_OPEN, &facts);
+  buffer_free(&facts);
   struct fault fault;
   pthread_t thread;
   CHECK(pthread_create(&thread, NULL, service, NULL) == 0);
-  CHECK(link_start(&settings, CONTEXT_REMOTE, &facts, &fault));
+  CHECK(link_start(&settings, CONTEXT_REMOTE, &opening, &fault));
   slurm_calls();
   shim();
   link_stop();
@@ -102,7 +104,10 @@ static void *service_that_talks(void *unused) {
   struct reader answer = expect(shim, MESSAGE_ANSWER);
   CHECK(get_number(&answer) == 7 && strcmp(get_string(&answer), "it is down") == 0);
   reply(shim, sequence + 1, VERDICT_OK, "");
-  say(shim, MESSAGE_TELL, named("hello"));
+  struct buffer line = {0};
+  put_number(&line, LEVEL_INFO);
+  put_string(&line, "hello");
+  say(shim, MESSAGE_LOG, line);
   reply(shim, sequence, VERDICT_NODE_FAULT, "the fan has stopped");
   await_close(shim);
   return NULL;
@@ -111,7 +116,7 @@ static void *service_that_talks(void *unused) {
 static void a_hook_returns_after_its_output_and_with_its_own_reply(void) {
   struct fault fault = call("init", LONG_ENOUGH_MS);
   CHECK(fault.verdict == VERDICT_NODE_FAULT && strcmp(fault.text, "the fan has stopped") == 0);
-  CHECK(strcmp(slurm_calls(), "tell stepfence: hello\n") == 0 && !link_was_cut());
+  CHECK(strcmp(slurm_calls(), "info stepfence: hello\n") == 0 && !link_was_cut());
 }
 
 static void resume_and_exit(void) {

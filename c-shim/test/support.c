@@ -6,6 +6,7 @@
 #include <stdarg.h>
 
 #include "controller.h"
+#include "job_record.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char calls[4096];
@@ -63,6 +64,10 @@ spank_err_t spank_setenv(spank_t spank, const char *name, const char *value, int
   return strcmp(name, "FULL") == 0 ? ESPANK_ERROR : ESPANK_SUCCESS;
 }
 
+spank_err_t spank_getenv(spank_t spank, const char *name, char *value, int size) {
+  return ESPANK_ENV_NOEXIST;
+}
+
 spank_err_t spank_unsetenv(spank_t spank, const char *name) {
   note("unsetenv %s", name);
   return ESPANK_SUCCESS;
@@ -84,9 +89,16 @@ spank_err_t spank_prepend_task_argv(spank_t spank, int argc, const char *argv[])
 }
 
 /* The real calls are tested on real Slurm. */
-const char *controller_job_record(uint32_t job_id, struct buffer *strings) { return "it is down"; }
-const char *controller_kill_step(uint32_t job_id, uint32_t step_id) { return "it is down"; }
-const char *controller_cancel_job(uint32_t job_id) { return "it is down"; }
+#define DOWN(function, ...) \
+  const char *function(__VA_ARGS__) { return "it is down"; }
+
+DOWN(job_record_get, uint32_t job_id, int64_t run, bool with_cpus, struct buffer *strings)
+DOWN(controller_kill_step, struct whole_step step)
+DOWN(controller_first_rank, struct whole_step step, uint32_t *rank)
+DOWN(controller_cancel_job, uint32_t job_id)
+DOWN(controller_end_job_out_of_memory, uint32_t job_id)
+DOWN(controller_notify_job, uint32_t job_id, const char *text)
+DOWN(slurmd_forward, const char *nodes, const char *socket, const char *text)
 
 void put_blob(struct buffer *buffer, struct buffer *inner) {
   uint32_t length = htobe32((uint32_t)inner->length);

@@ -90,23 +90,22 @@ static void a_refusal_stands_and_one_task_tells_it(void) {
   CHECK(sum == 10 && slots_await(0) == FATE_REFUSED);
 }
 
-static void a_step_is_failed_only_through_a_task_that_exited_0_like_all_others(void) {
+static void only_a_task_that_has_exited_is_marked_as_out_of_memory(void) {
   struct fake_task task = {.pid = 77};
   struct spank_handle spank = {.task = &task};
   struct fault fault;
-  CHECK(!exit_status_fail(&spank, &fault) && task.estatus == 0);
+  CHECK(!exit_status_out_of_memory(&spank, &fault) && task.estatus == 0);
 
   task.exited = true;
-  exit_status_note(0);
-  CHECK(exit_status_fail(&spank, &fault) && task.estatus == SIGKILL && task.pid == 77);
-
-  task.estatus = 0;
-  exit_status_note(1 << 8);
-  CHECK(exit_status_fail(&spank, &fault) && task.estatus == 0);
+  const int statuses[] = {0, SIGKILL, 1 << 8};
+  for (size_t i = 0; i < COUNT(statuses); i++) {
+    task.estatus = statuses[i];
+    CHECK(exit_status_out_of_memory(&spank, &fault) && task.estatus == 253 && task.pid == 77);
+  }
 }
 
 int main(void) {
-  a_step_is_failed_only_through_a_task_that_exited_0_like_all_others();
+  only_a_task_that_has_exited_is_marked_as_out_of_memory();
   actions_run_in_order_until_one_fails();
   a_waiting_task_gets_its_own_actions();
   a_refusal_stands_and_one_task_tells_it();

@@ -4,6 +4,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.proctrack.job.ForwardSockets;
+import org.stepfence.proctrack.kernel.Daemons;
 import org.stepfence.proctrack.kernel.RehearsalKernel;
 import org.stepfence.proctrack.node.Machine;
 import org.stepfence.proctrack.node.SweepTimer;
@@ -18,6 +20,8 @@ import org.stepfence.spi.ConfigLine;
 public final class FenceBuiltIn implements BuiltIn {
   private final Machine machine;
   private final Watcher watcher;
+  private final ForwardSockets sockets = new ForwardSockets();
+  private final SweepTimer sweeps;
   private volatile @Nullable Rules latestRules;
 
   public FenceBuiltIn() {
@@ -27,13 +31,16 @@ public final class FenceBuiltIn implements BuiltIn {
   FenceBuiltIn(Machine machine) {
     this.machine = machine;
     this.watcher = new Watcher(machine);
+    this.sweeps =
+        new SweepTimer(
+            () -> Optional.ofNullable(latestRules).map(rules -> new Sweeper(machine, rules)));
   }
 
   @Override
   public Configured configure(List<ConfigLine> lines) throws ConfigException {
     Rules rules = Rules.parse(lines);
     latestRules = rules;
-    return host -> new FencePlugin(machine, watcher, rules, host);
+    return host -> new FencePlugin(machine, watcher, sockets, sweeps, rules, host);
   }
 
   @Override
@@ -41,15 +48,12 @@ public final class FenceBuiltIn implements BuiltIn {
     Rules rules = Rules.parse(lines);
     Machine stage = new Machine(new RehearsalKernel(), scratch, scratch.resolve("records"));
     Watcher asleep = Watcher.withoutThreads(stage);
-    return host -> new FencePlugin(stage, asleep, rules, host);
+    return host -> new FencePlugin(stage, asleep, sockets, sweeps, rules, host);
   }
 
   @Override
   public void serve() {
     watcher.holdQuotas();
-    Watcher.start(
-        "stepfence-sweep",
-        new SweepTimer(
-            () -> Optional.ofNullable(latestRules).map(rules -> new Sweeper(machine, rules))));
+    Daemons.start("stepfence-sweep", sweeps);
   }
 }

@@ -1,11 +1,10 @@
 package org.stepfence.proctrack;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.stepfence.api.JobScript;
 import org.stepfence.api.Option;
 import org.stepfence.api.Resume;
@@ -16,8 +15,10 @@ import org.stepfence.api.StepId;
 import org.stepfence.api.TaskHook;
 import org.stepfence.api.TaskInit;
 import org.stepfence.api.WordOr;
-import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.job.ForwardSockets;
+import org.stepfence.proctrack.job.JobRelay;
 import org.stepfence.proctrack.node.Machine;
+import org.stepfence.proctrack.node.SharedLimits;
 import org.stepfence.proctrack.node.SweepTimer;
 import org.stepfence.proctrack.node.Sweeper;
 import org.stepfence.proctrack.plan.Plan;
@@ -27,6 +28,7 @@ import org.stepfence.proctrack.rules.OomPolicy;
 import org.stepfence.proctrack.rules.Rules;
 import org.stepfence.proctrack.rules.TaskMemory;
 import org.stepfence.proctrack.state.Counters;
+import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.watch.Audience;
 import org.stepfence.proctrack.watch.StepWatch;
 import org.stepfence.proctrack.watch.Watcher;
@@ -36,7 +38,8 @@ import org.stepfence.spi.StepHost;
 /** The hooks of the built-in plugin, for one step or epilog. */
 @SpankPlugin(name = "fence")
 public final class FencePlugin implements BuiltInPlugin {
-  private static final Logger LOG = LoggerFactory.getLogger(FencePlugin.class);
+  /** Of the time that the shim gives a step's last hooks, what its calls to Slurm may take. */
+  private static final Duration RELAY_WAIT = Duration.ofSeconds(8);
 
   /** The options of srun, sbatch and salloc. */
   public record Options(
@@ -72,15 +75,27 @@ public final class FencePlugin implements BuiltInPlugin {
 
   private final Machine machine;
   private final Watcher watcher;
+  private final ForwardSockets sockets;
+  private final SweepTimer sweeps;
   private final Rules rules;
   private final StepHost host;
   private final Counters counters = new Counters();
   private Optional<Plan> plan = Optional.empty();
-  private @Nullable Teardown teardown;
+  private @Nullable JobRelay relay;
+  private @Nullable WatchOnlyClaim claim;
+  private volatile @Nullable Teardown teardown;
   private @Nullable StepWatch watch;
   private @Nullable StepRecord record;
 
-  FencePlugin(Machine machine, Watcher watcher, Rules rules, StepHost host) {
+  FencePlugin(
+      Machine machine,
+      Watcher watcher,
+      ForwardSockets sockets,
+      SweepTimer sweeps,
+      Rules rules,
+      StepHost host) {
+    this.sockets = sockets;
+    this.sweeps = sweeps;
     this.machine = machine;
     this.watcher = watcher;
     this.rules = rules;
@@ -119,9 +134,21 @@ public final class FencePlugin implements BuiltInPlugin {
       teardown =
           launch.fenced().map(step -> new Teardown(machine, host, step.state())).orElse(null);
     }
+    relay = new JobRelay(launch.relayed(), machine.store(), host, hook.running(), this::endScript);
+    relay.listen(sockets);
     if (launch.fenced().isPresent()) {
       host.publish(launch.fenced().get());
-      watch = watcher.watch(launch.fenced().get(), new Audience(hook.running(), host));
+      watch = watcher.watch(launch.fenced().get(), new Audience(hook.running(), host, relay));
+    } else if (launch.restsOnClaim()) {
+      claim = new WatchOnlyClaim(rules, hook, host);
+      claim.startChecking();
+    }
+  }
+
+  private void endScript() {
+    Teardown fenced = teardown;
+    if (fenced != null) {
+      fenced.endScript();
     }
   }
 
@@ -129,6 +156,16 @@ public final class FencePlugin implements BuiltInPlugin {
   public void taskInit(TaskInit hook) {
     if (plan.isPresent()) {
       TaskVariables.set(hook.environment(), plan.get(), hook.task());
+      if (watch != null) {
+        TaskVariables.lowerRssLimit(hook, plan.get(), machine.proc());
+      }
+    }
+  }
+
+  @Override
+  public void taskEnded(boolean first, boolean failed) {
+    if (watch != null) {
+      watch.taskEnded(first, failed);
     }
   }
 
@@ -139,6 +176,12 @@ public final class FencePlugin implements BuiltInPlugin {
     } finally {
       if (teardown != null) {
         teardown.endLeftovers();
+      }
+      if (relay != null) {
+        relay.await(RELAY_WAIT);
+        if (relay.endsScript()) {
+          host.markOutOfMemory();
+        }
       }
     }
   }
@@ -156,6 +199,12 @@ public final class FencePlugin implements BuiltInPlugin {
     try {
       finishWatch();
     } finally {
+      if (claim != null) {
+        claim.stopChecking();
+      }
+      if (relay != null) {
+        relay.close(RELAY_WAIT.dividedBy(2));
+      }
       if (record != null) {
         machine.records().append(List.of(record));
       }
@@ -164,23 +213,38 @@ public final class FencePlugin implements BuiltInPlugin {
         teardown.removeCgroups();
       }
     }
-    // The extern step is the job's last, and under PrologFlags=RunInJob no epilog follows it.
-    if (hook.step().id() == StepId.Special.EXTERN) {
-      clear(hook.nodeName(), hook.job().id());
+    leaveJob(hook);
+  }
+
+  // No epilog tells us that a job is over, but the end of its batch or extern step does.
+  private void leaveJob(StepHook hook) {
+    JobFolder job = machine.store().job(hook.nodeName(), hook.job().id());
+    if (teardown == null) {
+      job.removeUnfenced(hook.step().slurmstepdPid(), machine.proc());
+    }
+    StepId step = hook.step().id();
+    boolean over = step == StepId.Special.BATCH || step == StepId.Special.EXTERN;
+    if (over) {
+      job.mark(JobFolder.Mark.OVER);
+    }
+    if (over || job.has(JobFolder.Mark.OVER)) {
+      clear(job);
+    } else if (teardown != null) {
+      SharedLimits.liftIfIdle(machine);
+    }
+    if (!host.isService()) {
+      machine.store().askForSweepEvery(SweepTimer.IDLE_JOBS_PERIOD);
     }
   }
 
+  /** The shim sends this only where a site's plugin has the hook too. */
   @Override
   public void jobEpilog(JobScript hook) {
-    clear(hook.nodeName(), hook.jobId());
+    clear(machine.store().job(hook.nodeName(), hook.jobId()));
   }
 
-  private void clear(String node, long job) {
-    try {
-      SweepTimer.log(new Sweeper(machine, rules).clear(machine.store().job(node, job), false));
-    } catch (KernelException e) {
-      LOG.warn("{}; 'stepfence sweep' clears what job {} left", e.getMessage(), job);
-    }
+  private void clear(JobFolder job) {
+    SweepTimer.log(new Sweeper(machine, rules).clear(job, false));
   }
 
   @Override
@@ -200,6 +264,15 @@ public final class FencePlugin implements BuiltInPlugin {
   public void abandoned() {
     if (watch != null) {
       watcher.drop(watch);
+    }
+    if (relay != null) {
+      relay.abandon();
+    }
+    if (claim != null) {
+      claim.stopChecking();
+    }
+    if (teardown != null) {
+      sweeps.stepDied();
     }
   }
 }

@@ -1,25 +1,33 @@
 package org.stepfence.proctrack;
 
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.stepfence.api.IdSet;
+import org.stepfence.api.JobCores;
 import org.stepfence.api.NodeFault;
 import org.stepfence.api.Refusal;
+import org.stepfence.api.StepCores;
 import org.stepfence.api.StepHook;
-import org.stepfence.api.Task;
+import org.stepfence.api.StepId;
 import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.job.JobRelay;
+import org.stepfence.proctrack.job.Ranks;
+import org.stepfence.proctrack.job.StepShape;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.node.Machine;
 import org.stepfence.proctrack.node.SharedLimits;
+import org.stepfence.proctrack.node.SweepTimer;
+import org.stepfence.proctrack.node.Sweeper;
 import org.stepfence.proctrack.plan.Allocation;
 import org.stepfence.proctrack.plan.Ground;
 import org.stepfence.proctrack.plan.Notices;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.plan.Planner;
+import org.stepfence.proctrack.plan.Request;
+import org.stepfence.proctrack.rules.JobRules;
 import org.stepfence.proctrack.rules.Rules;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.state.JobState;
@@ -37,12 +45,18 @@ import org.stepfence.spi.StepHost;
 final class Launch {
   private static final Logger LOG = LoggerFactory.getLogger(Launch.class);
 
+  private static final IdSet NO_CPUS = IdSet.parse("");
+
   private final Machine machine;
   private final Rules rules;
   private final StepHost host;
   private final StepHook hook;
   private final StepKey key;
   private final JobFolder folder;
+  private final StepShape shape;
+  private final Ranks ranks;
+  private final JobSubject subject;
+  private boolean restsOnClaim;
   private @Nullable JobState job;
   private @Nullable Plan plan;
   private @Nullable FencedStep fenced;
@@ -54,6 +68,18 @@ final class Launch {
     this.hook = hook;
     this.key = new StepKey(hook.nodeName(), hook.job().uid(), hook.job().id(), hook.step().id());
     this.folder = machine.store().job(key.node(), key.jobId());
+    this.shape = StepShape.of(hook, host.slurm());
+    this.ranks = new Ranks(shape, host.slurm());
+    this.subject = new JobSubject(key.node(), hook.job(), host.slurm());
+  }
+
+  JobRelay.Step relayed() {
+    return new JobRelay.Step(key, shape, hook.step().nodeId(), hook.step().nodeCount());
+  }
+
+  /** Whether the step runs unfenced only because its own environment says that it may. */
+  boolean restsOnClaim() {
+    return restsOnClaim;
   }
 
   /** What was decided, even under {@code Enforce=no}. */
@@ -68,15 +94,47 @@ final class Launch {
 
   void start() {
     try {
+      clearEarlierRun();
       prepare();
       if (fenced != null) {
         fence(fenced);
       }
     } catch (Refusal | NodeFault | KernelException e) {
-      if (job != null ? job.rules().enforce() : rules.mayEnforceOn(key.node())) {
+      if (job != null ? job.rules().enforce() : mayBeEnforced()) {
         throw jobsFault(e);
       }
       host.log("Enforce=no: step " + key + " would have been refused: " + e.getMessage());
+    }
+  }
+
+  /** For a job whose rules could not all be found. */
+  private boolean mayBeEnforced() {
+    try {
+      boolean claimed = subject.believe(hook.environment());
+      boolean enforced = rules.mayEnforceOn(key.node()) && rules.enforces(subject);
+      restsOnClaim = claimed && !enforced && rules.mayEnforceOn(key.node());
+      return enforced;
+    } catch (Refusal unknown) {
+      return true;
+    }
+  }
+
+  // A requeued job keeps its id, and nothing may have told this node that its last run ended.
+  private void clearEarlierRun() {
+    Optional<JobState> known = folder.state();
+    if (known.isEmpty()) {
+      return;
+    }
+    boolean startsRun =
+        key.stepId() == StepId.Special.BATCH || key.stepId() == StepId.Special.EXTERN;
+    if (startsRun
+        || known.get().uid() != key.uid()
+        || known.get().restartCount().orElse(shape.restartCount()) != shape.restartCount()) {
+      Sweeper.Outcome outcome = new Sweeper(machine, rules).clearRun(folder, false);
+      SweepTimer.log(outcome);
+      if (outcome.verdict() == Sweeper.Verdict.STUCK) {
+        folder.removeState();
+      }
     }
   }
 
@@ -94,12 +152,20 @@ final class Launch {
     try (Locks.Held held = machine.store().locks().job(key.jobId())) {
       Optional<JobState> known = folder.state();
       job = known.isPresent() ? known.get() : admit();
-      if (known.isEmpty()) {
+      // Only the batch step's name is Slurm's own, and the extern step has none.
+      boolean describes =
+          key.stepId() == StepId.Special.BATCH
+              || (key.stepId() != StepId.Special.EXTERN && job.name().isEmpty());
+      if (describes) {
+        job = job.describedAs(shape.restartCount(), shape.jobName());
+      }
+      if (known.isEmpty() || describes) {
         folder.save(job);
       }
       if (job.rules().enforce()) {
         createStep(job, known.isEmpty());
       } else {
+        folder.addUnfenced(hook.step().slurmstepdPid(), machine.proc());
         Plan decided = decide(job, Ground.ownTree(machine.proc().ram()));
         host.log("Enforce=no: step " + key + " would get: " + decided.summary());
         requirePromise(decided);
@@ -108,8 +174,7 @@ final class Launch {
   }
 
   private JobState admit() {
-    return new JobState(
-        key.uid(), Instant.now(), rules.forJob(new JobSubject(key.node(), hook.job())));
+    return new JobState(key.uid(), Instant.now(), rules.forJob(subject));
   }
 
   private void createStep(JobState job, boolean firstStep) {
@@ -152,7 +217,11 @@ final class Launch {
   }
 
   private void fence(FencedStep step) {
-    new Fencer(machine.cgroups(), step.layout(), step.plan()).fence(step.tasks());
+    Fencer fencer = new Fencer(machine.cgroups(), step.layout(), step.plan());
+    fencer.fence(step.tasks());
+    if (!step.tasks().isEmpty()) {
+      fencer.fenceTaskEpilogs(host::writeBeforeTaskEpilog);
+    }
     requirePromise(step.plan());
     Optional<String> capped = Notices.capped(hook.job().memory(), step.plan(), key.node());
     if (capped.isPresent()
@@ -182,6 +251,8 @@ final class Launch {
     job = folder.state().orElseGet(this::admit);
     if (saved.isPresent() || job.rules().enforce()) {
       describe(job, saved);
+    } else {
+      folder.addUnfenced(hook.step().slurmstepdPid(), machine.proc());
     }
   }
 
@@ -197,7 +268,8 @@ final class Launch {
     StepState state =
         saved.isPresent()
             ? saved.get()
-            : StepState.of(key, slurmstepd, machine.proc(), ranks(), layout, decided);
+            : StepState.of(
+                key, slurmstepd, machine.proc(), ranks.soFar(hook.tasks()), layout, decided);
     if (saved.isEmpty()) {
       folder.save(state);
     }
@@ -205,34 +277,43 @@ final class Launch {
         new FencedStep(
             state,
             folder,
-            job.firstSeen(),
+            job,
+            shape,
             decided,
             hook.tasks(),
+            ranks,
             hook.step().nodeId(),
             hook.step().nodeCount());
     return fenced;
   }
 
   private Plan decide(JobState job, Ground ground) {
-    Allocation allocation =
-        new Allocation(
-            hook.job().memory(),
-            hook.job().cores(),
-            key.stepId(),
-            hook.step().memory(),
-            hook.step().cores(),
-            ranks());
-    plan =
-        Planner.plan(
-            allocation, job.rules(), hook.options(FencePlugin.Options.class).request(), ground);
+    Request request = hook.options(FencePlugin.Options.class).request();
+    if (Planner.needsRanks(job.rules(), request)) {
+      ranks.settle();
+    }
+    plan = Planner.plan(allocation(job.rules()), job.rules(), request, ground);
     return plan;
   }
 
-  private List<Integer> ranks() {
-    List<Integer> ranks = new ArrayList<>();
-    for (Task task : hook.tasks()) {
-      ranks.add(task.globalId());
+  private Allocation allocation(JobRules jobRules) {
+    JobCores jobCores = new JobCores(NO_CPUS, NO_CPUS);
+    StepCores stepCores = new StepCores(NO_CPUS, NO_CPUS);
+    try {
+      jobCores = hook.job().cores();
+      stepCores = hook.step().cores();
+    } catch (NodeFault unmapped) {
+      if (jobRules.constrainCores()) {
+        throw unmapped;
+      }
     }
-    return ranks;
+    return new Allocation(
+        hook.job().memory(),
+        jobCores,
+        key.stepId(),
+        hook.step().memory(),
+        stepCores,
+        ranks.soFar(hook.tasks()),
+        shape.isLauncherDaemon());
   }
 }

@@ -1,9 +1,12 @@
 package org.stepfence.proctrack;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.kernel.Patience;
 import org.stepfence.proctrack.node.Machine;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.state.Locks;
@@ -16,6 +19,9 @@ import org.stepfence.spi.StepHost;
 final class Teardown {
   private static final Logger LOG = LoggerFactory.getLogger(Teardown.class);
   private static final Duration DEADLINE = Duration.ofSeconds(5);
+
+  /** The default of Slurm's {@code KillWait}. */
+  private static final Duration KILL_WAIT = Duration.ofSeconds(30);
 
   private final Machine machine;
   private final StepHost host;
@@ -58,6 +64,15 @@ final class Teardown {
       machine.tracker().prune(step.layout());
     }
     machine.store().job(step.key().node(), step.key().jobId()).removeStep(step.key().stepId());
+  }
+
+  /** Ends a batch script as Slurm would, for when the controller cannot be asked to. */
+  void endScript() {
+    Path tracked = step.layout().tracked().step();
+    machine.tracker().signal(tracked, Kernel.SIGTERM);
+    if (!Patience.until(KILL_WAIT, () -> machine.cgroups().processes(tracked).isEmpty())) {
+      machine.tracker().killTasks(step.layout().tracked());
+    }
   }
 
   /**

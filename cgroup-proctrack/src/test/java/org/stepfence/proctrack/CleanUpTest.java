@@ -21,8 +21,8 @@ class CleanUpTest {
 
   private static List<Sweeper.Verdict> sweep(
       FakeNode node, Sweeper.SlurmController controller, boolean dryRun) {
-    return node.sweeper().idleJobs().stream()
-        .map(job -> node.sweeper().sweep(job, controller, dryRun).verdict())
+    return node.sweeper().sweep(node.sweeper().idleJobs(), controller, dryRun).stream()
+        .map(Sweeper.Outcome::verdict)
         .toList();
   }
 
@@ -33,7 +33,7 @@ class CleanUpTest {
     FakeStep live = node.step(1, 100, 0, 100).start();
     FakeStep dead = node.step(2, 100, 0, 100).start();
     dead.crash();
-    assertThat(sweep(node, job -> false, false)).containsExactly(Sweeper.Verdict.SPARED);
+    assertThat(sweep(node, jobs -> List.of(), false)).containsExactly(Sweeper.Verdict.SPARED);
     assertThat(
             sweep(
                 node,
@@ -42,9 +42,9 @@ class CleanUpTest {
                 },
                 false))
         .containsExactly(Sweeper.Verdict.IN_DOUBT);
-    assertThat(sweep(node, job -> true, true)).containsExactly(Sweeper.Verdict.WOULD_SWEEP);
+    assertThat(sweep(node, jobs -> jobs, true)).containsExactly(Sweeper.Verdict.WOULD_SWEEP);
     assertThat(node.kernel.isAlive(dead.pid(0))).isTrue();
-    assertThat(sweep(node, job -> true, false)).containsExactly(Sweeper.Verdict.SWEPT);
+    assertThat(sweep(node, jobs -> jobs, false)).containsExactly(Sweeper.Verdict.SWEPT);
     node.epilog(1);
     assertThat(node.kernel.isAlive(dead.pid(0))).isFalse();
     assertThat(node.kernel.isAlive(live.pid(0))).isTrue();
@@ -61,7 +61,7 @@ class CleanUpTest {
       Path file = node.machine.store().job("node1", 1).folder().resolve(name);
       Files.writeString(file, Files.readString(file).substring(0, 30));
     }
-    assertThat(sweep(node, job -> true, false)).containsExactly(Sweeper.Verdict.SWEPT);
+    assertThat(sweep(node, jobs -> jobs, false)).containsExactly(Sweeper.Verdict.SWEPT);
     assertThat(node.leftovers()).isEmpty();
   }
 
@@ -104,7 +104,7 @@ class CleanUpTest {
     step.end();
     assertThat(node.leftovers()).isNotEmpty();
     node.kernel.setUnkillable(stuck, false);
-    assertThat(sweep(node, job -> true, false)).containsExactly(Sweeper.Verdict.SWEPT);
+    assertThat(sweep(node, jobs -> jobs, false)).containsExactly(Sweeper.Verdict.SWEPT);
     assertThat(node.leftovers()).isEmpty();
   }
 

@@ -2,14 +2,19 @@ package org.stepfence.proctrack;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
+import org.stepfence.api.ArrayElement;
+import org.stepfence.api.Bytes;
 import org.stepfence.api.Environment;
 import org.stepfence.api.Fence;
 import org.stepfence.api.IdSet;
@@ -19,6 +24,7 @@ import org.stepfence.api.JobMemory;
 import org.stepfence.api.JobRecord;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.Resume;
+import org.stepfence.api.Rlimit;
 import org.stepfence.api.RunningStep;
 import org.stepfence.api.Size;
 import org.stepfence.api.Step;
@@ -32,6 +38,7 @@ import org.stepfence.proctrack.rules.FakeRecord;
 import org.stepfence.proctrack.rules.OomPolicy;
 import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.KillNotice;
+import org.stepfence.spi.Slurm;
 import org.stepfence.spi.StepHost;
 
 /** One step on a {@link FakeNode}: its slurmstepd, its hooks, and all that it was told. */
@@ -46,6 +53,13 @@ final class FakeStep implements StepHost, RunningStep {
   final List<String> cancelled = new CopyOnWriteArrayList<>();
   final List<KillNotice> notices = new CopyOnWriteArrayList<>();
   final Map<String, String> environment = new TreeMap<>();
+  final List<Map.Entry<Path, String>> epilogWrites = new ArrayList<>();
+  final Map<Rlimit, OptionalLong> hardLimits = new HashMap<>();
+  final FakeSlurm slurm = new FakeSlurm(this);
+  String nodeName = "node1";
+  int nodeId;
+  Optional<ArrayElement> element = Optional.empty();
+  List<Long> supplementaryGids = List.of();
   StepId stepId;
   long uid = 1500;
   int taskCount = 2;
@@ -53,8 +67,9 @@ final class FakeStep implements StepHost, RunningStep {
   String jobCpus = "0-3";
   String stepCpus = "0-1";
   boolean sharedTaskCgroup;
-  boolean controllerDown;
+  volatile boolean controllerDown;
   boolean failed;
+  boolean someTaskEnded;
   Optional<WordOr<List<Size>>> taskMemory = Optional.empty();
   Optional<Size> minTaskMemory = Optional.empty();
   Optional<OomPolicy> onOom = Optional.empty();
@@ -109,10 +124,18 @@ final class FakeStep implements StepHost, RunningStep {
 
   void end() {
     tasks.forEach(task -> node.kernel.exit(task.pid()));
+    plugin.taskEnded(!someTaskEnded, false);
     call(() -> plugin.lastTaskExit(hook(null)));
     call(() -> plugin.exit(hook(null)));
     plugin.hookTimed("exit", 1);
     node.kernel.exit(stepd);
+  }
+
+  /** One task ends while others run on. */
+  void endTask(int task, boolean failing) {
+    node.kernel.exit(pid(task));
+    plugin.taskEnded(!someTaskEnded, failing);
+    someTaskEnded = true;
   }
 
   /** slurmstepd is killed. */
@@ -153,9 +176,16 @@ final class FakeStep implements StepHost, RunningStep {
             Job.class,
             Map.of(
                 "id", args -> jobId,
+                "arrayElement", args -> element,
+                "supplementaryGids", args -> supplementaryGids,
+                "groupNames",
+                    args ->
+                        slurm.namesOf(
+                            slurm.groups,
+                            Stream.concat(Stream.of(uid), supplementaryGids.stream()).toList()),
                 "uid", args -> uid,
                 "gid", args -> uid,
-                "userName", args -> Optional.of(uid == 1500 ? "alice" : "bob"),
+                "userName", args -> slurm.namesOf(slurm.users, List.of(uid)).stream().findFirst(),
                 "memory", args -> JobMemory.ofSlurm(jobMem),
                 "cores", args -> new JobCores(IdSet.parse("0"), IdSet.parse(jobCpus)),
                 "record", args -> record()));
@@ -163,33 +193,59 @@ final class FakeStep implements StepHost, RunningStep {
         fake(
             Step.class,
             Map.of(
-                "id", args -> stepId,
-                "memory", args -> StepMemory.ofSlurm(stepMem),
-                "cores", args -> new StepCores(IdSet.parse("0"), IdSet.parse(stepCpus)),
-                "slurmstepdPid", args -> stepd,
-                "nodeId", args -> 0,
-                "nodeCount", args -> nodeCount));
+                "id",
+                args -> stepId,
+                "memory",
+                args -> StepMemory.ofSlurm(stepMem),
+                "cores",
+                args -> new StepCores(IdSet.parse("0"), IdSet.parse(stepCpus)),
+                "slurmstepdPid",
+                args -> stepd,
+                "nodeId",
+                args -> nodeId,
+                "localTaskCount",
+                args -> taskCount,
+                "totalTaskCount",
+                args -> taskCount * nodeCount,
+                "nodeCount",
+                args -> nodeCount));
     Environment variables =
         fake(
             Environment.class,
             Map.of(
-                "set", args -> environment.put((String) args[0], (String) args[1]),
-                "unset", args -> environment.remove((String) args[0])));
+                "get",
+                args -> Optional.ofNullable(environment.get((String) args[0])).map(Bytes::of),
+                "set",
+                args -> environment.put((String) args[0], (String) args[1]),
+                "unset",
+                args -> environment.remove((String) args[0])));
     return fake(
         AnyHook.class,
         Map.of(
-            "job", args -> job,
-            "step", args -> step,
-            "task", args -> task,
-            "tasks", args -> tasks,
-            "nodeName", args -> "node1",
-            "running", args -> this,
-            "environment", args -> variables,
-            "tell", args -> told.add((String) args[0]),
-            "options", args -> new FencePlugin.Options(taskMemory, minTaskMemory, onOom, report)));
+            "job",
+            args -> job,
+            "step",
+            args -> step,
+            "task",
+            args -> task,
+            "tasks",
+            args -> tasks,
+            "nodeName",
+            args -> nodeName,
+            "setRlimit",
+            args -> hardLimits.put((Rlimit) args[0], (OptionalLong) args[2]),
+            "running",
+            args -> this,
+            "environment",
+            args -> variables,
+            "tell",
+            args -> told.add((String) args[0]),
+            "options",
+            args -> new FencePlugin.Options(taskMemory, minTaskMemory, onOom, report)));
   }
 
-  private JobRecord record() {
+  JobRecord record() {
+    slurm.calls.add("whole record");
     if (controllerDown) {
       throw new Refusal("the controller did not answer");
     }
@@ -234,8 +290,18 @@ final class FakeStep implements StepHost, RunningStep {
   }
 
   @Override
-  public void failStep() {
+  public void markOutOfMemory() {
     failed = true;
+  }
+
+  @Override
+  public void writeBeforeTaskEpilog(Path file, String value) {
+    epilogWrites.add(Map.entry(file, value));
+  }
+
+  @Override
+  public Slurm slurm() {
+    return slurm;
   }
 
   @Override

@@ -175,7 +175,7 @@ class KillsTest {
                   node.kernel.isAlive(step.stepd)))
           .containsExactly(taskLives, otherLives, true);
       step.end();
-      assertThat(step.failed).isEqualTo(!taskLives);
+      assertThat(step.failed).isTrue();
       assertThat(String.join("", step.cancelled)).isEqualTo(cancelled);
       assertThat(step.told).singleElement().asString().contains("of rank 1");
     }
@@ -198,7 +198,10 @@ class KillsTest {
     node.machine.cgroups().attach(adopted, placeholder);
     node.oomKill(node.kernel.fork(placeholder), extern.fence.stepCgroup(), true);
     extern.end();
-    assertThat(extern.told).hasSize(1);
+    assertThat(extern.slurm.calls)
+        .singleElement()
+        .asString()
+        .contains("notify job 1", "was killed");
     assertThat(node.kernel.isAlive(placeholder)).isTrue();
   }
 

@@ -5,6 +5,7 @@ import java.util.concurrent.Callable;
 import org.stepfence.bridge.config.Trust;
 import org.stepfence.cli.control.Sweep;
 import org.stepfence.cli.output.Exit;
+import org.stepfence.cli.output.Failure;
 import org.stepfence.cli.slurm.SiteConfig;
 import org.stepfence.proctrack.node.Sweeper;
 import org.stepfence.proctrack.rules.Rules;
@@ -18,7 +19,7 @@ import picocli.CommandLine.ParentCommand;
     name = "sweep",
     description = {
       "End the processes, and remove the cgroups and state, that jobs which are over have left on this machine.",
-      "A job is swept only if none of its steps runs here and squeue says that it is over."
+      "A job is swept only if none of its steps runs here and squeue says that it is over, or no longer on this node."
     })
 final class SweepCommand implements Callable<Integer> {
   @SuppressWarnings("NullAway.Init") // By picocli.
@@ -30,12 +31,23 @@ final class SweepCommand implements Callable<Integer> {
       description = "Say what would be swept, and leave it.")
   private boolean dryRun;
 
+  @Option(
+      names = "--wait",
+      description = "Sweep only the jobs whose slurmstepd has died, and wait until each is over.")
+  private boolean waits;
+
   @Mixin private JsonOption json = new JsonOption();
 
   @Override
-  public Integer call() throws ConfigException {
+  public Integer call() throws ConfigException, InterruptedException {
+    if (waits && dryRun) {
+      throw new Failure(
+          Exit.USAGE, "cannot use --wait with --dry-run: it would wait for ever; leave one out");
+    }
     Sweeper sweeper = new Sweeper(main.asRoot("sweep"), rules());
-    Sweep sweep = Sweep.run(sweeper, main.surroundings().controller(), dryRun);
+    Sweeper.SlurmController controller = main.surroundings().controller();
+    Sweep sweep =
+        waits ? Sweep.awaitingOrphans(sweeper, controller) : Sweep.run(sweeper, controller, dryRun);
     if (json.wanted) {
       main.output().json(sweep);
     } else {

@@ -58,7 +58,7 @@ final class Fixture implements Surroundings {
   final Path folder;
   final Map<Long, String> users = new HashMap<>(Map.of(0L, "root", ALICE, "alice", BOB, "bob"));
   long uid;
-  Sweeper.SlurmController controller = job -> true;
+  Sweeper.SlurmController controller = jobs -> jobs;
   private final Machine machine;
 
   Fixture(FakeKernel.Version version, Path folder) {

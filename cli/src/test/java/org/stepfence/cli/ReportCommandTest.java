@@ -21,6 +21,7 @@ class ReportCommandTest {
         "2026-01-02T03:04:05Z",
         "node1",
         job,
+        null,
         step,
         Fixture.ALICE,
         1,

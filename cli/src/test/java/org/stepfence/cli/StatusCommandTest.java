@@ -60,7 +60,7 @@ class StatusCommandTest {
   }
 
   @Test
-  void marksWhatIsFrozenOrphanedIdleOrNotEnforced() {
+  void marksWhatIsFrozenOrphanedOrNotEnforcedAndLeavesOutJobsThatMayBeOver() {
     Fixture machine = new Fixture(FakeKernel.Version.V1, folder);
     Steps.Started step = new Steps(machine).start(Fixture.ALICE, 7, "batch", 200);
     machine.run("signal", "7", "STOP");
@@ -71,12 +71,12 @@ class StatusCommandTest {
         .job("node1", 9)
         .save(new JobState(4242, Instant.now(), Lines.rules("Enforce=no").forNode("node1")));
 
+    store.job("node1", 9).addUnfenced(machine.kernel.spawn(), machine.machine().proc());
+
     assertThat(machine.run("status").rows())
+        .noneMatch(row -> row.startsWith("job 8"))
         .anyMatch(row -> row.startsWith("step batch") && row.endsWith("frozen, slurmstepd is gone"))
-        .contains(
-            "user uid 4242 - - - - -",
-            "job 8 - - - - - no step runs",
-            "job 9 - - - - - Enforce=no");
+        .contains("user uid 4242 - - - - -", "job 9 - - - - - Enforce=no");
   }
 
   @Test

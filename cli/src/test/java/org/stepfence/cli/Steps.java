@@ -70,7 +70,8 @@ final class Steps {
             key.stepId(),
             StepMemory.ofSlurm(stepMib),
             new StepCores(IdSet.parse("0"), IdSet.parse("0-1")),
-            List.of(0, 1));
+            List.of(0, 1),
+            false);
     Plan plan =
         Planner.plan(
             allocation,

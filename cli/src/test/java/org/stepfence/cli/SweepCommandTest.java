@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.stepfence.proctrack.kernel.FakeKernel;
+import org.stepfence.proctrack.state.JobFolder;
 
 class SweepCommandTest {
   private Fixture machine;
@@ -49,7 +51,7 @@ class SweepCommandTest {
 
   @Test
   void sparesAJobThatIsNotOver() {
-    machine.controller = job -> false;
+    machine.controller = jobs -> List.of();
     assertThat(machine.run("sweep").exit()).isZero();
     assertThat(orphan.pids()).allMatch(machine.kernel::isAlive);
   }
@@ -57,10 +59,10 @@ class SweepCommandTest {
   @Test
   void aSilentControllerIsAskedOnceAndFailsTheSweep() {
     machine.kernel.exit(live.state().slurmstepd());
-    List<Long> asked = new ArrayList<>();
+    List<List<Long>> asked = new ArrayList<>();
     machine.controller =
-        job -> {
-          asked.add(job);
+        jobs -> {
+          asked.add(jobs.stream().map(JobFolder::id).toList());
           throw new IOException("no answer");
         };
     Fixture.Result result = machine.run("sweep");
@@ -69,7 +71,18 @@ class SweepCommandTest {
     assertThat(result.rows())
         .hasSize(2)
         .allMatch(row -> row.contains("left alone") && row.contains("no answer"));
-    assertThat(asked).containsExactly(7L);
+    assertThat(asked).containsExactly(List.of(7L, 8L));
     assertThat(orphan.pids()).allMatch(machine.kernel::isAlive);
+  }
+
+  @Test
+  void waitingAsksAgainUntilTheJobOfADeadSlurmstepdIsOver() {
+    Iterator<Boolean> over = List.of(false, true).iterator();
+    machine.controller = jobs -> over.next() ? jobs : List.of();
+
+    assertThat(machine.run("sweep", "--wait").out()).startsWith("node1: job 7: over; ended 2");
+    assertThat(over.hasNext()).isFalse();
+    assertThat(live.pids()).allMatch(machine.kernel::isAlive);
+    assertThat(machine.run("sweep", "--wait", "--dry-run").exit()).isEqualTo(2);
   }
 }

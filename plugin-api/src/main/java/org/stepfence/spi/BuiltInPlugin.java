@@ -10,6 +10,12 @@ public interface BuiltInPlugin extends Plugin {
    */
   void hookTimed(String hook, long nanos);
 
+  /**
+   * A task has ended. Called at least for the first task to end on this node, the first to fail and
+   * the last, before any plugin's {@code lastTaskExit}.
+   */
+  default void taskEnded(boolean first, boolean failed) {}
+
   /** Some plugin refused the step. Called at most once, before {@code exit}. */
   void refused();
 

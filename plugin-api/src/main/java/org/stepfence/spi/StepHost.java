@@ -1,5 +1,6 @@
 package org.stepfence.spi;
 
+import java.nio.file.Path;
 import org.stepfence.api.Fence;
 
 /** The bridge, as the built-in plugin sees it for one step. Usable from any thread. */
@@ -13,11 +14,17 @@ public interface StepHost {
   /** Queues the site plugins' {@code memoryKill} hooks, which run before their {@code exit}. */
   void memoryKill(KillNotice kill);
 
+  /** While a task's exit is handled: Slurm is to see that task as out of memory. */
+  void markOutOfMemory();
+
   /**
-   * During {@code lastTaskExit}: if all of the step's tasks on this node exited 0, Slurm is to see
-   * the last one as killed.
+   * During {@code taskPostFork}: each task's epilog is first to write this value, as root. The
+   * file's folder is made if it is missing.
    */
-  void failStep();
+  void writeBeforeTaskEpilog(Path file, String value);
+
+  /** Slurm, through this step's shim. */
+  Slurm slurm();
 
   /** Writes one line to this step's slurmd log at info level, and not to the user. */
   void log(String line);

@@ -90,7 +90,12 @@ final class StepRun {
             launched
                 ? job.endings.getOrDefault(task.globalId(), new ExitStatus.Exited(0))
                 : new ExitStatus.Exited(1);
-        ending.taskExit(call(), task.localId(), status, task.localId() == tasks.size() - 1);
+        ending.taskExit(
+            call(),
+            task.localId(),
+            status,
+            task.localId() == 0,
+            task.localId() == tasks.size() - 1);
       }
       stepd.reachesUser = id == StepId.Special.BATCH;
       ending.exit(call());

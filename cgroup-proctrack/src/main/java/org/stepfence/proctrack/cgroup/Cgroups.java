@@ -108,6 +108,11 @@ public abstract sealed class Cgroups permits CgroupsV1, CgroupsV2 {
 
   public abstract Optional<Size> memoryLimit(Path cgroup);
 
+  /** The use above which the kernel slows a cgroup down. Only v2 has one. */
+  public Optional<Size> memoryHigh(Path cgroup) {
+    return size(cgroup.resolve("memory.high"));
+  }
+
   /** Sets or lifts the limit on RAM alone. */
   public abstract void setMemoryLimit(Path cgroup, Optional<Size> limit);
 
@@ -145,6 +150,9 @@ public abstract sealed class Cgroups permits CgroupsV1, CgroupsV2 {
   /** Gives a cgroup these CPUs, and its parent's memory nodes. */
   public abstract void setCpus(Path cgroup, IdSet cpus);
 
+  /** Gives a cgroup all that its parent has now, where the kernel does not do so by itself. */
+  public abstract void followParentsCpuset(Path cgroup);
+
   /** Asks for a freeze or thaw; a freeze takes a while. */
   public abstract void setFrozen(Path cgroup, boolean frozen);
 
@@ -163,6 +171,11 @@ public abstract sealed class Cgroups permits CgroupsV1, CgroupsV2 {
 
   public void setProcessLimit(Path cgroup, long limit) {
     kernel.write(cgroup.resolve("pids.max"), Long.toString(limit));
+  }
+
+  /** How many forks a limit has refused. Which cgroup counts one depends on the kernel. */
+  public long refusedForks(Path cgroup) {
+    return kernel.field(cgroup.resolve("pids.events"), "max").orElse(0);
   }
 
   /** Processes and threads, as {@code pids.max} counts them. */

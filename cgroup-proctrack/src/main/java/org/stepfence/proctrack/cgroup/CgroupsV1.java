@@ -123,6 +123,14 @@ final class CgroupsV1 extends Cgroups {
     writeIfDifferent(cgroup.resolve("cpuset.cpus"), cpus.toString());
   }
 
+  // v1 takes a CPU or memory node that goes offline out of every cpuset, and never puts it back.
+  @Override
+  public void followParentsCpuset(Path cgroup) {
+    for (String file : List.of("cpuset.mems", "cpuset.cpus")) {
+      writeIfDifferent(cgroup.resolve(file), kernel.read(parent(cgroup).resolve(file)).orElse(""));
+    }
+  }
+
   @Override
   public void setFrozen(Path cgroup, boolean frozen) {
     kernel.write(cgroup.resolve("freezer.state"), frozen ? "FROZEN" : "THAWED");

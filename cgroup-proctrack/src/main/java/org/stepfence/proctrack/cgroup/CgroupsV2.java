@@ -148,6 +148,9 @@ final class CgroupsV2 extends Cgroups {
   }
 
   @Override
+  public void followParentsCpuset(Path cgroup) {}
+
+  @Override
   public void setFrozen(Path cgroup, boolean frozen) {
     kernel.write(cgroup.resolve("cgroup.freeze"), frozen ? "1" : "0");
   }

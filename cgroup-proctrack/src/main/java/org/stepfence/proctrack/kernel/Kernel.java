@@ -11,6 +11,7 @@ import java.util.function.Supplier;
 /** The cgroup and proc file systems, and signals. Failures are {@link KernelException}s. */
 public interface Kernel {
   int SIGKILL = 9;
+  int SIGTERM = 15;
 
   /** The running kernel. */
   static Kernel real() {

@@ -4,19 +4,51 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.StringTokenizer;
+import org.stepfence.api.IdSet;
 import org.stepfence.api.Size;
 
-/** Facts from {@code /proc}. */
+/** Facts from {@code /proc} and {@code /sys}. */
 public record Proc(Kernel kernel) {
   private static final long PF_EXITING = 4;
+  private static final String RSS_LIMIT = "Max resident set";
   private static final int TICKS_PER_SECOND = 100;
 
   private static Path file(long pid, String name) {
     return Path.of("/proc", Long.toString(pid), name);
   }
 
+  /** The memory that jobs can have, which leaves out reserved huge pages. */
   public Size ram() {
-    return new Size(1024 * kernel.field(Path.of("/proc/meminfo"), "MemTotal:").orElseThrow());
+    String meminfo = kernel.read(Path.of("/proc/meminfo")).orElse("");
+    long total = Kernel.field(meminfo, "MemTotal:").orElseThrow();
+    return new Size(1024 * (total - Kernel.field(meminfo, "Hugetlb:").orElse(0)));
+  }
+
+  /** The memory of some NUMA nodes together. */
+  public Size ramOf(IdSet numaNodes) {
+    long kibibytes = 0;
+    for (int node : numaNodes.stream().toArray()) {
+      Path file = Path.of("/sys/devices/system/node/node" + node, "meminfo");
+      kibibytes += kernel.field(file, "Node " + node + " MemTotal:").orElse(0);
+    }
+    return new Size(1024 * kibibytes);
+  }
+
+  /** The hard {@code RLIMIT_RSS} in bytes, or the largest number if there is none. */
+  public long hardRssLimit(long pid) {
+    String limits = kernel.read(file(pid, "limits")).orElse("");
+    int line = limits.indexOf(RSS_LIMIT);
+    if (line < 0) {
+      return Long.MAX_VALUE;
+    }
+    StringTokenizer softAndHard = new StringTokenizer(limits.substring(line + RSS_LIMIT.length()));
+    softAndHard.nextToken();
+    try {
+      return Long.parseLong(softAndHard.nextToken());
+    } catch (NumberFormatException unlimited) {
+      return Long.MAX_VALUE;
+    }
   }
 
   /** How many processes the kernel has killed for memory since it booted. */

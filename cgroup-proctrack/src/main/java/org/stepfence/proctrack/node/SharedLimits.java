@@ -19,15 +19,16 @@ import org.stepfence.proctrack.tree.Branch;
  */
 public record SharedLimits(Machine machine, Branch memory, Plan plan) {
   /**
-   * Lifts what we set once no job is left, so that none of it outlives our removal. Takes the lock.
+   * Lifts what we set once no step is left, so that none of it outlives our removal. Takes the
+   * lock.
    */
-  static void liftIfIdle(Machine machine) {
+  public static void liftIfIdle(Machine machine) {
     Store store = machine.store();
     if (store.sharedLimits().isEmpty()) {
       return;
     }
     try (Locks.Held held = store.locks().tree()) {
-      if (!store.hasJobs()) {
+      if (!store.hasSteps()) {
         for (Map.Entry<Path, Size> ours : store.sharedLimits().entrySet()) {
           if (machine.cgroups().memoryLimit(ours.getKey()).equals(Optional.of(ours.getValue()))) {
             machine.cgroups().setMemoryLimit(ours.getKey(), Optional.empty());

@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.stepfence.api.NodeFault;
 import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Patience;
 import org.stepfence.proctrack.rules.JobRules;
 import org.stepfence.proctrack.rules.Rules;
@@ -27,8 +28,8 @@ public record Sweeper(Machine machine, Rules rules) {
 
   /** The controller, as far as a sweep needs it. */
   public interface SlurmController {
-    /** Throws on any doubt. */
-    boolean isOver(long job) throws IOException;
+    /** Those of the jobs that have left their node. Throws on any doubt. */
+    List<JobFolder> over(List<JobFolder> jobs) throws IOException;
   }
 
   /** What became of a job that has no running step. */
@@ -48,7 +49,7 @@ public record Sweeper(Machine machine, Rules rules) {
    *
    * @param processes those that the job had left
    * @param cgroups those of our own that it had left
-   * @param doubt why the controller could not be asked
+   * @param reason why it is in doubt or stuck, where that is known
    */
   public record Outcome(
       String node,
@@ -56,7 +57,7 @@ public record Sweeper(Machine machine, Rules rules) {
       Verdict verdict,
       Set<Long> processes,
       Set<Path> cgroups,
-      Optional<String> doubt) {}
+      Optional<String> reason) {}
 
   /** The jobs that have state or cgroups of ours, but no running step. */
   public List<JobFolder> idleJobs() {
@@ -67,30 +68,64 @@ public record Sweeper(Machine machine, Rules rules) {
       ownTree(rules.forNode(node), node).ifPresent(tree -> ids.addAll(tree.jobs()));
       ids.stream()
           .map(id -> machine.store().job(node, id))
-          .filter(job -> !anyIsLive(job.steps()))
+          .filter(job -> !job.isLive(machine.proc()))
           .forEach(idle::add);
     }
     return idle;
   }
 
-  /** Sweeps a job if the controller says that it is over. */
-  public Outcome sweep(JobFolder job, SlurmController controller, boolean dryRun) {
+  /** The idle jobs of which a step did not clean up, as when its slurmstepd died. */
+  public List<JobFolder> orphanedJobs() {
+    return idleJobs().stream().filter(JobFolder::hasSteps).toList();
+  }
+
+  /** Whether a step has been left behind by its slurmstepd, even in a job that has live ones. */
+  public boolean hasDeadSteps() {
+    return machine.store().nodes().stream()
+        .flatMap(node -> machine.store().jobs(node).stream())
+        .flatMap(job -> job.steps().stream())
+        .anyMatch(step -> !step.isLive(machine.proc()));
+  }
+
+  /** Sweeps those of the jobs that the controller says are over. */
+  public List<Outcome> sweep(List<JobFolder> jobs, SlurmController controller, boolean dryRun) {
+    Set<JobFolder> over;
     try {
-      return controller.isOver(job.id())
-          ? clear(job, dryRun)
-          : untouched(job, Verdict.SPARED, Optional.empty());
+      over = jobs.isEmpty() ? Set.of() : Set.copyOf(controller.over(jobs));
     } catch (IOException e) {
-      return untouched(job, Verdict.IN_DOUBT, Optional.of(String.valueOf(e.getMessage())));
+      Optional<String> doubt = Optional.of(String.valueOf(e.getMessage()));
+      return jobs.stream().map(job -> untouched(job, Verdict.IN_DOUBT, doubt)).toList();
     }
+    return jobs.stream()
+        .map(
+            job ->
+                over.contains(job)
+                    ? clear(job, dryRun)
+                    : untouched(job, Verdict.SPARED, Optional.empty()))
+        .toList();
   }
 
   /** Sweeps a job that is known to be over, unless a step of it runs after all. */
   public Outcome clear(JobFolder job, boolean dryRun) {
+    try {
+      Outcome outcome = clearRun(job, dryRun);
+      if (outcome.verdict() == Verdict.SWEPT) {
+        job.removeShimFiles();
+        SharedLimits.liftIfIdle(machine);
+      }
+      return outcome;
+    } catch (KernelException e) {
+      return untouched(job, Verdict.STUCK, Optional.of(String.valueOf(e.getMessage())));
+    }
+  }
+
+  /** The same, for the earlier run of a job that is starting again under its id. */
+  public Outcome clearRun(JobFolder job, boolean dryRun) {
     try (Locks.Held held = machine.store().locks().job(job.id())) {
-      List<StepState> steps = job.steps();
-      if (anyIsLive(steps)) {
+      if (job.isLive(machine.proc())) {
         return untouched(job, Verdict.SPARED, Optional.empty());
       }
+      List<StepState> steps = job.steps();
       Set<Path> tracked = new TreeSet<>();
       Set<Path> ownJobs = new TreeSet<>();
       find(job, steps, tracked, ownJobs);
@@ -102,7 +137,6 @@ public record Sweeper(Machine machine, Rules rules) {
           dryRun ? Verdict.WOULD_SWEEP : remove(tracked, ownJobs) ? Verdict.SWEPT : Verdict.STUCK;
       if (verdict == Verdict.SWEPT) {
         job.remove();
-        SharedLimits.liftIfIdle(machine);
       }
       return new Outcome(job.node(), job.id(), verdict, processes, ownJobs, Optional.empty());
     }
@@ -160,16 +194,7 @@ public record Sweeper(Machine machine, Rules rules) {
     return gone;
   }
 
-  private boolean anyIsLive(List<StepState> steps) {
-    for (StepState step : steps) {
-      if (step.isLive(machine.proc())) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  private static Outcome untouched(JobFolder job, Verdict verdict, Optional<String> doubt) {
-    return new Outcome(job.node(), job.id(), verdict, Set.of(), Set.of(), doubt);
+  private static Outcome untouched(JobFolder job, Verdict verdict, Optional<String> reason) {
+    return new Outcome(job.node(), job.id(), verdict, Set.of(), Set.of(), reason);
   }
 }

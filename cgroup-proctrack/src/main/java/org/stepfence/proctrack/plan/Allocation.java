@@ -10,7 +10,9 @@ import org.stepfence.api.StepMemory;
 /**
  * What Slurm gave a step and its job on this node.
  *
- * @param ranks the global id of each task on this node, by local id
+ * @param ranks the {@code SLURM_PROCID} of each task on this node, by local id
+ * @param launcherDaemon whether the task is no rank but an MPI launcher's daemon, with ranks below
+ *     it
  */
 public record Allocation(
     JobMemory jobMemory,
@@ -18,4 +20,5 @@ public record Allocation(
     StepId stepId,
     StepMemory stepMemory,
     StepCores stepCores,
-    List<Integer> ranks) {}
+    List<Integer> ranks,
+    boolean launcherDaemon) {}

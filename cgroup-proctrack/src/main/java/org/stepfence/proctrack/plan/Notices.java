@@ -15,7 +15,7 @@ public final class Notices {
       return Optional.empty();
     }
     Size promised = plan.promised().get();
-    Optional<Limit> atFault = plan.step();
+    Optional<Limit> atFault = plan.effectiveStep();
     long left =
         atFault.isEmpty() ? Long.MAX_VALUE : atFault.get().size().bytes() / plan.tasks().size();
     String sharing =

@@ -8,12 +8,16 @@ import org.stepfence.api.Size;
 import org.stepfence.proctrack.rules.OomPolicy;
 
 /**
- * The limits of every level that a step touches. From the job down, each is the effective one: the
- * tightest of its own and all above it. Empty means no limit.
+ * The limits of every level that a step touches. From the job down, each is the tightest of its own
+ * and all above it. Empty means no limit. These are the limits at which the kernel kills; the
+ * effective ones also heed where Slurm has it slow a job down.
  *
  * @param tasks by local id
+ * @param jobHigh Slurm's {@code memory.high}, which we never write
+ * @param stepHigh likewise for the step
  * @param swap what the job may use beyond its limit
  * @param promised the memory that each task was promised
+ * @param killsTasks whether a kill takes its task with it at once
  */
 public record Plan(
     Optional<Limit> node,
@@ -21,14 +25,30 @@ public record Plan(
     Optional<Limit> job,
     Optional<Limit> step,
     List<Optional<Limit>> tasks,
+    Optional<Limit> jobHigh,
+    Optional<Limit> stepHigh,
     Optional<Size> swap,
+    boolean constrainCores,
     IdSet jobCpus,
     IdSet stepCpus,
     Optional<Integer> maxProcesses,
     Optional<Size> promised,
     OomPolicy onOom,
+    boolean killsTasks,
     boolean report,
     Optional<Double> warnAtPercent) {
+
+  public Optional<Limit> effectiveJob() {
+    return Limit.tighter(jobHigh, job);
+  }
+
+  public Optional<Limit> effectiveStep() {
+    return Limit.tighter(Limit.tighter(stepHigh, jobHigh), step);
+  }
+
+  public Optional<Limit> effectiveTask(int localId) {
+    return Limit.tighter(tasks.get(localId), effectiveStep());
+  }
 
   /** Whether some task has a limit of its own. */
   public boolean limitsTasks() {

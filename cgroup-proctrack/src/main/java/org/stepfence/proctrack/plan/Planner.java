@@ -28,11 +28,20 @@ public final class Planner {
     Optional<Limit> job =
         Limit.tighter(jobLimit(allocation.jobMemory(), rules, ground), Limit.tighter(user, node));
     Optional<Limit> step = Limit.tighter(stepLimit(allocation.stepMemory(), ground), job);
-    boolean hasRanks = allocation.stepId() instanceof StepId.Numbered;
+    Optional<Limit> jobHigh =
+        high(allocation.jobMemory().size(), ground.slurmJobHigh(), LimitKind.JOB);
+    Optional<Limit> stepHigh =
+        high(allocation.stepMemory().size(), ground.slurmStepHigh(), LimitKind.STEP);
+    Optional<Limit> shared = Limit.tighter(Limit.tighter(stepHigh, jobHigh), step);
+    OomPolicy onOom = onOom(allocation, rules, request);
+    boolean hasRanks =
+        allocation.stepId() instanceof StepId.Numbered && !allocation.launcherDaemon();
     List<Optional<Limit>> tasks = new ArrayList<>();
     for (int rank : allocation.ranks()) {
       tasks.add(
-          hasRanks ? Limit.tighter(taskLimit(rank, allocation, step, rules, request), step) : step);
+          hasRanks
+              ? Limit.tighter(taskLimit(rank, allocation, shared, rules, request), step)
+              : step);
     }
     return new Plan(
         node,
@@ -40,12 +49,16 @@ public final class Planner {
         job,
         step,
         tasks,
+        jobHigh,
+        stepHigh,
         smaller(rules.swapCap(ground.ownTree()), ground.slurmSwap()),
+        rules.constrainCores(),
         allocation.jobCores().cpus(),
         allocation.stepCores().cpus(),
         rules.maxProcesses(),
         hasRanks ? request.minTaskMemory() : Optional.empty(),
-        onOom(allocation.stepId(), rules, request),
+        onOom,
+        killsTasks(allocation.stepId(), onOom),
         request.report().orElse(rules.report()),
         rules.warnAtPercent());
   }
@@ -70,6 +83,18 @@ public final class Planner {
     return allocation.isEmpty()
         ? Optional.empty()
         : Optional.of(new Limit(slurms.orElse(allocation.get()), kind, ALLOCATED));
+  }
+
+  private static Optional<Limit> high(
+      Optional<Size> allocation, Optional<Size> slurms, LimitKind kind) {
+    return slurms.isEmpty() ? Optional.empty() : allocated(allocation, slurms, kind);
+  }
+
+  /** Whether the tasks' limits depend on their ranks. */
+  public static boolean needsRanks(JobRules rules, Request request) {
+    return request.taskMemory().orElse(rules.defaultTaskMemory())
+            instanceof TaskMemory.ByRank byRank
+        && byRank.sizes().size() > 1;
   }
 
   private static Optional<Limit> cap(JobRules rules, Key key) {
@@ -113,9 +138,20 @@ public final class Planner {
     return a.isPresent() && (b.isEmpty() || a.get().compareTo(b.get()) < 0) ? a : b;
   }
 
-  // The extern step has no task, and Slurm needs it for as long as the job lives.
-  private static OomPolicy onOom(StepId step, JobRules rules, Request request) {
+  private static OomPolicy onOom(Allocation allocation, JobRules rules, Request request) {
     OomPolicy policy = rules.onOom().stricter(request.onOom().orElse(OomPolicy.PROCESS));
-    return step == StepId.Special.EXTERN && policy != OomPolicy.JOB ? OomPolicy.PROCESS : policy;
+    // The extern step has no task, and Slurm needs it for as long as the job lives.
+    boolean spared =
+        allocation.stepId() == StepId.Special.EXTERN
+            ? policy != OomPolicy.JOB
+            : allocation.launcherDaemon() && policy == OomPolicy.TASK;
+    return spared ? OomPolicy.PROCESS : policy;
+  }
+
+  // When its job is ended, a batch script gets Slurm's SIGTERM first, so that its traps can run.
+  private static boolean killsTasks(StepId step, OomPolicy policy) {
+    return policy == OomPolicy.JOB
+        ? step != StepId.Special.BATCH && step != StepId.Special.EXTERN
+        : policy != OomPolicy.PROCESS;
   }
 }

@@ -1,6 +1,7 @@
 package org.stepfence.proctrack.report;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** One line of the records. A component that is null was unknown, and is left out of the line. */
 public sealed interface Entry permits KillRecord, StepRecord {
@@ -11,6 +12,9 @@ public sealed interface Entry permits KillRecord, StepRecord {
 
   long job();
 
+  /** The id as Slurm shows it, for an array element or a component of a heterogeneous job. */
+  @Nullable String jobName();
+
   String step();
 
   long uid();
@@ -20,6 +24,10 @@ public sealed interface Entry permits KillRecord, StepRecord {
 
   /** The step, as a message starts. */
   default String where() {
-    return node() + ": job " + job() + " step " + step();
+    return where(node(), jobName() == null ? Long.toString(job()) : jobName(), step());
+  }
+
+  static String where(String node, String job, String step) {
+    return node + ": job " + job + " step " + step;
   }
 }

@@ -7,7 +7,6 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Size;
-import org.stepfence.proctrack.plan.Advice;
 import org.stepfence.proctrack.rules.OomPolicy;
 import org.stepfence.spi.Text;
 
@@ -22,6 +21,7 @@ public record KillRecord(
     String time,
     String node,
     long job,
+    @Nullable String jobName,
     String step,
     long uid,
     @Nullable Integer rank,
@@ -55,7 +55,7 @@ public record KillRecord(
       lines.add("  Files in /dev/shm or another tmpfs count as memory until they are removed.");
     }
     if (limit != null) {
-      lines.add("  " + Advice.toGetMore(limit.toLimit().kind(), limit.origin()));
+      lines.add("  " + limit.advice());
     }
     if (!ended.equals(OomPolicy.PROCESS.toString())) {
       lines.add("  The whole " + ended + " is ended with it.");
@@ -72,7 +72,7 @@ public record KillRecord(
 
   private String cause() {
     String peak = peakBytes == null ? "the peak is unknown" : "the peak was " + new Size(peakBytes);
-    return (limit == null ? "Which limit it hit is unknown" : "It hit " + limit.toLimit())
+    return (limit == null ? "Which limit it hit is unknown" : "It hit " + limit.text())
         + "; "
         + peak
         + ".";

@@ -27,6 +27,7 @@ public record StepRecord(
     String time,
     String node,
     long job,
+    @Nullable String jobName,
     String step,
     long uid,
     int tasks,

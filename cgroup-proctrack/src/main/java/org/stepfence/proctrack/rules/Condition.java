@@ -1,6 +1,5 @@
 package org.stepfence.proctrack.rules;
 
-import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
@@ -30,7 +29,13 @@ sealed interface Condition {
       }
       names.add(isCaseless(selector) ? name.strip().toLowerCase(Locale.ROOT) : name.strip());
     }
-    return new Names(selector, names);
+    Set<String> words = new LinkedHashSet<>();
+    for (String name : names) {
+      if (!HostList.isNumber(name)) {
+        words.add(name);
+      }
+    }
+    return new Names(selector, names, words);
   }
 
   // Slurm's database keeps these in lower case, however they were typed.
@@ -50,12 +55,18 @@ sealed interface Condition {
     }
   }
 
-  record Names(Selector selector, Set<String> names) implements Condition {
+  /**
+   * Matches by name or number.
+   *
+   * @param words the names that are no numbers, which alone need the name service
+   */
+  record Names(Selector selector, Set<String> names, Set<String> words) implements Condition {
     @Override
     public boolean holdsFor(Subject job) {
       return switch (selector) {
-        case USER -> names.contains(Long.toString(job.uid())) || has(job.userName());
-        case GROUP -> hasGid(job.gids()) || !Collections.disjoint(names, job.groupNames());
+        case USER ->
+            names.contains(Long.toString(job.uid())) || (!words.isEmpty() && job.isUser(words));
+        case GROUP -> hasGid(job.gids()) || (!words.isEmpty() && job.isInGroup(words));
         case PARTITION -> names.contains(job.record().partition());
         case ACCOUNT -> has(job.record().account());
         case QOS -> has(job.record().qos());
@@ -64,9 +75,7 @@ sealed interface Condition {
     }
 
     private boolean has(Optional<String> name) {
-      return name.isPresent()
-          && names.contains(
-              isCaseless(selector) ? name.get().toLowerCase(Locale.ROOT) : name.get());
+      return name.isPresent() && names.contains(name.get().toLowerCase(Locale.ROOT));
     }
 
     private boolean hasGid(List<Long> gids) {

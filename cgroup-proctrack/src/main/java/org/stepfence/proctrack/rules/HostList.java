@@ -6,7 +6,7 @@ import java.util.List;
 /**
  * Slurm's host lists, such as {@code node[01-16,20],gpu1}. Never expanded, so any size is cheap.
  */
-final class HostList {
+public final class HostList {
   private static final int MOST_DIGITS = 18;
 
   private sealed interface Part {}
@@ -27,7 +27,7 @@ final class HostList {
   private final List<List<Part>> patterns = new ArrayList<>();
 
   /** Throws {@link IllegalArgumentException} with the cause and the fix. */
-  HostList(String text) {
+  public HostList(String text) {
     List<Part> parts = new ArrayList<>();
     int at = 0;
     while (at <= text.length()) {
@@ -67,7 +67,7 @@ final class HostList {
     return new Numbers(ranges);
   }
 
-  private static boolean isNumber(String text) {
+  static boolean isNumber(String text) {
     for (int i = 0; i < text.length(); i++) {
       if (text.charAt(i) < '0' || text.charAt(i) > '9') {
         return false;
@@ -82,7 +82,7 @@ final class HostList {
     }
   }
 
-  boolean contains(String host) {
+  public boolean contains(String host) {
     for (List<Part> parts : patterns) {
       if (matches(parts, host)) {
         return true;

@@ -45,6 +45,10 @@ public record JobRules(Map<Key, Ruling> rulings, Optional<Cpus> cpus) {
     return Values.yesOrNo(value(Key.ENFORCE, "yes"));
   }
 
+  public boolean constrainCores() {
+    return Values.yesOrNo(value(Key.CONSTRAIN_CORES, "yes"));
+  }
+
   public TreeChoice tree() {
     return Values.choice(TreeChoice.values(), value(Key.TREE, "auto"));
   }

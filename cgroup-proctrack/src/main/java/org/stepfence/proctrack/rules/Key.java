@@ -10,6 +10,7 @@ public enum Key {
   TREE("Tree", EnumSet.of(Selector.NODE)),
   CGROUP_ROOT("CgroupRoot", EnumSet.of(Selector.NODE)),
   ENFORCE("Enforce"),
+  CONSTRAIN_CORES("ConstrainCores"),
   JOB_MEMORY_CAP_PER_NODE("JobMemoryCapPerNode"),
   JOB_MEMORY_CAP_PER_CPU("JobMemoryCapPerCPU"),
   DEFAULT_MEMORY_PER_CPU("DefaultMemoryPerCPU"),
@@ -60,7 +61,7 @@ public enum Key {
         switch (this) {
           case TREE -> Values.choice(TreeChoice.values(), value);
           case CGROUP_ROOT -> Values.cgroupRoot(value);
-          case ENFORCE, REPORT -> Values.yesOrNo(value);
+          case ENFORCE, CONSTRAIN_CORES, REPORT -> Values.yesOrNo(value);
           case JOB_MEMORY_CAP_PER_NODE,
               JOB_MEMORY_CAP_PER_CPU,
               DEFAULT_MEMORY_PER_CPU,

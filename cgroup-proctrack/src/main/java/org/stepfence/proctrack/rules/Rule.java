@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.stepfence.api.Refusal;
 import org.stepfence.spi.ConfigLine;
 import org.stepfence.spi.Text;
 
@@ -90,11 +91,20 @@ record Rule(String origin, List<Condition> conditions, Map<Key, Ruling> rulings)
         .toList();
   }
 
+  /** A fact that cannot be had refuses the job only if no other selector rules the line out. */
   boolean selects(Subject job) {
+    Refusal doubt = null;
     for (Condition condition : conditions) {
-      if (!condition.holdsFor(job)) {
-        return false;
+      try {
+        if (!condition.holdsFor(job)) {
+          return false;
+        }
+      } catch (Refusal e) {
+        doubt = e;
       }
+    }
+    if (doubt != null) {
+      throw doubt;
     }
     return true;
   }

@@ -48,6 +48,17 @@ public final class Rules {
     return JobRules.of(rulings, job);
   }
 
+  /** The job's {@code Enforce}, which needs only the facts that those lines select by. */
+  public boolean enforces(Subject job) {
+    for (Rule rule : strongestFirst) {
+      Ruling enforce = rule.rulings().get(Key.ENFORCE);
+      if (enforce != null && rule.selects(job)) {
+        return Values.yesOrNo(enforce.value());
+      }
+    }
+    return true;
+  }
+
   /** What holds for a job on this node that no other selector matches. */
   public JobRules forNode(String node) {
     Map<Key, Ruling> rulings = new EnumMap<>(Key.class);

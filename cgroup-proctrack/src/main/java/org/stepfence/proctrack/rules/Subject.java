@@ -1,5 +1,6 @@
 package org.stepfence.proctrack.rules;
 
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -19,4 +20,14 @@ public interface Subject {
   Set<String> groupNames();
 
   JobRecord record();
+
+  /** Whether the job's user has one of these names. Throws {@link Refusal} if nobody can tell. */
+  default boolean isUser(Set<String> names) {
+    return userName().isPresent() && names.contains(userName().get());
+  }
+
+  /** The same, for any of the job's groups. */
+  default boolean isInGroup(Set<String> names) {
+    return !Collections.disjoint(names, groupNames());
+  }
 }

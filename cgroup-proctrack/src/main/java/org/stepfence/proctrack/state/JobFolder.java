@@ -9,16 +9,21 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import org.stepfence.api.StepId;
+import org.stepfence.proctrack.kernel.Proc;
 
 /** One job's state on one node: its rules, its steps, and marks of what has happened to it. */
 public record JobFolder(String node, long id, Path folder) {
   private static final String STEP = "step_";
+  private static final String UNFENCED = "unfenced_";
 
   /** What a job's steps remember for each other. */
   public enum Mark {
     TOLD_OF_CAP,
     WARNED,
-    HAD_KILL
+    HAD_KILL,
+    TOLD_OF_PROCESS_LIMIT,
+    /** The batch or extern step has ended, so the last step to end clears the job. */
+    OVER
   }
 
   public Optional<JobState> state() {
@@ -60,6 +65,53 @@ public record JobFolder(String node, long id, Path folder) {
     folder.resolve(STEP + step).toFile().delete();
   }
 
+  /** Notes that a step runs which has no state, as under {@code Enforce=no}. */
+  public void addUnfenced(long slurmstepd, Proc proc) {
+    try {
+      unfenced(slurmstepd, proc).createNewFile();
+    } catch (IOException e) {
+      // The job is then only missing from the status.
+    }
+  }
+
+  public void removeUnfenced(long slurmstepd, Proc proc) {
+    unfenced(slurmstepd, proc).delete();
+  }
+
+  private File unfenced(long slurmstepd, Proc proc) {
+    return folder
+        .resolve(UNFENCED + slurmstepd + "_" + proc.startTime(slurmstepd).orElse(0))
+        .toFile();
+  }
+
+  /** Whether some step's slurmstepd still runs, fenced or not. */
+  public boolean isLive(Proc proc) {
+    for (String name : Store.names(folder)) {
+      if (name.startsWith(UNFENCED)) {
+        long slurmstepd = Long.parseLong(name, UNFENCED.length(), name.lastIndexOf('_'), 10);
+        if (unfenced(slurmstepd, proc).getName().equals(name)) {
+          return true;
+        }
+      } else if (name.startsWith(STEP)) {
+        Optional<StepState> step = StepId.parse(name.substring(STEP.length())).flatMap(this::step);
+        if (step.isPresent() && step.get().isLive(proc)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  /** Whether some fenced step has yet to be cleaned up, live or not. */
+  public boolean hasSteps() {
+    for (String name : Store.names(folder)) {
+      if (name.startsWith(STEP)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** Sets a mark, and says whether this is the first time. */
   public boolean mark(Mark mark) {
     try {
@@ -82,7 +134,10 @@ public record JobFolder(String node, long id, Path folder) {
       folder.resolve(name).toFile().delete();
     }
     folder.toFile().delete();
-    // The shim removes its own files in the epilog, but a swept job may have had none.
+  }
+
+  /** For a job that is over. Those of a requeued job may be the next run's already. */
+  public void removeShimFiles() {
     for (String suffix : List.of(".record", ".refusal")) {
       folder.resolveSibling("../shim/" + id + suffix).toFile().delete();
     }

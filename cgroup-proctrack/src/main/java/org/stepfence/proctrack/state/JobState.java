@@ -13,8 +13,23 @@ import org.stepfence.proctrack.rules.Ruling;
  * What a job keeps on a node from its first step to its end.
  *
  * @param firstSeen when its first step started
+ * @param restartCount which run of a requeued job this is, if a step has said
+ * @param name its id as Slurm shows it, if a step has said
  */
-public record JobState(long uid, Instant firstSeen, JobRules rules) {
+public record JobState(
+    long uid,
+    Instant firstSeen,
+    JobRules rules,
+    Optional<Long> restartCount,
+    Optional<String> name) {
+  public JobState(long uid, Instant firstSeen, JobRules rules) {
+    this(uid, firstSeen, rules, Optional.empty(), Optional.empty());
+  }
+
+  public JobState describedAs(long restarts, String shown) {
+    return new JobState(uid, firstSeen, rules, Optional.of(restarts), Optional.of(shown));
+  }
+
   Map<String, String> fields() {
     Map<String, String> fields = new LinkedHashMap<>();
     fields.put("uid", Long.toString(uid));
@@ -26,6 +41,12 @@ public record JobState(long uid, Instant firstSeen, JobRules rules) {
     if (rules.cpus().isPresent()) {
       fields.put("cpus_on_node", Integer.toString(rules.cpus().get().onNode()));
       fields.put("cpus", Integer.toString(rules.cpus().get().total()));
+    }
+    if (restartCount.isPresent()) {
+      fields.put("restart_count", restartCount.get().toString());
+    }
+    if (name.isPresent()) {
+      fields.put("name", name.get());
     }
     return fields;
   }
@@ -45,9 +66,12 @@ public record JobState(long uid, Instant firstSeen, JobRules rules) {
                     Integer.parseInt(StateFile.required(fields, "cpus_on_node")),
                     Integer.parseInt(fields.get("cpus"))))
             : Optional.empty();
+    String restarts = fields.get("restart_count");
     return new JobState(
         Long.parseLong(StateFile.required(fields, "uid")),
         Instant.ofEpochMilli(Long.parseLong(StateFile.required(fields, "first_seen"))),
-        new JobRules(rulings, cpus));
+        new JobRules(rulings, cpus),
+        restarts == null ? Optional.empty() : Optional.of(Long.valueOf(restarts)),
+        Optional.ofNullable(fields.get("name")));
   }
 }

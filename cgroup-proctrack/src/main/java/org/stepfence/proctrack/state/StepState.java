@@ -37,13 +37,13 @@ public record StepState(
     Map<String, Limit> limits = new LinkedHashMap<>();
     put(limits, "node", plan.node());
     put(limits, "user", plan.user());
-    put(limits, "job", plan.job());
-    put(limits, "step", plan.step());
+    put(limits, "job", plan.effectiveJob());
+    put(limits, "step", plan.effectiveStep());
     for (int i = 0; i < ranks.size(); i++) {
       put(
           limits,
           "task_" + ranks.get(i),
-          plan.tasks().get(i).filter(limit -> limit.kind() == LimitKind.TASK));
+          plan.effectiveTask(i).filter(limit -> limit.kind() == LimitKind.TASK));
     }
     return new StepState(
         key,
@@ -65,6 +65,19 @@ public record StepState(
   /** Whether the step's slurmstepd still runs. */
   public boolean isLive(Proc proc) {
     return proc.startTime(slurmstepd).equals(OptionalLong.of(slurmstepdStart));
+  }
+
+  /** With every rank raised alike, so that the first is this one. */
+  public StepState withFirstRank(int first) {
+    int shift = first - ranks.get(0);
+    Map<String, Limit> shifted = new LinkedHashMap<>(limits);
+    ranks.forEach(rank -> shifted.remove("task_" + rank));
+    for (int rank : ranks) {
+      put(shifted, "task_" + (rank + shift), Optional.ofNullable(limits.get("task_" + rank)));
+    }
+    List<Integer> raised = ranks.stream().map(rank -> rank + shift).toList();
+    return new StepState(
+        key, slurmstepd, slurmstepdStart, started, raised, layout, shifted, toldKills);
   }
 
   public StepState withToldKills(Map<Path, Long> told) {

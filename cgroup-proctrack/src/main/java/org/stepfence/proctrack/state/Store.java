@@ -1,7 +1,10 @@
 package org.stepfence.proctrack.state;
 
+import java.io.File;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -60,14 +63,34 @@ public final class Store {
     return folder.resolve(node).resolve("jobs");
   }
 
-  /** Whether any job on this machine has state. */
-  public boolean hasJobs() {
-    for (String name : names(folder)) {
-      if (!names(jobsFolder(name)).isEmpty()) {
-        return true;
+  /** Whether any fenced step on this machine has state. */
+  public boolean hasSteps() {
+    for (String node : nodes()) {
+      for (JobFolder job : jobs(node)) {
+        if (job.hasSteps()) {
+          return true;
+        }
       }
     }
     return false;
+  }
+
+  /**
+   * Leaves word for the shell that waits for an embedded step, if no sweep has been asked for in
+   * this long. It then runs {@code stepfence sweep}.
+   */
+  public void askForSweepEvery(Duration period) {
+    File stamp = folder.resolve(".sweep-asked").toFile();
+    long now = System.currentTimeMillis();
+    try {
+      if (!stamp.createNewFile()
+          && now - stamp.lastModified() >= period.toMillis()
+          && stamp.setLastModified(now)) {
+        folder.resolve(".sweep-due").toFile().createNewFile();
+      }
+    } catch (IOException e) {
+      LOG.debug("cannot ask for a sweep", e);
+    }
   }
 
   /** The limits that we wrote on cgroups which jobs share. Change them under the tree's lock. */

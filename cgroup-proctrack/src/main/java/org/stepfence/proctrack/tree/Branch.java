@@ -37,6 +37,11 @@ public record Branch(
         controllers, true, root, Optional.of(Cgroups.parent(job)), job, step, folders);
   }
 
+  /** In our own tree, where the tasks' epilogs run. It exists only once one has. */
+  public Path taskEpilogs() {
+    return step.resolve("task_epilog");
+  }
+
   /** Whether the cgroup holds this one task and nothing else. */
   public boolean isAlone(int localId) {
     Path task = tasks.get(localId);

@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.NodeFault;
@@ -29,7 +30,9 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
             false,
             cgroups.memoryLimit(memory.job()),
             cgroups.memoryLimit(memory.step()),
-            cgroups.swapLimit(memory.step()));
+            cgroups.swapLimit(memory.step()),
+            cgroups.memoryHigh(memory.job()),
+            cgroups.memoryHigh(memory.step()));
   }
 
   /**
@@ -41,6 +44,9 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
       if (branch.own()) {
         createWithAncestors(branch.root(), branch.controllers());
         cgroups.create(branch.user().orElseThrow(), branch.controllers());
+        if (branch.controllers().contains(Controller.CPUSET)) {
+          followHotplug(branch);
+        }
         cgroups.create(branch.job(), branch.controllers());
         if (branch.controllers().contains(Controller.CPUSET)) {
           requireCpus(branch.root());
@@ -81,6 +87,14 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
     return false;
   }
 
+  private void followHotplug(Branch cpuset) {
+    if (OwnRoot.isDefaultOnV1(cgroups, cpuset.root())) {
+      cgroups.followParentsCpuset(Cgroups.parent(cpuset.root()));
+      cgroups.followParentsCpuset(cpuset.root());
+    }
+    cgroups.followParentsCpuset(cpuset.user().orElseThrow());
+  }
+
   private void requireCpus(Path root) {
     Optional<IdSet> available = cgroups.cpus(root);
     if (available.isPresent() && !available.get().containsAll(plan.jobCpus())) {
@@ -98,7 +112,9 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
   /** Limits the job and the step, then each task, and only then moves the tasks in. */
   public void fence(List<Task> tasks) {
     holdMemory();
-    limitCpus();
+    if (plan.constrainCores()) {
+      limitCpus();
+    }
     limitProcesses();
     for (Branch branch : layout.branches()) {
       for (int i = 0; branch.own() && i < tasks.size(); i++) {
@@ -110,6 +126,25 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
       for (int i = 0; branch.own() && i < tasks.size(); i++) {
         cgroups.attach(branch.tasks().get(i), tasks.get(i).pid());
       }
+    }
+  }
+
+  /**
+   * The writes by which a task's epilog joins our own tree. Slurm forks it from slurmstepd, which
+   * is in none of our cgroups.
+   */
+  public void fenceTaskEpilogs(BiConsumer<Path, String> write) {
+    for (Branch branch : layout.branches()) {
+      if (branch.own()) {
+        if (!cgroups.isV2() && branch.controllers().contains(Controller.CPUSET)) {
+          write.accept(branch.step().resolve("cgroup.clone_children"), "1");
+        }
+        write.accept(branch.taskEpilogs().resolve("cgroup.procs"), "0");
+      }
+    }
+    // With slurmstepd's immunity, an epilog that passed the limit would hang the step.
+    if (layout.memory().own()) {
+      write.accept(Path.of("/proc/self/oom_score_adj"), "0");
     }
   }
 
@@ -195,8 +230,7 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
                 + ": Slurm gave it no cgroup of its own;"
                 + " use --fence-task-mem=none, or ask your admins for task/cgroup with ConstrainRAMSpace=yes");
       }
-      if (plan.onOom() != OomPolicy.PROCESS
-          && (memory.isAlone(i) || plan.onOom() != OomPolicy.TASK)) {
+      if (plan.killsTasks() && (memory.isAlone(i) || plan.onOom() != OomPolicy.TASK)) {
         cgroups.killTogether(task);
       }
       if (plan.promised().isPresent()) {

@@ -19,8 +19,9 @@ public record Layout(List<Branch> branches) {
     return find(Controller.MEMORY).orElseThrow();
   }
 
+  /** Where to read the step's CPUs. Under {@code ConstrainCores=no} there may be none to read. */
   public Branch cpuset() {
-    return find(Controller.CPUSET).orElseThrow();
+    return find(Controller.CPUSET).orElse(memory());
   }
 
   /**

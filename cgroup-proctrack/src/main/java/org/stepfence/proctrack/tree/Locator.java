@@ -25,8 +25,6 @@ import org.stepfence.proctrack.rules.TreeChoice;
  * path.
  */
 public final class Locator {
-  private static final List<Controller> NEEDED =
-      List.of(Controller.MEMORY, Controller.CPUSET, Controller.FREEZER);
 
   private final Cgroups cgroups;
   private final Proc proc;
@@ -64,7 +62,11 @@ public final class Locator {
   }
 
   private Collection<Set<Controller>> hierarchies(JobRules rules) {
-    List<Controller> wanted = new ArrayList<>(NEEDED);
+    List<Controller> wanted = new ArrayList<>(List.of(Controller.MEMORY));
+    if (rules.constrainCores()) {
+      wanted.add(Controller.CPUSET);
+    }
+    wanted.add(Controller.FREEZER);
     if (rules.maxProcesses().isPresent()) {
       wanted.add(Controller.PIDS);
     }

@@ -12,6 +12,8 @@ public final class OwnRoot {
   /** The delegated unit that keeps systemd's hands off our v2 tree. */
   public static final String UNIT = "stepfence-jobs.service";
 
+  private static final String FOLDER = "stepfence";
+
   private OwnRoot() {}
 
   /** The root in one hierarchy, whether or not it exists. */
@@ -21,7 +23,12 @@ public final class OwnRoot {
     if (chosen.isPresent()) {
       return mount.resolve(chosen.get());
     }
-    return (needsUnit(cgroups) ? unit(cgroups) : mount.resolve("stepfence")).resolve(node);
+    return (needsUnit(cgroups) ? unit(cgroups) : mount.resolve(FOLDER)).resolve(node);
+  }
+
+  /** Whether we chose a v1 root ourselves, so that no admin has set its cpuset. */
+  static boolean isDefaultOnV1(Cgroups cgroups, Path root) {
+    return Cgroups.parent(root).equals(cgroups.mount(Controller.CPUSET).point().resolve(FOLDER));
   }
 
   /** Throws {@link NodeFault} if the root should lie below the unit, and that is not running. */

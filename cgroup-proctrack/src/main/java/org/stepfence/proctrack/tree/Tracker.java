@@ -2,6 +2,7 @@ package org.stepfence.proctrack.tree;
 
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.kernel.Kernel;
@@ -58,6 +59,13 @@ public record Tracker(Cgroups cgroups) {
       signal(cgroup, Kernel.SIGKILL);
     } finally {
       thaw(cgroup); // On v1 a frozen process dies only once it is thawed.
+    }
+  }
+
+  /** As {@link #kill}, for a step's tasks. Their epilogs are Slurm's to end. */
+  public void killTasks(Branch tracked) {
+    for (Path cgroup : tracked.own() ? tracked.tasks() : List.of(tracked.step())) {
+      kill(cgroup);
     }
   }
 

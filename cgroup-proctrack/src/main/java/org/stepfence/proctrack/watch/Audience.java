@@ -1,33 +1,40 @@
 package org.stepfence.proctrack.watch;
 
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import org.stepfence.api.RunningStep;
+import org.stepfence.api.Size;
 import org.stepfence.api.Task;
-import org.stepfence.proctrack.plan.Limit;
+import org.stepfence.proctrack.job.JobRelay;
 import org.stepfence.proctrack.report.KillRecord;
 import org.stepfence.proctrack.report.LimitRecord;
 import org.stepfence.spi.KillNotice;
 import org.stepfence.spi.StepHost;
 
-/** Those who hear of a step: its user, slurmd's log and the site's plugins. */
-public record Audience(RunningStep running, StepHost host) {
-  /** Slurm writes what the user is told to slurmd's log as well. */
+/** Those who hear of a step: its user, slurmd's log, the rest of its job and the site's plugins. */
+public record Audience(RunningStep running, StepHost host, JobRelay job) {
+  /** For what the user must see, wherever the step's own output goes. */
   void tell(List<String> lines) {
+    if (!lines.isEmpty()) {
+      job.tell(String.join("\n", lines));
+    }
+  }
+
+  /** A report goes only where the step's output does. */
+  void report(List<String> lines) {
     if (!lines.isEmpty()) {
       running.tell(String.join("\n", lines));
     }
   }
 
-  void notifyPlugins(KillRecord kill, List<Task> tasks) {
-    Optional<Limit> limit = Optional.ofNullable(kill.limit()).map(LimitRecord::toLimit);
+  void notifyPlugins(KillRecord kill, Optional<Task> task) {
+    Optional<LimitRecord> limit = Optional.ofNullable(kill.limit());
     host.memoryKill(
         new KillNotice(
             1,
-            tasks.stream().filter(task -> Objects.equals(task.globalId(), kill.rank())).findFirst(),
+            task,
             Optional.ofNullable(kill.process()),
-            limit.map(Limit::kind),
-            limit.map(Limit::size)));
+            limit.flatMap(LimitRecord::limitKind),
+            limit.map(hit -> new Size(hit.bytes()))));
   }
 }

@@ -11,7 +11,6 @@ import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.tree.Branch;
-import org.stepfence.proctrack.tree.StepKey;
 
 /** {@code WarnAt}: one warning, when memory that cannot be reclaimed nears a limit. */
 final class EarlyWarning {
@@ -40,17 +39,17 @@ final class EarlyWarning {
     for (Task task : step.tasks()) {
       Optional<String> warning =
           near(
-              "rank " + task.globalId(),
+              "rank " + step.ranks().of(task),
               step.taskCgroup(task),
-              only(LimitKind.TASK, plan.tasks().get(task.localId())));
+              only(LimitKind.TASK, plan.effectiveTask(task.localId())));
       if (warning.isPresent()) {
         return warning;
       }
     }
-    return near("this step", memory.step(), only(LimitKind.STEP, plan.step()))
+    return near("this step", memory.step(), only(LimitKind.STEP, plan.effectiveStep()))
         .or(
             () ->
-                near("this job", memory.job(), plan.job())
+                near("this job", memory.job(), plan.effectiveJob())
                     .or(() -> memory.user().flatMap(user -> near("your jobs", user, plan.user())))
                     .or(() -> near("all jobs", memory.root(), plan.node()))
                     // The job's steps share these limits, and one warning serves them all.
@@ -70,13 +69,12 @@ final class EarlyWarning {
     if (percent < step.plan().warnAtPercent().orElseThrow()) {
       return Optional.empty();
     }
-    StepKey key = step.key();
+    Plan plan = step.plan();
+    boolean slows =
+        (limit.equals(plan.effectiveJob()) && !limit.equals(plan.job()))
+            || (limit.equals(plan.effectiveStep()) && !limit.equals(plan.step()));
     return Optional.of(
-        key.node()
-            + ": job "
-            + key.jobId()
-            + " step "
-            + key.stepId()
+        step.where()
             + ": warning: "
             + held
             + " held by "
@@ -85,6 +83,8 @@ final class EarlyWarning {
             + (long) percent
             + "% of "
             + limit.get()
-            + ". At the limit, a process is killed.");
+            + (slows
+                ? ". Above the limit, the kernel slows the job down."
+                : ". At the limit, a process is killed."));
   }
 }

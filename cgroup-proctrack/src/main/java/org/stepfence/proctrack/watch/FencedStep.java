@@ -1,15 +1,20 @@
 package org.stepfence.proctrack.watch;
 
 import java.nio.file.Path;
-import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Fence;
 import org.stepfence.api.Size;
 import org.stepfence.api.Task;
+import org.stepfence.proctrack.job.Ranks;
+import org.stepfence.proctrack.job.StepShape;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
+import org.stepfence.proctrack.report.Entry;
 import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.proctrack.state.JobState;
 import org.stepfence.proctrack.state.StepState;
 import org.stepfence.proctrack.tree.Branch;
 import org.stepfence.proctrack.tree.Layout;
@@ -23,9 +28,11 @@ import org.stepfence.proctrack.tree.StepKey;
 public record FencedStep(
     StepState state,
     JobFolder job,
-    Instant jobFirstSeen,
+    JobState jobState,
+    StepShape shape,
     Plan plan,
     List<Task> tasks,
+    Ranks ranks,
     int nodeId,
     int nodeCount)
     implements Fence {
@@ -36,6 +43,33 @@ public record FencedStep(
 
   public Layout layout() {
     return state.layout();
+  }
+
+  /** The job's id as Slurm shows it, unless that is just its number. */
+  Optional<String> specialJobName() {
+    // The extern step has no variables, and learns the name only from a later step.
+    Optional<String> name =
+        jobState.name().isPresent() ? jobState.name() : job.state().flatMap(JobState::name);
+    return name.isPresent() && name.get().equals(Long.toString(key().jobId()))
+        ? Optional.empty()
+        : name;
+  }
+
+  /** The step, as a message starts. */
+  String where() {
+    StepKey key = key();
+    return Entry.where(
+        key.node(), specialJobName().orElse(Long.toString(key.jobId())), key.stepId().toString());
+  }
+
+  /** The state, with the ranks that a heterogeneous step learns once its tasks have started. */
+  StepState rankedState() {
+    return shape.isHeterogeneous() ? state.withFirstRank(ranks.of(tasks.get(0))) : state;
+  }
+
+  /** The task with this rank. */
+  Optional<Task> taskRanked(@Nullable Integer rank) {
+    return tasks.stream().filter(task -> Objects.equals(ranks.of(task), rank)).findFirst();
   }
 
   Branch memory() {
@@ -52,17 +86,17 @@ public record FencedStep(
 
   @Override
   public Optional<Size> jobLimit() {
-    return plan.job().map(Limit::size);
+    return plan.effectiveJob().map(Limit::size);
   }
 
   @Override
   public Optional<Size> stepLimit() {
-    return plan.step().map(Limit::size);
+    return plan.effectiveStep().map(Limit::size);
   }
 
   @Override
   public Optional<Size> taskLimit(Task task) {
-    return plan.tasks().get(task.localId()).map(Limit::size);
+    return plan.effectiveTask(task.localId()).map(Limit::size);
   }
 
   @Override

@@ -11,7 +11,6 @@ import java.util.Map;
 import java.util.Optional;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
-import org.stepfence.api.Task;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.cgroup.MemoryUse;
@@ -86,10 +85,10 @@ final class KillExplainer {
           levels(leaf).stream()
               .filter(candidate -> hit.equals(Optional.of(candidate.cgroup())))
               .findFirst();
-      Optional<Limit> limit =
+      Optional<LimitRecord> limit =
           hit.isEmpty()
-              ? Optional.of(new Limit(machine.proc().ram(), LimitKind.MACHINE, "all its RAM"))
-              : level.flatMap(this::limit);
+              ? Optional.of(physicalLimit(report))
+              : level.flatMap(this::limit).map(LimitRecord::of);
       Optional<UseRecord> use =
           report.use().map(held -> UseRecord.of(held, false)).or(() -> sampled(sample));
       records.add(record(leaf, Optional.of(report), limit, level.map(Level::cgroup), use, ended));
@@ -99,7 +98,7 @@ final class KillExplainer {
           record(
               leaf,
               Optional.empty(),
-              counted.flatMap(this::limit),
+              counted.flatMap(this::limit).map(LimitRecord::of),
               counted.map(Level::cgroup),
               sampled(sample),
               ended);
@@ -108,11 +107,24 @@ final class KillExplainer {
     return records;
   }
 
+  private LimitRecord physicalLimit(OomReport report) {
+    return report
+        .fullNumaNodes()
+        .map(nodes -> LimitRecord.ofNumaNodes(nodes, machine.proc().ramOf(nodes)))
+        .orElse(LimitRecord.of(new Limit(machine.proc().ram(), LimitKind.MACHINE, "all its RAM")));
+  }
+
   /** The record of a kill that we made ourselves, for a quota that no cgroup holds. */
   KillRecord explainQuota(Path leaf, OomReport victim, Size total, OomPolicy ended) {
     Optional<UseRecord> use = victim.use().map(held -> UseRecord.of(held, false));
     return record(
-        leaf, Optional.of(victim), step.plan().user(), Optional.of(total), use, Map.of(), ended);
+        leaf,
+        Optional.of(victim),
+        step.plan().user().map(LimitRecord::of),
+        Optional.of(total),
+        use,
+        Map.of(),
+        ended);
   }
 
   private static Optional<UseRecord> sampled(Optional<MemoryUse> sample) {
@@ -148,7 +160,7 @@ final class KillExplainer {
   private KillRecord record(
       Path leaf,
       Optional<OomReport> report,
-      Optional<Limit> limit,
+      Optional<LimitRecord> limit,
       Optional<Path> hit,
       Optional<UseRecord> use,
       OomPolicy ended) {
@@ -160,7 +172,7 @@ final class KillExplainer {
   private KillRecord record(
       Path leaf,
       Optional<OomReport> report,
-      Optional<Limit> limit,
+      Optional<LimitRecord> limit,
       Optional<Size> peak,
       Optional<UseRecord> use,
       Map<String, Long> otherSteps,
@@ -170,12 +182,16 @@ final class KillExplainer {
         Instant.now().toString(),
         key.node(),
         key.jobId(),
+        step.specialJobName().orElse(null),
         key.stepId().toString(),
         key.uid(),
-        step.taskIn(leaf).map(Task::globalId).orElse(null),
+        step.taskIn(leaf)
+            .filter(task -> !step.shape().isLauncherDaemon())
+            .map(step.ranks()::of)
+            .orElse(null),
         report.map(OomReport::pid).orElse(null),
         report.map(OomReport::process).orElse(null),
-        limit.map(LimitRecord::of).orElse(null),
+        limit.orElse(null),
         peak.map(Size::bytes).orElse(null),
         use.orElse(null),
         otherSteps,

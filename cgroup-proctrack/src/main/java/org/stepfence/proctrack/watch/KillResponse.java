@@ -40,6 +40,7 @@ final class KillResponse {
   private final OomPolicy policy;
   // Once a task is being ended, the kernel counts its other processes too; they are no culprits.
   private final Set<Path> ended = new HashSet<>();
+  private final boolean killsTasks;
   private long kills;
 
   KillResponse(Machine machine, FencedStep step, Audience audience, OomLog oomLog) {
@@ -52,6 +53,7 @@ final class KillResponse {
     this.explainer = new KillExplainer(machine, step);
     this.slurmEndsStep = cgroups.killsTogether(step.memory().step());
     this.policy = step.plan().onOom().stricter(slurmEndsStep ? OomPolicy.STEP : OomPolicy.PROCESS);
+    this.killsTasks = step.plan().killsTasks() || slurmEndsStep;
     for (long told : counter.told().values()) {
       kills += told;
     }
@@ -65,9 +67,9 @@ final class KillResponse {
     return kills;
   }
 
-  /** On v1 a task can see its child die and exit 0 before we have ended it. */
-  boolean mustFailStep() {
-    return kills > 0 && policy != OomPolicy.PROCESS;
+  /** Whether a kill fails the step even if every task exits 0. */
+  boolean failsStep() {
+    return policy != OomPolicy.PROCESS;
   }
 
   /** Deals with the kills that the kernel has counted since the last look. */
@@ -88,12 +90,16 @@ final class KillResponse {
           reports.stream()
               .filter(report -> mount.folderOf(report.victimCgroup()).equals(leaf))
               .toList();
-      long count = policy == OomPolicy.PROCESS ? untold.getOrDefault(leaf, 1L) : 1;
+      long count = killsTasks ? 1 : untold.getOrDefault(leaf, 1L);
       records.addAll(explainer.explain(leaf, count, own, sample, policy));
     }
     counter.markTold(untold);
     finish(records, untold.keySet());
-    step.job().save(step.state().withToldKills(counter.told()));
+    saveState();
+  }
+
+  void saveState() {
+    step.job().save(step.rankedState().withToldKills(counter.told()));
   }
 
   private List<Path> culprits(Set<Path> leaves, List<OomReport> reports, Mount mount) {
@@ -119,7 +125,13 @@ final class KillResponse {
               Kernel.SIGKILL)
           .isEmpty()) {
         OomReport victim =
-            new OomReport(Optional.empty(), leaf.toString(), name, pid, Optional.of(ofUser));
+            new OomReport(
+                Optional.empty(),
+                leaf.toString(),
+                name,
+                pid,
+                Optional.of(ofUser),
+                Optional.empty());
         finish(
             List.of(explainer.explainQuota(leaf, victim, ofUser.unreclaimable(), policy)),
             Set.of(leaf));
@@ -132,7 +144,7 @@ final class KillResponse {
   // Where the task must end too, it is signalled before its child, or it might still exit 0.
   private Set<Long> victims(Path leaf, long pid) {
     Set<Long> victims = new LinkedHashSet<>();
-    if (policy != OomPolicy.PROCESS) {
+    if (killsTasks) {
       step.taskIn(leaf)
           .map(Task::pid)
           .filter(cgroups.processes(leaf)::contains)
@@ -147,7 +159,7 @@ final class KillResponse {
    */
   private boolean endTasks(Set<Path> leaves) {
     boolean empty = true;
-    for (Path leaf : policy == OomPolicy.PROCESS ? Set.<Path>of() : leaves) {
+    for (Path leaf : killsTasks ? leaves : Set.<Path>of()) {
       empty &= cgroups.kernel().signal(() -> processesOfTask(leaf), Kernel.SIGKILL).isEmpty();
     }
     return empty;
@@ -166,7 +178,7 @@ final class KillResponse {
     Counters counters = new Counters();
     for (KillRecord kill : records) {
       audience.tell(teller.tell(kill, Instant.now()));
-      audience.notifyPlugins(kill, step.tasks());
+      audience.notifyPlugins(kill, step.taskRanked(kill.rank()));
       LimitRecord limit = kill.limit();
       counters.add(Counters.KILLS + (limit == null ? "unknown" : limit.kind()), 1);
     }
@@ -184,14 +196,16 @@ final class KillResponse {
     if (policy == OomPolicy.TASK) {
       ended.addAll(leaves);
       Patience.until(Duration.ofSeconds(1), () -> endTasks(leaves));
-    } else if (policy != OomPolicy.PROCESS) {
+      return;
+    }
+    if (policy == OomPolicy.JOB) {
+      audience.job().endJob();
+    } else if (policy == OomPolicy.STEP) {
+      audience.job().killStep();
+    }
+    if (killsTasks) {
       ended.addAll(counter.leaves());
-      machine.tracker().kill(step.layout().tracked().step());
-      if (policy == OomPolicy.JOB) {
-        audience.running().cancelJob();
-      } else if (step.nodeCount() > 1) {
-        audience.running().cancelStep();
-      }
+      machine.tracker().killTasks(step.layout().tracked());
     }
   }
 

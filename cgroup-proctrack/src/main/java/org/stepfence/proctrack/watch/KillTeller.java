@@ -7,7 +7,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
-import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.report.KillRecord;
 import org.stepfence.proctrack.report.LimitRecord;
 
@@ -44,8 +43,7 @@ final class KillTeller {
     }
     where = kill.where();
     LimitRecord limit = kill.limit();
-    heldBack.merge(
-        limit == null ? "an unknown limit" : Limit.name(limit.toLimit().kind()), 1L, Long::sum);
+    heldBack.merge(limit == null ? "an unknown limit" : limit.name(), 1L, Long::sum);
     return List.of();
   }
 

@@ -1,6 +1,7 @@
 package org.stepfence.proctrack.watch;
 
 import java.util.Optional;
+import org.stepfence.api.IdSet;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 
 /**
@@ -8,10 +9,12 @@ import org.stepfence.proctrack.cgroup.MemoryUse;
  *
  * @param limitCgroup the one whose limit was hit; empty if the machine itself ran out
  * @param use what that one held
+ * @param fullNumaNodes those to which the process was bound, if only they ran out
  */
 record OomReport(
     Optional<String> limitCgroup,
     String victimCgroup,
     String process,
     long pid,
-    Optional<MemoryUse> use) {}
+    Optional<MemoryUse> use,
+    Optional<IdSet> fullNumaNodes) {}

@@ -12,6 +12,7 @@ import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.api.IdSet;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 
 /**
@@ -25,6 +26,11 @@ final class OomReports {
   private final Pattern summary =
       Pattern.compile(
           "oom-kill:constraint=.*?,(?:oom_memcg=(/.*?)|global_oom),task_memcg=(/.*?),task=(.*),pid=([0-9]{1,10}),uid=[0-9]+");
+  // The kernel calls these global too. It gives the nodes of a policy, or else those of the cpuset.
+  private final Pattern bound =
+      Pattern.compile(
+          "oom-kill:constraint=CONSTRAINT_(?:MEMORY_POLICY,nodemask=([0-9,-]+),cpuset=|CPUSET,.*?,mems_allowed=([0-9,-]+),global_oom)");
+
   private final Deque<OomReport> reports = new ArrayDeque<>();
   private @Nullable StringBuilder stat;
 
@@ -57,11 +63,19 @@ final class OomReports {
             unescape(kill.group(2)),
             unescape(kill.group(3)),
             Long.parseLong(kill.group(4)),
-            use));
+            use,
+            fullNumaNodes(kill.group())));
     stat = null;
     if (reports.size() > MOST_KEPT) {
       reports.remove();
     }
+  }
+
+  private Optional<IdSet> fullNumaNodes(String line) {
+    Matcher nodes = bound.matcher(line);
+    return nodes.lookingAt()
+        ? Optional.of(IdSet.parse(nodes.group(nodes.group(1) != null ? 1 : 2)))
+        : Optional.empty();
   }
 
   /** Removes and gives the reports whose victim's cgroup matches, the oldest first. */

@@ -65,7 +65,9 @@ final class QuotaWatch {
   private long check(User user, List<StepWatch> watches) {
     Map<Path, List<StepWatch>> jobs = new LinkedHashMap<>();
     watches.stream()
-        .sorted(Comparator.comparing((StepWatch watch) -> watch.step().jobFirstSeen()).reversed())
+        .sorted(
+            Comparator.comparing((StepWatch watch) -> watch.step().jobState().firstSeen())
+                .reversed())
         .forEach(
             watch ->
                 jobs.computeIfAbsent(watch.step().jobCgroup(), job -> new ArrayList<>())

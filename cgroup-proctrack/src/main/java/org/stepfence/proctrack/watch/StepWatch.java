@@ -1,6 +1,5 @@
 package org.stepfence.proctrack.watch;
 
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -13,6 +12,7 @@ import org.stepfence.proctrack.node.Machine;
 import org.stepfence.proctrack.node.SharedLimits;
 import org.stepfence.proctrack.report.StepRecord;
 import org.stepfence.proctrack.state.Locks;
+import org.stepfence.proctrack.tree.Branch;
 import org.stepfence.proctrack.tree.Fencer;
 
 /** The watch over one step. The watcher's threads and the step's hooks take turns at it. */
@@ -27,6 +27,10 @@ public final class StepWatch {
   private final KillResponse kills;
   private final Usage usage;
   private final EarlyWarning warning;
+  private final ProcessLimitNotice processLimit;
+  private boolean ranksSaved;
+  private boolean someTaskFailed;
+  private boolean markedOutOfMemory;
   private Duration pause = SHORTEST_PAUSE;
   private boolean closed;
 
@@ -37,6 +41,8 @@ public final class StepWatch {
     this.kills = new KillResponse(machine, step, audience, oomLog);
     this.usage = new Usage(machine, step);
     this.warning = new EarlyWarning(machine.cgroups(), step);
+    this.processLimit = new ProcessLimitNotice(machine.cgroups(), step);
+    this.ranksSaved = !step.shape().isHeterogeneous();
   }
 
   FencedStep step() {
@@ -82,17 +88,31 @@ public final class StepWatch {
     }
     boolean changed = usage.sample();
     warning.check().ifPresent(line -> audience.tell(List.of(line)));
-    thawIfKilled();
+    processLimit.check().ifPresent(line -> audience.tell(List.of(line)));
+    saveRanks();
+    thawIfEnding();
     boolean sharesProcessLimit =
         !step.memory().own() && machine.cgroups().isV2() && step.plan().maxProcesses().isPresent();
     if (sharesProcessLimit) {
       fencer().limitProcesses();
     }
     restoreLimits();
-    boolean attentive = changed || sharesProcessLimit || step.plan().report() || warning.isArmed();
+    boolean attentive =
+        changed
+            || sharesProcessLimit
+            || step.plan().report()
+            || warning.isArmed()
+            || processLimit.isArmed();
     pause =
         attentive ? SHORTEST_PAUSE : Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
     return pause;
+  }
+
+  private void saveRanks() {
+    if (!ranksSaved && !step.rankedState().ranks().equals(step.state().ranks())) {
+      ranksSaved = true;
+      kills.saveState();
+    }
   }
 
   private Fencer fencer() {
@@ -112,14 +132,36 @@ public final class StepWatch {
     }
   }
 
-  // On v1 a frozen process ignores even SIGKILL, so scancel would end in a drained node.
-  private void thawIfKilled() {
+  // Slurm would wait for ever, and drain the node: on v1 a frozen process ignores even SIGKILL, and
+  // a task's epilog freezes as it joins the step.
+  private void thawIfEnding() {
     Cgroups cgroups = machine.cgroups();
-    Path tracked = step.layout().tracked().step();
-    if (!cgroups.isV2()
-        && cgroups.isFrozen(tracked)
-        && cgroups.processes(tracked).stream().anyMatch(machine.proc()::isBeingKilled)) {
-      machine.tracker().thaw(tracked);
+    Branch tracked = step.layout().tracked();
+    if ((!cgroups.isV2() || tracked.own())
+        && cgroups.isFrozen(tracked.step())
+        && (!cgroups.processes(tracked.taskEpilogs()).isEmpty()
+            || cgroups.processes(tracked.step()).stream()
+                .anyMatch(machine.proc()::isBeingKilled))) {
+      machine.tracker().thaw(tracked.step());
+    }
+  }
+
+  /**
+   * task/cgroup calls a step out of memory if it has had a kill when its first task ends, whatever
+   * that task's status. After that, a kill only names the cause of a step that fails anyway.
+   */
+  public synchronized void taskEnded(boolean first, boolean failed) {
+    someTaskFailed |= failed;
+    if (!markedOutOfMemory && (first || failed)) {
+      notified();
+      markOutOfMemoryIf(true);
+    }
+  }
+
+  private void markOutOfMemoryIf(boolean killCounts) {
+    if (killCounts && kills.kills() > 0 && !markedOutOfMemory) {
+      markedOutOfMemory = true;
+      audience.host().markOutOfMemory();
     }
   }
 
@@ -128,12 +170,11 @@ public final class StepWatch {
     look();
     closed = true;
     kills.summarize(Instant.MAX);
-    if (kills.mustFailStep()) {
-      audience.host().failStep();
-    }
+    processLimit.check().ifPresent(line -> audience.tell(List.of(line)));
+    markOutOfMemoryIf(someTaskFailed || kills.failsStep());
     StepRecord record = usage.summarize(kills.kills());
     if (step.plan().report() && !step.tasks().isEmpty()) {
-      audience.tell(report(record));
+      audience.report(report(record));
     }
     return record;
   }

@@ -88,12 +88,12 @@ final class Usage {
     Long hungriestBytes = null;
     for (Task task : step.tasks()) {
       Optional<Size> taskPeak =
-          step.memory().isAlone(task.localId())
+          step.memory().isAlone(task.localId()) && !step.shape().isLauncherDaemon()
               ? cgroups.memoryPeak(step.taskCgroup(task))
               : Optional.empty();
       if (taskPeak.isPresent()
           && (hungriestBytes == null || taskPeak.get().bytes() > hungriestBytes)) {
-        hungriestRank = task.globalId();
+        hungriestRank = step.ranks().of(task);
         hungriestBytes = taskPeak.get().bytes();
       }
     }
@@ -102,13 +102,16 @@ final class Usage {
         Instant.now().toString(),
         key.node(),
         key.jobId(),
+        step.specialJobName().orElse(null),
         key.stepId().toString(),
         key.uid(),
         step.tasks().size(),
         step.nodeCount(),
         age().toMillis() / 1e3,
         wholeJob,
-        (wholeJob ? step.plan().job() : step.plan().step()).map(LimitRecord::of).orElse(null),
+        (wholeJob ? step.plan().effectiveJob() : step.plan().effectiveStep())
+            .map(LimitRecord::of)
+            .orElse(null),
         peak.map(Size::bytes).orElse(null),
         fullest.map(use -> UseRecord.of(use, true)).orElse(null),
         mostCache,

@@ -8,6 +8,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.stepfence.proctrack.kernel.Daemons;
 import org.stepfence.proctrack.kernel.Notifications;
 import org.stepfence.proctrack.node.Machine;
 import org.stepfence.proctrack.report.StepRecord;
@@ -74,7 +75,7 @@ public final class Watcher {
 
   private synchronized Thread thread() {
     if (thread == null) {
-      thread = start("stepfence-watcher", this::run);
+      thread = Daemons.start("stepfence-watcher", this::run);
     }
     return thread;
   }
@@ -96,14 +97,6 @@ public final class Watcher {
     if (listening != null) {
       listening.unsubscribe(watch);
     }
-  }
-
-  /** Starts a daemon thread. */
-  public static Thread start(String name, Runnable work) {
-    Thread thread = new Thread(work, name);
-    thread.setDaemon(true);
-    thread.start();
-    return thread;
   }
 
   private void run() {
@@ -131,7 +124,7 @@ public final class Watcher {
     }
   }
 
-  // v1 sends no notification when the machine itself runs out, so the machine's count is the net.
+  // Poll the node-wide kill counter, because v1 sends no event when the whole machine runs out.
   private long round(long killsBefore) {
     long kills = watches.isEmpty() ? killsBefore : machine.proc().oomKills();
     for (StepWatch watch : watches.keySet()) {
@@ -169,7 +162,7 @@ public final class Watcher {
     if (listening == null) {
       listening = new Notifications<>();
       notifications = listening;
-      start("stepfence-kills", new KillListener(listening, machine.cgroups().isV2()));
+      Daemons.start("stepfence-kills", new KillListener(listening, machine.cgroups().isV2()));
     }
     try {
       watch.subscribe(listening);

@@ -27,6 +27,7 @@ class RecordsTest {
         Instant.ofEpochSecond(pid).toString(),
         "node1",
         job,
+        null,
         "0",
         1500,
         1,

@@ -177,7 +177,8 @@ class RulesTest {
                 new StepId.Numbered(0),
                 StepMemory.ofSlurm(0),
                 new StepCores(cpus, cpus),
-                List.of(0));
+                List.of(0),
+                false);
         assertThat(
                 Planner.plan(
                         allocation, rules, Request.NOTHING, Ground.ownTree(Size.ofMebibytes(64)))

@@ -15,7 +15,8 @@ class KillTellerTest {
   void anHourOfKillsTakesFewMessagesAndLosesNone() {
     KillTeller teller = new KillTeller();
     KillRecord kill =
-        new KillRecord("", "n", 1, "0", 0, null, null, null, null, null, null, Map.of(), "process");
+        new KillRecord(
+            "", "n", 1, null, "0", 0, null, null, null, null, null, null, Map.of(), "process");
     long counted = 0;
     int messages = 0;
     for (int tenth = 0; tenth <= 36_000; tenth++) {

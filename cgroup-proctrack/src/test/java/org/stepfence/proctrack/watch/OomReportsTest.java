@@ -19,7 +19,13 @@ class OomReportsTest {
     reports.accept("6,1,2,-;" + KILL + ",task_memcg=/x\\x1b,pid=42,uid=1500\n");
     assertThat(reports.claim(victim -> true))
         .containsExactly(
-            new OomReport(Optional.of("/j"), "/j/t", ",task_memcg=/x\u001b", 42, Optional.empty()));
+            new OomReport(
+                Optional.of("/j"),
+                "/j/t",
+                ",task_memcg=/x\u001b",
+                42,
+                Optional.empty(),
+                Optional.empty()));
     assertThat(reports.claim(victim -> true)).isEmpty();
   }
 

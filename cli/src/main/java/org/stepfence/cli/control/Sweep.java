@@ -1,16 +1,15 @@
 package org.stepfence.cli.control;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.cli.output.Words;
-import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.node.SweepTimer;
 import org.stepfence.proctrack.node.Sweeper;
-import org.stepfence.proctrack.state.JobFolder;
 
 /** What a sweep did with each job that has no running step. */
 public record Sweep(boolean dryRun, List<Job> jobs) {
@@ -30,40 +29,41 @@ public record Sweep(boolean dryRun, List<Job> jobs) {
       @Nullable String reason) {}
 
   public static Sweep run(Sweeper sweeper, Sweeper.SlurmController controller, boolean dryRun) {
-    List<Job> jobs = new ArrayList<>();
-    Optional<String> doubt = Optional.empty();
-    for (JobFolder folder : sweeper.idleJobs()) {
-      // A silent controller is waited for once, not once for each job.
-      Job job =
-          doubt.isPresent()
-              ? untouched(folder, Sweeper.Verdict.IN_DOUBT, doubt.get())
-              : sweep(sweeper, folder, controller, dryRun);
-      if (job.verdict() == Sweeper.Verdict.IN_DOUBT) {
-        doubt = Optional.ofNullable(job.reason());
+    return of(dryRun, sweeper.sweep(sweeper.idleJobs(), controller, dryRun));
+  }
+
+  /** Sweeps again and again, until no job is left whose slurmstepd has died, or only stuck ones. */
+  public static Sweep awaitingOrphans(Sweeper sweeper, Sweeper.SlurmController controller)
+      throws InterruptedException {
+    List<Sweeper.Outcome> settled = new ArrayList<>();
+    for (Duration pause = SweepTimer.pauseAfter(Duration.ZERO);
+        ;
+        pause = SweepTimer.pauseAfter(pause)) {
+      List<Sweeper.Outcome> round = sweeper.sweep(sweeper.orphanedJobs(), controller, false);
+      boolean onlyStuck =
+          !round.isEmpty()
+              && round.stream().allMatch(job -> job.verdict() == Sweeper.Verdict.STUCK);
+      if (onlyStuck || !sweeper.hasDeadSteps()) {
+        settled.addAll(round);
+        return of(false, settled);
       }
-      jobs.add(job);
-    }
-    return new Sweep(dryRun, jobs);
-  }
-
-  private static Job sweep(
-      Sweeper sweeper, JobFolder folder, Sweeper.SlurmController controller, boolean dryRun) {
-    try {
-      Sweeper.Outcome outcome = sweeper.sweep(folder, controller, dryRun);
-      return new Job(
-          outcome.node(),
-          outcome.job(),
-          outcome.verdict(),
-          outcome.processes(),
-          outcome.cgroups().stream().map(Path::toString).toList(),
-          outcome.doubt().orElse(null));
-    } catch (KernelException e) {
-      return untouched(folder, Sweeper.Verdict.STUCK, e.getMessage());
+      round.stream().filter(job -> job.verdict() == Sweeper.Verdict.SWEPT).forEach(settled::add);
+      Thread.sleep(pause.toMillis());
     }
   }
 
-  private static Job untouched(JobFolder folder, Sweeper.Verdict verdict, @Nullable String reason) {
-    return new Job(folder.node(), folder.id(), verdict, Set.of(), List.of(), reason);
+  private static Sweep of(boolean dryRun, List<Sweeper.Outcome> outcomes) {
+    return new Sweep(dryRun, outcomes.stream().map(Sweep::job).toList());
+  }
+
+  private static Job job(Sweeper.Outcome outcome) {
+    return new Job(
+        outcome.node(),
+        outcome.job(),
+        outcome.verdict(),
+        outcome.processes(),
+        outcome.cgroups().stream().map(Path::toString).toList(),
+        outcome.reason().orElse(null));
   }
 
   /** Whether no job is left in doubt or stuck. */

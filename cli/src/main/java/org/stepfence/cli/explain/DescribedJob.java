@@ -35,7 +35,8 @@ public final class DescribedJob {
                 new StepId.Numbered(0),
                 job.stepMemory(),
                 new StepCores(anyCpus, anyCpus),
-                ranks),
+                ranks,
+                false),
             rules,
             job.request(),
             Ground.ownTree(job.ram()));

@@ -9,6 +9,7 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.stepfence.api.LimitKind;
 import org.stepfence.cli.status.Status;
+import org.stepfence.proctrack.report.LimitRecord;
 import org.stepfence.proctrack.state.Counters;
 
 /** Gauges from the live tree, and counters since the machine booted. */
@@ -45,7 +46,7 @@ public record Metrics(List<Family> metrics) {
             "Processes killed for memory, by the limit that they hit.");
     Stream.concat(
             Stream.of(LimitKind.values()).map(kind -> kind.name().toLowerCase(Locale.ROOT)),
-            Stream.of("unknown"))
+            Stream.of(LimitRecord.NUMA_NODE, "unknown"))
         .forEach(
             kind ->
                 family.add(

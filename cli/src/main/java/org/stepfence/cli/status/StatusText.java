@@ -42,10 +42,7 @@ public final class StatusText {
   }
 
   private void job(Status.Job job) {
-    row(
-        "    job " + job.id(),
-        job.fence(),
-        !job.enforced() ? "Enforce=no" : job.steps().isEmpty() ? "no step runs" : "");
+    row("    job " + job.id(), job.fence(), job.enforced() ? "" : "Enforce=no");
     for (Status.Step step : job.steps()) {
       StringJoiner marks = new StringJoiner(", ");
       if (step.frozen()) {

@@ -53,8 +53,12 @@ public record Survey(Machine machine, Accounts accounts) {
         users);
   }
 
-  private static Optional<Saved> saved(JobFolder folder) {
+  private Optional<Saved> saved(JobFolder folder) {
     List<StepState> steps = folder.steps();
+    // A job that has no step here may well be over, and only the controller could tell.
+    if (steps.isEmpty() && !folder.isLive(machine.proc())) {
+      return Optional.empty();
+    }
     return steps.isEmpty()
         ? folder.state().map(job -> new Saved(folder.id(), job.uid(), job.rules().enforce(), steps))
         : Optional.of(new Saved(folder.id(), steps.get(0).key().uid(), true, steps));

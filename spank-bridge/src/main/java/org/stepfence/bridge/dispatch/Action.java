@@ -1,5 +1,6 @@
 package org.stepfence.bridge.dispatch;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -26,8 +27,11 @@ public sealed interface Action {
   /** Puts words in front of the command. */
   record PrependArgv(List<Bytes> words) implements Action {}
 
-  /** At the last task's exit: Slurm is to see it as killed, if all tasks exited 0. */
-  record FailStep() implements Action {}
+  /** At a task's exit: Slurm is to see it as out of memory. */
+  record OutOfMemory() implements Action {}
+
+  /** Each task's epilog is first to write this value. */
+  record TaskEpilogWrite(Path file, String value) implements Action {}
 
   /** Prints lines that are printable already, each after the prefix. */
   record Print(String lines) implements Action {}

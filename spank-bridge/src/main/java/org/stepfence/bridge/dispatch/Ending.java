@@ -1,6 +1,7 @@
 package org.stepfence.bridge.dispatch;
 
 import java.util.List;
+import org.slf4j.event.Level;
 import org.stepfence.api.ExitStatus;
 import org.stepfence.api.Task;
 import org.stepfence.spi.KillNotice;
@@ -24,6 +25,15 @@ final class Ending {
   void resume() {
     for (Member member : roster.all) {
       member.runLogged("resume", call, plugin -> plugin.resume(view(member)));
+    }
+  }
+
+  void taskEnded(boolean first, boolean failed) {
+    BuiltInMember builtIn = roster.builtIn.orElseThrow();
+    try {
+      builtIn.run("taskExit", call, plugin -> builtIn.plugin.taskEnded(first, failed));
+    } catch (Failure e) {
+      builtIn.log.log(Level.ERROR, e.outcome().message());
     }
   }
 

@@ -64,7 +64,7 @@ final class Launch {
     for (Outcome.TaskActions actions : all) {
       inTask(actions, false);
     }
-    return new Outcome(Outcome.Verdict.OK, "", List.of(), all);
+    return new Outcome(Outcome.Verdict.OK, "", state.takeActions(), all);
   }
 
   private void postFork(Member member, Task task) throws Failure {

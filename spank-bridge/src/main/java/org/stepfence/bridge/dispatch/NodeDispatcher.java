@@ -1,9 +1,11 @@
 package org.stepfence.bridge.dispatch;
 
+import java.nio.file.Path;
 import java.util.Optional;
 import org.slf4j.event.Level;
 import org.stepfence.api.Fence;
 import org.stepfence.spi.KillNotice;
+import org.stepfence.spi.Slurm;
 import org.stepfence.spi.StepHost;
 import org.stepfence.spi.Text;
 
@@ -85,7 +87,17 @@ public final class NodeDispatcher {
     }
 
     @Override
-    public void failStep() {
+    public void markOutOfMemory() {
+      throw new IllegalStateException("an epilog has no tasks");
+    }
+
+    @Override
+    public void writeBeforeTaskEpilog(Path file, String value) {
+      throw new IllegalStateException("an epilog has no tasks");
+    }
+
+    @Override
+    public Slurm slurm() {
       throw new IllegalStateException("an epilog has no step");
     }
 

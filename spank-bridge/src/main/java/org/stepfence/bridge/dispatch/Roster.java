@@ -38,6 +38,8 @@ final class Roster {
           log);
     } catch (ConfigException | NodeFault e) {
       throw new Failure(Outcome.nodeFault(String.valueOf(e.getMessage())), true);
+    } catch (Refusal e) {
+      throw new Failure(Outcome.jobFault(String.valueOf(e.getMessage())), true);
     }
   }
 

@@ -6,6 +6,7 @@ import java.util.Set;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.JobRecord;
 import org.stepfence.bridge.log.LogSink;
+import org.stepfence.spi.Slurm;
 
 /**
  * What a dispatcher may ask of the process that called. Usable from any thread. A question that
@@ -38,4 +39,9 @@ public interface Shim extends LogSink {
 
   /** As {@link RunningStep#cancelJob}. */
   void cancelJob();
+
+  /** The calls that revision 2 of the protocol added, if the shim has them. */
+  default Optional<Slurm> laterCalls() {
+    return Optional.empty();
+  }
 }

@@ -84,13 +84,15 @@ public final class StepDispatcher {
         });
   }
 
-  /** SPANK's {@code task_exit}; {@code last} if no other task is left on this node. */
-  public Outcome taskExit(Call call, int localId, ExitStatus status, boolean last) {
+  /** SPANK's {@code task_exit}; {@code first} and {@code last} among the tasks on this node. */
+  public Outcome taskExit(Call call, int localId, ExitStatus status, boolean first, boolean last) {
     return handle(
         "task_exit",
         call,
         plugins -> {
           Ending ending = new Ending(state, plugins, call);
+          ending.taskEnded(
+              first, !(status instanceof ExitStatus.Exited exited && exited.code() == 0));
           // After an early refusal the tasks are unknown: they never ran their command.
           if (localId >= 0 && localId < state.tasks.size()) {
             ending.taskExit(state.tasks.get(localId), status);
@@ -99,7 +101,7 @@ public final class StepDispatcher {
             ending.lastTaskExit(member);
             deliverKills(ending);
           }
-          return Outcome.of(last && state.mustFail ? List.of(new Action.FailStep()) : List.of());
+          return Outcome.of(state.takeActions());
         });
   }
 

@@ -1,13 +1,18 @@
 package org.stepfence.bridge.dispatch;
 
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 import org.slf4j.event.Level;
 import org.stepfence.api.Fence;
 import org.stepfence.api.RunningStep;
 import org.stepfence.api.Task;
 import org.stepfence.spi.KillNotice;
+import org.stepfence.spi.Slurm;
 import org.stepfence.spi.StepHost;
 import org.stepfence.spi.Text;
 
@@ -21,7 +26,7 @@ final class StepState implements RunningStep, StepHost {
 
   volatile List<Task> tasks = List.of();
   volatile Optional<Fence> fence = Optional.empty();
-  volatile boolean mustFail;
+  private final Queue<Action> actions = new ConcurrentLinkedQueue<>();
   volatile boolean ended;
 
   StepState(Facts facts, StepItems items, Shim shim, boolean service, Consumer<KillNotice> kills) {
@@ -69,8 +74,27 @@ final class StepState implements RunningStep, StepHost {
   }
 
   @Override
-  public void failStep() {
-    mustFail = true;
+  public void markOutOfMemory() {
+    actions.add(new Action.OutOfMemory());
+  }
+
+  @Override
+  public void writeBeforeTaskEpilog(Path file, String value) {
+    if (answers.shim.laterCalls().isPresent()) {
+      actions.add(new Action.TaskEpilogWrite(file, value));
+    }
+  }
+
+  /** What the built-in plugin has asked of slurmstepd during this hook. */
+  List<Action> takeActions() {
+    List<Action> taken = new ArrayList<>(actions);
+    actions.clear();
+    return taken;
+  }
+
+  @Override
+  public Slurm slurm() {
+    return answers.shim.laterCalls().orElse(new FirstRevisionSlurm(facts.jobId(), answers));
   }
 
   @Override

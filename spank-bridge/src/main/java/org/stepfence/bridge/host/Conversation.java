@@ -42,7 +42,7 @@ final class Conversation {
   }
 
   synchronized void end() {
-    shim.close();
+    shim.questions.close();
     ended = true;
     queue.clear();
     wake();
@@ -83,7 +83,7 @@ final class Conversation {
       outlet.close();
       return;
     }
-    shim.setCall(Optional.of(hook.call()));
+    shim.questions.setCall(Optional.of(hook.call()));
     try {
       Outcome outcome = router.route(hook);
       if (hook.name().equals("resume") && outcome.verdict() != Outcome.Verdict.OK) {
@@ -98,7 +98,7 @@ final class Conversation {
       outlet.send(Replies.frame(hook.sequence(), Outcome.jobFault(message + "; tell an admin")));
       shim.log(Level.ERROR, Logs.describe(message, e));
     } finally {
-      shim.setCall(Optional.empty());
+      shim.questions.setCall(Optional.empty());
     }
   }
 }

@@ -8,9 +8,9 @@ import org.stepfence.bridge.dispatch.ClientDispatcher;
 import org.stepfence.bridge.dispatch.Facts;
 import org.stepfence.bridge.dispatch.NodeDispatcher;
 import org.stepfence.bridge.dispatch.Outcome;
-import org.stepfence.bridge.dispatch.Shim;
 import org.stepfence.bridge.dispatch.Sites;
 import org.stepfence.bridge.dispatch.StepDispatcher;
+import org.stepfence.bridge.loading.Site;
 import org.stepfence.bridge.wire.HookMessage;
 import org.stepfence.bridge.wire.Malformed;
 import org.stepfence.bridge.wire.Opening;
@@ -23,12 +23,11 @@ abstract class Router {
   /** The connection has ended. */
   void abandon() {}
 
-  static Router of(Opening opening, Host host, Shim shim) {
+  static Router of(Opening opening, Host host, RemoteShim shim) {
     Facts facts = opening.facts();
     Sites sites = () -> host.load(opening);
     if (opening.step().isPresent()) {
-      return new ToStep(
-          new StepDispatcher(facts, opening.step().get(), sites, shim, host.isService()));
+      return new ToStep(opening, host, shim);
     }
     if (opening.context().isClient()) {
       ClientInit.Context context = ClientInit.Context.valueOf(opening.context().name());
@@ -43,14 +42,27 @@ abstract class Router {
 
   private static final class ToStep extends Router {
     private final StepDispatcher step;
+    private boolean resumed;
 
-    ToStep(StepDispatcher step) {
-      this.step = step;
+    ToStep(Opening opening, Host host, RemoteShim shim) {
+      Sites sites =
+          () -> {
+            Site site = host.load(opening);
+            // A step that runs already has had the hooks that could refuse it.
+            if (!resumed && shim.supplement().isPresent()) {
+              site.requireSamePlugins(shim.supplement().get().plugins());
+            }
+            return site;
+          };
+      this.step =
+          new StepDispatcher(
+              opening.facts(), opening.step().orElseThrow(), sites, shim, host.isService());
     }
 
     @Override
     Outcome route(HookMessage hook) throws Malformed {
       Call call = hook.call();
+      resumed |= hook.name().equals("resume");
       return switch (hook.name()) {
         case "init" -> step.init(call);
         case "init_post_opt" -> step.initPostOpt(call);
@@ -62,6 +74,7 @@ abstract class Router {
                 call,
                 (int) hook.detail(0),
                 ExitStatus.ofWaitStatus((int) hook.detail(1)),
+                hook.laterFlag(3),
                 hook.detail(2) != 0);
         case "exit" -> step.exit(call);
         default -> throw unknown(hook);

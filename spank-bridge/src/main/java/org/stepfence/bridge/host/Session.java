@@ -46,7 +46,7 @@ final class Session {
     } else if (type == MessageType.HOOK && opened != null) {
       opened.enqueue(HookMessage.read(in));
     } else if (type == MessageType.ANSWER && opened != null) {
-      opened.shim.receiveAnswer(in);
+      opened.shim.questions.receiveAnswer(in);
     } else {
       throw new Malformed(type.name() + " came out of turn");
     }

@@ -9,15 +9,21 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.zip.CRC32;
 import org.stepfence.spi.Text;
 
 /**
  * What the annotation processor wrote about a plugin. docs/plugins.md gives the format.
  *
  * @param hooks the names of the methods that it overrides
+ * @param checksum the CRC-32 of its bytes, as the shim computes it
  */
 record Declaration(
-    String name, Set<String> hooks, List<Parameter> options, List<Parameter> arguments) {
+    String name,
+    Set<String> hooks,
+    List<Parameter> options,
+    List<Parameter> arguments,
+    long checksum) {
   private static final String HEADER = "stepfence-plugin\t1\n";
   private static final int PARAMETER_FIELDS = 14;
   private static final int LARGEST = 1 << 16;
@@ -37,13 +43,15 @@ record Declaration(
       if (bytes.length > LARGEST) {
         throw new UnusablePlugin("its declaration is over 64 KiB; shorten the help texts");
       }
-      return parse(new String(bytes, UTF_8));
+      CRC32 checksum = new CRC32();
+      checksum.update(bytes);
+      return parse(new String(bytes, UTF_8), checksum.getValue());
     } catch (IOException | UncheckedIOException | IllegalArgumentException e) {
       throw new UnusablePlugin("its declaration is damaged (" + e.getMessage() + "); rebuild it");
     }
   }
 
-  private static Declaration parse(String text) throws UnusablePlugin {
+  private static Declaration parse(String text, long checksum) throws UnusablePlugin {
     if (!text.startsWith(HEADER)) {
       throw new UnusablePlugin(
           "its declaration is not of version 1; upgrade stepfence, or rebuild the plugin");
@@ -65,7 +73,7 @@ record Declaration(
     if (name.isEmpty()) {
       throw new IllegalArgumentException("no name");
     }
-    return new Declaration(name, hooks, options, arguments);
+    return new Declaration(name, hooks, options, arguments, checksum);
   }
 
   private static String[] atLeast(int count, String[] fields) {

@@ -43,6 +43,10 @@ public final class Declared {
     return declaration.name();
   }
 
+  long checksum() {
+    return declaration.checksum();
+  }
+
   /** Whether the plugin overrides the method of {@link Plugin} with this name. */
   public boolean hasHook(String method) {
     return declaration.hooks().contains(method);

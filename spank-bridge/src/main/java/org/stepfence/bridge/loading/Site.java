@@ -1,6 +1,7 @@
 package org.stepfence.bridge.loading;
 
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.spi.BuiltIn;
 
@@ -10,12 +11,15 @@ public final class Site {
   private final Declared builtInPlugin;
   private final List<SitePlugin> plugins;
   private final List<String> warnings;
+  private final PluginFiles files;
 
   Site(
       BuiltIn.@Nullable Configured builtIn,
       Declared builtInPlugin,
       List<SitePlugin> plugins,
-      List<String> warnings) {
+      List<String> warnings,
+      PluginFiles files) {
+    this.files = files;
     this.builtIn = builtIn;
     this.builtInPlugin = builtInPlugin;
     this.plugins = List.copyOf(plugins);
@@ -25,7 +29,7 @@ public final class Site {
   /** A site that comes from no file. */
   public static Site of(
       BuiltIn.Configured builtIn, Declared builtInPlugin, List<SitePlugin> plugins) {
-    return new Site(builtIn, builtInPlugin, plugins, List.of());
+    return new Site(builtIn, builtInPlugin, plugins, List.of(), PluginFiles.NONE);
   }
 
   /**
@@ -53,5 +57,20 @@ public final class Site {
   /** Why plugins were left out, a line each. */
   public List<String> warnings() {
     return warnings;
+  }
+
+  /** This site, as the last good one. */
+  Site keptDespite(String problem) {
+    return new Site(builtIn, builtInPlugin, plugins, warnings, files.keptDespite(problem));
+  }
+
+  /**
+   * Takes each jar that a shim has read, with the CRC-32 of its declaration.
+   *
+   * @throws NodeFault if they are not this site's plugins
+   * @throws Refusal instead, if that may be because a file has just changed
+   */
+  public void requireSamePlugins(Map<String, Long> readByShim) {
+    files.requireSame(readByShim);
   }
 }

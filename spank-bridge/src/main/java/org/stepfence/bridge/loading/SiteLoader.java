@@ -102,7 +102,7 @@ public final class SiteLoader {
         loggedProblems = e.problems();
         log().error("the last good config stays in force: {}", e.getMessage());
       }
-      return last.site();
+      return last.site().keptDespite(String.valueOf(e.getMessage()));
     }
     loggedProblems = List.of();
     if (mode != Mode.CHECK) {

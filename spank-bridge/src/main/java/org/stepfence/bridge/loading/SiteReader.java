@@ -3,8 +3,12 @@ package org.stepfence.bridge.loading;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.stepfence.bridge.config.ConfigSource;
 import org.stepfence.bridge.config.Trust;
 import org.stepfence.spi.BuiltIn;
@@ -25,6 +29,8 @@ final class SiteReader {
   private final List<String> problems = new ArrayList<>();
   private final List<String> warnings = new ArrayList<>();
   private final List<SitePlugin> plugins = new ArrayList<>();
+  private final Map<Path, Long> required = new HashMap<>();
+  private final Set<Path> optional = new HashSet<>();
   private int pluginLines;
   private int options;
 
@@ -43,7 +49,9 @@ final class SiteReader {
     try {
       BuiltIn.Configured configured = builtIn.configure(rules);
       if (problems.isEmpty()) {
-        return new Site(configured, builtInPlugin, plugins, warnings);
+        PluginFiles files =
+            new PluginFiles(required, optional, stamps.latestChange(), Optional.empty());
+        return new Site(configured, builtInPlugin, plugins, warnings, files);
       }
     } catch (ConfigException e) {
       problems.addAll(e.problems());
@@ -57,7 +65,7 @@ final class SiteReader {
       loadPlugins(source);
     }
     warnings.addAll(problems);
-    return new Site(null, builtInPlugin, plugins, warnings);
+    return new Site(null, builtInPlugin, plugins, warnings, PluginFiles.NONE);
   }
 
   private boolean isTrusted(Path config) {
@@ -96,6 +104,9 @@ final class SiteReader {
       return;
     }
     stamps.add(line.jar());
+    if (line.optional()) {
+      optional.add(line.jar());
+    }
     SitePlugin plugin;
     try {
       plugin = PluginJar.load(line, trust);
@@ -120,6 +131,9 @@ final class SiteReader {
       problems.add(line.describe("a site has at most 256 options; remove some"));
     } else {
       plugins.add(plugin);
+      if (!line.optional()) {
+        required.put(line.jar(), plugin.declared().checksum());
+      }
     }
   }
 }

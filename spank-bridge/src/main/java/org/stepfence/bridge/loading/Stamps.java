@@ -3,6 +3,8 @@ package org.stepfence.bridge.loading;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -21,6 +23,16 @@ final class Stamps {
       }
     }
     return true;
+  }
+
+  Instant latestChange() {
+    Instant latest = Instant.EPOCH;
+    for (Map<String, Object> stamp : stamps.values()) {
+      if (stamp.get("ctime") instanceof FileTime time && time.toInstant().isAfter(latest)) {
+        latest = time.toInstant();
+      }
+    }
+    return latest;
   }
 
   private static Map<String, Object> stamp(Path file) {

@@ -44,6 +44,11 @@ public record HookMessage(long sequence, String name, Call call, List<Long> deta
     return details.get(place);
   }
 
+  /** A flag that a shim of the first revision does not send. */
+  public boolean laterFlag(int place) {
+    return place < details.size() && details.get(place) != 0;
+  }
+
   /** A detail that is negative where Slurm does not know it. */
   public OptionalInt optionalDetail(int place) throws Malformed {
     return detail(place) < 0 ? OptionalInt.empty() : OptionalInt.of((int) detail(place));

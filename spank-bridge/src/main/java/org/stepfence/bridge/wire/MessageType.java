@@ -13,7 +13,7 @@ public enum MessageType {
   CANCEL_STEP,
   CANCEL_JOB;
 
-  /** Changes whenever any message does. */
+  /** Changes when an older peer would misread a message. Additions only raise the revision. */
   public static final int PROTOCOL_VERSION = 1;
 
   /** In bytes, with the type but without the length. */

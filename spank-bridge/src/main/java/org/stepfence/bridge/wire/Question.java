@@ -7,7 +7,15 @@ public enum Question {
   CONTROL_VARIABLE("read the job-control environment"),
   USER_NAME("look up the user's name"),
   GROUP_NAMES("look up the user's groups"),
-  JOB_RECORD("get the job's record from the controller");
+  JOB_RECORD("get the job's record from the controller"),
+  BRIEF_JOB_RECORD("get the job's record from the controller"),
+  USER_ID("look up a user's id"),
+  GROUP_ID("look up a group's id"),
+  FIRST_RANK("learn the ranks of this component of the step"),
+  KILL_STEP("kill the step on its other nodes"),
+  END_JOB("end the job"),
+  NOTIFY_JOB("write to the job's output"),
+  FORWARD("reach another step of the job");
 
   private final String purpose;
 

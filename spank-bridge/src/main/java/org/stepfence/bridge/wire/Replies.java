@@ -19,7 +19,8 @@ public final class Replies {
     RLIMIT,
     PREPEND_ARGV,
     PRINT,
-    FAIL_STEP
+    OUT_OF_MEMORY,
+    TASK_EPILOG_WRITE
   }
 
   enum Stage {
@@ -72,8 +73,10 @@ public final class Replies {
         prepend.words().forEach(out::bytes);
       } else if (action instanceof Action.Print print) {
         out.choice(Code.PRINT).text(print.lines());
+      } else if (action instanceof Action.TaskEpilogWrite write) {
+        out.choice(Code.TASK_EPILOG_WRITE).text(write.file().toString()).text(write.value());
       } else {
-        out.choice(Code.FAIL_STEP);
+        out.choice(Code.OUT_OF_MEMORY);
       }
     }
     return out;

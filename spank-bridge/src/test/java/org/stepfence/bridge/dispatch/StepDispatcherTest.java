@@ -25,8 +25,8 @@ class StepDispatcherTest extends StepCase {
     StepDispatcher step = step();
 
     step.taskPostFork(call(), TASKS);
-    step.taskExit(call(), 1, new ExitStatus.Exited(0), false);
-    step.taskExit(call(), 0, new ExitStatus.Exited(0), true);
+    step.taskExit(call(), 1, new ExitStatus.Exited(0), true, false);
+    step.taskExit(call(), 0, new ExitStatus.Exited(0), false, true);
     step.exit(call());
     step.abandon();
 
@@ -113,7 +113,7 @@ class StepDispatcherTest extends StepCase {
     StepDispatcher step = step();
     step.taskPostFork(call(), TASKS);
 
-    step.taskExit(call(), 0, new ExitStatus.Exited(0), true);
+    step.taskExit(call(), 0, new ExitStatus.Exited(0), false, true);
 
     assertThat(shim.events)
         .endsWith("builtIn.lastTaskExit", "site.memoryKill", "site.lastTaskExit");
@@ -138,13 +138,13 @@ class StepDispatcherTest extends StepCase {
 
   @Test
   void theBuiltInCanFailAStepAtItsLastExit() {
-    builtIn.at("lastTaskExit", hook -> host.failStep());
+    builtIn.at("lastTaskExit", hook -> host.markOutOfMemory());
     StepDispatcher step = step();
     step.taskPostFork(call(), TASKS);
 
-    assertThat(step.taskExit(call(), 1, new ExitStatus.Exited(0), false).actions()).isEmpty();
-    assertThat(step.taskExit(call(), 0, new ExitStatus.Exited(0), true).actions())
-        .containsExactly(new Action.FailStep());
+    assertThat(step.taskExit(call(), 1, new ExitStatus.Exited(0), true, false).actions()).isEmpty();
+    assertThat(step.taskExit(call(), 0, new ExitStatus.Exited(0), false, true).actions())
+        .containsExactly(new Action.OutOfMemory());
   }
 
   @Test

@@ -13,10 +13,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.zip.CRC32;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.stepfence.api.NodeFault;
+import org.stepfence.api.Refusal;
 import org.stepfence.bridge.config.ConfigSource;
 import org.stepfence.bridge.config.Trust;
 import org.stepfence.bridge.loading.SiteLoader.Mode;
@@ -146,10 +149,53 @@ class SiteLoaderTest {
     embedded.load(config("A=1"));
 
     ConfigSource broken = config("Bad=1");
-    assertThat(service.load(broken)).isSameAs(good);
+    assertThat(service.load(broken).builtIn()).isSameAs(good.builtIn());
     assertThatThrownBy(() -> embedded.load(broken)).hasMessageContaining("bad key");
     assertThatThrownBy(() -> loader(Mode.SERVICE).load(broken)).hasMessageContaining("bad key");
     assertThat(service.load(config("Plugin=" + jar)).plugins()).hasSize(1);
+  }
+
+  private Map<String, Long> asTheShimReads() {
+    CRC32 checksum = new CRC32();
+    one.forEach(
+        (name, bytes) ->
+            checksum.update(name.startsWith("META-INF/stepfence/") ? bytes : new byte[0]));
+    return Map.of(jar.toString(), checksum.getValue());
+  }
+
+  @Test
+  void aLastGoodPluginThatTheShimNoLongerSeesIsTheNodesFault() throws Exception {
+    SiteLoader service = loader(Mode.SERVICE);
+    service.load(config("Plugin=" + jar)).requireSamePlugins(asTheShimReads());
+    service.load(config("Plugin=" + jar, "Bad=1")).requireSamePlugins(asTheShimReads());
+
+    Files.delete(jar);
+    Site kept = service.load(config("Plugin=" + jar));
+
+    assertThatThrownBy(() -> kept.requireSamePlugins(Map.of()))
+        .isInstanceOf(NodeFault.class)
+        .hasMessageContainingAll(jar.toString(), "the jar does not exist");
+  }
+
+  @Test
+  void soIsANewPluginInAConfigThatIsBroken() throws Exception {
+    SiteLoader service = loader(Mode.SERVICE);
+    service.load(config("A=1"));
+    Site kept = service.load(config("Plugin=" + jar, "Bad=1"));
+
+    assertThatThrownBy(() -> kept.requireSamePlugins(asTheShimReads()))
+        .isInstanceOf(NodeFault.class);
+  }
+
+  @Test
+  void aJarThatChangesDuringALaunchDrainsNoNodeAndAnOptionalOneFailsNothing() throws Exception {
+    Map<String, Long> older = Map.of(jar.toString(), 1L);
+    Site required = loader(Mode.SERVICE).load(config("Plugin=" + jar));
+    Site optional = loader(Mode.SERVICE).load(config("Plugin=" + jar + " optional=yes"));
+
+    assertThatThrownBy(() -> required.requireSamePlugins(older)).isInstanceOf(Refusal.class);
+    optional.requireSamePlugins(older);
+    optional.requireSamePlugins(Map.of());
   }
 
   @Test

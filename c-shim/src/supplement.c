@@ -1,0 +1,68 @@
+#include "supplement.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "declarations.h"
+#include "system.h"
+
+/* srun passes on names that start with SLURM even under --export=NONE. */
+#define NO_STDERR "SLURM_STEPFENCE_NO_STDERR"
+#define MOST_WORDS 16
+
+void supplement_note_srun(void) {
+  struct stat output, null;
+  if (fstat(STDERR_FILENO, &output) == 0 && S_ISCHR(output.st_mode) &&
+      stat("/dev/null", &null) == 0 && output.st_rdev == null.st_rdev)
+    setenv(NO_STDERR, "1", 1);
+}
+
+static size_t put_variables(struct buffer *strings, spank_t spank) {
+  static const char *const prefixes[] = {
+      "SLURM_RESTART_COUNT=",  "SLURM_JOB_ID_",    "SLURM_JOB_NODELIST_", "SLURM_STEP_NODELIST=",
+      "SLURM_STEP_NUM_TASKS=", "SLURMD_NODENAME=", NO_STDERR "="};
+  char **environment = NULL;
+  size_t count = 0;
+  spank_get_item(spank, S_JOB_ENV, &environment);
+  for (char **entry = environment; entry && *entry; entry++) {
+    if (!starts_with_any(*entry, prefixes, COUNT(prefixes))) continue;
+    put_string(strings, *entry);
+    count++;
+  }
+  spank_unsetenv(spank, NO_STDERR);
+  return count;
+}
+
+static size_t put_command(struct buffer *strings, spank_t spank) {
+  char **argv = NULL, entry[PATH_MAX];
+  int argc = 0, count = 0;
+  spank_get_item(spank, S_JOB_ARGV, &argc, &argv);
+  for (; argv && count < argc && count < MOST_WORDS; count++) {
+    snprintf(entry, sizeof entry, "word=%s", argv[count]);
+    put_string(strings, entry);
+  }
+  return (size_t)count;
+}
+
+void put_supplement(struct buffer *answer, spank_t spank) {
+  struct buffer strings = {0};
+  char entry[PATH_MAX + 32];
+  snprintf(entry, sizeof entry, "revision=%d", PROTOCOL_REVISION);
+  put_string(&strings, entry);
+  size_t count = 1;
+  uint32_t checksum;
+  for (const char *jar; (jar = declarations_site_jar(count - 1, &checksum)); count++) {
+    snprintf(entry, sizeof entry, "plugin=%u %s", checksum, jar);
+    put_string(&strings, entry);
+  }
+  if (spank_remote(spank) == 1)
+    count += put_variables(&strings, spank) + put_command(&strings, spank);
+  put_number(answer, 0);
+  put_string(answer, "");
+  put_number(answer, (int64_t)count);
+  put_all(answer, &strings);
+  buffer_free(&strings);
+}

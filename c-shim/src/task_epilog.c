@@ -1,0 +1,62 @@
+#include "task_epilog.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static pthread_t slurms_thread;
+static const pid_t *tasks;
+static const size_t *task_count;
+static struct buffer writes;
+
+/* What another plugin forks before then is no task epilog. */
+static bool some_task_was_reaped(void) {
+  for (size_t i = 0; i < *task_count; i++)
+    if (kill(tasks[i], 0) != 0 && errno == ESRCH) return true;
+  return false;
+}
+
+static void write_file(const char *path, const char *value) {
+  char folder[PATH_MAX];
+  const char *name = strrchr(path, '/');
+  if (!name || name - path >= PATH_MAX) return;
+  memcpy(folder, path, (size_t)(name - path));
+  folder[name - path] = '\0';
+  if (mkdir(folder, 0755) == 0) chmod(folder, 0755);
+  int fd = open(path, O_WRONLY | O_CLOEXEC);
+  if (fd < 0) return;
+  /* The epilog runs whatever comes of it, as it would without us. */
+  ssize_t ignored = write(fd, value, strlen(value));
+  (void)ignored;
+  close(fd);
+}
+
+/* Still root here. Slurm has threads, so nothing may allocate or lock. */
+static void in_child(void) {
+  if (!writes.length || !pthread_equal(pthread_self(), slurms_thread) || !some_task_was_reaped())
+    return;
+  for (struct reader each = reader_of(&writes); each.left && !each.failed;) {
+    const char *path = get_string(&each);
+    write_file(path, get_string(&each));
+  }
+  task_epilog_stop();
+}
+
+void task_epilog_watch(const pid_t *pids, const size_t *count) {
+  slurms_thread = pthread_self();
+  tasks = pids;
+  task_count = count;
+  pthread_atfork(NULL, NULL, in_child);
+}
+
+void task_epilog_add_write(const char *path, const char *value) {
+  put_string(&writes, path);
+  put_string(&writes, value);
+}
+
+void task_epilog_stop(void) { writes.length = 0; }

@@ -1,0 +1,57 @@
+package org.stepfence.proctrack;
+
+import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
+import org.stepfence.api.Job;
+import org.stepfence.api.Refusal;
+import org.stepfence.api.StepHook;
+import org.stepfence.proctrack.kernel.Daemons;
+import org.stepfence.proctrack.rules.Rules;
+import org.stepfence.spi.StepHost;
+
+/**
+ * A step that runs unfenced on its own word, since the controller could not say whether its job has
+ * {@code Enforce=no}. The controller is asked until it answers, and a step that lied is ended.
+ */
+final class WatchOnlyClaim {
+  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
+
+  private final Rules rules;
+  private final StepHook hook;
+  private final StepHost host;
+  private volatile boolean stepEnded;
+
+  WatchOnlyClaim(Rules rules, StepHook hook, StepHost host) {
+    this.rules = rules;
+    this.hook = hook;
+    this.host = host;
+  }
+
+  void startChecking() {
+    Job job = hook.job();
+    Daemons.start("stepfence-claim", () -> check(job));
+  }
+
+  void stopChecking() {
+    stepEnded = true;
+  }
+
+  private void check(Job job) {
+    while (!stepEnded) {
+      LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(LONGEST_PAUSE.toNanos()));
+      try {
+        if (!stepEnded && rules.enforces(new JobSubject(hook.nodeName(), job, host.slurm()))) {
+          hook.running()
+              .tell(
+                  "this step is ended: it started without its limits, because its environment named another"
+                      + " partition, account or QOS than its job has. Leave SLURM_JOB_* as Slurm set them, and try again.");
+          hook.running().cancelStep();
+        }
+        return;
+      } catch (Refusal stillSilent) {
+        host.log("Enforce=no is still unconfirmed: " + stillSilent.getMessage());
+      }
+    }
+  }
+}

@@ -1,0 +1,51 @@
+package org.stepfence.proctrack.job;
+
+import java.util.Optional;
+import org.stepfence.spi.Slurm;
+
+/** What one step needs done for its whole job. The ids are those of the step that asks. */
+sealed interface JobRequest {
+  /** Nodes may run different releases during an upgrade. */
+  String VERSION = "1";
+
+  /** Print this in the job's output. */
+  record Tell(String text) implements JobRequest {}
+
+  /** Kill a step on all its nodes. */
+  record KillStep(Slurm.WholeStep step) implements JobRequest {}
+
+  /** End a job as out of memory. */
+  record EndJob(long job) implements JobRequest {}
+
+  default String encode() {
+    if (this instanceof KillStep kill) {
+      Slurm.WholeStep step = kill.step();
+      return VERSION + " step " + step.job() + " " + step.step() + " " + step.hetNodes();
+    }
+    return VERSION
+        + (this instanceof EndJob end ? " job " + end.job() : " tell " + ((Tell) this).text());
+  }
+
+  /** Empty if the text is damaged, or of a later version. */
+  static Optional<JobRequest> decode(String text) {
+    String[] words = text.split(" ", 3);
+    if (words.length < 3 || !words[0].equals(VERSION)) {
+      return Optional.empty();
+    }
+    try {
+      return switch (words[1]) {
+        case "tell" -> Optional.of(new Tell(words[2]));
+        case "job" -> Optional.of(new EndJob(Long.parseLong(words[2])));
+        case "step" -> {
+          String[] step = words[2].split(" ", 3);
+          yield Optional.of(
+              new KillStep(
+                  new Slurm.WholeStep(Long.parseLong(step[0]), Long.parseLong(step[1]), step[2])));
+        }
+        default -> Optional.empty();
+      };
+    } catch (NumberFormatException | IndexOutOfBoundsException e) {
+      return Optional.empty();
+    }
+  }
+}

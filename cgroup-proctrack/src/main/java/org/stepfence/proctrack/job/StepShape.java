@@ -1,0 +1,138 @@
+package org.stepfence.proctrack.job;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.Set;
+import org.stepfence.api.ArrayElement;
+import org.stepfence.api.StepFacts;
+import org.stepfence.api.StepId;
+import org.stepfence.spi.Slurm;
+
+/**
+ * Where a step stands in its job, going by its variables and its command. The user controls both,
+ * so none of this may decide what happens to another user's job.
+ *
+ * @param jobId the trusted id of the array element or component
+ * @param tasks the step's tasks in this component, on all nodes
+ */
+public record StepShape(
+    long jobId,
+    Optional<ArrayElement> element,
+    StepId stepId,
+    int tasks,
+    int localTasks,
+    Map<String, String> variables,
+    List<String> commandStart) {
+  /** What Open MPI 4 and 5, MPICH, Intel MPI and MVAPICH start with srun, once on each node. */
+  private static final Set<String> DAEMONS =
+      Set.of("orted", "prted", "hydra_pmi_proxy", "hydra_bstrap_proxy", "pmi_proxy", "mpispawn");
+
+  public static StepShape of(StepFacts hook, Slurm slurm) {
+    return new StepShape(
+        hook.job().id(),
+        hook.job().arrayElement(),
+        hook.step().id(),
+        hook.step().totalTaskCount(),
+        hook.step().localTaskCount(),
+        slurm.variables(),
+        slurm.commandStart());
+  }
+
+  /** The job's id as Slurm shows it to the user. */
+  public String jobName() {
+    OptionalInt component = component();
+    if (component.isPresent()) {
+      return leader() + "+" + component.getAsInt();
+    }
+    return element.isPresent()
+        ? element.get().arrayJobId() + "_" + element.get().taskId()
+        : Long.toString(jobId);
+  }
+
+  /** Whether the one task here is a launcher's daemon, whose children are the ranks. */
+  public boolean isLauncherDaemon() {
+    if (localTasks != 1 || !(stepId instanceof StepId.Numbered)) {
+      return false;
+    }
+    // Not just the first word, since a container's command may come before it.
+    for (String word : commandStart) {
+      if (DAEMONS.contains(word.substring(word.lastIndexOf('/') + 1))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Whether the step has other components, whose tasks are numbered on from each other's. */
+  public boolean isHeterogeneous() {
+    return stepId instanceof StepId.Numbered && number("SLURM_STEP_NUM_TASKS").orElse(0) > tasks;
+  }
+
+  /** How often the job has been requeued. */
+  public long restartCount() {
+    return number("SLURM_RESTART_COUNT").orElse(0);
+  }
+
+  /** Empty for a step that Slurm started by itself, which has only one node. */
+  public Optional<Slurm.WholeStep> wholeStep() {
+    return stepId instanceof StepId.Numbered numbered
+        ? Optional.of(
+            new Slurm.WholeStep(jobId, numbered.number(), isInHetJob() ? stepNodes() : ""))
+        : Optional.empty();
+  }
+
+  boolean isInHetJob() {
+    return component().isPresent();
+  }
+
+  /** The job that has the batch script, if there is one. */
+  long leader() {
+    return isInHetJob() ? idOfComponent(0).orElse(jobId) : jobId;
+  }
+
+  /** The node of the step that ran this step's srun, which is most often the batch script. */
+  Optional<String> launchingNode() {
+    return Optional.ofNullable(variables.get("SLURMD_NODENAME"));
+  }
+
+  /** A host list that starts with the first node of this component of the step. */
+  String componentNodes() {
+    return isInHetJob() && isHeterogeneous()
+        ? variables.getOrDefault("SLURM_JOB_NODELIST_PACK_GROUP_" + component().getAsInt(), "")
+        : stepNodes();
+  }
+
+  private String stepNodes() {
+    return variables.getOrDefault("SLURM_STEP_NODELIST", "");
+  }
+
+  // A job that was submitted from a heterogeneous one inherits these, but is not among them.
+  private OptionalInt component() {
+    for (int place = 0; idOfComponent(place).isPresent(); place++) {
+      if (idOfComponent(place).getAsLong() == jobId) {
+        return OptionalInt.of(place);
+      }
+    }
+    return OptionalInt.empty();
+  }
+
+  // srun sets only the older name.
+  private OptionalLong idOfComponent(int place) {
+    OptionalLong id = number("SLURM_JOB_ID_PACK_GROUP_" + place);
+    return id.isPresent() ? id : number("SLURM_JOB_ID_HET_GROUP_" + place);
+  }
+
+  private OptionalLong number(String variable) {
+    String value = variables.get(variable);
+    try {
+      return value == null
+          ? OptionalLong.empty()
+          : OptionalLong.of(Integer.toUnsignedLong(Integer.parseUnsignedInt(value)));
+    } catch (NumberFormatException e) {
+      return OptionalLong.empty();
+    }
+  }
+}

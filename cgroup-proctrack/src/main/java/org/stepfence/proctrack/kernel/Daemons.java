@@ -1,0 +1,13 @@
+package org.stepfence.proctrack.kernel;
+
+/** Threads that do not keep the JVM alive. */
+public final class Daemons {
+  private Daemons() {}
+
+  public static Thread start(String name, Runnable work) {
+    Thread thread = new Thread(work, name);
+    thread.setDaemon(true);
+    thread.start();
+    return thread;
+  }
+}

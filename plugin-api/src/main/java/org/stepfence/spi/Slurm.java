@@ -1,0 +1,84 @@
+package org.stepfence.spi;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+
+/**
+ * Slurm, as the built-in plugin reaches it through one step's shim. Usable from any thread. A call
+ * that needs the controller, another node or the name service may block, and throws {@link Refusal}
+ * if it fails.
+ */
+public interface Slurm {
+  /**
+   * The part of a job's record that costs the controller little.
+   *
+   * @param name the job's id as Slurm shows it, such as {@code 1030_2} or {@code 1034+1}
+   * @param leader the job's own id, unless it is a later component of a heterogeneous job
+   * @param batchHost the node that runs the job's script, if it has one
+   */
+  record BriefRecord(
+      String partition,
+      Optional<String> account,
+      Optional<String> qos,
+      String name,
+      long leader,
+      Optional<String> batchHost) {}
+
+  /**
+   * A step on all its nodes.
+   *
+   * @param hetNodes in a heterogeneous job, the step's nodes in all components; else empty
+   */
+  record WholeStep(long job, long step, String hetNodes) {}
+
+  /** Whether the shim can act for other steps than its own. One of the first revision cannot. */
+  boolean actsForOtherSteps();
+
+  /** The few variables of the step that say where it stands in its job. The user controls them. */
+  Map<String, String> variables();
+
+  /** The first words of the step's command. */
+  List<String> commandStart();
+
+  /** Whether the step's stderr, or its srun's, is {@code /dev/null}. */
+  boolean discardsStderr();
+
+  /** Fetched once for each job and node. */
+  BriefRecord briefRecord();
+
+  /** The CPUs of the job on all nodes, in all components of a heterogeneous job. */
+  int cpusOfAllComponents();
+
+  /** The uid of the user with this name, if this node knows one. */
+  OptionalLong uidOf(String name);
+
+  /** The gid of the group with this name, if this node knows one. */
+  OptionalLong gidOf(String name);
+
+  /** What {@code SLURM_PROCID} adds to the tasks' global ids, once a task has started. */
+  OptionalInt knownFirstRank();
+
+  /** The same, from the controller if no task has started. */
+  int firstRank(WholeStep step);
+
+  /** Kills a step on all its nodes, and no other step. */
+  void killStep(WholeStep step);
+
+  /** Ends a job, or all components of it, in the state OUT_OF_MEMORY. */
+  void endJobOutOfMemory(long job);
+
+  /** Has the controller print to the job's batch output, or to its salloc or srun. */
+  void notifyJob(long job, String text);
+
+  /**
+   * Has slurmd write to a Unix socket, with no call to the controller.
+   *
+   * @param nodes a host list, of which only the first node counts
+   * @param socket in which {@code %n} stands for that node's name
+   */
+  void forward(String nodes, Path socket, String text);
+}

@@ -1,0 +1,92 @@
+package org.stepfence.bridge.dispatch;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import org.slf4j.event.Level;
+import org.stepfence.api.JobRecord;
+import org.stepfence.api.Refusal;
+import org.stepfence.spi.Slurm;
+
+/** Slurm through a shim of the protocol's first revision, as in a step that spans an upgrade. */
+record FirstRevisionSlurm(long jobId, Answers answers) implements Slurm {
+  @Override
+  public boolean actsForOtherSteps() {
+    return false;
+  }
+
+  @Override
+  public Map<String, String> variables() {
+    return Map.of();
+  }
+
+  @Override
+  public List<String> commandStart() {
+    return List.of();
+  }
+
+  @Override
+  public boolean discardsStderr() {
+    return false;
+  }
+
+  @Override
+  public BriefRecord briefRecord() {
+    JobRecord record = answers.record();
+    return new BriefRecord(
+        record.partition(),
+        record.account(),
+        record.qos(),
+        Long.toString(jobId),
+        jobId,
+        Optional.empty());
+  }
+
+  @Override
+  public int cpusOfAllComponents() {
+    return answers.record().totalCpus();
+  }
+
+  @Override
+  public OptionalLong uidOf(String name) {
+    return OptionalLong.empty();
+  }
+
+  @Override
+  public OptionalLong gidOf(String name) {
+    return OptionalLong.empty();
+  }
+
+  @Override
+  public OptionalInt knownFirstRank() {
+    return OptionalInt.of(0);
+  }
+
+  @Override
+  public int firstRank(WholeStep step) {
+    return 0;
+  }
+
+  @Override
+  public void killStep(WholeStep step) {
+    answers.shim.cancelStep();
+  }
+
+  @Override
+  public void endJobOutOfMemory(long job) {
+    answers.shim.cancelJob();
+  }
+
+  @Override
+  public void notifyJob(long job, String text) {
+    answers.shim.log(Level.INFO, text);
+  }
+
+  @Override
+  public void forward(String nodes, Path socket, String text) {
+    throw new Refusal("this step's shim is older than the call");
+  }
+}

@@ -1,0 +1,113 @@
+package org.stepfence.bridge.host;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+import org.stepfence.api.Bytes;
+import org.stepfence.api.Refusal;
+import org.stepfence.bridge.wire.Question;
+import org.stepfence.bridge.wire.Supplement;
+import org.stepfence.spi.Slurm;
+
+/** Slurm, through a shim of revision 2 or later. */
+record RemoteSlurm(Questions questions, Supplement supplement, long slurmstepd) implements Slurm {
+  @Override
+  public boolean actsForOtherSteps() {
+    return true;
+  }
+
+  @Override
+  public Map<String, String> variables() {
+    return supplement.variables();
+  }
+
+  @Override
+  public List<String> commandStart() {
+    return supplement.commandStart();
+  }
+
+  @Override
+  public boolean discardsStderr() {
+    Path stderr = Path.of("/proc", Long.toString(slurmstepd), "fd", "2");
+    try {
+      return variables().containsKey("SLURM_STEPFENCE_NO_STDERR")
+          || Files.readSymbolicLink(stderr).equals(Path.of("/dev/null"));
+    } catch (IOException slurmstepdIsGone) {
+      return false;
+    }
+  }
+
+  @Override
+  public BriefRecord briefRecord() {
+    return new RecordFields(questions.askUntilAnswered(Question.BRIEF_JOB_RECORD)).brief();
+  }
+
+  @Override
+  public int cpusOfAllComponents() {
+    return new RecordFields(questions.askUntilAnswered(Question.JOB_RECORD)).cpusOfAllComponents();
+  }
+
+  @Override
+  public OptionalLong uidOf(String name) {
+    return id(Question.USER_ID, name);
+  }
+
+  @Override
+  public OptionalLong gidOf(String name) {
+    return id(Question.GROUP_ID, name);
+  }
+
+  private OptionalLong id(Question question, String name) {
+    Optional<String> id = Questions.named(questions.askUntilAnswered(question, texts(name)).get(0));
+    return id.isEmpty() ? OptionalLong.empty() : OptionalLong.of(Long.parseLong(id.get()));
+  }
+
+  @Override
+  public OptionalInt knownFirstRank() {
+    try {
+      return OptionalInt.of(Integer.parseInt(questions.ask(Question.FIRST_RANK).get(0).toString()));
+    } catch (Refusal noTaskHasStarted) {
+      return OptionalInt.empty();
+    }
+  }
+
+  @Override
+  public int firstRank(WholeStep step) {
+    return Integer.parseInt(
+        questions.askUntilAnswered(Question.FIRST_RANK, texts(step)).get(0).toString());
+  }
+
+  @Override
+  public void killStep(WholeStep step) {
+    questions.act(Question.KILL_STEP, texts(step));
+  }
+
+  @Override
+  public void endJobOutOfMemory(long job) {
+    questions.act(Question.END_JOB, texts(Long.toString(job)));
+  }
+
+  @Override
+  public void notifyJob(long job, String text) {
+    questions.act(Question.NOTIFY_JOB, texts(Long.toString(job), text));
+  }
+
+  @Override
+  public void forward(String nodes, Path socket, String text) {
+    questions.act(Question.FORWARD, texts(nodes, socket.toString(), text));
+  }
+
+  private static Bytes[] texts(WholeStep step) {
+    return texts(Long.toString(step.job()), Long.toString(step.step()), step.hetNodes());
+  }
+
+  private static Bytes[] texts(String... texts) {
+    return Stream.of(texts).map(Bytes::of).toArray(Bytes[]::new);
+  }
+}
