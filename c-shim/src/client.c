@@ -26,12 +26,12 @@ static int call(spank_t spank, int argc, char **argv, const char *method, const 
 }
 
 int client_init(spank_t spank, int argc, char **argv) {
-  if (spank_context() == S_CTX_LOCAL) supplement_note_srun();
   return call(spank, argc, argv, "clientInit",
               &(struct hook){.name = "init", .before_options = true});
 }
 
 int client_init_post_opt(spank_t spank, int argc, char **argv) {
+  if (spank_context() == S_CTX_LOCAL) supplement_note_srun();
   return call(spank, argc, argv, "clientInitPostOpt", &(struct hook){.name = "init_post_opt"});
 }
 

@@ -1,8 +1,10 @@
 #include "supplement.h"
 
+#include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,10 +15,32 @@
 #define NO_STDERR "SLURM_STEPFENCE_NO_STDERR"
 #define MOST_WORDS 16
 
-void supplement_note_srun(void) {
+static bool own_stderr_is_null(void) {
   struct stat output, null;
-  if (fstat(STDERR_FILENO, &output) == 0 && S_ISCHR(output.st_mode) &&
-      stat("/dev/null", &null) == 0 && output.st_rdev == null.st_rdev)
+  return fstat(STDERR_FILENO, &output) == 0 && S_ISCHR(output.st_mode) &&
+         stat("/dev/null", &null) == 0 && output.st_rdev == null.st_rdev;
+}
+
+/* The tasks' errors go to --error, or else to --output, or else to srun's own stderr. */
+static bool discards_stderr(void) {
+  char *(*get)(void *, const char *) = dlsym(RTLD_DEFAULT, "slurm_option_get");
+  void (*xfree)(void *) = dlsym(RTLD_DEFAULT, "slurm_xfree");
+  void *options = dlsym(RTLD_DEFAULT, "opt");
+  if (!get || !xfree || !options) return own_stderr_is_null();
+  char *file = get(options, "error");
+  if (!file) file = get(options, "output");
+  bool discards = file ? strcmp(file, "/dev/null") == 0 : own_stderr_is_null();
+  xfree(&file);
+  return discards;
+}
+
+void supplement_note_srun(void) {
+  /* The components of a heterogeneous step come one by one, and share the variable. */
+  static bool has_reader;
+  has_reader |= !discards_stderr();
+  if (has_reader)
+    unsetenv(NO_STDERR);
+  else
     setenv(NO_STDERR, "1", 1);
 }
 

@@ -8,5 +8,5 @@
 /* Appends the body of an ANSWER that nobody asked for, which an older JVM ignores. */
 void put_supplement(struct buffer *answer, spank_t spank);
 
-/* In srun: lets its steps know if its own stderr is /dev/null, which they cannot see. */
+/* In srun, after its options: lets the step know if its errors end in /dev/null. */
 void supplement_note_srun(void);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -12,6 +13,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.stepfence.api.Size;
+import org.stepfence.api.StepId;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Patience;
 import org.stepfence.proctrack.node.Sweeper;
@@ -135,5 +138,51 @@ class CleanUpTest {
     assertThat(node.machine.store().counters())
         .containsEntry("steps", 1L)
         .containsEntry("hook.exit.nanos", 1L);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"OWN_V1", "OWN_V2"})
+  void theLastStepOfAJobWhoseScriptHasEndedClearsIt(Ways way) {
+    FakeNode node = way.node(folder, "");
+    FakeStep script =
+        node.step(1, 100, 0, 100).with(it -> it.stepId = StepId.Special.BATCH).start();
+    FakeStep dead = node.step(1, 100, 0, 100).start();
+    FakeStep last = node.step(1, 100, 1, 100).start();
+    dead.crash();
+
+    script.end();
+    assertThat(node.kernel.isAlive(last.pid(0))).isTrue();
+    last.end();
+
+    assertThat(node.kernel.isAlive(dead.pid(0))).isFalse();
+    assertThat(node.leftovers()).isEmpty();
+  }
+
+  @Test
+  void aJobKeepsItsRulesBetweenStepsButNotIntoItsNextRun() {
+    FakeNode node = Ways.OWN_V2.node(folder, "JobMemoryCapPerNode=100");
+    node.step(1, 400, 0, 400).start().end();
+    node.config = "JobMemoryCapPerNode=300";
+
+    FakeStep later = node.step(1, 400, 1, 400).start();
+    assertThat(later.fence.jobLimit()).contains(Size.ofMebibytes(100));
+    later.end();
+
+    FakeStep requeued =
+        node.step(1, 400, 0, 400).with(it -> it.slurm.variables.put("SLURM_RESTART_COUNT", "1"));
+    assertThat(requeued.start().fence.jobLimit()).contains(Size.ofMebibytes(300));
+  }
+
+  @Test
+  void anEmbeddedStepAsksForASweepOnceAnHour() throws IOException {
+    FakeNode node = Ways.OWN_V2.node(folder, "");
+    Path due = folder.resolve("run/.sweep-due");
+    node.step(1, 100, 0, 100).start().end();
+    node.step(2, 100, 0, 100).start().end();
+    assertThat(due).doesNotExist();
+
+    Files.setLastModifiedTime(folder.resolve("run/.sweep-asked"), FileTime.fromMillis(1000));
+    node.step(3, 100, 0, 100).start().end();
+    assertThat(due).exists();
   }
 }

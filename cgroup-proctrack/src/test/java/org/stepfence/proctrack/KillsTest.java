@@ -16,9 +16,11 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.kernel.FakeKernel;
 import org.stepfence.proctrack.kernel.Patience;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.report.KillRecord;
@@ -290,6 +292,36 @@ class KillsTest {
             "256 MiB by the kernel; about 100 MiB without file cache",
             "hungriest rank 1",
             "ask for --mem=128M");
+    assertThat(String.join("\n", node.machine.records().read(1).entries().get(0).lines()))
+        .isEqualTo(step.output());
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "MEMORY_POLICY,nodemask=1,cpuset=task_0,mems_allowed=0-1",
+        "CPUSET,nodemask=(null),cpuset=task_0,mems_allowed=1"
+      })
+  void aFullNumaNodeIsNotTakenForTheMachine(String constraint) throws IOException {
+    FakeNode node = Ways.OWN_V2.node(folder, "");
+    node.kernel.put(
+        Path.of("/sys/devices/system/node/node1/meminfo"), "Node 1 MemTotal:  1048576 kB");
+    FakeStep step = node.step(1, 4000, 0, 4000).start();
+    synchronized (node.kernel) {
+      node.kernel.log(
+          "oom-kill:constraint=CONSTRAINT_"
+              + constraint
+              + ",global_oom,task_memcg=/"
+              + FakeKernel.MOUNT.relativize(step.taskCgroup(0))
+              + ",task=hog,pid=7,uid=1500");
+      node.oomKill(step.pid(0), null, false);
+    }
+    step.end();
+
+    assertThat(step.output())
+        .contains("NUMA node 1, with 1024 MiB", "--mem-bind")
+        .doesNotContain("machine");
+    assertThat(node.machine.store().counters()).containsEntry("kills.numa_node", 1L);
     assertThat(String.join("\n", node.machine.records().read(1).entries().get(0).lines()))
         .isEqualTo(step.output());
   }

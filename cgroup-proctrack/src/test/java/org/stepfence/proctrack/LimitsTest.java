@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
@@ -14,7 +15,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.stepfence.api.IdSet;
 import org.stepfence.api.Refusal;
+import org.stepfence.api.Rlimit;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.api.WordOr;
@@ -274,5 +277,79 @@ class LimitsTest {
         .contains("would get: job 100 MiB", "would have been refused");
     assertThat(node.kernel.writes()).isEmpty();
     assertThat(node.leftovers()).isEmpty();
+  }
+
+  @Test
+  void slurmsMemoryHighIsTheEffectiveLimitButNeverBecomesAHardOne() {
+    FakeNode node = Ways.SLURM_V2.node(folder, "");
+    FakeStep step = node.step(1, 150, 0, 150).fork();
+    Path user = node.kernel.cgroupOf(step.pid(0), "").getParent();
+    for (Path cgroup : List.of(user, user.getParent().getParent())) {
+      node.kernel.put(cgroup.resolve("memory.high"), Long.toString(100 * FakeNode.MIB));
+    }
+    step.launch();
+
+    assertThat(step.environment)
+        .containsEntry("STEPFENCE_JOB_MEM", "100")
+        .containsEntry("STEPFENCE_TASK_MEM", "100");
+    assertThat(List.of(step.fence.jobCgroup(), user, step.taskCgroup(0)))
+        .allMatch(cgroup -> node.limit(cgroup).equals(Optional.of(150L)));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "'', unlimited, 0",
+    "JobMemoryCapPerNode=300, unlimited, 300",
+    "JobMemoryCapPerNode=300, 1048576, 0",
+    "JobMemoryCapPerNode=300 Enforce=no, unlimited, 0"
+  })
+  void theRssLimitIsOnlyEverLoweredToAnEnforcedLimit(String config, String hard, long mebibytes) {
+    FakeStep step =
+        Ways.OWN_V2.node(folder, config).step(1, 400, 0, 400).with(it -> it.taskCount = 1).fork();
+    step.node.kernel.put(
+        Path.of("/proc/" + step.pid(0) + "/limits"),
+        "Max resident set   1024    " + hard + "   bytes");
+
+    assertThat(step.launch().hardLimits.getOrDefault(Rlimit.RSS, OptionalLong.of(0)))
+        .hasValue(mebibytes * FakeNode.MIB);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void constrainCoresNoWritesNoCpuset(Ways way) {
+    FakeStep step = way.node(folder, "ConstrainCores=no").step(1, 400, 0, 200).fork();
+    int bySlurm = step.node.kernel.writes().size();
+    step.launch();
+
+    List<String> writes = step.node.kernel.writes();
+    assertThat(writes.subList(bySlurm, writes.size()))
+        .isNotEmpty()
+        .noneMatch(write -> write.contains("cpuset"));
+    step.end();
+  }
+
+  @Test
+  void aV1RootFollowsACpuThatCameBack() {
+    FakeNode node = Ways.OWN_V1.node(folder, "");
+    node.step(1, 400, 0, 200).with(it -> it.jobCpus = "0-1").start();
+    Path top = FakeKernel.MOUNT.resolve("cpuset");
+    for (String cgroup : List.of("stepfence", "stepfence/node1", "stepfence/node1/uid_1500")) {
+      node.kernel.put(top.resolve(cgroup).resolve("cpuset.cpus"), "0-6");
+    }
+
+    FakeStep whole = node.step(2, 400, 0, 200).with(it -> it.jobCpus = "0-7").start();
+    assertThat(
+            node.machine
+                .cgroups()
+                .cpus(node.kernel.cgroupOf(whole.pid(0), "cpuset").getParent().getParent()))
+        .contains(IdSet.parse("0-7"));
+  }
+
+  @Test
+  void aCapInPercentLeavesOutReservedHugePages() {
+    FakeNode node = Ways.OWN_V2.node(folder, "AllJobsMemoryCap=50%");
+    node.kernel.put(Path.of("/proc/meminfo"), "MemTotal: 8388608 kB\nHugetlb: 4194304 kB");
+
+    assertThat(node.step(1, 0, 0, 0).start().fence.jobLimit()).contains(Size.parse("2G"));
   }
 }

@@ -91,6 +91,25 @@ public final class Cluster {
     await("[[ -z $(squeue -h -o %i) ]]");
   }
 
+  /** Waits for a job's end, and gives its state and exit code, once for each component. */
+  public List<String> endOf(String job) {
+    await("[[ -z $(squeue -h -o %i -j " + job + ") ]]");
+    return root("scontrol -o show job "
+            + job
+            + " | sed -E 's/.* JobState=(\\S+).* ExitCode=(\\S+).*/\\1 \\2/'")
+        .succeeds()
+        .lines();
+  }
+
+  /** How many calls of these types, as a regular expression, the controller has had. */
+  public int calls(String types) {
+    return root("sdiag | grep -oP '^\\s*REQUEST_(" + types + ")\\s.* count:\\K\\d+'")
+        .lines()
+        .stream()
+        .mapToInt(Integer::parseInt)
+        .sum();
+  }
+
   /** What slurmd and slurmstepd have logged on any node during this test. */
   public String slurmdLog() {
     return root("cat /var/log/slurm/node?.log").succeeds().output();

@@ -29,22 +29,25 @@ public abstract class GuestCase extends ClusterCase {
 
   /** Runs a batch job to its end; the result has the job's output. */
   protected Result sbatch(String options, String script) {
-    String id =
-        cluster
-            .alice("sbatch --parsable -o batch.out " + options + " --wrap " + Cluster.quote(script))
-            .succeeds()
-            .find("^(\\d+)$");
-    cluster.await("[[ -z $(squeue -h -o %i -j " + id + ") ]]");
+    return outputOf(submit(options, script));
+  }
+
+  /** Gives the job's id. Its output goes to {@code batch.out}, unless the options say otherwise. */
+  protected String submit(String options, String script) {
+    return cluster
+        .alice("sbatch --parsable -o batch.out " + options + " --wrap " + Cluster.quote(script))
+        .succeeds()
+        .find("^(\\d+)$");
+  }
+
+  /** Waits for the job's end. */
+  protected Result outputOf(String job) {
+    cluster.await("[[ -z $(squeue -h -o %i -j " + job + ") ]]");
     return cluster.root("cat batch.out").succeeds();
   }
 
   protected static Fence fenceIn(Result result) {
     return new Fence(result.succeeds().output());
-  }
-
-  /** Such a step succeeds in our own tree. In its own, Slurm fails any step that had a kill. */
-  protected static Result outlivedAKill(Result step) {
-    return Lab.ownTree() ? step.succeeds() : step;
   }
 
   /** Once all jobs are over: idle nodes, and no process of a user or cgroup of ours. */

@@ -5,6 +5,9 @@ public interface RunningStep extends WithOutput {
   /** Asks Slurm to kill the step on all its nodes. Returns at once; a failure is logged. */
   void cancelStep();
 
-  /** Asks Slurm to cancel the whole job. Returns at once; a failure is logged. */
+  /**
+   * Asks Slurm to cancel the whole job, but none of the rest of its array. Returns at once; a
+   * failure is logged.
+   */
   void cancelJob();
 }

@@ -99,24 +99,36 @@ class CrashesIT extends GuestCase {
   }
 
   @Test
-  @Tag("slow")
-  void sweepEndsWhatNoEpilogSawButDoesNothingInDoubtOrInADryRun() {
+  void soDoTheyWithoutTheService() {
     cluster.setup("host=embedded");
     Hogs orphan = hog("bob", "orphan", "", 1);
-    String id = orphan.jobId();
-    // With no entry in plugstack.conf the epilog is skipped, as after a crash of slurmd.
-    cluster.root("cp /etc/slurm/plugstack.conf . && : >/etc/slurm/plugstack.conf").succeeds();
-    cluster.root("kill -KILL $(awk '/^PPid/ { print $2 }' orphan.0/status); scancel -u bob");
-    cluster.awaitEmptyQueue();
-    cluster.root("cp plugstack.conf /etc/slurm; pkill -KILL -u bob -x srun");
+    cluster.root("kill -KILL $(awk '/^PPid/ { print $2 }' orphan.0/status)").succeeds();
+    cluster.await("pgrep -f 'Main sweep --wai[t]'");
+    cluster.root("test -e orphan.0/exe && scancel -u bob").succeeds();
 
-    cluster.root("stepfence sweep --dry-run").succeeds().prints(id);
+    cluster.await(orphan.gone());
+    cluster.root("pkill -KILL -u bob -x srun");
+    cluster.await("! pgrep -f 'sweep-after-ste[p]|sweep --wai[t]'");
+    assertNothingLeft();
+  }
+
+  @Test
+  @Tag("slow")
+  void sweepEndsWhatARequeuedJobLeftButDoesNothingInDoubtOrInADryRun() {
+    cluster.setup("host=embedded");
+    String id = submit("--requeue", "exec hog -r orphan 1 never");
+    // The shell that would sweep goes first.
+    cluster.root("await orphan; pkill -KILL -f 'sweep-after-ste[p]'").succeeds();
+    cluster.root(
+        "kill -KILL $(awk '/^PPid/ { print $2 }' orphan/status); scontrol requeuehold " + id);
+    cluster.await("[[ $(squeue -h -o %T) == PENDING ]]");
+
+    cluster.root("stepfence sweep --dry-run").succeeds().prints("job " + id + ": over");
     cluster.root("systemctl stop slurmctld; stepfence sweep; systemctl start slurmctld");
-    cluster.root("test -e orphan.0/exe").succeeds();
-
+    cluster.root("test -e orphan/exe").succeeds();
     cluster.await("squeue");
-    cluster.root("stepfence sweep").succeeds().prints(id);
-    cluster.root(orphan.gone()).succeeds();
+    cluster.root("stepfence sweep").succeeds().prints("job " + id + ": over");
+    cluster.root("test ! -e orphan/exe && scancel " + id).succeeds();
     assertNothingLeft();
   }
 
@@ -169,7 +181,7 @@ class CrashesIT extends GuestCase {
         .prints("No space");
     try {
       Result step = cluster.alice("srun --mem 100 sh -c 'hog 200; echo went on'").prints("went on");
-      Blamed.JOB.forKillIn(outlivedAKill(step));
+      Blamed.JOB.forKillIn(step.fails());
     } finally {
       cluster.root("umount --lazy " + logs).succeeds();
     }

@@ -69,7 +69,7 @@ class StepsIT extends GuestCase {
         cluster.alice(
             "srun --mem 300 --fence-task-mem=40 sh -c '" + SHOW_FENCE + "; hog 80; true'");
 
-    assertThat(new Fence(outlivedAKill(job).output()).stepMemory()).isEqualTo(300);
+    assertThat(new Fence(job.fails().output()).stepMemory()).isEqualTo(300);
     Blamed.TASK.forKillIn(job);
     assertNothingLeft();
   }

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The examples, as the package installs them. */
 class ExamplesIT extends PluginCase {
@@ -62,5 +64,35 @@ class ExamplesIT extends PluginCase {
     cluster.alice("sbatch -o out --project=genome --wrap='srun printenv PROJECT'").succeeds();
     cluster.awaitEmptyQueue();
     assertThat(cluster.root("cat out").output()).isEqualTo("genome");
+  }
+
+  @Test
+  void aPluginWhoseJarIsMovedAwayIsNotPassedOver() {
+    cluster.root("install -m 644 " + EXAMPLES + "project.jar /opt").succeeds();
+    cluster.config("Plugin=/opt/project.jar known=climate");
+    cluster.alice("srun --project=climate true").succeeds();
+
+    cluster.root("mv /opt/project.jar /opt/project.away").succeeds();
+    cluster.alice("srun touch ran").prints("launch failed");
+
+    cluster.root("test ! -e ran").succeeds();
+    assertThat(cluster.slurmdLog())
+        .containsPattern("error: stepfence: .*/opt/project.jar.*the jar does not exist");
+    cluster.root("mv /opt/project.away /opt/project.jar").succeeds();
+    cluster.alice("srun --project=climate true").succeeds();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "_JAVA_OPTIONS=-Xms1g",
+        "JAVA_TOOL_OPTIONS=-XX:+UseParallelGC",
+        "JDK_JAVA_OPTIONS=-XX:+UseG1GC"
+      })
+  void aUsersJavaOptionsReachTheTaskAndNotAClientsHook(String variable) {
+    cluster.config("Plugin=" + EXAMPLES + "project.jar known=climate");
+
+    assertThat(cluster.alice(variable + " srun --project=climate env").succeeds().lines())
+        .contains(variable);
   }
 }
