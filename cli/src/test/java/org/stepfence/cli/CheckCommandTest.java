@@ -29,8 +29,12 @@ class CheckCommandTest {
   }
 
   private List<String> check(String slurmConf, String rules) {
+    return check(slurmConf, "ConstrainRAMSpace=yes", rules);
+  }
+
+  private List<String> check(String slurmConf, String cgroupConf, String rules) {
     machine.configure(slurmConf, rules);
-    machine.write("etc/slurm/cgroup.conf", "ConstrainRAMSpace=yes");
+    machine.write("etc/slurm/cgroup.conf", cgroupConf);
     return machine.run("check").rows();
   }
 
@@ -114,6 +118,51 @@ class CheckCommandTest {
     machine.kernel.disable("pids");
     assertThat(faults(check(OWN, ""))).isEmpty();
     assertFault(check(OWN, "User=bob MaxProcesses=9"), "error cgroups", "MaxProcesses=9");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "Report=no | true",
+        "ConstrainCores=no | false",
+        "Node=node[1-4] ConstrainCores=no | false",
+        "Node=node2 ConstrainCores=no | true",
+        "Partition=grid ConstrainCores=no | true",
+        "ConstrainCores=no;User=bob ConstrainCores=yes | true",
+        "User=bob ConstrainCores=yes;ConstrainCores=no | true",
+        "ConstrainCores=no;Node=node2 User=bob ConstrainCores=yes | false",
+        "User=bob ConstrainCores=yes;Node=node1 ConstrainCores=no | false",
+        "Node=node1 ConstrainCores=no;User=bob ConstrainCores=yes | true"
+      })
+  void cpusetIsNeededOnlyIfSomeJobHereIsConfined(String rules, boolean needed) {
+    machine.kernel.disable("cpuset");
+    List<String> rows = check(OWN, rules.replace(';', '\n'));
+    if (needed) {
+      assertFault(rows, "error cgroups", "ConstrainCores=no");
+    } else {
+      assertThat(faults(rows)).isEmpty();
+    }
+  }
+
+  @Test
+  void onV1OurTreeStandsBesideSlurmsCpusetsIfWeWriteNone() {
+    machine = new Fixture(FakeKernel.Version.V1, machine.folder);
+    assertFault(check(SLURMS, "ConstrainCores=yes", "Tree=own"), "error tree", "ConstrainCores=no");
+    assertThat(faults(check(SLURMS, "ConstrainCores=yes", "Tree=own ConstrainCores=no"))).isEmpty();
+    machine = new Fixture(FakeKernel.Version.V2, machine.folder);
+    assertFault(
+        check(SLURMS, "ConstrainCores=yes", "Tree=own ConstrainCores=no"),
+        "error tree",
+        "Tree=auto");
+  }
+
+  @Test
+  void aLineForOtherNodesEnforcesNothingHere() {
+    assertFault(
+        check(OWN, "Tree=slurm Enforce=no\nNode=node2 Enforce=yes"),
+        "warning tree",
+        "once Enforce=yes");
   }
 
   @Test

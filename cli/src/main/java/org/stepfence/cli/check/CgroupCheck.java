@@ -10,17 +10,17 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.stepfence.api.NodeFault;
 import org.stepfence.api.Size;
+import org.stepfence.cli.slurm.NodeRules;
 import org.stepfence.cli.slurm.SlurmConf;
 import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.rules.JobRules;
 import org.stepfence.proctrack.rules.Key;
-import org.stepfence.proctrack.rules.Rules;
 import org.stepfence.proctrack.tree.OwnRoot;
 
 /** Whether the kernel has the controllers that we need, and passes them down to the tree. */
-record CgroupCheck(Cgroups cgroups, Rules rules, String node) {
+record CgroupCheck(Cgroups cgroups, NodeRules rules) {
   List<Finding> findings(SlurmFiles slurm) {
     List<Finding> findings = new ArrayList<>();
     Path top = cgroups.mount(Controller.MEMORY).point();
@@ -56,21 +56,24 @@ record CgroupCheck(Cgroups cgroups, Rules rules, String node) {
   private List<Controller> needed() {
     return Stream.of(Controller.values())
         .filter(
-            controller -> controller != Controller.PIDS || !rules.uses(Key.MAX_PROCESSES).isEmpty())
+            controller ->
+                switch (controller) {
+                  case MEMORY, FREEZER -> true;
+                  case CPUSET -> rules.some(JobRules::constrainCores);
+                  case PIDS -> rules.maxProcesses().isPresent();
+                })
         .toList();
   }
 
   private Finding missing(Controller controller, Object where, String fix) {
-    boolean pids = controller == Controller.PIDS;
-    return CGROUPS.error(
-        where
-            + " lacks the "
-            + controller
-            + " controller"
-            + (pids
-                ? ", which " + rules.uses(Key.MAX_PROCESSES).get(0) + " needs; remove that, or "
-                : "; ")
-            + fix);
+    String need =
+        switch (controller) {
+          case MEMORY, FREEZER -> "; ";
+          case CPUSET ->
+              ", which confines jobs to their cores; set ConstrainCores=no in plugin.conf, or ";
+          case PIDS -> ", which " + rules.maxProcesses().orElseThrow() + " needs; remove that, or ";
+        };
+    return CGROUPS.error(where + " lacks the " + controller + " controller" + need + fix);
   }
 
   private boolean isReadOnly(Path top) {
@@ -104,7 +107,8 @@ record CgroupCheck(Cgroups cgroups, Rules rules, String node) {
   }
 
   private List<Finding> ownRoot(Path top) {
-    JobRules forNode = rules.forNode(node);
+    JobRules forNode = rules.common();
+    String node = rules.node();
     try {
       OwnRoot.requireUnit(cgroups, forNode, node);
     } catch (NodeFault e) {

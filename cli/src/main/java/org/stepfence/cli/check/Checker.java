@@ -1,6 +1,7 @@
 package org.stepfence.cli.check;
 
 import static org.stepfence.cli.check.Finding.Topic.CGROUPS;
+import static org.stepfence.cli.check.Finding.Topic.CONFIG;
 import static org.stepfence.cli.check.Finding.Topic.SLURM;
 import static org.stepfence.cli.check.Finding.Topic.TREE;
 
@@ -9,12 +10,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.stepfence.api.NodeFault;
+import org.stepfence.bridge.config.Trust;
+import org.stepfence.cli.slurm.NodeRules;
 import org.stepfence.cli.slurm.SiteConfig;
 import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.cli.system.Surroundings;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.rules.JobRules;
 import org.stepfence.proctrack.rules.Rules;
+import org.stepfence.spi.ConfigException;
 
 /** Runs the checks in order, each with what the earlier ones have learnt. */
 public final class Checker {
@@ -57,8 +62,10 @@ public final class Checker {
     Rules rules = config.rules().get();
     findings.addAll(new SettingsCheck(slurm.conf(), rules, service).findings(config.plugins()));
     for (String node : name.map(List::of).orElseGet(() -> here.nodeNames(slurm))) {
-      for (Finding finding : fencing(rules, node, service)) {
-        findings.add(rules.mayEnforceOn(node) ? finding : finding.onceEnforced());
+      try {
+        findings.addAll(onNode(rules, configCheck.config().rulesOn(node, Trust.ANYONE), service));
+      } catch (ConfigException editedMeanwhile) {
+        editedMeanwhile.problems().forEach(problem -> findings.add(CONFIG.error(problem)));
       }
     }
     return Checkup.of(findings);
@@ -80,14 +87,23 @@ public final class Checker {
             .toList();
   }
 
-  private List<Finding> fencing(Rules rules, String node, ServiceCheck service) {
+  private List<Finding> onNode(Rules rules, NodeRules onNode, ServiceCheck service) {
+    boolean enforced = onNode.some(JobRules::enforce);
+    List<Finding> findings = new ArrayList<>();
+    for (Finding finding : fencing(rules, onNode, service)) {
+      findings.add(enforced ? finding : finding.onceEnforced());
+    }
+    return findings;
+  }
+
+  private List<Finding> fencing(Rules rules, NodeRules onNode, ServiceCheck service) {
     List<Finding> findings = new ArrayList<>();
     try {
       Cgroups cgroups = here.machine().cgroups();
       findings.addAll(
-          new TreeCheck(slurm.conf(), slurm.placement(), cgroups.isV2(), rules, node)
+          new TreeCheck(slurm.conf(), slurm.placement(), cgroups.isV2(), rules, onNode)
               .findings(service));
-      findings.addAll(new CgroupCheck(cgroups, rules, node).findings(slurm));
+      findings.addAll(new CgroupCheck(cgroups, onNode).findings(slurm));
     } catch (NodeFault | KernelException e) {
       findings.add(CGROUPS.error(String.valueOf(e.getMessage())));
     }

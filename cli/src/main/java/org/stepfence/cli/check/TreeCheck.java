@@ -5,6 +5,7 @@ import static org.stepfence.cli.check.Finding.Topic.TREE;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.stepfence.cli.slurm.NodeRules;
 import org.stepfence.cli.slurm.Placement;
 import org.stepfence.cli.slurm.SlurmConf;
 import org.stepfence.proctrack.rules.JobRules;
@@ -14,14 +15,23 @@ import org.stepfence.proctrack.rules.Ruling;
 import org.stepfence.proctrack.rules.TreeChoice;
 
 /** Which tree jobs will be in, going by Slurm's settings, and what cannot work there. */
-record TreeCheck(SlurmConf slurm, Placement placement, boolean v2, Rules rules, String node) {
+record TreeCheck(SlurmConf slurm, Placement placement, boolean v2, Rules rules, NodeRules onNode) {
   List<Finding> findings(ServiceCheck service) {
-    JobRules forNode = rules.forNode(node);
-    if (forNode.tree() == TreeChoice.OWN && placement.excludesOwnTree(v2)) {
+    JobRules forNode = onNode.common();
+    if (forNode.tree() == TreeChoice.OWN && placement.holdsMemory(v2)) {
       return List.of(
           TREE.error(
               forNode.origin(Key.TREE)
                   + " would take tasks out of Slurm's cgroups; set Tree=auto, or turn Slurm's cgroup plugins off"));
+    }
+    // Only on v1 can Slurm hold the cpuset alone, and we leave it there if we write none.
+    if (forNode.tree() == TreeChoice.OWN
+        && placement.constrainsCores()
+        && onNode.some(JobRules::constrainCores)) {
+      return List.of(
+          TREE.error(
+              forNode.origin(Key.TREE)
+                  + " would take tasks out of Slurm's cpusets; set Tree=auto, or leave the cores to Slurm with ConstrainCores=no in plugin.conf"));
     }
     if (forNode.tree() == TreeChoice.SLURM && !placement.holdsMemory(v2)) {
       return List.of(

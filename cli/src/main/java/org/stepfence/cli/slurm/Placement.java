@@ -22,11 +22,6 @@ public record Placement(
     return v2 ? tracks || separatesTasks() : constrainsMemory || accounts;
   }
 
-  /** Whether {@code Tree=own} would take tasks away from Slurm. */
-  public boolean excludesOwnTree(boolean v2) {
-    return holdsMemory(v2) || constrainsCores;
-  }
-
   /** Whether, on v2, each task gets a cgroup of its own. */
   public boolean separatesTasks() {
     return constrainsMemory || constrainsCores || constrainsDevices || accounts;

@@ -7,6 +7,7 @@ import org.stepfence.bridge.config.ConfigSource;
 import org.stepfence.bridge.config.Trust;
 import org.stepfence.proctrack.rules.Rules;
 import org.stepfence.spi.ConfigException;
+import org.stepfence.spi.ConfigLine;
 
 /** Our config as steps see it: plugin.conf, and then the rules on our line of plugstack.conf. */
 public record SiteConfig(ConfigSource source) {
@@ -19,12 +20,22 @@ public record SiteConfig(ConfigSource source) {
 
   /** The built-in plugin's rules. No site plugin is loaded for them. */
   public Rules rules(Trust trust) throws ConfigException {
-    return Rules.parse(
-        source.read(trust).stream()
-            .filter(
-                line ->
-                    line.settings().stream()
-                        .noneMatch(setting -> setting.key().equalsIgnoreCase("Plugin")))
-            .toList());
+    return Rules.parse(lines(trust));
+  }
+
+  /** The same rules, as far as they can reach one node's jobs. */
+  public NodeRules rulesOn(String node, Trust trust) throws ConfigException {
+    List<ConfigLine> lines = lines(trust);
+    Rules.parse(lines);
+    return NodeRules.of(lines, node);
+  }
+
+  private List<ConfigLine> lines(Trust trust) throws ConfigException {
+    return source.read(trust).stream()
+        .filter(
+            line ->
+                line.settings().stream()
+                    .noneMatch(setting -> setting.key().equalsIgnoreCase("Plugin")))
+        .toList();
   }
 }
