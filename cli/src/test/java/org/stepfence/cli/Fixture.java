@@ -87,6 +87,16 @@ final class Fixture implements Surroundings {
     return config;
   }
 
+  /** Installs one of Slurm's own plugins, of a release such as {@code 0x160508}. */
+  void installSlurm(String version) throws IOException, InterruptedException {
+    Path source = write("usr/lib/slurm/auth.c", "const unsigned plugin_version = " + version + ";");
+    String plugin = source.resolveSibling("auth_munge.so").toString();
+    if (new ProcessBuilder("cc", "-shared", "-o", plugin, source.toString()).start().waitFor()
+        != 0) {
+      throw new IOException("cannot compile " + source);
+    }
+  }
+
   Result run(String... arguments) {
     StringWriter out = new StringWriter();
     Result result = run(out, arguments);

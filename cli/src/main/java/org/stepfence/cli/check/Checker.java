@@ -88,25 +88,22 @@ public final class Checker {
   }
 
   private List<Finding> onNode(Rules rules, NodeRules onNode, ServiceCheck service) {
-    boolean enforced = onNode.some(JobRules::enforce);
     List<Finding> findings = new ArrayList<>();
-    for (Finding finding : fencing(rules, onNode, service)) {
-      findings.add(enforced ? finding : finding.onceEnforced());
-    }
-    return findings;
-  }
-
-  private List<Finding> fencing(Rules rules, NodeRules onNode, ServiceCheck service) {
-    List<Finding> findings = new ArrayList<>();
+    boolean v2 = true; // The best guess while no cgroups are mounted.
     try {
       Cgroups cgroups = here.machine().cgroups();
+      v2 = cgroups.isV2();
       findings.addAll(
-          new TreeCheck(slurm.conf(), slurm.placement(), cgroups.isV2(), rules, onNode)
-              .findings(service));
+          new TreeCheck(slurm.conf(), slurm.placement(), v2, rules, onNode).findings(service));
       findings.addAll(new CgroupCheck(cgroups, onNode).findings(slurm));
     } catch (NodeFault | KernelException e) {
       findings.add(CGROUPS.error(String.valueOf(e.getMessage())));
     }
-    return findings;
+    findings.addAll(
+        new LimitsCheck(slurm, onNode, v2, Hardware.read(here.machine().proc().kernel()))
+            .findings());
+    return onNode.some(JobRules::enforce)
+        ? findings
+        : findings.stream().map(Finding::onceEnforced).toList();
   }
 }

@@ -26,7 +26,8 @@ public record Finding(Topic check, Severity severity, String message) {
     STATE,
     CGROUPS,
     TREE,
-    SWAP;
+    SWAP,
+    LIMITS;
 
     Finding ok(String message) {
       return new Finding(this, Severity.OK, message);
@@ -51,6 +52,10 @@ public record Finding(Topic check, Severity severity, String message) {
 
   /** For a node on which no job is fenced yet. */
   Finding onceEnforced() {
-    return severity == Severity.ERROR ? check.warning("once Enforce=yes: " + message) : this;
+    String later = "once Enforce=yes: " + message;
+    if (severity == Severity.ERROR) {
+      return check.warning(later);
+    }
+    return check == Topic.LIMITS ? new Finding(check, severity, later) : this;
   }
 }

@@ -14,6 +14,7 @@ import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.stepfence.proctrack.rules.HostList;
 
 /** The settings of slurm.conf or cgroup.conf. Keys have any case, and the last value holds. */
 public final class SlurmConf {
@@ -97,6 +98,38 @@ public final class SlurmConf {
         .filter(entity -> meansYes(entity.getOrDefault("default", "")))
         .flatMap(entity -> Stream.ofNullable(entity.get("partitionname")))
         .reduce((earlier, later) -> later);
+  }
+
+  /** Whether the cluster, or some partition, has a word in its value of a key. */
+  boolean mentionsAnywhere(String key, String word) {
+    return mentions(key, word)
+        || entities.stream()
+            .map(entity -> entity.getOrDefault(key.toLowerCase(Locale.ROOT), ""))
+            .anyMatch(
+                value -> value.toLowerCase(Locale.ROOT).contains(word.toLowerCase(Locale.ROOT)));
+  }
+
+  /** Empty for a node that has no line, such as a dynamic one. */
+  public Optional<NodeShape> shapeOf(String node) {
+    Map<String, String> line = new HashMap<>();
+    for (Map<String, String> entity : entities) {
+      String names = entity.getOrDefault("nodename", "");
+      if (names.equalsIgnoreCase("default")) {
+        line.putAll(entity);
+      } else if (lists(names, node)) {
+        line.putAll(entity);
+        return Optional.of(NodeShape.of(line));
+      }
+    }
+    return Optional.empty();
+  }
+
+  private static boolean lists(String names, String node) {
+    try {
+      return !names.isEmpty() && new HostList(names).contains(node);
+    } catch (IllegalArgumentException slurmWillObject) {
+      return false;
+    }
   }
 
   /** The nodes whose {@code NodeHostname} is this very name, or else the name itself. */

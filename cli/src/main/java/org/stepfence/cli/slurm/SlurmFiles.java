@@ -1,5 +1,6 @@
 package org.stepfence.cli.slurm;
 
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -43,6 +44,30 @@ public record SlurmFiles(
 
   public Placement placement() {
     return Placement.of(conf, cgroupConf);
+  }
+
+  /** Slurm's release, if one of its own plugins can be found and read. */
+  public Optional<PluginVersion> release() {
+    Optional<Path> stock =
+        pluginFolders().stream()
+            .flatMap(folder -> SlurmPaths.stockPlugin(folder).stream())
+            .findFirst();
+    try {
+      return stock.isEmpty() ? Optional.empty() : PluginVersion.read(stock.get());
+    } catch (IOException reportedWithTheShim) {
+      return Optional.empty();
+    }
+  }
+
+  /** Whether jobs are allocated memory. An unknown release counts as a current one. */
+  public boolean schedulesMemory() {
+    if (conf.mentionsAnywhere("SelectTypeParameters", "_Memory")) {
+      return true;
+    }
+    // The defaults became select/cons_tres and CR_Core_Memory.
+    return conf.value("SelectTypeParameters").isEmpty()
+        && (conf.value("SelectType").isEmpty() || conf.mentions("SelectType", "cons_tres"))
+        && release().filter(release -> release.isBefore(23, 11)).isEmpty();
   }
 
   public List<Path> pluginFolders() {
