@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import org.stepfence.api.NodeFault;
 import org.stepfence.bridge.config.Trust;
+import org.stepfence.bridge.loading.SitePlugin;
 import org.stepfence.cli.slurm.NodeRules;
 import org.stepfence.cli.slurm.SiteConfig;
 import org.stepfence.cli.slurm.SlurmFiles;
@@ -60,7 +61,12 @@ public final class Checker {
       return Checkup.of(findings);
     }
     Rules rules = config.rules().get();
-    findings.addAll(new SettingsCheck(slurm.conf(), rules, service).findings(config.plugins()));
+    findings.addAll(new SettingsCheck(slurm.conf(), rules, service).findings());
+    JobHookCheck.of(
+            config.plugins().stream().map(SitePlugin::declared).toList(),
+            slurm.conf(),
+            slurm.release())
+        .ifPresent(findings::add);
     for (String node : name.map(List::of).orElseGet(() -> here.nodeNames(slurm))) {
       try {
         findings.addAll(onNode(rules, configCheck.config().rulesOn(node, Trust.ANYONE), service));

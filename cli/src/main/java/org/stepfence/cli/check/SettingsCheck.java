@@ -6,20 +6,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.stepfence.bridge.loading.SitePlugin;
 import org.stepfence.cli.slurm.SlurmConf;
 import org.stepfence.proctrack.rules.Key;
 import org.stepfence.proctrack.rules.Rules;
 import org.stepfence.proctrack.rules.Selector;
 
-/** Settings of slurm.conf that defeat a rule or a plugin, in any tree. */
+/** Settings of slurm.conf that defeat a rule or a host, in any tree. */
 record SettingsCheck(SlurmConf slurm, Rules rules, ServiceCheck service) {
-  List<Finding> findings(List<SitePlugin> plugins) {
+  List<Finding> findings() {
     List<Finding> findings = new ArrayList<>();
     memory().ifPresent(findings::add);
-    if (slurm.mentions("PrologFlags", "RunInJob")) {
-      findings.add(runInJob(plugins));
-    }
     if (slurm.mentions("LaunchParameters", "slurmstepd_memlock_all") && service.stepsHaveOwnJvm()) {
       findings.add(
           SLURM.warning(
@@ -80,26 +76,5 @@ record SettingsCheck(SlurmConf slurm, Rules rules, ServiceCheck service) {
         : Optional.of(
             SLURM.warning(
                 "Slurm does not schedule memory and no rule limits it, so jobs may have no limit; set DefaultMemoryPerCPU or AllJobsMemoryCap"));
-  }
-
-  private static Finding runInJob(List<SitePlugin> plugins) {
-    String skips = "with PrologFlags=RunInJob, Slurm skips the prolog and epilog hooks";
-    List<String> losers =
-        plugins.stream()
-            .filter(
-                plugin ->
-                    plugin.declared().hasHook("jobProlog")
-                        || plugin.declared().hasHook("jobEpilog"))
-            .map(SitePlugin::name)
-            .toList();
-    return losers.isEmpty()
-        ? SLURM.note(
-            skips
-                + "; a job's extern step cleans up instead, and after a crash the node service or 'stepfence sweep'")
-        : SLURM.warning(
-            skips
-                + " of "
-                + String.join(", ", losers)
-                + "; remove the flag, or do that work in Prolog and Epilog scripts");
   }
 }

@@ -1,0 +1,67 @@
+package org.stepfence.cli.check;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.stepfence.api.JobScript;
+import org.stepfence.api.Plugin;
+import org.stepfence.api.SpankPlugin;
+import org.stepfence.bridge.loading.Declared;
+import org.stepfence.cli.slurm.PluginVersion;
+import org.stepfence.cli.slurm.SlurmFiles;
+import org.stepfence.cli.slurm.SlurmPaths;
+
+class JobHookCheckTest {
+  private static final PluginVersion CURRENT = new PluginVersion(24, 11);
+
+  @TempDir Path folder;
+
+  @SpankPlugin(name = "idle")
+  public static final class Idle implements Plugin {}
+
+  @SpankPlugin(name = "tidy")
+  public static final class Tidy implements Plugin {
+    @Override
+    public void jobEpilog(JobScript hook) {}
+  }
+
+  private Optional<Finding> check(
+      Class<? extends Plugin> plugin, String slurmConf, PluginVersion release) throws IOException {
+    Path conf = Files.writeString(folder.resolve("slurm.conf"), slurmConf);
+    return JobHookCheck.of(
+        List.of(Declared.of(plugin, Map.of())),
+        SlurmFiles.read(new SlurmPaths(Optional.of(conf), List.of())).conf(),
+        Optional.of(release));
+  }
+
+  @Test
+  void withoutAJobHookThereIsNothingToSay() throws IOException {
+    assertThat(check(Idle.class, "", CURRENT)).isEmpty();
+    assertThat(check(Idle.class, "PrologFlags=RunInJob", CURRENT)).isEmpty();
+  }
+
+  @Test
+  void runInJobLosesTheHook() throws IOException {
+    Finding finding = check(Tidy.class, "PrologFlags=RunInJob", CURRENT).orElseThrow();
+    assertThat(finding.severity()).isEqualTo(Finding.Severity.WARNING);
+    assertThat(finding.message()).contains("hooks of tidy", "remove the flag");
+  }
+
+  @Test
+  void aJobHookCostsAProcessAndOnOldSlurmARestart() throws IOException {
+    Finding finding = check(Tidy.class, "", CURRENT).orElseThrow();
+    assertThat(finding.severity()).isEqualTo(Finding.Severity.NOTE);
+    assertThat(finding.message())
+        .contains("a process for every job", "tidy")
+        .doesNotContain("restart");
+    assertThat(check(Tidy.class, "", new PluginVersion(23, 2)).orElseThrow().message())
+        .contains("restart", "without -D");
+  }
+}
