@@ -8,6 +8,7 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -27,6 +28,12 @@ class ServiceCheckTest {
   @BeforeEach
   void name(@TempDir Path folder) {
     socket = folder.resolve("service.sock");
+  }
+
+  @Test
+  void theUnitReadsSlurmdsEnvironmentWhereThereIsOne() throws IOException {
+    assertThat(Files.readAllLines(Path.of("../packaging/systemd/stepfence.service")))
+        .contains("EnvironmentFile=-/etc/sysconfig/slurmd", "EnvironmentFile=-/etc/default/slurmd");
   }
 
   private ServerSocketChannel listen() throws IOException {
