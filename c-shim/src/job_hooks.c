@@ -17,6 +17,7 @@
 #include "config_scan.h"
 #include "declarations.h"
 #include "settings.h"
+#include "slurm_calls.h"
 #include "system.h"
 
 #define STACK_SIZE (1u << 20)
@@ -26,7 +27,7 @@
 #define FIRST_LEAKED_FD 256
 
 static const char *const methods[JOB_HOOKS] = {"jobProlog", "jobEpilog"};
-static atomic_bool exported[JOB_HOOKS];
+static atomic_bool hidden[JOB_HOOKS];
 static struct {
   int argc;
   char **argv;
@@ -39,10 +40,20 @@ typedef void *load_function(spank_context_t);
 /* Loads the plugins and notes their job hooks, and calls none of them. */
 static load_function *find_stack_loader(void) { return dlsym(RTLD_DEFAULT, "spank_stack_init"); }
 
-bool job_hook_is_exported(enum job_hook hook) {
-  return exported[hook] || strcmp(program_invocation_short_name, "slurmd") != 0 ||
-         !find_stack_loader();
+static bool is_foreground_option(const char *word) {
+  return strcmp(word, "--systemd") == 0 ||
+         (word[0] == '-' && word[1 + strspn(word + 1, "bcsv")] == 'D');
 }
+
+/* Up to 24.05, slurmd forks into the background after our init, and would lose our thread. */
+__attribute__((constructor)) static void hide_in_slurmd(int argc, char **argv) {
+  if (strcmp(program_invocation_short_name, "slurmd") != 0 || !find_stack_loader()) return;
+  bool keeps_threads = SINCE(24, 11);
+  for (int i = 1; i < argc; i++) keeps_threads |= is_foreground_option(argv[i]);
+  hidden[JOB_PROLOG] = hidden[JOB_EPILOG] = keeps_threads;
+}
+
+bool job_hook_is_exported(enum job_hook hook) { return !hidden[hook]; }
 
 static void note_hooks_of(const char *jar) {
   for (int hook = 0; hook < JOB_HOOKS; hook++)
@@ -52,8 +63,9 @@ static void note_hooks_of(const char *jar) {
 static void export_wanted_hooks(void) {
   bool changed = false;
   for (int hook = 0; hook < JOB_HOOKS; hook++) {
-    if (!slurmd.wanted[hook] || job_hook_is_exported(hook)) continue;
-    exported[hook] = changed = true;
+    if (!slurmd.wanted[hook] || !hidden[hook]) continue;
+    hidden[hook] = false;
+    changed = true;
     slurm_info("stepfence: a plugin has %s, so slurmd calls it for each job", methods[hook]);
   }
   if (changed) find_stack_loader()(S_CTX_SLURMD);
@@ -63,7 +75,7 @@ static void *follow_changes(void *unused) {
   (void)unused;
   _Alignas(struct inotify_event) char events[4096];
   ssize_t length;
-  while (!(exported[JOB_PROLOG] && exported[JOB_EPILOG]) &&
+  while ((hidden[JOB_PROLOG] || hidden[JOB_EPILOG]) &&
          (length = read(slurmd.inotify, events, sizeof events)) > 0) {
     bool edited = false;
     for (char *at = events; at < events + length;) {
@@ -81,6 +93,7 @@ static void *follow_changes(void *unused) {
 }
 
 void job_hooks_follow_config(int argc, char **argv) {
+  if (!hidden[JOB_PROLOG] && !hidden[JOB_EPILOG]) return;
   char config[PATH_MAX];
   config_path(argc, argv, config);
   slurmd.argc = argc;
@@ -94,9 +107,10 @@ void job_hooks_follow_config(int argc, char **argv) {
   for (int hook = 0; hook < JOB_HOOKS; hook++)
     slurmd.wanted[hook] = declarations_site_has_hook(methods[hook]);
   export_wanted_hooks();
-  if (slurmd.steps_watch < 0 || start_thread(NULL, STACK_SIZE, follow_changes, NULL) != 0)
-    slurm_info("stepfence: cannot watch %s; restart slurmd after adding a plugin with job hooks",
-               WANTED);
+  if (slurmd.steps_watch >= 0 && start_thread(NULL, STACK_SIZE, follow_changes, NULL) == 0) return;
+  slurm_info("stepfence: cannot watch %s, so a plugin with job hooks is assumed", WANTED);
+  slurmd.wanted[JOB_PROLOG] = slurmd.wanted[JOB_EPILOG] = true;
+  export_wanted_hooks();
 }
 
 /*

@@ -21,7 +21,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct buffer queue;
 /* A copy of stderr while the thread runs, so that the text outlasts Slurm's closing of it. */
 static int target;
-static atomic_bool writing, given_up;
+static atomic_bool writing;
 
 /* A line at a time, so that a pipe does not mix it with the tasks' output. */
 static void write_lines(const struct buffer *lines) {
@@ -49,7 +49,7 @@ static void *drain(void *unused) {
     pthread_mutex_lock(&lock);
   }
   close(target);
-  writing = given_up = false;
+  writing = false;
   pthread_mutex_unlock(&lock);
   return NULL;
 }
@@ -77,8 +77,5 @@ void output_tell(const char *text) {
 void output_await(void) {
   int64_t deadline = now_ms() + LONGEST_WAIT_MS;
   struct pollfd output = {.fd = STDERR_FILENO, .events = POLLOUT};
-  while (writing && !given_up && poll(&output, 1, 0) == 1) {
-    if (now_ms() >= deadline) given_up = true;
-    usleep(POLL_US);
-  }
+  while (writing && now_ms() < deadline && poll(&output, 1, 0) == 1) usleep(POLL_US);
 }

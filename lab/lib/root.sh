@@ -38,14 +38,16 @@ bootstrap() {
 }
 
 # Reads the options of 'up'. What is left, KEY=VALUE, is for lab-setup.
+# shellcheck disable=SC2034 # only a guest reads numa
 parse_options() {
-  package='' slurm_prefix='' extra_packages=() overlays=() settings=()
+  package='' slurm_prefix='' numa='' extra_packages=() overlays=() settings=()
   while (($#)); do
     case $1 in
       --package=*) package=$(package_for "$suite" "${1#*=}") ;;
       --with=*) IFS=, read -ra extra_packages <<<"${1#*=}" ;;
       --overlay=*) overlays+=("$(realpath -e "${1#*=}")") ;;
       --slurm=*) slurm_prefix=$(realpath -e "${1#*=}") ;;
+      --numa) numa=yes ;;
       [a-z]*=*) settings+=("$1") ;;
       *) die "unknown option '$1': run $0 with no arguments for the list" ;;
     esac

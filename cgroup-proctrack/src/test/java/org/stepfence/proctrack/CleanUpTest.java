@@ -185,4 +185,16 @@ class CleanUpTest {
     node.step(3, 100, 0, 100).start().end();
     assertThat(due).exists();
   }
+
+  @Test
+  void whatTheShimKeptForAJobThatWasRefusedIsSweptToo() throws IOException {
+    FakeNode node = Ways.OWN_V2.node(folder, "");
+    node.step(1, 100, 0, 100).start();
+    Path refusal =
+        Files.createFile(
+            Files.createDirectory(folder.resolve("run/node1/shim")).resolve("2.refusal"));
+
+    assertThat(sweep(node, jobs -> jobs, false)).containsExactly(Sweeper.Verdict.SWEPT);
+    assertThat(refusal).doesNotExist();
+  }
 }

@@ -52,6 +52,7 @@ class ManualTest {
           "AllowedRAMSpace",
           "AllowedSwapSpace",
           "Delegate",
+          "CPUAffinity",
           "Environment",
           "JobAcctGatherParams",
           "JobAcctGatherType",

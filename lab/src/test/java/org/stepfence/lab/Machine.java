@@ -22,6 +22,9 @@ final class Machine implements AutoCloseable {
         up.add("--" + option + "=" + System.getProperty("lab." + option));
       }
     }
+    if (Boolean.getBoolean("lab.numa")) {
+      up.add("--numa");
+    }
     execute(up);
   }
 

@@ -143,7 +143,10 @@ public final class ForwardSockets {
     }
     int length = bytes.position() - HEADER_BYTES;
     if (!more && length >= 0 && bytes.getInt(Integer.BYTES) == length) {
-      message.socket().receiver.accept(new String(bytes.array(), HEADER_BYTES, length, UTF_8));
+      message
+          .socket()
+          .receiver
+          .accept(UTF_8.decode(bytes.flip().position(HEADER_BYTES)).toString());
     }
   }
 }

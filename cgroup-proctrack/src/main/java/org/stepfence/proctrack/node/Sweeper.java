@@ -63,7 +63,7 @@ public record Sweeper(Machine machine, Rules rules) {
   public List<JobFolder> idleJobs() {
     List<JobFolder> idle = new ArrayList<>();
     for (String node : machine.store().nodes()) {
-      Set<Long> ids = new TreeSet<>();
+      Set<Long> ids = new TreeSet<>(machine.store().jobsOfShim(node));
       machine.store().jobs(node).forEach(job -> ids.add(job.id()));
       ownTree(rules.forNode(node), node).ifPresent(tree -> ids.addAll(tree.jobs()));
       ids.stream()

@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Size;
+import org.stepfence.api.StepId;
 import org.stepfence.proctrack.rules.OomPolicy;
 import org.stepfence.spi.Text;
 
@@ -67,7 +68,10 @@ public record KillRecord(
     return (pid == null || process == null
             ? "a process (name unknown)"
             : "process " + pid + " " + Text.quoted(process))
-        + (rank == null ? "" : " of rank " + rank);
+        // A script is no rank, though the ranks that mpirun starts on its node are its children.
+        + (rank == null || StepId.parse(step).orElse(null) instanceof StepId.Special
+            ? ""
+            : " of rank " + rank);
   }
 
   private String cause() {

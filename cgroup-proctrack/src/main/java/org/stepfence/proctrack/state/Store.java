@@ -59,6 +59,14 @@ public final class Store {
         .toList();
   }
 
+  /** The jobs for which the shim keeps a file, which may have no state of ours. */
+  public List<Long> jobsOfShim(String node) {
+    return names(folder.resolve(node).resolve("shim")).stream()
+        .filter(name -> name.matches("[0-9]{1,10}\\.[a-z]+"))
+        .map(name -> Long.valueOf(name.substring(0, name.indexOf('.'))))
+        .toList();
+  }
+
   private Path jobsFolder(String node) {
     return folder.resolve(node).resolve("jobs");
   }

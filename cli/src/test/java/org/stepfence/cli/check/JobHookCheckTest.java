@@ -14,13 +14,10 @@ import org.stepfence.api.JobScript;
 import org.stepfence.api.Plugin;
 import org.stepfence.api.SpankPlugin;
 import org.stepfence.bridge.loading.Declared;
-import org.stepfence.cli.slurm.PluginVersion;
 import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.cli.slurm.SlurmPaths;
 
 class JobHookCheckTest {
-  private static final PluginVersion CURRENT = new PluginVersion(24, 11);
-
   @TempDir Path folder;
 
   @SpankPlugin(name = "idle")
@@ -32,36 +29,31 @@ class JobHookCheckTest {
     public void jobEpilog(JobScript hook) {}
   }
 
-  private Optional<Finding> check(
-      Class<? extends Plugin> plugin, String slurmConf, PluginVersion release) throws IOException {
+  private Optional<Finding> check(Class<? extends Plugin> plugin, String slurmConf)
+      throws IOException {
     Path conf = Files.writeString(folder.resolve("slurm.conf"), slurmConf);
     return JobHookCheck.of(
         List.of(Declared.of(plugin, Map.of())),
-        SlurmFiles.read(new SlurmPaths(Optional.of(conf), List.of())).conf(),
-        Optional.of(release));
+        SlurmFiles.read(new SlurmPaths(Optional.of(conf), List.of())).conf());
   }
 
   @Test
   void withoutAJobHookThereIsNothingToSay() throws IOException {
-    assertThat(check(Idle.class, "", CURRENT)).isEmpty();
-    assertThat(check(Idle.class, "PrologFlags=RunInJob", CURRENT)).isEmpty();
+    assertThat(check(Idle.class, "")).isEmpty();
+    assertThat(check(Idle.class, "PrologFlags=RunInJob")).isEmpty();
   }
 
   @Test
   void runInJobLosesTheHook() throws IOException {
-    Finding finding = check(Tidy.class, "PrologFlags=RunInJob", CURRENT).orElseThrow();
+    Finding finding = check(Tidy.class, "PrologFlags=RunInJob").orElseThrow();
     assertThat(finding.severity()).isEqualTo(Finding.Severity.WARNING);
     assertThat(finding.message()).contains("hooks of tidy", "remove the flag");
   }
 
   @Test
   void aJobHookCostsAProcessAndOnOldSlurmARestart() throws IOException {
-    Finding finding = check(Tidy.class, "", CURRENT).orElseThrow();
+    Finding finding = check(Tidy.class, "").orElseThrow();
     assertThat(finding.severity()).isEqualTo(Finding.Severity.NOTE);
-    assertThat(finding.message())
-        .contains("a process for every job", "tidy")
-        .doesNotContain("restart");
-    assertThat(check(Tidy.class, "", new PluginVersion(23, 2)).orElseThrow().message())
-        .contains("restart", "without -D");
+    assertThat(finding.message()).contains("a process for every job", "tidy");
   }
 }

@@ -57,6 +57,18 @@ class KillsIT extends GuestCase {
   }
 
   @Test
+  @Tag("slow")
+  void aFullNumaNodeIsNotTakenForTheMachine() {
+    assumeTrue(Boolean.getBoolean("lab.numa"), "needs two NUMA nodes: give --numa");
+    Result step = cluster.alice("srun --mem 2500 --mem-bind=map_mem:1 hog 2000").fails();
+
+    assertThat(step.told())
+        .contains("NUMA node 1", "--mem-bind")
+        .doesNotContain(Blamed.MACHINE.words);
+    cluster.root("stepfence metrics").prints("stepfence_kills_total{limit=\"numa_node\"} 1");
+  }
+
+  @Test
   void r3OneRanksKillEndsTheStepOnEveryNodeAndThatRankIsNamed() {
     cluster.setup("nodes=2");
     cluster.write(
