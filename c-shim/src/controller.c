@@ -9,56 +9,35 @@
 #include "job_record.h"
 #include "slurm_calls.h"
 
-/* A step's part in one component of its job, or one component of a heterogeneous step. */
-struct parts {
-  struct {
-    uint32_t job_id, tasks;
-    uint64_t order;
-    bool is_here;
-  } part[MOST_COMPONENTS];
-  size_t count;
-};
-
-/* The components of a job number their steps apart, so another step may have the same id. */
-static bool belongs(const job_step_info_t *candidate, uint32_t job_id, struct whole_step step) {
-  if (candidate->step_id.job_id != job_id || candidate->step_id.step_id != step.step_id)
-    return false;
-  char *node = first_among(candidate->nodes);
-  bool inside = job_id == step.job_id || (node && place_among(step.het_nodes, node) >= 0);
-  free(node);
-  return inside;
-}
-
-static const char *find_parts(struct whole_step step, struct parts *parts) {
-  struct components jobs = {{step.job_id}, 1, 0};
-  const char *error = *step.het_nodes ? job_record_components(step.job_id, &jobs) : NULL;
-  parts->count = 0;
-  for (size_t i = 0; !error && i < jobs.count; i++) {
-    job_step_info_response_msg_t *found = NULL;
-    /* Asking for the one step would fail in a component that does not have it. */
-    error = outcome(slurm_get_job_steps(STEPS_SINCE_EVER(jobs.ids[i], NO_VAL), &found, SHOW_ALL));
-    for (uint32_t j = 0; !error && j < found->job_step_count; j++) {
-      const job_step_info_t *part = &found->job_steps[j];
-      if (!belongs(part, jobs.ids[i], step) || parts->count == MOST_COMPONENTS) continue;
-      parts->part[parts->count].job_id = jobs.ids[i];
-      parts->part[parts->count].tasks = part->num_tasks;
-      parts->part[parts->count].order = (uint64_t)i << 32 | part->step_id.step_het_comp;
-      parts->part[parts->count++].is_here = place_among(part->nodes, node_name()) >= 0;
+/* Adds the step's tasks in one job that come before this node's, and says whether it is among them.
+ */
+static bool add_earlier_tasks(const job_step_info_response_msg_t *steps, uint32_t job_id,
+                              uint32_t step_id, uint32_t *tasks) {
+  uint64_t here = UINT64_MAX;
+  for (int pass = 0; pass < 2; pass++) {
+    for (uint32_t i = 0; i < steps->job_step_count; i++) {
+      const job_step_info_t *part = &steps->job_steps[i];
+      if (part->step_id.job_id != job_id || part->step_id.step_id != step_id) continue;
+      if (pass == 0 && place_among(part->nodes, node_name()) >= 0)
+        here = part->step_id.step_het_comp;
+      if (pass == 1 && part->step_id.step_het_comp < here) *tasks += part->num_tasks;
     }
-    slurm_free_job_step_info_response_msg(found);
   }
-  return error;
+  return here != UINT64_MAX;
 }
 
-const char *controller_first_rank(struct whole_step step, uint32_t *rank) {
-  struct parts parts;
-  const char *error = find_parts(step, &parts);
-  for (size_t here = 0; !error && here < parts.count; here++) {
-    if (!parts.part[here].is_here) continue;
-    *rank = 0;
-    for (size_t i = 0; i < parts.count; i++)
-      if (parts.part[i].order < parts.part[here].order) *rank += parts.part[i].tasks;
-    return NULL;
+/* The components of a job draw their step ids from one counter, and a step's never share a node. */
+const char *controller_first_rank(uint32_t job_id, uint32_t step_id, uint32_t *rank) {
+  struct components jobs;
+  const char *error = job_record_components(job_id, &jobs);
+  *rank = 0;
+  for (size_t i = 0; !error && i < jobs.count; i++) {
+    job_step_info_response_msg_t *steps = NULL;
+    /* Asking for the one step would fail in a component that does not have it. */
+    error = outcome(slurm_get_job_steps(STEPS_SINCE_EVER(jobs.ids[i], NO_VAL), &steps, SHOW_ALL));
+    bool reached = !error && add_earlier_tasks(steps, jobs.ids[i], step_id, rank);
+    slurm_free_job_step_info_response_msg(steps);
+    if (reached) return NULL;
   }
   return error ? error : "the controller does not know the step";
 }
@@ -70,18 +49,12 @@ static const char *ending(int code) {
   return gone ? NULL : outcome(code);
 }
 
-const char *controller_kill_step(struct whole_step step) {
-  if (!*step.het_nodes)
-    return ending(slurm_kill_job_step(STEP(step.job_id, step.step_id), SIGKILL_WITH_NO_FLAGS));
-  /* For a leader, that call would kill the step with this id in every component. */
-  struct parts parts;
-  const char *error = find_parts(step, &parts);
-  for (size_t i = 0; i < parts.count; i++) {
-    const char *failure =
-        ending(slurm_signal_job_step(STEP(parts.part[i].job_id, step.step_id), SIGKILL));
-    if (failure) error = failure;
-  }
-  return error;
+const char *controller_kill_step(uint32_t job_id, uint32_t step_id) {
+  struct components jobs;
+  const char *error = job_record_components(job_id, &jobs);
+  /* Only from the leader does it spread to the other components. */
+  return error ? error
+               : ending(slurm_kill_job_step(STEP(jobs.ids[0], step_id), SIGKILL_WITH_NO_FLAGS));
 }
 
 const char *controller_cancel_job(uint32_t job_id) {

@@ -3,16 +3,10 @@
 
 #include "wire.h"
 
-/* A step, with the nodes of all its components; or "" for them, if its job is not heterogeneous. */
-struct whole_step {
-  uint32_t job_id, step_id;
-  const char *het_nodes;
-};
-
-/* In every component that the step runs in, and in no other. */
-const char *controller_kill_step(struct whole_step step);
+/* In every component that the step runs in. */
+const char *controller_kill_step(uint32_t job_id, uint32_t step_id);
 /* The SLURM_PROCID of the first task of this node's component. */
-const char *controller_first_rank(struct whole_step step, uint32_t *rank);
+const char *controller_first_rank(uint32_t job_id, uint32_t step_id, uint32_t *rank);
 
 /* Both end all components of a heterogeneous job, and just one element of an array. */
 const char *controller_cancel_job(uint32_t job_id);

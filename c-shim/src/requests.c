@@ -117,18 +117,13 @@ static uint32_t get_id(struct reader *arguments) {
   return (uint32_t)strtoul(get_string(arguments), NULL, 10);
 }
 
-static struct whole_step get_step(struct reader *arguments) {
-  uint32_t job_id = get_id(arguments), step_id = get_id(arguments);
-  return (struct whole_step){job_id, step_id, get_string(arguments)};
-}
-
-/* Once a task runs it knows, and the controller need not be asked. For job 0 it is not. */
-static const char *put_first_rank(struct whole_step step, struct buffer *strings) {
+/* Once a task runs it knows, and the controller need not be asked. */
+static const char *put_first_rank(struct subject step, bool may_ask, struct buffer *strings) {
   int64_t known = slots_first_rank();
   uint32_t rank = (uint32_t)known;
-  const char *error = known >= 0    ? NULL
-                      : step.job_id ? controller_first_rank(step, &rank)
-                                    : "no task has started";
+  const char *error = known >= 0 ? NULL
+                      : may_ask  ? controller_first_rank(step.job_id, step.step_id, &rank)
+                                 : "no task has started";
   char text[16];
   snprintf(text, sizeof text, "%" PRIu32, rank);
   put_strings(strings, (const char *[]){text}, 1);
@@ -136,12 +131,12 @@ static const char *put_first_rank(struct whole_step step, struct buffer *strings
 }
 
 static const char *act(enum question question, struct reader *arguments) {
-  if (question == QUESTION_KILL_STEP) return controller_kill_step(get_step(arguments));
   if (question == QUESTION_FORWARD) {
     const char *nodes = get_string(arguments), *socket = get_string(arguments);
     return slurmd_forward(nodes, socket, get_string(arguments));
   }
   uint32_t job_id = get_id(arguments);
+  if (question == QUESTION_KILL_STEP) return controller_kill_step(job_id, get_id(arguments));
   return question == QUESTION_END_JOB ? controller_end_job_out_of_memory(job_id)
                                       : controller_notify_job(job_id, get_string(arguments));
 }
@@ -160,8 +155,9 @@ static const char *find_answer(enum question question, struct reader *arguments,
     case QUESTION_JOB_RECORD:
     case QUESTION_BRIEF_JOB_RECORD:
       return job_record_get(step.job_id, step.run, question == QUESTION_JOB_RECORD, strings);
+    case QUESTION_KNOWN_FIRST_RANK:
     case QUESTION_FIRST_RANK:
-      return put_first_rank(get_step(arguments), strings);
+      return put_first_rank(step, question == QUESTION_FIRST_RANK, strings);
     default:
       put_number(strings, 0);
       return act(question, arguments);
@@ -212,28 +208,10 @@ void requests_answer(const struct request *request, struct reader arguments) {
   respond(request, error, &strings);
 }
 
-static const char *variable_in(const struct buffer *environment, const char *prefix) {
-  struct reader each = reader_of(environment);
-  for (int64_t left = get_number(&each); left > 0 && !each.failed; left--) {
-    const char *entry = get_string(&each);
-    if (starts_with_any(entry, &prefix, 1)) return entry + strlen(prefix);
-  }
-  return "";
-}
-
-static const char *kill_own_step(struct subject step) {
-  struct buffer environment = {0};
-  copy_locked(&environment, &subject.environment);
-  bool het = *variable_in(&environment, "SLURM_HET_SIZE=");
-  const char *error = controller_kill_step((struct whole_step){
-      step.job_id, step.step_id, het ? variable_in(&environment, "SLURM_STEP_NODELIST=") : ""});
-  buffer_free(&environment);
-  return error;
-}
-
 static void *cancel(void *whole_job) {
   struct subject step = ids();
-  const char *error = whole_job ? controller_cancel_job(step.job_id) : kill_own_step(step);
+  const char *error = whole_job ? controller_cancel_job(step.job_id)
+                                : controller_kill_step(step.job_id, step.step_id);
   if (error) slurm_info("stepfence: cannot cancel the %s: %s", whole_job ? "job" : "step", error);
   cancellations--;
   return NULL;

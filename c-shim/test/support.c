@@ -93,8 +93,8 @@ spank_err_t spank_prepend_task_argv(spank_t spank, int argc, const char *argv[])
   const char *function(__VA_ARGS__) { return "it is down"; }
 
 DOWN(job_record_get, uint32_t job_id, int64_t run, bool with_cpus, struct buffer *strings)
-DOWN(controller_kill_step, struct whole_step step)
-DOWN(controller_first_rank, struct whole_step step, uint32_t *rank)
+DOWN(controller_kill_step, uint32_t job_id, uint32_t step_id)
+DOWN(controller_first_rank, uint32_t job_id, uint32_t step_id, uint32_t *rank)
 DOWN(controller_cancel_job, uint32_t job_id)
 DOWN(controller_end_job_out_of_memory, uint32_t job_id)
 DOWN(controller_notify_job, uint32_t job_id, const char *text)

@@ -110,14 +110,14 @@ final class FakeSlurm implements Slurm {
   }
 
   @Override
-  public int firstRank(WholeStep whole) {
+  public int firstRank() {
     call("first rank");
     return firstRank;
   }
 
   @Override
-  public void killStep(WholeStep whole) {
-    call("kill step " + whole.job() + "." + whole.step());
+  public void killStep(long job, long id) {
+    call("kill step " + job + "." + id);
     step.cancelled.add("step");
   }
 

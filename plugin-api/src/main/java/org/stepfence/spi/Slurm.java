@@ -28,13 +28,6 @@ public interface Slurm {
       long leader,
       Optional<String> batchHost) {}
 
-  /**
-   * A step on all its nodes.
-   *
-   * @param hetNodes in a heterogeneous job, the step's nodes in all components; else empty
-   */
-  record WholeStep(long job, long step, String hetNodes) {}
-
   /** Whether the shim can act for other steps than its own. One of the first revision cannot. */
   boolean actsForOtherSteps();
 
@@ -63,10 +56,10 @@ public interface Slurm {
   OptionalInt knownFirstRank();
 
   /** The same, from the controller if no task has started. */
-  int firstRank(WholeStep step);
+  int firstRank();
 
-  /** Kills a step on all its nodes, and no other step. */
-  void killStep(WholeStep step);
+  /** Kills a step on all its nodes, in all components. */
+  void killStep(long job, long step);
 
   /** Ends a job, or all components of it, in the state OUT_OF_MEMORY. */
   void endJobOutOfMemory(long job);

@@ -93,8 +93,9 @@ public final class JobRelay {
 
   /** Kills the step on its other nodes, if it has any. */
   public void killStep() {
-    if (step.nodeCount() > 1 || step.shape().isHeterogeneous()) {
-      step.shape().wholeStep().ifPresent(whole -> submit(new JobRequest.KillStep(whole), false));
+    if (step.key().stepId() instanceof StepId.Numbered id
+        && (step.nodeCount() > 1 || step.shape().isHeterogeneous())) {
+      submit(new JobRequest.KillStep(step.key().jobId(), id.number()), false);
     }
   }
 
@@ -242,7 +243,7 @@ public final class JobRelay {
   private void carryOut(JobRequest request) {
     Slurm slurm = host.slurm();
     if (request instanceof JobRequest.KillStep kill) {
-      persist(() -> slurm.killStep(kill.step()));
+      persist(() -> slurm.killStep(kill.job(), kill.step()));
     } else if (request instanceof JobRequest.EndJob end) {
       if (!persist(() -> slurm.endJobOutOfMemory(end.job())) && isBatch() && !closed) {
         endScript.run();

@@ -1,7 +1,6 @@
 package org.stepfence.proctrack.job;
 
 import java.util.Optional;
-import org.stepfence.spi.Slurm;
 
 /** What one step needs done for its whole job. The ids are those of the step that asks. */
 sealed interface JobRequest {
@@ -12,15 +11,14 @@ sealed interface JobRequest {
   record Tell(String text) implements JobRequest {}
 
   /** Kill a step on all its nodes. */
-  record KillStep(Slurm.WholeStep step) implements JobRequest {}
+  record KillStep(long job, long step) implements JobRequest {}
 
   /** End a job as out of memory. */
   record EndJob(long job) implements JobRequest {}
 
   default String encode() {
     if (this instanceof KillStep kill) {
-      Slurm.WholeStep step = kill.step();
-      return VERSION + " step " + step.job() + " " + step.step() + " " + step.hetNodes();
+      return VERSION + " step " + kill.job() + " " + kill.step();
     }
     return VERSION
         + (this instanceof EndJob end ? " job " + end.job() : " tell " + ((Tell) this).text());
@@ -37,10 +35,8 @@ sealed interface JobRequest {
         case "tell" -> Optional.of(new Tell(words[2]));
         case "job" -> Optional.of(new EndJob(Long.parseLong(words[2])));
         case "step" -> {
-          String[] step = words[2].split(" ", 3);
-          yield Optional.of(
-              new KillStep(
-                  new Slurm.WholeStep(Long.parseLong(step[0]), Long.parseLong(step[1]), step[2])));
+          String[] step = words[2].split(" ", 2);
+          yield Optional.of(new KillStep(Long.parseLong(step[0]), Long.parseLong(step[1])));
         }
         default -> Optional.empty();
       };

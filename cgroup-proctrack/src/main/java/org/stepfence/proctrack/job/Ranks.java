@@ -8,12 +8,12 @@ import org.stepfence.spi.Slurm;
 
 /** Numbers a step's tasks as {@code SLURM_PROCID} does, across the components of the step. */
 public final class Ranks {
-  private final StepShape shape;
+
   private final Slurm slurm;
   private volatile OptionalInt first;
 
   public Ranks(StepShape shape, Slurm slurm) {
-    this.shape = shape;
+
     this.slurm = slurm;
     this.first = shape.isHeterogeneous() ? OptionalInt.empty() : OptionalInt.of(0);
   }
@@ -21,7 +21,7 @@ public final class Ranks {
   /** Makes the ranks exact before any task has started, at the cost of asking the controller. */
   public void settle() {
     if (first.isEmpty()) {
-      first = OptionalInt.of(slurm.firstRank(shape.wholeStep().orElseThrow()));
+      first = OptionalInt.of(slurm.firstRank());
     }
   }
 

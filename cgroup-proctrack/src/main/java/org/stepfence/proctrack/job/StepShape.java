@@ -76,14 +76,6 @@ public record StepShape(
     return number("SLURM_RESTART_COUNT").orElse(0);
   }
 
-  /** Empty for a step that Slurm started by itself, which has only one node. */
-  public Optional<Slurm.WholeStep> wholeStep() {
-    return stepId instanceof StepId.Numbered numbered
-        ? Optional.of(
-            new Slurm.WholeStep(jobId, numbered.number(), isInHetJob() ? stepNodes() : ""))
-        : Optional.empty();
-  }
-
   boolean isInHetJob() {
     return component().isPresent();
   }
@@ -102,11 +94,7 @@ public record StepShape(
   String componentNodes() {
     return isInHetJob() && isHeterogeneous()
         ? variables.getOrDefault("SLURM_JOB_NODELIST_PACK_GROUP_" + component().getAsInt(), "")
-        : stepNodes();
-  }
-
-  private String stepNodes() {
-    return variables.getOrDefault("SLURM_STEP_NODELIST", "");
+        : variables.getOrDefault("SLURM_STEP_NODELIST", "");
   }
 
   // A job that was submitted from a heterogeneous one inherits these, but is not among them.

@@ -48,16 +48,16 @@ class CancellingIT extends PluginCase {
   }
 
   @Test
-  void aStepOfAnotherComponentThatHasTheSameIdIsSpared() {
+  void cancellingAStepReachesAllItsComponentsAndNoOtherStep() {
     String script =
         """
-        srun --het-group=1 sh -c 'echo other $SLURM_STEP_ID; exec hog -r other 1 end' &
+        srun --overlap --het-group=1 hog -r other 1 end &
         await other
-        srun --het-group=0 --cancel=step sh -c '[ $SLURM_PROCID = 0 ] && echo own $SLURM_STEP_ID || await never'
+        srun --overlap --cancel=step await never : --overlap true
         touch end; wait
         """;
-    cluster.endOf(submit("-n2 : -n1", script));
+    cluster.endOf(submit("-n1 : -n1", script));
 
-    cluster.root("cat out").prints("other 0", "own 0", "hog 1 ok");
+    cluster.root("cat out").prints("task 0: Killed", "hog 1 ok");
   }
 }

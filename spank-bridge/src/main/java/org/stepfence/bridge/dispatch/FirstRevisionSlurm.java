@@ -66,12 +66,12 @@ record FirstRevisionSlurm(long jobId, Answers answers) implements Slurm {
   }
 
   @Override
-  public int firstRank(WholeStep step) {
+  public int firstRank() {
     return 0;
   }
 
   @Override
-  public void killStep(WholeStep step) {
+  public void killStep(long job, long step) {
     answers.shim.cancelStep();
   }
 

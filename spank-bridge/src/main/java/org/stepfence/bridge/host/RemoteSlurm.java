@@ -71,21 +71,21 @@ record RemoteSlurm(Questions questions, Supplement supplement, long slurmstepd) 
   @Override
   public OptionalInt knownFirstRank() {
     try {
-      return OptionalInt.of(Integer.parseInt(questions.ask(Question.FIRST_RANK).get(0).toString()));
+      return OptionalInt.of(
+          Integer.parseInt(questions.ask(Question.KNOWN_FIRST_RANK).get(0).toString()));
     } catch (Refusal noTaskHasStarted) {
       return OptionalInt.empty();
     }
   }
 
   @Override
-  public int firstRank(WholeStep step) {
-    return Integer.parseInt(
-        questions.askUntilAnswered(Question.FIRST_RANK, texts(step)).get(0).toString());
+  public int firstRank() {
+    return Integer.parseInt(questions.askUntilAnswered(Question.FIRST_RANK).get(0).toString());
   }
 
   @Override
-  public void killStep(WholeStep step) {
-    questions.act(Question.KILL_STEP, texts(step));
+  public void killStep(long job, long step) {
+    questions.act(Question.KILL_STEP, texts(Long.toString(job), Long.toString(step)));
   }
 
   @Override
@@ -101,10 +101,6 @@ record RemoteSlurm(Questions questions, Supplement supplement, long slurmstepd) 
   @Override
   public void forward(String nodes, Path socket, String text) {
     questions.act(Question.FORWARD, texts(nodes, socket.toString(), text));
-  }
-
-  private static Bytes[] texts(WholeStep step) {
-    return texts(Long.toString(step.job()), Long.toString(step.step()), step.hetNodes());
   }
 
   private static Bytes[] texts(String... texts) {

@@ -11,6 +11,7 @@ public enum Question {
   BRIEF_JOB_RECORD("get the job's record from the controller"),
   USER_ID("look up a user's id"),
   GROUP_ID("look up a group's id"),
+  KNOWN_FIRST_RANK("learn the ranks from a task"),
   FIRST_RANK("learn the ranks of this component of the step"),
   KILL_STEP("kill the step on its other nodes"),
   END_JOB("end the job"),
