@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -73,6 +74,7 @@ class JobShapesIT extends TwoNodeCase {
   }
 
   @Test
+  @Tag("own-tree")
   void aTasksEpilogIsFencedAndWhatItStartsEndsWithTheStep() {
     assumeTrue(Lab.ownTree(), "in its own tree, Slurm places the epilog");
     cluster.write(

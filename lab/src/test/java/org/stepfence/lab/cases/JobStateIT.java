@@ -1,17 +1,20 @@
 package org.stepfence.lab.cases;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.stepfence.lab.Lab;
 import org.stepfence.lab.Result;
 
 /** Slurm learns that a job ran out of memory, and no other job ends with it. */
 class JobStateIT extends TwoNodeCase {
   @Test
+  @Tag("own-tree")
   void aKillInTheScriptEndsTheJobOutOfMemoryWhicheverLimitItWas() {
     cluster.config("Partition=grid JobMemoryCapPerNode=50");
     String own = submit("--mem 50", "hog 80; true");
@@ -46,6 +49,7 @@ class JobStateIT extends TwoNodeCase {
   }
 
   @Test
+  @Tag("own-tree")
   void aJobOfSrunsOwnEndsOutOfMemoryToo() {
     Result step = cluster.alice("srun --mem 50 sh -c 'echo job $SLURM_JOB_ID; hog 80; true'");
 
@@ -120,6 +124,7 @@ class JobStateIT extends TwoNodeCase {
   @Test
   @Tag("slow")
   void aScrontabEntryRunsAgainAfterItsJobWasEnded() {
+    assumeFalse(Lab.oldSlurm(), "Debian 12 has no scrontab");
     cluster.config("OnOOM=job");
     cluster.write(
         "table", "#SCRON --mem=50\n#SCRON -o /lab/batch.out\n* * * * * hog 80; await never\n");
