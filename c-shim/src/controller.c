@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "job_files.h"
@@ -76,13 +75,9 @@ const char *controller_notify_job(uint32_t job_id, const char *text) {
   return outcome(slurm_notify_job(JOB(job_id), (char *)text));
 }
 
-const char *slurmd_forward(const char *nodes, const char *socket, const char *text) {
-  int (*forward)(char **, const char *, uint32_t, const char *) =
+const char *slurmd_forward(const char *node, const char *socket, const char *text) {
+  int (*forward)(const char **, const char *, uint32_t, const char *) =
       dlsym(RTLD_DEFAULT, "slurm_forward_data");
-  char *node = first_among(nodes);
-  const char *error = !forward ? "Slurm lacks the call"
-                      : !node  ? "no node is named"
-                               : outcome(forward(&node, socket, (uint32_t)strlen(text), text));
-  free(node);
-  return error;
+  return forward ? outcome(forward(&node, socket, (uint32_t)strlen(text), text))
+                 : "Slurm lacks the call";
 }

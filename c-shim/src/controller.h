@@ -14,5 +14,5 @@ const char *controller_end_job_out_of_memory(uint32_t job_id);
 
 /* To the batch output, or to the terminal of salloc or srun. */
 const char *controller_notify_job(uint32_t job_id, const char *text);
-/* To a Unix socket on the first of the nodes, through its slurmd and not the controller. */
-const char *slurmd_forward(const char *nodes, const char *socket, const char *text);
+/* To a Unix socket on one node, through its slurmd and not the controller. */
+const char *slurmd_forward(const char *node, const char *socket, const char *text);

@@ -55,7 +55,14 @@ __attribute__((constructor)) static void hide_in_slurmd(int argc, char **argv) {
 
 bool job_hook_is_exported(enum job_hook hook) { return !hidden[hook]; }
 
+static void watch_folder_of(const char *file) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s", file);
+  inotify_add_watch(slurmd.inotify, dirname(path), IN_CLOSE_WRITE | IN_MOVED_TO | IN_CREATE);
+}
+
 static void note_hooks_of(const char *jar) {
+  watch_folder_of(jar);
   for (int hook = 0; hook < JOB_HOOKS; hook++)
     slurmd.wanted[hook] |= declarations_jar_has_hook(jar, methods[hook]);
 }
@@ -102,10 +109,9 @@ void job_hooks_follow_config(int argc, char **argv) {
   mkdir(WANTED, 0700);
   slurmd.inotify = inotify_init1(IN_CLOEXEC);
   slurmd.steps_watch = inotify_add_watch(slurmd.inotify, WANTED, IN_CLOSE_WRITE);
-  inotify_add_watch(slurmd.inotify, dirname(config), IN_CLOSE_WRITE | IN_MOVED_TO | IN_CREATE);
+  watch_folder_of(config);
 
-  for (int hook = 0; hook < JOB_HOOKS; hook++)
-    slurmd.wanted[hook] = declarations_site_has_hook(methods[hook]);
+  config_scan(argc, argv, note_hooks_of);
   export_wanted_hooks();
   if (slurmd.steps_watch >= 0 && start_thread(NULL, STACK_SIZE, follow_changes, NULL) == 0) return;
   slurm_info("stepfence: cannot watch %s, so a plugin with job hooks is assumed", WANTED);

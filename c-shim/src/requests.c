@@ -132,8 +132,8 @@ static const char *put_first_rank(struct subject step, bool may_ask, struct buff
 
 static const char *act(enum question question, struct reader *arguments) {
   if (question == QUESTION_FORWARD) {
-    const char *nodes = get_string(arguments), *socket = get_string(arguments);
-    return slurmd_forward(nodes, socket, get_string(arguments));
+    const char *node = get_string(arguments), *socket = get_string(arguments);
+    return slurmd_forward(node, socket, get_string(arguments));
   }
   uint32_t job_id = get_id(arguments);
   if (question == QUESTION_KILL_STEP) return controller_kill_step(job_id, get_id(arguments));

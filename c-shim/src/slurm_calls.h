@@ -50,12 +50,3 @@ static inline int place_among(const char *nodes, const char *node) {
   slurm_hostlist_destroy(list);
   return place;
 }
-
-/* For the caller to free; NULL if the list is empty or damaged. */
-static inline char *first_among(const char *nodes) {
-  void *list = slurm_hostlist_create(nodes);
-  if (!list) return NULL;
-  char *first = slurm_hostlist_shift(list);
-  slurm_hostlist_destroy(list);
-  return first;
-}

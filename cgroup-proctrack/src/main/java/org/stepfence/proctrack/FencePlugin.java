@@ -1,6 +1,5 @@
 package org.stepfence.proctrack;
 
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -38,9 +37,6 @@ import org.stepfence.spi.StepHost;
 /** The hooks of the built-in plugin, for one step or epilog. */
 @SpankPlugin(name = "fence")
 public final class FencePlugin implements BuiltInPlugin {
-  /** Of the time that the shim gives a step's last hooks, what its calls to Slurm may take. */
-  private static final Duration RELAY_WAIT = Duration.ofSeconds(8);
-
   /** The options of srun, sbatch and salloc. */
   public record Options(
       @Option(
@@ -175,10 +171,11 @@ public final class FencePlugin implements BuiltInPlugin {
       finishWatch();
     } finally {
       if (teardown != null) {
+        teardown.awaitLaunchers(host.timeLeft().dividedBy(2));
         teardown.endLeftovers();
       }
       if (relay != null) {
-        relay.await(RELAY_WAIT);
+        relay.await(host.timeLeft().dividedBy(2));
         if (relay.endsScript()) {
           host.markOutOfMemory();
         }
@@ -203,7 +200,7 @@ public final class FencePlugin implements BuiltInPlugin {
         claim.stopChecking();
       }
       if (relay != null) {
-        relay.close(RELAY_WAIT.dividedBy(2));
+        relay.close(host.timeLeft().dividedBy(4));
       }
       if (record != null) {
         machine.records().append(List.of(record));
@@ -227,7 +224,9 @@ public final class FencePlugin implements BuiltInPlugin {
     if (over) {
       job.mark(JobFolder.Mark.OVER);
     }
-    if (over || job.has(JobFolder.Mark.OVER)) {
+    // The extern step ends last. A job's other steps may be unable to see that it still runs.
+    if (step == StepId.Special.EXTERN
+        || ((over || job.has(JobFolder.Mark.OVER)) && job.step(StepId.Special.EXTERN).isEmpty())) {
       clear(job);
     } else if (teardown != null) {
       SharedLimits.liftIfIdle(machine);

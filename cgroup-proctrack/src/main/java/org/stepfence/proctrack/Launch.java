@@ -104,6 +104,7 @@ final class Launch {
         throw jobsFault(e);
       }
       host.log("Enforce=no: step " + key + " would have been refused: " + e.getMessage());
+      folder.addUnfenced(hook.step().slurmstepdPid(), machine.proc());
     }
   }
 
@@ -125,9 +126,7 @@ final class Launch {
     if (known.isEmpty()) {
       return;
     }
-    boolean startsRun =
-        key.stepId() == StepId.Special.BATCH || key.stepId() == StepId.Special.EXTERN;
-    if (startsRun
+    if (key.stepId() == StepId.Special.EXTERN
         || known.get().uid() != key.uid()
         || known.get().restartCount().orElse(shape.restartCount()) != shape.restartCount()) {
       Sweeper.Outcome outcome = new Sweeper(machine, rules).clearRun(folder, false);
@@ -246,6 +245,11 @@ final class Launch {
     // With no state and no task, the other JVM has cleaned up already.
     if (saved.isEmpty()
         && hook.tasks().stream().noneMatch(task -> machine.proc().isAlive(task.pid()))) {
+      return;
+    }
+    // It started unfenced, and the controller may not yet have confirmed that it may.
+    if (folder.hasUnfenced(hook.step().slurmstepdPid(), machine.proc())) {
+      restsOnClaim = folder.state().map(state -> state.rules().enforce()).orElse(true);
       return;
     }
     job = folder.state().orElseGet(this::admit);

@@ -2,11 +2,17 @@ package org.stepfence.proctrack;
 
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.stepfence.api.StepId;
+import org.stepfence.proctrack.job.StepShape;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Patience;
+import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.node.Machine;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.state.Locks;
@@ -32,6 +38,26 @@ final class Teardown {
     this.machine = machine;
     this.host = host;
     this.step = step;
+  }
+
+  /**
+   * mpirun can exit before its srun, and the script with it. That srun ends once every node has
+   * sent its kills to this step, so a batch step waits for it.
+   */
+  void awaitLaunchers(Duration atMost) {
+    if (step.key().stepId() != StepId.Special.BATCH) {
+      return;
+    }
+    Proc proc = machine.proc();
+    List<Long> sruns = new ArrayList<>();
+    for (long pid : machine.cgroups().processes(step.layout().tracked().step())) {
+      if (proc.name(pid).equals(Optional.of("srun")) && StepShape.namesDaemon(proc.command(pid))) {
+        sruns.add(pid);
+      }
+    }
+    if (!sruns.isEmpty()) {
+      Patience.until(atMost, () -> sruns.stream().noneMatch(proc::isAlive));
+    }
   }
 
   /**

@@ -38,20 +38,31 @@ final class WatchOnlyClaim {
   }
 
   private void check(Job job) {
-    while (!stepEnded) {
-      LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(LONGEST_PAUSE.toNanos()));
+    while (pause()) {
       try {
-        if (!stepEnded && rules.enforces(new JobSubject(hook.nodeName(), job, host.slurm()))) {
-          hook.running()
-              .tell(
-                  "this step is ended: it started without its limits, because its environment named another"
-                      + " partition, account or QOS than its job has. Leave SLURM_JOB_* as Slurm set them, and try again.");
-          hook.running().cancelStep();
+        if (rules.enforces(new JobSubject(hook.nodeName(), job, host.slurm()))) {
+          endStep();
         }
         return;
       } catch (Refusal stillSilent) {
         host.log("Enforce=no is still unconfirmed: " + stillSilent.getMessage());
       }
     }
+  }
+
+  private void endStep() {
+    hook.running()
+        .tell(
+            "this step is ended: it started without its limits, because its environment named another"
+                + " partition, account or QOS than its job has. Leave SLURM_JOB_* as Slurm set them, and try again.");
+    do {
+      hook.running().cancelStep();
+    } while (pause());
+  }
+
+  /** Says whether the step still runs afterwards. */
+  private boolean pause() {
+    LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(LONGEST_PAUSE.toNanos()));
+    return !stepEnded;
   }
 }

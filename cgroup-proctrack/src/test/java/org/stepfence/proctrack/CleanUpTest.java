@@ -197,4 +197,23 @@ class CleanUpTest {
     assertThat(sweep(node, jobs -> jobs, false)).containsExactly(Sweeper.Verdict.SWEPT);
     assertThat(refusal).doesNotExist();
   }
+
+  // As under namespace/linux, where the other steps cannot see the extern step's slurmstepd.
+  @Test
+  void aScriptNeverClearsItsOwnJobsExternStep() {
+    FakeNode node = Ways.OWN_V2.node(folder, "");
+    FakeStep extern =
+        node.step(1, 100, 0, 100)
+            .with(
+                it -> {
+                  it.stepId = StepId.Special.EXTERN;
+                  it.taskCount = 0;
+                })
+            .start();
+    node.kernel.exit(extern.stepd);
+
+    node.step(1, 100, 0, 100).with(it -> it.stepId = StepId.Special.BATCH).start().end();
+
+    assertThat(node.kernel.exists(extern.fence.stepCgroup())).isTrue();
+  }
 }

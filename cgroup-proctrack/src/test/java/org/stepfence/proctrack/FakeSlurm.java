@@ -15,6 +15,7 @@ import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.stepfence.api.JobRecord;
 import org.stepfence.api.Refusal;
@@ -36,6 +37,8 @@ final class FakeSlurm implements Slurm {
 
   /** Off unless a test ends its steps, whose sockets would race the removal of its folder. */
   boolean forwards;
+
+  Consumer<String> beforeForward = node -> {};
 
   private final FakeStep step;
 
@@ -132,12 +135,12 @@ final class FakeSlurm implements Slurm {
     call("notify job " + job + ": " + text);
   }
 
-  /** As slurmd does. A list here is one name, or several with commas. */
+  /** As slurmd does. */
   @Override
-  public void forward(String nodes, Path socket, String text) {
+  public void forward(String node, Path socket, String text) {
     byte[] data = text.getBytes(UTF_8);
-    String path = socket.toString().replace("%n", nodes.split(",", -1)[0]);
-    try (SocketChannel channel = SocketChannel.open(UnixDomainSocketAddress.of(path))) {
+    beforeForward.accept(node);
+    try (SocketChannel channel = SocketChannel.open(UnixDomainSocketAddress.of(socket))) {
       channel.write(
           ByteBuffer.allocate(8 + data.length).putInt(0).putInt(data.length).put(data).flip());
     } catch (IOException e) {

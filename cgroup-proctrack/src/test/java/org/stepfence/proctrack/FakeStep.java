@@ -1,6 +1,7 @@
 package org.stepfence.proctrack;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -58,6 +59,7 @@ final class FakeStep implements StepHost, RunningStep {
   final FakeSlurm slurm = new FakeSlurm(this);
   String nodeName = "node1";
   int nodeId;
+  Duration timeLeft = Duration.ofSeconds(60);
   Optional<ArrayElement> element = Optional.empty();
   List<Long> supplementaryGids = List.of();
   StepId stepId;
@@ -297,6 +299,11 @@ final class FakeStep implements StepHost, RunningStep {
   @Override
   public void writeBeforeTaskEpilog(Path file, String value) {
     epilogWrites.add(Map.entry(file, value));
+  }
+
+  @Override
+  public Duration timeLeft() {
+    return timeLeft;
   }
 
   @Override

@@ -273,6 +273,7 @@ class LimitsTest {
     node.epilog(1);
     node.config = "Enforce=no JobMemoryCapPerCPU=100";
     node.step(2, 400, 0, 400).with(it -> it.controllerDown = true).start().end();
+    node.epilog(2);
     assertThat(String.join("\n", step.logged))
         .contains("would get: job 100 MiB", "would have been refused");
     assertThat(node.kernel.writes()).isEmpty();

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -14,6 +15,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.Size;
+import org.stepfence.proctrack.kernel.Patience;
 
 /** A launch when the controller or the name service cannot say what the rules ask. */
 class UnknownFactsTest {
@@ -77,5 +79,20 @@ class UnknownFactsTest {
 
     assertThat(step.told).isEmpty();
     assertThat(step.node.kernel.isAlive(step.pid(0))).isTrue();
+  }
+
+  @Test
+  void aFalseClaimIsFoundOutByTheNextJvmToo() {
+    FakeStep step =
+        step("Enforce=no\nPartition=grid Enforce=yes").with(it -> it.controllerDown = true);
+    step.environment.put("SLURM_JOB_PARTITION", "batch");
+    step.start().plugin.abandoned();
+
+    step.controllerDown = false;
+    step.resume();
+
+    assertThat(Patience.until(Duration.ofMinutes(1), () -> step.cancelled.contains("step")))
+        .isTrue();
+    step.end();
   }
 }

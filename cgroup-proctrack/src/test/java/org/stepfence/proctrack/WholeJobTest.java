@@ -3,13 +3,17 @@ package org.stepfence.proctrack;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.nio.file.Files;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Semaphore;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -19,7 +23,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.stepfence.api.ArrayElement;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
+import org.stepfence.proctrack.kernel.Daemons;
+import org.stepfence.proctrack.kernel.FakeKernel;
 import org.stepfence.proctrack.kernel.Patience;
+import org.stepfence.proctrack.rules.OomPolicy;
 
 /** What a kill means for the job beyond its step: its state in Slurm, its output, and its end. */
 class WholeJobTest {
@@ -45,8 +52,16 @@ class WholeJobTest {
     step.start();
     Path socket =
         step.node.machine.store().job("node1", 1).folder().resolve("1500." + step.stepId + ".sock");
-    assertThat(Patience.until(LONG_ENOUGH, () -> Files.exists(socket))).isTrue();
+    assertThat(Patience.until(LONG_ENOUGH, () -> listens(socket))).isTrue();
     return step;
+  }
+
+  private static boolean listens(Path socket) {
+    try (SocketChannel channel = SocketChannel.open(UnixDomainSocketAddress.of(socket))) {
+      return channel.isConnected();
+    } catch (IOException notYet) {
+      return false;
+    }
   }
 
   private static FakeStep silentStepOn(FakeNode node, int nodeId, int nodeCount) {
@@ -113,7 +128,7 @@ class WholeJobTest {
 
     assertThat(steps).allMatch(step -> step.slurm.calls.isEmpty());
     assertThat(script.slurm.calls).containsExactly("end job 1");
-    assertThat(script.told).hasSize(9).last().asString().contains("further messages");
+    assertThat(script.told).hasSize(9).last().asString().contains("further kills");
     assertThat(script.told.get(0)).startsWith("node2: job 1 step 0: out of memory");
     assertThat(script.failed).isTrue();
   }
@@ -220,9 +235,9 @@ class WholeJobTest {
         "apptainer exec mpi.sif /opt/intel/bin/hydra_bstrap_proxy"
       })
   void aLaunchersDaemonIsNoRank(String command) {
-    FakeStep daemon =
-        Ways.OWN_V2.node(folder, "DefaultTaskMemory=70 OnOOM=task").step(1, 400, 0, 200);
+    FakeStep daemon = Ways.OWN_V2.node(folder, "DefaultTaskMemory=70").step(1, 400, 0, 200);
     daemon.taskCount = 1;
+    daemon.onOom = Optional.of(OomPolicy.TASK);
     daemon.slurm.command = List.of(command.split(" ", -1));
     daemon.start();
     assertThat(daemon.node.limit(daemon.taskCgroup(0))).contains(200L);
@@ -233,5 +248,88 @@ class WholeJobTest {
     assertThat(daemon.told).isEmpty();
     assertThat(daemon.slurm.calls.get(0)).contains("was killed").doesNotContain("rank");
     daemon.end();
+  }
+
+  @Test
+  void aDaemonsNameDoesNotSoftenTheSitesRule() {
+    FakeStep step =
+        Ways.OWN_V2.node(folder, "OnOOM=task").step(1, 400, 0, 200).with(it -> it.taskCount = 1);
+    step.slurm.command = List.of("hog", "orted");
+    kill(step.start());
+
+    assertThat(Patience.until(LONG_ENOUGH, () -> !step.node.kernel.isAlive(step.pid(0)))).isTrue();
+    step.end();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "gpu[007-120],node1 | gpu007",
+        "a[1-65000]b[1-65000]c[1-65000] | a1b1c1",
+        "../../etc |",
+        "a b |",
+        "node[1- |"
+      })
+  void onlyOnePlainNameOfAUsersHostListReachesSlurm(String list, String name) {
+    FakeStep step = silentStepOn(Ways.OWN_V2.node(folder, ""), 1, 2);
+    List<String> nodes = new CopyOnWriteArrayList<>();
+    step.slurm.beforeForward = nodes::add;
+    step.slurm.variables.put("SLURM_STEP_NODELIST", list);
+    kill(step.start());
+    step.end();
+
+    assertThat(nodes).isEqualTo(Stream.ofNullable(name).toList());
+    assertThat(step.slurm.calls).singleElement().asString().contains("was killed");
+  }
+
+  @Test
+  void warningsFromManyNodesDoNotCrowdOutAKill() {
+    FakeNode node = Ways.OWN_V2.node(folder, "");
+    FakeStep script = listening(batch(node));
+    FakeStep step =
+        silentStepOn(node, 1, 2)
+            .with(it -> it.slurm.variables.put("SLURMD_NODENAME", "node1"))
+            .start();
+    Path socket = node.machine.store().job("node1", 1).folder().resolve("1500.batch.sock");
+    for (int i = 0; i < 20; i++) {
+      step.slurm.forward("node1", socket, "1 WARNING nearly full");
+    }
+    assertThat(Patience.until(LONG_ENOUGH, () -> script.told.size() == 9)).isTrue();
+    kill(step);
+    step.end();
+
+    assertThat(Patience.until(LONG_ENOUGH, () -> script.output().contains("was killed"))).isTrue();
+    script.end();
+  }
+
+  @Test
+  void aJobIsCancelledIfItsStepEndsWhileANodeKeepsSilent() {
+    FakeStep step = silentStepOn(Ways.OWN_V2.node(folder, "OnOOM=job"), 1, 2);
+    Semaphore answers = new Semaphore(0);
+    step.slurm.beforeForward = node -> answers.acquireUninterruptibly();
+    step.timeLeft = Duration.ofMillis(100);
+    kill(step.start());
+    step.end();
+
+    assertThat(step.cancelled).containsExactly("job");
+    answers.release();
+  }
+
+  @Test
+  void aScriptOutlastsTheSrunOfItsLauncher() {
+    FakeStep script = batch(Ways.OWN_V2.node(folder, "")).start();
+    FakeKernel kernel = script.node.kernel;
+    long srun = kernel.fork(script.pid(0));
+    kernel.put(Path.of("/proc/" + srun + "/comm"), "srun");
+    kernel.put(Path.of("/proc/" + srun + "/cmdline"), "srun\0--nodes=1\0orted\0");
+    script.timeLeft = Duration.ofMinutes(10);
+    Thread ending = Daemons.start("ending", script::end);
+
+    assertThat(Patience.until(LONG_ENOUGH, () -> ending.getState() == Thread.State.TIMED_WAITING))
+        .isTrue();
+    assertThat(kernel.isAlive(srun)).isTrue();
+    kernel.exit(srun);
+    assertThat(Patience.until(LONG_ENOUGH, () -> !ending.isAlive())).isTrue();
   }
 }

@@ -70,8 +70,7 @@ public interface Slurm {
   /**
    * Has slurmd write to a Unix socket, with no call to the controller.
    *
-   * @param nodes a host list, of which only the first node counts
-   * @param socket in which {@code %n} stands for that node's name
+   * @param node one plain name, since Slurm would expand a host list of any size
    */
-  void forward(String nodes, Path socket, String text);
+  void forward(String node, Path socket, String text);
 }

@@ -1,6 +1,7 @@
 package org.stepfence.spi;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import org.stepfence.api.Fence;
 
 /** The bridge, as the built-in plugin sees it for one step. Usable from any thread. */
@@ -22,6 +23,9 @@ public interface StepHost {
    * file's folder is made if it is missing.
    */
   void writeBeforeTaskEpilog(Path file, String value);
+
+  /** During a hook: how much longer the shim waits for it. */
+  Duration timeLeft();
 
   /** Slurm, through this step's shim. */
   Slurm slurm();

@@ -5,7 +5,9 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.EnumMap;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
@@ -29,8 +31,6 @@ import org.stepfence.spi.StepHost;
  * <p>Requests run in order, on a thread that exists only while there are some.
  */
 public final class JobRelay {
-  private static final int MOST_MESSAGES = 8;
-  private static final Duration CALM = Duration.ofSeconds(30);
   private static final int ATTEMPTS = 3;
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(3);
   private static final Duration LINGER_PER_NODE = Duration.ofMillis(2);
@@ -53,8 +53,8 @@ public final class JobRelay {
   private final Deque<Queued> queue = new ArrayDeque<>();
   private final Set<JobRequest> endings = new HashSet<>();
   private ForwardSockets.@Nullable Socket socket;
-  private int messages;
-  private Instant lastMessage = Instant.EPOCH;
+  private final Set<JobRequest> unmet = new HashSet<>();
+  private final Map<Topic, MessageLimit> limits = new EnumMap<>(Topic.class);
   private boolean working;
   private volatile boolean closed;
 
@@ -77,7 +77,7 @@ public final class JobRelay {
   }
 
   /** Tells the user where they will look: on the step's stderr, or else in the job's output. */
-  public void tell(String text) {
+  public void tell(Topic topic, String text) {
     // Hydra may pass its daemon's stderr on, and the text must not come twice.
     boolean direct =
         step.key().stepId() != StepId.Special.EXTERN && !step.shape().isLauncherDaemon();
@@ -87,7 +87,7 @@ public final class JobRelay {
       text.lines().forEach(host::log);
     }
     if (!direct || (!isBatch() && host.slurm().discardsStderr())) {
-      submit(new JobRequest.Tell(text), false);
+      submit(new JobRequest.Tell(topic, text), false);
     }
   }
 
@@ -121,8 +121,8 @@ public final class JobRelay {
 
   /** At the step's end. */
   public void close(Duration atMost) {
-    if (socket != null && hasEndings() && !isBatch()) {
-      // The other nodes may ask for the same until Slurm's signal has reached them.
+    if (socket != null && hasHadRequests() && !isBatch()) {
+      // The other nodes may be about to ask for the same.
       int nodes = Math.min(step.nodeCount(), MOST_NODES_LINGERED_FOR);
       LockSupport.parkNanos(LINGER_PER_NODE.multipliedBy(nodes).toNanos());
     }
@@ -131,6 +131,18 @@ public final class JobRelay {
     }
     await(atMost);
     closed = true;
+    cancelWhatIsUnmet();
+  }
+
+  // A silent node or controller must not let a job outlive its site's OnOOM.
+  private synchronized void cancelWhatIsUnmet() {
+    for (JobRequest ending : isBatch() ? Set.<JobRequest>of() : unmet) {
+      if (ending instanceof JobRequest.EndJob) {
+        running.cancelJob();
+      } else {
+        running.cancelStep();
+      }
+    }
   }
 
   /** The shim has gone away, and another JVM may take the step over. */
@@ -145,8 +157,8 @@ public final class JobRelay {
     return !working;
   }
 
-  private synchronized boolean hasEndings() {
-    return !endings.isEmpty();
+  private synchronized boolean hasHadRequests() {
+    return !endings.isEmpty() || !limits.isEmpty();
   }
 
   private boolean isBatch() {
@@ -164,8 +176,13 @@ public final class JobRelay {
 
   private synchronized void submit(JobRequest request, boolean forwarded) {
     if (request instanceof JobRequest.Tell tell) {
-      rationed(tell).ifPresent(kept -> queue.add(new Queued(kept, forwarded)));
+      limits
+          .computeIfAbsent(tell.topic(), this::limitOn)
+          .pass(tell.text(), Instant.now())
+          .ifPresent(
+              text -> queue.add(new Queued(new JobRequest.Tell(tell.topic(), text), forwarded)));
     } else if (endings.add(request)) {
+      unmet.add(request);
       queue.add(new Queued(request, forwarded));
     }
     if (!working && !queue.isEmpty()) {
@@ -174,23 +191,13 @@ public final class JobRelay {
     }
   }
 
-  // Only the batch step starts afresh after a calm, since it prints without the controller.
-  private Optional<JobRequest> rationed(JobRequest.Tell tell) {
-    Instant now = Instant.now();
-    if (isBatch() && now.isAfter(lastMessage.plus(CALM))) {
-      messages = 0;
-    }
-    lastMessage = now;
-    if (++messages <= MOST_MESSAGES) {
-      return Optional.of(tell);
-    }
-    return messages == MOST_MESSAGES + 1
-        ? Optional.of(
-            new JobRequest.Tell(
-                "job "
-                    + step.shape().jobName()
-                    + ": further messages about memory are left out here; each node's records have every kill."))
-        : Optional.empty();
+  private MessageLimit limitOn(Topic topic) {
+    return new MessageLimit(
+        "job "
+            + step.shape().jobName()
+            + (topic == Topic.KILL
+                ? ": further kills are left out here; each node's records have them all."
+                : ": further warnings are left out here."));
   }
 
   private void work() {
@@ -204,13 +211,17 @@ public final class JobRelay {
         return;
       }
       try {
-        if (!forward(next)) {
-          carryOut(next.request());
+        if (forward(next) || carryOut(next.request())) {
+          met(next.request());
         }
       } catch (RuntimeException e) {
         host.log(String.valueOf(e.getMessage()));
       }
     }
+  }
+
+  private synchronized void met(JobRequest request) {
+    unmet.remove(request);
   }
 
   private boolean forward(Queued queued) {
@@ -226,36 +237,41 @@ public final class JobRelay {
     return send(shape.launchingNode(), shape.leader(), StepId.Special.BATCH, queued)
         || (step.nodeId() > 0
             && !queued.forwarded()
-            && send(Optional.of(shape.componentNodes()), key.jobId(), key.stepId(), queued));
+            && send(shape.firstNode(), key.jobId(), key.stepId(), queued));
   }
 
-  private boolean send(Optional<String> nodes, long job, StepId to, Queued queued) {
+  private boolean send(Optional<String> node, long job, StepId to, Queued queued) {
     try {
-      if (nodes.isPresent()) {
-        host.slurm().forward(nodes.get(), socketOf("%n", job, to), queued.request().encode());
+      if (node.isPresent()) {
+        host.slurm().forward(node.get(), socketOf(node.get(), job, to), queued.request().encode());
       }
-      return nodes.isPresent();
+      return node.isPresent();
     } catch (Refusal noSuchStepThere) {
       return false;
     }
   }
 
-  private void carryOut(JobRequest request) {
+  private boolean carryOut(JobRequest request) {
     Slurm slurm = host.slurm();
     if (request instanceof JobRequest.KillStep kill) {
-      persist(() -> slurm.killStep(kill.job(), kill.step()));
-    } else if (request instanceof JobRequest.EndJob end) {
-      if (!persist(() -> slurm.endJobOutOfMemory(end.job())) && isBatch() && !closed) {
+      return persist(() -> slurm.killStep(kill.job(), kill.step()));
+    }
+    if (request instanceof JobRequest.EndJob end) {
+      boolean ended = persist(() -> slurm.endJobOutOfMemory(end.job()));
+      if (!ended && isBatch() && !closed) {
         endScript.run();
       }
-    } else if (isBatch()) {
-      running.tell(((JobRequest.Tell) request).text());
+      return ended;
+    }
+    String text = ((JobRequest.Tell) request).text();
+    if (isBatch()) {
+      running.tell(text);
     } else {
       // The controller's word on the leader, since root can write to any job's output.
       long job = step.shape().isInHetJob() ? slurm.briefRecord().leader() : step.key().jobId();
-      String text = ((JobRequest.Tell) request).text();
       slurm.notifyJob(job, "stepfence: " + text.replace("\n", "\nstepfence: "));
     }
+    return true;
   }
 
   private boolean persist(Runnable call) {

@@ -8,7 +8,7 @@ sealed interface JobRequest {
   String VERSION = "1";
 
   /** Print this in the job's output. */
-  record Tell(String text) implements JobRequest {}
+  record Tell(Topic topic, String text) implements JobRequest {}
 
   /** Kill a step on all its nodes. */
   record KillStep(long job, long step) implements JobRequest {}
@@ -21,7 +21,9 @@ sealed interface JobRequest {
       return VERSION + " step " + kill.job() + " " + kill.step();
     }
     return VERSION
-        + (this instanceof EndJob end ? " job " + end.job() : " tell " + ((Tell) this).text());
+        + (this instanceof Tell tell
+            ? " " + tell.topic() + " " + tell.text()
+            : " job " + ((EndJob) this).job());
   }
 
   /** Empty if the text is damaged, or of a later version. */
@@ -32,7 +34,7 @@ sealed interface JobRequest {
     }
     try {
       return switch (words[1]) {
-        case "tell" -> Optional.of(new Tell(words[2]));
+        case "KILL", "WARNING" -> Optional.of(new Tell(Topic.valueOf(words[1]), words[2]));
         case "job" -> Optional.of(new EndJob(Long.parseLong(words[2])));
         case "step" -> {
           String[] step = words[2].split(" ", 2);

@@ -9,6 +9,7 @@ import java.util.Set;
 import org.stepfence.api.ArrayElement;
 import org.stepfence.api.StepFacts;
 import org.stepfence.api.StepId;
+import org.stepfence.proctrack.rules.HostList;
 import org.stepfence.spi.Slurm;
 
 /**
@@ -57,8 +58,12 @@ public record StepShape(
     if (localTasks != 1 || !(stepId instanceof StepId.Numbered)) {
       return false;
     }
-    // Not just the first word, since a container's command may come before it.
-    for (String word : commandStart) {
+    return namesDaemon(commandStart);
+  }
+
+  /** Any word may, since a container's command or srun's options can come before the daemon. */
+  public static boolean namesDaemon(List<String> command) {
+    for (String word : command) {
       if (DAEMONS.contains(word.substring(word.lastIndexOf('/') + 1))) {
         return true;
       }
@@ -87,14 +92,24 @@ public record StepShape(
 
   /** The node of the step that ran this step's srun, which is most often the batch script. */
   Optional<String> launchingNode() {
-    return Optional.ofNullable(variables.get("SLURMD_NODENAME"));
+    return firstNodeIn("SLURMD_NODENAME");
   }
 
-  /** A host list that starts with the first node of this component of the step. */
-  String componentNodes() {
-    return isInHetJob() && isHeterogeneous()
-        ? variables.getOrDefault("SLURM_JOB_NODELIST_PACK_GROUP_" + component().getAsInt(), "")
-        : variables.getOrDefault("SLURM_STEP_NODELIST", "");
+  /** The first node of this component of the step. */
+  Optional<String> firstNode() {
+    return firstNodeIn(
+        isInHetJob() && isHeterogeneous()
+            ? "SLURM_JOB_NODELIST_PACK_GROUP_" + component().getAsInt()
+            : "SLURM_STEP_NODELIST");
+  }
+
+  private Optional<String> firstNodeIn(String variable) {
+    try {
+      return Optional.of(new HostList(variables.getOrDefault(variable, "")).first())
+          .filter(name -> name.matches("[A-Za-z0-9][A-Za-z0-9._-]{0,63}"));
+    } catch (IllegalArgumentException noHostList) {
+      return Optional.empty();
+    }
   }
 
   // A job that was submitted from a heterogeneous one inherits these, but is not among them.

@@ -2,6 +2,7 @@ package org.stepfence.proctrack.kernel;
 
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.StringTokenizer;
@@ -105,6 +106,10 @@ public record Proc(Kernel kernel) {
 
   public Optional<String> name(long pid) {
     return kernel.read(file(pid, "comm"));
+  }
+
+  public List<String> command(long pid) {
+    return List.of(kernel.read(file(pid, "cmdline")).orElse("").split("\0", -1));
   }
 
   public Size residentSize(long pid) {

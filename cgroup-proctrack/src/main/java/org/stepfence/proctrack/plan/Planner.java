@@ -141,11 +141,15 @@ public final class Planner {
   private static OomPolicy onOom(Allocation allocation, JobRules rules, Request request) {
     OomPolicy policy = rules.onOom().stricter(request.onOom().orElse(OomPolicy.PROCESS));
     // The extern step has no task, and Slurm needs it for as long as the job lives.
-    boolean spared =
-        allocation.stepId() == StepId.Special.EXTERN
-            ? policy != OomPolicy.JOB
-            : allocation.launcherDaemon() && policy == OomPolicy.TASK;
-    return spared ? OomPolicy.PROCESS : policy;
+    if (allocation.stepId() == StepId.Special.EXTERN && policy != OomPolicy.JOB) {
+      return OomPolicy.PROCESS;
+    }
+    // A daemon's one task is all of the node's ranks. A command's name must not soften the site's
+    // rule.
+    if (allocation.launcherDaemon() && policy == OomPolicy.TASK) {
+      return rules.onOom() == OomPolicy.TASK ? OomPolicy.STEP : OomPolicy.PROCESS;
+    }
+    return policy;
   }
 
   // When its job is ended, a batch script gets Slurm's SIGTERM first, so that its traps can run.

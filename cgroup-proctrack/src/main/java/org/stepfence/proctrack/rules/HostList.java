@@ -82,6 +82,21 @@ public final class HostList {
     }
   }
 
+  /** The first name. */
+  public String first() {
+    StringBuilder name = new StringBuilder();
+    for (Part part : patterns.get(0)) {
+      if (part instanceof Numbers numbers) {
+        Range range = numbers.ranges().get(0);
+        String digits = Long.toString(range.first());
+        name.append("0".repeat(Math.max(0, range.width() - digits.length()))).append(digits);
+      } else {
+        name.append(((Literal) part).text());
+      }
+    }
+    return name.toString();
+  }
+
   public boolean contains(String host) {
     for (List<Part> parts : patterns) {
       if (matches(parts, host)) {

@@ -68,10 +68,14 @@ public record JobFolder(String node, long id, Path folder) {
   /** Notes that a step runs which has no state, as under {@code Enforce=no}. */
   public void addUnfenced(long slurmstepd, Proc proc) {
     try {
-      unfenced(slurmstepd, proc).createNewFile();
+      PrivateFiles.open(unfenced(slurmstepd, proc).toPath()).close();
     } catch (IOException e) {
       // The job is then only missing from the status.
     }
+  }
+
+  public boolean hasUnfenced(long slurmstepd, Proc proc) {
+    return unfenced(slurmstepd, proc).exists();
   }
 
   public void removeUnfenced(long slurmstepd, Proc proc) {

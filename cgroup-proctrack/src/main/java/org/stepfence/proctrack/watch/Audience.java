@@ -6,6 +6,7 @@ import org.stepfence.api.RunningStep;
 import org.stepfence.api.Size;
 import org.stepfence.api.Task;
 import org.stepfence.proctrack.job.JobRelay;
+import org.stepfence.proctrack.job.Topic;
 import org.stepfence.proctrack.report.KillRecord;
 import org.stepfence.proctrack.report.LimitRecord;
 import org.stepfence.spi.KillNotice;
@@ -13,11 +14,15 @@ import org.stepfence.spi.StepHost;
 
 /** Those who hear of a step: its user, slurmd's log, the rest of its job and the site's plugins. */
 public record Audience(RunningStep running, StepHost host, JobRelay job) {
-  /** For what the user must see, wherever the step's own output goes. */
-  void tell(List<String> lines) {
+  /** The user must see a kill, wherever the step's own output goes. */
+  void tellKill(List<String> lines) {
     if (!lines.isEmpty()) {
-      job.tell(String.join("\n", lines));
+      job.tell(Topic.KILL, String.join("\n", lines));
     }
+  }
+
+  void warn(String line) {
+    job.tell(Topic.WARNING, line);
   }
 
   /** A report goes only where the step's output does. */

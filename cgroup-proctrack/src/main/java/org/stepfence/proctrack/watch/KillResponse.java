@@ -177,7 +177,7 @@ final class KillResponse {
     }
     Counters counters = new Counters();
     for (KillRecord kill : records) {
-      audience.tell(teller.tell(kill, Instant.now()));
+      audience.tellKill(teller.tell(kill, Instant.now()));
       audience.notifyPlugins(kill, step.taskRanked(kill.rank()));
       LimitRecord limit = kill.limit();
       counters.add(Counters.KILLS + (limit == null ? "unknown" : limit.kind()), 1);
@@ -211,6 +211,6 @@ final class KillResponse {
 
   /** Prints the summary of a storm if it is due by then. */
   void summarize(Instant now) {
-    audience.tell(teller.summary(now));
+    audience.tellKill(teller.summary(now));
   }
 }

@@ -87,8 +87,8 @@ public final class StepWatch {
       return LONGEST_PAUSE;
     }
     boolean changed = usage.sample();
-    warning.check().ifPresent(line -> audience.tell(List.of(line)));
-    processLimit.check().ifPresent(line -> audience.tell(List.of(line)));
+    warning.check().ifPresent(audience::warn);
+    processLimit.check().ifPresent(audience::warn);
     saveRanks();
     thawIfEnding();
     boolean sharesProcessLimit =
@@ -170,7 +170,7 @@ public final class StepWatch {
     look();
     closed = true;
     kills.summarize(Instant.MAX);
-    processLimit.check().ifPresent(line -> audience.tell(List.of(line)));
+    processLimit.check().ifPresent(audience::warn);
     markOutOfMemoryIf(someTaskFailed || kills.failsStep());
     StepRecord record = usage.summarize(kills.kills());
     if (step.plan().report() && !step.tasks().isEmpty()) {

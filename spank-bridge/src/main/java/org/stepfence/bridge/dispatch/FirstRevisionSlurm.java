@@ -86,7 +86,7 @@ record FirstRevisionSlurm(long jobId, Answers answers) implements Slurm {
   }
 
   @Override
-  public void forward(String nodes, Path socket, String text) {
+  public void forward(String node, Path socket, String text) {
     throw new Refusal("this step's shim is older than the call");
   }
 }

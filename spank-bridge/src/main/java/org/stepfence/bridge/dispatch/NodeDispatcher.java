@@ -1,6 +1,7 @@
 package org.stepfence.bridge.dispatch;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Optional;
 import org.slf4j.event.Level;
 import org.stepfence.api.Fence;
@@ -94,6 +95,11 @@ public final class NodeDispatcher {
     @Override
     public void writeBeforeTaskEpilog(Path file, String value) {
       throw new IllegalStateException("an epilog has no tasks");
+    }
+
+    @Override
+    public Duration timeLeft() {
+      throw new IllegalStateException("an epilog has no step");
     }
 
     @Override

@@ -133,6 +133,7 @@ public final class StepDispatcher {
   private synchronized Outcome handle(String hook, Call call, Hooks hooks) {
     long start = System.nanoTime();
     options = call.options();
+    state.deadlineNanos = call.deadlineNanos();
     Outcome outcome;
     try {
       if (roster == null) {

@@ -1,6 +1,7 @@
 package org.stepfence.bridge.dispatch;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -27,6 +28,7 @@ final class StepState implements RunningStep, StepHost {
   volatile List<Task> tasks = List.of();
   volatile Optional<Fence> fence = Optional.empty();
   private final Queue<Action> actions = new ConcurrentLinkedQueue<>();
+  volatile long deadlineNanos;
   volatile boolean ended;
 
   StepState(Facts facts, StepItems items, Shim shim, boolean service, Consumer<KillNotice> kills) {
@@ -90,6 +92,11 @@ final class StepState implements RunningStep, StepHost {
     List<Action> taken = new ArrayList<>(actions);
     actions.clear();
     return taken;
+  }
+
+  @Override
+  public Duration timeLeft() {
+    return Duration.ofNanos(deadlineNanos - System.nanoTime());
   }
 
   @Override

@@ -99,8 +99,8 @@ record RemoteSlurm(Questions questions, Supplement supplement, long slurmstepd) 
   }
 
   @Override
-  public void forward(String nodes, Path socket, String text) {
-    questions.act(Question.FORWARD, texts(nodes, socket.toString(), text));
+  public void forward(String node, Path socket, String text) {
+    questions.act(Question.FORWARD, texts(node, socket.toString(), text));
   }
 
   private static Bytes[] texts(String... texts) {
