@@ -119,7 +119,7 @@ public record JobFolder(String node, long id, Path folder) {
   /** Sets a mark, and says whether this is the first time. */
   public boolean mark(Mark mark) {
     try {
-      return file(mark).createNewFile();
+      return PrivateFiles.create(file(mark).toPath());
     } catch (IOException e) {
       return true; // Better to say a thing twice than never.
     }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -32,6 +33,16 @@ public final class PrivateFiles {
         file,
         Set.of(StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE),
         FILE);
+  }
+
+  /** Creates an empty file in a folder that exists, and says whether it is new. */
+  static boolean create(Path file) throws IOException {
+    try {
+      Files.createFile(file, FILE);
+      return true;
+    } catch (FileAlreadyExistsException e) {
+      return false;
+    }
   }
 
   public static void writeFully(FileChannel channel, String text) throws IOException {

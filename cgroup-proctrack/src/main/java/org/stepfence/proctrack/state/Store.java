@@ -91,10 +91,10 @@ public final class Store {
     File stamp = folder.resolve(".sweep-asked").toFile();
     long now = System.currentTimeMillis();
     try {
-      if (!stamp.createNewFile()
+      if (!PrivateFiles.create(stamp.toPath())
           && now - stamp.lastModified() >= period.toMillis()
           && stamp.setLastModified(now)) {
-        folder.resolve(".sweep-due").toFile().createNewFile();
+        PrivateFiles.create(folder.resolve(".sweep-due"));
       }
     } catch (IOException e) {
       LOG.debug("cannot ask for a sweep", e);

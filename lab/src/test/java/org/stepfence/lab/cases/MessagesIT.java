@@ -3,7 +3,6 @@ package org.stepfence.lab.cases;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -84,14 +83,12 @@ class MessagesIT extends TwoNodeCase {
   void killsOnEveryNodeCostTheControllerNoMoreThanOne() {
     String step =
         "srun -N2 --mem 40 --fence-oom=step sh -c '%s hog 60; await never' 2>/dev/null; touch done$SLURM_JOB_ID; await end";
-    List<Integer> calls = new ArrayList<>();
     for (String who : List.of("[ $SLURM_PROCID = 1 ] &&", "")) {
       int before = cluster.calls(OUR_CALLS);
       cluster.root("await done" + submit("-N2 --mem 200", step.formatted(who))).succeeds();
-      calls.add(cluster.calls(OUR_CALLS) - before);
+      // Ending a step takes two calls, and srun adds one if it hears of that before its tasks end.
+      assertThat(cluster.calls(OUR_CALLS) - before).isBetween(2, 3);
     }
-
-    assertThat(calls.get(0)).isPositive().isEqualTo(calls.get(1));
     cluster.root("touch end");
     assertNothingLeft();
   }

@@ -78,6 +78,9 @@ class LaunchesIT extends FaultCase {
     release();
     step.finish().succeeds();
     cluster.assertIdle();
+    assertThat(cluster.root("find /run/stepfence -perm /077").succeeds().output()).isEmpty();
+    // Nothing tells a node that a job with no batch or extern step is over.
+    cluster.root("stepfence sweep").succeeds();
     assertThat(cluster.root("find /run/stepfence -name '*.record'").output()).isEmpty();
   }
 
