@@ -58,6 +58,7 @@ class JobShapesIT extends TwoNodeCase {
   }
 
   @Test
+  @Tag("slurm-v2")
   void whereSlurmSlowsAJobDownThatIsItsLimitAndItIsNotKilledThere() {
     assumeTrue(!Lab.ownTree() && !Lab.v1(), "only Slurm's v2 tree has memory.high");
     twoNodesWith("cgroup=AllowedRAMSpace=150");

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -61,6 +62,7 @@ class MessagesIT extends TwoNodeCase {
   }
 
   @Test
+  @Tag("slurm-v2")
   void aKillInAnAdoptedSessionIsInTheBatchOutput() {
     assumeTrue(!Lab.ownTree() && !Lab.v1(), "this adopts a process as pam_slurm_adopt does on v2");
     String array = submit("-a 7 -N2 --mem 50", "srun true; touch up; await end");
