@@ -23,10 +23,12 @@ record JobOutcome(
   private static final String TIME = "\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\d(\\.\\d+)?";
   private static final String PID = "\\[\\d+]:";
 
-  // Forks would take the emulated CPU from the job, so there are none while a step has its socket.
+  // Forks would take the emulated CPU from the job, so there are few while a step has its socket.
+  // The queue has the last word, since a socket can outlive its job.
   private static final String COLLECT =
       """
-      busy() { compgen -G '/var/lib/slurm/node?/node?_*.*' >/dev/null || [[ $(squeue -h -o %i) ]]; }
+      steps() { compgen -G '/var/lib/slurm/node?/node?_*.*' >/dev/null; }
+      busy() { for _ in {1..25}; do steps || break; read -t 0.2 -u 3; done; [[ $(squeue -h -o %i) ]]; }
       exec 3<> <(:)
       while busy; do read -t 0.2 -u 3; done
       scontrol -o show job | grep -F " WorkDir=$PWD " >jobs

@@ -120,9 +120,9 @@ class ControllerIT extends FaultCase {
     cluster.root("await run0; scontrol requeuehold " + job).succeeds();
     cluster.await("[[ $(squeue -h -o %T) == PENDING ]]");
 
-    cluster
-        .root("scontrol update JobId=%1$s Partition=grid; scontrol release %1$s".formatted(job))
-        .succeeds();
+    // Slurm can refuse the update for a moment after a requeue.
+    cluster.await("scontrol update JobId=" + job + " Partition=grid");
+    cluster.root("scontrol release " + job).succeeds();
     cluster.root("await run1").succeeds();
 
     assertThat(cluster.root("cat run0 run1").lines()).containsExactly("200", "200", "77", "77");
