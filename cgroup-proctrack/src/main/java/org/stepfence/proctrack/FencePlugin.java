@@ -14,23 +14,26 @@ import org.stepfence.api.StepId;
 import org.stepfence.api.TaskHook;
 import org.stepfence.api.TaskInit;
 import org.stepfence.api.WordOr;
+import org.stepfence.proctrack.config.OomPolicy;
+import org.stepfence.proctrack.config.Rules;
+import org.stepfence.proctrack.config.TaskMemory;
 import org.stepfence.proctrack.job.ForwardSockets;
 import org.stepfence.proctrack.job.JobRelay;
-import org.stepfence.proctrack.node.Machine;
-import org.stepfence.proctrack.node.SharedLimits;
-import org.stepfence.proctrack.node.SweepTimer;
-import org.stepfence.proctrack.node.Sweeper;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.plan.Request;
 import org.stepfence.proctrack.report.StepRecord;
-import org.stepfence.proctrack.rules.OomPolicy;
-import org.stepfence.proctrack.rules.Rules;
-import org.stepfence.proctrack.rules.TaskMemory;
 import org.stepfence.proctrack.state.Counters;
 import org.stepfence.proctrack.state.JobFolder;
-import org.stepfence.proctrack.watch.Audience;
-import org.stepfence.proctrack.watch.StepWatch;
-import org.stepfence.proctrack.watch.Watcher;
+import org.stepfence.proctrack.step.Machine;
+import org.stepfence.proctrack.step.SharedLimits;
+import org.stepfence.proctrack.step.StepLaunch;
+import org.stepfence.proctrack.step.StepTeardown;
+import org.stepfence.proctrack.step.SweepTimer;
+import org.stepfence.proctrack.step.Sweeper;
+import org.stepfence.proctrack.step.WatchOnlyClaim;
+import org.stepfence.proctrack.supervise.Audience;
+import org.stepfence.proctrack.supervise.StepWatch;
+import org.stepfence.proctrack.supervise.Watcher;
 import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.StepHost;
 
@@ -79,7 +82,7 @@ public final class FencePlugin implements BuiltInPlugin {
   private Optional<Plan> plan = Optional.empty();
   private @Nullable JobRelay relay;
   private @Nullable WatchOnlyClaim claim;
-  private volatile @Nullable Teardown teardown;
+  private volatile @Nullable StepTeardown teardown;
   private @Nullable StepWatch watch;
   private @Nullable StepRecord record;
 
@@ -113,22 +116,23 @@ public final class FencePlugin implements BuiltInPlugin {
 
   private void start(StepHook hook) {
     counters.add(Counters.STEPS, 1);
-    takeOn(hook, Launch::start);
+    takeOn(hook, StepLaunch::start);
   }
 
   @Override
   public void resume(Resume hook) {
-    takeOn(hook, Launch::resume);
+    takeOn(hook, StepLaunch::resume);
   }
 
-  private void takeOn(StepHook hook, Consumer<Launch> how) {
-    Launch launch = new Launch(machine, rules, host, hook);
+  private void takeOn(StepHook hook, Consumer<StepLaunch> how) {
+    StepLaunch launch =
+        new StepLaunch(machine, rules, host, hook, () -> hook.options(Options.class).request());
     try {
       how.accept(launch);
     } finally {
       plan = launch.plan();
       teardown =
-          launch.fenced().map(step -> new Teardown(machine, host, step.state())).orElse(null);
+          launch.fenced().map(step -> new StepTeardown(machine, host, step.state())).orElse(null);
     }
     relay = new JobRelay(launch.relayed(), machine.store(), host, hook.running(), this::endScript);
     relay.listen(sockets);
@@ -142,7 +146,7 @@ public final class FencePlugin implements BuiltInPlugin {
   }
 
   private void endScript() {
-    Teardown fenced = teardown;
+    StepTeardown fenced = teardown;
     if (fenced != null) {
       fenced.endScript();
     }

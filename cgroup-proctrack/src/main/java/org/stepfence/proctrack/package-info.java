@@ -1,7 +1,7 @@
 /**
  * The built-in plugin. {@link org.stepfence.proctrack.FencePlugin} takes the hooks; a {@code
- * Launch} goes from {@code rules} through a {@code plan} to the {@code tree}, and then {@code
- * watch} takes over.
+ * StepLaunch} goes from {@code config} through a {@code plan} to the {@code cgroup} files, and then
+ * {@code supervise} takes over.
  */
 @NullMarked
 package org.stepfence.proctrack;

@@ -16,8 +16,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.kernel.Kernel;
-import org.stepfence.proctrack.kernel.Patience;
-import org.stepfence.proctrack.node.Sweeper;
+import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.step.Sweeper;
 
 class CleanUpTest {
   @TempDir Path folder;
@@ -127,7 +127,7 @@ class CleanUpTest {
     FakeStep step = node.step(1, 100, 0, 100).start();
     node.machine.tracker().freeze(node.kernel.cgroupOf(step.pid(0), "freezer").getParent());
     node.kernel.signal(() -> Set.of(step.pid(0)), Kernel.SIGKILL);
-    assertThat(Patience.until(Duration.ofSeconds(20), () -> !node.kernel.isAlive(step.pid(0))))
+    assertThat(Poll.until(Duration.ofSeconds(20), () -> !node.kernel.isAlive(step.pid(0))))
         .isTrue();
   }
 

@@ -19,7 +19,7 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.stepfence.api.JobRecord;
 import org.stepfence.api.Refusal;
-import org.stepfence.proctrack.rules.FakeRecord;
+import org.stepfence.proctrack.config.FakeRecord;
 import org.stepfence.spi.Slurm;
 
 /** The controller, slurmd and the name service, as one {@link FakeStep} reaches them. */

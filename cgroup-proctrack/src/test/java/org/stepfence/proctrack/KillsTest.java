@@ -20,11 +20,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.proctrack.kernel.FakeKernel;
-import org.stepfence.proctrack.kernel.Patience;
+import org.stepfence.proctrack.kernel.Poll;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.report.KillRecord;
-import org.stepfence.proctrack.rules.OomPolicy;
 import org.stepfence.spi.KillNotice;
 
 class KillsTest {
@@ -166,7 +166,7 @@ class KillsTest {
               .start();
       node.oomKill(node.kernel.fork(step.pid(1)), step.fence.stepCgroup(), true);
       assertThat(
-              Patience.until(
+              Poll.until(
                   Duration.ofSeconds(20),
                   () -> node.machine.store().counters().containsKey("kills.step")))
           .isTrue();
@@ -231,7 +231,7 @@ class KillsTest {
     FakeNode node = way.node(folder, "");
     FakeStep step = node.step(1, 400, 0, 200).start();
     node.oomKill(node.kernel.fork(step.pid(0)), step.fence.stepCgroup(), true);
-    assertThat(Patience.until(Duration.ofSeconds(20), () -> !step.told.isEmpty())).isTrue();
+    assertThat(Poll.until(Duration.ofSeconds(20), () -> !step.told.isEmpty())).isTrue();
     step.plugin.abandoned();
     node.oomKill(node.kernel.fork(step.pid(1)), step.fence.stepCgroup(), true);
     node.builtIn = new FenceBuiltIn(node.machine);
@@ -254,7 +254,7 @@ class KillsTest {
       node.use(older.fence.jobCgroup(), 250, 0, 40);
       node.use(newer.fence.jobCgroup(), 90, 0, 0);
     }
-    assertThat(Patience.until(Duration.ofSeconds(20), () -> !newer.told.isEmpty())).isTrue();
+    assertThat(Poll.until(Duration.ofSeconds(20), () -> !newer.told.isEmpty())).isTrue();
     node.use(newer.fence.jobCgroup(), 0, 0, 0);
     assertThat(newer.told.get(0))
         .contains("process " + newer.pid(1), "the user's quota of 300 MiB", "340 MiB");
@@ -271,7 +271,7 @@ class KillsTest {
     FakeStep hogging = node.step(2, 400, 0, 200).start();
     node.use(reading.fence.stepCgroup(), 20, 0, 180);
     node.use(hogging.fence.stepCgroup(), 100, 70, 0);
-    assertThat(Patience.until(Duration.ofSeconds(20), () -> !hogging.told.isEmpty())).isTrue();
+    assertThat(Poll.until(Duration.ofSeconds(20), () -> !hogging.told.isEmpty())).isTrue();
     assertThat(hogging.told)
         .singleElement()
         .asString()

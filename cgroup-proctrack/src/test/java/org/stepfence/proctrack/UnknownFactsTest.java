@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.Size;
-import org.stepfence.proctrack.kernel.Patience;
+import org.stepfence.proctrack.kernel.Poll;
 
 /** A launch when the controller or the name service cannot say what the rules ask. */
 class UnknownFactsTest {
@@ -91,8 +91,7 @@ class UnknownFactsTest {
     step.controllerDown = false;
     step.resume();
 
-    assertThat(Patience.until(Duration.ofMinutes(1), () -> step.cancelled.contains("step")))
-        .isTrue();
+    assertThat(Poll.until(Duration.ofMinutes(1), () -> step.cancelled.contains("step"))).isTrue();
     step.end();
   }
 }

@@ -23,10 +23,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.stepfence.api.ArrayElement;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
+import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.proctrack.kernel.Daemons;
 import org.stepfence.proctrack.kernel.FakeKernel;
-import org.stepfence.proctrack.kernel.Patience;
-import org.stepfence.proctrack.rules.OomPolicy;
+import org.stepfence.proctrack.kernel.Poll;
 
 /** What a kill means for the job beyond its step: its state in Slurm, its output, and its end. */
 class WholeJobTest {
@@ -52,7 +52,7 @@ class WholeJobTest {
     step.start();
     Path socket =
         step.node.machine.store().job("node1", 1).folder().resolve("1500." + step.stepId + ".sock");
-    assertThat(Patience.until(LONG_ENOUGH, () -> listens(socket))).isTrue();
+    assertThat(Poll.until(LONG_ENOUGH, () -> listens(socket))).isTrue();
     return step;
   }
 
@@ -102,7 +102,7 @@ class WholeJobTest {
   void aScriptIsLeftToSlurmsSigtermWhenItsJobIsEnded(Ways way) {
     FakeStep script = batch(way.node(folder, "OnOOM=job")).start();
     kill(script);
-    assertThat(Patience.until(LONG_ENOUGH, () -> !script.slurm.calls.isEmpty())).isTrue();
+    assertThat(Poll.until(LONG_ENOUGH, () -> !script.slurm.calls.isEmpty())).isTrue();
 
     assertThat(script.node.kernel.isAlive(script.pid(0))).isTrue();
     assertThat(script.node.machine.cgroups().killsTogether(script.taskCgroup(0))).isFalse();
@@ -123,7 +123,7 @@ class WholeJobTest {
       kill(step.start());
       step.end();
     }
-    assertThat(Patience.until(LONG_ENOUGH, () -> script.told.size() == 9)).isTrue();
+    assertThat(Poll.until(LONG_ENOUGH, () -> script.told.size() == 9)).isTrue();
     script.end();
 
     assertThat(steps).allMatch(step -> step.slurm.calls.isEmpty());
@@ -143,7 +143,7 @@ class WholeJobTest {
       kill(step.start());
       step.end();
     }
-    assertThat(Patience.until(LONG_ENOUGH, () -> first.slurm.calls.size() == 10)).isTrue();
+    assertThat(Poll.until(LONG_ENOUGH, () -> first.slurm.calls.size() == 10)).isTrue();
     first.end();
 
     assertThat(others).allMatch(step -> step.slurm.calls.isEmpty());
@@ -242,7 +242,7 @@ class WholeJobTest {
     daemon.start();
     assertThat(daemon.node.limit(daemon.taskCgroup(0))).contains(200L);
     kill(daemon);
-    assertThat(Patience.until(LONG_ENOUGH, () -> !daemon.slurm.calls.isEmpty())).isTrue();
+    assertThat(Poll.until(LONG_ENOUGH, () -> !daemon.slurm.calls.isEmpty())).isTrue();
 
     assertThat(daemon.node.kernel.isAlive(daemon.pid(0))).isTrue();
     assertThat(daemon.told).isEmpty();
@@ -257,7 +257,7 @@ class WholeJobTest {
     step.slurm.command = List.of("hog", "orted");
     kill(step.start());
 
-    assertThat(Patience.until(LONG_ENOUGH, () -> !step.node.kernel.isAlive(step.pid(0)))).isTrue();
+    assertThat(Poll.until(LONG_ENOUGH, () -> !step.node.kernel.isAlive(step.pid(0)))).isTrue();
     step.end();
   }
 
@@ -295,11 +295,11 @@ class WholeJobTest {
     for (int i = 0; i < 20; i++) {
       step.slurm.forward("node1", socket, "1 WARNING nearly full");
     }
-    assertThat(Patience.until(LONG_ENOUGH, () -> script.told.size() == 9)).isTrue();
+    assertThat(Poll.until(LONG_ENOUGH, () -> script.told.size() == 9)).isTrue();
     kill(step);
     step.end();
 
-    assertThat(Patience.until(LONG_ENOUGH, () -> script.output().contains("was killed"))).isTrue();
+    assertThat(Poll.until(LONG_ENOUGH, () -> script.output().contains("was killed"))).isTrue();
     script.end();
   }
 
@@ -326,10 +326,10 @@ class WholeJobTest {
     script.timeLeft = Duration.ofMinutes(10);
     Thread ending = Daemons.start("ending", script::end);
 
-    assertThat(Patience.until(LONG_ENOUGH, () -> ending.getState() == Thread.State.TIMED_WAITING))
+    assertThat(Poll.until(LONG_ENOUGH, () -> ending.getState() == Thread.State.TIMED_WAITING))
         .isTrue();
     assertThat(kernel.isAlive(srun)).isTrue();
     kernel.exit(srun);
-    assertThat(Patience.until(LONG_ENOUGH, () -> !ending.isAlive())).isTrue();
+    assertThat(Poll.until(LONG_ENOUGH, () -> !ending.isAlive())).isTrue();
   }
 }

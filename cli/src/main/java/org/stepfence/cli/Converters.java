@@ -5,7 +5,7 @@ import org.stepfence.api.Size;
 import org.stepfence.cli.output.Exit;
 import org.stepfence.cli.output.Failure;
 import org.stepfence.cli.system.Target;
-import org.stepfence.proctrack.rules.TaskMemory;
+import org.stepfence.proctrack.config.TaskMemory;
 import org.stepfence.spi.Text;
 import picocli.CommandLine.TypeConversionException;
 

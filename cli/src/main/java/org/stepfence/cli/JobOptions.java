@@ -15,9 +15,9 @@ import org.stepfence.cli.output.Exit;
 import org.stepfence.cli.output.Failure;
 import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.cli.system.Surroundings;
+import org.stepfence.proctrack.config.OomPolicy;
+import org.stepfence.proctrack.config.TaskMemory;
 import org.stepfence.proctrack.plan.Request;
-import org.stepfence.proctrack.rules.OomPolicy;
-import org.stepfence.proctrack.rules.TaskMemory;
 import picocli.CommandLine.Option;
 
 /** The options with which {@code explain} describes a job. */

@@ -10,7 +10,7 @@ import org.stepfence.cli.output.Exit;
 import org.stepfence.cli.output.Json;
 import org.stepfence.cli.output.PublicFile;
 import org.stepfence.cli.status.Survey;
-import org.stepfence.proctrack.node.Machine;
+import org.stepfence.proctrack.step.Machine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;

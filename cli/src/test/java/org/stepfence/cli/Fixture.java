@@ -20,8 +20,8 @@ import org.stepfence.cli.system.Accounts;
 import org.stepfence.cli.system.Installation;
 import org.stepfence.cli.system.Surroundings;
 import org.stepfence.proctrack.kernel.FakeKernel;
-import org.stepfence.proctrack.node.Machine;
-import org.stepfence.proctrack.node.Sweeper;
+import org.stepfence.proctrack.step.Machine;
+import org.stepfence.proctrack.step.Sweeper;
 
 /**
  * A machine with a fake kernel and Slurm's files in a folder, on which tests run whole commands.

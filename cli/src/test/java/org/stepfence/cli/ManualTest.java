@@ -30,8 +30,8 @@ import org.stepfence.cli.metrics.Metrics;
 import org.stepfence.cli.output.Exit;
 import org.stepfence.cli.status.Status;
 import org.stepfence.proctrack.FencePlugin;
-import org.stepfence.proctrack.rules.Key;
-import org.stepfence.proctrack.rules.Selector;
+import org.stepfence.proctrack.config.Key;
+import org.stepfence.proctrack.config.Selector;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 

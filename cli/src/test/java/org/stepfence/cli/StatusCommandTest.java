@@ -9,8 +9,8 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.stepfence.api.Size;
+import org.stepfence.proctrack.config.Lines;
 import org.stepfence.proctrack.kernel.FakeKernel;
-import org.stepfence.proctrack.rules.Lines;
 import org.stepfence.proctrack.state.JobState;
 import org.stepfence.proctrack.state.Store;
 

@@ -12,22 +12,22 @@ import org.stepfence.api.StepId;
 import org.stepfence.api.StepMemory;
 import org.stepfence.api.Task;
 import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.config.JobRules;
+import org.stepfence.proctrack.config.Lines;
 import org.stepfence.proctrack.kernel.FakeKernel;
-import org.stepfence.proctrack.node.Machine;
-import org.stepfence.proctrack.node.SharedLimits;
 import org.stepfence.proctrack.plan.Allocation;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.plan.Planner;
 import org.stepfence.proctrack.plan.Request;
-import org.stepfence.proctrack.rules.JobRules;
-import org.stepfence.proctrack.rules.Lines;
+import org.stepfence.proctrack.state.Branch;
 import org.stepfence.proctrack.state.JobState;
+import org.stepfence.proctrack.state.Layout;
+import org.stepfence.proctrack.state.StepKey;
 import org.stepfence.proctrack.state.StepState;
-import org.stepfence.proctrack.tree.Branch;
-import org.stepfence.proctrack.tree.Fencer;
-import org.stepfence.proctrack.tree.Layout;
-import org.stepfence.proctrack.tree.Locator;
-import org.stepfence.proctrack.tree.StepKey;
+import org.stepfence.proctrack.step.Fencer;
+import org.stepfence.proctrack.step.Locator;
+import org.stepfence.proctrack.step.Machine;
+import org.stepfence.proctrack.step.SharedLimits;
 
 /** Starts steps of two tasks on a {@link Fixture}, with the code that a launch uses. */
 final class Steps {

@@ -17,9 +17,9 @@ import org.stepfence.api.Refusal;
 import org.stepfence.api.RunningStep;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.kernel.Daemons;
-import org.stepfence.proctrack.kernel.Patience;
+import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.state.StepKey;
 import org.stepfence.proctrack.state.Store;
-import org.stepfence.proctrack.tree.StepKey;
 import org.stepfence.spi.Slurm;
 import org.stepfence.spi.StepHost;
 
@@ -116,7 +116,7 @@ public final class JobRelay {
 
   /** Waits for what is under way, lest the script end before Slurm knows why. */
   public void await(Duration atMost) {
-    Patience.until(atMost, this::isIdle);
+    Poll.until(atMost, this::isIdle);
   }
 
   /** At the step's end. */

@@ -1,7 +1,7 @@
 package org.stepfence.proctrack.plan;
 
 import org.stepfence.api.LimitKind;
-import org.stepfence.proctrack.rules.Key;
+import org.stepfence.proctrack.config.Key;
 
 /** What a user can do about a limit. It names {@code --mem} only where that would help. */
 public final class Advice {

@@ -10,7 +10,7 @@ public final class Notices {
   private Notices() {}
 
   /** Why the step cannot have its {@code --fence-min-task-mem}, if it cannot. */
-  public static Optional<String> brokenPromise(Plan plan) {
+  public static Optional<String> unmetMinimum(Plan plan) {
     if (plan.promised().isEmpty()) {
       return Optional.empty();
     }

@@ -5,7 +5,7 @@ import java.util.Optional;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
-import org.stepfence.proctrack.rules.OomPolicy;
+import org.stepfence.proctrack.config.OomPolicy;
 
 /**
  * The limits of every level that a step touches. From the job down, each is the tightest of its own
@@ -17,6 +17,7 @@ import org.stepfence.proctrack.rules.OomPolicy;
  * @param stepHigh likewise for the step
  * @param swap what the job may use beyond its limit
  * @param promised the memory that each task was promised
+ * @param share the memory that Slurm scheduled for the job, or else what it requested
  * @param killsTasks whether a kill takes its task with it at once
  */
 public record Plan(
@@ -36,7 +37,8 @@ public record Plan(
     OomPolicy onOom,
     boolean killsTasks,
     boolean report,
-    Optional<Double> warnAtPercent) {
+    Optional<Double> warnAtPercent,
+    Optional<Size> share) {
 
   public Optional<Limit> effectiveJob() {
     return Limit.tighter(jobHigh, job);

@@ -8,10 +8,10 @@ import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.api.StepMemory;
-import org.stepfence.proctrack.rules.JobRules;
-import org.stepfence.proctrack.rules.Key;
-import org.stepfence.proctrack.rules.OomPolicy;
-import org.stepfence.proctrack.rules.TaskMemory;
+import org.stepfence.proctrack.config.JobRules;
+import org.stepfence.proctrack.config.Key;
+import org.stepfence.proctrack.config.OomPolicy;
+import org.stepfence.proctrack.config.TaskMemory;
 
 /** Decides a step's limits. The job's never depend on the step, nor the user's on the job. */
 public final class Planner {
@@ -19,19 +19,20 @@ public final class Planner {
 
   private Planner() {}
 
-  public static Plan plan(Allocation allocation, JobRules rules, Request request, Ground ground) {
+  public static Plan plan(
+      Allocation allocation, JobRules rules, Request request, ExistingLimits existing) {
     Optional<Limit> node =
-        ruled(rules.allJobsCap(ground.ram()), LimitKind.NODE_CAP, rules, Key.ALL_JOBS_MEMORY_CAP);
+        ruled(rules.allJobsCap(existing.ram()), LimitKind.NODE_CAP, rules, Key.ALL_JOBS_MEMORY_CAP);
     Optional<Limit> user =
         ruled(
             rules.size(Key.USER_MEMORY_QUOTA), LimitKind.USER_QUOTA, rules, Key.USER_MEMORY_QUOTA);
     Optional<Limit> job =
-        Limit.tighter(jobLimit(allocation.jobMemory(), rules, ground), Limit.tighter(user, node));
-    Optional<Limit> step = Limit.tighter(stepLimit(allocation.stepMemory(), ground), job);
+        Limit.tighter(jobLimit(allocation.jobMemory(), rules, existing), Limit.tighter(user, node));
+    Optional<Limit> step = Limit.tighter(stepLimit(allocation.stepMemory(), existing), job);
     Optional<Limit> jobHigh =
-        high(allocation.jobMemory().size(), ground.slurmJobHigh(), LimitKind.JOB);
+        high(allocation.jobMemory().size(), existing.slurmJobHigh(), LimitKind.JOB);
     Optional<Limit> stepHigh =
-        high(allocation.stepMemory().size(), ground.slurmStepHigh(), LimitKind.STEP);
+        high(allocation.stepMemory().size(), existing.slurmStepHigh(), LimitKind.STEP);
     Optional<Limit> shared = Limit.tighter(Limit.tighter(stepHigh, jobHigh), step);
     OomPolicy onOom = onOom(allocation, rules, request);
     boolean hasRanks =
@@ -51,7 +52,7 @@ public final class Planner {
         tasks,
         jobHigh,
         stepHigh,
-        smaller(rules.swapCap(ground.ownTree()), ground.slurmSwap()),
+        smaller(rules.swapCap(existing.ownTree()), existing.slurmSwap()),
         rules.constrainCores(),
         allocation.jobCores().cpus(),
         allocation.stepCores().cpus(),
@@ -60,21 +61,23 @@ public final class Planner {
         onOom,
         killsTasks(allocation.stepId(), onOom),
         request.report().orElse(rules.report()),
-        rules.warnAtPercent());
+        rules.warnAtPercent(),
+        allocation.jobMemory().size());
   }
 
-  private static Optional<Limit> jobLimit(JobMemory memory, JobRules rules, Ground ground) {
+  private static Optional<Limit> jobLimit(
+      JobMemory memory, JobRules rules, ExistingLimits existing) {
     Optional<Limit> limit =
         memory.size().isPresent()
-            ? allocated(memory.size(), ground.slurmJobLimit(), LimitKind.JOB)
+            ? allocated(memory.size(), existing.slurmJobLimit(), LimitKind.JOB)
             : cap(rules, Key.DEFAULT_MEMORY_PER_CPU);
     limit = Limit.tighter(limit, cap(rules, Key.JOB_MEMORY_CAP_PER_NODE));
     limit = Limit.tighter(limit, cap(rules, Key.JOB_MEMORY_CAP_PER_CPU));
     return Limit.tighter(limit, cap(rules, Key.JOB_MEMORY_CAP_TOTAL));
   }
 
-  private static Optional<Limit> stepLimit(StepMemory memory, Ground ground) {
-    return allocated(memory.size(), ground.slurmStepLimit(), LimitKind.STEP);
+  private static Optional<Limit> stepLimit(StepMemory memory, ExistingLimits existing) {
+    return allocated(memory.size(), existing.slurmStepLimit(), LimitKind.STEP);
   }
 
   // Slurm's own figure stands where it wrote one: it has AllowedRAMSpace and MinRAMSpace in it.

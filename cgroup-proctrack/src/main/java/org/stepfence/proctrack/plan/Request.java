@@ -2,8 +2,8 @@ package org.stepfence.proctrack.plan;
 
 import java.util.Optional;
 import org.stepfence.api.Size;
-import org.stepfence.proctrack.rules.OomPolicy;
-import org.stepfence.proctrack.rules.TaskMemory;
+import org.stepfence.proctrack.config.OomPolicy;
+import org.stepfence.proctrack.config.TaskMemory;
 
 /** The user's {@code --fence-*} options. */
 public record Request(

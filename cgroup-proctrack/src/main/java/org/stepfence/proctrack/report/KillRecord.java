@@ -8,7 +8,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
-import org.stepfence.proctrack.rules.OomPolicy;
+import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.spi.Text;
 
 /**

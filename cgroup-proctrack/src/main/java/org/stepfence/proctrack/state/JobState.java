@@ -5,9 +5,9 @@ import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
-import org.stepfence.proctrack.rules.JobRules;
-import org.stepfence.proctrack.rules.Key;
-import org.stepfence.proctrack.rules.Ruling;
+import org.stepfence.proctrack.config.JobRules;
+import org.stepfence.proctrack.config.Key;
+import org.stepfence.proctrack.config.Ruling;
 
 /**
  * What a job keeps on a node from its first step to its end.

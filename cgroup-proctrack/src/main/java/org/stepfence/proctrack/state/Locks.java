@@ -11,7 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.proctrack.kernel.KernelException;
-import org.stepfence.proctrack.kernel.Patience;
+import org.stepfence.proctrack.kernel.Poll;
 
 /**
  * Locks that hold among threads and processes alike and die with their holder: byte ranges of one
@@ -55,7 +55,7 @@ public final class Locks {
 
   private Held take(long position, String what) {
     List<FileLock> taken = new ArrayList<>();
-    if (!Patience.until(DEADLINE, () -> tryLock(position, taken))) {
+    if (!Poll.until(DEADLINE, () -> tryLock(position, taken))) {
       throw new KernelException(
           "lock " + what,
           "another launch has held " + file + " for " + DEADLINE.toSeconds() + " s; try again");

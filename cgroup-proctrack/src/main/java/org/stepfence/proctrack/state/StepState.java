@@ -11,8 +11,6 @@ import org.stepfence.api.LimitKind;
 import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
-import org.stepfence.proctrack.tree.Layout;
-import org.stepfence.proctrack.tree.StepKey;
 
 /**
  * What it takes to show a step, to go on watching it, and to clean up after it.

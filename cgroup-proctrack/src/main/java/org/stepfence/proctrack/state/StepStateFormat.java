@@ -16,9 +16,6 @@ import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.plan.Limit;
-import org.stepfence.proctrack.tree.Branch;
-import org.stepfence.proctrack.tree.Layout;
-import org.stepfence.proctrack.tree.StepKey;
 
 /** A {@link StepState} as the fields of a state file. */
 final class StepStateFormat {

@@ -15,9 +15,9 @@ import org.stepfence.cli.slurm.SlurmConf;
 import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
-import org.stepfence.proctrack.rules.JobRules;
-import org.stepfence.proctrack.rules.Key;
-import org.stepfence.proctrack.tree.OwnRoot;
+import org.stepfence.proctrack.config.JobRules;
+import org.stepfence.proctrack.config.Key;
+import org.stepfence.proctrack.step.OwnRoot;
 
 /** Whether the kernel has the controllers that we need, and passes them down to the tree. */
 record CgroupCheck(Cgroups cgroups, NodeRules rules) {

@@ -17,9 +17,9 @@ import org.stepfence.cli.slurm.SiteConfig;
 import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.cli.system.Surroundings;
 import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.config.JobRules;
+import org.stepfence.proctrack.config.Rules;
 import org.stepfence.proctrack.kernel.KernelException;
-import org.stepfence.proctrack.rules.JobRules;
-import org.stepfence.proctrack.rules.Rules;
 import org.stepfence.spi.ConfigException;
 
 /** Runs the checks in order, each with what the earlier ones have learnt. */

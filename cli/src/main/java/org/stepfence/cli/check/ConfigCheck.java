@@ -19,8 +19,8 @@ import org.stepfence.bridge.loading.SitePlugin;
 import org.stepfence.cli.slurm.SiteConfig;
 import org.stepfence.cli.slurm.SlurmConf;
 import org.stepfence.cli.system.Accounts;
-import org.stepfence.proctrack.rules.Rules;
-import org.stepfence.proctrack.rules.Selector;
+import org.stepfence.proctrack.config.Rules;
+import org.stepfence.proctrack.config.Selector;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.Text;
 

@@ -11,10 +11,10 @@ import org.stepfence.cli.output.Words;
 import org.stepfence.cli.slurm.NodeRules;
 import org.stepfence.cli.slurm.Placement;
 import org.stepfence.cli.slurm.SlurmFiles;
-import org.stepfence.proctrack.rules.JobRules;
-import org.stepfence.proctrack.rules.Key;
-import org.stepfence.proctrack.rules.Ruling;
-import org.stepfence.proctrack.rules.TaskMemory;
+import org.stepfence.proctrack.config.JobRules;
+import org.stepfence.proctrack.config.Key;
+import org.stepfence.proctrack.config.Ruling;
+import org.stepfence.proctrack.config.TaskMemory;
 
 /** The limits that jobs get from us and not from Slurm, so that none comes as a surprise. */
 record LimitsCheck(SlurmFiles slurm, NodeRules rules, boolean v2, Optional<Hardware> hardware) {

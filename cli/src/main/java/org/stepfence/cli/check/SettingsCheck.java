@@ -7,9 +7,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.stepfence.cli.slurm.SlurmConf;
-import org.stepfence.proctrack.rules.Key;
-import org.stepfence.proctrack.rules.Rules;
-import org.stepfence.proctrack.rules.Selector;
+import org.stepfence.proctrack.config.Key;
+import org.stepfence.proctrack.config.Rules;
+import org.stepfence.proctrack.config.Selector;
 
 /** Settings of slurm.conf that defeat a rule or a host, in any tree. */
 record SettingsCheck(SlurmConf slurm, Rules rules, ServiceCheck service) {

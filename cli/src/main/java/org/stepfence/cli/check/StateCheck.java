@@ -12,8 +12,8 @@ import org.stepfence.api.Size;
 import org.stepfence.bridge.config.Trust;
 import org.stepfence.cli.output.Words;
 import org.stepfence.proctrack.kernel.KernelException;
-import org.stepfence.proctrack.node.Machine;
 import org.stepfence.proctrack.state.StepState;
+import org.stepfence.proctrack.step.Machine;
 
 /** The folders of state and records, and what dead steps have left. */
 final class StateCheck {

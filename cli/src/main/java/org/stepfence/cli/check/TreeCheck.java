@@ -8,11 +8,11 @@ import java.util.Optional;
 import org.stepfence.cli.slurm.NodeRules;
 import org.stepfence.cli.slurm.Placement;
 import org.stepfence.cli.slurm.SlurmConf;
-import org.stepfence.proctrack.rules.JobRules;
-import org.stepfence.proctrack.rules.Key;
-import org.stepfence.proctrack.rules.Rules;
-import org.stepfence.proctrack.rules.Ruling;
-import org.stepfence.proctrack.rules.TreeChoice;
+import org.stepfence.proctrack.config.JobRules;
+import org.stepfence.proctrack.config.Key;
+import org.stepfence.proctrack.config.Rules;
+import org.stepfence.proctrack.config.Ruling;
+import org.stepfence.proctrack.config.TreeChoice;
 
 /** Which tree jobs will be in, going by Slurm's settings, and what cannot work there. */
 record TreeCheck(SlurmConf slurm, Placement placement, boolean v2, Rules rules, NodeRules onNode) {

@@ -10,9 +10,9 @@ import org.stepfence.api.StepId;
 import org.stepfence.cli.system.Target;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.kernel.KernelException;
-import org.stepfence.proctrack.node.Machine;
 import org.stepfence.proctrack.state.StepState;
-import org.stepfence.proctrack.tree.Tracker;
+import org.stepfence.proctrack.step.Machine;
+import org.stepfence.proctrack.step.Tracker;
 
 /** Signals steps through their cgroups. One step's failure does not spare the others. */
 public record Signaller(Machine machine) {

@@ -8,8 +8,8 @@ import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.cli.output.Words;
-import org.stepfence.proctrack.node.SweepTimer;
-import org.stepfence.proctrack.node.Sweeper;
+import org.stepfence.proctrack.step.SweepTimer;
+import org.stepfence.proctrack.step.Sweeper;
 
 /** What a sweep did with each job that has no running step. */
 public record Sweep(boolean dryRun, List<Job> jobs) {

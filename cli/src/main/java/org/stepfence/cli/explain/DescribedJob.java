@@ -9,15 +9,15 @@ import org.stepfence.api.IdSet;
 import org.stepfence.api.JobCores;
 import org.stepfence.api.StepCores;
 import org.stepfence.api.StepId;
+import org.stepfence.proctrack.config.JobRules;
+import org.stepfence.proctrack.config.OomPolicy;
+import org.stepfence.proctrack.config.Rules;
+import org.stepfence.proctrack.config.Selector;
 import org.stepfence.proctrack.plan.Allocation;
-import org.stepfence.proctrack.plan.Ground;
+import org.stepfence.proctrack.plan.ExistingLimits;
 import org.stepfence.proctrack.plan.Notices;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.plan.Planner;
-import org.stepfence.proctrack.rules.JobRules;
-import org.stepfence.proctrack.rules.OomPolicy;
-import org.stepfence.proctrack.rules.Rules;
-import org.stepfence.proctrack.rules.Selector;
 
 /** Plans a described job as a launch would. */
 public final class DescribedJob {
@@ -39,7 +39,7 @@ public final class DescribedJob {
                 false),
             rules,
             job.request(),
-            Ground.ownTree(job.ram()));
+            ExistingLimits.ownTree(job.ram()));
     List<Explanation.Level> levels = new ArrayList<>();
     levels.add(Explanation.Level.of("node", null, plan.node()));
     levels.add(Explanation.Level.of("user", null, plan.user()));
@@ -55,7 +55,7 @@ public final class DescribedJob {
         levels,
         Explanation.Rule.allOf(rules),
         notes(job, config, plan),
-        Notices.brokenPromise(plan).orElse(null));
+        Notices.unmetMinimum(plan).orElse(null));
   }
 
   private static List<String> notes(Description job, Rules config, Plan plan) {

@@ -7,8 +7,8 @@ import org.stepfence.api.JobMemory;
 import org.stepfence.api.JobRecord;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepMemory;
+import org.stepfence.proctrack.config.Subject;
 import org.stepfence.proctrack.plan.Request;
-import org.stepfence.proctrack.rules.Subject;
 
 /**
  * A job that does not exist, with one step.

@@ -6,9 +6,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.proctrack.config.JobRules;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.report.LimitRecord;
-import org.stepfence.proctrack.rules.JobRules;
 
 /** A job's limits, once for each of this machine's nodes on which it runs. */
 public record Explanation(List<Job> jobs) {

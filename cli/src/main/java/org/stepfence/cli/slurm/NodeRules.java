@@ -5,12 +5,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.stepfence.proctrack.rules.HostList;
-import org.stepfence.proctrack.rules.JobRules;
-import org.stepfence.proctrack.rules.Key;
-import org.stepfence.proctrack.rules.Rules;
-import org.stepfence.proctrack.rules.Ruling;
-import org.stepfence.proctrack.rules.Selector;
+import org.stepfence.proctrack.config.HostList;
+import org.stepfence.proctrack.config.JobRules;
+import org.stepfence.proctrack.config.Key;
+import org.stepfence.proctrack.config.Rules;
+import org.stepfence.proctrack.config.Ruling;
+import org.stepfence.proctrack.config.Selector;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
 

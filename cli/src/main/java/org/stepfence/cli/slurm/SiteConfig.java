@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Optional;
 import org.stepfence.bridge.config.ConfigSource;
 import org.stepfence.bridge.config.Trust;
-import org.stepfence.proctrack.rules.Rules;
+import org.stepfence.proctrack.config.Rules;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
 

@@ -16,11 +16,11 @@ import org.stepfence.api.Size;
 import org.stepfence.cli.system.Accounts;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.MemoryUse;
-import org.stepfence.proctrack.node.Machine;
 import org.stepfence.proctrack.plan.Limit;
+import org.stepfence.proctrack.state.Branch;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.state.StepState;
-import org.stepfence.proctrack.tree.Branch;
+import org.stepfence.proctrack.step.Machine;
 
 /** Finds the steps in our state, and asks the kernel about each level. It takes no lock. */
 public record Survey(Machine machine, Accounts accounts) {

@@ -5,9 +5,9 @@ import org.jspecify.annotations.Nullable;
 import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.cli.slurm.SlurmPaths;
 import org.stepfence.proctrack.kernel.Kernel;
-import org.stepfence.proctrack.node.Machine;
-import org.stepfence.proctrack.node.Squeue;
-import org.stepfence.proctrack.node.Sweeper;
+import org.stepfence.proctrack.step.Machine;
+import org.stepfence.proctrack.step.Squeue;
+import org.stepfence.proctrack.step.Sweeper;
 
 /** The machine on which we run. */
 public final class RealSurroundings implements Surroundings {

@@ -3,8 +3,8 @@ package org.stepfence.cli.system;
 import java.nio.file.Path;
 import java.util.List;
 import org.stepfence.cli.slurm.SlurmFiles;
-import org.stepfence.proctrack.node.Machine;
-import org.stepfence.proctrack.node.Sweeper;
+import org.stepfence.proctrack.step.Machine;
+import org.stepfence.proctrack.step.Sweeper;
 
 /** All that a command learns from outside. Each part is made only when asked for. */
 public interface Surroundings {

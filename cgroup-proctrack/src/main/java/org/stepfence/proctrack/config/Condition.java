@@ -1,0 +1,90 @@
+package org.stepfence.proctrack.config;
+
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+
+/** One selector of a line, with its list. */
+sealed interface Condition {
+  Selector selector();
+
+  boolean holdsFor(Subject job);
+
+  /** Throws {@link IllegalArgumentException} with the cause and the fix. */
+  static Condition parse(Selector selector, String list) {
+    if (list.contains("=")) {
+      throw new IllegalArgumentException(
+          "a setting has run into the list; put a space before it, outside any quotes");
+    }
+    if (selector == Selector.NODE) {
+      return new Nodes(new HostList(list));
+    }
+    Set<String> names = new LinkedHashSet<>();
+    for (String name : list.split(",", -1)) {
+      if (name.isBlank()) {
+        throw new IllegalArgumentException(
+            "a name is missing; write names with one comma between them");
+      }
+      names.add(isCaseless(selector) ? name.strip().toLowerCase(Locale.ROOT) : name.strip());
+    }
+    Set<String> words = new LinkedHashSet<>();
+    for (String name : names) {
+      if (!HostList.isNumber(name)) {
+        words.add(name);
+      }
+    }
+    return new Names(selector, names, words);
+  }
+
+  // Slurm's database keeps these in lower case, however they were typed.
+  private static boolean isCaseless(Selector selector) {
+    return selector == Selector.ACCOUNT || selector == Selector.QOS;
+  }
+
+  record Nodes(HostList hosts) implements Condition {
+    @Override
+    public Selector selector() {
+      return Selector.NODE;
+    }
+
+    @Override
+    public boolean holdsFor(Subject job) {
+      return hosts.contains(job.nodeName());
+    }
+  }
+
+  /**
+   * Matches by name or number.
+   *
+   * @param words the names that are no numbers, which alone need the name service
+   */
+  record Names(Selector selector, Set<String> names, Set<String> words) implements Condition {
+    @Override
+    public boolean holdsFor(Subject job) {
+      return switch (selector) {
+        case USER ->
+            names.contains(Long.toString(job.uid())) || (!words.isEmpty() && job.isUser(words));
+        case GROUP -> hasGid(job.gids()) || (!words.isEmpty() && job.isInGroup(words));
+        case PARTITION -> names.contains(job.record().partition());
+        case ACCOUNT -> has(job.record().account());
+        case QOS -> has(job.record().qos());
+        case NODE -> throw new IllegalStateException("nodes are matched by host list");
+      };
+    }
+
+    private boolean has(Optional<String> name) {
+      return name.isPresent() && names.contains(name.get().toLowerCase(Locale.ROOT));
+    }
+
+    private boolean hasGid(List<Long> gids) {
+      for (long gid : gids) {
+        if (names.contains(Long.toString(gid))) {
+          return true;
+        }
+      }
+      return false;
+    }
+  }
+}

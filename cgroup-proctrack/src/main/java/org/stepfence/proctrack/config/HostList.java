@@ -1,0 +1,127 @@
+package org.stepfence.proctrack.config;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Slurm's host lists, such as {@code node[01-16,20],gpu1}. Never expanded, so any size is cheap.
+ */
+public final class HostList {
+  private static final int MOST_DIGITS = 18;
+
+  private sealed interface Part {}
+
+  private record Literal(String text) implements Part {}
+
+  private record Numbers(List<Range> ranges) implements Part {}
+
+  private record Range(long first, long last, int width) {
+    boolean contains(String digits) {
+      long number = Long.parseLong(digits);
+      return number >= first
+          && number <= last
+          && digits.length() == Math.max(width, Long.toString(number).length());
+    }
+  }
+
+  private final List<List<Part>> patterns = new ArrayList<>();
+
+  /** Throws {@link IllegalArgumentException} with the cause and the fix. */
+  public HostList(String text) {
+    List<Part> parts = new ArrayList<>();
+    int at = 0;
+    while (at <= text.length()) {
+      if (at == text.length() || text.charAt(at) == ',') {
+        require(!parts.isEmpty());
+        patterns.add(parts);
+        parts = new ArrayList<>();
+        at++;
+      } else if (text.charAt(at) == '[') {
+        int close = text.indexOf(']', at);
+        require(close > 0 && parts.size() < 16);
+        parts.add(numbers(text.substring(at + 1, close)));
+        at = close + 1;
+      } else {
+        int start = at;
+        while (at < text.length() && "[],".indexOf(text.charAt(at)) < 0) {
+          at++;
+        }
+        require(at > start);
+        String literal = text.substring(start, at).strip();
+        if (!literal.isEmpty()) {
+          parts.add(new Literal(literal));
+        }
+      }
+    }
+  }
+
+  private static Numbers numbers(String text) {
+    List<Range> ranges = new ArrayList<>();
+    for (String range : text.split(",", -1)) {
+      int dash = range.indexOf('-');
+      String first = (dash < 0 ? range : range.substring(0, dash)).strip();
+      String last = range.substring(dash + 1).strip();
+      require(isNumber(first) && isNumber(last) && Long.parseLong(first) <= Long.parseLong(last));
+      ranges.add(new Range(Long.parseLong(first), Long.parseLong(last), first.length()));
+    }
+    return new Numbers(ranges);
+  }
+
+  static boolean isNumber(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      if (text.charAt(i) < '0' || text.charAt(i) > '9') {
+        return false;
+      }
+    }
+    return !text.isEmpty() && text.length() <= MOST_DIGITS;
+  }
+
+  private static void require(boolean valid) {
+    if (!valid) {
+      throw new IllegalArgumentException("not a host list; write one such as node[01-16],gpu1");
+    }
+  }
+
+  /** The first name. */
+  public String first() {
+    StringBuilder name = new StringBuilder();
+    for (Part part : patterns.get(0)) {
+      if (part instanceof Numbers numbers) {
+        Range range = numbers.ranges().get(0);
+        String digits = Long.toString(range.first());
+        name.append("0".repeat(Math.max(0, range.width() - digits.length()))).append(digits);
+      } else {
+        name.append(((Literal) part).text());
+      }
+    }
+    return name.toString();
+  }
+
+  public boolean contains(String host) {
+    for (List<Part> parts : patterns) {
+      if (matches(parts, host)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static boolean matches(List<Part> parts, String host) {
+    if (parts.isEmpty()) {
+      return host.isEmpty();
+    }
+    List<Part> rest = parts.subList(1, parts.size());
+    if (parts.get(0) instanceof Literal literal) {
+      return host.startsWith(literal.text())
+          && matches(rest, host.substring(literal.text().length()));
+    }
+    for (int end = 1; end <= host.length() && isNumber(host.substring(0, end)); end++) {
+      for (Range range : ((Numbers) parts.get(0)).ranges()) {
+        if (range.contains(host.substring(0, end)) && matches(rest, host.substring(end))) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+}

@@ -1,0 +1,119 @@
+package org.stepfence.proctrack.config;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.stepfence.api.Refusal;
+import org.stepfence.spi.ConfigLine;
+import org.stepfence.spi.Text;
+
+/** One line: the jobs that it selects, and what it sets for them. */
+record Rule(String origin, List<Condition> conditions, Map<Key, Ruling> rulings) {
+  /** Reads a line, and adds each of its mistakes to {@code problems}. */
+  static Rule parse(ConfigLine line, List<String> problems) {
+    Rule rule = new Rule(line.origin(), new ArrayList<>(), new EnumMap<>(Key.class));
+    int before = problems.size();
+    for (ConfigLine.Setting setting : line.settings()) {
+      try {
+        rule.add(setting);
+      } catch (IllegalArgumentException e) {
+        problems.add(
+            line.origin()
+                + ": cannot use "
+                + Text.quoted(setting.key() + "=" + setting.value())
+                + ": "
+                + e.getMessage());
+      }
+    }
+    if (rule.rulings.isEmpty() && problems.size() == before) {
+      problems.add(
+          line.origin()
+              + ": the line selects jobs but sets nothing; put its settings on the same line, or end it with a backslash");
+    }
+    if (rule.conditions.size() > 1) {
+      rule.conditions.sort(Comparator.comparing(Condition::selector));
+    }
+    return rule;
+  }
+
+  private void add(ConfigLine.Setting setting) {
+    Optional<Selector> selector = Selector.named(setting.key());
+    if (selector.isPresent()) {
+      addCondition(selector.get(), setting.value());
+      return;
+    }
+    Optional<Key> key = Key.named(setting.key());
+    if (key.isEmpty()) {
+      throw new IllegalArgumentException(
+          "unknown key; did you mean " + Text.nearest(setting.key(), spellings()) + "?");
+    }
+    for (Condition condition : conditions) {
+      if (!key.get().allows(condition.selector())) {
+        throw new IllegalArgumentException(
+            key.get()
+                + " is shared by jobs that may differ in "
+                + condition.selector()
+                + "; select it only by "
+                + Stream.of(Selector.values())
+                    .filter(key.get()::allows)
+                    .map(Selector::toString)
+                    .collect(Collectors.joining(", ")));
+      }
+    }
+    String value = setting.value().strip();
+    key.get().check(value);
+    rulings.put(key.get(), new Ruling(key.get(), value, origin));
+  }
+
+  private void addCondition(Selector selector, String list) {
+    if (!rulings.isEmpty()) {
+      throw new IllegalArgumentException(
+          "a selector follows a setting; move it to the start of the line");
+    }
+    for (Condition condition : conditions) {
+      if (condition.selector() == selector) {
+        throw new IllegalArgumentException(
+            "the line selects by " + selector + " twice; write one list with commas");
+      }
+    }
+    conditions.add(Condition.parse(selector, list));
+  }
+
+  private static List<String> spellings() {
+    return Stream.of(Key.values(), Selector.values(), new Object[] {"Plugin"})
+        .flatMap(Stream::of)
+        .map(Object::toString)
+        .toList();
+  }
+
+  /** A fact that cannot be had refuses the job only if no other selector rules the line out. */
+  boolean selects(Subject job) {
+    Refusal doubt = null;
+    for (Condition condition : conditions) {
+      try {
+        if (!condition.holdsFor(job)) {
+          return false;
+        }
+      } catch (Refusal e) {
+        doubt = e;
+      }
+    }
+    if (doubt != null) {
+      throw doubt;
+    }
+    return true;
+  }
+
+  /** Whether the line holds for every job on the node. */
+  boolean selectsAllOn(String node) {
+    return conditions.isEmpty()
+        || (conditions.size() == 1
+            && conditions.get(0) instanceof Condition.Nodes nodes
+            && nodes.hosts().contains(node));
+  }
+}

@@ -1,0 +1,33 @@
+package org.stepfence.proctrack.config;
+
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.stepfence.api.JobRecord;
+
+/** The job that rules are matched against. Each fact is asked for only if a rule needs it. */
+public interface Subject {
+  String nodeName();
+
+  long uid();
+
+  /** The primary and supplementary gids. */
+  List<Long> gids();
+
+  Optional<String> userName();
+
+  Set<String> groupNames();
+
+  JobRecord record();
+
+  /** Whether the job's user has one of these names. Throws {@link Refusal} if nobody can tell. */
+  default boolean isUser(Set<String> names) {
+    return userName().isPresent() && names.contains(userName().get());
+  }
+
+  /** The same, for any of the job's groups. */
+  default boolean isInGroup(Set<String> names) {
+    return !Collections.disjoint(names, groupNames());
+  }
+}

@@ -1,0 +1,8 @@
+package org.stepfence.proctrack.config;
+
+/** The values of {@code Tree}. */
+public enum TreeChoice {
+  AUTO,
+  OWN,
+  SLURM
+}

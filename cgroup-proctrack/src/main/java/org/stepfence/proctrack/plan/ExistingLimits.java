@@ -1,0 +1,34 @@
+package org.stepfence.proctrack.plan;
+
+import java.util.Optional;
+import org.stepfence.api.Size;
+
+/**
+ * What is there before we write anything.
+ *
+ * @param ram the machine's memory, without reserved huge pages
+ * @param slurmJobLimit in Slurm's tree, the job's limit if it has one
+ * @param slurmStepLimit likewise for the step
+ * @param slurmSwap likewise, the swap that the step may use
+ * @param slurmJobHigh likewise, the {@code memory.high} above which the job is slowed down
+ * @param slurmStepHigh likewise for the step
+ */
+public record ExistingLimits(
+    Size ram,
+    boolean ownTree,
+    Optional<Size> slurmJobLimit,
+    Optional<Size> slurmStepLimit,
+    Optional<Size> slurmSwap,
+    Optional<Size> slurmJobHigh,
+    Optional<Size> slurmStepHigh) {
+  public static ExistingLimits ownTree(Size ram) {
+    return new ExistingLimits(
+        ram,
+        true,
+        Optional.empty(),
+        Optional.empty(),
+        Optional.empty(),
+        Optional.empty(),
+        Optional.empty());
+  }
+}

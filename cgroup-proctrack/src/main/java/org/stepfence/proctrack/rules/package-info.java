@@ -1,5 +1,0 @@
-/** The meaning of plugin.conf: which value of each key holds for a job. Pure. */
-@NullMarked
-package org.stepfence.proctrack.rules;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,116 @@
+package org.stepfence.proctrack.step;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.api.Fence;
+import org.stepfence.api.Size;
+import org.stepfence.api.Task;
+import org.stepfence.proctrack.job.Ranks;
+import org.stepfence.proctrack.job.StepShape;
+import org.stepfence.proctrack.plan.Limit;
+import org.stepfence.proctrack.plan.Plan;
+import org.stepfence.proctrack.report.Entry;
+import org.stepfence.proctrack.state.Branch;
+import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.proctrack.state.JobState;
+import org.stepfence.proctrack.state.Layout;
+import org.stepfence.proctrack.state.StepKey;
+import org.stepfence.proctrack.state.StepState;
+
+/**
+ * A step inside its fence.
+ *
+ * @param nodeId this node's place among the step's {@code nodeCount}
+ */
+public record FencedStep(
+    StepState state,
+    JobFolder job,
+    JobState jobState,
+    StepShape shape,
+    Plan plan,
+    List<Task> tasks,
+    Ranks ranks,
+    int nodeId,
+    int nodeCount)
+    implements Fence {
+
+  public StepKey key() {
+    return state.key();
+  }
+
+  public Layout layout() {
+    return state.layout();
+  }
+
+  /** The job's id as Slurm shows it, unless that is just its number. */
+  public Optional<String> specialJobName() {
+    // The extern step has no variables, and learns the name only from a later step.
+    Optional<String> name =
+        jobState.name().isPresent() ? jobState.name() : job.state().flatMap(JobState::name);
+    return name.isPresent() && name.get().equals(Long.toString(key().jobId()))
+        ? Optional.empty()
+        : name;
+  }
+
+  /** The step, as a message starts. */
+  public String where() {
+    StepKey key = key();
+    return Entry.where(
+        key.node(), specialJobName().orElse(Long.toString(key.jobId())), key.stepId().toString());
+  }
+
+  /** The state, with the ranks that a heterogeneous step learns once its tasks have started. */
+  public StepState rankedState() {
+    return shape.isHeterogeneous() ? state.withFirstRank(ranks.of(tasks.get(0))) : state;
+  }
+
+  /** The task with this rank. */
+  public Optional<Task> taskRanked(@Nullable Integer rank) {
+    return tasks.stream().filter(task -> Objects.equals(ranks.of(task), rank)).findFirst();
+  }
+
+  public Branch memory() {
+    return layout().memory();
+  }
+
+  /** The one task in a cgroup, if it holds just one. */
+  public Optional<Task> taskIn(Path cgroup) {
+    int localId = memory().tasks().indexOf(cgroup);
+    return localId >= 0 && (tasks.size() == 1 || memory().isAlone(localId))
+        ? Optional.of(tasks.get(localId))
+        : Optional.empty();
+  }
+
+  @Override
+  public Optional<Size> jobLimit() {
+    return plan.effectiveJob().map(Limit::size);
+  }
+
+  @Override
+  public Optional<Size> stepLimit() {
+    return plan.effectiveStep().map(Limit::size);
+  }
+
+  @Override
+  public Optional<Size> taskLimit(Task task) {
+    return plan.effectiveTask(task.localId()).map(Limit::size);
+  }
+
+  @Override
+  public Path jobCgroup() {
+    return memory().job();
+  }
+
+  @Override
+  public Path stepCgroup() {
+    return memory().step();
+  }
+
+  @Override
+  public Path taskCgroup(Task task) {
+    return memory().tasks().get(task.localId());
+  }
+}

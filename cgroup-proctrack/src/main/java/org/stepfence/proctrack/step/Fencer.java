@@ -1,0 +1,255 @@
+package org.stepfence.proctrack.step;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import org.stepfence.api.IdSet;
+import org.stepfence.api.LimitKind;
+import org.stepfence.api.NodeFault;
+import org.stepfence.api.Refusal;
+import org.stepfence.api.Size;
+import org.stepfence.api.Task;
+import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.config.OomPolicy;
+import org.stepfence.proctrack.plan.ExistingLimits;
+import org.stepfence.proctrack.plan.Limit;
+import org.stepfence.proctrack.plan.Plan;
+import org.stepfence.proctrack.state.Branch;
+import org.stepfence.proctrack.state.Layout;
+
+/** Writes a step's plan into its cgroups. From the job down, a limit is only ever lowered. */
+public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
+  /** What Slurm has written, before we write anything. */
+  public static ExistingLimits survey(Cgroups cgroups, Layout layout, Size ram) {
+    Branch memory = layout.memory();
+    return memory.own()
+        ? ExistingLimits.ownTree(ram)
+        : new ExistingLimits(
+            ram,
+            false,
+            cgroups.memoryLimit(memory.job()),
+            cgroups.memoryLimit(memory.step()),
+            cgroups.swapLimit(memory.step()),
+            cgroups.memoryHigh(memory.job()),
+            cgroups.memoryHigh(memory.step()));
+  }
+
+  /**
+   * Creates our own folders down to the step, which then keeps those above from being removed. Call
+   * it under the tree's lock.
+   */
+  public void createStep() {
+    for (Branch branch : layout.branches()) {
+      if (branch.own()) {
+        createWithAncestors(branch.root(), branch.controllers());
+        cgroups.create(branch.user().orElseThrow(), branch.controllers());
+        if (branch.controllers().contains(Controller.CPUSET)) {
+          followHotplug(branch);
+        }
+        cgroups.create(branch.job(), branch.controllers());
+        if (branch.controllers().contains(Controller.CPUSET)) {
+          requireCpus(branch.root());
+          // Before the step exists: a v1 cpuset cannot shrink below a child's.
+          cgroups.setCpus(branch.job(), plan.jobCpus());
+        }
+        cgroups.create(branch.step(), branch.controllers());
+      } else {
+        // Creates nothing: it turns on, from the top down, controllers that Slurm left off.
+        for (Path below = branch.root(); cgroups.isV2() && !below.equals(branch.step()); ) {
+          below = below.resolve(branch.step().getName(below.getNameCount()));
+          cgroups.create(below, branch.controllers());
+        }
+      }
+    }
+  }
+
+  private void createWithAncestors(Path cgroup, Set<Controller> controllers) {
+    Path parent = Cgroups.parent(cgroup);
+    if (!cgroups.kernel().exists(parent)
+        || (cgroups.isV2() && isOursToEnable(parent, controllers))) {
+      createWithAncestors(parent, controllers);
+    }
+    cgroups.create(cgroup, controllers);
+  }
+
+  // A controller that a later job wants must be turned on further up too, but never in systemd's
+  // units.
+  private boolean isOursToEnable(Path cgroup, Set<Controller> controllers) {
+    if (cgroup.equals(cgroups.mount(Controller.MEMORY).point()) || OwnRoot.isSystemds(cgroup)) {
+      return false;
+    }
+    for (Controller controller : controllers) {
+      if (!cgroups.offers(cgroup, controller)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private void followHotplug(Branch cpuset) {
+    if (OwnRoot.isDefaultOnV1(cgroups, cpuset.root())) {
+      cgroups.followParentsCpuset(Cgroups.parent(cpuset.root()));
+      cgroups.followParentsCpuset(cpuset.root());
+    }
+    cgroups.followParentsCpuset(cpuset.user().orElseThrow());
+  }
+
+  private void requireCpus(Path root) {
+    Optional<IdSet> available = cgroups.cpus(root);
+    if (available.isPresent() && !available.get().containsAll(plan.jobCpus())) {
+      throw new NodeFault(
+          "cannot give the job CPUs "
+              + plan.jobCpus()
+              + ": "
+              + root
+              + " has only "
+              + available.get()
+              + "; widen its cpuset, or keep the other CPUs from jobs with CpuSpecList in slurm.conf");
+    }
+  }
+
+  /** Limits the job and the step, then each task, and only then moves the tasks in. */
+  public void fence(List<Task> tasks) {
+    holdMemory();
+    if (plan.constrainCores()) {
+      limitCpus();
+    }
+    limitProcesses();
+    for (Branch branch : layout.branches()) {
+      for (int i = 0; branch.own() && i < tasks.size(); i++) {
+        cgroups.create(branch.tasks().get(i), branch.controllers());
+      }
+    }
+    limitTasks();
+    for (Branch branch : layout.branches()) {
+      for (int i = 0; branch.own() && i < tasks.size(); i++) {
+        cgroups.attach(branch.tasks().get(i), tasks.get(i).pid());
+      }
+    }
+  }
+
+  /**
+   * The writes by which a task's epilog joins our own tree. Slurm forks it from slurmstepd, which
+   * is in none of our cgroups.
+   */
+  public void fenceTaskEpilogs(BiConsumer<Path, String> write) {
+    for (Branch branch : layout.branches()) {
+      if (branch.own()) {
+        if (!cgroups.isV2() && branch.controllers().contains(Controller.CPUSET)) {
+          write.accept(branch.step().resolve("cgroup.clone_children"), "1");
+        }
+        write.accept(branch.taskEpilogs().resolve("cgroup.procs"), "0");
+      }
+    }
+    // With slurmstepd's immunity, an epilog that passed the limit would hang the step.
+    if (layout.memory().own()) {
+      write.accept(Path.of("/proc/self/oom_score_adj"), "0");
+    }
+  }
+
+  /**
+   * As {@link #holdJob}, and the step's too, which Slurm rewrites when a job's memory is lowered.
+   */
+  public void holdMemory() {
+    holdJob();
+    limitMemory(layout.memory().step(), plan.step());
+  }
+
+  /** Sets the job's limit, or puts it back: Slurm resets it in its tree whenever a step starts. */
+  public void holdJob() {
+    Branch memory = layout.memory();
+    if (memory.own() || cgroups.isV2()) {
+      limitMemory(memory.job(), plan.job());
+    } else if (plan.job().isPresent()) {
+      // A memsw below Slurm's own figure would fail its next write, so on v1 only steps limit swap.
+      cgroups.tightenMemory(memory.job(), plan.job().get().size());
+    }
+  }
+
+  private void limitMemory(Path cgroup, Optional<Limit> limit) {
+    if (limit.isPresent()) {
+      cgroups.tightenMemory(cgroup, limit.get().size());
+    }
+    if (plan.swap().isPresent()) {
+      cgroups.tightenSwap(cgroup, plan.swap().get());
+    }
+  }
+
+  private void limitCpus() {
+    Branch cpuset = layout.cpuset();
+    if (cpuset.own()) {
+      cgroups.setCpus(cpuset.step(), plan.stepCpus());
+    } else {
+      narrow(cpuset.step(), plan.stepCpus());
+      narrow(cpuset.job(), plan.jobCpus());
+    }
+  }
+
+  private void narrow(Path cgroup, IdSet cpus) {
+    IdSet slurms = cgroups.cpus(cgroup).orElse(cpus);
+    if (!cpus.containsAll(slurms) && !slurms.intersection(cpus).isEmpty()) {
+      cgroups.setCpus(cgroup, slurms.intersection(cpus));
+    }
+  }
+
+  /**
+   * Holds the job to {@code MaxProcesses}. In Slurm's v2 tree the job's cgroup also holds its
+   * slurmstepds, which die if they cannot start a thread; so there each step gets what the others
+   * leave, and this is called again as they change.
+   */
+  public void limitProcesses() {
+    Optional<Branch> pids = layout.find(Controller.PIDS);
+    if (pids.isEmpty() || plan.maxProcesses().isEmpty()) {
+      return;
+    }
+    long left = plan.maxProcesses().get();
+    if (pids.get().own()) {
+      cgroups.setProcessLimit(pids.get().job(), left);
+      return;
+    }
+    for (Path sibling : cgroups.kernel().children(pids.get().job())) {
+      if (!pids.get().step().startsWith(sibling)) {
+        left -= cgroups.threadCount(sibling.resolve("user"));
+      }
+    }
+    cgroups.setProcessLimit(pids.get().step(), Math.max(0, left));
+  }
+
+  private void limitTasks() {
+    Branch memory = layout.memory();
+    for (int i = 0; i < plan.tasks().size(); i++) {
+      Optional<Limit> limit = plan.tasks().get(i);
+      Path task = memory.tasks().get(i);
+      if (memory.isAlone(i)) {
+        limitMemory(task, limit);
+      } else if (limit.isPresent() && limit.get().kind() == LimitKind.TASK) {
+        throw new Refusal(
+            "cannot hold a task to "
+                + limit.get()
+                + ": Slurm gave it no cgroup of its own;"
+                + " use --fence-task-mem=none, or ask your admins for task/cgroup with ConstrainRAMSpace=yes");
+      }
+      if (plan.killsTasks() && (memory.isAlone(i) || plan.onOom() != OomPolicy.TASK)) {
+        cgroups.killTogether(task);
+      }
+      if (plan.promised().isPresent()) {
+        cgroups.protect(task, plan.promised().get());
+      }
+    }
+    if (plan.promised().isPresent()) {
+      Size all =
+          new Size(
+              (long)
+                  Math.min(
+                      Size.LARGEST, (double) plan.promised().get().bytes() * plan.tasks().size()));
+      for (Path cgroup = memory.step();
+          !cgroup.equals(memory.job());
+          cgroup = Cgroups.parent(cgroup)) {
+        cgroups.protect(cgroup, all);
+      }
+    }
+  }
+}

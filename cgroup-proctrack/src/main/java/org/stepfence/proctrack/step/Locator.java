@@ -1,0 +1,203 @@
+package org.stepfence.proctrack.step;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.stepfence.api.NodeFault;
+import org.stepfence.api.Refusal;
+import org.stepfence.api.Task;
+import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.config.JobRules;
+import org.stepfence.proctrack.config.Key;
+import org.stepfence.proctrack.config.TreeChoice;
+import org.stepfence.proctrack.kernel.Proc;
+import org.stepfence.proctrack.state.Branch;
+import org.stepfence.proctrack.state.Layout;
+import org.stepfence.proctrack.state.StepKey;
+
+/**
+ * Decides between our tree and Slurm's from where Slurm has put the tasks, never from a guessed
+ * path.
+ */
+final class Locator {
+
+  private final Cgroups cgroups;
+  private final Proc proc;
+  private final StepKey key;
+  private final List<Task> tasks;
+  private final String stepdCgroups;
+  private final Map<Integer, Optional<String>> taskCgroups = new HashMap<>();
+
+  Locator(Cgroups cgroups, StepKey key, long slurmstepd, List<Task> tasks) {
+    this.cgroups = cgroups;
+    this.proc = new Proc(cgroups.kernel());
+    this.key = key;
+    this.tasks = tasks;
+    this.stepdCgroups = proc.cgroups(slurmstepd).orElse("");
+  }
+
+  Layout locate(JobRules rules) {
+    List<Branch> branches = new ArrayList<>();
+    for (Set<Controller> controllers : hierarchies(rules)) {
+      Controller controller = controllers.iterator().next();
+      Path ownRoot = OwnRoot.of(cgroups, controller, rules, key.node());
+      Optional<Branch> slurms =
+          controller == Controller.PIDS
+              ? Optional.empty()
+              : inSlurmsTree(controllers, controller, ownRoot);
+      requireChoice(rules, controller, slurms);
+      if (slurms.isPresent()) {
+        branches.add(slurms.get());
+      } else {
+        OwnRoot.requireUnit(cgroups, rules, key.node());
+        branches.add(Branch.own(controllers, ownRoot, key, tasks));
+      }
+    }
+    return new Layout(branches);
+  }
+
+  private Collection<Set<Controller>> hierarchies(JobRules rules) {
+    List<Controller> wanted = new ArrayList<>(List.of(Controller.MEMORY));
+    if (rules.constrainCores()) {
+      wanted.add(Controller.CPUSET);
+    }
+    wanted.add(Controller.FREEZER);
+    if (rules.maxProcesses().isPresent()) {
+      wanted.add(Controller.PIDS);
+    }
+    Map<Path, Set<Controller>> byMount = new LinkedHashMap<>();
+    for (Controller controller : wanted) {
+      byMount
+          .computeIfAbsent(
+              cgroups.mount(controller).point(), mount -> EnumSet.noneOf(Controller.class))
+          .add(controller);
+    }
+    return byMount.values();
+  }
+
+  private void requireChoice(JobRules rules, Controller controller, Optional<Branch> slurms) {
+    // On v1, Slurm's tracking in the freezer alone is not disturbed by our own tree.
+    if (rules.tree() == TreeChoice.OWN && slurms.isPresent() && controller != Controller.FREEZER) {
+      throw new NodeFault(
+          "cannot use "
+              + rules.origin(Key.TREE)
+              + ": Slurm has put the step in "
+              + slurms.get().step()
+              + ", and moving it would drop Slurm's limits; set Tree=auto, or turn Slurm's cgroup plugins off");
+    }
+    if (rules.tree() == TreeChoice.SLURM && slurms.isEmpty() && controller == Controller.MEMORY) {
+      throw new NodeFault(
+          "cannot use "
+              + rules.origin(Key.TREE)
+              + ": Slurm has put the step in no memory cgroup of its own;"
+              + " set Tree=auto, or turn on task/cgroup with ConstrainRAMSpace=yes");
+    }
+  }
+
+  private Optional<Branch> inSlurmsTree(
+      Set<Controller> controllers, Controller controller, Path ownRoot) {
+    Optional<Path> stepd = cgroups.locate(stepdCgroups, controller);
+    if (tasks.isEmpty()) {
+      return stepd
+          .flatMap(this::externFolder)
+          .map(folder -> slurmBranch(controllers, folder, List.of()));
+    }
+    Path first = firstLiveTask(controller);
+    // They are already in our own tree if another JVM began this launch, or served the step before.
+    if (first.startsWith(ownRoot) && stepd.filter(cgroup -> cgroup.startsWith(ownRoot)).isEmpty()) {
+      return Optional.empty();
+    }
+    Optional<Path> stepFolder = stepFolder(first);
+    if (stepFolder.isEmpty()) {
+      if (stepd.isPresent() && stepd.get().equals(first) && !first.toString().contains("/step_")) {
+        return Optional.empty();
+      }
+      throw unknownLayout(first);
+    }
+    Path step = limited(stepFolder.get());
+    List<Path> folders = new ArrayList<>();
+    for (Task task : tasks) {
+      Path folder = cgroupOf(task, controller).orElse(step);
+      if (!folder.startsWith(step)) {
+        throw unknownLayout(folder);
+      }
+      folders.add(folder);
+    }
+    return Optional.of(slurmBranch(controllers, stepFolder.get(), folders));
+  }
+
+  private Branch slurmBranch(Set<Controller> controllers, Path stepFolder, List<Path> folders) {
+    Path job = Cgroups.parent(stepFolder);
+    Path above = Cgroups.parent(job);
+    if (cgroups.isV2()) {
+      return new Branch(
+          controllers, false, above, Optional.empty(), job, limited(stepFolder), folders);
+    }
+    if (!above.endsWith("uid_" + key.uid())) {
+      throw unknownLayout(stepFolder);
+    }
+    return new Branch(
+        controllers, false, Cgroups.parent(above), Optional.of(above), job, stepFolder, folders);
+  }
+
+  private Path limited(Path stepFolder) {
+    return cgroups.isV2() ? stepFolder.resolve("user") : stepFolder;
+  }
+
+  // The extern step has no task. Its slurmstepd sits in the step's folder, or in v1's freezer the
+  // job's.
+  private Optional<Path> externFolder(Path stepd) {
+    Path below = stepd.resolve("step_" + key.stepId());
+    return cgroups.kernel().exists(below) ? Optional.of(below) : stepFolder(stepd);
+  }
+
+  private Optional<Path> stepFolder(Path cgroup) {
+    String name = "step_" + key.stepId();
+    for (Path folder = cgroup;
+        folder != null && folder.getNameCount() > 2;
+        folder = folder.getParent()) {
+      // A component of a heterogeneous step is step_S+N.
+      if (folder.endsWith(name) || String.valueOf(folder.getFileName()).startsWith(name + "+")) {
+        return Optional.of(folder);
+      }
+    }
+    return Optional.empty();
+  }
+
+  private Path firstLiveTask(Controller controller) {
+    for (Task task : tasks) {
+      Optional<Path> cgroup = cgroupOf(task, controller);
+      if (cgroup.isPresent()) {
+        return cgroup.get();
+      }
+    }
+    throw new Refusal("cannot start step " + key + ": its tasks ended before they could be fenced");
+  }
+
+  // A user can kill a task that waits for launch, and v1 then shows it in the top cgroup. That must
+  // not pass for an unknown layout, which is the node's fault.
+  private Optional<Path> cgroupOf(Task task, Controller controller) {
+    return taskCgroups
+        .computeIfAbsent(
+            task.localId(), id -> proc.cgroups(task.pid()).filter(text -> proc.isAlive(task.pid())))
+        .flatMap(text -> cgroups.locate(text, controller));
+  }
+
+  private NodeFault unknownLayout(Path cgroup) {
+    return new NodeFault(
+        "cannot fence step "
+            + key
+            + ": it is in "
+            + cgroup
+            + ", which is no layout of Slurm's that we know;"
+            + " use proctrack/cgroup with task/cgroup or neither, and let no other plugin move tasks");
+  }
+}

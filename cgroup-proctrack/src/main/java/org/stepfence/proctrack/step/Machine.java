@@ -1,0 +1,65 @@
+package org.stepfence.proctrack.step;
+
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.kernel.Proc;
+import org.stepfence.proctrack.report.Records;
+import org.stepfence.proctrack.state.Store;
+
+/**
+ * This machine's kernel, state and records. Cgroups are looked for on first use, as {@code
+ * Enforce=no} needs none.
+ */
+public final class Machine {
+  private final Kernel kernel;
+  private final Store store;
+  private final Records records;
+  private @Nullable Cgroups cgroups;
+
+  public Machine(Kernel kernel, Path stateFolder, Path recordsFile) {
+    this.kernel = kernel;
+    this.store = new Store(stateFolder);
+    this.records = new Records(recordsFile, store.locks());
+  }
+
+  /** Make one for each JVM: its locks belong to the process. */
+  public static Machine real() {
+    return new Machine(
+        Kernel.real(), Path.of("/run/stepfence"), Path.of("/var/log/stepfence/records.jsonl"));
+  }
+
+  /** Throws {@link NodeFault} if none are mounted. */
+  public synchronized Cgroups cgroups() {
+    if (cgroups == null) {
+      cgroups = Cgroups.detect(kernel);
+    }
+    return cgroups;
+  }
+
+  /**
+   * A service outlives an admin's mount or umount. The table of mounts is too long to read always.
+   */
+  public synchronized void noticeMounts() {
+    if (cgroups != null && !cgroups.isWhole()) {
+      cgroups = null;
+    }
+  }
+
+  public Proc proc() {
+    return new Proc(kernel);
+  }
+
+  public Tracker tracker() {
+    return new Tracker(cgroups());
+  }
+
+  public Store store() {
+    return store;
+  }
+
+  public Records records() {
+    return records;
+  }
+}

@@ -1,0 +1,116 @@
+package org.stepfence.proctrack.step;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.stepfence.proctrack.config.HostList;
+import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.spi.Text;
+
+/** Asks the controller which jobs have left a node. */
+public final class Squeue {
+  private static final Duration DEADLINE = Duration.ofSeconds(60);
+
+  /** For more jobs than this, one list of all costs the controller less than a call for each. */
+  private static final int MOST_ASKED_ALONE = 8;
+
+  private static final Set<String> OVER =
+      Set.of(
+          "BOOT_FAIL",
+          "CANCELLED",
+          "COMPLETED",
+          "DEADLINE",
+          "FAILED",
+          "NODE_FAIL",
+          "OUT_OF_MEMORY",
+          "PREEMPTED",
+          "TIMEOUT");
+
+  private static final Set<String> WAITING =
+      Set.of("PENDING", "REQUEUED", "REQUEUE_HOLD", "REQUEUE_FED", "SPECIAL_EXIT", "RESV_DEL_HOLD");
+
+  private Squeue() {}
+
+  /** Throws {@link IOException} on any doubt. */
+  public static List<JobFolder> over(List<JobFolder> jobs) throws IOException {
+    Optional<List<String>> all =
+        jobs.size() > MOST_ASKED_ALONE ? Optional.of(list()) : Optional.empty();
+    List<JobFolder> over = new ArrayList<>();
+    for (JobFolder job : jobs) {
+      if (isOver(job.node(), job.id(), all.isPresent() ? all.get() : list("--jobs=" + job.id()))) {
+        over.add(job);
+      }
+    }
+    return over;
+  }
+
+  private static List<String> list(String... filter) throws IOException {
+    List<String> command =
+        new ArrayList<>(
+            List.of("squeue", "--noheader", "--all", "--states=all", "--format=%A %T %N"));
+    command.addAll(List.of(filter));
+    return ask(DEADLINE, command);
+  }
+
+  static List<String> ask(Duration deadline, List<String> command) throws IOException {
+    ProcessBuilder squeue = new ProcessBuilder(command).redirectErrorStream(true);
+    // These would filter the answer, and a job that is not listed counts as over.
+    squeue
+        .environment()
+        .keySet()
+        .removeIf(name -> name.startsWith("SQUEUE_") || name.equals("SLURM_CLUSTERS"));
+    Process process = squeue.start();
+    var unused =
+        process
+            .onExit()
+            .orTimeout(deadline.toMillis(), TimeUnit.MILLISECONDS)
+            .exceptionally(late -> process.destroyForcibly());
+    try (InputStream output = process.getInputStream()) {
+      String text = new String(output.readAllBytes(), UTF_8);
+      return lines(process.waitFor(), text);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new IOException("interrupted", e);
+    }
+  }
+
+  static List<String> lines(int exitCode, String output) throws IOException {
+    if (exitCode != 0 && output.contains("Invalid job id specified")) {
+      return List.of(); // The controller has already forgotten it.
+    }
+    List<String> lines = output.lines().map(String::strip).toList();
+    if (exitCode != 0
+        || (!lines.isEmpty()
+            && lines.stream().noneMatch(line -> line.matches("[0-9]+ [A-Z_]+( .+)?")))) {
+      throw new IOException(
+          "squeue said " + Text.quoted(output.strip()) + " with exit code " + exitCode);
+    }
+    return lines;
+  }
+
+  /** A requeued job keeps its id, so it is over here also when it waits or runs elsewhere. */
+  static boolean isOver(String node, long job, List<String> lines) throws IOException {
+    for (String line : lines) {
+      String[] fields = line.split(" ", 3);
+      try {
+        if (line.startsWith(job + " ")
+            && !OVER.contains(fields[1])
+            && (fields.length == 3
+                ? new HostList(fields[2]).contains(node)
+                : !WAITING.contains(fields[1]))) {
+          return false;
+        }
+      } catch (IllegalArgumentException e) {
+        throw new IOException("squeue said " + Text.quoted(line), e);
+      }
+    }
+    return true;
+  }
+}

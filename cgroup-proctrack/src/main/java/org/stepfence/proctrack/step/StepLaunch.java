@@ -1,0 +1,320 @@
+package org.stepfence.proctrack.step;
+
+import java.time.Instant;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.stepfence.api.IdSet;
+import org.stepfence.api.JobCores;
+import org.stepfence.api.NodeFault;
+import org.stepfence.api.Refusal;
+import org.stepfence.api.StepCores;
+import org.stepfence.api.StepHook;
+import org.stepfence.api.StepId;
+import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.config.JobRules;
+import org.stepfence.proctrack.config.Rules;
+import org.stepfence.proctrack.job.JobRelay;
+import org.stepfence.proctrack.job.Ranks;
+import org.stepfence.proctrack.job.StepShape;
+import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.plan.Allocation;
+import org.stepfence.proctrack.plan.ExistingLimits;
+import org.stepfence.proctrack.plan.Notices;
+import org.stepfence.proctrack.plan.Plan;
+import org.stepfence.proctrack.plan.Planner;
+import org.stepfence.proctrack.plan.Request;
+import org.stepfence.proctrack.state.Branch;
+import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.proctrack.state.JobState;
+import org.stepfence.proctrack.state.Layout;
+import org.stepfence.proctrack.state.Locks;
+import org.stepfence.proctrack.state.StepKey;
+import org.stepfence.proctrack.state.StepState;
+import org.stepfence.spi.StepHost;
+
+/** The start of one step on this node: its rules, its plan, and its fence. */
+public final class StepLaunch {
+  private static final Logger LOG = LoggerFactory.getLogger(StepLaunch.class);
+
+  private static final IdSet NO_CPUS = IdSet.parse("");
+
+  private final Machine machine;
+  private final Rules rules;
+  private final StepHost host;
+  private final StepHook hook;
+  private final Supplier<Request> options;
+  private final StepKey key;
+  private final JobFolder folder;
+  private final StepShape shape;
+  private final Ranks ranks;
+  private final JobSubject subject;
+  private boolean restsOnClaim;
+  private @Nullable JobState job;
+  private @Nullable Plan plan;
+  private @Nullable FencedStep fenced;
+
+  public StepLaunch(
+      Machine machine, Rules rules, StepHost host, StepHook hook, Supplier<Request> options) {
+    this.options = options;
+    this.machine = machine;
+    this.rules = rules;
+    this.host = host;
+    this.hook = hook;
+    this.key = new StepKey(hook.nodeName(), hook.job().uid(), hook.job().id(), hook.step().id());
+    this.folder = machine.store().job(key.node(), key.jobId());
+    this.shape = StepShape.of(hook, host.slurm());
+    this.ranks = new Ranks(shape, host.slurm());
+    this.subject = new JobSubject(key.node(), hook.job(), host.slurm());
+  }
+
+  public JobRelay.Step relayed() {
+    return new JobRelay.Step(key, shape, hook.step().nodeId(), hook.step().nodeCount());
+  }
+
+  /** Whether the step runs unfenced only because its own environment says that it may. */
+  public boolean restsOnClaim() {
+    return restsOnClaim;
+  }
+
+  /** What was decided, even under {@code Enforce=no}. */
+  public Optional<Plan> plan() {
+    return Optional.ofNullable(plan);
+  }
+
+  /** The step, once there may be something to clean up; also after a failure. */
+  public Optional<FencedStep> fenced() {
+    return Optional.ofNullable(fenced);
+  }
+
+  public void start() {
+    try {
+      clearEarlierRun();
+      prepare();
+      if (fenced != null) {
+        fence(fenced);
+      }
+    } catch (Refusal | NodeFault | KernelException e) {
+      if (job != null ? job.rules().enforce() : mayBeEnforced()) {
+        throw jobsFault(e);
+      }
+      host.log("Enforce=no: step " + key + " would have been refused: " + e.getMessage());
+      folder.addUnfenced(hook.step().slurmstepdPid(), machine.proc());
+    }
+  }
+
+  /** For a job whose rules could not all be found. */
+  private boolean mayBeEnforced() {
+    try {
+      boolean claimed = subject.believe(hook.environment());
+      boolean enforced = rules.mayEnforceOn(key.node()) && rules.enforces(subject);
+      restsOnClaim = claimed && !enforced && rules.mayEnforceOn(key.node());
+      return enforced;
+    } catch (Refusal unknown) {
+      return true;
+    }
+  }
+
+  // A requeued job keeps its id, and nothing may have told this node that its last run ended.
+  private void clearEarlierRun() {
+    Optional<JobState> known = folder.state();
+    if (known.isEmpty()) {
+      return;
+    }
+    if (key.stepId() == StepId.Special.EXTERN
+        || known.get().uid() != key.uid()
+        || known.get().restartCount().orElse(shape.restartCount()) != shape.restartCount()) {
+      Sweeper.Outcome outcome = new Sweeper(machine, rules).clearRun(folder, false);
+      SweepTimer.log(outcome);
+      if (outcome.verdict() == Sweeper.Verdict.STUCK) {
+        folder.removeState();
+      }
+    }
+  }
+
+  // A user can bring about a refused write, say by filling the job's memory, so it must not drain.
+  private static RuntimeException jobsFault(RuntimeException e) {
+    return e instanceof KernelException
+        ? new Refusal(
+            "cannot fence the step: " + e.getMessage() + ". If it happens again, tell your admins.",
+            e)
+        : e;
+  }
+
+  /** Under the job's lock, so that no sweep comes between the step's state and its cgroups. */
+  private void prepare() {
+    try (Locks.Held held = machine.store().locks().job(key.jobId())) {
+      Optional<JobState> known = folder.state();
+      job = known.isPresent() ? known.get() : admit();
+      // Only the batch step's name is Slurm's own, and the extern step has none.
+      boolean describes =
+          key.stepId() == StepId.Special.BATCH
+              || (key.stepId() != StepId.Special.EXTERN && job.name().isEmpty());
+      if (describes) {
+        job = job.describedAs(shape.restartCount(), shape.jobName());
+      }
+      if (known.isEmpty() || describes) {
+        folder.save(job);
+      }
+      if (job.rules().enforce()) {
+        createStep(job, known.isEmpty());
+      } else {
+        folder.addUnfenced(hook.step().slurmstepdPid(), machine.proc());
+        Plan decided = decide(job, ExistingLimits.ownTree(machine.proc().ram()));
+        host.log("Enforce=no: step " + key + " would get: " + decided.summary());
+        requireMinimum(decided);
+      }
+    }
+  }
+
+  private JobState admit() {
+    return new JobState(key.uid(), Instant.now(), rules.forJob(subject));
+  }
+
+  private void createStep(JobState job, boolean firstStep) {
+    machine.noticeMounts();
+    Optional<StepState> earlier = folder.step(key.stepId());
+    // A requeued job keeps its ids, and its first run may have died without an epilog.
+    if (earlier.isPresent() && !earlier.get().isLive(machine.proc())) {
+      new StepTeardown(machine, host, earlier.get()).removeCgroups();
+    }
+    FencedStep step = describe(job, Optional.empty());
+    Branch memory = step.layout().memory();
+    try (Locks.Held held = machine.store().locks().tree()) {
+      new Fencer(machine.cgroups(), step.layout(), step.plan()).createStep();
+      SharedLimits shared = new SharedLimits(machine, memory, step.plan());
+      if (firstStep) {
+        setOrForget(shared);
+      } else {
+        shared.restore();
+      }
+    }
+    if (firstStep
+        && step.plan().user().isPresent()
+        && memory.user().isEmpty()
+        && !host.isService()) {
+      host.log(
+          "job "
+              + key.jobId()
+              + ": without the node service only the cap per job holds of UserMemoryQuota in Slurm's v2 tree; start stepfence.service");
+    }
+  }
+
+  // A job that was refused its shared limits must meet them again at its next step.
+  private void setOrForget(SharedLimits shared) {
+    try {
+      shared.set();
+    } catch (RuntimeException e) {
+      folder.removeState();
+      throw e;
+    }
+  }
+
+  private void fence(FencedStep step) {
+    Fencer fencer = new Fencer(machine.cgroups(), step.layout(), step.plan());
+    fencer.fence(step.tasks());
+    if (!step.tasks().isEmpty()) {
+      fencer.fenceTaskEpilogs(host::writeBeforeTaskEpilog);
+    }
+    requireMinimum(step.plan());
+    Optional<String> capped = Notices.capped(hook.job().memory(), step.plan(), key.node());
+    if (capped.isPresent()
+        && step.nodeId() == 0
+        && !step.tasks().isEmpty()
+        && folder.mark(JobFolder.Mark.TOLD_OF_CAP)) {
+      hook.tell(capped.get());
+    }
+    LOG.debug("step {} is fenced in {}", key, step.stepCgroup());
+  }
+
+  private static void requireMinimum(Plan plan) {
+    Optional<String> broken = Notices.unmetMinimum(plan);
+    if (broken.isPresent()) {
+      throw new Refusal(broken.get());
+    }
+  }
+
+  /** Finds again what another JVM has started, and writes no cgroup. */
+  public void resume() {
+    Optional<StepState> saved = folder.step(key.stepId());
+    // With no state and no task, the other JVM has cleaned up already.
+    if (saved.isEmpty()
+        && hook.tasks().stream().noneMatch(task -> machine.proc().isAlive(task.pid()))) {
+      return;
+    }
+    // It started unfenced, and the controller may not yet have confirmed that it may.
+    if (folder.hasUnfenced(hook.step().slurmstepdPid(), machine.proc())) {
+      restsOnClaim = folder.state().map(state -> state.rules().enforce()).orElse(true);
+      return;
+    }
+    job = folder.state().orElseGet(this::admit);
+    if (saved.isPresent() || job.rules().enforce()) {
+      describe(job, saved);
+    } else {
+      folder.addUnfenced(hook.step().slurmstepdPid(), machine.proc());
+    }
+  }
+
+  /** Finds the step's cgroups and plans them, and saves its state unless that is saved already. */
+  private FencedStep describe(JobState job, Optional<StepState> saved) {
+    Cgroups cgroups = machine.cgroups();
+    long slurmstepd = hook.step().slurmstepdPid();
+    Layout layout =
+        saved.isPresent()
+            ? saved.get().layout()
+            : new Locator(cgroups, key, slurmstepd, hook.tasks()).locate(job.rules());
+    Plan decided = decide(job, Fencer.survey(cgroups, layout, machine.proc().ram()));
+    StepState state =
+        saved.isPresent()
+            ? saved.get()
+            : StepState.of(
+                key, slurmstepd, machine.proc(), ranks.soFar(hook.tasks()), layout, decided);
+    if (saved.isEmpty()) {
+      folder.save(state);
+    }
+    fenced =
+        new FencedStep(
+            state,
+            folder,
+            job,
+            shape,
+            decided,
+            hook.tasks(),
+            ranks,
+            hook.step().nodeId(),
+            hook.step().nodeCount());
+    return fenced;
+  }
+
+  private Plan decide(JobState job, ExistingLimits existing) {
+    Request request = options.get();
+    if (Planner.needsRanks(job.rules(), request)) {
+      ranks.settle();
+    }
+    plan = Planner.plan(allocation(job.rules()), job.rules(), request, existing);
+    return plan;
+  }
+
+  private Allocation allocation(JobRules jobRules) {
+    JobCores jobCores = new JobCores(NO_CPUS, NO_CPUS);
+    StepCores stepCores = new StepCores(NO_CPUS, NO_CPUS);
+    try {
+      jobCores = hook.job().cores();
+      stepCores = hook.step().cores();
+    } catch (NodeFault unmapped) {
+      if (jobRules.constrainCores()) {
+        throw unmapped;
+      }
+    }
+    return new Allocation(
+        hook.job().memory(),
+        jobCores,
+        key.stepId(),
+        hook.step().memory(),
+        stepCores,
+        ranks.soFar(hook.tasks()),
+        shape.isLauncherDaemon());
+  }
+}

@@ -1,0 +1,68 @@
+package org.stepfence.proctrack.step;
+
+import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
+import org.stepfence.api.Job;
+import org.stepfence.api.Refusal;
+import org.stepfence.api.StepHook;
+import org.stepfence.proctrack.config.Rules;
+import org.stepfence.proctrack.kernel.Daemons;
+import org.stepfence.spi.StepHost;
+
+/**
+ * A step that runs unfenced on its own word, since the controller could not say whether its job has
+ * {@code Enforce=no}. The controller is asked until it answers, and a step that lied is ended.
+ */
+public final class WatchOnlyClaim {
+  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
+
+  private final Rules rules;
+  private final StepHook hook;
+  private final StepHost host;
+  private volatile boolean stepEnded;
+
+  public WatchOnlyClaim(Rules rules, StepHook hook, StepHost host) {
+    this.rules = rules;
+    this.hook = hook;
+    this.host = host;
+  }
+
+  public void startChecking() {
+    Job job = hook.job();
+    Daemons.start("stepfence-claim", () -> check(job));
+  }
+
+  public void stopChecking() {
+    stepEnded = true;
+  }
+
+  private void check(Job job) {
+    while (pause()) {
+      try {
+        if (rules.enforces(new JobSubject(hook.nodeName(), job, host.slurm()))) {
+          endStep();
+        }
+        return;
+      } catch (Refusal stillSilent) {
+        host.log("Enforce=no is still unconfirmed: " + stillSilent.getMessage());
+      }
+    }
+  }
+
+  private void endStep() {
+    hook.running()
+        .tell(
+            "this step is ended: it started without its limits, because its environment named another"
+                + " partition, account or QOS than its job has. Leave SLURM_JOB_* as Slurm set them, and try again.");
+    do {
+      hook.running().cancelStep();
+    } while (pause());
+  }
+
+  /** Says whether the step still runs afterwards. */
+  private boolean pause() {
+    LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(LONGEST_PAUSE.toNanos()));
+    return !stepEnded;
+  }
+}

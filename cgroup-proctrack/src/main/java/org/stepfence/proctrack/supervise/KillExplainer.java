@@ -1,0 +1,215 @@
+package org.stepfence.proctrack.supervise;
+
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.stepfence.api.LimitKind;
+import org.stepfence.api.Size;
+import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.cgroup.MemoryUse;
+import org.stepfence.proctrack.config.OomPolicy;
+import org.stepfence.proctrack.plan.Limit;
+import org.stepfence.proctrack.report.KillRecord;
+import org.stepfence.proctrack.report.LimitRecord;
+import org.stepfence.proctrack.report.UseRecord;
+import org.stepfence.proctrack.state.Branch;
+import org.stepfence.proctrack.state.StepKey;
+import org.stepfence.proctrack.state.StepState;
+import org.stepfence.proctrack.step.FencedStep;
+import org.stepfence.proctrack.step.Machine;
+
+/**
+ * Works out which limit a kill was due to, and what memory held. What it cannot show, it leaves
+ * unknown.
+ */
+final class KillExplainer {
+  private record Level(Path cgroup, LimitKind kind, Optional<Limit> planned) {}
+
+  private final Machine machine;
+  private final Cgroups cgroups;
+  private final FencedStep step;
+  private final Map<Path, Long> hitsSeen = new HashMap<>();
+
+  KillExplainer(Machine machine, FencedStep step) {
+    this.machine = machine;
+    this.cgroups = machine.cgroups();
+    this.step = step;
+    // Unlike the step's own, these cgroups have a past.
+    for (Level level : sharedLevels()) {
+      hitsSeen.put(level.cgroup(), cgroups.limitHits(level.cgroup()));
+    }
+  }
+
+  private List<Level> sharedLevels() {
+    Branch memory = step.memory();
+    List<Level> levels = new ArrayList<>();
+    levels.add(new Level(memory.job(), LimitKind.JOB, step.plan().job()));
+    if (memory.user().isPresent()) {
+      levels.add(new Level(memory.user().get(), LimitKind.USER_QUOTA, step.plan().user()));
+    }
+    levels.add(new Level(memory.root(), LimitKind.NODE_CAP, step.plan().node()));
+    return levels;
+  }
+
+  private List<Level> levels(Path leaf) {
+    List<Level> levels = new ArrayList<>();
+    if (!leaf.equals(step.memory().step())) {
+      levels.add(
+          new Level(
+              leaf,
+              LimitKind.TASK,
+              step.taskIn(leaf).flatMap(task -> step.plan().tasks().get(task.localId()))));
+    }
+    levels.add(new Level(step.memory().step(), LimitKind.STEP, step.plan().step()));
+    levels.addAll(sharedLevels());
+    return levels;
+  }
+
+  /**
+   * A record for each of {@code count} kills in a cgroup, given the reports that the kernel logged.
+   */
+  List<KillRecord> explain(
+      Path leaf, long count, List<OomReport> reports, Optional<MemoryUse> sample, OomPolicy ended) {
+    Optional<Level> counted = levelByCounts(leaf);
+    List<KillRecord> records = new ArrayList<>();
+    for (OomReport report :
+        reports.subList((int) Math.max(0, reports.size() - count), reports.size())) {
+      Optional<Path> hit = report.limitCgroup().map(cgroups.mount(Controller.MEMORY)::folderOf);
+      Optional<Level> level =
+          levels(leaf).stream()
+              .filter(candidate -> hit.equals(Optional.of(candidate.cgroup())))
+              .findFirst();
+      Optional<LimitRecord> limit =
+          hit.isEmpty()
+              ? Optional.of(physicalLimit(report))
+              : level.flatMap(this::limit).map(LimitRecord::of);
+      Optional<UseRecord> use =
+          report.use().map(held -> UseRecord.of(held, false)).or(() -> sampled(sample));
+      records.add(record(leaf, Optional.of(report), limit, level.map(Level::cgroup), use, ended));
+    }
+    if (records.size() < count) {
+      KillRecord unlogged =
+          record(
+              leaf,
+              Optional.empty(),
+              counted.flatMap(this::limit).map(LimitRecord::of),
+              counted.map(Level::cgroup),
+              sampled(sample),
+              ended);
+      records.addAll(Collections.nCopies((int) (count - records.size()), unlogged));
+    }
+    return records;
+  }
+
+  private LimitRecord physicalLimit(OomReport report) {
+    return report
+        .fullNumaNodes()
+        .map(nodes -> LimitRecord.ofNumaNodes(nodes, machine.proc().ramOf(nodes)))
+        .orElse(LimitRecord.of(new Limit(machine.proc().ram(), LimitKind.MACHINE, "all its RAM")));
+  }
+
+  /** The record of a kill that we made ourselves, for a quota that no cgroup holds. */
+  KillRecord explainQuota(Path leaf, OomReport victim, Size total, OomPolicy ended) {
+    Optional<UseRecord> use = victim.use().map(held -> UseRecord.of(held, false));
+    return record(
+        leaf,
+        Optional.of(victim),
+        step.plan().user().map(LimitRecord::of),
+        Optional.of(total),
+        use,
+        Map.of(),
+        ended);
+  }
+
+  private static Optional<UseRecord> sampled(Optional<MemoryUse> sample) {
+    return sample.map(held -> UseRecord.of(held, true));
+  }
+
+  /** The level whose limit was hit since the last kill, if the counts point to just one limit. */
+  private Optional<Level> levelByCounts(Path leaf) {
+    List<Level> hit = new ArrayList<>();
+    for (Level level : levels(leaf)) {
+      long hits = cgroups.limitHits(level.cgroup());
+      if (hits > hitsSeen.getOrDefault(level.cgroup(), 0L)) {
+        hit.add(level);
+      }
+      hitsSeen.put(level.cgroup(), hits);
+    }
+    return hit.stream().map(this::limit).distinct().count() == 1
+        ? Optional.of(hit.get(0))
+        : Optional.empty();
+  }
+
+  private Optional<Limit> limit(Level level) {
+    Optional<Size> actual = cgroups.memoryLimit(level.cgroup());
+    if (level.planned().isPresent() && actual.equals(level.planned().map(Limit::size))) {
+      return level.planned();
+    }
+    // A later job changed a shared limit, Slurm lowered the job's, or an admin wrote one by hand.
+    return actual
+        .map(size -> new Limit(size, level.kind(), "as its cgroup has it now"))
+        .or(level::planned);
+  }
+
+  private KillRecord record(
+      Path leaf,
+      Optional<OomReport> report,
+      Optional<LimitRecord> limit,
+      Optional<Path> hit,
+      Optional<UseRecord> use,
+      OomPolicy ended) {
+    Optional<Size> peak = cgroups.memoryPeak(hit.orElse(step.memory().step()));
+    boolean sharedBySteps = hit.equals(Optional.of(step.memory().job()));
+    return record(leaf, report, limit, peak, use, sharedBySteps ? otherSteps() : Map.of(), ended);
+  }
+
+  private KillRecord record(
+      Path leaf,
+      Optional<OomReport> report,
+      Optional<LimitRecord> limit,
+      Optional<Size> peak,
+      Optional<UseRecord> use,
+      Map<String, Long> otherSteps,
+      OomPolicy ended) {
+    StepKey key = step.key();
+    return new KillRecord(
+        Instant.now().toString(),
+        key.node(),
+        key.jobId(),
+        step.specialJobName().orElse(null),
+        key.stepId().toString(),
+        key.uid(),
+        step.taskIn(leaf)
+            .filter(task -> !step.shape().isLauncherDaemon())
+            .map(step.ranks()::of)
+            .orElse(null),
+        report.map(OomReport::pid).orElse(null),
+        report.map(OomReport::process).orElse(null),
+        limit.orElse(null),
+        peak.map(Size::bytes).orElse(null),
+        use.orElse(null),
+        otherSteps,
+        ended.toString());
+  }
+
+  private Map<String, Long> otherSteps() {
+    Map<String, Long> held = new LinkedHashMap<>();
+    for (StepState other : step.job().steps()) {
+      Path cgroup = other.layout().memory().step();
+      if (!cgroup.equals(step.memory().step())) {
+        cgroups
+            .memoryUse(cgroup)
+            .ifPresent(
+                use -> held.put(other.key().stepId().toString(), use.unreclaimable().bytes()));
+      }
+    }
+    return held;
+  }
+}

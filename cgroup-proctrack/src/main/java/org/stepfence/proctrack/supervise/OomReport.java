@@ -1,0 +1,20 @@
+package org.stepfence.proctrack.supervise;
+
+import java.util.Optional;
+import org.stepfence.api.IdSet;
+import org.stepfence.proctrack.cgroup.MemoryUse;
+
+/**
+ * The kernel's account of one kill. Cgroups are named as in its log.
+ *
+ * @param limitCgroup the one whose limit was hit; empty if the machine itself ran out
+ * @param use what that one held
+ * @param fullNumaNodes those to which the process was bound, if only they ran out
+ */
+record OomReport(
+    Optional<String> limitCgroup,
+    String victimCgroup,
+    String process,
+    long pid,
+    Optional<MemoryUse> use,
+    Optional<IdSet> fullNumaNodes) {}

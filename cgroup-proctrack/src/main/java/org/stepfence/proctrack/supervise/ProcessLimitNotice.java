@@ -1,0 +1,56 @@
+package org.stepfence.proctrack.supervise;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.config.Key;
+import org.stepfence.proctrack.state.Branch;
+import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.proctrack.step.FencedStep;
+
+/** {@code MaxProcesses}: a program seldom says why its fork failed, so the job is told once. */
+final class ProcessLimitNotice {
+  private final Cgroups cgroups;
+  private final FencedStep step;
+  private boolean done;
+
+  ProcessLimitNotice(Cgroups cgroups, FencedStep step) {
+    this.cgroups = cgroups;
+    this.step = step;
+    this.done = step.plan().maxProcesses().isEmpty();
+  }
+
+  boolean isArmed() {
+    return !done;
+  }
+
+  Optional<String> check() {
+    if (done || !wasReached()) {
+      return Optional.empty();
+    }
+    done = true;
+    return step.job().mark(JobFolder.Mark.TOLD_OF_PROCESS_LIMIT)
+        ? Optional.of(
+            step.where()
+                + ": a process or thread could not start: the job has reached the site's limit of "
+                + step.plan().maxProcesses().orElseThrow()
+                + " on this node ("
+                + step.jobState().rules().origin(Key.MAX_PROCESSES)
+                + "). Run fewer at once, or ask your admins for more.")
+        : Optional.empty();
+  }
+
+  // Newer kernels count it in the cgroup that has the limit, and older ones in the one that forked.
+  private boolean wasReached() {
+    Optional<Branch> pids = step.layout().find(Controller.PIDS);
+    if (pids.isEmpty()) {
+      return false;
+    }
+    List<Path> counting = new ArrayList<>(List.of(pids.get().job(), pids.get().step()));
+    counting.addAll(cgroups.kernel().children(pids.get().step()));
+    return counting.stream().anyMatch(cgroup -> cgroups.refusedForks(cgroup) > 0);
+  }
+}

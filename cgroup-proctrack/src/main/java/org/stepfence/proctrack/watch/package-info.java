@@ -1,5 +1,0 @@
-/** Watches running steps: explains kills, samples memory, and puts back limits that Slurm reset. */
-@NullMarked
-package org.stepfence.proctrack.watch;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,62 @@
+package org.stepfence.proctrack.step;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SqueueTest {
+  @ParameterizedTest
+  @CsvSource({
+    "0, 7 COMPLETED node1, true",
+    "0, 7 RUNNING node1, false",
+    "0, '7 RUNNING gpu1,node[1-4]', false",
+    "0, 7 RUNNING node[2-11], true",
+    "0, 7 PENDING, true",
+    "0, 7 REQUEUE_HOLD, true",
+    "0, 7 COMPLETING node1, false",
+    "0, 7 SOME_NEW_STATE node1, false",
+    "0, 7 SOME_NEW_STATE, false",
+    "0, 7 FAILED node1;8 RUNNING node1;77 RUNNING node1, true",
+    "0, '', true",
+    "1, 'slurm_load_jobs error: Invalid job id specified', true"
+  })
+  void aJobIsOverHereOnceItHasEndedIsForgottenOrHasLeftTheNode(
+      int exitCode, String output, boolean over) throws IOException {
+    assertThat(isOver(exitCode, output.replace(';', '\n'))).isEqualTo(over);
+  }
+
+  private static boolean isOver(int exitCode, String output) throws IOException {
+    return Squeue.isOver("node1", 7, Squeue.lines(exitCode, output));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "1, 'slurm_load_jobs error: Unable to contact slurm controller'",
+    "137, ''",
+    "0, something else",
+    "0, 7 RUNNING node[1-"
+  })
+  void anythingElseIsDoubt(int exitCode, String output) {
+    assertThatThrownBy(() -> isOver(exitCode, output)).isInstanceOf(IOException.class);
+  }
+
+  @Test
+  void theAnswerOfACommandThatEndsAtOnceIsRead() throws IOException {
+    for (int i = 0; i < 100; i++) {
+      assertThat(Squeue.ask(Duration.ofMinutes(1), List.of("echo", "7 RUNNING n")))
+          .containsExactly("7 RUNNING n");
+    }
+  }
+
+  @Test
+  void aCommandThatHangsIsDoubt() {
+    assertThatThrownBy(() -> Squeue.ask(Duration.ofMillis(50), List.of("sleep", "600")))
+        .isInstanceOf(IOException.class);
+  }
+}

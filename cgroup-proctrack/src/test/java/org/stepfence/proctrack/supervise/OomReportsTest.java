@@ -1,0 +1,54 @@
+package org.stepfence.proctrack.supervise;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.stepfence.api.Size;
+import org.stepfence.proctrack.cgroup.MemoryUse;
+
+class OomReportsTest {
+  private static final String KILL =
+      "oom-kill:constraint=CONSTRAINT_MEMCG,nodemask=(null),cpuset=task_0,mems_allowed=0,oom_memcg=/j,task_memcg=/j/t,task=";
+
+  private final OomReports reports = new OomReports();
+
+  @Test
+  void aProcessCannotForgeItsCgroupByItsName() {
+    reports.accept("6,1,2,-;" + KILL + ",task_memcg=/x\\x1b,pid=42,uid=1500\n");
+    assertThat(reports.claim(victim -> true))
+        .containsExactly(
+            new OomReport(
+                Optional.of("/j"),
+                "/j/t",
+                ",task_memcg=/x\u001b",
+                42,
+                Optional.empty(),
+                Optional.empty()));
+    assertThat(reports.claim(victim -> true)).isEmpty();
+  }
+
+  @Test
+  void whatUserSpaceWroteToTheLogIsIgnored() {
+    reports.accept("14,1,2,-;" + KILL + "hog,pid=42,uid=1500\n");
+    assertThat(reports.claim(victim -> true)).isEmpty();
+  }
+
+  @Test
+  void statisticsMayComeALineARecordAndNamesInUtf8() {
+    for (String line :
+        List.of(
+            "Memory cgroup stats for /j:",
+            "total_cache 3145728",
+            "total_rss 1048576",
+            "total_shmem 2097152",
+            KILL + "h\\xc3\\xb6g,pid=42,uid=1500")) {
+      reports.accept("6,1,2,-;" + line + "\n SUBSYSTEM=x\n");
+    }
+    OomReport report = reports.claim(victim -> true).get(0);
+    assertThat(report.process()).isEqualTo("hög");
+    assertThat(report.use())
+        .contains(new MemoryUse(Size.ofMebibytes(1), Size.ofMebibytes(2), Size.ofMebibytes(1)));
+  }
+}
