@@ -62,7 +62,7 @@ class InstalledPackageIT {
   }
 
   @Test
-  void f1SmallStepLeavesTheJobAndItsBigStepAlone() throws Exception {
+  void smallStepLeavesTheJobAndItsBigStepAlone() throws Exception {
     assumeCores(2);
     List<String> limits =
         inAllocation(
@@ -81,7 +81,7 @@ class InstalledPackageIT {
   }
 
   @Test
-  void f3ExactStepsGetDisjointWholeCoresOfTheJob() throws Exception {
+  void exactStepsGetDisjointWholeCoresOfTheJob() throws Exception {
     assumeCores(4);
     int threads = Integer.parseInt(cluster.run("sinfo -h -o %Z").get(0));
     List<Set<Integer>> cpusets =

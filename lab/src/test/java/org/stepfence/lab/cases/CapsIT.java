@@ -17,7 +17,7 @@ import org.stepfence.lab.Result;
 @Tag("limits")
 class CapsIT extends GuestCase {
   @Test
-  void f6APartitionsCapKillsOnlyTheJobThatPassesIt() {
+  void aPartitionsCapKillsOnlyTheJobThatPassesIt() {
     cluster.setup("memory=no");
     String show = "scontrol show job $SLURM_JOB_ID | grep -E \"TRES|MinMemory|NumCPUs\"";
     String uncapped = cluster.alice("srun -p grid sh -c '" + show + "'").succeeds().output();
@@ -44,7 +44,7 @@ class CapsIT extends GuestCase {
   }
 
   @Test
-  void f7ATotalCapIsSplitAmongTheJobsNodes() {
+  void aTotalCapIsSplitAmongTheJobsNodes() {
     cluster.setup("nodes=2");
     cluster.config("JobMemoryCapTotal=600");
     Job job = salloc("-N2 -n2 -c2 --mem 1000");
@@ -130,7 +130,7 @@ class CapsIT extends GuestCase {
   }
 
   @Test
-  void r13SwapCapHoldsAJobThatLoopsOverFourTimesItsLimit() {
+  void swapCapHoldsAJobThatLoopsOverFourTimesItsLimit() {
     cluster.setup("swap=512", "cgroup=AllowedSwapSpace=400");
     cluster.config("SwapCap=40");
     Job job = salloc("--mem 40");

@@ -22,7 +22,7 @@ class CpusetIT extends GuestCase {
     "'ThreadsPerCore=1', '0'",
     "'ThreadsPerCore=2 CoreSpecCount=1', '0,4'"
   })
-  void r1TheCpusetIsTheOneThatTaskCgroupWrites(String threads, String firstCore) {
+  void theCpusetIsTheOneThatTaskCgroupWrites(String threads, String firstCore) {
     String node = "cpus=Sockets=2 CoresPerSocket=2 RealMemory=2800 " + threads;
     cluster.setup(node, "numbering=alternate", "tree=slurm", "host=none");
     Placement stock = placement();

@@ -81,7 +81,7 @@ class CrashesIT extends GuestCase {
   }
 
   @Test
-  void r9TheStraysOfKilledSlurmstepdsEndWithTheirJobsAndLiveJobsAreSpared() {
+  void theStraysOfKilledSlurmstepdsEndWithTheirJobsAndLiveJobsAreSpared() {
     Hogs live = hog("alice", "live", "", 1);
     List<Hogs> orphans = Stream.of("a", "b").map(name -> hog("bob", name, "", 1)).toList();
     cluster.root("kill -KILL $(awk '/^PPid/ { print $2 }' a.0/status b.0/status)").succeeds();

@@ -23,7 +23,7 @@ class FoundingIT extends GuestCase {
 
   @ParameterizedTest
   @ValueSource(strings = {"big first", "small first", "together"})
-  void f1ASmallStepLeavesTheJobAndItsBigStepAlone(String order) {
+  void aSmallStepLeavesTheJobAndItsBigStepAlone(String order) {
     Job job = salloc("--mem-per-cpu 600 -n2");
     // Together they hold more than the small step's limit, so a job shrunk to that would kill.
     Hogs big;
@@ -57,7 +57,7 @@ class FoundingIT extends GuestCase {
   }
 
   @Test
-  void f2OverlappingStepsCannotMultiplyTheJobsLimit() {
+  void overlappingStepsCannotMultiplyTheJobsLimit() {
     Job job = salloc("--mem 400 -n1");
     Hogs first = job.hogs("first", 1, "--overlap --mem 350", 250).holding();
 
@@ -68,7 +68,7 @@ class FoundingIT extends GuestCase {
   }
 
   @Test
-  void f3ExactStepsGetDisjointWholeCoresOfTheJob() {
+  void exactStepsGetDisjointWholeCoresOfTheJob() {
     Job job = salloc("-n4 -c2");
     List<Hogs> steps =
         List.of(
@@ -102,13 +102,13 @@ class FoundingIT extends GuestCase {
   }
 
   @Test
-  void f5SharedPagesCountOnceAndAddressSpaceNotAtAll() {
+  void sharedPagesCountOnceAndAddressSpaceNotAtAll() {
     Result job = cluster.alice("srun --mem 300 sh -c 'hog -c 3 200 1 && hog -u 10240'").succeeds();
     assertThat(job.lines()).containsExactly("hog 200 ok", "hog 10240 ok");
   }
 
   @Test
-  void r10ADaemonEndsWithItsStepAndTheUsersOtherJobLives() {
+  void aDaemonEndsWithItsStepAndTheUsersOtherJobLives() {
     Hogs other = hog("alice", "other", "", 1);
     Job job = salloc("-n1");
 

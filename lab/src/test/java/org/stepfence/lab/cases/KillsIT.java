@@ -69,7 +69,7 @@ class KillsIT extends GuestCase {
   }
 
   @Test
-  void r3OneRanksKillEndsTheStepOnEveryNodeAndThatRankIsNamed() {
+  void oneRanksKillEndsTheStepOnEveryNodeAndThatRankIsNamed() {
     cluster.setup("nodes=2");
     cluster.write(
         "task",
@@ -90,7 +90,7 @@ class KillsIT extends GuestCase {
   }
 
   @Test
-  void r4ALateKillOfAChildIsToldAndCanFailTheStep() {
+  void aLateKillOfAChildIsToldAndCanFailTheStep() {
     cluster.write(
         "task",
         """
@@ -107,7 +107,7 @@ class KillsIT extends GuestCase {
   }
 
   @Test
-  void r5TheMessageComesAtTheKillAndNotWhenTheShellEnds() {
+  void theMessageComesAtTheKillAndNotWhenTheShellEnds() {
     Running shell = cluster.start("alice", "srun --mem 100 sh -c 'hog 200; await end'");
 
     shell.awaitOutput("was killed");
@@ -118,8 +118,8 @@ class KillsIT extends GuestCase {
   }
 
   @Test
-  void r8TheMessageSaysHowMuchWasTmpfs() {
-    String fill = "fallocate -l 200M /dev/shm/r8; hog 100; rm /dev/shm/r8";
+  void theMessageSaysHowMuchWasTmpfs() {
+    String fill = "fallocate -l 200M /dev/shm/filler; hog 100; rm /dev/shm/filler";
 
     Result step = cluster.alice("srun --mem 256 sh -c '" + fill + "'");
 

@@ -15,7 +15,7 @@ import org.stepfence.lab.Result;
 @Tag("layout")
 class LayoutIT extends GuestCase {
   @Test
-  void r11FoldersNamedBySluidInAnotherSliceGetTheSameLimits() {
+  void foldersNamedBySluidInAnotherSliceGetTheSameLimits() {
     assumeTrue(System.getProperty("lab.slurm") != null, "needs Slurm 26.05: give --slurm=PREFIX");
     assumeFalse(Lab.v1(), "only v2 has slices and SLUID folders");
     cluster.setup("tree=slurm", "cgroup=CgroupSlice=hpc.slice");
@@ -29,7 +29,7 @@ class LayoutIT extends GuestCase {
   }
 
   @Test
-  void r11ATreeThatIsNotTheExpectedOneIsALoudError() {
+  void aTreeThatIsNotTheExpectedOneIsALoudError() {
     String wrong = Lab.ownTree() ? "Tree=slurm" : "Tree=own";
     cluster.config(wrong);
 

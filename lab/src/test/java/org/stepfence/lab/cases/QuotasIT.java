@@ -18,7 +18,7 @@ import org.stepfence.lab.Running;
 @Tag("limits")
 class QuotasIT extends GuestCase {
   @Test
-  void f8OnlyTheUserWhoPassesTheQuotaLosesAProcess() {
+  void onlyTheUserWhoPassesTheQuotaLosesAProcess() {
     assumeTrue(
         Lab.ownTree() || Lab.v1() || Lab.service(),
         "Slurm's v2 tree has no cgroup per user, so the sum needs the service");
@@ -47,7 +47,7 @@ class QuotasIT extends GuestCase {
   }
 
   @Test
-  void r2AllJobsTogetherStayUnderTheNodesCapAndDaemonsLive() {
+  void allJobsTogetherStayUnderTheNodesCapAndDaemonsLive() {
     cluster.setup("memory=no");
     cluster.config("AllJobsMemoryCap=500");
     String daemons = "pidof slurmd slurmctld munged";

@@ -15,7 +15,7 @@ import org.stepfence.lab.Result;
 @Tag("reports")
 class ReportsIT extends GuestCase {
   @Test
-  void r6AfterASpikeTheReportHasTheKernelsPeakAndSaysThatTheNeedIsUnknown() {
+  void afterASpikeTheReportHasTheKernelsPeakAndSaysThatTheNeedIsUnknown() {
     Result step =
         cluster.alice("srun --mem 200 --fence-report sh -c 'hog 10 2; exec hog 400'").fails();
 
@@ -24,7 +24,7 @@ class ReportsIT extends GuestCase {
   }
 
   @Test
-  void r7FileCacheKillsNothingWarnsOfNothingAndIsLeftOutOfTheAdvice() {
+  void fileCacheKillsNothingWarnsOfNothingAndIsLeftOutOfTheAdvice() {
     cluster.config("WarnAt=80%");
     cluster.write(
         "task",

@@ -15,7 +15,7 @@ import org.stepfence.lab.Result;
 @Tag("limits")
 class TaskLimitsIT extends GuestCase {
   @Test
-  void f4ManySmallChildrenCountTogetherAndOtherTasksLive() {
+  void manySmallChildrenCountTogetherAndOtherTasksLive() {
     cluster.write(
         "task",
         """
@@ -54,7 +54,7 @@ class TaskLimitsIT extends GuestCase {
   }
 
   @Test
-  void f9AStepThatCannotHaveItsMinimumFailsBeforeAnyTaskRuns() {
+  void aStepThatCannotHaveItsMinimumFailsBeforeAnyTaskRuns() {
     cluster.config("JobMemoryCapPerNode=600");
 
     cluster
@@ -68,7 +68,7 @@ class TaskLimitsIT extends GuestCase {
   }
 
   @Test
-  void r12BadOptionsAndRefusalsInABatchJobDrainNoNode() {
+  void badOptionsAndRefusalsInABatchJobDrainNoNode() {
     cluster.config("UserMemoryQuota=200");
     for (String client : List.of("srun %s true", "sbatch %s --wrap true", "salloc %s true")) {
       cluster.alice(client.formatted("--fence-task-mem=lots")).fails().prints("stepfence:", "lots");

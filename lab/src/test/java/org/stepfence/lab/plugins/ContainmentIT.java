@@ -7,9 +7,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.stepfence.lab.Running;
 
-/**
- * R12: whatever a {@code required} plugin does wrong, only that job fails and the node stays idle.
- */
+/** Whatever a {@code required} plugin does wrong, only that job fails and the node stays idle. */
 class ContainmentIT extends PluginCase {
   @Test
   void aFailureBeforeTheLaunchStartsNoTaskAndDrainsNoNode() throws IOException {
