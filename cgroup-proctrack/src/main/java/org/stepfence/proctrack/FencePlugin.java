@@ -11,7 +11,6 @@ import org.stepfence.api.Size;
 import org.stepfence.api.SpankPlugin;
 import org.stepfence.api.StepHook;
 import org.stepfence.api.StepId;
-import org.stepfence.api.TaskHook;
 import org.stepfence.api.TaskInit;
 import org.stepfence.api.WordOr;
 import org.stepfence.proctrack.config.OomPolicy;
@@ -102,11 +101,8 @@ public final class FencePlugin implements BuiltInPlugin {
   }
 
   @Override
-  public void taskPostFork(TaskHook hook) {
-    // Every task is known by now, and none runs before the last has had this hook.
-    if (hook.task().localId() == 0) {
-      start(hook);
-    }
+  public void tasksForked(StepHook hook) {
+    start(hook);
   }
 
   @Override

@@ -108,8 +108,9 @@ final class FakeStep implements StepHost, RunningStep {
     plugin = node.newPlugin(this);
     if (tasks.isEmpty()) {
       call(() -> plugin.externPostFork(hook(null)));
+    } else {
+      call(() -> plugin.tasksForked(hook(null)));
     }
-    tasks.forEach(task -> call(() -> plugin.taskPostFork(hook(task))));
     tasks.forEach(task -> call(() -> plugin.taskInit(hook(task))));
     return this;
   }

@@ -21,6 +21,14 @@ public interface BuiltIn {
   /** Starts what only the node service does, on daemon threads, and returns. */
   void serve();
 
+  /**
+   * Whether the threads that {@link #serve} started still do their work. While they do not, the
+   * node service stops feeding systemd's watchdog. Must not block.
+   */
+  default boolean isResponsive() {
+    return true;
+  }
+
   /** The built-in plugin under one version of the config. */
   interface Configured {
     /**

@@ -1,9 +1,17 @@
 package org.stepfence.spi;
 
 import org.stepfence.api.Plugin;
+import org.stepfence.api.StepHook;
 
 /** The built-in plugin, which also keeps the node's counters. */
 public interface BuiltInPlugin extends Plugin {
+  /**
+   * All of the step's tasks on this node are forked, and none runs yet. Called once, in place of
+   * {@code taskPostFork}, and before any site plugin hears of a task. The extern step has {@code
+   * externPostFork} instead.
+   */
+  default void tasksForked(StepHook hook) throws Exception {}
+
   /**
    * All plugins together took this long over one message of the shim, named by its SPANK hook. The
    * call for {@code exit} is the last of all.

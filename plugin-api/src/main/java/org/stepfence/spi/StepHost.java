@@ -19,7 +19,7 @@ public interface StepHost {
   void markOutOfMemory();
 
   /**
-   * During {@code taskPostFork}: each task's epilog is first to write this value, as root. The
+   * During {@code tasksForked}: each task's epilog is first to write this value, as root. The
    * file's folder is made if it is missing.
    */
   void writeBeforeTaskEpilog(Path file, String value);

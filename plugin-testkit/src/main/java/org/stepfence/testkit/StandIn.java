@@ -11,7 +11,6 @@ import org.stepfence.api.SpankPlugin;
 import org.stepfence.api.StepHook;
 import org.stepfence.api.Task;
 import org.stepfence.api.TaskExit;
-import org.stepfence.api.TaskHook;
 import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.KillNotice;
 import org.stepfence.spi.StepHost;
@@ -28,7 +27,7 @@ final class StandIn implements BuiltInPlugin {
   }
 
   @Override
-  public void taskPostFork(TaskHook hook) {
+  public void tasksForked(StepHook hook) {
     publish(hook);
   }
 

@@ -51,8 +51,10 @@ final class Launch {
   /** Every task is fenced before any site's plugin hears of one. */
   Outcome tasks() throws Failure {
     List<Outcome.TaskActions> all = new ArrayList<>();
+    BuiltInMember builtIn = roster.builtIn.orElseThrow();
+    StepView step = new StepView(state, builtIn, call, List.of());
+    builtIn.run("tasksForked", call, plugin -> builtIn.plugin.tasksForked(step));
     for (Task task : state.tasks) {
-      postFork(roster.builtIn.orElseThrow(), task);
       all.add(new Outcome.TaskActions(task, new ArrayList<>(), new ArrayList<>()));
     }
     for (Outcome.TaskActions actions : all) {

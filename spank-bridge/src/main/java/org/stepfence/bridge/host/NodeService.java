@@ -61,7 +61,7 @@ public final class NodeService implements Host {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(listener, finished)));
         Logs.CONSOLE.log(Level.INFO, "ready on " + path);
         supervisor.ready();
-        listener.run(supervisor::alive);
+        listener.run(() -> service.feedWatchdog(supervisor));
       }
     } finally {
       finished.countDown();
@@ -77,6 +77,12 @@ public final class NodeService implements Host {
     }
     loader.builtIn().serve();
     System.gc();
+  }
+
+  private void feedWatchdog(Supervisor supervisor) {
+    if (loader.builtIn().isResponsive()) {
+      supervisor.alive();
+    }
   }
 
   private static void stop(Listener listener, CountDownLatch finished) {

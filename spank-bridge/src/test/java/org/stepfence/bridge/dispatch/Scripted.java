@@ -57,6 +57,11 @@ public final class Scripted implements BuiltInPlugin {
   }
 
   @Override
+  public void tasksForked(StepHook hook) throws Exception {
+    play("tasksForked", hook);
+  }
+
+  @Override
   public void taskPostFork(TaskHook hook) throws Exception {
     play("taskPostFork", hook);
   }

@@ -10,6 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.ExitStatus;
 import org.stepfence.api.RunningStep;
+import org.stepfence.api.StepHook;
 import org.stepfence.api.StepSetup;
 import org.stepfence.api.TaskHook;
 import org.stepfence.api.TaskInit;
@@ -32,8 +33,7 @@ class StepDispatcherTest extends StepCase {
 
     assertThat(shim.events)
         .containsExactly(
-            "builtIn.taskPostFork 0",
-            "builtIn.taskPostFork 1",
+            "builtIn.tasksForked",
             "site.taskPostFork 0",
             "site.taskPostFork 1",
             "builtIn.taskInit 0",
@@ -97,7 +97,7 @@ class StepDispatcherTest extends StepCase {
   @Test
   void unmappedCoresAreANodeFaultOnlyForWhoeverAsks() {
     assertThat(step().taskPostFork(call(), TASKS).verdict()).isEqualTo(Outcome.Verdict.OK);
-    builtIn.at("taskPostFork", hook -> ((TaskHook) hook).step().cores());
+    builtIn.at("tasksForked", hook -> ((StepHook) hook).step().cores());
 
     Outcome outcome = step().taskPostFork(call(), TASKS);
 
