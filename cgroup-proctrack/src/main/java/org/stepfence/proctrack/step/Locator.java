@@ -27,7 +27,7 @@ import org.stepfence.proctrack.state.StepKey;
  * Decides between our tree and Slurm's from where Slurm has put the tasks, never from a guessed
  * path.
  */
-final class Locator {
+public final class Locator {
 
   private final Cgroups cgroups;
   private final Proc proc;
@@ -36,7 +36,7 @@ final class Locator {
   private final String stepdCgroups;
   private final Map<Integer, Optional<String>> taskCgroups = new HashMap<>();
 
-  Locator(Cgroups cgroups, StepKey key, long slurmstepd, List<Task> tasks) {
+  public Locator(Cgroups cgroups, StepKey key, long slurmstepd, List<Task> tasks) {
     this.cgroups = cgroups;
     this.proc = new Proc(cgroups.kernel());
     this.key = key;
@@ -44,7 +44,7 @@ final class Locator {
     this.stepdCgroups = proc.cgroups(slurmstepd).orElse("");
   }
 
-  Layout locate(JobRules rules) {
+  public Layout locate(JobRules rules) {
     List<Branch> branches = new ArrayList<>();
     for (Set<Controller> controllers : hierarchies(rules)) {
       Controller controller = controllers.iterator().next();
