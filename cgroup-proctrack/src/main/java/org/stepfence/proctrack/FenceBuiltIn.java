@@ -4,7 +4,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import org.stepfence.proctrack.config.Rules;
+import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.job.ForwardSockets;
 import org.stepfence.proctrack.kernel.Daemons;
 import org.stepfence.proctrack.kernel.RehearsalKernel;
@@ -22,7 +22,7 @@ public final class FenceBuiltIn implements BuiltIn {
   private final Watcher watcher;
   private final ForwardSockets sockets = new ForwardSockets();
   private final SweepTimer sweeps;
-  private volatile @Nullable Rules latestRules;
+  private volatile @Nullable RuleSet latestRules;
 
   public FenceBuiltIn() {
     this(Machine.real());
@@ -38,14 +38,14 @@ public final class FenceBuiltIn implements BuiltIn {
 
   @Override
   public Configured configure(List<ConfigLine> lines) throws ConfigException {
-    Rules rules = Rules.parse(lines);
+    RuleSet rules = RuleSet.parse(lines);
     latestRules = rules;
     return host -> new FencePlugin(machine, watcher, sockets, sweeps, rules, host);
   }
 
   @Override
   public Configured rehearsal(List<ConfigLine> lines, Path scratch) throws ConfigException {
-    Rules rules = Rules.parse(lines);
+    RuleSet rules = RuleSet.parse(lines);
     Machine stage = new Machine(new RehearsalKernel(), scratch, scratch.resolve("records"));
     Watcher asleep = Watcher.withoutThreads(stage);
     return host -> new FencePlugin(stage, asleep, sockets, sweeps, rules, host);

@@ -14,7 +14,7 @@ import org.stepfence.api.StepId;
 import org.stepfence.api.TaskInit;
 import org.stepfence.api.WordOr;
 import org.stepfence.proctrack.config.OomPolicy;
-import org.stepfence.proctrack.config.Rules;
+import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.TaskMemory;
 import org.stepfence.proctrack.job.ForwardSockets;
 import org.stepfence.proctrack.job.JobRelay;
@@ -75,7 +75,7 @@ public final class FencePlugin implements BuiltInPlugin {
   private final Watcher watcher;
   private final ForwardSockets sockets;
   private final SweepTimer sweeps;
-  private final Rules rules;
+  private final RuleSet rules;
   private final StepHost host;
   private final Counters counters = new Counters();
   private Optional<Plan> plan = Optional.empty();
@@ -90,7 +90,7 @@ public final class FencePlugin implements BuiltInPlugin {
       Watcher watcher,
       ForwardSockets sockets,
       SweepTimer sweeps,
-      Rules rules,
+      RuleSet rules,
       StepHost host) {
     this.sockets = sockets;
     this.sweeps = sweeps;

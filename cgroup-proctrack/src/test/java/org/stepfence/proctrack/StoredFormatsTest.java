@@ -10,7 +10,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.stepfence.api.Size;
-import org.stepfence.proctrack.config.Key;
+import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.report.Entry;
 import org.stepfence.proctrack.report.Records;
 import org.stepfence.proctrack.state.JobFolder;
@@ -31,7 +31,7 @@ class StoredFormatsTest {
     JobFolder stored = store.job("node1", 7);
     JobState job = stored.state().orElseThrow();
     StepState step = stored.steps().get(0);
-    assertThat(job.rules().size(Key.JOB_MEMORY_CAP_PER_CPU)).contains(Size.ofMebibytes(200));
+    assertThat(job.settings().get(Setting.JOB_MEMORY_CAP_PER_CPU)).contains(Size.ofMebibytes(200));
     assertThat(step.toldKills()).isEqualTo(Map.of(step.layout().memory().tasks().get(0), 2L));
     assertThat(store.counters()).isEqualTo(Map.of("steps", 12L));
     assertThat(store.sharedLimits())

@@ -7,7 +7,7 @@ import org.stepfence.cli.control.Sweep;
 import org.stepfence.cli.output.Exit;
 import org.stepfence.cli.output.Failure;
 import org.stepfence.cli.slurm.SiteConfig;
-import org.stepfence.proctrack.config.Rules;
+import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.step.Sweeper;
 import org.stepfence.spi.ConfigException;
 import picocli.CommandLine.Command;
@@ -57,7 +57,7 @@ final class SweepCommand implements Callable<Integer> {
   }
 
   // The rules only say where to look for cgroups whose state is lost, so a sweep can do without.
-  private Rules rules() throws ConfigException {
+  private RuleSet rules() throws ConfigException {
     try {
       return SiteConfig.find(main.surroundings().slurm(), main.configFile()).rules(Trust.ROOT);
     } catch (ConfigException e) {
@@ -65,7 +65,7 @@ final class SweepCommand implements Callable<Integer> {
         throw e;
       }
       main.output().complain("warning: sweeping without the config: " + e.getMessage());
-      return Rules.parse(List.of());
+      return RuleSet.parse(List.of());
     }
   }
 }

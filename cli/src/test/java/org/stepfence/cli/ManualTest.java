@@ -30,8 +30,8 @@ import org.stepfence.cli.metrics.Metrics;
 import org.stepfence.cli.output.Exit;
 import org.stepfence.cli.status.Status;
 import org.stepfence.proctrack.FencePlugin;
-import org.stepfence.proctrack.config.Key;
 import org.stepfence.proctrack.config.Selector;
+import org.stepfence.proctrack.config.Setting;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 
@@ -78,7 +78,7 @@ class ManualTest {
   @Test
   void keysAndSelectors() {
     Set<String> keys = new TreeSet<>(Set.of("Plugin"));
-    Stream.of(Key.values()).forEach(key -> keys.add(key.toString()));
+    Setting.all().forEach(key -> keys.add(key.toString()));
     List<String> selectors = Stream.of(Selector.values()).map(Selector::toString).toList();
     String page = read("docs/configuration.md");
 

@@ -12,7 +12,7 @@ import org.stepfence.api.StepId;
 import org.stepfence.api.StepMemory;
 import org.stepfence.api.Task;
 import org.stepfence.proctrack.cgroup.Controller;
-import org.stepfence.proctrack.config.JobRules;
+import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.Lines;
 import org.stepfence.proctrack.kernel.FakeKernel;
 import org.stepfence.proctrack.plan.Allocation;
@@ -61,7 +61,7 @@ final class Steps {
       place(folder.resolve("slurm"), stepd);
       tasks.forEach(task -> place(folder.resolve("user/task_special"), task.pid()));
     }
-    JobRules rules = Lines.rules(config).forNode(node);
+    JobSettings rules = Lines.rules(config).forNode(node);
     Layout layout = new Locator(machine.cgroups(), key, stepd, tasks).locate(rules);
     Allocation allocation =
         new Allocation(

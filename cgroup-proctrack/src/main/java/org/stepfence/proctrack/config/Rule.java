@@ -2,10 +2,10 @@ package org.stepfence.proctrack.config;
 
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.stepfence.api.Refusal;
@@ -13,10 +13,10 @@ import org.stepfence.spi.ConfigLine;
 import org.stepfence.spi.Text;
 
 /** One line: the jobs that it selects, and what it sets for them. */
-record Rule(String origin, List<Condition> conditions, Map<Key, Ruling> rulings) {
+record Rule(String origin, List<Condition> conditions, Map<Setting<?>, Assignment<?>> assignments) {
   /** Reads a line, and adds each of its mistakes to {@code problems}. */
   static Rule parse(ConfigLine line, List<String> problems) {
-    Rule rule = new Rule(line.origin(), new ArrayList<>(), new EnumMap<>(Key.class));
+    Rule rule = new Rule(line.origin(), new ArrayList<>(), new TreeMap<>());
     int before = problems.size();
     for (ConfigLine.Setting setting : line.settings()) {
       try {
@@ -30,7 +30,7 @@ record Rule(String origin, List<Condition> conditions, Map<Key, Ruling> rulings)
                 + e.getMessage());
       }
     }
-    if (rule.rulings.isEmpty() && problems.size() == before) {
+    if (rule.assignments.isEmpty() && problems.size() == before) {
       problems.add(
           line.origin()
               + ": the line selects jobs but sets nothing; put its settings on the same line, or end it with a backslash");
@@ -47,7 +47,7 @@ record Rule(String origin, List<Condition> conditions, Map<Key, Ruling> rulings)
       addCondition(selector.get(), setting.value());
       return;
     }
-    Optional<Key> key = Key.named(setting.key());
+    Optional<Setting<?>> key = Setting.named(setting.key());
     if (key.isEmpty()) {
       throw new IllegalArgumentException(
           "unknown key; did you mean " + Text.nearest(setting.key(), spellings()) + "?");
@@ -65,13 +65,11 @@ record Rule(String origin, List<Condition> conditions, Map<Key, Ruling> rulings)
                     .collect(Collectors.joining(", ")));
       }
     }
-    String value = setting.value().strip();
-    key.get().check(value);
-    rulings.put(key.get(), new Ruling(key.get(), value, origin));
+    assignments.put(key.get(), key.get().parse(setting.value().strip(), origin));
   }
 
   private void addCondition(Selector selector, String list) {
-    if (!rulings.isEmpty()) {
+    if (!assignments.isEmpty()) {
       throw new IllegalArgumentException(
           "a selector follows a setting; move it to the start of the line");
     }
@@ -85,7 +83,7 @@ record Rule(String origin, List<Condition> conditions, Map<Key, Ruling> rulings)
   }
 
   private static List<String> spellings() {
-    return Stream.of(Key.values(), Selector.values(), new Object[] {"Plugin"})
+    return Stream.of(Setting.all().toArray(), Selector.values(), new Object[] {"Plugin"})
         .flatMap(Stream::of)
         .map(Object::toString)
         .toList();

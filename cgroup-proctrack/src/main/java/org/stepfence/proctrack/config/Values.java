@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Function;
 import org.stepfence.api.Size;
 import org.stepfence.spi.Text;
 
@@ -21,7 +22,11 @@ final class Values {
     return text.equalsIgnoreCase("none") || text.equalsIgnoreCase("unlimited");
   }
 
-  static <E extends Enum<E>> E choice(E[] choices, String text) {
+  static <E extends Enum<E>> Function<String, E> oneOf(E[] choices) {
+    return text -> choice(choices, text);
+  }
+
+  private static <E extends Enum<E>> E choice(E[] choices, String text) {
     List<String> words = new ArrayList<>();
     for (E choice : choices) {
       if (choice.name().equalsIgnoreCase(text)) {
@@ -62,10 +67,27 @@ final class Values {
     return size;
   }
 
-  static Optional<Size> limitOrShare(String text, Size whole) {
-    return text.endsWith("%")
-        ? Optional.of(new Size((long) (whole.bytes() * percent(text) / 100)))
-        : limit(text);
+  static Optional<SizeOrPercent> limitOrPercent(String text) {
+    if (isNone(text)) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        text.endsWith("%")
+            ? new SizeOrPercent.Percent(percent(text))
+            : new SizeOrPercent.Fixed(usableSize(text)));
+  }
+
+  static Optional<Double> factorOrNone(String text) {
+    if (isNone(text)) {
+      return Optional.empty();
+    }
+    // Below 1, a job would die within what it asked for.
+    double factor = text.matches("[0-9]{1,3}(\\.[0-9]{1,6})?") ? Double.parseDouble(text) : 0;
+    if (factor < 1 || factor > 100) {
+      throw new IllegalArgumentException(
+          "not a number from 1 to 100; write one such as 1.5, or none");
+    }
+    return Optional.of(factor);
   }
 
   static Optional<Double> percentOrNone(String text) {

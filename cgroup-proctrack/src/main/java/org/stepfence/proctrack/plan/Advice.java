@@ -1,7 +1,7 @@
 package org.stepfence.proctrack.plan;
 
 import org.stepfence.api.LimitKind;
-import org.stepfence.proctrack.config.Key;
+import org.stepfence.proctrack.config.Setting;
 
 /** What a user can do about a limit. It names {@code --mem} only where that would help. */
 public final class Advice {
@@ -24,7 +24,7 @@ public final class Advice {
   }
 
   private static boolean isPerCpu(String origin) {
-    return origin.startsWith(Key.JOB_MEMORY_CAP_PER_CPU + "=")
-        || origin.startsWith(Key.DEFAULT_MEMORY_PER_CPU + "=");
+    return origin.startsWith(Setting.JOB_MEMORY_CAP_PER_CPU + "=")
+        || origin.startsWith(Setting.DEFAULT_MEMORY_PER_CPU + "=");
   }
 }

@@ -8,9 +8,10 @@ import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.api.StepMemory;
-import org.stepfence.proctrack.config.JobRules;
-import org.stepfence.proctrack.config.Key;
+import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.OomPolicy;
+import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.config.SizeOrPercent;
 import org.stepfence.proctrack.config.TaskMemory;
 
 /** Decides a step's limits. The job's never depend on the step, nor the user's on the job. */
@@ -20,28 +21,31 @@ public final class Planner {
   private Planner() {}
 
   public static Plan plan(
-      Allocation allocation, JobRules rules, Request request, ExistingLimits existing) {
-    Optional<Limit> node =
-        ruled(rules.allJobsCap(existing.ram()), LimitKind.NODE_CAP, rules, Key.ALL_JOBS_MEMORY_CAP);
+      Allocation allocation, JobSettings settings, Request request, ExistingLimits existing) {
+    Optional<Limit> node = nodeCap(settings, existing.ram());
     Optional<Limit> user =
         ruled(
-            rules.size(Key.USER_MEMORY_QUOTA), LimitKind.USER_QUOTA, rules, Key.USER_MEMORY_QUOTA);
+            settings.get(Setting.USER_MEMORY_QUOTA),
+            LimitKind.USER_QUOTA,
+            settings,
+            Setting.USER_MEMORY_QUOTA);
     Optional<Limit> job =
-        Limit.tighter(jobLimit(allocation.jobMemory(), rules, existing), Limit.tighter(user, node));
+        Limit.tighter(
+            jobLimit(allocation.jobMemory(), settings, existing), Limit.tighter(user, node));
     Optional<Limit> step = Limit.tighter(stepLimit(allocation.stepMemory(), existing), job);
     Optional<Limit> jobHigh =
         high(allocation.jobMemory().size(), existing.slurmJobHigh(), LimitKind.JOB);
     Optional<Limit> stepHigh =
         high(allocation.stepMemory().size(), existing.slurmStepHigh(), LimitKind.STEP);
     Optional<Limit> shared = Limit.tighter(Limit.tighter(stepHigh, jobHigh), step);
-    OomPolicy onOom = onOom(allocation, rules, request);
+    OomPolicy onOom = onOom(allocation, settings, request);
     boolean hasRanks =
         allocation.stepId() instanceof StepId.Numbered && !allocation.launcherDaemon();
     List<Optional<Limit>> tasks = new ArrayList<>();
     for (int rank : allocation.ranks()) {
       tasks.add(
           hasRanks
-              ? Limit.tighter(taskLimit(rank, allocation, shared, rules, request), step)
+              ? Limit.tighter(taskLimit(rank, allocation, shared, settings, request), step)
               : step);
     }
     return new Plan(
@@ -52,28 +56,45 @@ public final class Planner {
         tasks,
         jobHigh,
         stepHigh,
-        smaller(rules.swapCap(existing.ownTree()), existing.slurmSwap()),
-        rules.constrainCores(),
+        swap(settings, existing),
+        settings.get(Setting.CONSTRAIN_CORES),
         allocation.jobCores().cpus(),
         allocation.stepCores().cpus(),
-        rules.maxProcesses(),
+        settings.get(Setting.MAX_PROCESSES),
         hasRanks ? request.minTaskMemory() : Optional.empty(),
         onOom,
         killsTasks(allocation.stepId(), onOom),
-        request.report().orElse(rules.report()),
-        rules.warnAtPercent(),
+        request.report().orElse(settings.get(Setting.REPORT)),
+        settings.get(Setting.WARN_AT),
         allocation.jobMemory().size());
   }
 
+  private static Optional<Limit> nodeCap(JobSettings settings, Size ram) {
+    Optional<SizeOrPercent> cap = settings.get(Setting.ALL_JOBS_MEMORY_CAP);
+    return cap.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            new Limit(
+                cap.get().of(ram),
+                LimitKind.NODE_CAP,
+                settings.origin(Setting.ALL_JOBS_MEMORY_CAP)));
+  }
+
+  private static Optional<Size> swap(JobSettings settings, ExistingLimits existing) {
+    return existing.ownTree() || settings.isSet(Setting.SWAP_CAP)
+        ? smaller(settings.get(Setting.SWAP_CAP), existing.slurmSwap())
+        : existing.slurmSwap();
+  }
+
   private static Optional<Limit> jobLimit(
-      JobMemory memory, JobRules rules, ExistingLimits existing) {
+      JobMemory memory, JobSettings settings, ExistingLimits existing) {
     Optional<Limit> limit =
         memory.size().isPresent()
             ? allocated(memory.size(), existing.slurmJobLimit(), LimitKind.JOB)
-            : cap(rules, Key.DEFAULT_MEMORY_PER_CPU);
-    limit = Limit.tighter(limit, cap(rules, Key.JOB_MEMORY_CAP_PER_NODE));
-    limit = Limit.tighter(limit, cap(rules, Key.JOB_MEMORY_CAP_PER_CPU));
-    return Limit.tighter(limit, cap(rules, Key.JOB_MEMORY_CAP_TOTAL));
+            : cap(settings, Setting.DEFAULT_MEMORY_PER_CPU);
+    limit = Limit.tighter(limit, cap(settings, Setting.JOB_MEMORY_CAP_PER_NODE));
+    limit = Limit.tighter(limit, cap(settings, Setting.JOB_MEMORY_CAP_PER_CPU));
+    return Limit.tighter(limit, cap(settings, Setting.JOB_MEMORY_CAP_TOTAL));
   }
 
   private static Optional<Limit> stepLimit(StepMemory memory, ExistingLimits existing) {
@@ -94,34 +115,39 @@ public final class Planner {
   }
 
   /** Whether the tasks' limits depend on their ranks. */
-  public static boolean needsRanks(JobRules rules, Request request) {
-    return request.taskMemory().orElse(rules.defaultTaskMemory())
+  public static boolean needsRanks(JobSettings settings, Request request) {
+    return request.taskMemory().orElse(settings.get(Setting.DEFAULT_TASK_MEMORY))
             instanceof TaskMemory.ByRank byRank
         && byRank.sizes().size() > 1;
   }
 
-  private static Optional<Limit> cap(JobRules rules, Key key) {
-    Optional<Size> size = rules.size(key);
-    if (size.isPresent() && key != Key.JOB_MEMORY_CAP_PER_NODE) {
-      JobRules.Cpus cpus = rules.cpus().orElseThrow();
-      double factor = key == Key.JOB_MEMORY_CAP_TOTAL ? Math.max(1, cpus.total()) : 1;
+  private static Optional<Limit> cap(JobSettings settings, Setting<Optional<Size>> key) {
+    Optional<Size> size = settings.get(key);
+    if (size.isPresent() && key != Setting.JOB_MEMORY_CAP_PER_NODE) {
+      JobSettings.Cpus cpus = settings.cpus().orElseThrow();
+      double factor = key == Setting.JOB_MEMORY_CAP_TOTAL ? Math.max(1, cpus.total()) : 1;
       double bytes = (double) size.get().bytes() * Math.max(1, cpus.onNode()) / factor;
       size = Optional.of(new Size(Math.min(Size.LARGEST, (long) bytes)));
     }
-    return ruled(size, LimitKind.SITE_CAP, rules, key);
+    return ruled(size, LimitKind.SITE_CAP, settings, key);
   }
 
   private static Optional<Limit> ruled(
-      Optional<Size> size, LimitKind kind, JobRules rules, Key key) {
+      Optional<Size> size, LimitKind kind, JobSettings settings, Setting<?> key) {
     return size.isEmpty()
         ? Optional.empty()
-        : Optional.of(new Limit(size.get(), kind, rules.origin(key)));
+        : Optional.of(new Limit(size.get(), kind, settings.origin(key)));
   }
 
   private static Optional<Limit> taskLimit(
-      int rank, Allocation allocation, Optional<Limit> step, JobRules rules, Request request) {
+      int rank,
+      Allocation allocation,
+      Optional<Limit> step,
+      JobSettings settings,
+      Request request) {
     boolean asked = request.taskMemory().isPresent();
-    TaskMemory memory = asked ? request.taskMemory().get() : rules.defaultTaskMemory();
+    TaskMemory memory =
+        asked ? request.taskMemory().get() : settings.get(Setting.DEFAULT_TASK_MEMORY);
     Size size;
     if (memory instanceof TaskMemory.ByRank byRank) {
       size = byRank.of(rank);
@@ -134,15 +160,16 @@ public final class Planner {
         new Limit(
             size,
             LimitKind.TASK,
-            asked ? "--fence-task-mem" : rules.origin(Key.DEFAULT_TASK_MEMORY)));
+            asked ? "--fence-task-mem" : settings.origin(Setting.DEFAULT_TASK_MEMORY)));
   }
 
   private static Optional<Size> smaller(Optional<Size> a, Optional<Size> b) {
     return a.isPresent() && (b.isEmpty() || a.get().compareTo(b.get()) < 0) ? a : b;
   }
 
-  private static OomPolicy onOom(Allocation allocation, JobRules rules, Request request) {
-    OomPolicy policy = rules.onOom().stricter(request.onOom().orElse(OomPolicy.PROCESS));
+  private static OomPolicy onOom(Allocation allocation, JobSettings settings, Request request) {
+    OomPolicy policy =
+        settings.get(Setting.ON_OOM).stricter(request.onOom().orElse(OomPolicy.PROCESS));
     // The extern step has no task, and Slurm needs it for as long as the job lives.
     if (allocation.stepId() == StepId.Special.EXTERN && policy != OomPolicy.JOB) {
       return OomPolicy.PROCESS;
@@ -150,7 +177,7 @@ public final class Planner {
     // A daemon's one task is all of the node's ranks. A command's name must not soften the site's
     // rule.
     if (allocation.launcherDaemon() && policy == OomPolicy.TASK) {
-      return rules.onOom() == OomPolicy.TASK ? OomPolicy.STEP : OomPolicy.PROCESS;
+      return settings.get(Setting.ON_OOM) == OomPolicy.TASK ? OomPolicy.STEP : OomPolicy.PROCESS;
     }
     return policy;
   }

@@ -1,13 +1,14 @@
 package org.stepfence.proctrack.state;
 
 import java.time.Instant;
-import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
-import org.stepfence.proctrack.config.JobRules;
-import org.stepfence.proctrack.config.Key;
-import org.stepfence.proctrack.config.Ruling;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.stepfence.proctrack.config.Assignment;
+import org.stepfence.proctrack.config.JobSettings;
+import org.stepfence.proctrack.config.Setting;
 
 /**
  * What a job keeps on a node from its first step to its end.
@@ -19,28 +20,28 @@ import org.stepfence.proctrack.config.Ruling;
 public record JobState(
     long uid,
     Instant firstSeen,
-    JobRules rules,
+    JobSettings settings,
     Optional<Long> restartCount,
     Optional<String> name) {
-  public JobState(long uid, Instant firstSeen, JobRules rules) {
-    this(uid, firstSeen, rules, Optional.empty(), Optional.empty());
+  public JobState(long uid, Instant firstSeen, JobSettings settings) {
+    this(uid, firstSeen, settings, Optional.empty(), Optional.empty());
   }
 
   public JobState describedAs(long restarts, String shown) {
-    return new JobState(uid, firstSeen, rules, Optional.of(restarts), Optional.of(shown));
+    return new JobState(uid, firstSeen, settings, Optional.of(restarts), Optional.of(shown));
   }
 
   Map<String, String> fields() {
     Map<String, String> fields = new LinkedHashMap<>();
     fields.put("uid", Long.toString(uid));
     fields.put("first_seen", Long.toString(firstSeen.toEpochMilli()));
-    for (Ruling ruling : rules.rulings().values()) {
-      fields.put("rule." + ruling.key(), ruling.value());
-      fields.put("origin." + ruling.key(), ruling.origin());
+    for (Assignment<?> assignment : settings.assignments().values()) {
+      fields.put("rule." + assignment.key(), assignment.text());
+      fields.put("origin." + assignment.key(), assignment.origin());
     }
-    if (rules.cpus().isPresent()) {
-      fields.put("cpus_on_node", Integer.toString(rules.cpus().get().onNode()));
-      fields.put("cpus", Integer.toString(rules.cpus().get().total()));
+    if (settings.cpus().isPresent()) {
+      fields.put("cpus_on_node", Integer.toString(settings.cpus().get().onNode()));
+      fields.put("cpus", Integer.toString(settings.cpus().get().total()));
     }
     if (restartCount.isPresent()) {
       fields.put("restart_count", restartCount.get().toString());
@@ -52,17 +53,17 @@ public record JobState(
   }
 
   static JobState parse(Map<String, String> fields) {
-    Map<Key, Ruling> rulings = new EnumMap<>(Key.class);
-    for (Key key : Key.values()) {
+    SortedMap<Setting<?>, Assignment<?>> assignments = new TreeMap<>();
+    for (Setting<?> key : Setting.all()) {
       String value = fields.get("rule." + key);
       if (value != null) {
-        rulings.put(key, new Ruling(key, value, StateFile.required(fields, "origin." + key)));
+        assignments.put(key, key.parse(value, StateFile.required(fields, "origin." + key)));
       }
     }
-    Optional<JobRules.Cpus> cpus =
+    Optional<JobSettings.Cpus> cpus =
         fields.containsKey("cpus")
             ? Optional.of(
-                new JobRules.Cpus(
+                new JobSettings.Cpus(
                     Integer.parseInt(StateFile.required(fields, "cpus_on_node")),
                     Integer.parseInt(fields.get("cpus"))))
             : Optional.empty();
@@ -70,7 +71,7 @@ public record JobState(
     return new JobState(
         Long.parseLong(StateFile.required(fields, "uid")),
         Instant.ofEpochMilli(Long.parseLong(StateFile.required(fields, "first_seen"))),
-        new JobRules(rulings, cpus),
+        new JobSettings(assignments, cpus),
         restarts == null ? Optional.empty() : Optional.of(Long.valueOf(restarts)),
         Optional.ofNullable(fields.get("name")));
   }

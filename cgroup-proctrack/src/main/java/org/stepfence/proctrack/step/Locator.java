@@ -15,8 +15,8 @@ import org.stepfence.api.Refusal;
 import org.stepfence.api.Task;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
-import org.stepfence.proctrack.config.JobRules;
-import org.stepfence.proctrack.config.Key;
+import org.stepfence.proctrack.config.JobSettings;
+import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.config.TreeChoice;
 import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.state.Branch;
@@ -44,33 +44,33 @@ public final class Locator {
     this.stepdCgroups = proc.cgroups(slurmstepd).orElse("");
   }
 
-  public Layout locate(JobRules rules) {
+  public Layout locate(JobSettings settings) {
     List<Branch> branches = new ArrayList<>();
-    for (Set<Controller> controllers : hierarchies(rules)) {
+    for (Set<Controller> controllers : hierarchies(settings)) {
       Controller controller = controllers.iterator().next();
-      Path ownRoot = OwnRoot.of(cgroups, controller, rules, key.node());
+      Path ownRoot = OwnRoot.of(cgroups, controller, settings, key.node());
       Optional<Branch> slurms =
           controller == Controller.PIDS
               ? Optional.empty()
               : inSlurmsTree(controllers, controller, ownRoot);
-      requireChoice(rules, controller, slurms);
+      requireChoice(settings, controller, slurms);
       if (slurms.isPresent()) {
         branches.add(slurms.get());
       } else {
-        OwnRoot.requireUnit(cgroups, rules, key.node());
+        OwnRoot.requireUnit(cgroups, settings, key.node());
         branches.add(Branch.own(controllers, ownRoot, key, tasks));
       }
     }
     return new Layout(branches);
   }
 
-  private Collection<Set<Controller>> hierarchies(JobRules rules) {
+  private Collection<Set<Controller>> hierarchies(JobSettings settings) {
     List<Controller> wanted = new ArrayList<>(List.of(Controller.MEMORY));
-    if (rules.constrainCores()) {
+    if (settings.get(Setting.CONSTRAIN_CORES)) {
       wanted.add(Controller.CPUSET);
     }
     wanted.add(Controller.FREEZER);
-    if (rules.maxProcesses().isPresent()) {
+    if (settings.get(Setting.MAX_PROCESSES).isPresent()) {
       wanted.add(Controller.PIDS);
     }
     Map<Path, Set<Controller>> byMount = new LinkedHashMap<>();
@@ -83,20 +83,24 @@ public final class Locator {
     return byMount.values();
   }
 
-  private void requireChoice(JobRules rules, Controller controller, Optional<Branch> slurms) {
+  private void requireChoice(JobSettings settings, Controller controller, Optional<Branch> slurms) {
     // On v1, Slurm's tracking in the freezer alone is not disturbed by our own tree.
-    if (rules.tree() == TreeChoice.OWN && slurms.isPresent() && controller != Controller.FREEZER) {
+    if (settings.get(Setting.TREE) == TreeChoice.OWN
+        && slurms.isPresent()
+        && controller != Controller.FREEZER) {
       throw new NodeFault(
           "cannot use "
-              + rules.origin(Key.TREE)
+              + settings.origin(Setting.TREE)
               + ": Slurm has put the step in "
               + slurms.get().step()
               + ", and moving it would drop Slurm's limits; set Tree=auto, or turn Slurm's cgroup plugins off");
     }
-    if (rules.tree() == TreeChoice.SLURM && slurms.isEmpty() && controller == Controller.MEMORY) {
+    if (settings.get(Setting.TREE) == TreeChoice.SLURM
+        && slurms.isEmpty()
+        && controller == Controller.MEMORY) {
       throw new NodeFault(
           "cannot use "
-              + rules.origin(Key.TREE)
+              + settings.origin(Setting.TREE)
               + ": Slurm has put the step in no memory cgroup of its own;"
               + " set Tree=auto, or turn on task/cgroup with ConstrainRAMSpace=yes");
     }

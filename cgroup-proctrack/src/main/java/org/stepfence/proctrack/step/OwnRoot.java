@@ -5,7 +5,8 @@ import java.util.Optional;
 import org.stepfence.api.NodeFault;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
-import org.stepfence.proctrack.config.JobRules;
+import org.stepfence.proctrack.config.JobSettings;
+import org.stepfence.proctrack.config.Setting;
 
 /** Where our own tree starts. */
 public final class OwnRoot {
@@ -17,11 +18,11 @@ public final class OwnRoot {
   private OwnRoot() {}
 
   /** The root in one hierarchy, whether or not it exists. */
-  public static Path of(Cgroups cgroups, Controller controller, JobRules rules, String node) {
+  public static Path of(Cgroups cgroups, Controller controller, JobSettings settings, String node) {
     Path mount = cgroups.mount(controller).point();
-    Optional<String> chosen = rules.cgroupRoot(node);
+    Optional<String> chosen = settings.get(Setting.CGROUP_ROOT);
     if (chosen.isPresent()) {
-      return mount.resolve(chosen.get());
+      return mount.resolve(chosen.get().replace("%n", node));
     }
     return (needsUnit(cgroups) ? unit(cgroups) : mount.resolve(FOLDER)).resolve(node);
   }
@@ -32,8 +33,8 @@ public final class OwnRoot {
   }
 
   /** Throws {@link NodeFault} if the root should lie below the unit, and that is not running. */
-  public static void requireUnit(Cgroups cgroups, JobRules rules, String node) {
-    if (rules.cgroupRoot(node).isEmpty()
+  public static void requireUnit(Cgroups cgroups, JobSettings settings, String node) {
+    if (settings.get(Setting.CGROUP_ROOT).isEmpty()
         && needsUnit(cgroups)
         && !cgroups.kernel().exists(unit(cgroups))) {
       throw new NodeFault(

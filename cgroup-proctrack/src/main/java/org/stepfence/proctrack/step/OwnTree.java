@@ -7,10 +7,10 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
-import org.stepfence.proctrack.config.JobRules;
+import org.stepfence.proctrack.config.JobSettings;
 
 /** Finds jobs in our own tree by their folders alone, for when their state is lost. */
-public record OwnTree(Cgroups cgroups, JobRules rules, String node) {
+public record OwnTree(Cgroups cgroups, JobSettings settings, String node) {
   /** The ids of the jobs that have a folder. */
   public Set<Long> jobs() {
     Set<Long> ids = new TreeSet<>();
@@ -41,7 +41,8 @@ public record OwnTree(Cgroups cgroups, JobRules rules, String node) {
   private List<Path> users(Controller controller) {
     List<Path> users = new ArrayList<>();
     if (cgroups.isMounted(controller)) {
-      for (Path child : cgroups.kernel().children(OwnRoot.of(cgroups, controller, rules, node))) {
+      for (Path child :
+          cgroups.kernel().children(OwnRoot.of(cgroups, controller, settings, node))) {
         if (String.valueOf(child.getFileName()).startsWith("uid_")) {
           users.add(child);
         }

@@ -14,8 +14,9 @@ import org.stepfence.api.StepCores;
 import org.stepfence.api.StepHook;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.cgroup.Cgroups;
-import org.stepfence.proctrack.config.JobRules;
-import org.stepfence.proctrack.config.Rules;
+import org.stepfence.proctrack.config.JobSettings;
+import org.stepfence.proctrack.config.RuleSet;
+import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.job.JobRelay;
 import org.stepfence.proctrack.job.Ranks;
 import org.stepfence.proctrack.job.StepShape;
@@ -42,7 +43,7 @@ public final class StepLaunch {
   private static final IdSet NO_CPUS = IdSet.parse("");
 
   private final Machine machine;
-  private final Rules rules;
+  private final RuleSet rules;
   private final StepHost host;
   private final StepHook hook;
   private final Supplier<Request> options;
@@ -57,7 +58,7 @@ public final class StepLaunch {
   private @Nullable FencedStep fenced;
 
   public StepLaunch(
-      Machine machine, Rules rules, StepHost host, StepHook hook, Supplier<Request> options) {
+      Machine machine, RuleSet rules, StepHost host, StepHook hook, Supplier<Request> options) {
     this.options = options;
     this.machine = machine;
     this.rules = rules;
@@ -97,7 +98,7 @@ public final class StepLaunch {
         fence(fenced);
       }
     } catch (Refusal | NodeFault | KernelException e) {
-      if (job != null ? job.rules().enforce() : mayBeEnforced()) {
+      if (job != null ? job.settings().get(Setting.ENFORCE) : mayBeEnforced()) {
         throw jobsFault(e);
       }
       host.log("Enforce=no: step " + key + " would have been refused: " + e.getMessage());
@@ -158,7 +159,7 @@ public final class StepLaunch {
       if (known.isEmpty() || describes) {
         folder.save(job);
       }
-      if (job.rules().enforce()) {
+      if (job.settings().get(Setting.ENFORCE)) {
         createStep(job, known.isEmpty());
       } else {
         folder.addUnfenced(hook.step().slurmstepdPid(), machine.proc());
@@ -246,11 +247,12 @@ public final class StepLaunch {
     }
     // It started unfenced, and the controller may not yet have confirmed that it may.
     if (folder.hasUnfenced(hook.step().slurmstepdPid(), machine.proc())) {
-      restsOnClaim = folder.state().map(state -> state.rules().enforce()).orElse(true);
+      restsOnClaim =
+          folder.state().map(state -> state.settings().get(Setting.ENFORCE)).orElse(true);
       return;
     }
     job = folder.state().orElseGet(this::admit);
-    if (saved.isPresent() || job.rules().enforce()) {
+    if (saved.isPresent() || job.settings().get(Setting.ENFORCE)) {
       describe(job, saved);
     } else {
       folder.addUnfenced(hook.step().slurmstepdPid(), machine.proc());
@@ -264,7 +266,7 @@ public final class StepLaunch {
     Layout layout =
         saved.isPresent()
             ? saved.get().layout()
-            : new Locator(cgroups, key, slurmstepd, hook.tasks()).locate(job.rules());
+            : new Locator(cgroups, key, slurmstepd, hook.tasks()).locate(job.settings());
     Plan decided = decide(job, Fencer.survey(cgroups, layout, machine.proc().ram()));
     StepState state =
         saved.isPresent()
@@ -290,21 +292,21 @@ public final class StepLaunch {
 
   private Plan decide(JobState job, ExistingLimits existing) {
     Request request = options.get();
-    if (Planner.needsRanks(job.rules(), request)) {
+    if (Planner.needsRanks(job.settings(), request)) {
       ranks.settle();
     }
-    plan = Planner.plan(allocation(job.rules()), job.rules(), request, existing);
+    plan = Planner.plan(allocation(job.settings()), job.settings(), request, existing);
     return plan;
   }
 
-  private Allocation allocation(JobRules jobRules) {
+  private Allocation allocation(JobSettings jobRules) {
     JobCores jobCores = new JobCores(NO_CPUS, NO_CPUS);
     StepCores stepCores = new StepCores(NO_CPUS, NO_CPUS);
     try {
       jobCores = hook.job().cores();
       stepCores = hook.step().cores();
     } catch (NodeFault unmapped) {
-      if (jobRules.constrainCores()) {
+      if (jobRules.get(Setting.CONSTRAIN_CORES)) {
         throw unmapped;
       }
     }

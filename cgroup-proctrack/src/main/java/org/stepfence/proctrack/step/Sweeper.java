@@ -11,8 +11,9 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.stepfence.api.NodeFault;
 import org.stepfence.proctrack.cgroup.Controller;
-import org.stepfence.proctrack.config.JobRules;
-import org.stepfence.proctrack.config.Rules;
+import org.stepfence.proctrack.config.JobSettings;
+import org.stepfence.proctrack.config.RuleSet;
+import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Poll;
 import org.stepfence.proctrack.state.Branch;
@@ -22,7 +23,7 @@ import org.stepfence.proctrack.state.Locks;
 import org.stepfence.proctrack.state.StepState;
 
 /** Ends the processes of jobs that are over, and removes our cgroups and state for them. */
-public record Sweeper(Machine machine, Rules rules) {
+public record Sweeper(Machine machine, RuleSet rules) {
   private static final Duration DEADLINE = Duration.ofSeconds(10);
 
   /** The controller, as far as a sweep needs it. */
@@ -151,11 +152,11 @@ public record Sweeper(Machine machine, Rules rules) {
       }
     }
     Optional<JobState> state = job.state();
-    if (state.isPresent() && !state.get().rules().enforce()) {
+    if (state.isPresent() && !state.get().settings().get(Setting.ENFORCE)) {
       return;
     }
     Optional<OwnTree> tree =
-        ownTree(state.isPresent() ? state.get().rules() : rules.forNode(job.node()), job.node());
+        ownTree(state.isPresent() ? state.get().settings() : rules.forNode(job.node()), job.node());
     if (tree.isPresent()) {
       for (Controller controller : Controller.values()) {
         ownJobs.addAll(tree.get().folders(controller, job.id()));
@@ -166,7 +167,7 @@ public record Sweeper(Machine machine, Rules rules) {
     }
   }
 
-  private Optional<OwnTree> ownTree(JobRules jobRules, String node) {
+  private Optional<OwnTree> ownTree(JobSettings jobRules, String node) {
     try {
       return Optional.of(new OwnTree(machine.cgroups(), jobRules, node));
     } catch (NodeFault noCgroups) {

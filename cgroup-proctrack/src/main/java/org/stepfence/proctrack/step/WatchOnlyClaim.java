@@ -6,7 +6,7 @@ import java.util.concurrent.locks.LockSupport;
 import org.stepfence.api.Job;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.StepHook;
-import org.stepfence.proctrack.config.Rules;
+import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.kernel.Daemons;
 import org.stepfence.spi.StepHost;
 
@@ -17,12 +17,12 @@ import org.stepfence.spi.StepHost;
 public final class WatchOnlyClaim {
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
 
-  private final Rules rules;
+  private final RuleSet rules;
   private final StepHook hook;
   private final StepHost host;
   private volatile boolean stepEnded;
 
-  public WatchOnlyClaim(Rules rules, StepHook hook, StepHost host) {
+  public WatchOnlyClaim(RuleSet rules, StepHook hook, StepHost host) {
     this.rules = rules;
     this.hook = hook;
     this.host = host;

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
-import org.stepfence.proctrack.config.Key;
+import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.state.Branch;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.step.FencedStep;
@@ -38,7 +38,7 @@ final class ProcessLimitNotice {
                 + ": a process or thread could not start: the job has reached the site's limit of "
                 + step.plan().maxProcesses().orElseThrow()
                 + " on this node ("
-                + step.jobState().rules().origin(Key.MAX_PROCESSES)
+                + step.jobState().settings().origin(Setting.MAX_PROCESSES)
                 + "). Run fewer at once, or ask your admins for more.")
         : Optional.empty();
   }

@@ -23,9 +23,9 @@ public final class Lines {
     return lines;
   }
 
-  public static Rules rules(String text) {
+  public static RuleSet rules(String text) {
     try {
-      return Rules.parse(of(text));
+      return RuleSet.parse(of(text));
     } catch (ConfigException e) {
       throw new AssertionError(e);
     }

@@ -15,8 +15,8 @@ import org.stepfence.cli.slurm.SlurmConf;
 import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
-import org.stepfence.proctrack.config.JobRules;
-import org.stepfence.proctrack.config.Key;
+import org.stepfence.proctrack.config.JobSettings;
+import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.step.OwnRoot;
 
 /** Whether the kernel has the controllers that we need, and passes them down to the tree. */
@@ -59,7 +59,7 @@ record CgroupCheck(Cgroups cgroups, NodeRules rules) {
             controller ->
                 switch (controller) {
                   case MEMORY, FREEZER -> true;
-                  case CPUSET -> rules.some(JobRules::constrainCores);
+                  case CPUSET -> rules.some(job -> job.get(Setting.CONSTRAIN_CORES));
                   case PIDS -> rules.maxProcesses().isPresent();
                 })
         .toList();
@@ -107,7 +107,7 @@ record CgroupCheck(Cgroups cgroups, NodeRules rules) {
   }
 
   private List<Finding> ownRoot(Path top) {
-    JobRules forNode = rules.common();
+    JobSettings forNode = rules.common();
     String node = rules.node();
     try {
       OwnRoot.requireUnit(cgroups, forNode, node);
@@ -120,7 +120,7 @@ record CgroupCheck(Cgroups cgroups, NodeRules rules) {
   }
 
   /** A launch turns controllers on from the nearest unit of systemd's, or else from the top. */
-  private List<Finding> delegation(Path top, Path root, JobRules forNode) {
+  private List<Finding> delegation(Path top, Path root, JobSettings forNode) {
     Path owner = root;
     for (; ; owner = Cgroups.parent(owner)) {
       // Only the machine's top cgroup, which has no type, may hold processes and pass controllers
@@ -141,7 +141,7 @@ record CgroupCheck(Cgroups cgroups, NodeRules rules) {
     if (OwnRoot.needsUnit(cgroups) && !owner.toString().matches(".*\\.(service|scope)")) {
       findings.add(
           CGROUPS.warning(
-              forNode.origin(Key.CGROUP_ROOT)
+              forNode.origin(Setting.CGROUP_ROOT)
                   + " is in no delegated unit, so systemd may turn its controllers off; remove it, or choose a cgroup below a unit with Delegate=yes"));
     }
     return findings;

@@ -17,8 +17,8 @@ import org.stepfence.cli.slurm.SiteConfig;
 import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.cli.system.Surroundings;
 import org.stepfence.proctrack.cgroup.Cgroups;
-import org.stepfence.proctrack.config.JobRules;
-import org.stepfence.proctrack.config.Rules;
+import org.stepfence.proctrack.config.RuleSet;
+import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.spi.ConfigException;
 
@@ -60,7 +60,7 @@ public final class Checker {
       findings.add(TREE.skipped("the cgroup checks need slurm.conf and a config without errors"));
       return Checkup.of(findings);
     }
-    Rules rules = config.rules().get();
+    RuleSet rules = config.rules().get();
     findings.addAll(new SettingsCheck(slurm.conf(), rules, service).findings());
     JobHookCheck.of(config.plugins().stream().map(SitePlugin::declared).toList(), slurm.conf())
         .ifPresent(findings::add);
@@ -90,7 +90,7 @@ public final class Checker {
             .toList();
   }
 
-  private List<Finding> onNode(Rules rules, NodeRules onNode, ServiceCheck service) {
+  private List<Finding> onNode(RuleSet rules, NodeRules onNode, ServiceCheck service) {
     List<Finding> findings = new ArrayList<>();
     boolean v2 = true; // The best guess while no cgroups are mounted.
     try {
@@ -105,7 +105,7 @@ public final class Checker {
     findings.addAll(
         new LimitsCheck(slurm, onNode, v2, Hardware.read(here.machine().proc().kernel()))
             .findings());
-    return onNode.some(JobRules::enforce)
+    return onNode.some(job -> job.get(Setting.ENFORCE))
         ? findings
         : findings.stream().map(Finding::onceEnforced).toList();
   }

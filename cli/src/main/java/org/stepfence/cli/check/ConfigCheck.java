@@ -19,7 +19,7 @@ import org.stepfence.bridge.loading.SitePlugin;
 import org.stepfence.cli.slurm.SiteConfig;
 import org.stepfence.cli.slurm.SlurmConf;
 import org.stepfence.cli.system.Accounts;
-import org.stepfence.proctrack.config.Rules;
+import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.Selector;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.Text;
@@ -27,7 +27,7 @@ import org.stepfence.spi.Text;
 /** Loads the config as a step would, and looks up the names that its selectors give. */
 record ConfigCheck(SiteConfig config, Accounts accounts, SlurmConf slurm) {
   /** The rules are present if they can be read, even where a plugin cannot. */
-  record Result(List<Finding> findings, Optional<Rules> rules, List<SitePlugin> plugins) {}
+  record Result(List<Finding> findings, Optional<RuleSet> rules, List<SitePlugin> plugins) {}
 
   Result installed() {
     return check(Trust.ROOT, Optional.empty());
@@ -63,12 +63,12 @@ record ConfigCheck(SiteConfig config, Accounts accounts, SlurmConf slurm) {
     if (findings.stream().noneMatch(finding -> finding.severity() == Finding.Severity.ERROR)) {
       findings.add(0, CONFIG.ok(summary(plugins)));
     }
-    Optional<Rules> rules = rules();
+    Optional<RuleSet> rules = rules();
     rules.ifPresent(present -> findings.addAll(unknownNames(present)));
     return new Result(findings, rules, plugins);
   }
 
-  private Optional<Rules> rules() {
+  private Optional<RuleSet> rules() {
     try {
       return Optional.of(config.rules(Trust.ANYONE));
     } catch (ConfigException reportedAlready) {
@@ -86,16 +86,16 @@ record ConfigCheck(SiteConfig config, Accounts accounts, SlurmConf slurm) {
                 + plugins.stream().map(SitePlugin::name).collect(Collectors.joining(", ")));
   }
 
-  private List<Finding> unknownNames(Rules rules) {
+  private List<Finding> unknownNames(RuleSet rules) {
     List<Finding> findings = new ArrayList<>();
     String harmless = "; correct it, unless it is meant for other nodes";
-    for (Rules.Mention user :
+    for (RuleSet.Mention user :
         unknown(rules, Selector.USER, name -> accounts.uid(name).isPresent())) {
       findings.add(
           CONFIG.warning(
               user.origin() + ": this machine has no user " + Text.quoted(user.name()) + harmless));
     }
-    for (Rules.Mention group :
+    for (RuleSet.Mention group :
         unknown(rules, Selector.GROUP, name -> accounts.gid(name).isPresent())) {
       findings.add(
           CONFIG.warning(
@@ -105,7 +105,7 @@ record ConfigCheck(SiteConfig config, Accounts accounts, SlurmConf slurm) {
                   + harmless));
     }
     List<String> partitions = slurm.partitions();
-    for (Rules.Mention partition :
+    for (RuleSet.Mention partition :
         unknown(
             rules, Selector.PARTITION, name -> partitions.isEmpty() || partitions.contains(name))) {
       findings.add(
@@ -121,8 +121,8 @@ record ConfigCheck(SiteConfig config, Accounts accounts, SlurmConf slurm) {
   }
 
   /** Each name once, at its strongest line, since a look-up may go to a directory server. */
-  private static List<Rules.Mention> unknown(
-      Rules rules, Selector selector, Predicate<String> known) {
+  private static List<RuleSet.Mention> unknown(
+      RuleSet rules, Selector selector, Predicate<String> known) {
     Set<String> seen = new HashSet<>();
     return rules.mentions(selector).stream()
         .filter(mention -> seen.add(mention.name()) && !known.test(mention.name()))

@@ -11,9 +11,9 @@ import org.stepfence.cli.output.Words;
 import org.stepfence.cli.slurm.NodeRules;
 import org.stepfence.cli.slurm.Placement;
 import org.stepfence.cli.slurm.SlurmFiles;
-import org.stepfence.proctrack.config.JobRules;
-import org.stepfence.proctrack.config.Key;
-import org.stepfence.proctrack.config.Ruling;
+import org.stepfence.proctrack.config.Assignment;
+import org.stepfence.proctrack.config.JobSettings;
+import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.config.TaskMemory;
 
 /** The limits that jobs get from us and not from Slurm, so that none comes as a surprise. */
@@ -32,7 +32,7 @@ record LimitsCheck(SlurmFiles slurm, NodeRules rules, boolean v2, Optional<Hardw
                   + ONLY_OFF));
     }
     findings.addAll(swap(!placement.holdsMemory(v2)));
-    if (!placement.constrainsCores() && rules.some(JobRules::constrainCores)) {
+    if (!placement.constrainsCores() && rules.some(job -> job.get(Setting.CONSTRAIN_CORES))) {
       findings.add(
           LIMITS.note(
               "jobs are confined to their allocated cores, which Slurm does only with task/cgroup and ConstrainCores=yes; to let them use other cores, set ConstrainCores=no in plugin.conf"));
@@ -53,7 +53,7 @@ record LimitsCheck(SlurmFiles slurm, NodeRules rules, boolean v2, Optional<Hardw
 
   private List<Finding> swap(boolean ownTree) {
     List<Finding> findings = new ArrayList<>();
-    if (ownTree && rules.some(job -> !job.rulings().containsKey(Key.SWAP_CAP))) {
+    if (ownTree && rules.some(job -> !job.isSet(Setting.SWAP_CAP))) {
       findings.add(
           LIMITS.note(
               "jobs may use no swap, since SwapCap is 0 by default in our own tree; to let them swap, set SwapCap=none"));
@@ -63,7 +63,7 @@ record LimitsCheck(SlurmFiles slurm, NodeRules rules, boolean v2, Optional<Hardw
             && slurm.cgroupConf().isYes("ConstrainSwapSpace")
             && slurm.cgroupConf().value("AllowedSwapSpace").orElse("0").matches("[0.]+");
     if (!slurmAllowsNone) {
-      set(Key.SWAP_CAP, job -> job.swapCap(ownTree).isPresent(), "the swap of a job")
+      set(Setting.SWAP_CAP, job -> job.get(Setting.SWAP_CAP).isPresent(), "the swap of a job")
           .ifPresent(findings::add);
     }
     return findings;
@@ -71,35 +71,35 @@ record LimitsCheck(SlurmFiles slurm, NodeRules rules, boolean v2, Optional<Hardw
 
   private List<Finding> caps() {
     return List.of(
-            size(Key.JOB_MEMORY_CAP_PER_NODE, "a job's memory on this node"),
-            size(Key.JOB_MEMORY_CAP_PER_CPU, "a job's memory for each of its CPUs"),
-            size(Key.JOB_MEMORY_CAP_TOTAL, "a job's memory on all of its nodes"),
-            size(Key.DEFAULT_MEMORY_PER_CPU, "a job to which Slurm allocates no memory"),
-            size(Key.USER_MEMORY_QUOTA, "the memory of all of a user's jobs on this node"),
+            size(Setting.JOB_MEMORY_CAP_PER_NODE, "a job's memory on this node"),
+            size(Setting.JOB_MEMORY_CAP_PER_CPU, "a job's memory for each of its CPUs"),
+            size(Setting.JOB_MEMORY_CAP_TOTAL, "a job's memory on all of its nodes"),
+            size(Setting.DEFAULT_MEMORY_PER_CPU, "a job to which Slurm allocates no memory"),
+            size(Setting.USER_MEMORY_QUOTA, "the memory of all of a user's jobs on this node"),
             set(
-                Key.ALL_JOBS_MEMORY_CAP,
-                job -> job.allJobsCap(Size.ZERO).isPresent(),
+                Setting.ALL_JOBS_MEMORY_CAP,
+                job -> job.get(Setting.ALL_JOBS_MEMORY_CAP).isPresent(),
                 "the memory of all jobs on this node together"),
             set(
-                Key.DEFAULT_TASK_MEMORY,
-                job -> job.defaultTaskMemory() != TaskMemory.Word.NONE,
+                Setting.DEFAULT_TASK_MEMORY,
+                job -> job.get(Setting.DEFAULT_TASK_MEMORY) != TaskMemory.Word.NONE,
                 "each task's memory, unless its user gives --fence-task-mem"),
             set(
-                Key.MAX_PROCESSES,
-                job -> job.maxProcesses().isPresent(),
+                Setting.MAX_PROCESSES,
+                job -> job.get(Setting.MAX_PROCESSES).isPresent(),
                 "a job's processes and threads"))
         .stream()
         .flatMap(Optional::stream)
         .toList();
   }
 
-  private Optional<Finding> size(Key key, String what) {
-    return set(key, job -> job.size(key).isPresent(), what);
+  private Optional<Finding> size(Setting<Optional<Size>> key, String what) {
+    return set(key, job -> job.get(key).isPresent(), what);
   }
 
   /** One note for a key, however many lines set it. */
-  private Optional<Finding> set(Key key, Predicate<JobRules> limits, String what) {
-    List<Ruling> lines = rules.rulings(key, limits);
+  private Optional<Finding> set(Setting<?> key, Predicate<JobSettings> limits, String what) {
+    List<Assignment<?>> lines = rules.assignments(key, limits);
     if (lines.isEmpty()) {
       return Optional.empty();
     }

@@ -7,12 +7,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.stepfence.cli.slurm.SlurmConf;
-import org.stepfence.proctrack.config.Key;
-import org.stepfence.proctrack.config.Rules;
+import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.Selector;
+import org.stepfence.proctrack.config.Setting;
 
 /** Settings of slurm.conf that defeat a rule or a host, in any tree. */
-record SettingsCheck(SlurmConf slurm, Rules rules, ServiceCheck service) {
+record SettingsCheck(SlurmConf slurm, RuleSet rules, ServiceCheck service) {
   List<Finding> findings() {
     List<Finding> findings = new ArrayList<>();
     memory().ifPresent(findings::add);
@@ -54,22 +54,22 @@ record SettingsCheck(SlurmConf slurm, Rules rules, ServiceCheck service) {
       return Optional.empty(); // The default depends on the release.
     }
     if (slurm.mentions("SelectTypeParameters", "_Memory")) {
-      return rules.uses(Key.DEFAULT_MEMORY_PER_CPU).stream()
+      return rules.uses(Setting.DEFAULT_MEMORY_PER_CPU).stream()
           .findFirst()
           .map(
-              ruling ->
+              line ->
                   SLURM.warning(
-                      ruling
+                      line
                           + " is for jobs to which Slurm allocates no memory, but it schedules memory here; use JobMemoryCapPerCPU, or Slurm's DefMemPerCPU"));
     }
     boolean limited =
         Stream.of(
-                Key.DEFAULT_MEMORY_PER_CPU,
-                Key.JOB_MEMORY_CAP_PER_CPU,
-                Key.JOB_MEMORY_CAP_PER_NODE,
-                Key.JOB_MEMORY_CAP_TOTAL,
-                Key.USER_MEMORY_QUOTA,
-                Key.ALL_JOBS_MEMORY_CAP)
+                Setting.DEFAULT_MEMORY_PER_CPU,
+                Setting.JOB_MEMORY_CAP_PER_CPU,
+                Setting.JOB_MEMORY_CAP_PER_NODE,
+                Setting.JOB_MEMORY_CAP_TOTAL,
+                Setting.USER_MEMORY_QUOTA,
+                Setting.ALL_JOBS_MEMORY_CAP)
             .anyMatch(key -> !rules.uses(key).isEmpty());
     return limited
         ? Optional.empty()

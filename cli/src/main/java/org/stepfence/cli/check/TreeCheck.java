@@ -8,35 +8,36 @@ import java.util.Optional;
 import org.stepfence.cli.slurm.NodeRules;
 import org.stepfence.cli.slurm.Placement;
 import org.stepfence.cli.slurm.SlurmConf;
-import org.stepfence.proctrack.config.JobRules;
-import org.stepfence.proctrack.config.Key;
-import org.stepfence.proctrack.config.Rules;
-import org.stepfence.proctrack.config.Ruling;
+import org.stepfence.proctrack.config.Assignment;
+import org.stepfence.proctrack.config.JobSettings;
+import org.stepfence.proctrack.config.RuleSet;
+import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.config.TreeChoice;
 
 /** Which tree jobs will be in, going by Slurm's settings, and what cannot work there. */
-record TreeCheck(SlurmConf slurm, Placement placement, boolean v2, Rules rules, NodeRules onNode) {
+record TreeCheck(
+    SlurmConf slurm, Placement placement, boolean v2, RuleSet rules, NodeRules onNode) {
   List<Finding> findings(ServiceCheck service) {
-    JobRules forNode = onNode.common();
-    if (forNode.tree() == TreeChoice.OWN && placement.holdsMemory(v2)) {
+    JobSettings forNode = onNode.common();
+    if (forNode.get(Setting.TREE) == TreeChoice.OWN && placement.holdsMemory(v2)) {
       return List.of(
           TREE.error(
-              forNode.origin(Key.TREE)
+              forNode.origin(Setting.TREE)
                   + " would take tasks out of Slurm's cgroups; set Tree=auto, or turn Slurm's cgroup plugins off"));
     }
     // Only on v1 can Slurm hold the cpuset alone, and we leave it there if we write none.
-    if (forNode.tree() == TreeChoice.OWN
+    if (forNode.get(Setting.TREE) == TreeChoice.OWN
         && placement.constrainsCores()
-        && onNode.some(JobRules::constrainCores)) {
+        && onNode.some(job -> job.get(Setting.CONSTRAIN_CORES))) {
       return List.of(
           TREE.error(
-              forNode.origin(Key.TREE)
+              forNode.origin(Setting.TREE)
                   + " would take tasks out of Slurm's cpusets; set Tree=auto, or leave the cores to Slurm with ConstrainCores=no in plugin.conf"));
     }
-    if (forNode.tree() == TreeChoice.SLURM && !placement.holdsMemory(v2)) {
+    if (forNode.get(Setting.TREE) == TreeChoice.SLURM && !placement.holdsMemory(v2)) {
       return List.of(
           TREE.error(
-              forNode.origin(Key.TREE)
+              forNode.origin(Setting.TREE)
                   + ", but Slurm puts steps in no memory cgroup; set Tree=auto, or turn on task/cgroup with ConstrainRAMSpace=yes"));
     }
     return placement.holdsMemory(v2) ? inSlurmsTree(service) : inOwnTree();
@@ -58,7 +59,7 @@ record TreeCheck(SlurmConf slurm, Placement placement, boolean v2, Rules rules, 
     List<Finding> findings =
         new ArrayList<>(List.of(TREE.ok("Slurm's, which we tighten and watch")));
     if (v2 && service.stepsHaveOwnJvm()) {
-      first(Key.USER_MEMORY_QUOTA)
+      first(Setting.USER_MEMORY_QUOTA)
           .ifPresent(
               quota ->
                   findings.add(
@@ -72,14 +73,14 @@ record TreeCheck(SlurmConf slurm, Placement placement, boolean v2, Rules rules, 
           "with proctrack/cgroup alone, the tasks of a step share one cgroup, so steps of several tasks are refused under ";
       String fix = "; turn on task/cgroup with ConstrainRAMSpace=yes";
       findings.add(
-          first(Key.DEFAULT_TASK_MEMORY)
+          first(Setting.DEFAULT_TASK_MEMORY)
               .map(limit -> TREE.error(cause + limit + fix))
               .orElse(TREE.warning(cause + "--fence-task-mem" + fix)));
     }
     return findings;
   }
 
-  private Optional<Ruling> first(Key key) {
+  private <T> Optional<Assignment<T>> first(Setting<T> key) {
     return rules.uses(key).stream().findFirst();
   }
 }

@@ -9,10 +9,11 @@ import org.stepfence.api.IdSet;
 import org.stepfence.api.JobCores;
 import org.stepfence.api.StepCores;
 import org.stepfence.api.StepId;
-import org.stepfence.proctrack.config.JobRules;
+import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.OomPolicy;
-import org.stepfence.proctrack.config.Rules;
+import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.Selector;
+import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.plan.Allocation;
 import org.stepfence.proctrack.plan.ExistingLimits;
 import org.stepfence.proctrack.plan.Notices;
@@ -23,8 +24,8 @@ import org.stepfence.proctrack.plan.Planner;
 public final class DescribedJob {
   private DescribedJob() {}
 
-  public static Explanation.Job explain(Description job, Rules config) {
-    JobRules rules = config.forJob(job);
+  public static Explanation.Job explain(Description job, RuleSet config) {
+    JobSettings rules = config.forJob(job);
     List<Integer> ranks = IntStream.range(0, job.tasks()).boxed().toList();
     IdSet anyCpus = IdSet.parse("");
     Plan plan =
@@ -51,14 +52,14 @@ public final class DescribedJob {
         job.nodeName(),
         job.identity().uid().orElse(null),
         job.userName().orElse(null),
-        rules.enforce(),
+        rules.get(Setting.ENFORCE),
         levels,
         Explanation.Rule.allOf(rules),
         notes(job, config, plan),
         Notices.unmetMinimum(plan).orElse(null));
   }
 
-  private static List<String> notes(Description job, Rules config, Plan plan) {
+  private static List<String> notes(Description job, RuleSet config, Plan plan) {
     List<String> notes = new ArrayList<>();
     Notices.capped(job.jobMemory(), plan, job.nodeName()).ifPresent(notes::add);
     if (plan.onOom() != OomPolicy.PROCESS || job.request().onOom().isPresent()) {
@@ -83,7 +84,7 @@ public final class DescribedJob {
     return notes;
   }
 
-  private static Optional<String> unsaid(Rules config, Selector selector, boolean missing) {
+  private static Optional<String> unsaid(RuleSet config, Selector selector, boolean missing) {
     return missing && !config.mentions(selector).isEmpty()
         ? Optional.of(
             "without --"

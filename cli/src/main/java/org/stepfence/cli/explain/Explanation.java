@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import org.stepfence.proctrack.config.JobRules;
+import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.report.LimitRecord;
 
@@ -67,9 +67,9 @@ public record Explanation(List<Job> jobs) {
 
   /** A key that the config sets for the job. */
   public record Rule(String key, String value, String origin) {
-    static List<Rule> allOf(JobRules rules) {
-      return rules.rulings().values().stream()
-          .map(ruling -> new Rule(ruling.key().toString(), ruling.value(), ruling.origin()))
+    static List<Rule> allOf(JobSettings rules) {
+      return rules.assignments().values().stream()
+          .map(line -> new Rule(line.key().toString(), line.text(), line.origin()))
           .toList();
     }
   }

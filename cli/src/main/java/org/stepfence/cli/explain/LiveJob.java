@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Optional;
 import org.stepfence.cli.system.Accounts;
 import org.stepfence.cli.system.Target;
+import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.state.JobState;
 import org.stepfence.proctrack.state.StepState;
@@ -23,7 +24,7 @@ public final class LiveJob {
         continue;
       }
       long uid = job.isPresent() ? job.get().uid() : steps.get(0).key().uid();
-      boolean enforced = job.isEmpty() || job.get().rules().enforce();
+      boolean enforced = job.isEmpty() || job.get().settings().get(Setting.ENFORCE);
       List<String> notes = new ArrayList<>();
       if (steps.isEmpty()) {
         notes.add(
@@ -42,7 +43,7 @@ public final class LiveJob {
               accounts.userName(uid).orElse(null),
               enforced,
               levels(steps),
-              job.map(state -> Explanation.Rule.allOf(state.rules())).orElse(List.of()),
+              job.map(state -> Explanation.Rule.allOf(state.settings())).orElse(List.of()),
               notes,
               null));
     }

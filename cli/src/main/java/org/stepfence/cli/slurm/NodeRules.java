@@ -5,12 +5,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.stepfence.proctrack.config.Assignment;
 import org.stepfence.proctrack.config.HostList;
-import org.stepfence.proctrack.config.JobRules;
-import org.stepfence.proctrack.config.Key;
-import org.stepfence.proctrack.config.Rules;
-import org.stepfence.proctrack.config.Ruling;
+import org.stepfence.proctrack.config.JobSettings;
+import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.Selector;
+import org.stepfence.proctrack.config.Setting;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
 
@@ -19,20 +19,20 @@ import org.stepfence.spi.ConfigLine;
  *
  * @param cases the rules of a job that no line picks out, then those of a job for each such line
  */
-public record NodeRules(String node, List<JobRules> cases) {
-  /** The lines must be valid, as {@link Rules#parse} has found them. */
+public record NodeRules(String node, List<JobSettings> cases) {
+  /** The lines must be valid, as {@link RuleSet#parse} has found them. */
   static NodeRules of(List<ConfigLine> lines, String node) throws ConfigException {
     List<ConfigLine> here = lines.stream().filter(line -> reaches(line, node)).toList();
     List<ConfigLine> common = new ArrayList<>(here);
     common.removeIf(NodeRules::picksJobs);
-    List<JobRules> cases = new ArrayList<>(List.of(Rules.parse(common).forNode(node)));
+    List<JobSettings> cases = new ArrayList<>(List.of(RuleSet.parse(common).forNode(node)));
     int place = 0;
     for (ConfigLine line : here) {
       if (picksJobs(line)) {
         // In its own place, since a later line for the whole node overrides it.
         List<ConfigLine> matched = new ArrayList<>(common);
         matched.add(place, forAllJobs(line, node));
-        cases.add(Rules.parse(matched).forNode(node));
+        cases.add(RuleSet.parse(matched).forNode(node));
       } else {
         place++;
       }
@@ -69,27 +69,28 @@ public record NodeRules(String node, List<JobRules> cases) {
   }
 
   /** What holds for a job that no line picks out. */
-  public JobRules common() {
+  public JobSettings common() {
     return cases.get(0);
   }
 
   /** Whether some job can have rules like these. Ask about one key at a time. */
-  public boolean some(Predicate<JobRules> test) {
+  public boolean some(Predicate<JobSettings> test) {
     return cases.stream().anyMatch(test);
   }
 
   /** The lines that give this key to jobs whose rules are like these. */
-  public List<Ruling> rulings(Key key, Predicate<JobRules> test) {
+  public List<Assignment<?>> assignments(Setting<?> key, Predicate<JobSettings> test) {
     return cases.stream()
         .filter(test)
-        .flatMap(rules -> Stream.ofNullable(rules.rulings().get(key)))
+        .<Assignment<?>>flatMap(rules -> Stream.ofNullable(rules.assignments().get(key)))
         .distinct()
         .toList();
   }
 
   /** A line that limits some job's processes. */
-  public Optional<Ruling> maxProcesses() {
-    return rulings(Key.MAX_PROCESSES, rules -> rules.maxProcesses().isPresent()).stream()
+  public Optional<Assignment<?>> maxProcesses() {
+    return assignments(Setting.MAX_PROCESSES, rules -> rules.get(Setting.MAX_PROCESSES).isPresent())
+        .stream()
         .findFirst();
   }
 }

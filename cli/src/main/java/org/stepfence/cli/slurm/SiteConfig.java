@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Optional;
 import org.stepfence.bridge.config.ConfigSource;
 import org.stepfence.bridge.config.Trust;
-import org.stepfence.proctrack.config.Rules;
+import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
 
@@ -19,14 +19,14 @@ public record SiteConfig(ConfigSource source) {
   }
 
   /** The built-in plugin's rules. No site plugin is loaded for them. */
-  public Rules rules(Trust trust) throws ConfigException {
-    return Rules.parse(lines(trust));
+  public RuleSet rules(Trust trust) throws ConfigException {
+    return RuleSet.parse(lines(trust));
   }
 
   /** The same rules, as far as they can reach one node's jobs. */
   public NodeRules rulesOn(String node, Trust trust) throws ConfigException {
     List<ConfigLine> lines = lines(trust);
-    Rules.parse(lines);
+    RuleSet.parse(lines);
     return NodeRules.of(lines, node);
   }
 

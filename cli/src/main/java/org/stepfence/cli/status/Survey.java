@@ -16,6 +16,7 @@ import org.stepfence.api.Size;
 import org.stepfence.cli.system.Accounts;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.MemoryUse;
+import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.state.Branch;
 import org.stepfence.proctrack.state.JobFolder;
@@ -60,7 +61,11 @@ public record Survey(Machine machine, Accounts accounts) {
       return Optional.empty();
     }
     return steps.isEmpty()
-        ? folder.state().map(job -> new Saved(folder.id(), job.uid(), job.rules().enforce(), steps))
+        ? folder
+            .state()
+            .map(
+                job ->
+                    new Saved(folder.id(), job.uid(), job.settings().get(Setting.ENFORCE), steps))
         : Optional.of(new Saved(folder.id(), steps.get(0).key().uid(), true, steps));
   }
 

@@ -28,7 +28,7 @@ import org.stepfence.proctrack.plan.Request;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
 
-class RulesTest {
+class RuleSetTest {
   private int controllerCalls;
 
   private final Subject alice =
@@ -66,7 +66,10 @@ class RulesTest {
       };
 
   private Optional<Long> cap(String config) {
-    return Lines.rules(config).forJob(alice).size(Key.JOB_MEMORY_CAP_PER_NODE).map(Size::mebibytes);
+    return Lines.rules(config)
+        .forJob(alice)
+        .get(Setting.JOB_MEMORY_CAP_PER_NODE)
+        .map(Size::mebibytes);
   }
 
   @ParameterizedTest
@@ -108,7 +111,7 @@ class RulesTest {
     cap("Partition=grid JobMemoryCapPerNode=1\nUser=alice JobMemoryCapPerNode=2");
     assertThat(controllerCalls).isZero();
     assertThat(Lines.rules("JobMemoryCapPerCPU=1G").forJob(alice).cpus())
-        .contains(new JobRules.Cpus(2, 6));
+        .contains(new JobSettings.Cpus(2, 6));
   }
 
   @ParameterizedTest
@@ -138,9 +141,13 @@ class RulesTest {
       CgroupRoot=/a/../b | cannot name a cgroup
       CgroupRoot=/sys/fs/cgroup | name one below it
       Enforce=maybe | neither yes nor no
+      RequestedMemoryFactor=0.5 | such as 1.5
+      RequestedMemoryFactor=150% | such as 1.5
+      Leftovers=delete | not one of report, remove
+      Partition=grid Leftovers=remove | select it only by Node, User, Group
       """)
   void aMistakeIsNamedWithItsLineAndFix(String line, String fix) {
-    assertThatThrownBy(() -> Rules.parse(Lines.of("Enforce=yes\n" + line)))
+    assertThatThrownBy(() -> RuleSet.parse(Lines.of("Enforce=yes\n" + line)))
         .hasMessageStartingWith("plugin.conf:2: ")
         .hasMessageContaining(fix);
   }
@@ -153,7 +160,7 @@ class RulesTest {
             "1", "0", "9999999", ".", ",", "%", "G", "iB", "none", "share", "[", "]", "-", "/",
             "%n", " ", "yes", "own", "\u001b", "٣");
     List<Object> keys =
-        Stream.of(Key.values(), Selector.values()).<Object>flatMap(Stream::of).toList();
+        Stream.of(Setting.all().toArray(), Selector.values()).<Object>flatMap(Stream::of).toList();
     int accepted = 0;
     for (int i = 0; i < Integer.getInteger("fuzz.rounds", 20_000); i++) {
       String value =
@@ -163,8 +170,8 @@ class RulesTest {
               .collect(Collectors.joining());
       var setting = new ConfigLine.Setting(keys.get(random.nextInt(keys.size())).toString(), value);
       try {
-        JobRules rules =
-            Rules.parse(
+        JobSettings rules =
+            RuleSet.parse(
                     List.of(
                         new ConfigLine(
                             "f:1", List.of(setting, new ConfigLine.Setting("Tree", "auto")))))
@@ -219,8 +226,8 @@ class RulesTest {
   @ParameterizedTest
   @ValueSource(strings = {"site/%n", "/site/%n/", "/sys/fs/cgroup/site//%n"})
   void theRootLiesBelowTheMount(String root) {
-    assertThat(Lines.rules("CgroupRoot=" + root).forNode("n1").cgroupRoot("n1"))
-        .contains("site/n1");
+    assertThat(Lines.rules("CgroupRoot=" + root).forNode("n1").get(Setting.CGROUP_ROOT))
+        .contains("site/%n");
   }
 
   @Test

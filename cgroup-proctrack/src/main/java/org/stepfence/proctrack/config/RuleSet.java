@@ -2,26 +2,26 @@ package org.stepfence.proctrack.config;
 
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.EnumMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
 
 /** A whole config. Lines that select override plain ones, and later lines override earlier ones. */
-public final class Rules {
+public final class RuleSet {
   /** A name in a selector's list. */
   public record Mention(String name, String origin) {}
 
   private final List<Rule> strongestFirst;
 
-  private Rules(List<Rule> strongestFirst) {
+  private RuleSet(List<Rule> strongestFirst) {
     this.strongestFirst = strongestFirst;
   }
 
-  public static Rules parse(List<ConfigLine> lines) throws ConfigException {
+  public static RuleSet parse(List<ConfigLine> lines) throws ConfigException {
     List<String> problems = new ArrayList<>();
     List<Rule> rules = new ArrayList<>();
     List<Rule> selecting = new ArrayList<>();
@@ -34,64 +34,64 @@ public final class Rules {
     }
     rules.addAll(selecting);
     Collections.reverse(rules);
-    return new Rules(rules);
+    return new RuleSet(rules);
   }
 
-  /** The rules of one job. The controller is asked only if the answer can depend on it. */
-  public JobRules forJob(Subject job) {
-    Map<Key, Ruling> rulings = new EnumMap<>(Key.class);
+  /** The settings of one job. The controller is asked only if the answer can depend on it. */
+  public JobSettings forJob(Subject job) {
+    SortedMap<Setting<?>, Assignment<?>> assignments = new TreeMap<>();
     for (Rule rule : strongestFirst) {
-      if (!rulings.keySet().containsAll(rule.rulings().keySet()) && rule.selects(job)) {
-        adopt(rule, rulings);
+      if (!assignments.keySet().containsAll(rule.assignments().keySet()) && rule.selects(job)) {
+        adopt(rule, assignments);
       }
     }
-    return JobRules.of(rulings, job);
+    return JobSettings.of(assignments, job);
   }
 
   /** The job's {@code Enforce}, which needs only the facts that those lines select by. */
   public boolean enforces(Subject job) {
     for (Rule rule : strongestFirst) {
-      Ruling enforce = rule.rulings().get(Key.ENFORCE);
+      Assignment<Boolean> enforce = Setting.ENFORCE.in(rule.assignments());
       if (enforce != null && rule.selects(job)) {
-        return Values.yesOrNo(enforce.value());
+        return enforce.value();
       }
     }
     return true;
   }
 
   /** What holds for a job on this node that no other selector matches. */
-  public JobRules forNode(String node) {
-    Map<Key, Ruling> rulings = new EnumMap<>(Key.class);
+  public JobSettings forNode(String node) {
+    SortedMap<Setting<?>, Assignment<?>> assignments = new TreeMap<>();
     for (Rule rule : strongestFirst) {
       if (rule.selectsAllOn(node)) {
-        adopt(rule, rulings);
+        adopt(rule, assignments);
       }
     }
-    return new JobRules(rulings, Optional.empty());
+    return new JobSettings(assignments, Optional.empty());
   }
 
-  private static void adopt(Rule rule, Map<Key, Ruling> rulings) {
-    for (Ruling ruling : rule.rulings().values()) {
-      rulings.putIfAbsent(ruling.key(), ruling);
+  private static void adopt(Rule rule, SortedMap<Setting<?>, Assignment<?>> assignments) {
+    for (Assignment<?> assignment : rule.assignments().values()) {
+      assignments.putIfAbsent(assignment.key(), assignment);
     }
   }
 
   /** Whether some job on this node may have {@code Enforce=yes}. */
   public boolean mayEnforceOn(String node) {
     for (Rule rule : strongestFirst) {
-      Ruling enforce = rule.rulings().get(Key.ENFORCE);
-      if (enforce != null && (Values.yesOrNo(enforce.value()) || rule.selectsAllOn(node))) {
-        return Values.yesOrNo(enforce.value());
+      Assignment<Boolean> enforce = Setting.ENFORCE.in(rule.assignments());
+      if (enforce != null && (enforce.value() || rule.selectsAllOn(node))) {
+        return enforce.value();
       }
     }
     return true;
   }
 
   /** Every line's value for a key, other than {@code none}, the strongest first. */
-  public List<Ruling> uses(Key key) {
+  public <T> List<Assignment<T>> uses(Setting<T> key) {
     return strongestFirst.stream()
-        .flatMap(rule -> Stream.ofNullable(rule.rulings().get(key)))
-        .filter(ruling -> !Values.isNone(ruling.value()))
+        .flatMap(rule -> Stream.ofNullable(key.in(rule.assignments())))
+        .filter(assignment -> !Values.isNone(assignment.text()))
         .toList();
   }
 
