@@ -56,7 +56,7 @@ final class FakeNode {
   }
 
   Optional<Long> limit(Path cgroup) {
-    return machine.cgroups().memoryLimit(cgroup).map(Size::mebibytes);
+    return machine.cgroups().memory().limit(cgroup).map(Size::mebibytes);
   }
 
   /** What is left of jobs, in the kernel and in our state. */

@@ -212,7 +212,7 @@ class KillsTest {
     FakeNode node = Ways.SLURM_V2.node(folder, "");
     FakeStep step = node.step(1, 400, 0, 200).fork();
     Path user = node.kernel.cgroupOf(step.pid(0), "").getParent();
-    node.machine.cgroups().killTogether(user);
+    node.machine.cgroups().memory().killTogether(user);
     step.launch();
     synchronized (node.kernel) {
       node.oomKill(step.pid(1), user, true);

@@ -41,7 +41,8 @@ class LimitsTest {
     assertThat(node.limit(first.fence.stepCgroup())).contains(1200L);
     assertThat(node.limit(second.fence.stepCgroup())).contains(200L);
     assertThat(node.limit(second.taskCgroup(1))).contains(200L);
-    assertThat(node.machine.cgroups().swapLimit(second.fence.stepCgroup())).contains(Size.ZERO);
+    assertThat(node.machine.cgroups().memory().swapLimit(second.fence.stepCgroup()))
+        .contains(Size.ZERO);
     assertThat(second.environment)
         .isEqualTo(
             Map.of(
@@ -161,7 +162,7 @@ class LimitsTest {
     FakeNode node = Ways.SLURM_V2.node(folder, "AllJobsMemoryCap=900");
     FakeStep step = node.step(1, 100, 0, 100).fork();
     Path scope = FakeKernel.MOUNT.resolve("other.slice/slurmstepd.scope");
-    node.machine.cgroups().setMemoryLimit(scope, Optional.of(Size.ofMebibytes(800)));
+    node.machine.cgroups().memory().setLimit(scope, Optional.of(Size.ofMebibytes(800)));
     step.launch();
     assertThat(node.limit(scope)).contains(800L);
   }
@@ -241,7 +242,10 @@ class LimitsTest {
   void swapCapNeverExceedsSlurms(Ways way) {
     FakeNode node = way.node(folder, "SwapCap=64");
     assertThat(
-            node.machine.cgroups().swapLimit(node.step(1, 100, 0, 100).start().fence.stepCgroup()))
+            node.machine
+                .cgroups()
+                .memory()
+                .swapLimit(node.step(1, 100, 0, 100).start().fence.stepCgroup()))
         .contains(Size.ofMebibytes(node.slurmsTree ? 0 : 64));
   }
 
@@ -342,6 +346,7 @@ class LimitsTest {
     assertThat(
             node.machine
                 .cgroups()
+                .cpuset()
                 .cpus(node.kernel.cgroupOf(whole.pid(0), "cpuset").getParent().getParent()))
         .contains(IdSet.parse("0-7"));
   }

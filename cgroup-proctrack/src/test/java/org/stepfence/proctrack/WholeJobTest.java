@@ -105,7 +105,8 @@ class WholeJobTest {
     assertThat(Poll.until(LONG_ENOUGH, () -> !script.slurm.calls.isEmpty())).isTrue();
 
     assertThat(script.node.kernel.isAlive(script.pid(0))).isTrue();
-    assertThat(script.node.machine.cgroups().killsTogether(script.taskCgroup(0))).isFalse();
+    assertThat(script.node.machine.cgroups().memory().killsTogether(script.taskCgroup(0)))
+        .isFalse();
     kill(script);
     script.end();
     assertThat(script.slurm.calls).containsExactly("end job 1");

@@ -25,10 +25,10 @@ class SignalCommandTest {
     assertThat(machine.run("signal", "7", "sigstop").out())
         .isEqualTo(
             "node1: step 7.0: sent STOP to 2 processes; the step is frozen until it gets CONT\n");
-    assertThat(machine.machine().cgroups().isFrozen(step)).isTrue();
+    assertThat(machine.machine().cgroups().freezer().isFrozen(step)).isTrue();
     assertThat(machine.run("signal", "7.0", "CONT", "--json").at("steps/0/frozen").getAsBoolean())
         .isFalse();
-    assertThat(machine.machine().cgroups().isFrozen(step)).isFalse();
+    assertThat(machine.machine().cgroups().freezer().isFrozen(step)).isFalse();
   }
 
   @ParameterizedTest
@@ -58,7 +58,7 @@ class SignalCommandTest {
     Steps.Started step = steps.start(Fixture.ALICE, 7, "0", 200);
 
     machine.run("signal", "7", "STOP");
-    assertThat(machine.machine().cgroups().isFrozen(extern.memory().step())).isFalse();
+    assertThat(machine.machine().cgroups().freezer().isFrozen(extern.memory().step())).isFalse();
     assertThat(machine.run("signal", "7", "KILL").exit()).isZero();
     assertThat(List.of(placeholder, step.state().slurmstepd())).allMatch(machine.kernel::isAlive);
     assertThat(List.of(extern.pids().get(1), step.pids().get(0)))

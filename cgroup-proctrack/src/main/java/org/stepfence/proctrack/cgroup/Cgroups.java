@@ -2,24 +2,32 @@ package org.stepfence.proctrack.cgroup;
 
 import java.nio.file.Path;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.TreeSet;
-import org.stepfence.api.IdSet;
 import org.stepfence.api.NodeFault;
-import org.stepfence.api.Size;
 import org.stepfence.proctrack.kernel.Kernel;
 
-/** This machine's cgroups. Methods take a cgroup's folder; one that is gone reads as empty. */
-public abstract sealed class Cgroups permits CgroupsV1, CgroupsV2 {
-  final Kernel kernel;
+/**
+ * This machine's cgroups: their hierarchies, folders and processes, and the way to each controller.
+ * Methods take a cgroup's folder; one that is gone reads as empty.
+ */
+public final class Cgroups {
+  /** In a container, the cgroup that is mounted at {@code point} need not be the top one. */
+  private record Mount(Path point, Path root) {}
+
+  private final Kernel kernel;
+  private final boolean v2;
   private final Map<Controller, Mount> mounts;
 
-  Cgroups(Kernel kernel, Map<Controller, Mount> mounts) {
+  private Cgroups(Kernel kernel, boolean v2, Map<Controller, Mount> mounts) {
     this.kernel = kernel;
+    this.v2 = v2;
     this.mounts = mounts;
   }
 
@@ -42,13 +50,13 @@ public abstract sealed class Cgroups permits CgroupsV1, CgroupsV2 {
       }
     }
     if (v1.containsKey(Controller.MEMORY) || (v2.isEmpty() && !v1.isEmpty())) {
-      return new CgroupsV1(kernel, v1);
+      return new Cgroups(kernel, false, v1);
     }
     if (v2.isEmpty()) {
       throw new NodeFault(
           "cannot fence jobs: no cgroup file system is mounted; mount one on /sys/fs/cgroup, or set Enforce=no");
     }
-    return new CgroupsV2(kernel, v2);
+    return new Cgroups(kernel, true, v2);
   }
 
   public Kernel kernel() {
@@ -56,7 +64,23 @@ public abstract sealed class Cgroups permits CgroupsV1, CgroupsV2 {
   }
 
   public boolean isV2() {
-    return this instanceof CgroupsV2;
+    return v2;
+  }
+
+  public Memory memory() {
+    return new Memory(kernel, v2);
+  }
+
+  public Cpuset cpuset() {
+    return new Cpuset(kernel, v2);
+  }
+
+  public Pids pids() {
+    return new Pids(kernel);
+  }
+
+  public Freezer freezer() {
+    return new Freezer(kernel, v2);
   }
 
   public boolean isMounted(Controller controller) {
@@ -65,7 +89,7 @@ public abstract sealed class Cgroups permits CgroupsV1, CgroupsV2 {
 
   /** Whether every controller is mounted, and still where it was found. */
   public boolean isWhole() {
-    for (Mount mount : isV2() ? List.of(mount(Controller.MEMORY)) : mounts.values()) {
+    for (Mount mount : v2 ? List.of(mount(Controller.MEMORY)) : mounts.values()) {
       if (!kernel.exists(mount.point().resolve("cgroup.procs"))) {
         return false;
       }
@@ -73,7 +97,22 @@ public abstract sealed class Cgroups permits CgroupsV1, CgroupsV2 {
     return mounts.size() == Controller.values().length;
   }
 
-  public Mount mount(Controller controller) {
+  /** The folder on which the controller's hierarchy is mounted. */
+  public Path top(Controller controller) {
+    return mount(controller).point();
+  }
+
+  /** The folder of a cgroup as {@code /proc/PID/cgroup} and the kernel's log name it. */
+  public Path folderOf(Controller controller, String name) {
+    Mount mount = mount(controller);
+    Path cgroup = Path.of(name);
+    return mount
+        .point()
+        .resolve(
+            (cgroup.startsWith(mount.root()) ? mount.root() : cgroup.getRoot()).relativize(cgroup));
+  }
+
+  private Mount mount(Controller controller) {
     Mount mount = mounts.get(controller);
     if (mount == null) {
       throw new NodeFault(
@@ -91,96 +130,88 @@ public abstract sealed class Cgroups permits CgroupsV1, CgroupsV2 {
     for (String line : procCgroup.split("\n", -1)) {
       String[] fields = line.split(":", 3);
       if (fields.length == 3
-          && (isV2()
+          && (v2
               ? fields[0].equals("0")
               : List.of(fields[1].split(",", -1)).contains(controller.toString()))) {
-        return Optional.of(mount(controller).folderOf(fields[2]));
+        return Optional.of(folderOf(controller, fields[2]));
       }
     }
     return Optional.empty();
   }
 
   /** Creates a cgroup unless it is there, ready to hold processes under the given controllers. */
-  public abstract void create(Path cgroup, Set<Controller> controllers);
-
-  /** Whether a cgroup's children can have a controller. */
-  public abstract boolean offers(Path cgroup, Controller controller);
-
-  public abstract Optional<Size> memoryLimit(Path cgroup);
-
-  /** The use above which the kernel slows a cgroup down. Only v2 has one. */
-  public Optional<Size> memoryHigh(Path cgroup) {
-    return size(cgroup.resolve("memory.high"));
-  }
-
-  /** Sets or lifts the limit on RAM alone. */
-  public abstract void setMemoryLimit(Path cgroup, Optional<Size> limit);
-
-  /** The swap that a cgroup may use beyond its memory limit. */
-  public abstract Optional<Size> swapLimit(Path cgroup);
-
-  /** Lowers the limit on swap. Call it after lowering the memory limit, as v1 demands. */
-  public abstract void tightenSwap(Path cgroup, Size swap);
-
-  public abstract boolean accountsSwap(Path cgroup);
-
-  /** Shields memory from reclaim, where the kernel can. */
-  public abstract void protect(Path cgroup, Size size);
-
-  /** Makes a kill for memory take all of the cgroup's processes at once, where the kernel can. */
-  public abstract void killTogether(Path cgroup);
-
-  public abstract boolean killsTogether(Path cgroup);
-
-  /** Memory in use now, with cache. */
-  public abstract Optional<Size> memoryCurrent(Path cgroup);
-
-  /** The most that was ever in use, with cache; v2 has it from Linux 5.19. */
-  public abstract Optional<Size> memoryPeak(Path cgroup);
-
-  /** Processes killed for memory: on v1 in this cgroup alone, on v2 below it too. */
-  public abstract long oomKills(Path cgroup);
-
-  /** How often the cgroup's own limit was hit: on v2 so as to kill, on v1 also to reclaim. */
-  public abstract long limitHits(Path cgroup);
-
-  /** The CPUs that the cgroup really has. */
-  public abstract Optional<IdSet> cpus(Path cgroup);
-
-  /** Gives a cgroup these CPUs, and its parent's memory nodes. */
-  public abstract void setCpus(Path cgroup, IdSet cpus);
-
-  /** Gives a cgroup all that its parent has now, where the kernel does not do so by itself. */
-  public abstract void followParentsCpuset(Path cgroup);
-
-  /** Asks for a freeze or thaw; a freeze takes a while. */
-  public abstract void setFrozen(Path cgroup, boolean frozen);
-
-  public abstract boolean isFrozen(Path cgroup);
-
-  public Optional<MemoryUse> memoryUse(Path cgroup) {
-    return MemoryUse.parse(kernel.read(cgroup.resolve("memory.stat")).orElse(""));
-  }
-
-  /** Lowers the limit on RAM, and never raises it. */
-  public void tightenMemory(Path cgroup, Size limit) {
-    if (isAbove(memoryLimit(cgroup), limit)) {
-      setMemoryLimit(cgroup, Optional.of(limit));
+  public void create(Path cgroup, Set<Controller> controllers) {
+    if (v2) {
+      enable(parent(cgroup), controllers);
+    }
+    if (!exists(cgroup)) {
+      kernel.mkdir(cgroup);
+      if (!v2 && controllers.contains(Controller.MEMORY)) {
+        // Off by default before Linux 5.11.
+        writeIfDifferent(kernel, cgroup.resolve("memory.use_hierarchy"), "1");
+      }
+    }
+    if (!v2 && controllers.contains(Controller.CPUSET)) {
+      cpuset().fill(cgroup);
     }
   }
 
-  public void setProcessLimit(Path cgroup, long limit) {
-    kernel.write(cgroup.resolve("pids.max"), Long.toString(limit));
+  /** Turns controllers on from {@code top} down to a cgroup that exists. On v1 they always are. */
+  public void enableDownTo(Path top, Path cgroup, Set<Controller> controllers) {
+    for (Path above = top; v2 && !above.equals(cgroup); ) {
+      enable(above, controllers);
+      above = above.resolve(cgroup.getName(above.getNameCount()));
+    }
   }
 
-  /** How many forks a limit has refused. Which cgroup counts one depends on the kernel. */
-  public long refusedForks(Path cgroup) {
-    return kernel.field(cgroup.resolve("pids.events"), "max").orElse(0);
+  private void enable(Path parent, Set<Controller> controllers) {
+    Set<Controller> missing = lacking(parent.resolve("cgroup.subtree_control"), controllers);
+    if (missing.isEmpty()) {
+      return;
+    }
+    Path offer = parent.resolve("cgroup.controllers");
+    Set<Controller> absent = lacking(offer, missing);
+    if (!absent.isEmpty()) {
+      throw new NodeFault(
+          "cannot fence jobs: the "
+              + absent.iterator().next()
+              + " controller is missing from "
+              + offer
+              + "; delegate it to that cgroup (Delegate=yes in its systemd unit), and see that the kernel's command line does not disable it");
+    }
+    StringJoiner words = new StringJoiner(" ");
+    for (Controller controller : missing) {
+      words.add("+" + controller);
+    }
+    kernel.write(parent.resolve("cgroup.subtree_control"), words.toString());
   }
 
-  /** Processes and threads, as {@code pids.max} counts them. */
-  public long threadCount(Path cgroup) {
-    return Long.parseLong(kernel.read(cgroup.resolve("pids.current")).orElse("0"));
+  /** Whether a cgroup's children can have a controller. */
+  public boolean offers(Path cgroup, Controller controller) {
+    return v2
+        ? lacking(cgroup.resolve("cgroup.controllers"), Set.of(controller)).isEmpty()
+        : isMounted(controller);
+  }
+
+  /** Those that a file does not list. The freezer is no controller on v2, and is always there. */
+  private Set<Controller> lacking(Path file, Set<Controller> controllers) {
+    List<String> listed = List.of(kernel.read(file).orElse("").split(" ", -1));
+    Set<Controller> lacking = EnumSet.noneOf(Controller.class);
+    for (Controller controller : controllers) {
+      if (controller != Controller.FREEZER && !listed.contains(controller.toString())) {
+        lacking.add(controller);
+      }
+    }
+    return lacking;
+  }
+
+  public boolean exists(Path cgroup) {
+    return kernel.exists(cgroup);
+  }
+
+  /** The cgroups right below one, in no order. */
+  public List<Path> children(Path cgroup) {
+    return kernel.children(cgroup);
   }
 
   public void attach(Path cgroup, long pid) {
@@ -202,6 +233,26 @@ public abstract sealed class Cgroups permits CgroupsV1, CgroupsV2 {
     return pids;
   }
 
+  /** Signals every process in a cgroup and below it once, and gives their pids. */
+  public Set<Long> signal(Path cgroup, int signal) {
+    return kernel.signal(() -> processes(cgroup), signal);
+  }
+
+  /** Kills all processes in one write, and says whether it could: only v2 can, from Linux 5.14. */
+  public boolean killAtOnce(Path cgroup) {
+    Path file = cgroup.resolve("cgroup.kill");
+    if (!kernel.exists(file)) {
+      return false;
+    }
+    kernel.write(file, "1");
+    return true;
+  }
+
+  /** Removes a cgroup that has no process and no child, and says whether it is gone. */
+  public boolean removeIfEmpty(Path cgroup) {
+    return kernel.rmdir(cgroup);
+  }
+
   /** Removes a cgroup with all below it, and says whether it is gone. */
   public boolean remove(Path cgroup) {
     if (kernel.rmdir(cgroup)) {
@@ -213,19 +264,7 @@ public abstract sealed class Cgroups permits CgroupsV1, CgroupsV2 {
     return kernel.rmdir(cgroup);
   }
 
-  static boolean isAbove(Optional<Size> current, Size limit) {
-    return current.isEmpty() || current.get().compareTo(limit) > 0;
-  }
-
-  /** Empty for no file and for no limit, which v2 calls max and v1 gives as a huge number. */
-  Optional<Size> size(Path file) {
-    String text = kernel.read(file).orElse("max");
-    long bytes = text.equals("max") ? Long.MAX_VALUE : Long.parseLong(text);
-    return bytes > Size.LARGEST ? Optional.empty() : Optional.of(new Size(Math.max(0, bytes)));
-  }
-
-  /** Rewriting a cpuset with the same ids would reset its tasks' binding on older kernels. */
-  void writeIfDifferent(Path file, String value) {
+  static void writeIfDifferent(Kernel kernel, Path file, String value) {
     if (!kernel.read(file).orElse("").equals(value)) {
       kernel.write(file, value);
     }

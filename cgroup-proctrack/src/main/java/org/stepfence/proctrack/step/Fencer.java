@@ -30,11 +30,11 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
         : new ExistingLimits(
             ram,
             false,
-            cgroups.memoryLimit(memory.job()),
-            cgroups.memoryLimit(memory.step()),
-            cgroups.swapLimit(memory.step()),
-            cgroups.memoryHigh(memory.job()),
-            cgroups.memoryHigh(memory.step()));
+            cgroups.memory().limit(memory.job()),
+            cgroups.memory().limit(memory.step()),
+            cgroups.memory().swapLimit(memory.step()),
+            cgroups.memory().high(memory.job()),
+            cgroups.memory().high(memory.step()));
   }
 
   /**
@@ -53,23 +53,19 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
         if (branch.controllers().contains(Controller.CPUSET)) {
           requireCpus(branch.root());
           // Before the step exists: a v1 cpuset cannot shrink below a child's.
-          cgroups.setCpus(branch.job(), plan.jobCpus());
+          cgroups.cpuset().setCpus(branch.job(), plan.jobCpus());
         }
         cgroups.create(branch.step(), branch.controllers());
       } else {
-        // Creates nothing: it turns on, from the top down, controllers that Slurm left off.
-        for (Path below = branch.root(); cgroups.isV2() && !below.equals(branch.step()); ) {
-          below = below.resolve(branch.step().getName(below.getNameCount()));
-          cgroups.create(below, branch.controllers());
-        }
+        // Slurm may have left some off.
+        cgroups.enableDownTo(branch.root(), branch.step(), branch.controllers());
       }
     }
   }
 
   private void createWithAncestors(Path cgroup, Set<Controller> controllers) {
     Path parent = Cgroups.parent(cgroup);
-    if (!cgroups.kernel().exists(parent)
-        || (cgroups.isV2() && isOursToEnable(parent, controllers))) {
+    if (!cgroups.exists(parent) || isOursToEnable(parent, controllers)) {
       createWithAncestors(parent, controllers);
     }
     cgroups.create(cgroup, controllers);
@@ -78,7 +74,7 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
   // A controller that a later job wants must be turned on further up too, but never in systemd's
   // units.
   private boolean isOursToEnable(Path cgroup, Set<Controller> controllers) {
-    if (cgroup.equals(cgroups.mount(Controller.MEMORY).point()) || OwnRoot.isSystemds(cgroup)) {
+    if (cgroup.equals(cgroups.top(controllers.iterator().next())) || OwnTree.isSystemds(cgroup)) {
       return false;
     }
     for (Controller controller : controllers) {
@@ -90,15 +86,15 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
   }
 
   private void followHotplug(Branch cpuset) {
-    if (OwnRoot.isDefaultOnV1(cgroups, cpuset.root())) {
-      cgroups.followParentsCpuset(Cgroups.parent(cpuset.root()));
-      cgroups.followParentsCpuset(cpuset.root());
+    if (OwnTree.isDefaultOnV1(cgroups, cpuset.root())) {
+      cgroups.cpuset().followParent(Cgroups.parent(cpuset.root()));
+      cgroups.cpuset().followParent(cpuset.root());
     }
-    cgroups.followParentsCpuset(cpuset.user().orElseThrow());
+    cgroups.cpuset().followParent(cpuset.user().orElseThrow());
   }
 
   private void requireCpus(Path root) {
-    Optional<IdSet> available = cgroups.cpus(root);
+    Optional<IdSet> available = cgroups.cpuset().cpus(root);
     if (available.isPresent() && !available.get().containsAll(plan.jobCpus())) {
       throw new NodeFault(
           "cannot give the job CPUs "
@@ -165,33 +161,26 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
       limitMemory(memory.job(), plan.job());
     } else if (plan.job().isPresent()) {
       // A memsw below Slurm's own figure would fail its next write, so on v1 only steps limit swap.
-      cgroups.tightenMemory(memory.job(), plan.job().get().size());
+      cgroups.memory().tighten(memory.job(), plan.job().get().size());
     }
   }
 
   private void limitMemory(Path cgroup, Optional<Limit> limit) {
     if (limit.isPresent()) {
-      cgroups.tightenMemory(cgroup, limit.get().size());
+      cgroups.memory().tighten(cgroup, limit.get().size());
     }
     if (plan.swap().isPresent()) {
-      cgroups.tightenSwap(cgroup, plan.swap().get());
+      cgroups.memory().tightenSwap(cgroup, plan.swap().get());
     }
   }
 
   private void limitCpus() {
     Branch cpuset = layout.cpuset();
     if (cpuset.own()) {
-      cgroups.setCpus(cpuset.step(), plan.stepCpus());
+      cgroups.cpuset().setCpus(cpuset.step(), plan.stepCpus());
     } else {
-      narrow(cpuset.step(), plan.stepCpus());
-      narrow(cpuset.job(), plan.jobCpus());
-    }
-  }
-
-  private void narrow(Path cgroup, IdSet cpus) {
-    IdSet slurms = cgroups.cpus(cgroup).orElse(cpus);
-    if (!cpus.containsAll(slurms) && !slurms.intersection(cpus).isEmpty()) {
-      cgroups.setCpus(cgroup, slurms.intersection(cpus));
+      cgroups.cpuset().narrow(cpuset.step(), plan.stepCpus());
+      cgroups.cpuset().narrow(cpuset.job(), plan.jobCpus());
     }
   }
 
@@ -207,15 +196,15 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
     }
     long left = plan.maxProcesses().get();
     if (pids.get().own()) {
-      cgroups.setProcessLimit(pids.get().job(), left);
+      cgroups.pids().setLimit(pids.get().job(), left);
       return;
     }
-    for (Path sibling : cgroups.kernel().children(pids.get().job())) {
+    for (Path sibling : cgroups.children(pids.get().job())) {
       if (!pids.get().step().startsWith(sibling)) {
-        left -= cgroups.threadCount(sibling.resolve("user"));
+        left -= cgroups.pids().current(sibling.resolve("user"));
       }
     }
-    cgroups.setProcessLimit(pids.get().step(), Math.max(0, left));
+    cgroups.pids().setLimit(pids.get().step(), Math.max(0, left));
   }
 
   private void limitTasks() {
@@ -233,10 +222,10 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
                 + " use --fence-task-mem=none, or ask your admins for task/cgroup with ConstrainRAMSpace=yes");
       }
       if (plan.killsTasks() && (memory.isAlone(i) || plan.onOom() != OomPolicy.TASK)) {
-        cgroups.killTogether(task);
+        cgroups.memory().killTogether(task);
       }
       if (plan.promised().isPresent()) {
-        cgroups.protect(task, plan.promised().get());
+        cgroups.memory().protect(task, plan.promised().get());
       }
     }
     if (plan.promised().isPresent()) {
@@ -248,7 +237,7 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
       for (Path cgroup = memory.step();
           !cgroup.equals(memory.job());
           cgroup = Cgroups.parent(cgroup)) {
-        cgroups.protect(cgroup, all);
+        cgroups.memory().protect(cgroup, all);
       }
     }
   }

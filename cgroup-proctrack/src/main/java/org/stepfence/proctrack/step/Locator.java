@@ -45,10 +45,11 @@ public final class Locator {
   }
 
   public Layout locate(JobSettings settings) {
+    OwnTree own = new OwnTree(cgroups, settings, key.node());
     List<Branch> branches = new ArrayList<>();
     for (Set<Controller> controllers : hierarchies(settings)) {
       Controller controller = controllers.iterator().next();
-      Path ownRoot = OwnRoot.of(cgroups, controller, settings, key.node());
+      Path ownRoot = own.root(controller);
       Optional<Branch> slurms =
           controller == Controller.PIDS
               ? Optional.empty()
@@ -57,7 +58,7 @@ public final class Locator {
       if (slurms.isPresent()) {
         branches.add(slurms.get());
       } else {
-        OwnRoot.requireUnit(cgroups, settings, key.node());
+        own.requireUnit();
         branches.add(Branch.own(controllers, ownRoot, key, tasks));
       }
     }
@@ -76,8 +77,7 @@ public final class Locator {
     Map<Path, Set<Controller>> byMount = new LinkedHashMap<>();
     for (Controller controller : wanted) {
       byMount
-          .computeIfAbsent(
-              cgroups.mount(controller).point(), mount -> EnumSet.noneOf(Controller.class))
+          .computeIfAbsent(cgroups.top(controller), mount -> EnumSet.noneOf(Controller.class))
           .add(controller);
     }
     return byMount.values();
@@ -160,7 +160,7 @@ public final class Locator {
   // job's.
   private Optional<Path> externFolder(Path stepd) {
     Path below = stepd.resolve("step_" + key.stepId());
-    return cgroups.kernel().exists(below) ? Optional.of(below) : stepFolder(stepd);
+    return cgroups.exists(below) ? Optional.of(below) : stepFolder(stepd);
   }
 
   private Optional<Path> stepFolder(Path cgroup) {

@@ -30,8 +30,12 @@ public record SharedLimits(Machine machine, Branch memory, Plan plan) {
     try (Locks.Held held = store.locks().tree()) {
       if (!store.hasSteps()) {
         for (Map.Entry<Path, Size> ours : store.sharedLimits().entrySet()) {
-          if (machine.cgroups().memoryLimit(ours.getKey()).equals(Optional.of(ours.getValue()))) {
-            machine.cgroups().setMemoryLimit(ours.getKey(), Optional.empty());
+          if (machine
+              .cgroups()
+              .memory()
+              .limit(ours.getKey())
+              .equals(Optional.of(ours.getValue()))) {
+            machine.cgroups().memory().setLimit(ours.getKey(), Optional.empty());
           }
         }
         store.saveSharedLimits(Map.of());
@@ -65,12 +69,12 @@ public record SharedLimits(Machine machine, Branch memory, Plan plan) {
   }
 
   private boolean isMissing(Path cgroup, Optional<Limit> limit) {
-    return limit.isPresent() && machine.cgroups().memoryLimit(cgroup).isEmpty();
+    return limit.isPresent() && machine.cgroups().memory().limit(cgroup).isEmpty();
   }
 
   private void set(Path cgroup, Optional<Limit> limit) {
     Cgroups cgroups = machine.cgroups();
-    Optional<Size> current = cgroups.memoryLimit(cgroup);
+    Optional<Size> current = cgroups.memory().limit(cgroup);
     Optional<Size> wanted = limit.map(Limit::size);
     if (current.equals(wanted)) {
       return;
@@ -83,14 +87,15 @@ public record SharedLimits(Machine machine, Branch memory, Plan plan) {
     } else if (!current.equals(Optional.ofNullable(ours.get(cgroup)))) {
       return;
     }
-    cgroups.setMemoryLimit(cgroup, wanted);
+    cgroups.memory().setLimit(cgroup, wanted);
     ours.compute(cgroup, (key, old) -> wanted.orElse(null));
     machine.store().saveSharedLimits(ours);
   }
 
   // A limit below what running jobs hold would have the kernel kill them for the newcomer's sake.
   private void requireRoom(Path cgroup, Limit limit) {
-    Size held = machine.cgroups().memoryUse(cgroup).map(MemoryUse::unreclaimable).orElse(Size.ZERO);
+    Size held =
+        machine.cgroups().memory().use(cgroup).map(MemoryUse::unreclaimable).orElse(Size.ZERO);
     if (held.compareTo(limit.size()) >= 0) {
       throw new Refusal(
           "cannot start the step: running jobs already hold "

@@ -146,7 +146,7 @@ public record Sweeper(Machine machine, RuleSet rules) {
     for (StepState step : steps) {
       tracked.add(step.layout().tracked().step());
       for (Branch branch : step.layout().branches()) {
-        if (branch.own() && machine.cgroups().kernel().exists(branch.job())) {
+        if (branch.own() && machine.cgroups().exists(branch.job())) {
           ownJobs.add(branch.job());
         }
       }
@@ -162,7 +162,7 @@ public record Sweeper(Machine machine, RuleSet rules) {
         ownJobs.addAll(tree.get().folders(controller, job.id()));
       }
       for (Path folder : tree.get().folders(Controller.FREEZER, job.id())) {
-        tracked.addAll(machine.cgroups().kernel().children(folder));
+        tracked.addAll(machine.cgroups().children(folder));
       }
     }
   }
@@ -182,7 +182,7 @@ public record Sweeper(Machine machine, RuleSet rules) {
       gone &= machine.tracker().end(cgroup, Duration.between(Instant.now(), deadline));
     }
     for (Path job : ownJobs) {
-      for (Path step : machine.cgroups().kernel().children(job)) {
+      for (Path step : machine.cgroups().children(job)) {
         gone &=
             Poll.until(
                 Duration.between(Instant.now(), deadline), () -> machine.cgroups().remove(step));

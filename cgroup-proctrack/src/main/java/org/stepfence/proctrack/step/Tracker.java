@@ -20,7 +20,7 @@ public record Tracker(Cgroups cgroups) {
 
   /** Signals every process once, and gives their pids. */
   public Set<Long> signal(Path cgroup, int signal) {
-    return cgroups.kernel().signal(() -> cgroups.processes(cgroup), signal);
+    return cgroups.signal(cgroup, signal);
   }
 
   /** Freezes a tracked cgroup, or else leaves it thawed and throws. */
@@ -40,20 +40,18 @@ public record Tracker(Cgroups cgroups) {
     return Poll.until(
         atMost,
         () -> {
-          cgroups.setFrozen(cgroup, true);
-          return cgroups.isFrozen(cgroup);
+          cgroups.freezer().setFrozen(cgroup, true);
+          return cgroups.freezer().isFrozen(cgroup);
         });
   }
 
   public void thaw(Path cgroup) {
-    cgroups.setFrozen(cgroup, false);
+    cgroups.freezer().setFrozen(cgroup, false);
   }
 
   /** Sends SIGKILL to everything in a tracked cgroup, in a way that forking cannot outrun. */
   public void kill(Path cgroup) {
-    Path killFile = cgroup.resolve("cgroup.kill");
-    if (cgroups.kernel().exists(killFile)) {
-      cgroups.kernel().write(killFile, "1");
+    if (cgroups.killAtOnce(cgroup)) {
       return;
     }
     try {
@@ -111,8 +109,8 @@ public record Tracker(Cgroups cgroups) {
 
   /** As {@link #prune(Layout)}, in one hierarchy. */
   public void prune(Path job) {
-    if (cgroups.kernel().rmdir(job)) {
-      cgroups.kernel().rmdir(Cgroups.parent(job));
+    if (cgroups.removeIfEmpty(job)) {
+      cgroups.removeIfEmpty(Cgroups.parent(job));
     }
   }
 }

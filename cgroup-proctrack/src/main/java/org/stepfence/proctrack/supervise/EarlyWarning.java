@@ -65,7 +65,7 @@ final class EarlyWarning {
     if (limit.isEmpty()) {
       return Optional.empty();
     }
-    Size held = cgroups.memoryUse(cgroup).map(MemoryUse::unreclaimable).orElse(Size.ZERO);
+    Size held = cgroups.memory().use(cgroup).map(MemoryUse::unreclaimable).orElse(Size.ZERO);
     double percent = 100.0 * held.bytes() / limit.get().size().bytes();
     if (percent < step.plan().warnAtPercent().orElseThrow()) {
       return Optional.empty();

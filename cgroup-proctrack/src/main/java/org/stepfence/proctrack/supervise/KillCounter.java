@@ -25,7 +25,7 @@ final class KillCounter {
    * The cgroups that can hold the step's processes. On v2 the step's own count includes its tasks'.
    */
   List<Path> leaves() {
-    List<Path> leaves = new ArrayList<>(cgroups.kernel().children(step));
+    List<Path> leaves = new ArrayList<>(cgroups.children(step));
     Collections.sort(leaves);
     if (!cgroups.isV2() || leaves.isEmpty()) {
       leaves.add(step);
@@ -35,14 +35,14 @@ final class KillCounter {
 
   /** Whether one cheap read shows that there is nothing new; only v2 has such a count. */
   boolean isQuiet() {
-    return cgroups.isV2() && cgroups.oomKills(step) <= total();
+    return cgroups.isV2() && cgroups.memory().oomKills(step) <= total();
   }
 
   /** The kills not yet told, by cgroup. */
   Map<Path, Long> untold() {
     Map<Path, Long> untold = new LinkedHashMap<>();
     for (Path leaf : leaves()) {
-      long fresh = cgroups.oomKills(leaf) - told.getOrDefault(leaf, 0L);
+      long fresh = cgroups.memory().oomKills(leaf) - told.getOrDefault(leaf, 0L);
       if (fresh > 0) {
         untold.put(leaf, fresh);
       }

@@ -43,7 +43,7 @@ final class KillExplainer {
     this.step = step;
     // Unlike the step's own, these cgroups have a past.
     for (Level level : sharedLevels()) {
-      hitsSeen.put(level.cgroup(), cgroups.limitHits(level.cgroup()));
+      hitsSeen.put(level.cgroup(), cgroups.memory().limitHits(level.cgroup()));
     }
   }
 
@@ -81,7 +81,8 @@ final class KillExplainer {
     List<KillRecord> records = new ArrayList<>();
     for (OomReport report :
         reports.subList((int) Math.max(0, reports.size() - count), reports.size())) {
-      Optional<Path> hit = report.limitCgroup().map(cgroups.mount(Controller.MEMORY)::folderOf);
+      Optional<Path> hit =
+          report.limitCgroup().map(name -> cgroups.folderOf(Controller.MEMORY, name));
       Optional<Level> level =
           levels(leaf).stream()
               .filter(candidate -> hit.equals(Optional.of(candidate.cgroup())))
@@ -136,7 +137,7 @@ final class KillExplainer {
   private Optional<Level> levelByCounts(Path leaf) {
     List<Level> hit = new ArrayList<>();
     for (Level level : levels(leaf)) {
-      long hits = cgroups.limitHits(level.cgroup());
+      long hits = cgroups.memory().limitHits(level.cgroup());
       if (hits > hitsSeen.getOrDefault(level.cgroup(), 0L)) {
         hit.add(level);
       }
@@ -148,7 +149,7 @@ final class KillExplainer {
   }
 
   private Optional<Limit> limit(Level level) {
-    Optional<Size> actual = cgroups.memoryLimit(level.cgroup());
+    Optional<Size> actual = cgroups.memory().limit(level.cgroup());
     if (level.planned().isPresent() && actual.equals(level.planned().map(Limit::size))) {
       return level.planned();
     }
@@ -165,7 +166,7 @@ final class KillExplainer {
       Optional<Path> hit,
       Optional<UseRecord> use,
       OomPolicy ended) {
-    Optional<Size> peak = cgroups.memoryPeak(hit.orElse(step.memory().step()));
+    Optional<Size> peak = cgroups.memory().peak(hit.orElse(step.memory().step()));
     boolean sharedBySteps = hit.equals(Optional.of(step.memory().job()));
     return record(leaf, report, limit, peak, use, sharedBySteps ? otherSteps() : Map.of(), ended);
   }
@@ -205,7 +206,8 @@ final class KillExplainer {
       Path cgroup = other.layout().memory().step();
       if (!cgroup.equals(step.memory().step())) {
         cgroups
-            .memoryUse(cgroup)
+            .memory()
+            .use(cgroup)
             .ifPresent(
                 use -> held.put(other.key().stepId().toString(), use.unreclaimable().bytes()));
       }

@@ -14,7 +14,6 @@ import org.stepfence.api.Task;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.cgroup.MemoryUse;
-import org.stepfence.proctrack.cgroup.Mount;
 import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Poll;
@@ -52,7 +51,7 @@ final class KillResponse {
     this.oomLog = oomLog;
     this.counter = new KillCounter(cgroups, step.memory().step(), step.state().toldKills());
     this.explainer = new KillExplainer(machine, step);
-    this.slurmEndsStep = cgroups.killsTogether(step.memory().step());
+    this.slurmEndsStep = cgroups.memory().killsTogether(step.memory().step());
     this.policy = step.plan().onOom().stricter(slurmEndsStep ? OomPolicy.STEP : OomPolicy.PROCESS);
     this.killsTasks = step.plan().killsTasks() || slurmEndsStep;
     for (long told : counter.told().values()) {
@@ -81,15 +80,17 @@ final class KillResponse {
     }
     // First of all, so that on v1 the task does as little as possible without its child.
     endTasks(untold.keySet());
-    Mount mount = cgroups.mount(Controller.MEMORY);
+
     List<OomReport> reports =
-        oomLog.claim(victim -> mount.folderOf(victim).startsWith(step.memory().step()));
+        oomLog.claim(
+            victim -> cgroups.folderOf(Controller.MEMORY, victim).startsWith(step.memory().step()));
     untold = counter.untold(); // The kernel logs a kill before it counts it.
     List<KillRecord> records = new ArrayList<>();
-    for (Path leaf : culprits(untold.keySet(), reports, mount)) {
+    for (Path leaf : culprits(untold.keySet(), reports)) {
       List<OomReport> own =
           reports.stream()
-              .filter(report -> mount.folderOf(report.victimCgroup()).equals(leaf))
+              .filter(
+                  report -> cgroups.folderOf(Controller.MEMORY, report.victimCgroup()).equals(leaf))
               .toList();
       long count = killsTasks ? 1 : untold.getOrDefault(leaf, 1L);
       records.addAll(explainer.explain(leaf, count, own, sample, policy));
@@ -103,14 +104,14 @@ final class KillResponse {
     step.job().save(step.rankedState().withToldKills(counter.told()));
   }
 
-  private List<Path> culprits(Set<Path> leaves, List<OomReport> reports, Mount mount) {
+  private List<Path> culprits(Set<Path> leaves, List<OomReport> reports) {
     List<Path> culprits = leaves.stream().filter(leaf -> !ended.contains(leaf)).toList();
     if (!slurmEndsStep || culprits.isEmpty()) {
       return culprits;
     }
     // The kernel has killed in every task, and only its log says where it began.
     if (!reports.isEmpty()) {
-      return List.of(mount.folderOf(reports.get(0).victimCgroup()));
+      return List.of(cgroups.folderOf(Controller.MEMORY, reports.get(0).victimCgroup()));
     }
     return List.of(step.tasks().size() == 1 ? culprits.get(0) : step.memory().step());
   }

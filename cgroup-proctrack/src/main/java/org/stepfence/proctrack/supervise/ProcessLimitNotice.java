@@ -50,7 +50,7 @@ final class ProcessLimitNotice {
       return false;
     }
     List<Path> counting = new ArrayList<>(List.of(pids.get().job(), pids.get().step()));
-    counting.addAll(cgroups.kernel().children(pids.get().step()));
-    return counting.stream().anyMatch(cgroup -> cgroups.refusedForks(cgroup) > 0);
+    counting.addAll(cgroups.children(pids.get().step()));
+    return counting.stream().anyMatch(cgroup -> cgroups.pids().refusedForks(cgroup) > 0);
   }
 }

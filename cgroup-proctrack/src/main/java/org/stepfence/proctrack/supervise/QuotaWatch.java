@@ -80,14 +80,14 @@ final class QuotaWatch {
     long allowed = quota.get().size().bytes();
     long withCache =
         jobs.keySet().stream()
-            .mapToLong(job -> cgroups.memoryCurrent(job).orElse(Size.ZERO).bytes())
+            .mapToLong(job -> cgroups.memory().current(job).orElse(Size.ZERO).bytes())
             .sum();
     if (withCache <= allowed) {
       return allowed - withCache;
     }
     MemoryUse use =
         jobs.keySet().stream()
-            .flatMap(job -> cgroups.memoryUse(job).stream())
+            .flatMap(job -> cgroups.memory().use(job).stream())
             .reduce(MemoryUse.NONE, MemoryUse::plus);
     if (use.unreclaimable().bytes() > allowed && !dying.containsKey(user)) {
       jobs.values().stream()

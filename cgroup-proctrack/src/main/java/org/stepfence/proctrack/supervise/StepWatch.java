@@ -139,7 +139,7 @@ public final class StepWatch {
     Cgroups cgroups = machine.cgroups();
     Branch tracked = step.layout().tracked();
     if ((!cgroups.isV2() || tracked.own())
-        && cgroups.isFrozen(tracked.step())
+        && cgroups.freezer().isFrozen(tracked.step())
         && (!cgroups.processes(tracked.taskEpilogs()).isEmpty()
             || cgroups.processes(tracked.step()).stream()
                 .anyMatch(machine.proc()::isBeingKilled))) {

@@ -51,7 +51,7 @@ final class Usage {
 
   /** Takes a sample, and says whether anything has changed. */
   boolean sample() {
-    long current = cgroups.memoryCurrent(cgroup).orElse(Size.ZERO).bytes();
+    long current = cgroups.memory().current(cgroup).orElse(Size.ZERO).bytes();
     // The breakdown is dear to read. Under a full limit it can change while the total does not.
     boolean changed = latest.isEmpty() || Math.abs(current - latestCurrent) >= NOTICEABLE_BYTES;
     if (changed || latest.get().cache().bytes() >= 8 * NOTICEABLE_BYTES) {
@@ -65,7 +65,7 @@ final class Usage {
   }
 
   private void read() {
-    Optional<MemoryUse> use = cgroups.memoryUse(cgroup);
+    Optional<MemoryUse> use = cgroups.memory().use(cgroup);
     if (use.isPresent()) {
       latest = use;
       mostCache = Math.max(mostCache, use.get().cache().bytes());
@@ -84,13 +84,13 @@ final class Usage {
   /** Call it while the step's cgroups still exist. */
   StepRecord summarize(long kills) {
     read();
-    Optional<Size> peak = cgroups.memoryPeak(cgroup);
+    Optional<Size> peak = cgroups.memory().peak(cgroup);
     Integer hungriestRank = null;
     Long hungriestBytes = null;
     for (Task task : step.tasks()) {
       Optional<Size> taskPeak =
           step.memory().isAlone(task.localId()) && !step.shape().isLauncherDaemon()
-              ? cgroups.memoryPeak(step.taskCgroup(task))
+              ? cgroups.memory().peak(step.taskCgroup(task))
               : Optional.empty();
       if (taskPeak.isPresent()
           && (hungriestBytes == null || taskPeak.get().bytes() > hungriestBytes)) {

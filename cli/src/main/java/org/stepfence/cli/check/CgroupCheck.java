@@ -15,15 +15,14 @@ import org.stepfence.cli.slurm.SlurmConf;
 import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
-import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.Setting;
-import org.stepfence.proctrack.step.OwnRoot;
+import org.stepfence.proctrack.step.OwnTree;
 
 /** Whether the kernel has the controllers that we need, and passes them down to the tree. */
 record CgroupCheck(Cgroups cgroups, NodeRules rules) {
   List<Finding> findings(SlurmFiles slurm) {
     List<Finding> findings = new ArrayList<>();
-    Path top = cgroups.mount(Controller.MEMORY).point();
+    Path top = cgroups.top(Controller.MEMORY);
     for (Controller controller : needed()) {
       if (!cgroups.offers(top, controller)) {
         findings.add(
@@ -88,7 +87,6 @@ record CgroupCheck(Cgroups cgroups, NodeRules rules) {
 
   private List<Finding> slurmsScope(Path top, SlurmConf cgroupConf) {
     return cgroups
-        .kernel()
         .children(top.resolve(cgroupConf.value("CgroupSlice").orElse("system.slice")))
         .stream()
         .filter(scope -> cgroups.isV2() && scope.toString().endsWith("slurmstepd.scope"))
@@ -107,20 +105,19 @@ record CgroupCheck(Cgroups cgroups, NodeRules rules) {
   }
 
   private List<Finding> ownRoot(Path top) {
-    JobSettings forNode = rules.common();
-    String node = rules.node();
+    OwnTree own = new OwnTree(cgroups, rules.common(), rules.node());
     try {
-      OwnRoot.requireUnit(cgroups, forNode, node);
+      own.requireUnit();
     } catch (NodeFault e) {
       return List.of(CGROUPS.error(String.valueOf(e.getMessage())));
     }
-    Path root = OwnRoot.of(cgroups, Controller.MEMORY, forNode, node);
-    List<Finding> faults = cgroups.isV2() ? delegation(top, root, forNode) : List.of();
+    Path root = own.root(Controller.MEMORY);
+    List<Finding> faults = cgroups.isV2() ? delegation(top, root, own) : List.of();
     return faults.isEmpty() ? List.of(CGROUPS.ok("jobs go below " + root)) : faults;
   }
 
   /** A launch turns controllers on from the nearest unit of systemd's, or else from the top. */
-  private List<Finding> delegation(Path top, Path root, JobSettings forNode) {
+  private List<Finding> delegation(Path top, Path root, OwnTree own) {
     Path owner = root;
     for (; ; owner = Cgroups.parent(owner)) {
       // Only the machine's top cgroup, which has no type, may hold processes and pass controllers
@@ -132,16 +129,16 @@ record CgroupCheck(Cgroups cgroups, NodeRules rules) {
                 owner
                     + " holds processes, so it cannot pass controllers down to jobs; move them to a child of it, or set another CgroupRoot"));
       }
-      if (owner.equals(top) || (OwnRoot.isSystemds(owner) && cgroups.kernel().exists(owner))) {
+      if (owner.equals(top) || (OwnTree.isSystemds(owner) && cgroups.exists(owner))) {
         break;
       }
     }
     List<Finding> findings =
         new ArrayList<>(undelegated(owner, "delegate it with Delegate=yes in that systemd unit"));
-    if (OwnRoot.needsUnit(cgroups) && !owner.toString().matches(".*\\.(service|scope)")) {
+    if (own.needsUnit() && !owner.toString().matches(".*\\.(service|scope)")) {
       findings.add(
           CGROUPS.warning(
-              forNode.origin(Setting.CGROUP_ROOT)
+              own.settings().origin(Setting.CGROUP_ROOT)
                   + " is in no delegated unit, so systemd may turn its controllers off; remove it, or choose a cgroup below a unit with Delegate=yes"));
     }
     return findings;
@@ -154,15 +151,15 @@ record CgroupCheck(Cgroups cgroups, NodeRules rules) {
     }
     // The top cgroup of v2 has no files of its own for memory.
     List<Path> samples =
-        Stream.concat(Stream.of(top), cgroups.kernel().children(top).stream())
-            .filter(cgroup -> cgroups.memoryCurrent(cgroup).isPresent())
+        Stream.concat(Stream.of(top), cgroups.children(top).stream())
+            .filter(cgroup -> cgroups.memory().current(cgroup).isPresent())
             .toList();
     if (samples.isEmpty()) {
       return SWAP.skipped(
           "swap is on, and no memory cgroup exists yet to show whether it is accounted");
     }
     Size size = new Size(kibibytes * 1024);
-    return samples.stream().anyMatch(cgroups::accountsSwap)
+    return samples.stream().anyMatch(cgroups.memory()::accountsSwap)
         ? SWAP.ok(size + ", accounted")
         : SWAP.warning(
             size

@@ -37,13 +37,13 @@ public record Signaller(Machine machine) {
               : toAll(cgroup, signal);
     } catch (KernelException e) {
       // A step that ends just now, perhaps of our signal to another, is no failure.
-      error = machine.cgroups().kernel().exists(cgroup) ? e.getMessage() : null;
+      error = machine.cgroups().exists(cgroup) ? e.getMessage() : null;
     }
     return new Delivery.Step(
         step.key().node(),
         step.key().stepId().toString(),
         new TreeSet<>(pids),
-        machine.cgroups().isFrozen(cgroup) && !signal.name().equals("KILL"),
+        machine.cgroups().freezer().isFrozen(cgroup) && !signal.name().equals("KILL"),
         error);
   }
 

@@ -131,7 +131,7 @@ public record Survey(Machine machine, Accounts accounts) {
         step.key().stepId().toString(),
         memory.own() ? Status.Tree.OWN : Status.Tree.SLURM,
         seconds(step.started()),
-        cgroups.isFrozen(tracked),
+        cgroups.freezer().isFrozen(tracked),
         !step.isLive(machine.proc()),
         fence(memory.step(), cpuset.step(), cgroups.processes(tracked).size()),
         tasks);
@@ -139,15 +139,15 @@ public record Survey(Machine machine, Accounts accounts) {
 
   private Status.Fence fence(Path memory, Path cpuset, int processes) {
     Cgroups cgroups = machine.cgroups();
-    MemoryUse use = cgroups.memoryUse(memory).orElse(MemoryUse.NONE);
+    MemoryUse use = cgroups.memory().use(memory).orElse(MemoryUse.NONE);
     return new Status.Fence(
         memory.toString(),
-        cgroups.memoryLimit(memory).map(Size::bytes).orElse(null),
-        cgroups.memoryCurrent(memory).orElse(Size.ZERO).bytes(),
+        cgroups.memory().limit(memory).map(Size::bytes).orElse(null),
+        cgroups.memory().current(memory).orElse(Size.ZERO).bytes(),
         use.unreclaimable().bytes(),
         use.cache().bytes(),
-        cgroups.memoryPeak(memory).map(Size::bytes).orElse(null),
-        cgroups.cpus(cpuset).map(IdSet::toString).orElse(null),
+        cgroups.memory().peak(memory).map(Size::bytes).orElse(null),
+        cgroups.cpuset().cpus(cpuset).map(IdSet::toString).orElse(null),
         processes);
   }
 

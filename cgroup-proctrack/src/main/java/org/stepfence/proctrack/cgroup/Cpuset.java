@@ -1,0 +1,76 @@
+package org.stepfence.proctrack.cgroup;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import org.stepfence.api.IdSet;
+import org.stepfence.proctrack.kernel.Kernel;
+
+/**
+ * The cpuset controller. It writes no value that is there already, since that would reset the
+ * binding of the cgroup's tasks on older kernels.
+ */
+public final class Cpuset {
+  private static final String CPUS = "cpuset.cpus";
+  private static final String MEMS = "cpuset.mems";
+
+  private final Kernel kernel;
+  private final boolean v2;
+
+  Cpuset(Kernel kernel, boolean v2) {
+    this.kernel = kernel;
+    this.v2 = v2;
+  }
+
+  /** The CPUs that the cgroup really has. */
+  public Optional<IdSet> cpus(Path cgroup) {
+    return kernel.read(effective(cgroup, CPUS)).map(IdSet::parse);
+  }
+
+  /** Gives a cgroup these CPUs, and its parent's memory nodes. */
+  public void setCpus(Path cgroup, IdSet cpus) {
+    Cgroups.writeIfDifferent(kernel, cgroup.resolve(CPUS), cpus.toString());
+    if (v2) {
+      inheritIfEmpty(cgroup, MEMS);
+    }
+  }
+
+  /** Takes from a cgroup the CPUs that are not among these, unless that would leave it none. */
+  public void narrow(Path cgroup, IdSet cpus) {
+    IdSet now = cpus(cgroup).orElse(cpus);
+    if (!cpus.containsAll(now) && !now.intersection(cpus).isEmpty()) {
+      setCpus(cgroup, now.intersection(cpus));
+    }
+  }
+
+  /**
+   * v1 takes a CPU or memory node that goes offline out of every cpuset, and never puts it back.
+   */
+  public void followParent(Path cgroup) {
+    for (String file : v2 ? List.<String>of() : List.of(MEMS, CPUS)) {
+      Cgroups.writeIfDifferent(kernel, cgroup.resolve(file), ofParent(cgroup, file));
+    }
+  }
+
+  /**
+   * A new v1 cpuset is empty and takes no process; so is one whose creator died before filling it.
+   */
+  void fill(Path cgroup) {
+    inheritIfEmpty(cgroup, MEMS);
+    inheritIfEmpty(cgroup, CPUS);
+  }
+
+  private void inheritIfEmpty(Path cgroup, String file) {
+    if (kernel.read(cgroup.resolve(file)).orElse("").isEmpty()) {
+      kernel.write(cgroup.resolve(file), ofParent(cgroup, file));
+    }
+  }
+
+  private String ofParent(Path cgroup, String file) {
+    return kernel.read(effective(Cgroups.parent(cgroup), file)).orElse("");
+  }
+
+  private Path effective(Path cgroup, String file) {
+    return cgroup.resolve(v2 ? file + ".effective" : file);
+  }
+}

@@ -1,0 +1,137 @@
+package org.stepfence.proctrack.cgroup;
+
+import java.nio.file.Path;
+import java.util.Optional;
+import org.stepfence.api.Size;
+import org.stepfence.proctrack.kernel.Kernel;
+
+/** The memory controller. A cgroup that is gone reads as empty. */
+public final class Memory {
+  private static final String OOM_GROUP = "memory.oom.group";
+
+  private final Kernel kernel;
+  private final boolean v2;
+
+  Memory(Kernel kernel, boolean v2) {
+    this.kernel = kernel;
+    this.v2 = v2;
+  }
+
+  public Optional<Size> limit(Path cgroup) {
+    return size(limitFile(cgroup));
+  }
+
+  /** Sets or lifts the limit on RAM alone. */
+  public void setLimit(Path cgroup, Optional<Size> limit) {
+    String none = v2 ? "max" : "-1";
+    kernel.write(limitFile(cgroup), limit.isEmpty() ? none : Long.toString(limit.get().bytes()));
+  }
+
+  /** Lowers the limit on RAM, and never raises it. */
+  public void tighten(Path cgroup, Size limit) {
+    lower(limitFile(cgroup), limit);
+  }
+
+  /** The use above which the kernel slows a cgroup down. Only v2 has one. */
+  public Optional<Size> high(Path cgroup) {
+    return size(cgroup.resolve("memory.high"));
+  }
+
+  /** The swap that a cgroup may use beyond its memory limit. */
+  public Optional<Size> swapLimit(Path cgroup) {
+    Optional<Size> written = size(swapFile(cgroup));
+    if (v2 || written.isEmpty()) {
+      return written;
+    }
+    Optional<Size> ram = limit(cgroup);
+    return ram.isEmpty()
+        ? ram
+        : Optional.of(new Size(Math.max(0, written.get().bytes() - ram.get().bytes())));
+  }
+
+  /** Lowers the limit on swap. Call it after lowering the memory limit, as v1 demands. */
+  public void tightenSwap(Path cgroup, Size swap) {
+    // v1 limits the sum of RAM and swap.
+    Optional<Size> ram = v2 ? Optional.of(Size.ZERO) : limit(cgroup);
+    if (ram.isPresent() && accountsSwap(cgroup)) {
+      lower(swapFile(cgroup), new Size(Math.min(Size.LARGEST, ram.get().bytes() + swap.bytes())));
+    }
+    // memsw alone would still let a limit further up push this cgroup's pages to swap.
+    if (!v2 && swap.bytes() == 0) {
+      Cgroups.writeIfDifferent(kernel, cgroup.resolve("memory.swappiness"), "0");
+    }
+  }
+
+  public boolean accountsSwap(Path cgroup) {
+    return kernel.exists(swapFile(cgroup));
+  }
+
+  /** Shields memory from reclaim. Only v2 can. */
+  public void protect(Path cgroup, Size size) {
+    if (v2) {
+      kernel.write(cgroup.resolve("memory.low"), Long.toString(size.bytes()));
+    }
+  }
+
+  /** Makes a kill for memory take all of the cgroup's processes at once, where the kernel can. */
+  public void killTogether(Path cgroup) {
+    if (v2 && kernel.exists(cgroup.resolve(OOM_GROUP))) {
+      kernel.write(cgroup.resolve(OOM_GROUP), "1");
+    }
+  }
+
+  public boolean killsTogether(Path cgroup) {
+    return v2 && kernel.read(cgroup.resolve(OOM_GROUP)).orElse("").equals("1");
+  }
+
+  /** Memory in use now, with cache. */
+  public Optional<Size> current(Path cgroup) {
+    return size(cgroup.resolve(v2 ? "memory.current" : "memory.usage_in_bytes"));
+  }
+
+  /** The most that was ever in use, with cache; v2 has it from Linux 5.19. */
+  public Optional<Size> peak(Path cgroup) {
+    return size(cgroup.resolve(v2 ? "memory.peak" : "memory.max_usage_in_bytes"));
+  }
+
+  public Optional<MemoryUse> use(Path cgroup) {
+    return MemoryUse.parse(kernel.read(cgroup.resolve("memory.stat")).orElse(""));
+  }
+
+  /** Processes killed for memory: on v1 in this cgroup alone, on v2 below it too. */
+  public long oomKills(Path cgroup) {
+    return kernel
+        .field(cgroup.resolve(v2 ? "memory.events" : "memory.oom_control"), "oom_kill")
+        .orElse(0);
+  }
+
+  /** How often the cgroup's own limit was hit: on v2 so as to kill, on v1 also to reclaim. */
+  public long limitHits(Path cgroup) {
+    return v2
+        ? kernel.field(cgroup.resolve("memory.events.local"), "oom").orElse(0)
+        : Long.parseLong(kernel.read(cgroup.resolve("memory.failcnt")).orElse("0"))
+            + Long.parseLong(kernel.read(cgroup.resolve("memory.memsw.failcnt")).orElse("0"));
+  }
+
+  private Path limitFile(Path cgroup) {
+    return cgroup.resolve(v2 ? "memory.max" : "memory.limit_in_bytes");
+  }
+
+  private Path swapFile(Path cgroup) {
+    return cgroup.resolve(v2 ? "memory.swap.max" : "memory.memsw.limit_in_bytes");
+  }
+
+  private void lower(Path file, Size limit) {
+    Optional<Size> current = size(file);
+    if (current.isEmpty() || current.get().compareTo(limit) > 0) {
+      kernel.write(file, Long.toString(limit.bytes()));
+    }
+  }
+
+  /** Empty for no file and for no limit, which v2 calls max and v1 gives as a huge number. */
+  private Optional<Size> size(Path file) {
+    String text = kernel.read(file).orElse("max");
+    long bytes = text.equals("max") ? Long.MAX_VALUE : Long.parseLong(text);
+    return bytes > Size.LARGEST ? Optional.empty() : Optional.of(new Size(Math.max(0, bytes)));
+  }
+}
