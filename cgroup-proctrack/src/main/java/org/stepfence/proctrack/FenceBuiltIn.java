@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.job.ForwardSockets;
 import org.stepfence.proctrack.kernel.Daemons;
-import org.stepfence.proctrack.kernel.RehearsalKernel;
+import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.step.Machine;
 import org.stepfence.proctrack.step.SweepTimer;
 import org.stepfence.proctrack.step.Sweeper;
@@ -29,11 +29,21 @@ public final class FenceBuiltIn implements BuiltIn {
   }
 
   FenceBuiltIn(Machine machine) {
+    this(machine, new Watcher(machine));
+  }
+
+  private FenceBuiltIn(Machine machine, Watcher watcher) {
     this.machine = machine;
-    this.watcher = new Watcher(machine);
+    this.watcher = watcher;
     this.sweeps =
         new SweepTimer(
             () -> Optional.ofNullable(latestRules).map(rules -> new Sweeper(machine, rules)));
+  }
+
+  /** One whose steps start no thread, and touch only this kernel and this folder. */
+  public static FenceBuiltIn withoutThreads(Kernel kernel, Path folder) {
+    Machine machine = new Machine(kernel, folder, folder.resolve("records"));
+    return new FenceBuiltIn(machine, Watcher.withoutThreads(machine));
   }
 
   @Override
@@ -41,14 +51,6 @@ public final class FenceBuiltIn implements BuiltIn {
     RuleSet rules = RuleSet.parse(lines);
     latestRules = rules;
     return host -> new FencePlugin(machine, watcher, sockets, sweeps, rules, host);
-  }
-
-  @Override
-  public Configured rehearsal(List<ConfigLine> lines, Path scratch) throws ConfigException {
-    RuleSet rules = RuleSet.parse(lines);
-    Machine stage = new Machine(new RehearsalKernel(), scratch, scratch.resolve("records"));
-    Watcher asleep = Watcher.withoutThreads(stage);
-    return host -> new FencePlugin(stage, asleep, sockets, sweeps, rules, host);
   }
 
   @Override

@@ -15,7 +15,6 @@ import org.stepfence.api.NodeFault;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.kernel.FakeKernel;
-import org.stepfence.spi.ConfigException;
 
 class PlacementTest {
   @TempDir Path folder;
@@ -87,18 +86,6 @@ class PlacementTest {
     step.launch();
     assertThat(node.kernel.cgroupOf(step.pid(0), "freezer")).isEqualTo(slurms);
     assertThat(node.kernel.cgroupOf(step.pid(0), "memory").toString()).contains("/stepfence/");
-  }
-
-  @Test
-  void aRehearsalRunsTheWholeLaunchAndTouchesNothingOfTheNode() throws ConfigException {
-    FakeNode node = Ways.OWN_V2.node(folder.resolve("node"), "");
-    node.configured = node.builtIn.rehearsal(List.of(), folder.resolve("scratch"));
-    FakeStep step = node.step(1, 100, 0, 50).start();
-    step.end();
-    assertThat(step.fence.stepCgroup()).startsWithRaw(Path.of("/rehearsal"));
-    assertThat(folder.resolve("scratch/records")).isNotEmptyFile();
-    assertThat(folder.resolve("node")).doesNotExist();
-    assertThat(node.kernel.writes()).isEmpty();
   }
 
   @Test

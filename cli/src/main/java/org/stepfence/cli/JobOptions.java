@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 import org.stepfence.api.JobMemory;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepMemory;
-import org.stepfence.bridge.dispatch.Booking;
+import org.stepfence.bridge.dispatch.ControllerRecord;
 import org.stepfence.cli.explain.Description;
 import org.stepfence.cli.explain.Identity;
 import org.stepfence.cli.output.Exit;
@@ -130,7 +130,7 @@ final class JobOptions {
         node == null ? here.nodeNames(slurm).get(0) : node,
         Identity.of(
             here.accounts(), Objects.requireNonNullElse(user, Long.toString(here.uid())), groups),
-        new Booking(
+        new ControllerRecord(
             Optional.ofNullable(partition).or(slurm.conf()::defaultPartition).orElse(""),
             Optional.ofNullable(account),
             Optional.ofNullable(qos),

@@ -6,6 +6,7 @@ import java.util.concurrent.Callable;
 import org.stepfence.api.NodeFault;
 import org.stepfence.bridge.host.NodeService;
 import org.stepfence.cli.slurm.SiteConfig;
+import org.stepfence.cli.warmup.WarmUp;
 import org.stepfence.spi.Text;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParentCommand;
@@ -25,7 +26,8 @@ final class Serve implements Callable<Integer> {
     String problem;
     try {
       SiteConfig config = SiteConfig.find(main.surroundings().slurm(), main.configFile());
-      NodeService.run(config.source(), main.configFile(), Systemd.fromEnvironment());
+      NodeService.run(
+          config.source(), main.configFile(), WarmUp::compileLaunch, Systemd.fromEnvironment());
       return 0;
     } catch (FileSystemException e) {
       problem = e + "; run it as root, with /run writable";

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 import org.stepfence.bridge.host.NodeService;
 
 /** sd_notify(3), which needs a datagram socket that Java lacks. Without systemd it does nothing. */
-final class Systemd implements NodeService.Supervisor {
+final class Systemd implements NodeService.ServiceManager {
   private static final short AF_UNIX = 1;
   private static final int SOCK_DGRAM = 2;
 

@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.stepfence.bridge.config.ConfigSource;
-import org.stepfence.bridge.loading.Declared;
+import org.stepfence.bridge.loading.Declaration;
 import org.stepfence.cli.check.Checkup;
 import org.stepfence.cli.control.Delivery;
 import org.stepfence.cli.control.Sweep;
@@ -112,7 +112,7 @@ class ManualTest {
 
   @Test
   void optionsOfSrun() {
-    List<String> options = Declared.of(FencePlugin.class, Map.of()).optionNames();
+    List<String> options = Declaration.of(FencePlugin.class, Map.of()).optionNames();
     String option = "--(fence-[a-z][a-z-]*)";
     assertThat(found(option, firstCells("Option[^|]*", read("docs/users.md"))))
         .containsExactlyInAnyOrderElementsOf(options);

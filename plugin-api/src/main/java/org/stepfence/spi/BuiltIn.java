@@ -1,6 +1,5 @@
 package org.stepfence.spi;
 
-import java.nio.file.Path;
 import java.util.List;
 
 /** The built-in plugin's factory. One per JVM. */
@@ -11,12 +10,6 @@ public interface BuiltIn {
    * @throws ConfigException with every mistake found
    */
   Configured configure(List<ConfigLine> lines) throws ConfigException;
-
-  /**
-   * As {@link #configure}, but its plugins touch no cgroup and no file outside {@code scratch}, and
-   * start no thread. Playing steps through them warms the launch path, or lists its classes.
-   */
-  Configured rehearsal(List<ConfigLine> lines, Path scratch) throws ConfigException;
 
   /** Starts what only the node service does, on daemon threads, and returns. */
   void serve();

@@ -4,6 +4,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.Locale;
+import java.util.StringJoiner;
 
 /** Keeps other people's text harmless and helps with their typos. */
 public final class Text {
@@ -29,6 +30,15 @@ public final class Text {
       }
     }
     return out.toString();
+  }
+
+  /** Keeps the line breaks and escapes all other control characters. */
+  public static String printableLines(String text) {
+    StringJoiner lines = new StringJoiner("\n");
+    for (String line : text.split("\n", -1)) {
+      lines.add(printable(line));
+    }
+    return lines.toString();
   }
 
   /** The same JSON in ASCII alone, so that no terminal acts on a name in it. */

@@ -21,7 +21,7 @@ import org.stepfence.api.StepMemory;
  * {@code true} in the partition {@code batch}, on core 0 with 1 GiB, and it exits with 0.
  */
 public final class FakeJob {
-  final FakeNode node;
+  final FakeCluster node;
   final boolean batch;
   final List<String> options;
   final Map<Bytes, Bytes> environment = new LinkedHashMap<>();
@@ -51,7 +51,7 @@ public final class FakeJob {
     void run(LaunchedTask task) throws Exception;
   }
 
-  FakeJob(FakeNode node, boolean batch, List<String> options) {
+  FakeJob(FakeCluster node, boolean batch, List<String> options) {
     this.node = node;
     this.batch = batch;
     this.options = options;

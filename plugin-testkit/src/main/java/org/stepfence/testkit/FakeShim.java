@@ -15,7 +15,7 @@ import org.stepfence.api.JobRecord;
 import org.stepfence.api.Rlimit;
 import org.stepfence.api.Task;
 import org.stepfence.bridge.dispatch.Action;
-import org.stepfence.bridge.dispatch.Booking;
+import org.stepfence.bridge.dispatch.ControllerRecord;
 import org.stepfence.bridge.dispatch.Shim;
 
 /** One of Slurm's processes: it answers the dispatcher's questions and carries out actions. */
@@ -23,14 +23,14 @@ final class FakeShim implements Shim {
   final Map<Bytes, Bytes> variables;
   final Map<Bytes, Bytes> controlVariables = new LinkedHashMap<>();
   volatile boolean reachesUser = true;
-  private final FakeNode node;
+  private final FakeCluster node;
   private final FakeJob job;
   private final Transcript transcript;
   private final List<Bytes> argv;
   private final Map<Rlimit, LaunchedTask.Bounds> rlimits = new EnumMap<>(Rlimit.class);
   private OptionalInt priority = OptionalInt.empty();
 
-  FakeShim(FakeNode node, FakeJob job, Transcript transcript, Map<Bytes, Bytes> variables) {
+  FakeShim(FakeCluster node, FakeJob job, Transcript transcript, Map<Bytes, Bytes> variables) {
     this.node = node;
     this.job = job;
     this.transcript = transcript;
@@ -50,7 +50,7 @@ final class FakeShim implements Shim {
             .compute(variable.name(), (name, old) -> variable.value().orElse(null));
       } else if (action instanceof Action.Priority nice) {
         priority = OptionalInt.of(nice.nice());
-      } else if (action instanceof Action.Limit limit) {
+      } else if (action instanceof Action.ResourceLimit limit) {
         rlimits.put(limit.resource(), new LaunchedTask.Bounds(limit.soft(), limit.hard()));
       } else if (action instanceof Action.PrependArgv prepend) {
         argv.addAll(0, prepend.words());
@@ -99,7 +99,7 @@ final class FakeShim implements Shim {
 
   @Override
   public JobRecord record() {
-    return new Booking(
+    return new ControllerRecord(
         job.partition, job.account, job.qos, job.jobCores.size(), job.jobCores.size());
   }
 

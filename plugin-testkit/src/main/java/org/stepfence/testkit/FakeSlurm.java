@@ -10,7 +10,8 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 import org.stepfence.api.NodeFault;
 import org.stepfence.api.Plugin;
 import org.stepfence.api.SlurmVersion;
-import org.stepfence.bridge.dispatch.Outcome;
+import org.stepfence.bridge.dispatch.Reply;
+import org.stepfence.bridge.dispatch.SpankHook;
 import org.stepfence.bridge.loading.SitePlugin;
 
 /**
@@ -32,7 +33,7 @@ import org.stepfence.bridge.loading.SitePlugin;
  * unless the test reads {@link #log}.
  */
 public final class FakeSlurm implements AfterEachCallback {
-  private final FakeNode node = new FakeNode();
+  private final FakeCluster node = new FakeCluster();
 
   /** A cluster with no plugin. Keep it in a field that is not static. */
   public FakeSlurm() {}
@@ -97,15 +98,15 @@ public final class FakeSlurm implements AfterEachCallback {
    * @throws NodeFault if slurmd would not start
    */
   public void startSlurmd() {
-    Outcome outcome = node.slurmd().slurmdInit(node.call(Map.of()));
-    if (outcome.verdict() == Outcome.Verdict.NODE_FAULT) {
-      throw new NodeFault(outcome.message());
+    Reply reply = node.slurmd().handle(SpankHook.SLURMD_INIT, node.call(Map.of()));
+    if (reply.verdict() == Reply.Verdict.NODE_FAULT) {
+      throw new NodeFault(reply.message());
     }
   }
 
   /** Calls {@link Plugin#slurmdExit}. */
   public void stopSlurmd() {
-    node.slurmd().slurmdExit(node.call(Map.of()));
+    node.slurmd().handle(SpankHook.SLURMD_EXIT, node.call(Map.of()));
   }
 
   /** What stepfence has logged about the plugins, with stack traces; not their own slf4j lines. */

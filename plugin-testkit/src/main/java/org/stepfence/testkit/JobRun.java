@@ -14,15 +14,16 @@ import org.stepfence.bridge.dispatch.Call;
 import org.stepfence.bridge.dispatch.ClientDispatcher;
 import org.stepfence.bridge.dispatch.Facts;
 import org.stepfence.bridge.dispatch.NodeDispatcher;
-import org.stepfence.bridge.dispatch.Outcome;
-import org.stepfence.bridge.dispatch.Sites;
+import org.stepfence.bridge.dispatch.Reply;
+import org.stepfence.bridge.dispatch.SpankHook;
+import org.stepfence.bridge.loading.Site;
 import org.stepfence.testkit.JobResult.Fate;
 
 /** One job, from submission to epilog, in the order of Slurm and the shim. */
 final class JobRun {
   final FakeJob job;
   final Facts facts;
-  final Sites sites;
+  final Site site;
   final Transcript transcript = new Transcript();
   final FakeShim client;
   private Map<String, Bytes> options = Map.of();
@@ -30,24 +31,25 @@ final class JobRun {
 
   JobRun(FakeJob job) {
     this.job = job;
-    this.facts = new Facts(job.node.version, FakeNode.NAME, ++job.node.lastJobId, job.uid, job.gid);
-    this.sites = job.node.sites(job);
+    this.facts =
+        new Facts(job.node.version, FakeCluster.NAME, ++job.node.lastJobId, job.uid, job.gid);
+    this.site = job.node.site(job);
     this.client = new FakeShim(job.node, job, transcript, job.environment);
   }
 
   JobResult run() {
     var context = job.batch ? ClientInit.Context.ALLOCATOR : ClientInit.Context.LOCAL;
-    var command = new ClientDispatcher(facts, context, sites, client);
-    if (inClient(() -> command.init(call()))) {
+    var command = new ClientDispatcher(facts, context, site, client);
+    if (inClient(() -> command.handle(SpankHook.CLIENT_INIT, call()))) {
       boolean submitted =
           parseOptions()
-              && inClient(() -> command.initPostOpt(call()))
+              && inClient(() -> command.handle(SpankHook.CLIENT_INIT_POST_OPT, call()))
               && (job.batch || inClient(() -> command.localUserInit(call(), launching())));
       if (job.batch || !submitted) {
-        command.exit(call());
+        command.handle(SpankHook.CLIENT_EXIT, call());
       }
       if (submitted) {
-        onNode(job.batch ? () -> {} : () -> command.exit(call()));
+        onNode(job.batch ? () -> {} : () -> command.handle(SpankHook.CLIENT_EXIT, call()));
       }
     }
     return new JobResult(
@@ -60,7 +62,7 @@ final class JobRun {
   }
 
   private void onNode(Runnable afterStep) {
-    if (passes(client, Fate.REFUSED, () -> script().jobProlog(call()))) {
+    if (passes(client, Fate.REFUSED, () -> script().handle(SpankHook.JOB_PROLOG, call()))) {
       Optional<StepRun> extern =
           job.extern ? Optional.of(new StepRun(this, StepId.Special.EXTERN)) : Optional.empty();
       extern.ifPresent(StepRun::launch);
@@ -73,7 +75,7 @@ final class JobRun {
       extern.ifPresent(StepRun::end);
     }
     afterStep.run();
-    Outcome epilog = script().jobEpilog(call());
+    Reply epilog = script().handle(SpankHook.JOB_EPILOG, call());
     passes(client, Fate.REFUSED, () -> epilog);
   }
 
@@ -92,7 +94,7 @@ final class JobRun {
       options = job.node.parse(job.options);
       return true;
     } catch (Refusal e) {
-      return inClient(() -> Outcome.jobFault(String.valueOf(e.getMessage())));
+      return inClient(() -> Reply.jobFault(String.valueOf(e.getMessage())));
     }
   }
 
@@ -105,31 +107,31 @@ final class JobRun {
     Map<Bytes, Bytes> prefixed = new LinkedHashMap<>();
     client.controlVariables.forEach(
         (name, value) -> prefixed.put(Bytes.of("SPANK_" + name), value));
-    return new NodeDispatcher(facts, sites, client.spawn(prefixed), false);
+    return new NodeDispatcher(facts, site, client.spawn(prefixed), false);
   }
 
   Call call() {
     return job.node.call(options);
   }
 
-  private boolean inClient(Supplier<Outcome> hook) {
+  private boolean inClient(Supplier<Reply> hook) {
     return passes(client, Fate.REJECTED, hook);
   }
 
   /** Calls a hook and carries out its actions; or else fails the job, and returns false. */
-  boolean passes(FakeShim process, Fate failure, Supplier<Outcome> hook) {
+  boolean passes(FakeShim process, Fate failure, Supplier<Reply> hook) {
     List<String> unseenBefore = List.copyOf(job.node.unseen);
-    Outcome outcome = hook.get();
-    if (outcome.verdict() == Outcome.Verdict.OK) {
-      process.carryOut(outcome.actions());
+    Reply reply = hook.get();
+    if (reply.verdict() == Reply.Verdict.OK) {
+      process.carryOut(reply.actions());
       return true;
     }
     job.node.unseen.retainAll(unseenBefore); // The job's fate shows this failure.
-    if (outcome.verdict() == Outcome.Verdict.NODE_FAULT && failure != Fate.REJECTED) {
-      job.node.log.add(outcome.message());
+    if (reply.verdict() == Reply.Verdict.NODE_FAULT && failure != Fate.REJECTED) {
+      job.node.log.add(reply.message());
       transcript.fate = Fate.NODE_FAULT;
     } else {
-      process.tell(outcome.message());
+      process.tell(reply.message());
       transcript.fate = failure;
     }
     return false;

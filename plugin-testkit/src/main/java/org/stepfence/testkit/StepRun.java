@@ -14,7 +14,8 @@ import org.stepfence.api.StepId;
 import org.stepfence.api.StepMemory;
 import org.stepfence.api.Task;
 import org.stepfence.bridge.dispatch.Call;
-import org.stepfence.bridge.dispatch.Outcome;
+import org.stepfence.bridge.dispatch.Reply;
+import org.stepfence.bridge.dispatch.SpankHook;
 import org.stepfence.bridge.dispatch.StepDispatcher;
 import org.stepfence.bridge.dispatch.StepItems;
 import org.stepfence.testkit.JobResult.Fate;
@@ -31,7 +32,7 @@ final class StepRun {
   private final FakeShim stepd;
   private final List<Task> tasks;
   private StepDispatcher dispatcher;
-  private List<Outcome.TaskActions> taskActions = List.of();
+  private List<Reply.TaskActions> taskActions = List.of();
   private boolean initialized;
   private boolean launched;
 
@@ -51,20 +52,22 @@ final class StepRun {
 
   List<LaunchedTask> launch() {
     initialized =
-        passes(() -> dispatcher.init(job.node.call(Map.of())))
-            && passes(() -> dispatcher.initPostOpt(call()));
+        passes(() -> dispatcher.setUp(SpankHook.INIT, job.node.call(Map.of())))
+            && passes(() -> dispatcher.setUp(SpankHook.INIT_POST_OPT, call()));
     launched =
-        initialized && (extern || passes(() -> dispatcher.userInit(call()))) && passes(this::fork);
+        initialized
+            && (extern || passes(() -> dispatcher.setUp(SpankHook.USER_INIT, call())))
+            && passes(this::fork);
     return taskActions.stream().map(this::exec).toList();
   }
 
-  private Outcome fork() {
-    Outcome outcome = dispatcher.taskPostFork(call(), tasks);
-    taskActions = outcome.tasks();
-    return outcome;
+  private Reply fork() {
+    Reply reply = dispatcher.tasksForked(call(), tasks);
+    taskActions = reply.tasks();
+    return reply;
   }
 
-  private LaunchedTask exec(Outcome.TaskActions actions) {
+  private LaunchedTask exec(Reply.TaskActions actions) {
     FakeShim child = stepd.spawn(stepd.variables);
     child.carryOut(actions.privileged());
     child.carryOut(actions.asUser());
@@ -82,27 +85,20 @@ final class StepRun {
       dispatcher = newDispatcher();
       dispatcher.resume(call(), tasks);
     }
-    // Holding the dispatcher keeps memoryKill from racing with the other hooks.
-    StepDispatcher ending = dispatcher;
-    synchronized (ending) {
-      for (Task task : givenUp ? List.<Task>of() : tasks) {
-        ExitStatus status =
-            launched
-                ? job.endings.getOrDefault(task.globalId(), new ExitStatus.Exited(0))
-                : new ExitStatus.Exited(1);
-        ending.taskExit(
-            call(),
-            task.localId(),
-            status,
-            task.localId() == 0,
-            task.localId() == tasks.size() - 1);
-      }
-      stepd.reachesUser = id == StepId.Special.BATCH;
-      ending.exit(call());
+
+    for (Task task : givenUp ? List.<Task>of() : tasks) {
+      ExitStatus status =
+          launched
+              ? job.endings.getOrDefault(task.globalId(), new ExitStatus.Exited(0))
+              : new ExitStatus.Exited(1);
+      dispatcher.taskExit(
+          call(), task.localId(), status, task.localId() == 0, task.localId() == tasks.size() - 1);
     }
+    stepd.reachesUser = id == StepId.Special.BATCH;
+    dispatcher.exit(call());
   }
 
-  private boolean passes(Supplier<Outcome> hook) {
+  private boolean passes(Supplier<Reply> hook) {
     // A job goes on without its extern step.
     return run.passes(stepd, extern ? run.transcript.fate : Fate.REFUSED, hook);
   }
@@ -133,6 +129,6 @@ final class StepRun {
             Optional.of(new JobCores(job.jobCores, job.jobCores)),
             new StepMemory(hasWholeJob ? job.jobMemory : job.stepMemory),
             Optional.of(new StepCores(cores, cores)));
-    return new StepDispatcher(run.facts, items, run.sites, stepd, false);
+    return new StepDispatcher(run.facts, items, run.site, stepd, false);
   }
 }

@@ -62,7 +62,7 @@ public final class Checker {
     }
     RuleSet rules = config.rules().get();
     findings.addAll(new SettingsCheck(slurm.conf(), rules, service).findings());
-    JobHookCheck.of(config.plugins().stream().map(SitePlugin::declared).toList(), slurm.conf())
+    JobHookCheck.of(config.plugins().stream().map(SitePlugin::declaration).toList(), slurm.conf())
         .ifPresent(findings::add);
     for (String node : name.map(List::of).orElseGet(() -> here.nodeNames(slurm))) {
       try {

@@ -5,18 +5,18 @@ import static org.stepfence.cli.check.Finding.Topic.SLURM;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
-import org.stepfence.bridge.loading.Declared;
+import org.stepfence.bridge.loading.Declaration;
 import org.stepfence.cli.slurm.SlurmConf;
 
 /** What a site plugin's prolog or epilog hook asks of slurmd. The built-in plugin needs neither. */
 final class JobHookCheck {
   private JobHookCheck() {}
 
-  static Optional<Finding> of(List<Declared> plugins, SlurmConf slurm) {
+  static Optional<Finding> of(List<Declaration> plugins, SlurmConf slurm) {
     String names =
         plugins.stream()
             .filter(plugin -> plugin.hasHook("jobProlog") || plugin.hasHook("jobEpilog"))
-            .map(Declared::name)
+            .map(Declaration::name)
             .collect(Collectors.joining(", "));
     if (names.isEmpty()) {
       return Optional.empty();

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.stepfence.api.JobScript;
 import org.stepfence.api.Plugin;
 import org.stepfence.api.SpankPlugin;
-import org.stepfence.bridge.loading.Declared;
+import org.stepfence.bridge.loading.Declaration;
 import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.cli.slurm.SlurmPaths;
 
@@ -33,7 +33,7 @@ class JobHookCheckTest {
       throws IOException {
     Path conf = Files.writeString(folder.resolve("slurm.conf"), slurmConf);
     return JobHookCheck.of(
-        List.of(Declared.of(plugin, Map.of())),
+        List.of(Declaration.of(plugin, Map.of())),
         SlurmFiles.read(new SlurmPaths(Optional.of(conf), List.of())).conf());
   }
 

@@ -22,7 +22,7 @@ public sealed interface Action {
   record Priority(int nice) implements Action {}
 
   /** Sets an rlimit; empty means unlimited. */
-  record Limit(Rlimit resource, OptionalLong soft, OptionalLong hard) implements Action {}
+  record ResourceLimit(Rlimit resource, OptionalLong soft, OptionalLong hard) implements Action {}
 
   /** Puts words in front of the command. */
   record PrependArgv(List<Bytes> words) implements Action {}

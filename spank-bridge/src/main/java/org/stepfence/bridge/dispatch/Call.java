@@ -7,13 +7,15 @@ import org.stepfence.api.Bytes;
 /**
  * What comes with every hook.
  *
- * @param deadlineNanos when the shim stops waiting, by {@link System#nanoTime}
+ * @param startNanos when it came, by {@link System#nanoTime}
+ * @param deadlineNanos when the shim stops waiting
  * @param options what the user gave, by names without dashes; empty before options are read
  */
-public record Call(long deadlineNanos, Map<String, Bytes> options) {
+public record Call(long startNanos, long deadlineNanos, Map<String, Bytes> options) {
   /** A call that the shim waits for this long from now. */
   public static Call within(Duration time, Map<String, Bytes> options) {
-    return new Call(System.nanoTime() + time.toNanos(), options);
+    long now = System.nanoTime();
+    return new Call(now, now + time.toNanos(), options);
   }
 
   /** What is left of the time; negative once it is over. */

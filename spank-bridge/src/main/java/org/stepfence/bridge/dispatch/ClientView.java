@@ -8,6 +8,7 @@ import org.stepfence.api.ClientInit;
 import org.stepfence.api.Environment;
 import org.stepfence.api.LocalUserInit;
 import org.stepfence.api.StepId;
+import org.stepfence.spi.Text;
 
 /** A hook in srun, sbatch or salloc. */
 final class ClientView extends HookView implements LocalUserInit {
@@ -16,14 +17,12 @@ final class ClientView extends HookView implements LocalUserInit {
   private final Optional<ClientDispatcher.Launching> launching;
 
   ClientView(
+      Invocation invocation,
       Facts facts,
-      Member member,
-      Call call,
-      List<Action> earlier,
       ClientInit.Context context,
       Answers answers,
       Optional<ClientDispatcher.Launching> launching) {
-    super(facts, member, call, earlier);
+    super(invocation, facts);
     this.context = context;
     this.answers = answers;
     this.launching = launching;
@@ -56,7 +55,7 @@ final class ClientView extends HookView implements LocalUserInit {
 
   @Override
   public void tell(String message) {
-    answers.shim.tell(Lines.printable(message));
+    answers.shim.tell(Text.printableLines(message));
   }
 
   @Override

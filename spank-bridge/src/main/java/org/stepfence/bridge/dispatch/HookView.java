@@ -5,24 +5,24 @@ import java.util.List;
 import org.stepfence.api.Hook;
 import org.stepfence.api.SlurmVersion;
 import org.stepfence.api.WithOptions;
-import org.stepfence.bridge.loading.Declared;
+import org.stepfence.bridge.loading.Declaration;
 
 /** What every hook object shares: whose it is, and the actions that it has collected. */
 abstract class HookView implements Hook, WithOptions {
+  /**
+   * One plugin's part in a hook.
+   *
+   * @param earlier what the plugins before it asked for, which it sees too
+   */
+  record Invocation(Declaration plugin, Call call, List<Action> earlier) {}
+
   final Facts facts;
-  private final Declared declared;
-  private final Call call;
-
-  /** Asked for by the plugins that came before, which this one sees too. */
-  private final List<Action> earlier;
-
+  private final Invocation invocation;
   private final List<Action> own = new ArrayList<>();
 
-  HookView(Facts facts, Member member, Call call, List<Action> earlier) {
+  HookView(Invocation invocation, Facts facts) {
+    this.invocation = invocation;
     this.facts = facts;
-    this.declared = member.declared;
-    this.call = call;
-    this.earlier = List.copyOf(earlier);
   }
 
   @Override
@@ -32,12 +32,12 @@ abstract class HookView implements Hook, WithOptions {
 
   @Override
   public final <A extends Record> A arguments(Class<A> type) {
-    return declared.arguments().as(type);
+    return invocation.plugin().arguments(type);
   }
 
   @Override
   public final <O extends Record> O options(Class<O> type) {
-    return declared.options(call.options()).as(type);
+    return invocation.plugin().options(invocation.call().options(), type);
   }
 
   final synchronized void add(Action action) {
@@ -49,7 +49,7 @@ abstract class HookView implements Hook, WithOptions {
   }
 
   final synchronized List<Action> allActions() {
-    List<Action> all = new ArrayList<>(earlier);
+    List<Action> all = new ArrayList<>(invocation.earlier());
     all.addAll(own);
     return all;
   }

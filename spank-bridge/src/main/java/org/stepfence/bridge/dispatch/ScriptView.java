@@ -1,6 +1,5 @@
 package org.stepfence.bridge.dispatch;
 
-import java.util.List;
 import java.util.Optional;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.JobRecord;
@@ -10,8 +9,8 @@ import org.stepfence.api.JobScript;
 final class ScriptView extends HookView implements JobScript {
   private final Answers answers;
 
-  ScriptView(Facts facts, Member member, Call call, Answers answers) {
-    super(facts, member, call, List.of());
+  ScriptView(Invocation invocation, Facts facts, Answers answers) {
+    super(invocation, facts);
     this.answers = answers;
   }
 

@@ -1,175 +1,209 @@
 package org.stepfence.bridge.dispatch;
 
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.ExitStatus;
 import org.stepfence.api.StepId;
 import org.stepfence.api.Task;
+import org.stepfence.bridge.loading.Site;
 import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.KillNotice;
 
-/** The hooks of one step, a method for each of the shim's messages. One runs at a time. */
+/** The hooks of one step, a method for each kind of the shim's messages. One runs at a time. */
 public final class StepDispatcher {
   private static final Duration TIME_FOR_MEMORY_KILL = Duration.ofSeconds(10);
 
-  private final Sites sites;
-  private final Shim shim;
-  private final StepState state;
-  private final Queue<KillNotice> kills = new ConcurrentLinkedQueue<>();
-  private @Nullable Roster roster;
+  private final StepHandle step;
+  private final BuiltInPlugin builtIn;
+  private final PluginChain plugins;
+  private final PluginChain.Views stepViews;
+  private final PendingKills kills = new PendingKills();
+
+  /** Fair, so that a storm of kills cannot keep the shim's hooks waiting. */
+  private final Lock oneHook = new ReentrantLock(true);
+
   private Map<String, Bytes> options = Map.of();
   private boolean refused;
 
   /** {@code service} says whether this JVM is the node service. */
-  public StepDispatcher(Facts facts, StepItems items, Sites sites, Shim shim, boolean service) {
-    this.sites = sites;
-    this.shim = shim;
-    this.state = new StepState(facts, items, shim, service, this::queueKill);
+  public StepDispatcher(Facts facts, StepItems items, Site site, Shim shim, boolean service) {
+    step = new StepHandle(facts, items, shim, service, this::queueKill);
+    builtIn = site.builtIn().newPlugin(step);
+    plugins = new PluginChain(site, builtIn, shim);
+    stepViews = invocation -> new StepView(invocation, step);
   }
 
-  private interface Hooks {
-    Outcome run(Roster roster) throws Failure;
-  }
-
-  /** SPANK's {@code init}. */
-  public Outcome init(Call call) {
-    return handle("init", call, plugins -> new Launch(state, plugins, call).setUp("init"));
-  }
-
-  /** SPANK's {@code init_post_opt}. */
-  public Outcome initPostOpt(Call call) {
-    return handle("init_post_opt", call, plugins -> launch(plugins, call).setUp("initPostOpt"));
-  }
-
-  /** SPANK's {@code user_init}. */
-  public Outcome userInit(Call call) {
-    state.answers.setHasUsersEuid(true);
+  /** {@code INIT}, {@code INIT_POST_OPT} or {@code USER_INIT}. */
+  public Reply setUp(SpankHook hook, Call call) {
+    step.answers.setHasUsersEuid(hook == SpankHook.USER_INIT);
     try {
-      return handle("user_init", call, plugins -> launch(plugins, call).setUp("userInit"));
+      return handle(
+          hook,
+          call,
+          () -> {
+            plugins.checkOptions(call);
+            return Reply.of(plugins.callAll(hook, call, stepViews));
+          });
     } finally {
-      state.answers.setHasUsersEuid(false);
+      step.answers.setHasUsersEuid(false);
     }
   }
 
-  /** All three hooks between fork and exec, for all tasks. The extern step has no task. */
-  public Outcome taskPostFork(Call call, List<Task> tasks) {
-    state.tasks = List.copyOf(tasks);
-    boolean extern = state.items.id() == StepId.Special.EXTERN;
-    return handle(
-        "task_post_fork",
-        call,
-        plugins -> extern ? launch(plugins, call).extern() : launch(plugins, call).tasks());
+  /** All hooks between fork and exec, for all tasks. The extern step has no task. */
+  public Reply tasksForked(Call call, List<Task> tasks) {
+    step.tasks = List.copyOf(tasks);
+    return handle(SpankHook.TASKS_FORKED, call, () -> launch(call));
   }
 
-  private Launch launch(Roster plugins, Call call) throws Failure {
+  private Reply launch(Call call) {
     plugins.checkOptions(call);
-    return new Launch(state, plugins, call);
+    if (step.items.id() == StepId.Special.EXTERN) {
+      plugins.callAll(SpankHook.EXTERN_POST_FORK, call, stepViews);
+      return Reply.NOTHING;
+    }
+    plugins.callBuiltIn(SpankHook.TASKS_FORKED, call, stepViews);
+    List<List<Action>> privileged = new ArrayList<>();
+    for (Task task : step.tasks) {
+      privileged.add(
+          plugins.callAll(
+              SpankHook.TASK_INIT_PRIVILEGED, call, i -> new TaskInitView(i, step, task)));
+      plugins.callSite(SpankHook.TASK_POST_FORK, call, i -> new StepView.OfTask(i, step, task));
+    }
+    List<Reply.TaskActions> actions = new ArrayList<>();
+    for (Task task : step.tasks) {
+      List<Action> asRoot = privileged.get(actions.size());
+      List<Action> asUser =
+          plugins.callAll(SpankHook.TASK_INIT, call, asRoot, i -> new TaskInitView(i, step, task));
+      actions.add(new Reply.TaskActions(task, asRoot, asUser));
+    }
+    return new Reply(Reply.Verdict.OK, "", step.takeActions(), actions);
   }
 
   /** Takes over a step whose launch another JVM served. */
-  public Outcome resume(Call call, List<Task> tasks) {
-    state.tasks = List.copyOf(tasks);
+  public Reply resume(Call call, List<Task> tasks) {
+    step.tasks = List.copyOf(tasks);
     return handle(
-        "resume",
+        SpankHook.RESUME,
         call,
-        plugins -> {
-          new Ending(state, plugins, call).resume();
-          return Outcome.NOTHING;
+        () -> {
+          plugins.callAll(SpankHook.RESUME, call, stepViews);
+          return Reply.NOTHING;
         });
   }
 
   /** SPANK's {@code task_exit}; {@code first} and {@code last} among the tasks on this node. */
-  public Outcome taskExit(Call call, int localId, ExitStatus status, boolean first, boolean last) {
+  public Reply taskExit(Call call, int localId, ExitStatus status, boolean first, boolean last) {
     return handle(
-        "task_exit",
+        SpankHook.TASK_EXIT,
         call,
-        plugins -> {
-          Ending ending = new Ending(state, plugins, call);
-          ending.taskEnded(
-              first, !(status instanceof ExitStatus.Exited exited && exited.code() == 0));
+        () -> {
+          try {
+            builtIn.taskEnded(
+                first, !(status instanceof ExitStatus.Exited exited && exited.code() == 0));
+          } catch (RuntimeException | Error e) {
+            plugins.builtInFailed(SpankHook.TASK_EXIT, e);
+          }
           // After an early refusal the tasks are unknown: they never ran their command.
-          if (localId >= 0 && localId < state.tasks.size()) {
-            ending.taskExit(state.tasks.get(localId), status);
+          if (localId >= 0 && localId < step.tasks.size()) {
+            Task task = step.tasks.get(localId);
+            plugins.callAll(
+                SpankHook.TASK_EXIT, call, i -> new StepView.OfTaskExit(i, step, task, status));
           }
-          for (Member member : last ? plugins.all : List.<Member>of()) {
-            ending.lastTaskExit(member);
-            deliverKills(ending);
+          if (last) {
+            plugins.callBuiltIn(SpankHook.LAST_TASK_EXIT, call, stepViews);
+            deliverKills(call);
+            plugins.callSite(SpankHook.LAST_TASK_EXIT, call, stepViews);
           }
-          return Outcome.of(state.takeActions());
+          return Reply.of(step.takeActions());
         });
   }
 
   /** SPANK's {@code exit}. */
-  public Outcome exit(Call call) {
+  public Reply exit(Call call) {
     return handle(
-        "exit",
+        SpankHook.EXIT,
         call,
-        plugins -> {
-          Ending ending = new Ending(state, plugins, call);
-          deliverKills(ending);
-          for (Member member : plugins.site) {
-            ending.exit(member);
-          }
-          ending.exit(plugins.builtIn.orElseThrow());
-          state.ended = true;
-          return Outcome.NOTHING;
+        () -> {
+          deliverKills(call);
+          plugins.callSite(SpankHook.EXIT, call, stepViews);
+          plugins.callBuiltIn(SpankHook.EXIT, call, stepViews);
+          step.ended = true;
+          return Reply.NOTHING;
         });
   }
 
   /** The shim has gone away. Does nothing after {@link #exit}. */
-  public synchronized void abandon() {
-    if (!state.ended && roster != null) {
-      state.ended = true;
-      roster.builtIn.orElseThrow().plugin.abandoned();
+  public void abandon() {
+    oneHook.lock();
+    try {
+      if (!step.ended) {
+        step.ended = true;
+        builtIn.abandoned();
+      }
+    } finally {
+      oneHook.unlock();
     }
   }
 
-  private synchronized Outcome handle(String hook, Call call, Hooks hooks) {
-    long start = System.nanoTime();
-    options = call.options();
-    state.deadlineNanos = call.deadlineNanos();
-    Outcome outcome;
+  private Reply handle(SpankHook hook, Call call, Supplier<Reply> calls) {
+    oneHook.lock();
     try {
-      if (roster == null) {
-        roster = Roster.load(sites, Optional.of(state), shim);
+      options = call.options();
+      step.deadlineNanos = call.deadlineNanos();
+      Reply reply;
+      try {
+        reply = calls.get();
+      } catch (HookFailed e) {
+        reply = e.reply;
       }
-      outcome = hooks.run(roster);
-    } catch (Failure e) {
-      outcome = e.outcome();
-    }
-    state.answers.forgetEnvironment();
-    if (roster != null) {
-      BuiltInPlugin counters = roster.builtIn.orElseThrow().plugin;
-      if (outcome.verdict() == Outcome.Verdict.JOB_FAULT && !refused) {
+      if (reply.verdict() == Reply.Verdict.JOB_FAULT && !refused) {
         refused = true;
-        counters.refused();
+        builtIn.refused();
       }
-      counters.hookTimed(hook, System.nanoTime() - start);
+      builtIn.hookTimed(hook.spankName(), System.nanoTime() - call.startNanos());
+      return reply;
+    } finally {
+      step.answers.forgetEnvironment();
+      oneHook.unlock();
     }
-    return outcome;
   }
 
   private void queueKill(KillNotice kill) {
-    kills.add(kill);
-    Workers.start(shim, this::deliverKillsBetweenHooks);
-  }
-
-  private synchronized void deliverKillsBetweenHooks() {
-    if (roster != null && !state.ended) {
-      deliverKills(new Ending(state, roster, Call.within(TIME_FOR_MEMORY_KILL, options)));
-      state.answers.forgetEnvironment();
+    if (plugins.siteHas(SpankHook.MEMORY_KILL) && kills.add(kill)) {
+      Workers.start(step.answers.shim, this::drainKills);
     }
   }
 
-  private void deliverKills(Ending ending) {
-    for (KillNotice kill = kills.poll(); kill != null; kill = kills.poll()) {
-      ending.memoryKill(kill);
+  /** Between the shim's hooks, and with a deadline for each call. */
+  private void drainKills() {
+    while (kills.keepDraining()) {
+      oneHook.lock();
+      try {
+        deliverKill(Call.within(TIME_FOR_MEMORY_KILL, options));
+      } finally {
+        step.answers.forgetEnvironment();
+        oneHook.unlock();
+      }
     }
+  }
+
+  private void deliverKills(Call call) {
+    while (deliverKill(call)) {}
+  }
+
+  /** Whether there was one. */
+  private boolean deliverKill(Call call) {
+    Optional<KillNotice> kill = kills.take();
+    if (kill.isPresent() && !step.ended) {
+      plugins.callSite(SpankHook.MEMORY_KILL, call, i -> new StepView.OfKill(i, step, kill.get()));
+    }
+    return kill.isPresent();
   }
 }

@@ -3,31 +3,38 @@ package org.stepfence.bridge.dispatch;
 import java.util.List;
 import java.util.Optional;
 import org.stepfence.api.Environment;
+import org.stepfence.api.ExitStatus;
 import org.stepfence.api.Fence;
 import org.stepfence.api.Job;
+import org.stepfence.api.LimitKind;
+import org.stepfence.api.MemoryKill;
 import org.stepfence.api.Resume;
 import org.stepfence.api.RunningStep;
+import org.stepfence.api.Size;
 import org.stepfence.api.Step;
 import org.stepfence.api.StepSetup;
 import org.stepfence.api.Task;
+import org.stepfence.api.TaskExit;
+import org.stepfence.api.TaskHook;
+import org.stepfence.spi.KillNotice;
 
 /** A hook in slurmstepd. Each plugin method's type shows only the part that is valid there. */
 class StepView extends HookView implements StepSetup, Resume {
-  final StepState state;
+  final StepHandle handle;
 
-  StepView(StepState state, Member member, Call call, List<Action> earlier) {
-    super(state.facts, member, call, earlier);
-    this.state = state;
+  StepView(Invocation invocation, StepHandle handle) {
+    super(invocation, handle.facts);
+    this.handle = handle;
   }
 
   @Override
   public Job job() {
-    return new JobOnNode(facts, state.items, state.answers);
+    return new JobOnNode(facts, handle.items, handle.answers);
   }
 
   @Override
   public Step step() {
-    return new StepOnNode(state.items, state.answers.shim);
+    return new StepOnNode(handle.items, handle.answers.shim);
   }
 
   @Override
@@ -37,26 +44,91 @@ class StepView extends HookView implements StepSetup, Resume {
 
   @Override
   public Environment environment() {
-    return new EditedEnvironment(this, Action.Scope.JOB, state.answers);
+    return new EditedEnvironment(this, Action.Scope.JOB, handle.answers);
   }
 
   @Override
   public List<Task> tasks() {
-    return state.tasks;
+    return handle.tasks;
   }
 
   @Override
   public Optional<Fence> fence() {
-    return state.fence;
+    return handle.fence;
   }
 
   @Override
   public RunningStep running() {
-    return state;
+    return handle;
   }
 
   @Override
   public void tell(String message) {
-    state.tell(message);
+    handle.tell(message);
+  }
+
+  /** A hook about one task. */
+  static class OfTask extends StepView implements TaskHook {
+    private final Task task;
+
+    OfTask(Invocation invocation, StepHandle handle, Task task) {
+      super(invocation, handle);
+      this.task = task;
+    }
+
+    @Override
+    public Task task() {
+      return task;
+    }
+  }
+
+  /** The hook for a task that has ended. */
+  static final class OfTaskExit extends OfTask implements TaskExit {
+    private final ExitStatus status;
+
+    OfTaskExit(Invocation invocation, StepHandle handle, Task task, ExitStatus status) {
+      super(invocation, handle, task);
+      this.status = status;
+    }
+
+    @Override
+    public ExitStatus status() {
+      return status;
+    }
+  }
+
+  /** The hook for memory kills. */
+  static final class OfKill extends StepView implements MemoryKill {
+    private final KillNotice kill;
+
+    OfKill(Invocation invocation, StepHandle handle, KillNotice kill) {
+      super(invocation, handle);
+      this.kill = kill;
+    }
+
+    @Override
+    public long count() {
+      return kill.count();
+    }
+
+    @Override
+    public Optional<Task> task() {
+      return kill.task();
+    }
+
+    @Override
+    public Optional<String> processName() {
+      return kill.processName();
+    }
+
+    @Override
+    public Optional<LimitKind> limitKind() {
+      return kill.limitKind();
+    }
+
+    @Override
+    public Optional<Size> limit() {
+      return kill.limit();
+    }
   }
 }

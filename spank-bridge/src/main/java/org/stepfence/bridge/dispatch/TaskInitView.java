@@ -9,17 +9,17 @@ import org.stepfence.api.TaskInit;
 import org.stepfence.spi.Text;
 
 /** A hook that Slurm runs inside the task: all that it asks for becomes an action. */
-final class TaskInitView extends TaskView implements TaskInit {
+final class TaskInitView extends StepView.OfTask implements TaskInit {
   private static final int LOWEST_NICE = -20;
   private static final int HIGHEST_NICE = 19;
 
-  TaskInitView(StepState state, Member member, Call call, List<Action> earlier, Task task) {
-    super(state, member, call, earlier, task);
+  TaskInitView(Invocation invocation, StepHandle handle, Task task) {
+    super(invocation, handle, task);
   }
 
   @Override
   public void tell(String message) {
-    add(new Action.Print(Lines.printable(message)));
+    add(new Action.Print(Text.printableLines(message)));
   }
 
   @Override
@@ -37,12 +37,12 @@ final class TaskInitView extends TaskView implements TaskInit {
       throw new IllegalArgumentException(
           "the soft limit of " + resource.name() + " must lie between 0 and the hard limit");
     }
-    add(new Action.Limit(resource, soft, hard));
+    add(new Action.ResourceLimit(resource, soft, hard));
   }
 
   @Override
   public boolean canPrependArgv() {
-    return state.items.canPrependArgv();
+    return handle.items.canPrependArgv();
   }
 
   @Override

@@ -1,12 +1,20 @@
 package org.stepfence.bridge.host;
 
+import org.stepfence.bridge.config.ConfigSource;
 import org.stepfence.bridge.loading.Site;
-import org.stepfence.bridge.wire.Opening;
 import org.stepfence.spi.ConfigException;
 
-/** What a session needs from the JVM that it runs in. */
-interface Host {
+/** What a {@link Session} needs from the JVM that it runs in. Usable from any thread. */
+public interface Host {
+  /** Whether this JVM is the node service. */
   boolean isService();
 
-  Site load(Opening opening) throws ConfigException;
+  /** The site as its files are now; {@code client} is true for srun, sbatch and salloc. */
+  Site load(ConfigSource source, boolean client) throws ConfigException;
+
+  /** Sends a whole frame to the shim. If it cannot, it closes the connection. */
+  void send(byte[] frame);
+
+  /** Ends the connection, which the reading side then notices. */
+  void close();
 }

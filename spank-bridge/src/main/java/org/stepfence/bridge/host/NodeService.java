@@ -8,35 +8,35 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
+import java.util.function.Consumer;
 import org.slf4j.event.Level;
 import org.stepfence.bridge.config.ConfigSource;
-import org.stepfence.bridge.loading.Site;
 import org.stepfence.bridge.loading.SiteLoader;
 import org.stepfence.bridge.log.LoggedOutput;
 import org.stepfence.bridge.log.Logs;
-import org.stepfence.bridge.wire.Opening;
+import org.stepfence.spi.BuiltIn;
 import org.stepfence.spi.ConfigException;
 
 /** One warm JVM for all steps of a node. */
-public final class NodeService implements Host {
+public final class NodeService {
   private static final Path STATE = Path.of("/run/stepfence");
-  private static final int WARM_UP_STEPS = 30;
 
   /** Whoever started the service, and wants to know that it lives. */
-  public interface Supervisor {
+  public interface ServiceManager {
     /** The service takes steps. */
     void ready();
 
-    /** Called every few seconds while it does. */
+    /** Called every few seconds while it does, and its built-in plugin responds. */
     void alive();
   }
 
-  private final SiteLoader loader;
-  private final Optional<Path> defaultFile;
+  private final BuiltIn builtIn;
+  private final ServiceManager manager;
+  private boolean wasResponsive = true;
 
-  private NodeService(SiteLoader loader, Optional<Path> defaultFile) {
-    this.loader = loader;
-    this.defaultFile = defaultFile;
+  NodeService(BuiltIn builtIn, ServiceManager manager) {
+    this.builtIn = builtIn;
+    this.manager = manager;
   }
 
   /**
@@ -44,32 +44,35 @@ public final class NodeService implements Host {
    *
    * @param config is read at once, so that it is the last good one if it breaks later
    * @param defaultFile the config of every shim that names none
+   * @param warmUp runs before the first step, and gets a folder that no other service uses
    * @throws IOException if the socket cannot be had
    */
-  public static void run(ConfigSource config, Optional<Path> defaultFile, Supervisor supervisor)
+  public static void run(
+      ConfigSource config,
+      Optional<Path> defaultFile,
+      Consumer<Path> warmUp,
+      ServiceManager manager)
       throws IOException {
     Logs.install(Logs.CONSOLE);
-    PrintStream logged = new PrintStream(new LoggedOutput(), false, UTF_8);
-    System.setOut(logged);
+    System.setOut(new PrintStream(new LoggedOutput(), false, UTF_8));
     CountDownLatch finished = new CountDownLatch(1);
     try (FileChannel lock = ServiceSocket.lock(STATE)) {
-      NodeService service =
-          new NodeService(SiteLoader.installed(SiteLoader.Mode.SERVICE), defaultFile);
-      service.prepare(config);
+      SiteLoader loader = SiteLoader.installed(SiteLoader.Mode.SERVICE);
+      warmUp.accept(STATE);
+      prepare(loader, config);
       Path path = STATE.resolve("service.sock");
-      try (Listener listener = new Listener(service, path)) {
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(listener, finished)));
+      try (Server server = new Server(path, loader, defaultFile)) {
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(server, finished)));
         Logs.CONSOLE.log(Level.INFO, "ready on " + path);
-        supervisor.ready();
-        listener.run(() -> service.feedWatchdog(supervisor));
+        manager.ready();
+        server.run(new NodeService(loader.builtIn(), manager)::feedWatchdog);
       }
     } finally {
       finished.countDown();
     }
   }
 
-  private void prepare(ConfigSource config) throws IOException {
-    WarmUp.run(STATE, WARM_UP_STEPS);
+  private static void prepare(SiteLoader loader, ConfigSource config) {
     try {
       loader.load(config);
     } catch (ConfigException e) {
@@ -79,30 +82,25 @@ public final class NodeService implements Host {
     System.gc();
   }
 
-  private void feedWatchdog(Supervisor supervisor) {
-    if (loader.builtIn().isResponsive()) {
-      supervisor.alive();
+  /** On the thread that reads the sockets, so each ping vouches for that thread too. */
+  void feedWatchdog() {
+    boolean responsive = builtIn.isResponsive();
+    if (responsive) {
+      manager.alive();
+    } else if (wasResponsive) {
+      Logs.CONSOLE.log(
+          Level.ERROR,
+          "the threads that watch the jobs do not respond; if that lasts, systemd restarts the service");
     }
+    wasResponsive = responsive;
   }
 
-  private static void stop(Listener listener, CountDownLatch finished) {
-    listener.stop();
+  private static void stop(Server server, CountDownLatch finished) {
+    server.stop();
     try {
       finished.await();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
-  }
-
-  @Override
-  public boolean isService() {
-    return true;
-  }
-
-  @Override
-  public Site load(Opening opening) throws ConfigException {
-    ConfigSource source = ConfigSource.ofPlugstack(opening.arguments());
-    return loader.load(
-        source.file().isPresent() ? source : new ConfigSource(defaultFile, source.rules()));
   }
 }

@@ -16,7 +16,6 @@ import org.stepfence.bridge.log.LogSink;
 import org.stepfence.bridge.log.LoggedOutput;
 import org.stepfence.bridge.log.Logs;
 import org.stepfence.bridge.wire.Malformed;
-import org.stepfence.bridge.wire.Opening;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.Text;
 
@@ -24,9 +23,9 @@ import org.stepfence.spi.Text;
  * The JVM that one shim starts for itself, in slurmstepd or as a process. Its standard input is the
  * socket, which plain file streams can use without the cost of starting NIO's channels.
  */
-public final class OwnJvm implements Host, Outlet, LogSink {
+public final class OwnJvm implements Host, LogSink {
   private final FileOutputStream socket = new FileOutputStream(FileDescriptor.in);
-  private final Session session = new Session(this, this);
+  private final Session session = new Session(this);
 
   private OwnJvm() {}
 
@@ -71,10 +70,9 @@ public final class OwnJvm implements Host, Outlet, LogSink {
   }
 
   @Override
-  public Site load(Opening opening) throws ConfigException {
-    SiteLoader.Mode mode =
-        opening.context().isClient() ? SiteLoader.Mode.CLIENT : SiteLoader.Mode.EMBEDDED;
-    return SiteLoader.installed(mode).load(ConfigSource.ofPlugstack(opening.arguments()));
+  public Site load(ConfigSource source, boolean client) throws ConfigException {
+    return SiteLoader.installed(client ? SiteLoader.Mode.CLIENT : SiteLoader.Mode.EMBEDDED)
+        .load(source);
   }
 
   @Override

@@ -17,8 +17,6 @@ import org.stepfence.bridge.wire.Decoder;
 import org.stepfence.bridge.wire.Encoder;
 import org.stepfence.bridge.wire.Malformed;
 import org.stepfence.bridge.wire.MessageType;
-import org.stepfence.bridge.wire.Question;
-import org.stepfence.bridge.wire.Supplement;
 
 /** Asks one shim, and hands each answer to the thread that waits for it. */
 final class Questions {
@@ -29,15 +27,15 @@ final class Questions {
 
   private record Answer(String error, List<Bytes> strings) {}
 
-  private final Outlet outlet;
+  private final Host host;
   private final AtomicLong ids = new AtomicLong(Supplement.ID);
   private final Map<Long, BlockingQueue<Answer>> waiting = new ConcurrentHashMap<>();
   private volatile Optional<Supplement> supplement = Optional.empty();
   private volatile Optional<Call> call = Optional.empty();
   private volatile boolean closed;
 
-  Questions(Outlet outlet) {
-    this.outlet = outlet;
+  Questions(Host host) {
+    this.host = host;
   }
 
   /** The shim sends an empty string for a name that there is not. */
@@ -49,6 +47,7 @@ final class Questions {
     call = current;
   }
 
+  /** Empty for a shim of the protocol's first revision. */
   Optional<Supplement> supplement() {
     return supplement;
   }
@@ -121,7 +120,7 @@ final class Questions {
       message.bytes(argument);
     }
     try {
-      outlet.send(message.frame(MessageType.ASK));
+      host.send(message.frame(MessageType.ASK));
       Answer answer = reply.poll(closed ? 0 : deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
       if (answer != null) {
         return answer;

@@ -5,7 +5,7 @@ import java.util.Optional;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.JobRecord;
 import org.stepfence.api.Refusal;
-import org.stepfence.bridge.dispatch.Booking;
+import org.stepfence.bridge.dispatch.ControllerRecord;
 import org.stepfence.spi.Slurm;
 
 /** The strings of a job's record, in the order in which the shim sends them. */
@@ -26,7 +26,7 @@ record RecordFields(List<Bytes> strings) {
     if (number(Field.CPUS_HERE) == 0) {
       throw new Refusal("cannot count the job's CPUs: the controller lists none on this node");
     }
-    return new Booking(
+    return new ControllerRecord(
         text(Field.PARTITION),
         optional(Field.ACCOUNT),
         optional(Field.QOS),

@@ -11,9 +11,6 @@ import org.stepfence.bridge.dispatch.Shim;
 import org.stepfence.bridge.log.Logs;
 import org.stepfence.bridge.wire.Encoder;
 import org.stepfence.bridge.wire.MessageType;
-import org.stepfence.bridge.wire.Opening;
-import org.stepfence.bridge.wire.Question;
-import org.stepfence.bridge.wire.Supplement;
 import org.stepfence.spi.Slurm;
 
 /** The shim at the other end of a connection. */
@@ -22,29 +19,24 @@ final class RemoteShim implements Shim {
   private static final int SLURM_INFO = 1;
   private static final int SLURM_DEBUG = 2;
 
+  final Opening opening;
   final Questions questions;
-  private final Outlet outlet;
-  private final Opening opening;
-  private final boolean service;
+  private final Host host;
 
-  RemoteShim(Outlet outlet, Opening opening, boolean service) {
-    this.outlet = outlet;
+  RemoteShim(Host host, Opening opening) {
+    this.host = host;
     this.opening = opening;
-    this.service = service;
-    this.questions = new Questions(outlet);
-  }
 
-  /** Empty for a shim of the protocol's first revision. */
-  Optional<Supplement> supplement() {
-    return questions.supplement();
+    this.questions = new Questions(host);
   }
 
   @Override
   public Optional<Slurm> laterCalls() {
-    return supplement().isEmpty() || opening.step().isEmpty()
+    Optional<Supplement> supplement = questions.supplement();
+    return supplement.isEmpty() || opening.step().isEmpty()
         ? Optional.empty()
         : Optional.of(
-            new RemoteSlurm(questions, supplement().get(), opening.step().get().slurmstepdPid()));
+            new RemoteSlurm(questions, supplement.get(), opening.step().get().slurmstepdPid()));
   }
 
   @Override
@@ -85,17 +77,17 @@ final class RemoteShim implements Shim {
 
   @Override
   public void tell(String lines) {
-    outlet.send(new Encoder().text(shortened(lines)).frame(MessageType.TELL));
+    host.send(new Encoder().text(shortened(lines)).frame(MessageType.TELL));
   }
 
   @Override
   public void cancelStep() {
-    outlet.send(new Encoder().frame(MessageType.CANCEL_STEP));
+    host.send(new Encoder().frame(MessageType.CANCEL_STEP));
   }
 
   @Override
   public void cancelJob() {
-    outlet.send(new Encoder().frame(MessageType.CANCEL_JOB));
+    host.send(new Encoder().frame(MessageType.CANCEL_JOB));
   }
 
   @Override
@@ -109,12 +101,12 @@ final class RemoteShim implements Shim {
     boolean serious = level == Level.ERROR || level == Level.WARN;
     // A client's log is the user's terminal.
     boolean shown = serious || (level == Level.INFO && !opening.context().isClient());
-    if (service && (serious || (shown && questions.isClosed()))) {
+    if (host.isService() && (serious || (shown && questions.isClosed()))) {
       Logs.CONSOLE.log(level, text);
     }
     if (shown || debugs()) {
       Encoder line = new Encoder().number(shown ? SLURM_INFO : SLURM_DEBUG);
-      outlet.send(line.text(shortened(Logs.labelled(level, text))).frame(MessageType.LOG));
+      host.send(line.text(shortened(Logs.labelled(level, text))).frame(MessageType.LOG));
     }
   }
 

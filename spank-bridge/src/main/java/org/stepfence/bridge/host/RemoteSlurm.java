@@ -11,8 +11,6 @@ import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.Refusal;
-import org.stepfence.bridge.wire.Question;
-import org.stepfence.bridge.wire.Supplement;
 import org.stepfence.spi.Slurm;
 
 /** Slurm, through a shim of revision 2 or later. */

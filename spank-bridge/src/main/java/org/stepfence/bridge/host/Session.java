@@ -1,35 +1,70 @@
 package org.stepfence.bridge.host;
 
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.event.Level;
+import org.stepfence.api.ClientInit;
+import org.stepfence.api.ExitStatus;
+import org.stepfence.api.NodeFault;
+import org.stepfence.api.Refusal;
+import org.stepfence.bridge.config.ConfigSource;
+import org.stepfence.bridge.dispatch.Call;
+import org.stepfence.bridge.dispatch.ClientDispatcher;
+import org.stepfence.bridge.dispatch.NodeDispatcher;
+import org.stepfence.bridge.dispatch.Reply;
+import org.stepfence.bridge.dispatch.SpankHook;
+import org.stepfence.bridge.dispatch.StepDispatcher;
+import org.stepfence.bridge.dispatch.StepItems;
+import org.stepfence.bridge.dispatch.Workers;
+import org.stepfence.bridge.loading.Site;
 import org.stepfence.bridge.log.LogSink;
 import org.stepfence.bridge.log.Logs;
 import org.stepfence.bridge.wire.Decoder;
 import org.stepfence.bridge.wire.Encoder;
 import org.stepfence.bridge.wire.Frames;
-import org.stepfence.bridge.wire.HookMessage;
 import org.stepfence.bridge.wire.Malformed;
 import org.stepfence.bridge.wire.MessageType;
-import org.stepfence.bridge.wire.Opening;
+import org.stepfence.spi.ConfigException;
+import org.stepfence.spi.Text;
 
-/** One connection of a shim. The thread that feeds it never runs a hook, so answers get through. */
-final class Session {
+/**
+ * One connection of a shim. Its hooks run in order, on a thread that it holds only while there are
+ * some. The thread that feeds it never runs a hook, so the shim's answers get through.
+ */
+public final class Session {
+  /** A shim awaits every reply but that to resume, so a peer that queues this many is broken. */
+  private static final int MOST_QUEUED = 8;
+
   private final Host host;
-  private final Outlet outlet;
   private final Frames frames = new Frames();
   private boolean greeted;
-  private volatile @Nullable Conversation conversation;
+  private volatile @Nullable RemoteShim opened;
 
-  Session(Host host, Outlet outlet) {
+  // Guarded by this.
+  private final Deque<HookMessage> queue = new ArrayDeque<>();
+  private boolean working;
+  private boolean launched;
+  private boolean ended;
+
+  // For the thread that works off the queue.
+  private @Nullable StepDispatcher step;
+  private @Nullable ClientDispatcher client;
+  private boolean resumed;
+
+  /** Nothing is sent before {@link #greet}. */
+  public Session(Host host) {
     this.host = host;
-    this.outlet = outlet;
   }
 
   /** Both sides start with their version, without waiting for the other's. */
-  void greet() {
-    outlet.send(new Encoder().number(MessageType.PROTOCOL_VERSION).frame(MessageType.HELLO));
+  public void greet() {
+    host.send(new Encoder().number(MessageType.PROTOCOL_VERSION).frame(MessageType.HELLO));
   }
 
-  void feed(byte[] bytes, int count) throws Malformed {
+  /** Takes bytes from the shim, always on the same thread. */
+  public void feed(byte[] bytes, int count) throws Malformed {
     for (Decoder message : frames.feed(bytes, count)) {
       receive(message);
     }
@@ -37,16 +72,16 @@ final class Session {
 
   private void receive(Decoder in) throws Malformed {
     MessageType type = in.type();
-    Conversation opened = conversation;
+    RemoteShim shim = opened;
     if (type == MessageType.HELLO && !greeted) {
       checkVersion(in.number());
       greeted = true;
-    } else if (type == MessageType.OPEN && greeted && opened == null) {
-      conversation = new Conversation(host, outlet, Opening.read(in));
-    } else if (type == MessageType.HOOK && opened != null) {
-      opened.enqueue(HookMessage.read(in));
-    } else if (type == MessageType.ANSWER && opened != null) {
-      opened.shim.questions.receiveAnswer(in);
+    } else if (type == MessageType.OPEN && greeted && shim == null) {
+      opened = new RemoteShim(host, Opening.read(in));
+    } else if (type == MessageType.HOOK && shim != null) {
+      enqueue(shim, HookMessage.read(in, shim.opening.context()));
+    } else if (type == MessageType.ANSWER && shim != null) {
+      shim.questions.receiveAnswer(in);
     } else {
       throw new Malformed(type.name() + " came out of turn");
     }
@@ -65,20 +100,145 @@ final class Session {
 
   /** The step's log once the shim has said who it is, and until then the console. */
   LogSink log() {
-    Conversation opened = conversation;
-    return opened == null ? Logs.CONSOLE : opened.shim;
+    RemoteShim shim = opened;
+    return shim == null ? Logs.CONSOLE : shim;
   }
 
   /** Whether another JVM could take over now without failing a launch or repeating a hook. */
-  boolean isAtRest() {
-    Conversation opened = conversation;
-    return opened != null && opened.isAtRest();
+  synchronized boolean isAtRest() {
+    return launched && !working;
   }
 
-  void closed() {
-    Conversation opened = conversation;
-    if (opened != null) {
-      opened.end();
+  /** The connection has ended. */
+  public synchronized void closed() {
+    RemoteShim shim = opened;
+    if (shim != null) {
+      shim.questions.close();
+      ended = true;
+      queue.clear();
+      wake(shim);
     }
+  }
+
+  private synchronized void enqueue(RemoteShim shim, HookMessage message) throws Malformed {
+    if (queue.size() == MOST_QUEUED) {
+      throw new Malformed("hooks came without waiting for replies");
+    }
+    queue.add(message);
+    launched |= message.hook() == SpankHook.TASKS_FORKED || message.hook() == SpankHook.RESUME;
+    wake(shim);
+  }
+
+  private void wake(RemoteShim shim) {
+    if (!working) {
+      working = true;
+      Workers.start(shim, () -> work(shim));
+    }
+  }
+
+  private void work(RemoteShim shim) {
+    while (true) {
+      HookMessage message;
+      synchronized (this) {
+        message = queue.poll();
+        working = message != null || ended;
+        if (!working) {
+          return;
+        }
+      }
+      if (message == null) {
+        break;
+      }
+      answer(shim, message);
+    }
+    if (step != null) {
+      step.abandon();
+    }
+  }
+
+  private void answer(RemoteShim shim, HookMessage message) {
+    // After this JVM was stopped, the shim has gone on, and the pids may be others' by now.
+    if (message.call().nanosLeft() <= 0) {
+      host.close();
+      return;
+    }
+    shim.questions.setCall(Optional.of(message.call()));
+    try {
+      Reply reply = dispatch(shim, message);
+      if (message.hook() == SpankHook.RESUME && reply.verdict() != Reply.Verdict.OK) {
+        shim.log(Level.ERROR, "cannot resume the step: " + reply.message());
+      }
+      host.send(Replies.frame(message.sequence(), reply));
+    } catch (Malformed e) {
+      shim.log(Level.ERROR, Text.printable("dropped a shim: " + e.getMessage()));
+      host.close();
+    } catch (RuntimeException | Error e) {
+      String text = "internal error in " + message.hook().spankName() + ": " + e;
+      host.send(Replies.frame(message.sequence(), Reply.jobFault(text + "; tell an admin")));
+      shim.log(Level.ERROR, Logs.describe(text, e));
+    } finally {
+      shim.questions.setCall(Optional.empty());
+    }
+  }
+
+  /** The site is loaded at the first hook, and again at the next if that failed. */
+  private Reply dispatch(RemoteShim shim, HookMessage message) throws Malformed {
+    Opening opening = shim.opening;
+    try {
+      if (opening.step().isPresent()) {
+        return toStep(shim, opening.step().get(), message);
+      }
+      if (opening.context().isClient()) {
+        return toClient(shim, message);
+      }
+      return new NodeDispatcher(opening.facts(), load(opening), shim, host.isService())
+          .handle(message.hook(), message.call());
+    } catch (ConfigException | NodeFault e) {
+      return Reply.nodeFault(String.valueOf(e.getMessage()));
+    } catch (Refusal e) {
+      return Reply.jobFault(String.valueOf(e.getMessage()));
+    }
+  }
+
+  private Site load(Opening opening) throws ConfigException {
+    return host.load(ConfigSource.ofPlugstack(opening.arguments()), opening.context().isClient());
+  }
+
+  private Reply toStep(RemoteShim shim, StepItems items, HookMessage message)
+      throws Malformed, ConfigException {
+    resumed |= message.hook() == SpankHook.RESUME;
+    if (step == null) {
+      Site site = load(shim.opening);
+      Optional<Supplement> supplement = shim.questions.supplement();
+      // A step that runs already has had the hooks that could refuse it.
+      if (!resumed && supplement.isPresent()) {
+        site.requireSamePlugins(supplement.get().plugins());
+      }
+      step = new StepDispatcher(shim.opening.facts(), items, site, shim, host.isService());
+    }
+    Call call = message.call();
+    return switch (message.hook()) {
+      case TASKS_FORKED -> step.tasksForked(call, message.tasks());
+      case RESUME -> step.resume(call, message.tasks());
+      case TASK_EXIT ->
+          step.taskExit(
+              call,
+              (int) message.detail(0),
+              ExitStatus.ofWaitStatus((int) message.detail(1)),
+              message.laterFlag(3),
+              message.detail(2) != 0);
+      case EXIT -> step.exit(call);
+      default -> step.setUp(message.hook(), call);
+    };
+  }
+
+  private Reply toClient(RemoteShim shim, HookMessage message) throws Malformed, ConfigException {
+    if (client == null) {
+      ClientInit.Context context = ClientInit.Context.valueOf(shim.opening.context().name());
+      client = new ClientDispatcher(shim.opening.facts(), context, load(shim.opening), shim);
+    }
+    return message.hook() == SpankHook.LOCAL_USER_INIT
+        ? client.localUserInit(message.call(), message.launching())
+        : client.handle(message.hook(), message.call());
   }
 }

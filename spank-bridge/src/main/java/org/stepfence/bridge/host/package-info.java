@@ -1,4 +1,4 @@
-/** The two hosts, which connect the shim's socket to the dispatchers. */
+/** The two hosts, and the session that turns the shim's messages into calls of the dispatchers. */
 @NullMarked
 package org.stepfence.bridge.host;
 

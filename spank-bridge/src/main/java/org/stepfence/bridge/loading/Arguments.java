@@ -14,9 +14,9 @@ import org.stepfence.spi.Text;
 final class Arguments {
   private Arguments() {}
 
-  static Values check(Declaration plugin, List<Setting> given) throws UnusablePlugin {
+  static ParsedValues check(List<Parameter> parameters, List<Setting> given) throws UnusablePlugin {
     Map<String, Parameter> known = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    for (Parameter argument : plugin.arguments()) {
+    for (Parameter argument : parameters) {
       known.put(argument.name(), argument);
     }
     List<String> problems = new ArrayList<>();
@@ -30,7 +30,7 @@ final class Arguments {
       }
     }
     Map<String, Object> parsed = new HashMap<>();
-    for (Parameter argument : plugin.arguments()) {
+    for (Parameter argument : parameters) {
       String name = argument.name();
       if (texts.containsKey(name) || !argument.byDefault().isEmpty()) {
         String text = texts.getOrDefault(name, argument.byDefault());
@@ -46,7 +46,7 @@ final class Arguments {
     if (!problems.isEmpty()) {
       throw new UnusablePlugin(problems);
     }
-    return new Values("@Argument", plugin.arguments(), parsed);
+    return new ParsedValues("@Argument", parameters, parsed);
   }
 
   private static String unknown(String key, Set<String> declared) {

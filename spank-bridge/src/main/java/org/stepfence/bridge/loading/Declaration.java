@@ -6,30 +6,56 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.zip.CRC32;
+import org.stepfence.api.Bytes;
+import org.stepfence.api.Plugin;
+import org.stepfence.api.Refusal;
+import org.stepfence.spi.ConfigLine.Setting;
 import org.stepfence.spi.Text;
 
 /**
- * What the annotation processor wrote about a plugin. docs/plugins.md gives the format.
- *
- * @param hooks the names of the methods that it overrides
- * @param checksum the CRC-32 of its bytes, as the shim computes it
+ * What the annotation processor wrote about a plugin, with the admin's arguments. Immutable.
+ * docs/plugins.md gives the format.
  */
-record Declaration(
-    String name,
-    Set<String> hooks,
-    List<Parameter> options,
-    List<Parameter> arguments,
-    long checksum) {
+public final class Declaration {
   private static final String HEADER = "stepfence-plugin\t1\n";
   private static final int PARAMETER_FIELDS = 14;
   private static final int LARGEST = 1 << 16;
 
+  /** The CRC-32 of its bytes, as the shim computes it. */
+  final long checksum;
+
+  private final String name;
+  private final Set<String> hooks = new HashSet<>();
+  private final List<Parameter> options = new ArrayList<>();
+  private final ParsedValues arguments;
+
+  /**
+   * For a class that is loaded already and marked {@code @SpankPlugin}.
+   *
+   * @throws IllegalArgumentException if it has no declaration, or the arguments do not fit that
+   */
+  public static Declaration of(Class<? extends Plugin> plugin, Map<String, String> arguments) {
+    List<Setting> settings = new ArrayList<>();
+    for (Map.Entry<String, String> argument : arguments.entrySet()) {
+      settings.add(new Setting(argument.getKey(), argument.getValue()));
+    }
+    try {
+      return read(plugin.getClassLoader(), plugin.getName(), settings);
+    } catch (UnusablePlugin e) {
+      throw new IllegalArgumentException(e.getMessage(), e);
+    }
+  }
+
   /** The declaration that lies beside a plugin's class. */
-  static Declaration read(ClassLoader loader, String className) throws UnusablePlugin {
+  static Declaration read(ClassLoader loader, String className, List<Setting> given)
+      throws UnusablePlugin {
     // Through the module, which asks this loader alone and not all of the JDK before it.
     try (InputStream in =
         loader.getUnnamedModule().getResourceAsStream("META-INF/stepfence/" + className)) {
@@ -45,20 +71,18 @@ record Declaration(
       }
       CRC32 checksum = new CRC32();
       checksum.update(bytes);
-      return parse(new String(bytes, UTF_8), checksum.getValue());
+      return new Declaration(new String(bytes, UTF_8), checksum.getValue(), given);
     } catch (IOException | UncheckedIOException | IllegalArgumentException e) {
       throw new UnusablePlugin("its declaration is damaged (" + e.getMessage() + "); rebuild it");
     }
   }
 
-  private static Declaration parse(String text, long checksum) throws UnusablePlugin {
+  private Declaration(String text, long checksum, List<Setting> given) throws UnusablePlugin {
     if (!text.startsWith(HEADER)) {
       throw new UnusablePlugin(
           "its declaration is not of version 1; upgrade stepfence, or rebuild the plugin");
     }
     String name = "";
-    Set<String> hooks = new HashSet<>();
-    List<Parameter> options = new ArrayList<>();
     List<Parameter> arguments = new ArrayList<>();
     for (String line : text.split("\n", -1)) {
       String[] fields = line.split("\t", -1);
@@ -73,7 +97,9 @@ record Declaration(
     if (name.isEmpty()) {
       throw new IllegalArgumentException("no name");
     }
-    return new Declaration(name, hooks, options, arguments, checksum);
+    this.name = name;
+    this.checksum = checksum;
+    this.arguments = Arguments.check(arguments, given);
   }
 
   private static String[] atLeast(int count, String[] fields) {
@@ -81,5 +107,74 @@ record Declaration(
       throw new IllegalArgumentException("a short " + fields[0] + " line");
     }
     return fields;
+  }
+
+  /** The plugin's name in messages. */
+  public String name() {
+    return name;
+  }
+
+  /** Whether the plugin overrides the method of {@link Plugin} with this name. */
+  public boolean hasHook(String method) {
+    return hooks.contains(method);
+  }
+
+  /** The names of its options, without dashes. */
+  public List<String> optionNames() {
+    List<String> names = new ArrayList<>();
+    for (Parameter option : options) {
+      names.add(option.name());
+    }
+    return names;
+  }
+
+  /** Why this plugin cannot be loaded beside an earlier one, with the fix. */
+  public Optional<String> clashWith(Declaration earlier) {
+    if (name.equals(earlier.name)) {
+      return Optional.of("a plugin named " + name + " is loaded already; remove or rename one");
+    }
+    for (String option : optionNames()) {
+      if (earlier.optionNames().contains(option)) {
+        return Optional.of(
+            "its option --" + option + " is also " + earlier.name + "'s; remove or rename one");
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** The admin's arguments, as one of the plugin's records. Runs that record's constructor. */
+  public <R extends Record> R arguments(Class<R> type) {
+    return arguments.as(type);
+  }
+
+  /** The same for the user's options, which are given as for {@link #checkOptions}. */
+  public <R extends Record> R options(Map<String, Bytes> given, Class<R> type) {
+    return parseOptions(given).as(type);
+  }
+
+  /**
+   * Picks this plugin's options from all that the user gave, by their names without dashes. An
+   * option that stood alone has an empty value. Runs none of the plugin's code.
+   *
+   * @throws Refusal for a bad value
+   */
+  public void checkOptions(Map<String, Bytes> given) {
+    parseOptions(given);
+  }
+
+  private ParsedValues parseOptions(Map<String, Bytes> given) {
+    Map<String, Object> parsed = new HashMap<>();
+    for (Parameter option : options) {
+      Bytes value = given.get(option.name());
+      if (value != null) {
+        try {
+          parsed.put(option.name(), option.type().parse(value));
+        } catch (IllegalArgumentException e) {
+          String shown = option.name() + "=" + Text.quoted(value.toString());
+          throw new Refusal("invalid --" + shown + ": " + e.getMessage());
+        }
+      }
+    }
+    return new ParsedValues("@Option", options, parsed);
   }
 }

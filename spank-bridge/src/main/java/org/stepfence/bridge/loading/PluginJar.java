@@ -41,10 +41,10 @@ final class PluginJar implements Supplier<Plugin> {
       requirePlainZip(line.jar());
       JarLoader loader = new JarLoader(line.jar());
       String className = provider(loader);
-      Declared declared = new Declared(Declaration.read(loader, className), line.arguments());
+      Declaration declaration = Declaration.read(loader, className, line.arguments());
       var unusedButLinked =
           Class.forName(className, false, loader).asSubclass(Plugin.class).getConstructor();
-      return new SitePlugin(declared, line.optional(), loader, new PluginJar(loader));
+      return new SitePlugin(declaration, line.optional(), loader, new PluginJar(loader));
     } catch (NoSuchFileException e) {
       throw new UnusablePlugin("the jar does not exist; install it, or correct the path");
     } catch (IOException | UncheckedIOException e) {

@@ -1,35 +1,163 @@
 package org.stepfence.bridge.loading;
 
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.api.NodeFault;
+import org.stepfence.api.Refusal;
+import org.stepfence.bridge.config.ConfigSource;
+import org.stepfence.bridge.config.Trust;
 import org.stepfence.spi.BuiltIn;
+import org.stepfence.spi.ConfigException;
+import org.stepfence.spi.ConfigLine;
+import org.stepfence.spi.Text;
 
-/** One version of a site's config, with its plugins. Immutable, and needs no closing. */
+/**
+ * One version of a site's config, with its plugins. It does not change once it is read, and needs
+ * no closing.
+ */
 public final class Site {
-  private final BuiltIn.@Nullable Configured builtIn;
-  private final Declared builtInPlugin;
-  private final List<SitePlugin> plugins;
-  private final List<String> warnings;
-  private final PluginFiles files;
+  /** As in the shim's declarations.c, which would not see the hooks and options beyond them. */
+  private static final int MOST_PLUGINS = 64;
 
-  Site(
-      BuiltIn.@Nullable Configured builtIn,
-      Declared builtInPlugin,
-      List<SitePlugin> plugins,
-      List<String> warnings,
-      PluginFiles files) {
-    this.files = files;
-    this.builtIn = builtIn;
+  private static final int MOST_OPTIONS = 256;
+  private static final Duration LONGEST_LAUNCH = Duration.ofMinutes(1);
+
+  final Stamps stamps = new Stamps();
+  private final Declaration builtInPlugin;
+  private final List<SitePlugin> plugins = new ArrayList<>();
+  private final List<String> warnings = new ArrayList<>();
+
+  /** By jar, the checksum of each declaration of a plugin that is not optional. */
+  private final Map<Path, Long> required = new HashMap<>();
+
+  /** The jars of optional plugins, whether they could be loaded or not. */
+  private final Set<Path> optional = new HashSet<>();
+
+  private BuiltIn.@Nullable Configured builtIn;
+
+  /** Why the node service keeps this as its last good config, while it does. */
+  volatile Optional<String> keptDespite = Optional.empty();
+
+  private Site(Declaration builtInPlugin) {
     this.builtInPlugin = builtInPlugin;
-    this.plugins = List.copyOf(plugins);
-    this.warnings = List.copyOf(warnings);
   }
 
   /** A site that comes from no file. */
   public static Site of(
-      BuiltIn.Configured builtIn, Declared builtInPlugin, List<SitePlugin> plugins) {
-    return new Site(builtIn, builtInPlugin, plugins, List.of(), PluginFiles.NONE);
+      BuiltIn.Configured builtIn, Declaration builtInPlugin, List<SitePlugin> plugins) {
+    Site site = new Site(builtInPlugin);
+    site.builtIn = builtIn;
+    site.plugins.addAll(plugins);
+    return site;
+  }
+
+  /** Gathers every mistake before it throws. */
+  static Site forNode(ConfigSource source, Trust trust, Declaration builtInPlugin, BuiltIn builtIn)
+      throws ConfigException {
+    Site site = new Site(builtInPlugin);
+    List<String> problems = new ArrayList<>();
+    try {
+      site.builtIn = builtIn.configure(site.loadPlugins(source, trust, problems));
+    } catch (ConfigException e) {
+      problems.addAll(e.problems());
+    }
+    if (!problems.isEmpty()) {
+      throw new ConfigException(problems);
+    }
+    return site;
+  }
+
+  /** No mistake of the admin's may stop a submission, so each is only a warning. */
+  static Site forClient(ConfigSource source, Trust trust, Declaration builtInPlugin) {
+    Site site = new Site(builtInPlugin);
+    Optional<String> objection;
+    try {
+      objection = trust.objection(source.path());
+    } catch (IOException e) {
+      objection =
+          Optional.empty(); // Nothing will be read from it, and plugstack.conf's rules hold.
+    }
+    if (objection.isPresent()) {
+      site.warnings.add(Text.printable(source.path() + ": " + objection.get()));
+    } else {
+      site.loadPlugins(source, trust, site.warnings);
+    }
+    return site;
+  }
+
+  /** Returns the lines that name no plugin. */
+  private List<ConfigLine> loadPlugins(ConfigSource source, Trust trust, List<String> problems) {
+    stamps.add(source.path());
+    List<ConfigLine> rules = new ArrayList<>();
+    int pluginLines = 0;
+    for (ConfigLine line : source.read(trust, problems)) {
+      if (!PluginLine.mentionsPlugin(line)) {
+        rules.add(line);
+        continue;
+      }
+      try {
+        PluginLine plugin = PluginLine.of(line);
+        if (++pluginLines > MOST_PLUGINS) {
+          problems.add(plugin.describe("a site has at most 64 plugins; remove or merge some"));
+        } else {
+          load(plugin, trust, problems);
+        }
+      } catch (UnusablePlugin e) {
+        problems.add(line.origin() + ": " + e.getMessage());
+      }
+    }
+    return rules;
+  }
+
+  private void load(PluginLine line, Trust trust, List<String> problems) {
+    stamps.add(line.jar());
+    if (line.optional()) {
+      optional.add(line.jar());
+    }
+    try {
+      SitePlugin plugin = PluginJar.load(line, trust);
+      Optional<String> clash = clash(plugin.declaration());
+      if (clash.isPresent()) {
+        problems.add(line.describe(clash.get()));
+        return;
+      }
+      plugins.add(plugin);
+      if (!line.optional()) {
+        required.put(line.jar(), plugin.declaration().checksum);
+      }
+    } catch (UnusablePlugin e) {
+      for (String problem : e.problems()) {
+        if (line.optional()) {
+          warnings.add(line.describe("this optional plugin is left out: " + problem));
+        } else {
+          problems.add(line.describe(problem));
+        }
+      }
+    }
+  }
+
+  private Optional<String> clash(Declaration plugin) {
+    Optional<String> clash = plugin.clashWith(builtInPlugin);
+    int options = builtInPlugin.optionNames().size() + plugin.optionNames().size();
+    for (int i = 0; clash.isEmpty() && i < plugins.size(); i++) {
+      clash = plugin.clashWith(plugins.get(i).declaration());
+      options += plugins.get(i).declaration().optionNames().size();
+    }
+    return clash.isEmpty() && options > MOST_OPTIONS
+        ? Optional.of("a site has at most 256 options; remove some")
+        : clash;
   }
 
   /**
@@ -45,32 +173,58 @@ public final class Site {
   }
 
   /** The built-in plugin's hooks and options. */
-  public Declared builtInPlugin() {
+  public Declaration builtInPlugin() {
     return builtInPlugin;
   }
 
   /** The site's own plugins, in the config's order. */
   public List<SitePlugin> plugins() {
-    return plugins;
+    return List.copyOf(plugins);
   }
 
   /** Why plugins were left out, a line each. */
   public List<String> warnings() {
-    return warnings;
-  }
-
-  /** This site, as the last good one. */
-  Site keptDespite(String problem) {
-    return new Site(builtIn, builtInPlugin, plugins, warnings, files.keptDespite(problem));
+    return List.copyOf(warnings);
   }
 
   /**
-   * Takes each jar that a shim has read, with the CRC-32 of its declaration.
+   * Takes each jar that a shim has read, with the CRC-32 of its declaration. The shim sends only
+   * the hooks and options that it found there, so a plugin that it sees differently could be passed
+   * over.
    *
    * @throws NodeFault if they are not this site's plugins
    * @throws Refusal instead, if that may be because a file has just changed
    */
   public void requireSamePlugins(Map<String, Long> readByShim) {
-    files.requireSame(readByShim);
+    Map<Path, Long> shims = new HashMap<>();
+    for (Map.Entry<String, Long> plugin : readByShim.entrySet()) {
+      shims.put(Path.of(plugin.getKey()), plugin.getValue());
+    }
+    Set<Path> jars = new TreeSet<>(shims.keySet());
+    jars.removeAll(optional);
+    jars.addAll(required.keySet());
+    for (Path jar : jars) {
+      if (!Objects.equals(shims.get(jar), required.get(jar))) {
+        throw disagreement(jar);
+      }
+    }
+  }
+
+  private RuntimeException disagreement(Path jar) {
+    String what = "cannot start the step: slurmstepd and the JVM differ on Plugin=" + jar;
+    Optional<String> problem = keptDespite;
+    if (problem.isPresent()) {
+      return new NodeFault(
+          what
+              + ", since the node service has kept its last good config; mend this: "
+              + problem.get());
+    }
+    // An edit between the two readings is no reason to drain the node.
+    return Instant.now().isBefore(stamps.latestChange().plus(LONGEST_LAUNCH))
+        ? new Refusal(what + ", which changed while the step was starting; try again")
+        : new NodeFault(
+            what
+                + "; if the service was started with --config, name that file with config= in"
+                + " plugstack.conf too, and run 'stepfence check'");
   }
 }

@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.stepfence.api.NodeFault;
@@ -34,17 +35,17 @@ public final class SiteLoader {
     CHECK
   }
 
-  private record Loaded(String rules, Stamps stamps, Site site) {}
+  private record Loaded(String rules, Site site) {}
 
   private final Mode mode;
   private final Trust trust;
   private final BuiltIn builtIn;
-  private final Declared builtInPlugin;
+  private final Declaration builtInPlugin;
   private final Map<Path, Loaded> byFile = new LinkedHashMap<>(16, 0.75f, true);
   private List<String> loggedProblems = List.of();
 
   /** A loader with the given built-in plugin. */
-  public SiteLoader(Mode mode, Trust trust, BuiltIn builtIn, Declared builtInPlugin) {
+  public SiteLoader(Mode mode, Trust trust, BuiltIn builtIn, Declaration builtInPlugin) {
     this.mode = mode;
     this.trust = trust;
     this.builtIn = builtIn;
@@ -67,7 +68,7 @@ public final class SiteLoader {
       // By name: ServiceLoader searches all of the JDK's modules first, at every embedded launch.
       BuiltIn builtIn =
           Class.forName(BUILT_IN).asSubclass(BuiltIn.class).getConstructor().newInstance();
-      Declared declared = new Declared(Declaration.read(loader, BUILT_IN_PLUGIN), List.of());
+      Declaration declared = Declaration.read(loader, BUILT_IN_PLUGIN, List.of());
       return new SiteLoader(mode, trust, builtIn, declared);
     } catch (ReflectiveOperationException | UnusablePlugin e) {
       throw new NodeFault("cgroup-proctrack.jar is missing or damaged; reinstall stepfence", e);
@@ -86,13 +87,17 @@ public final class SiteLoader {
    */
   public synchronized Site load(ConfigSource source) throws ConfigException {
     Loaded last = byFile.get(source.path());
-    if (last != null && last.rules().equals(source.rules()) && last.stamps().areCurrent()) {
+    if (last != null && last.rules().equals(source.rules()) && last.site().stamps.areCurrent()) {
+      last.site().keptDespite = Optional.empty();
       return last.site();
     }
-    SiteReader reader = new SiteReader(builtInPlugin, trust);
+
     Site site;
     try {
-      site = mode == Mode.CLIENT ? reader.forClient(source) : reader.forNode(source, builtIn);
+      site =
+          mode == Mode.CLIENT
+              ? Site.forClient(source, trust, builtInPlugin)
+              : Site.forNode(source, trust, builtInPlugin, builtIn);
     } catch (ConfigException e) {
       if (mode != Mode.SERVICE || last == null) {
         throw e;
@@ -102,7 +107,8 @@ public final class SiteLoader {
         loggedProblems = e.problems();
         log().error("the last good config stays in force: {}", e.getMessage());
       }
-      return last.site().keptDespite(String.valueOf(e.getMessage()));
+      last.site().keptDespite = Optional.of(String.valueOf(e.getMessage()));
+      return last.site();
     }
     loggedProblems = List.of();
     if (mode != Mode.CHECK) {
@@ -110,7 +116,7 @@ public final class SiteLoader {
         log().warn("{}", warning);
       }
     }
-    byFile.put(source.path(), new Loaded(source.rules(), reader.stamps(), site));
+    byFile.put(source.path(), new Loaded(source.rules(), site));
     if (byFile.size() > MOST_CONFIGS) {
       byFile.remove(byFile.keySet().iterator().next());
     }

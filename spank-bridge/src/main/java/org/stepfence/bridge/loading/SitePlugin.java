@@ -10,17 +10,17 @@ import org.stepfence.spi.Text;
 
 /** A site's plugin, ready to be instantiated. */
 public final class SitePlugin {
-  private final Declared declared;
+  private final Declaration declaration;
   private final boolean optional;
   private final ClassLoader classLoader;
   private final Supplier<? extends Plugin> factory;
 
   SitePlugin(
-      Declared declared,
+      Declaration declaration,
       boolean optional,
       ClassLoader classLoader,
       Supplier<? extends Plugin> factory) {
-    this.declared = declared;
+    this.declaration = declaration;
     this.optional = optional;
     this.classLoader = classLoader;
     this.factory = factory;
@@ -28,8 +28,8 @@ public final class SitePlugin {
 
   /** A plugin from the class path rather than from a jar of its own. */
   public static SitePlugin of(
-      Declared declared, boolean optional, Supplier<? extends Plugin> factory) {
-    return new SitePlugin(declared, optional, factory.getClass().getClassLoader(), factory);
+      Declaration declaration, boolean optional, Supplier<? extends Plugin> factory) {
+    return new SitePlugin(declaration, optional, factory.getClass().getClassLoader(), factory);
   }
 
   /**
@@ -50,9 +50,8 @@ public final class SitePlugin {
     try {
       PluginLine line = PluginLine.of(new ConfigLine(plugin.getName(), settings));
       ClassLoader loader = plugin.getClassLoader();
-      Declared declared =
-          new Declared(Declaration.read(loader, plugin.getName()), line.arguments());
-      return new SitePlugin(declared, line.optional(), loader, factory);
+      Declaration declaration = Declaration.read(loader, plugin.getName(), line.arguments());
+      return new SitePlugin(declaration, line.optional(), loader, factory);
     } catch (UnusablePlugin e) {
       throw new IllegalArgumentException(e.getMessage(), e);
     }
@@ -60,12 +59,12 @@ public final class SitePlugin {
 
   /** Its name in messages. */
   public String name() {
-    return declared.name();
+    return declaration.name();
   }
 
   /** Its hooks, options and arguments. */
-  public Declared declared() {
-    return declared;
+  public Declaration declaration() {
+    return declaration;
   }
 
   /** Whether its line says {@code optional=yes}. */

@@ -1,4 +1,7 @@
-/** The shim's protocol, which docs/architecture.md describes. The C side is c-shim/src/wire.c. */
+/**
+ * The frames and values of the shim's protocol, which docs/architecture.md describes. The C side is
+ * c-shim/src/wire.c.
+ */
 @NullMarked
 package org.stepfence.bridge.wire;
 

@@ -17,13 +17,12 @@ import org.stepfence.api.Refusal;
 import org.stepfence.api.Rlimit;
 import org.stepfence.api.StepId;
 import org.stepfence.api.TaskInit;
-import org.stepfence.spi.ConfigException;
 
 class ContainmentTest extends StepCase {
-  private static void assertFault(Outcome outcome, Outcome.Verdict verdict, String... words) {
-    assertThat(outcome.verdict()).isEqualTo(verdict);
-    assertThat(outcome.message()).contains(words);
-    assertThat(outcome.tasks()).isEmpty();
+  private static void assertFault(Reply reply, Reply.Verdict verdict, String... words) {
+    assertThat(reply.verdict()).isEqualTo(verdict);
+    assertThat(reply.message()).contains(words);
+    assertThat(reply.tasks()).isEmpty();
   }
 
   @Test
@@ -33,12 +32,12 @@ class ContainmentTest extends StepCase {
     StepDispatcher step = step();
 
     assertFault(
-        step.taskPostFork(call(), TASKS),
-        Outcome.Verdict.JOB_FAULT,
+        step.tasksForked(call(), TASKS),
+        Reply.Verdict.JOB_FAULT,
         "'scripted' failed in taskPostFork",
         "disk\\x1b");
 
-    assertThat(step.exit(call()).verdict()).isEqualTo(Outcome.Verdict.OK);
+    assertThat(step.exit(call()).verdict()).isEqualTo(Reply.Verdict.OK);
     assertThat(shim.events)
         .endsWith("site.taskPostFork 0", "builtIn.refused", "site.exit", "builtIn.exit");
     assertThat(shim.log)
@@ -58,7 +57,7 @@ class ContainmentTest extends StepCase {
               }
             }));
 
-    assertFault(step().taskPostFork(call(), TASKS), Outcome.Verdict.JOB_FAULT, "cannot be printed");
+    assertFault(step().tasksForked(call(), TASKS), Reply.Verdict.JOB_FAULT, "cannot be printed");
   }
 
   @Test
@@ -72,15 +71,27 @@ class ContainmentTest extends StepCase {
           release.acquireUninterruptibly();
         });
     StepDispatcher step = step();
-    step.initPostOpt(call());
+    step.setUp(SpankHook.INIT_POST_OPT, call());
 
-    Outcome outcome = step.taskPostFork(Call.within(Duration.ofSeconds(2), Map.of()), TASKS);
+    Reply reply = step.tasksForked(Call.within(Duration.ofSeconds(2), Map.of()), TASKS);
     stuck.await();
     step.exit(call());
     release.release();
 
-    assertFault(outcome, Outcome.Verdict.JOB_FAULT, "'scripted' did not finish taskPostFork");
+    assertFault(reply, Reply.Verdict.JOB_FAULT, "'scripted' did not finish taskPostFork");
     assertThat(shim.events).contains("builtIn.exit").doesNotContain("site.exit");
+  }
+
+  @Test
+  void aHookThatGotNoTimeCostsAHealthyPluginNoLaterHook() {
+    int steps = 200;
+    for (int i = 0; i < steps; i++) {
+      StepDispatcher step = step();
+      step.setUp(SpankHook.INIT_POST_OPT, Call.within(Duration.ZERO, Map.of()));
+      step.exit(call());
+    }
+
+    assertThat(shim.events).filteredOn("site.exit"::equals).hasSize(steps);
   }
 
   @Test
@@ -93,10 +104,10 @@ class ContainmentTest extends StepCase {
         });
     StepDispatcher step = step(new StepId.Numbered(0), true);
 
-    Outcome outcome = step.taskPostFork(call(), TASKS);
+    Reply reply = step.tasksForked(call(), TASKS);
     step.exit(call());
 
-    assertThat(outcome.tasks()).hasSize(2).allMatch(task -> task.asUser().isEmpty());
+    assertThat(reply.tasks()).hasSize(2).allMatch(task -> task.asUser().isEmpty());
     assertThat(shim.events)
         .endsWith("site.taskInit 0", "builtIn.taskInit 1", "site.exit", "builtIn.exit");
     assertThat(shim.log).anyMatch(text -> text.contains("the fan has stopped"));
@@ -107,37 +118,29 @@ class ContainmentTest extends StepCase {
     site.at("initPostOpt", throwing(new Refusal("not today")));
 
     assertFault(
-        step(new StepId.Numbered(0), true).initPostOpt(call()),
-        Outcome.Verdict.JOB_FAULT,
+        step(new StepId.Numbered(0), true).setUp(SpankHook.INIT_POST_OPT, call()),
+        Reply.Verdict.JOB_FAULT,
         "scripted: not today");
   }
 
   @Test
   void theExternStepFailsForANodeFaultAlone() {
     site.at("externPostFork", throwing(new Refusal("no")));
-    assertThat(step(StepId.Special.EXTERN, false).taskPostFork(call(), List.of()).verdict())
-        .isEqualTo(Outcome.Verdict.OK);
+    assertThat(step(StepId.Special.EXTERN, false).tasksForked(call(), List.of()).verdict())
+        .isEqualTo(Reply.Verdict.OK);
 
     builtIn.at("externPostFork", throwing(new NodeFault("one\nline")));
     assertFault(
-        step(StepId.Special.EXTERN, false).taskPostFork(call(), List.of()),
-        Outcome.Verdict.NODE_FAULT,
+        step(StepId.Special.EXTERN, false).tasksForked(call(), List.of()),
+        Reply.Verdict.NODE_FAULT,
         "one\\x0aline");
   }
 
   @Test
-  void aBrokenConfigIsTheNodesFaultAndABadOptionTheJobs() {
-    Sites broken =
-        () -> {
-          throw new ConfigException(List.of("plugin.conf:1: no such key"));
-        };
+  void aBadOptionIsTheJobsFault() {
     Call badOption = Call.within(Duration.ofMinutes(5), Map.of("count", Bytes.of("many")));
 
-    assertFault(
-        step(StepId.Special.BATCH, broken).taskPostFork(call(), TASKS),
-        Outcome.Verdict.NODE_FAULT,
-        "plugin.conf:1");
-    assertFault(step().taskPostFork(badOption, TASKS), Outcome.Verdict.JOB_FAULT, "--count='many'");
+    assertFault(step().tasksForked(badOption, TASKS), Reply.Verdict.JOB_FAULT, "--count='many'");
   }
 
   @Test
@@ -153,8 +156,7 @@ class ContainmentTest extends StepCase {
 
     for (Consumer<TaskInit> mistake : mistakes) {
       site.at("taskInit", hook -> mistake.accept((TaskInit) hook));
-      assertFault(
-          step().taskPostFork(call(), TASKS), Outcome.Verdict.JOB_FAULT, "failed in taskInit");
+      assertFault(step().tasksForked(call(), TASKS), Reply.Verdict.JOB_FAULT, "failed in taskInit");
     }
   }
 }

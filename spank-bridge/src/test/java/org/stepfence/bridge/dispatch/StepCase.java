@@ -9,7 +9,7 @@ import org.stepfence.api.SlurmVersion;
 import org.stepfence.api.StepId;
 import org.stepfence.api.StepMemory;
 import org.stepfence.api.Task;
-import org.stepfence.bridge.loading.Declared;
+import org.stepfence.bridge.loading.Declaration;
 import org.stepfence.bridge.loading.Site;
 import org.stepfence.bridge.loading.SitePlugin;
 import org.stepfence.spi.StepHost;
@@ -18,7 +18,7 @@ import org.stepfence.spi.StepHost;
 abstract class StepCase {
   static final List<Task> TASKS = List.of(new Task(0, 4, 100), new Task(1, 5, 101));
 
-  final FakeShim shim = new FakeShim();
+  final RecordingShim shim = new RecordingShim();
   final Scripted builtIn = new Scripted("builtIn", shim.events);
   final Scripted site = new Scripted("site", shim.events);
   StepHost host;
@@ -32,7 +32,7 @@ abstract class StepCase {
   }
 
   StepDispatcher step(StepId id, boolean optional) {
-    Declared declared = Declared.of(Scripted.class, Map.of());
+    Declaration declared = Declaration.of(Scripted.class, Map.of());
     Site loaded =
         Site.of(
             given -> {
@@ -41,10 +41,7 @@ abstract class StepCase {
             },
             declared,
             List.of(SitePlugin.of(declared, optional, () -> site)));
-    return step(id, () -> loaded);
-  }
 
-  StepDispatcher step(StepId id, Sites sites) {
     Facts facts = new Facts(new SlurmVersion("22.05.8", 22, 5, 8), "node1", 7, 1000, 1000);
     StepItems items =
         new StepItems(
@@ -64,7 +61,7 @@ abstract class StepCase {
             Optional.empty(),
             StepMemory.ofSlurm(200),
             Optional.empty());
-    return new StepDispatcher(facts, items, sites, shim, false);
+    return new StepDispatcher(facts, items, loaded, shim, false);
   }
 
   static Scripted.Script throwing(Exception exception) {

@@ -25,7 +25,7 @@ class StepDispatcherTest extends StepCase {
   void theBuiltInFencesEveryTaskFirstAndExitsLast() {
     StepDispatcher step = step();
 
-    step.taskPostFork(call(), TASKS);
+    step.tasksForked(call(), TASKS);
     step.taskExit(call(), 1, new ExitStatus.Exited(0), true, false);
     step.taskExit(call(), 0, new ExitStatus.Exited(0), false, true);
     step.exit(call());
@@ -61,9 +61,9 @@ class StepDispatcherTest extends StepCase {
     shim.environment.addAll(
         Stream.of("A=b=c", "A=second", "GONE=1", "junk").map(Bytes::of).toList());
 
-    Outcome outcome = step().taskPostFork(call(), TASKS);
+    Reply reply = step().tasksForked(call(), TASKS);
 
-    assertThat(outcome.tasks().get(1).asUser())
+    assertThat(reply.tasks().get(1).asUser())
         .startsWith(set("RANK5", "yes"))
         .endsWith(new Action.Print("{A=b=c, RANK5=yes}"));
     assertThat(shim.events).containsOnlyOnce("asked for the environment");
@@ -80,7 +80,8 @@ class StepDispatcherTest extends StepCase {
               .set("NAME", setup.job().userName().or(setup.job()::userName).orElse("?"));
         });
 
-    assertThat(step().initPostOpt(call()).actions()).containsExactly(set("NAME", "?"));
+    assertThat(step().setUp(SpankHook.INIT_POST_OPT, call()).actions())
+        .containsExactly(set("NAME", "?"));
     assertThat(shim.events)
         .filteredOn(e -> e.startsWith("asked"))
         .containsExactly("asked for the user");
@@ -90,19 +91,20 @@ class StepDispatcherTest extends StepCase {
   void theControllerIsNeverAskedDuringUserInit() {
     site.at("userInit", hook -> ((StepSetup) hook).job().record());
 
-    assertThat(step().userInit(call()).message()).contains("read it first in initPostOpt");
+    assertThat(step().setUp(SpankHook.USER_INIT, call()).message())
+        .contains("read it first in initPostOpt");
     assertThat(shim.events).doesNotContain("asked for the record");
   }
 
   @Test
   void unmappedCoresAreANodeFaultOnlyForWhoeverAsks() {
-    assertThat(step().taskPostFork(call(), TASKS).verdict()).isEqualTo(Outcome.Verdict.OK);
+    assertThat(step().tasksForked(call(), TASKS).verdict()).isEqualTo(Reply.Verdict.OK);
     builtIn.at("tasksForked", hook -> ((StepHook) hook).step().cores());
 
-    Outcome outcome = step().taskPostFork(call(), TASKS);
+    Reply reply = step().tasksForked(call(), TASKS);
 
-    assertThat(outcome.verdict()).isEqualTo(Outcome.Verdict.NODE_FAULT);
-    assertThat(outcome.message()).contains("xcpuinfo_abs_to_mac", "slurmd -C");
+    assertThat(reply.verdict()).isEqualTo(Reply.Verdict.NODE_FAULT);
+    assertThat(reply.message()).contains("xcpuinfo_abs_to_mac", "slurmd -C");
   }
 
   @Test
@@ -111,7 +113,7 @@ class StepDispatcherTest extends StepCase {
         new KillNotice(1, Optional.empty(), Optional.empty(), Optional.empty(), Optional.empty());
     builtIn.at("lastTaskExit", hook -> host.memoryKill(kill));
     StepDispatcher step = step();
-    step.taskPostFork(call(), TASKS);
+    step.tasksForked(call(), TASKS);
 
     step.taskExit(call(), 0, new ExitStatus.Exited(0), false, true);
 
@@ -124,7 +126,7 @@ class StepDispatcherTest extends StepCase {
     List<RunningStep> handles = new CopyOnWriteArrayList<>();
     site.at("taskPostFork", hook -> handles.add(((TaskHook) hook).running()));
     StepDispatcher step = step();
-    step.taskPostFork(call(), TASKS);
+    step.tasksForked(call(), TASKS);
 
     handles.get(0).tell("one\033[2J\ntwo\0");
     handles.get(0).cancelStep();
@@ -140,7 +142,7 @@ class StepDispatcherTest extends StepCase {
   void theBuiltInCanFailAStepAtItsLastExit() {
     builtIn.at("lastTaskExit", hook -> host.markOutOfMemory());
     StepDispatcher step = step();
-    step.taskPostFork(call(), TASKS);
+    step.tasksForked(call(), TASKS);
 
     assertThat(step.taskExit(call(), 1, new ExitStatus.Exited(0), true, false).actions()).isEmpty();
     assertThat(step.taskExit(call(), 0, new ExitStatus.Exited(0), false, true).actions())
@@ -150,7 +152,7 @@ class StepDispatcherTest extends StepCase {
   @Test
   void aShimThatGoesAwayIsNoExit() {
     StepDispatcher step = step();
-    step.taskPostFork(call(), TASKS);
+    step.tasksForked(call(), TASKS);
 
     step.abandon();
 

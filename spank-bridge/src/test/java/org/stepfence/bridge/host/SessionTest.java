@@ -14,25 +14,26 @@ import org.junit.jupiter.api.Test;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.SpankPlugin;
 import org.stepfence.api.StepInit;
-import org.stepfence.bridge.dispatch.Outcome;
-import org.stepfence.bridge.loading.Declared;
+import org.stepfence.bridge.config.ConfigSource;
+import org.stepfence.bridge.dispatch.Reply;
+import org.stepfence.bridge.loading.Declaration;
 import org.stepfence.bridge.loading.Site;
 import org.stepfence.bridge.wire.Decoder;
 import org.stepfence.bridge.wire.Encoder;
 import org.stepfence.bridge.wire.Frames;
-import org.stepfence.bridge.wire.HookMessage;
 import org.stepfence.bridge.wire.Malformed;
 import org.stepfence.bridge.wire.MessageType;
-import org.stepfence.bridge.wire.Opening;
 import org.stepfence.spi.BuiltInPlugin;
+import org.stepfence.spi.ConfigException;
 
-class SessionTest implements Host, Outlet {
+class SessionTest implements Host {
   private static final byte[] CLOSED = {};
   private static final byte[] HELLO =
       new Encoder().number(MessageType.PROTOCOL_VERSION).frame(MessageType.HELLO);
 
   private final BlockingQueue<byte[]> sent = new LinkedBlockingQueue<>();
-  private final Session session = new Session(this, this);
+  private final Session session = new Session(this);
+  private boolean configBroken;
 
   /** Refuses every step, with the name of its user. */
   @SpankPlugin(name = "asker")
@@ -58,8 +59,11 @@ class SessionTest implements Host, Outlet {
   }
 
   @Override
-  public Site load(Opening opening) {
-    return Site.of(host -> new Asker(), Declared.of(Asker.class, Map.of()), List.of());
+  public Site load(ConfigSource source, boolean client) throws ConfigException {
+    if (configBroken) {
+      throw new ConfigException(List.of("plugin.conf:1: no such key"));
+    }
+    return Site.of(host -> new Asker(), Declaration.of(Asker.class, Map.of()), List.of());
   }
 
   @Override
@@ -91,15 +95,19 @@ class SessionTest implements Host, Outlet {
   }
 
   private String refusal() throws Exception {
+    return fault(Reply.Verdict.JOB_FAULT);
+  }
+
+  private String fault(Reply.Verdict verdict) throws Exception {
     Decoder reply = next(MessageType.REPLY);
     assertThat(reply.number()).isEqualTo(1);
-    assertThat(reply.choice(Outcome.Verdict.values())).isEqualTo(Outcome.Verdict.JOB_FAULT);
+    assertThat(reply.choice(Reply.Verdict.values())).isEqualTo(verdict);
     return reply.text();
   }
 
   @Test
   void aHookWaitsForTheAnswerToItsQuestion() throws Exception {
-    feed(HELLO, PlayedShim.opening(List.of()), PlayedShim.hook("init"));
+    feed(HELLO, ShimMessages.opening(List.of()), ShimMessages.hook("init"));
     long id = next(MessageType.ASK).number();
     assertThat(session.isAtRest()).isFalse();
 
@@ -110,7 +118,7 @@ class SessionTest implements Host, Outlet {
 
   @Test
   void aClosedConnectionEndsTheWait() throws Exception {
-    feed(HELLO, PlayedShim.opening(List.of()), PlayedShim.hook("init"));
+    feed(HELLO, ShimMessages.opening(List.of()), ShimMessages.hook("init"));
     next(MessageType.ASK);
 
     session.closed();
@@ -123,9 +131,42 @@ class SessionTest implements Host, Outlet {
     byte[] late =
         new Encoder().number(1).number(0).text("init").number(0).number(0).frame(MessageType.HOOK);
 
-    feed(HELLO, PlayedShim.opening(List.of()), late);
+    feed(HELLO, ShimMessages.opening(List.of()), late);
 
     assertThat(nextFrame()).isSameAs(CLOSED);
+  }
+
+  @Test
+  void aBrokenConfigIsTheNodesFault() throws Exception {
+    configBroken = true;
+    feed(HELLO, ShimMessages.opening(List.of()), ShimMessages.hook("task_post_fork", 0, 0, 5));
+
+    assertThat(fault(Reply.Verdict.NODE_FAULT)).contains("plugin.conf:1");
+  }
+
+  @Test
+  void aShimThatReadOtherPluginsGetsNoLaunch() throws Exception {
+    byte[] supplement =
+        new Encoder()
+            .number(Supplement.ID)
+            .text("")
+            .number(1)
+            .text("plugin=7 /opt/other.jar")
+            .frame(MessageType.ANSWER);
+    feed(
+        HELLO,
+        ShimMessages.opening(List.of()),
+        supplement,
+        ShimMessages.hook("task_post_fork", 0, 0, 5));
+
+    assertThat(fault(Reply.Verdict.NODE_FAULT)).contains("differ on Plugin=/opt/other.jar");
+  }
+
+  @Test
+  void aHookOfAnotherContextIsMalformed() {
+    assertThatThrownBy(
+            () -> feed(HELLO, ShimMessages.opening(List.of()), ShimMessages.hook("job_prolog")))
+        .hasMessage("there is no hook 'job_prolog' in this context");
   }
 
   @Test
@@ -136,7 +177,7 @@ class SessionTest implements Host, Outlet {
 
   @Test
   void nothingCountsBeforeTheGreeting() {
-    assertThatThrownBy(() -> feed(PlayedShim.opening(List.of())))
+    assertThatThrownBy(() -> feed(ShimMessages.opening(List.of())))
         .hasMessage("OPEN came out of turn");
   }
 
@@ -147,7 +188,8 @@ class SessionTest implements Host, Outlet {
     int rounds = Integer.getInteger("fuzz.rounds", 20_000);
     List<byte[]> valid =
         List.of(
-            PlayedShim.opening(List.of("host=auto")), PlayedShim.hook("task_post_fork", 0, 0, 5));
+            ShimMessages.opening(List.of("host=auto")),
+            ShimMessages.hook("task_post_fork", 0, 0, 5));
     byte[] edges = {0, 1, '-', ',', '9', 0x7f, -128, -1};
     int malformed = 0;
     for (int round = 0; round < rounds; round++) {
@@ -161,7 +203,7 @@ class SessionTest implements Host, Outlet {
           if (message.type() == MessageType.OPEN) {
             Opening.read(message);
           } else {
-            HookMessage.read(message).tasks();
+            HookMessage.read(message, Opening.Context.REMOTE).tasks();
           }
         }
       } catch (Malformed e) {

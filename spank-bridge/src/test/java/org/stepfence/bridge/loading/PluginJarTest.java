@@ -49,8 +49,8 @@ class PluginJarTest {
   void eachInstanceIsNew() throws Exception {
     SitePlugin plugin = load();
     assertThat(plugin.name()).isEqualTo("p");
-    assertThat(plugin.declared().hasHook("taskInit")).isTrue();
-    assertThat(plugin.declared().hasHook("init")).isFalse();
+    assertThat(plugin.declaration().hasHook("taskInit")).isTrue();
+    assertThat(plugin.declaration().hasHook("init")).isFalse();
     assertThat(plugin.newInstance()).isNotSameAs(plugin.newInstance());
   }
 

@@ -240,7 +240,7 @@ class SiteLoaderTest {
   private SiteLoader loader(Mode mode) throws IOException {
     Trust trust = Trust.rootAnd((Integer) Files.getAttribute(folder, "unix:uid"));
     return new SiteLoader(
-        mode, trust, new Rules(), Declared.of(DeclaredTest.Typed.class, Map.of("root", "/")));
+        mode, trust, new Rules(), Declaration.of(DeclarationTest.Typed.class, Map.of("root", "/")));
   }
 
   /** Takes any key but {@code Bad}. */
@@ -256,11 +256,6 @@ class SiteLoaderTest {
       return host -> {
         throw new AssertionError("no step runs here");
       };
-    }
-
-    @Override
-    public Configured rehearsal(List<ConfigLine> lines, Path scratch) throws ConfigException {
-      return configure(lines);
     }
 
     @Override

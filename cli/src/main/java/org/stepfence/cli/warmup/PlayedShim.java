@@ -1,0 +1,110 @@
+package org.stepfence.cli.warmup;
+
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.LongStream;
+import org.stepfence.bridge.config.ConfigSource;
+import org.stepfence.bridge.dispatch.Reply;
+import org.stepfence.bridge.dispatch.SpankHook;
+import org.stepfence.bridge.host.Host;
+import org.stepfence.bridge.host.Session;
+import org.stepfence.bridge.loading.Site;
+import org.stepfence.bridge.loading.SiteLoader;
+import org.stepfence.bridge.wire.Decoder;
+import org.stepfence.bridge.wire.Encoder;
+import org.stepfence.bridge.wire.Frames;
+import org.stepfence.bridge.wire.Malformed;
+import org.stepfence.bridge.wire.MessageType;
+import org.stepfence.spi.ConfigException;
+
+/** Sends a session what the shim would send for one made-up step, with no socket. */
+final class PlayedShim implements Host {
+  private static final int TASKS = 4;
+  private static final int CONTEXT_REMOTE = 2;
+  private static final long SECONDS_PER_HOOK = 60;
+
+  private final SiteLoader loader;
+  private final Session session = new Session(this);
+  private final BlockingQueue<byte[]> received = new LinkedBlockingQueue<>();
+
+  PlayedShim(SiteLoader loader) {
+    this.loader = loader;
+  }
+
+  /** Runs step 0 of job 1 from its launch to its exit, with these words in plugstack.conf. */
+  void runStep(List<String> arguments) throws IOException, Malformed, InterruptedException {
+    session.greet();
+    try {
+      feed(new Encoder().number(MessageType.PROTOCOL_VERSION).frame(MessageType.HELLO));
+      feed(opening(arguments));
+      long[] tasks = new long[3 * TASKS];
+      Arrays.setAll(tasks, i -> i / 3);
+      call(SpankHook.TASKS_FORKED, tasks);
+      call(SpankHook.TASK_EXIT, 0, 0, 1);
+      call(SpankHook.EXIT);
+    } finally {
+      session.closed();
+    }
+  }
+
+  /** The layout is that of the shim's facts.c. */
+  private static byte[] opening(List<String> arguments) {
+    Encoder open = new Encoder().number(CONTEXT_REMOTE).number(arguments.size());
+    arguments.forEach(open::text);
+    open.number(0).text("24.11.0").text("24").text("11").text("0").text("node1");
+    LongStream.of(1, 1000, 1000, 0, 0, 0, 0, 1, 0, TASKS, TASKS, 1, TASKS, 1, 1, 0)
+        .forEach(open::number);
+    open.number(1024).text("0-3").text("0-3").number(512).text("0-1").text("0-1");
+    return open.frame(MessageType.OPEN);
+  }
+
+  private void call(SpankHook hook, long... details)
+      throws IOException, Malformed, InterruptedException {
+    long deadline = TimeUnit.NANOSECONDS.toMillis(System.nanoTime()) + SECONDS_PER_HOOK * 1000;
+    Encoder message = new Encoder().number(1).number(deadline).text(hook.spankName()).number(0);
+    message.number(details.length);
+    LongStream.of(details).forEach(message::number);
+    feed(message.frame(MessageType.HOOK));
+
+    Decoder reply;
+    do {
+      byte[] frame = received.poll(SECONDS_PER_HOOK, TimeUnit.SECONDS);
+      if (frame == null || frame.length == 0) {
+        throw new IOException(hook.spankName() + " got no reply");
+      }
+      reply = new Frames().feed(frame, frame.length).get(0);
+    } while (reply.type() != MessageType.REPLY);
+    reply.number();
+    if (reply.choice(Reply.Verdict.values()) != Reply.Verdict.OK) {
+      throw new IOException(reply.text());
+    }
+  }
+
+  private void feed(byte[] frame) throws Malformed {
+    session.feed(frame, frame.length);
+  }
+
+  @Override
+  public boolean isService() {
+    return false;
+  }
+
+  @Override
+  public Site load(ConfigSource source, boolean client) throws ConfigException {
+    return loader.load(source);
+  }
+
+  @Override
+  public void send(byte[] frame) {
+    received.add(frame);
+  }
+
+  @Override
+  public void close() {
+    received.add(new byte[0]);
+  }
+}

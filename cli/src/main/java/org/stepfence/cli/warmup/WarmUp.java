@@ -1,0 +1,104 @@
+package org.stepfence.cli.warmup;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+import org.slf4j.event.Level;
+import org.stepfence.bridge.config.Trust;
+import org.stepfence.bridge.loading.Declaration;
+import org.stepfence.bridge.loading.SiteLoader;
+import org.stepfence.bridge.log.LogSink;
+import org.stepfence.bridge.log.Logs;
+import org.stepfence.bridge.wire.Malformed;
+import org.stepfence.proctrack.FenceBuiltIn;
+import org.stepfence.proctrack.FencePlugin;
+import org.stepfence.spi.BuiltIn;
+import org.stepfence.spi.Text;
+
+/** Runs made-up steps in a scratch folder. They touch no cgroup, and no file outside it. */
+public final class WarmUp {
+  private static final String RULES =
+      "Node=node[1-2] JobMemoryCapPerNode=1G DefaultTaskMemory=100M\n";
+
+  /** A job's first step and a later one take different paths. */
+  private static final int LEAST_STEPS = 2;
+
+  private static final int STEPS_TO_COMPILE = 30;
+
+  /** On a slow node, being ready matters more than being warm. */
+  private static final long MOST_NANOS_PER_MODE = 2_000_000_000L;
+
+  private WarmUp() {}
+
+  /** For the node service, so that its first launches are fast. A failure is only a warning. */
+  public static void compileLaunch(Path parent) {
+    run(parent, STEPS_TO_COMPILE, Logs.CONSOLE);
+  }
+
+  /** Loads what a step's own JVM needs. For make-cds, which names a scratch folder. */
+  public static void main(String[] arguments) throws IOException, ClassNotFoundException {
+    Logs.install(Logs.CONSOLE);
+    run(Path.of(arguments[0]), LEAST_STEPS, Logs.CONSOLE);
+    InputStream.nullInputStream().close();
+    for (String jar : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+      loadClasses(jar);
+    }
+  }
+
+  /** A made-up step meets no kill and starts no watcher, which needs JNA. */
+  private static void loadClasses(String jar) throws IOException, ClassNotFoundException {
+    try (ZipFile zip = new ZipFile(jar)) {
+      for (String name : zip.stream().map(ZipEntry::getName).toList()) {
+        if (name.matches("(org/stepfence/(?!processor/|cli/).*|com/sun/jna/[^/]*)\\.class")) {
+          String className = name.replace(".class", "").replace('/', '.');
+          Class.forName(className, false, WarmUp.class.getClassLoader());
+        }
+      }
+    }
+  }
+
+  static void run(Path parent, int steps, LogSink log) {
+    try {
+      Path scratch = Files.createDirectories(parent.resolve(".warm-up"));
+      try {
+        runSteps(scratch, steps);
+      } finally {
+        try (Stream<Path> made = Files.walk(scratch)) {
+          for (Path path : made.sorted(Comparator.reverseOrder()).toList()) {
+            Files.delete(path);
+          }
+        }
+      }
+    } catch (IOException | Malformed | InterruptedException | RuntimeException | LinkageError e) {
+      log.log(
+          Level.WARN, Text.printable("the warm-up failed, so the first launches are slower: " + e));
+    }
+  }
+
+  private static void runSteps(Path scratch, int steps)
+      throws IOException, Malformed, InterruptedException {
+    Path config = Files.writeString(scratch.resolve("plugin.conf"), RULES);
+    // A step's own JVM finds the built-in plugin in this way, so those classes are needed too.
+    var unused = SiteLoader.installed(SiteLoader.Mode.CHECK);
+    for (String enforce : List.of("no", "yes")) {
+      BuiltIn builtIn =
+          FenceBuiltIn.withoutThreads(new RehearsalKernel(), scratch.resolve(enforce));
+      Declaration declaration = Declaration.of(FencePlugin.class, Map.of());
+      SiteLoader loader = new SiteLoader(SiteLoader.Mode.CHECK, Trust.ANYONE, builtIn, declaration);
+      long deadline = System.nanoTime() + MOST_NANOS_PER_MODE;
+      for (int step = 0;
+          step < steps && (step < LEAST_STEPS || System.nanoTime() - deadline < 0);
+          step++) {
+        new PlayedShim(loader).runStep(List.of("config=" + config, "Enforce=" + enforce));
+      }
+    }
+  }
+}

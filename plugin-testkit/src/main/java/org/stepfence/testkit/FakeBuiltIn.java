@@ -1,0 +1,95 @@
+package org.stepfence.testkit;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.stepfence.api.Bytes;
+import org.stepfence.api.Fence;
+import org.stepfence.api.LimitKind;
+import org.stepfence.api.Resume;
+import org.stepfence.api.Size;
+import org.stepfence.api.SpankPlugin;
+import org.stepfence.api.StepHook;
+import org.stepfence.api.Task;
+import org.stepfence.api.TaskExit;
+import org.stepfence.spi.BuiltInPlugin;
+import org.stepfence.spi.KillNotice;
+import org.stepfence.spi.StepHost;
+
+/** Takes the built-in plugin's place: it publishes a fence and reports kills, with no cgroup. */
+@SpankPlugin(name = "fence")
+final class FakeBuiltIn implements BuiltInPlugin {
+  private final StepHost host;
+  private final FakeJob job;
+  private final List<KillNotice> kills = new ArrayList<>();
+
+  FakeBuiltIn(StepHost host, FakeJob job) {
+    this.host = host;
+    this.job = job;
+  }
+
+  @Override
+  public void tasksForked(StepHook hook) {
+    publish(hook);
+  }
+
+  @Override
+  public void externPostFork(StepHook hook) {
+    publish(hook);
+  }
+
+  @Override
+  public void resume(Resume hook) {
+    publish(hook);
+  }
+
+  @Override
+  public void taskExit(TaskExit hook) {
+    if (job.killedForMemory.contains(hook.task().globalId())) {
+      kills.add(
+          new KillNotice(
+              1,
+              Optional.of(hook.task()),
+              job.argv.stream().findFirst().map(Bytes::toString),
+              Optional.of(LimitKind.STEP),
+              job.stepMemory));
+    }
+  }
+
+  /** Reported here, the kills reach the plugins at once and race with no other hook. */
+  @Override
+  public void lastTaskExit(StepHook hook) {
+    kills.forEach(host::memoryKill);
+  }
+
+  private void publish(StepHook hook) {
+    // Below a file, so that a plugin under test can write to no real cgroup.
+    Path jobCgroup = Path.of("/dev/null", "uid_" + job.uid, "job_" + hook.job().id());
+    Path stepCgroup = jobCgroup.resolve("step_" + hook.step().id());
+    host.publish(new Limits(job.jobMemory, hook.step().memory().size(), jobCgroup, stepCgroup));
+  }
+
+  @Override
+  public void hookTimed(String hook, long nanos) {}
+
+  @Override
+  public void refused() {}
+
+  @Override
+  public void abandoned() {}
+
+  private record Limits(
+      Optional<Size> jobLimit, Optional<Size> stepLimit, Path jobCgroup, Path stepCgroup)
+      implements Fence {
+    @Override
+    public Optional<Size> taskLimit(Task task) {
+      return stepLimit;
+    }
+
+    @Override
+    public Path taskCgroup(Task task) {
+      return stepCgroup.resolve("task_" + task.localId());
+    }
+  }
+}

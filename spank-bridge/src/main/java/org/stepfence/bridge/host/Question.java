@@ -1,0 +1,31 @@
+package org.stepfence.bridge.host;
+
+/** What Java may ask of the shim. In the order of the protocol's numbers. */
+enum Question {
+  ENVIRONMENT("read the environment"),
+  ARGV("read the command line"),
+  CONTROL_VARIABLE("read the job-control environment"),
+  USER_NAME("look up the user's name"),
+  GROUP_NAMES("look up the user's groups"),
+  JOB_RECORD("get the job's record from the controller"),
+  BRIEF_JOB_RECORD("get the job's record from the controller"),
+  USER_ID("look up a user's id"),
+  GROUP_ID("look up a group's id"),
+  KNOWN_FIRST_RANK("learn the ranks from a task"),
+  FIRST_RANK("learn the ranks of this component of the step"),
+  KILL_STEP("kill the step on its other nodes"),
+  END_JOB("end the job"),
+  NOTIFY_JOB("write to the job's output"),
+  FORWARD("reach another step of the job");
+
+  private final String purpose;
+
+  Question(String purpose) {
+    this.purpose = purpose;
+  }
+
+  /** What follows "cannot" in a message. */
+  String purpose() {
+    return purpose;
+  }
+}

@@ -1,0 +1,96 @@
+package org.stepfence.bridge.host;
+
+import java.util.List;
+import org.stepfence.api.Task;
+import org.stepfence.bridge.dispatch.Action;
+import org.stepfence.bridge.dispatch.Reply;
+import org.stepfence.bridge.wire.Encoder;
+import org.stepfence.bridge.wire.MessageType;
+
+/** Writes the REPLY message. */
+final class Replies {
+  private static final long UNLIMITED = -1;
+  private static final int LONGEST_MESSAGE = 2000;
+
+  enum Code {
+    SET,
+    UNSET,
+    SET_CONTROL,
+    UNSET_CONTROL,
+    PRIORITY,
+    RLIMIT,
+    PREPEND_ARGV,
+    PRINT,
+    OUT_OF_MEMORY,
+    TASK_EPILOG_WRITE
+  }
+
+  enum Stage {
+    PRIVILEGED,
+    USER
+  }
+
+  private Replies() {}
+
+  /** The whole frame. A reply that is too large becomes the job's fault. */
+  static byte[] frame(long sequence, Reply reply) {
+    Encoder tasks = new Encoder();
+    for (Reply.TaskActions task : reply.tasks()) {
+      putTask(tasks, task.task(), Stage.PRIVILEGED, task.privileged());
+      putTask(tasks, task.task(), Stage.USER, task.asUser());
+    }
+    String message = reply.message();
+    Encoder body =
+        new Encoder()
+            .number(sequence)
+            .choice(reply.verdict())
+            .text(message.substring(0, Math.min(message.length(), LONGEST_MESSAGE)))
+            .blob(encode(reply.actions()))
+            .blob(tasks);
+    return body.fits()
+        ? body.frame(MessageType.REPLY)
+        : frame(
+            sequence,
+            Reply.jobFault("the plugins' actions for this step pass 16 MiB; tell an admin"));
+  }
+
+  private static void putTask(Encoder out, Task task, Stage stage, List<Action> actions) {
+    if (!actions.isEmpty() && out.fits()) {
+      out.number(task.localId()).choice(stage).blob(encode(actions));
+    }
+  }
+
+  private static Encoder encode(List<Action> actions) {
+    Encoder out = new Encoder();
+    for (Action action : actions) {
+      if (action instanceof Action.Variable variable) {
+        putVariable(out, variable);
+      } else if (action instanceof Action.Priority priority) {
+        out.choice(Code.PRIORITY).number(priority.nice());
+      } else if (action instanceof Action.ResourceLimit limit) {
+        out.choice(Code.RLIMIT).text(limit.resource().name());
+        out.number(limit.soft().orElse(UNLIMITED)).number(limit.hard().orElse(UNLIMITED));
+      } else if (action instanceof Action.PrependArgv prepend) {
+        out.choice(Code.PREPEND_ARGV).number(prepend.words().size());
+        prepend.words().forEach(out::bytes);
+      } else if (action instanceof Action.Print print) {
+        out.choice(Code.PRINT).text(print.lines());
+      } else if (action instanceof Action.TaskEpilogWrite write) {
+        out.choice(Code.TASK_EPILOG_WRITE).text(write.file().toString()).text(write.value());
+      } else {
+        out.choice(Code.OUT_OF_MEMORY);
+      }
+    }
+    return out;
+  }
+
+  private static void putVariable(Encoder out, Action.Variable variable) {
+    boolean control = variable.scope() == Action.Scope.JOB_CONTROL;
+    if (variable.value().isPresent()) {
+      out.choice(control ? Code.SET_CONTROL : Code.SET);
+      out.bytes(variable.name()).bytes(variable.value().get());
+    } else {
+      out.choice(control ? Code.UNSET_CONTROL : Code.UNSET).bytes(variable.name());
+    }
+  }
+}

@@ -1,0 +1,184 @@
+package org.stepfence.bridge.host;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.slf4j.event.Level;
+import org.stepfence.bridge.config.ConfigSource;
+import org.stepfence.bridge.loading.Site;
+import org.stepfence.bridge.loading.SiteLoader;
+import org.stepfence.bridge.log.Logs;
+import org.stepfence.bridge.wire.Malformed;
+import org.stepfence.spi.ConfigException;
+import org.stepfence.spi.Text;
+
+/** One thread that reads every shim's socket, so that an idle step costs no thread. */
+final class Server implements Closeable {
+  private static final long HEARTBEAT_MILLIS = 5000;
+  private static final long POLL_MILLIS = 20;
+  private static final long TIME_TO_FINISH = TimeUnit.SECONDS.toNanos(5);
+
+  private final SiteLoader loader;
+  private final Optional<Path> defaultFile;
+  private final ServiceSocket socket;
+  private final Selector selector = Selector.open();
+  private final byte[] scratch = new byte[1 << 16];
+  private volatile boolean stopping;
+
+  /** {@code defaultFile} is the config of every shim that names none. */
+  Server(Path path, SiteLoader loader, Optional<Path> defaultFile) throws IOException {
+    this.loader = loader;
+    this.defaultFile = defaultFile;
+    this.socket = ServiceSocket.bind(path);
+    socket.channel.register(selector, SelectionKey.OP_ACCEPT);
+  }
+
+  /** Serves until {@link #stop}, and then lets the launches that are under way finish. */
+  void run(Runnable heartbeat) throws IOException {
+    long lastBeat = System.nanoTime();
+    while (!stopping) {
+      serve(HEARTBEAT_MILLIS);
+      if (System.nanoTime() - lastBeat >= TimeUnit.MILLISECONDS.toNanos(HEARTBEAT_MILLIS)) {
+        heartbeat.run();
+        lastBeat = System.nanoTime();
+      }
+    }
+    socket.close();
+    long giveUp = System.nanoTime() + TIME_TO_FINISH;
+    while (!isAtRest() && System.nanoTime() - giveUp < 0) {
+      serve(POLL_MILLIS);
+    }
+  }
+
+  /** From any thread. */
+  void stop() {
+    stopping = true;
+    selector.wakeup();
+  }
+
+  private boolean isAtRest() {
+    for (SelectionKey key : selector.keys()) {
+      if (key.isValid() && key.attachment() instanceof Connection c && !c.session.isAtRest()) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private void serve(long waitMillis) throws IOException {
+    selector.select(waitMillis);
+    for (SelectionKey key : selector.selectedKeys()) {
+      if (key.attachment() instanceof Connection connection) {
+        connection.read(key);
+      } else if (key.isValid()) {
+        accept();
+      }
+    }
+    selector.selectedKeys().clear();
+  }
+
+  private void accept() {
+    try {
+      Optional<SocketChannel> channel = socket.accept();
+      if (channel.isPresent()) {
+        Connection connection = new Connection(channel.get());
+        channel.get().register(selector, SelectionKey.OP_READ, connection);
+        connection.session.greet();
+      }
+    } catch (IOException e) {
+      // Out of descriptors, most likely. The running steps go on, and that shim embeds.
+      Logs.CONSOLE.log(Level.ERROR, Text.printable("cannot accept a shim: " + e.getMessage()));
+      LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(1));
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    socket.close();
+    for (SelectionKey key : selector.keys()) {
+      key.channel().close();
+    }
+    selector.close();
+  }
+
+  /** A shim's socket. It never blocks, so that no interrupt can close it. */
+  private final class Connection implements Host {
+    private static final long LONGEST_STALL = TimeUnit.SECONDS.toNanos(10);
+    private static final long PAUSE = TimeUnit.MILLISECONDS.toNanos(1);
+
+    /** NIO keeps a native buffer of the largest write for each thread. */
+    private static final int LARGEST_WRITE = 1 << 16;
+
+    final Session session;
+    private final SocketChannel channel;
+
+    Connection(SocketChannel channel) {
+      this.channel = channel;
+      this.session = new Session(this);
+    }
+
+    /** On the selector's thread, which alone closes the channel. */
+    void read(SelectionKey key) throws IOException {
+      try {
+        int count = channel.read(ByteBuffer.wrap(scratch));
+        if (count >= 0) {
+          session.feed(scratch, count);
+          return;
+        }
+      } catch (Malformed e) {
+        Logs.CONSOLE.log(Level.WARN, Text.printable("dropped a shim: " + e.getMessage()));
+      } catch (IOException e) {
+        session.log().log(Level.DEBUG, "the shim went away");
+      }
+      key.cancel();
+      channel.close();
+      session.closed();
+    }
+
+    @Override
+    public boolean isService() {
+      return true;
+    }
+
+    @Override
+    public Site load(ConfigSource source, boolean client) throws ConfigException {
+      return loader.load(
+          source.file().isPresent() ? source : new ConfigSource(defaultFile, source.rules()));
+    }
+
+    @Override
+    public synchronized void send(byte[] frame) {
+      long giveUp = System.nanoTime() + LONGEST_STALL;
+      try {
+        for (int at = 0; at < frame.length; ) {
+          int written =
+              channel.write(ByteBuffer.wrap(frame, at, Math.min(frame.length - at, LARGEST_WRITE)));
+          at += written;
+          if (written == 0 && System.nanoTime() - giveUp > 0) {
+            throw new IOException("the shim does not read");
+          } else if (written == 0) {
+            LockSupport.parkNanos(PAUSE);
+          }
+        }
+      } catch (IOException e) {
+        close();
+      }
+    }
+
+    @Override
+    public void close() {
+      try {
+        channel.shutdownInput().shutdownOutput();
+      } catch (IOException e) {
+        // It is closed already.
+      }
+    }
+  }
+}

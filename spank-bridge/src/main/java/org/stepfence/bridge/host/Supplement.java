@@ -1,0 +1,48 @@
+package org.stepfence.bridge.host;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.stepfence.api.Bytes;
+import org.stepfence.bridge.wire.Malformed;
+
+/**
+ * What a shim of revision 2 or later sends after OPEN, as an ANSWER with the id 0.
+ *
+ * @param plugins each jar whose declaration the shim has read, with the CRC-32 of that
+ * @param commandStart the first words of the step's command
+ * @param variables some of the step's, by name
+ */
+record Supplement(
+    Map<String, Long> plugins, List<String> commandStart, Map<String, String> variables) {
+  /** The id of its ANSWER, which no question has. */
+  static final long ID = 0;
+
+  /** Reads {@code name=value} strings, and skips those that a later revision added. */
+  static Supplement of(List<Bytes> strings) throws Malformed {
+    Supplement read = new Supplement(new HashMap<>(), new ArrayList<>(), new HashMap<>());
+    for (Bytes string : strings) {
+      String entry = string.toString();
+      int equals = entry.indexOf('=');
+      String value = entry.substring(equals + 1);
+      if (entry.startsWith("plugin=")) {
+        read.addPlugin(value);
+      } else if (entry.startsWith("word=")) {
+        read.commandStart.add(value);
+      } else if (entry.startsWith("SLURM") && equals > 0) {
+        read.variables.putIfAbsent(entry.substring(0, equals), value);
+      }
+    }
+    return read;
+  }
+
+  private void addPlugin(String text) throws Malformed {
+    int space = text.indexOf(' ');
+    try {
+      plugins.put(text.substring(space + 1), Long.parseLong(text, 0, Math.max(0, space), 10));
+    } catch (NumberFormatException e) {
+      throw new Malformed("a plugin has no checksum");
+    }
+  }
+}
