@@ -22,7 +22,7 @@ $(BUILD)/spank_stepfence.so: $(SOURCES) $(HEADERS) exports.map Makefile
 # The hooks themselves and the calls to the controller are tested on real Slurm, in lab/.
 UNTESTED := spank client node task step_launch step_end hooks facts supplement controller \
 	job_record job_hooks \
-	declarations config_scan jar option_value
+	declarations config_scan jar option_value trust
 TESTED := $(filter-out $(UNTESTED:%=src/%.c),$(SOURCES)) test/support.c
 TESTS := $(patsubst test/%.c,$(BUILD)/test/%,$(wildcard test/*_test.c))
 SANITIZED := $(COMMON) $(INSTALLED) -DSTATE_DIR='"."' -Wno-unused-parameter -g -O1 \

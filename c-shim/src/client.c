@@ -26,6 +26,10 @@ static int call(spank_t spank, int argc, char **argv, const char *method, const 
 }
 
 int client_init(spank_t spank, int argc, char **argv) {
+  struct fault fault;
+  /* As with any broken plugin, the submission goes on, and the nodes decide. */
+  if (!declarations_load(argc, argv, &fault)) tell_lines(fault.text);
+  declarations_register_options(spank);
   return call(spank, argc, argv, "clientInit",
               &(struct hook){.name = "init", .before_options = true});
 }

@@ -155,15 +155,17 @@ int config_path(int argc, char **argv, char path[PATH_MAX]) {
 void config_scan(int argc, char **argv, void (*found)(const char *jar)) {
   char path[PATH_MAX];
   int i = config_path(argc, argv, path);
-  scan_file(path, found);
-
+  /* First, since Slurm may free its arguments while a file hangs. */
   char *rules = NULL;
   size_t size = 0;
   FILE *joined = open_memstream(&rules, &size);
-  for (; joined && i < argc; i++) {
-    fprintf(joined, "%s ", argv[i]);
+  bool has_rules = false;
+  if (joined) {
+    for (; i < argc; i++) fprintf(joined, "%s ", argv[i]);
+    has_rules = fclose(joined) == 0;
   }
-  if (joined && fclose(joined) == 0) {
+  scan_file(path, found);
+  if (has_rules) {
     scan_text(rules, true, found);
   }
   free(rules);

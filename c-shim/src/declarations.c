@@ -2,21 +2,26 @@
 #include "declarations.h"
 
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "config_scan.h"
 #include "jar.h"
 #include "option_value.h"
+#include "settings.h"
+#include "system.h"
+#include "trust.h"
 
 #define HEADER "stepfence-plugin\t1\n"
 #define BUILT_IN_JAR STEPFENCE_HOME "/lib/cgroup-proctrack.jar"
 #define BUILT_IN_CLASS "org.stepfence.proctrack.FencePlugin"
 #define SERVICES "META-INF/services/org.stepfence.api.Plugin"
 
-enum { MOST_PLUGINS = 64, MOST_OPTIONS = 256, LONGEST_QUOTE = 80 };
+enum { MOST_PLUGINS = 64, MOST_OPTIONS = 256, LONGEST_QUOTE = 80, STACK_SIZE = 1 << 20 };
 enum { NO_VALUE, NEEDS_VALUE, MAY_HAVE_VALUE };
 enum { NAME, KIND, SHAPE, MIN, MAX, WORDS, CHOICES, LABEL, HELP, FIELDS };
 
@@ -27,7 +32,16 @@ struct declared_option {
   char *given;
 };
 
-static bool loaded;
+/* What the reading thread writes. If it hangs, only the atomic parts may be looked at. */
+static struct {
+  int argc;
+  char **argv;
+  const char *_Atomic file;
+  char *_Atomic built_in;
+  char *site[MOST_PLUGINS], *jars[MOST_PLUGINS];
+  size_t count;
+} reading;
+
 static char *built_in;
 static char *site[MOST_PLUGINS], *site_jars[MOST_PLUGINS];
 static size_t site_count;
@@ -116,7 +130,6 @@ static char *read_declaration(const char *jar, const char *class_name) {
            class_name);
   char *text = jar_read_text(jar, entry);
   if (!text || strncmp(text, HEADER, strlen(HEADER)) != 0) {
-    slurm_verbose("stepfence: cannot read a plugin from %s; run 'stepfence check'", jar);
     free(text);
     return NULL;
   }
@@ -138,26 +151,69 @@ static const char *first_provider(const char *at) {
 }
 
 static char *read_site_declaration(const char *jar) {
+  if (geteuid() == 0 && !is_trusted(jar)) return NULL;
   char *services = jar_read_text(jar, SERVICES);
   char *declaration = read_declaration(jar, services ? first_provider(services) : "");
   free(services);
   return declaration;
 }
 
-static void add_site_plugin(const char *jar) {
-  if (site_count < MOST_PLUGINS && (site[site_count] = read_site_declaration(jar))) {
-    site_jars[site_count] = strdup(jar);
-    add_options(site[site_count++]);
-  }
+static void read_site_plugin(const char *jar) {
+  size_t place = reading.count;
+  if (place == MOST_PLUGINS || !(reading.jars[place] = strdup(jar))) return;
+  reading.file = reading.jars[place];
+  reading.site[place] = read_site_declaration(jar);
+  reading.count++;
 }
 
-void declarations_load(int argc, char **argv) {
-  if (!loaded) {
-    loaded = true;
-    built_in = read_declaration(BUILT_IN_JAR, BUILT_IN_CLASS);
-    add_options(built_in);
-    config_scan(argc, argv, add_site_plugin);
+static void *read_declarations(void *unused) {
+  reading.built_in = read_declaration(BUILT_IN_JAR, BUILT_IN_CLASS);
+  reading.file = "stepfence's config";
+  config_scan(reading.argc, reading.argv, read_site_plugin);
+  return unused;
+}
+
+/* On a thread, which is left behind if a file hangs, as on a lost NFS server. */
+static bool read_in_time(int argc, char **argv, struct fault *fault) {
+  struct settings settings;
+  struct fault told_by_the_hook;
+  settings_read(argc, argv, &settings, &told_by_the_hook);
+  reading.argc = argc;
+  reading.argv = argv;
+  reading.file = BUILT_IN_JAR;
+  pthread_t thread;
+  if (start_thread(&thread, STACK_SIZE, read_declarations, NULL) != 0) {
+    read_declarations(NULL);
+    return true;
   }
+  return join_within(thread, reading_ms(&settings)) ||
+         job_fault(fault, "cannot read %s in time; its file system may hang, so tell an admin",
+                   reading.file);
+}
+
+static void note_unread(const char *jar) {
+  slurm_verbose("stepfence: left out the plugin in %s; run 'stepfence check'", jar);
+}
+
+bool declarations_load(int argc, char **argv, struct fault *fault) {
+  static bool tried, in_time;
+  static struct fault lateness;
+  if (!tried) {
+    tried = true;
+    in_time = read_in_time(argc, argv, &lateness);
+    if (!(built_in = reading.built_in)) note_unread(BUILT_IN_JAR);
+    add_options(built_in);
+    for (size_t i = 0; in_time && i < reading.count; i++) {
+      if (!reading.site[i]) {
+        note_unread(reading.jars[i]);
+        continue;
+      }
+      site_jars[site_count] = reading.jars[i];
+      add_options(site[site_count++] = reading.site[i]);
+    }
+  }
+  if (!in_time) *fault = lateness;
+  return in_time;
 }
 
 static bool declares_hook(const char *declaration, const char *method) {

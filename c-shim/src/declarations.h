@@ -1,11 +1,12 @@
 /* What the plugins declare in their jars, read without a JVM: their hooks and their options. */
-#ifndef STEPFENCE_DECLARATIONS_H
-#define STEPFENCE_DECLARATIONS_H
+#pragma once
 
 #include <slurm/spank.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "fault.h"
 
 struct given_option {
   const char *name;  /* without dashes */
@@ -14,9 +15,10 @@ struct given_option {
 
 /*
  * Reads the built-in jar and every Plugin= jar, given all of plugstack.conf's arguments. Only the
- * first call does anything. What cannot be read is left out: on a node, Java reports it.
+ * first call reads. What cannot be read is left out, as is a jar that root cannot trust: on a node,
+ * Java reports both. Fails if a file hangs, and then knows no site plugin.
  */
-void declarations_load(int argc, char **argv);
+bool declarations_load(int argc, char **argv, struct fault *fault);
 
 /* Whether a site's plugin overrides this method of org.stepfence.api.Plugin, as "jobProlog". */
 bool declarations_site_has_hook(const char *method);
@@ -38,5 +40,3 @@ void declarations_register_options(spank_t spank);
  * lasts until the next call.
  */
 size_t declarations_given_options(spank_t spank, const struct given_option **options);
-
-#endif

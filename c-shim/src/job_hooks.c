@@ -82,6 +82,12 @@ static void *follow_changes(void *unused) {
   (void)unused;
   _Alignas(struct inotify_event) char events[4096];
   ssize_t length;
+  /* Here rather than in slurmd's own thread, since these files may hang. */
+  char config[PATH_MAX];
+  config_path(slurmd.argc, slurmd.argv, config);
+  watch_folder_of(config);
+  config_scan(slurmd.argc, slurmd.argv, note_hooks_of);
+  export_wanted_hooks();
   while ((hidden[JOB_PROLOG] || hidden[JOB_EPILOG]) &&
          (length = read(slurmd.inotify, events, sizeof events)) > 0) {
     bool edited = false;
@@ -99,20 +105,17 @@ static void *follow_changes(void *unused) {
   return NULL;
 }
 
-void job_hooks_follow_config(int argc, char **argv) {
+void job_hooks_follow_config(int argc, char **argv, bool declared) {
+  for (int hook = 0; hook < JOB_HOOKS; hook++)
+    slurmd.wanted[hook] = !declared || declarations_site_has_hook(methods[hook]);
+  export_wanted_hooks();
   if (!hidden[JOB_PROLOG] && !hidden[JOB_EPILOG]) return;
-  char config[PATH_MAX];
-  config_path(argc, argv, config);
   slurmd.argc = argc;
   slurmd.argv = argv;
   mkdir(STATE_DIR, 0700);
   mkdir(WANTED, 0700);
   slurmd.inotify = inotify_init1(IN_CLOEXEC);
   slurmd.steps_watch = inotify_add_watch(slurmd.inotify, WANTED, IN_CLOSE_WRITE);
-  watch_folder_of(config);
-
-  config_scan(argc, argv, note_hooks_of);
-  export_wanted_hooks();
   if (slurmd.steps_watch >= 0 && start_thread(NULL, STACK_SIZE, follow_changes, NULL) == 0) return;
   slurm_info("stepfence: cannot watch %s, so a plugin with job hooks is assumed", WANTED);
   slurmd.wanted[JOB_PROLOG] = slurmd.wanted[JOB_EPILOG] = true;

@@ -7,7 +7,7 @@
 #include "system.h"
 
 #define STACK_SIZE (256u << 10)
-#define STOP_S 1
+#define STOP_MS 1000
 
 struct link the_link = {
     .wake = -1, .host = {.socket = -1, .output = -1}, .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -116,10 +116,7 @@ void link_stop(void) {
   pthread_mutex_unlock(&link->lock);
 
   /* The thread may be stuck in Slurm's log, or greeting a silent service. It is then left be. */
-  struct timespec until;
-  clock_gettime(CLOCK_REALTIME, &until);
-  until.tv_sec += STOP_S;
-  if (pthread_timedjoin_np(link->thread, NULL, &until) != 0) return;
+  if (!join_within(link->thread, STOP_MS)) return;
   link->running = false;
   close_descriptors();
   buffer_free(&link->inbox);

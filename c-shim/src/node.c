@@ -31,7 +31,9 @@ static int report(const struct fault *fault) {
 
 int node_slurmd_init(spank_t spank, int argc, char **argv) {
   struct fault fault;
-  job_hooks_follow_config(argc, argv);
+  bool declared = declarations_load(argc, argv, &fault);
+  job_hooks_follow_config(argc, argv, declared);
+  if (!declared) return report(&fault);
   if (!declarations_site_has_hook("slurmdInit")) return 0;
   return call(spank, argc, argv, "init", &fault) ? 0 : report(&fault);
 }
@@ -60,17 +62,17 @@ static void keep_refusal(uint32_t job_id, struct fault *fault) {
 int node_job_prolog(spank_t spank, int argc, char **argv) {
   struct fault fault;
   uint32_t job_id = item_u32(spank, S_JOB_ID);
-  declarations_load(argc, argv);
-  if (!declarations_site_has_hook("jobProlog")) return 0;
+  bool declared = declarations_load(argc, argv, &fault);
+  if (declared && !declarations_site_has_hook("jobProlog")) return 0;
   job_files_remove(job_id); /* A requeued job keeps its id. */
-  if (call(spank, argc, argv, "job_prolog", &fault)) return 0;
+  if (declared && call(spank, argc, argv, "job_prolog", &fault)) return 0;
   if (fault.verdict == VERDICT_JOB_FAULT) keep_refusal(job_id, &fault);
   return report(&fault);
 }
 
 int node_job_epilog(spank_t spank, int argc, char **argv) {
   struct fault fault;
-  declarations_load(argc, argv);
+  if (!declarations_load(argc, argv, &fault)) return report(&fault);
   if (!declarations_site_has_hook("jobEpilog")) return 0;
   bool succeeded = call(spank, argc, argv, "job_epilog", &fault);
   job_files_remove(item_u32(spank, S_JOB_ID));

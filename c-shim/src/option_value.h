@@ -1,6 +1,5 @@
 /* Checks an option's value against its declared type, as Java's ValueType does on the node. */
-#ifndef STEPFENCE_OPTION_VALUE_H
-#define STEPFENCE_OPTION_VALUE_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -19,5 +18,3 @@ struct value_problem {
 
 bool option_value_is_valid(const struct value_type *type, const char *value,
                            struct value_problem *problem);
-
-#endif

@@ -29,6 +29,11 @@ static inline int64_t patience_ms(const struct settings *settings) {
   return settings->deadline_ms / 9;
 }
 
+/* How long reading the config and the jars may take. In slurmstepd it is part of the launch. */
+static inline int64_t reading_ms(const struct settings *settings) {
+  return settings->deadline_ms / 3;
+}
+
 /* How long a hook may take once the tasks run. Three such waits fit in UnkillableStepTimeout. */
 static inline int64_t ending_ms(const struct settings *settings) {
   return settings->deadline_ms / 3;

@@ -3,7 +3,6 @@
 #include <slurm/spank.h>
 
 #include "contexts.h"
-#include "declarations.h"
 #include "job_hooks.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -11,9 +10,7 @@
 SPANK_PLUGIN(stepfence, 1)
 
 int slurm_spank_init(spank_t spank, int argc, char **argv) {
-  declarations_load(argc, argv);
   if (spank_context() == S_CTX_SLURMD) return node_slurmd_init(spank, argc, argv);
-  declarations_register_options(spank);
   return spank_remote(spank) ? step_init(spank, argc, argv) : client_init(spank, argc, argv);
 }
 

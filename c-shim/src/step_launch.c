@@ -71,15 +71,17 @@ static bool make_room_for_tasks(spank_t spank, struct fault *fault) {
 int step_init(spank_t spank, int argc, char **argv) {
   struct fault fault;
   int64_t start = now_ms();
+  bool declared = declarations_load(argc, argv, &fault);
+  declarations_register_options(spank);
   step->is_extern = item_u32(spank, S_JOB_STEPID) == SLURM_EXTERN_CONT;
   /* A requeued job keeps its id, and each of its runs starts with its prolog or its extern step. */
-  if (step->is_extern && !declarations_site_has_hook("jobProlog"))
+  if (declared && step->is_extern && !declarations_site_has_hook("jobProlog"))
     job_files_remove(item_u32(spank, S_JOB_ID));
   job_hooks_step_started();
-  step->connected = slots_create(&fault) && settings_read(argc, argv, &step->settings, &fault) &&
-                    make_room_for_tasks(spank, &fault) &&
-                    prolog_passed(item_u32(spank, S_JOB_ID), &fault) &&
-                    hooks_connect(spank, CONTEXT_REMOTE, &step->settings, &fault);
+  step->connected =
+      slots_create(&fault) && declared && settings_read(argc, argv, &step->settings, &fault) &&
+      make_room_for_tasks(spank, &fault) && prolog_passed(item_u32(spank, S_JOB_ID), &fault) &&
+      hooks_connect(spank, CONTEXT_REMOTE, &step->settings, &fault);
   if (!step->connected) return fail_launch(&fault);
   task_epilog_watch(step->pids, &step->forked_count);
   step->launch_left_ms = step->settings.deadline_ms - (now_ms() - start);

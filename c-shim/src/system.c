@@ -31,6 +31,13 @@ int start_thread(pthread_t *thread, size_t stack_size, void *(*run)(void *), voi
   return error;
 }
 
+bool join_within(pthread_t thread, int64_t ms) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  struct timespec until = timespec_of((int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000 + ms);
+  return pthread_timedjoin_np(thread, NULL, &until) == 0;
+}
+
 void close_from(int first) {
 #ifdef SYS_close_range
   if (syscall(SYS_close_range, first, ~0u, 0) == 0) return;

@@ -15,6 +15,8 @@ struct timespec timespec_of(int64_t ms);
 
 /* Starts a thread that takes none of Slurm's signals; detached if `thread` is NULL. Gives errno. */
 int start_thread(pthread_t *thread, size_t stack_size, void *(*run)(void *), void *argument);
+/* Whether the thread ended in time. If not, it runs on. */
+bool join_within(pthread_t thread, int64_t ms);
 
 /* Safe between fork and exec. */
 void close_from(int first);

@@ -2,7 +2,8 @@
 SLURM_INCLUDE ?= /usr/include
 BUILD ?= ../../target/test-declarations
 
-SOURCES := $(addprefix ../../src/,config_scan.c declarations.c jar.c option_value.c)
+SOURCES := $(addprefix ../../src/,config_scan.c declarations.c jar.c option_value.c trust.c \
+  fault.c settings.c system.c)
 TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard *_test.c))
 FLAGS := -std=gnu11 -D_GNU_SOURCE -DSTEPFENCE_HOME='"."' -I../../src -I$(SLURM_INCLUDE) -g -O1 \
   -Wall -Wextra -Werror -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -12,10 +13,11 @@ test: $(TESTS)
 	set -e; for test in $(abspath $^); do (cd $(BUILD) && $$test $(CURDIR)); done
 
 $(BUILD)/%: %.c support.c support.h $(SOURCES) $(SOURCES:.c=.h)
-	mkdir -p $(BUILD)/lib
+	mkdir -p $(BUILD)
 	$(CC) $(FLAGS) -o $@ $< support.c $(TESTED) -lz
 
 $(BUILD)/config_scan_test: TESTED = ../../src/config_scan.c
 $(BUILD)/jar_test: TESTED = ../../src/jar.c
+$(BUILD)/trust_test: TESTED = ../../src/trust.c
 $(BUILD)/option_value_test: TESTED = ../../src/option_value.c
-$(BUILD)/declarations_test: TESTED = $(SOURCES)
+$(BUILD)/declarations_test: TESTED = $(SOURCES) -pthread -Wl,--wrap=jar_read_text

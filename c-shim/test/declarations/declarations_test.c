@@ -6,9 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "jar.h"
 #include "support.h"
 
 #define HEADER "stepfence-plugin\t1\n"
@@ -44,16 +46,46 @@ void slurm_error(const char *format, ...) {
 }
 
 void slurm_verbose(const char *format, ...) { (void)format; }
+void slurm_info(const char *format, ...) { (void)format; }
+void slurm_debug(const char *format, ...) { (void)format; }
+void slurm_spank_log(const char *format, ...) { (void)format; }
 
-static void load(const char *declaration) {
+/* The linker puts this in front of jar_read_text. */
+static int site_reads;
+static bool site_hangs;
+char *__real_jar_read_text(const char *path, const char *entry);
+
+char *__wrap_jar_read_text(const char *path, const char *entry) {
+  if (strstr(path, "/site.jar")) {
+    site_reads++;
+    while (site_hangs) {
+      pause();
+    }
+  }
+  return __real_jar_read_text(path, entry);
+}
+
+static struct fault fault;
+
+static void write_site_jar(const char *declaration) {
   write_jar("site.jar", true, "",
             (const char *[]){"META-INF/services/org.stepfence.api.Plugin", "# licence\n\n P\r\n",
                              "META-INF/stepfence/P", declaration, NULL});
+}
+
+static bool load_site_jar(void) {
   char folder[PATH_MAX], rule[2 * PATH_MAX];
   CHECK(getcwd(folder, sizeof folder));
   snprintf(rule, sizeof rule, "Plugin=/absent.jar; Plugin=\"%s/site.jar\"", folder);
-  declarations_load(2, (char *[]){"config=absent", rule});
+  char *deadline = site_hangs ? "deadline=3" : "deadline=3600";
+  bool loaded = declarations_load(3, (char *[]){"config=absent", deadline, rule}, &fault);
   declarations_register_options(NULL);
+  return loaded;
+}
+
+static void load(const char *declaration) {
+  write_site_jar(declaration);
+  CHECK(load_site_jar());
 }
 
 static int give(int index, const char *value, int remote) {
@@ -120,6 +152,24 @@ static void damage_spares_the_built_in_options(void) {
   }
 }
 
+static void root_parses_no_jar_that_others_can_write(void) {
+  write_site_jar(HEADER "hook\tinit\n");
+  CHECK(chmod("site.jar", 0666) == 0 && load_site_jar() && unlink("site.jar") == 0);
+  bool is_root = geteuid() == 0;
+  CHECK((site_reads == 0) == is_root && declarations_has_hook("init") != is_root);
+}
+
+static void a_jar_that_hangs_is_named_after_the_deadline(void) {
+  alarm(20);
+  write_site_jar(HEADER NICE);
+  site_hangs = true;
+  CHECK(!load_site_jar());
+  CHECK(fault.verdict == VERDICT_JOB_FAULT && strstr(fault.text, "/site.jar"));
+  check_text(registered[0].name, "report", "the built-in plugin's option");
+  fault = (struct fault){0};
+  CHECK(!declarations_load(0, NULL, &fault) && strstr(fault.text, "/site.jar"));
+}
+
 /* Declarations are loaded once in a process. */
 static void run(void (*test)(void)) {
   int status;
@@ -132,6 +182,10 @@ static void run(void (*test)(void)) {
 }
 
 int main(void) {
+  /* The checkout may well be in folders that root does not trust. */
+  char folder[] = "/tmp/stepfence-test.XXXXXX";
+  umask(022);
+  CHECK(mkdtemp(folder) && chdir(folder) == 0 && mkdir("lib", 0700) == 0);
   write_jar("lib/cgroup-proctrack.jar", true, "",
             (const char *[]){"META-INF/stepfence/org.stepfence.proctrack.FencePlugin",
                              HEADER "hook\tjobEpilog\n" REPORT, NULL});
@@ -140,8 +194,12 @@ int main(void) {
   run(a_client_rejects_what_a_node_passes_on);
   run(the_prolog_asks_slurm);
   run(another_version_is_left_out);
+  run(root_parses_no_jar_that_others_can_write);
+  run(a_jar_that_hangs_is_named_after_the_deadline);
   for (int i = 0; i < 200; i++) {
     run(damage_spares_the_built_in_options);
   }
+  CHECK(!unlink("site.jar") && !unlink("lib/cgroup-proctrack.jar") && !rmdir("lib") &&
+        !rmdir(folder));
   puts("declarations: passed");
 }
