@@ -7,6 +7,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -108,6 +110,20 @@ class SlurmFilesTest {
     assertThat(entry.argument("host")).contains("service");
     assertThat(entry.argument("jvm")).as("a site plugin's argument").isEmpty();
     assertThat(entry.arguments()).endsWith("jvm=x");
+  }
+
+  @Test
+  void theManualsAdviceForConfiglessSitesNamesTheLongestLine() throws IOException {
+    Matcher advice =
+        Pattern.compile("(?s)configless.{0,600}line of plugstack.conf holds ([0-9,]+) bytes")
+            .matcher(Files.readString(Path.of("../docs/configuration.md")));
+    assertThat(advice.find()).isTrue();
+    String line = "required spank_stepfence.so Report=no";
+    String longest =
+        line + " ".repeat(Integer.parseInt(advice.group(1).replace(",", "")) - line.length());
+
+    assertThat(plugstack(longest).misread()).isEmpty();
+    assertThat(plugstack(longest + " ").misread()).hasSize(1);
   }
 
   @Test
