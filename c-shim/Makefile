@@ -1,4 +1,4 @@
-# Builds spank_stepfence.so for the Slurm whose headers are in $(SLURM_INCLUDE)/slurm.
+# Builds spank_stepfence.so for the Slurm whose headers are in $(SLURM_INCLUDE)/slurm, and find-java.
 
 SLURM_INCLUDE ?= /usr/include
 JAVA_HOME ?= $(patsubst %/bin/javac,%,$(realpath $(shell command -v javac)))
@@ -13,11 +13,18 @@ COMMON := -std=gnu11 -D_GNU_SOURCE -pthread -Wall -Wextra -Werror -Isrc -I$(SLUR
 INSTALLED := -DSTEPFENCE_HOME='"$(STEPFENCE_HOME)"'
 LIBRARIES := -pthread -ldl -lz
 
+all: $(BUILD)/spank_stepfence.so $(BUILD)/find-java
+
 # nodelete: Slurm unloads its plugins after the exit hook, while our threads may still run.
 $(BUILD)/spank_stepfence.so: $(SOURCES) $(HEADERS) exports.map Makefile
 	mkdir -p $(@D)
 	$(CC) $(COMMON) $(INSTALLED) $(CPPFLAGS) $(CFLAGS) -fPIC -shared -o $@ $(SOURCES) \
 		-Wl,--version-script=exports.map -Wl,-z,nodelete -Wl,-z,relro $(LDFLAGS) $(LIBRARIES)
+
+$(BUILD)/find-java: find-java.c src/jvm.c $(HEADERS) Makefile
+	mkdir -p $(@D)
+	$(CC) $(COMMON) $(INSTALLED) $(CPPFLAGS) $(CFLAGS) -fPIE -pie -o $@ find-java.c src/jvm.c \
+		-Wl,-z,relro,-z,now $(LDFLAGS)
 
 # The hooks themselves and the calls to the controller are tested on real Slurm, in lab/.
 UNTESTED := spank client node task step_launch step_end hooks facts supplement controller \
@@ -25,13 +32,13 @@ UNTESTED := spank client node task step_launch step_end hooks facts supplement c
 	declarations config_scan jar option_value trust
 TESTED := $(filter-out $(UNTESTED:%=src/%.c),$(SOURCES)) test/support.c
 TESTS := $(patsubst test/%.c,$(BUILD)/test/%,$(wildcard test/*_test.c))
-SANITIZED := $(COMMON) $(INSTALLED) -DSTATE_DIR='"."' -Wno-unused-parameter -g -O1 \
-	-fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZED := $(COMMON) $(INSTALLED) -DSTATE_DIR='"."' -DSYSTEM_ROOT='"."' -g -O1 \
+	-Wno-unused-parameter -fsanitize=address,undefined -fno-sanitize-recover=all
 
-.PHONY: test fuzz lint
+.PHONY: all test fuzz lint
 .SECONDARY:
 
-test: $(BUILD)/spank_stepfence.so $(TESTS)
+test: all $(TESTS)
 	set -e; cd $(BUILD)/test; for test in $(notdir $(TESTS)); do ./$$test; done
 	$(MAKE) -C test/declarations
 
@@ -47,7 +54,7 @@ $(BUILD)/sanitized/%.o: %.c $(HEADERS) test/support.h Makefile
 	$(CC) $(SANITIZED) -c -o $@ $<
 
 lint: $(SOURCES:src/%.c=$(BUILD)/analysed/%.o)
-	clang-format --dry-run --Werror $(SOURCES) $(HEADERS) test/*.[ch] test/*/*.[ch]
+	clang-format --dry-run --Werror find-java.c $(SOURCES) $(HEADERS) test/*.[ch] test/*/*.[ch]
 
 $(BUILD)/analysed/%.o: src/%.c $(HEADERS) Makefile
 	mkdir -p $(@D)

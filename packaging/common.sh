@@ -89,7 +89,7 @@ assemble() {
   mkdir -p "$tree"/share/{stepfence/examples,doc/stepfence} "$tree/home/c-shim"
   cp -pR "$dist/." "$tree/home"
   cp -p "$top"/packaging/home-bin/* "$tree/home/bin"
-  cp -pR "$top"/c-shim/{Makefile,exports.map,src} "$tree/home/c-shim"
+  cp -pR "$top"/c-shim/{Makefile,exports.map,find-java.c,src} "$tree/home/c-shim"
   cp -pR "$top"/packaging/{install,etc,systemd} "$tree"
   sed "s/@VERSION@/$version/" "$top/packaging/stepfence.spec" >"$tree/stepfence.spec"
   cp -p "$top"/examples/*/target/*.jar "$tree/share/stepfence/examples"

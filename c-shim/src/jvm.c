@@ -11,13 +11,12 @@
 
 #define OLDEST_JAVA 17
 #define GUARDS_NATIVE_ACCESS 24
-#define LIB STEPFENCE_HOME "/lib/"
 #define NATIVE STEPFENCE_HOME "/native"
+#ifndef SYSTEM_ROOT
+#define SYSTEM_ROOT ""
+#endif
 
-/* make-cds must list the same jars in the same order. */
-static const char class_path[] =
-    "-Djava.class.path=" LIB "spank-bridge.jar:" LIB "plugin-api.jar:" LIB
-    "cgroup-proctrack.jar:" LIB "slf4j-api.jar:" LIB "gson.jar:" LIB "jna.jar";
+static const char class_path[] = "-Djava.class.path=" JVM_CLASS_PATH;
 static const char jna_path[] = "-Djna.boot.library.path=" NATIVE;
 
 static const char *const fixed_options[] = {
@@ -72,10 +71,10 @@ static bool try_home(const char *path, struct jvm *jvm, struct fault *fault) {
 
 static bool find_system_home(struct jvm *jvm, struct fault *fault) {
   struct fault ignored;
-  if (try_home("/usr/bin/java", jvm, &ignored)) return true;
+  if (try_home(SYSTEM_ROOT "/usr/bin/java", jvm, &ignored)) return true;
   glob_t others = {0};
   bool found = false;
-  if (glob("/usr/lib/jvm/*/bin/java", 0, NULL, &others) == 0)
+  if (glob(SYSTEM_ROOT "/usr/lib/jvm/*/bin/java", 0, NULL, &others) == 0)
     for (size_t i = 0; i < others.gl_pathc && !found; i++)
       found = try_home(others.gl_pathv[i], jvm, &ignored);
   globfree(&others);
@@ -84,7 +83,7 @@ static bool find_system_home(struct jvm *jvm, struct fault *fault) {
                              "install a headless JRE, or set jvm= in plugstack.conf");
 }
 
-/* make-cds names each archive after its Java home, with '-' for '/'. */
+/* Each archive is named after its Java home, with '-' for '/'. */
 static bool find_archive(struct jvm *jvm) {
   static const char option[] = "-XX:SharedArchiveFile=", folder[] = "/var/cache/stepfence/";
   snprintf(jvm->archive_option, sizeof jvm->archive_option, "%s%s%s.jsa", option, folder,
@@ -92,6 +91,7 @@ static bool find_archive(struct jvm *jvm) {
   char *path = jvm->archive_option + strlen(option);
   for (char *c = path + strlen(folder); *c; c++)
     if (*c == '/') *c = '-';
+  jvm->archive = path;
   return access(path, R_OK) == 0;
 }
 

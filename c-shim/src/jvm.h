@@ -6,11 +6,17 @@
 #include "fault.h"
 
 #define JVM_MAIN_CLASS "org/stepfence/bridge/host/OwnJvm"
+#define JVM_LIB STEPFENCE_HOME "/lib/"
+#define JVM_CLASS_PATH                                                                          \
+  JVM_LIB "spank-bridge.jar:" JVM_LIB "plugin-api.jar:" JVM_LIB "cgroup-proctrack.jar:" JVM_LIB \
+          "slf4j-api.jar:" JVM_LIB "gson.jar:" JVM_LIB "jna.jar"
 #define MOST_JVM_OPTIONS 40
 
 struct jvm {
   char home[PATH_MAX];
   int release;
+  /* Where its CDS archive belongs. The file may be missing. */
+  const char *archive;
   char archive_option[PATH_MAX + 64];
   /* Ends with NULL. */
   const char *options[MOST_JVM_OPTIONS];

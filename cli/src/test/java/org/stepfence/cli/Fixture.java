@@ -135,11 +135,7 @@ final class Fixture implements Surroundings {
 
   @Override
   public Installation installation() {
-    return new Installation(
-        folder.resolve("home"),
-        folder.resolve("run/stepfence"),
-        folder.resolve("cache"),
-        List.of(folder + "/jvm/*/bin/java"));
+    return new Installation(folder.resolve("home"), folder.resolve("run/stepfence"));
   }
 
   /** Alice alone is in the one group, physics (77). */

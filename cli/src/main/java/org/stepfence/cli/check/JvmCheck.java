@@ -1,9 +1,11 @@
 package org.stepfence.cli.check;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.stepfence.cli.check.Finding.Topic.CDS;
 import static org.stepfence.cli.check.Finding.Topic.JVM;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -11,70 +13,50 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.stepfence.cli.slurm.Glob;
 import org.stepfence.cli.system.Installation;
 
-/** Finds the JVM and its CDS archive as the shim does, and starts it once. */
+/** Asks find-java which JVM and CDS archive the shim would use, and starts that JVM once. */
 record JvmCheck(Installation installation) {
-  /** The shim's class path. An archive is only valid with the one that it was made for. */
-  static final List<String> JARS =
-      List.of(
-          "spank-bridge.jar",
-          "plugin-api.jar",
-          "cgroup-proctrack.jar",
-          "slf4j-api.jar",
-          "gson.jar",
-          "jna.jar");
-
-  private static final int OLDEST_JAVA = 17;
   private static final Duration DEADLINE = Duration.ofSeconds(30);
-  private static final Pattern RELEASE = Pattern.compile("(?m)^JAVA_VERSION=\"([0-9]{1,4})");
 
-  private record Java(Path home, int release) {}
+  private record Java(Path home, String release, Path archive, String classPath) {}
+
+  private record Ended(boolean succeeded, String output) {}
 
   List<Finding> of(Optional<String> wanted) {
-    Optional<Java> found =
-        wanted.isPresent()
-            ? java(Path.of(wanted.get()))
-            : installation.javas().stream()
-                .flatMap(pattern -> Glob.expand(Path.of("/"), pattern).stream())
-                .flatMap(path -> java(path).stream())
-                .findFirst();
-    if (found.isEmpty()) {
+    Path finder = installation.home().resolve("bin/find-java");
+    Ended found = run(Stream.concat(Stream.of(finder.toString()), wanted.stream()).toList());
+    List<String> lines = found.output().lines().toList();
+    if (!found.succeeded() || lines.size() < 4) {
       return List.of(
           JVM.error(
-              wanted.isPresent()
-                  ? "plugstack.conf: jvm="
-                      + wanted.get()
-                      + " is no Java 17 or later; set it to the home of one, or remove it"
-                  : "found no Java 17 or later at "
-                      + String.join(" or ", installation.javas())
-                      + "; install a headless JRE, or set jvm= in plugstack.conf"));
+              lines.isEmpty()
+                  ? finder + " is missing or fails; reinstall stepfence"
+                  : lines.get(0)));
     }
-    Path home = found.get().home();
+    Java java = new Java(Path.of(lines.get(0)), lines.get(1), Path.of(lines.get(2)), lines.get(3));
     Optional<Path> missing =
-        Stream.concat(Stream.of(home.resolve("lib/server/libjvm.so")), jars())
+        Stream.concat(
+                Stream.of(java.home().resolve("lib/server/libjvm.so")),
+                Stream.of(java.classPath().split(":", -1)).map(Path::of))
             .filter(file -> !Files.isReadable(file))
             .findFirst();
     if (missing.isPresent()) {
       return List.of(JVM.error(missing.get() + " is missing or unreadable; reinstall its package"));
     }
-    return start(found.get());
+    return start(java);
   }
 
   private List<Finding> start(Java java) {
     Path home = java.home();
-    Path archive =
-        installation.cache().resolve(home.toString().substring(1).replace('/', '-') + ".jsa");
+    Path archive = java.archive();
     Finding works = JVM.ok("Java " + java.release() + " in " + home);
     boolean exists = Files.isReadable(archive);
-    if (exists && starts(home, "-Xshare:on", "-XX:SharedArchiveFile=" + archive)) {
+    if (exists && starts(java, "-Xshare:on", "-XX:SharedArchiveFile=" + archive)) {
       return List.of(works, CDS.ok(archive.toString()));
     }
-    if (!starts(home)) {
+    if (!starts(java)) {
       return List.of(
           JVM.error(
               "'"
@@ -93,48 +75,36 @@ record JvmCheck(Installation installation) {
                 + "'"));
   }
 
-  private Stream<Path> jars() {
-    return JARS.stream().map(installation.home().resolve("lib")::resolve);
-  }
-
-  private static Optional<Java> java(Path path) {
-    try {
-      Path home =
-          Path.of(
-              path.toRealPath().toString().replaceFirst("/(bin/java|lib/server/libjvm\\.so)$", ""));
-      return RELEASE
-          .matcher(Files.readString(home.resolve("release")))
-          .results()
-          .map(version -> new Java(home, Integer.parseInt(version.group(1))))
-          .filter(java -> java.release() >= OLDEST_JAVA)
-          .findFirst();
-    } catch (IOException e) {
-      return Optional.empty();
-    }
-  }
-
-  private boolean starts(Path home, String... options) {
-    List<String> command = new ArrayList<>(List.of(home.resolve("bin/java").toString()));
+  private static boolean starts(Java java, String... options) {
+    List<String> command = new ArrayList<>(List.of(java.home().resolve("bin/java").toString()));
     command.addAll(List.of(options));
-    command.addAll(List.of("-XX:-UsePerfData", "-XX:+UseSerialGC", "-Xmx128m", "-cp"));
-    command.add(jars().map(Path::toString).collect(Collectors.joining(":")));
-    command.add("-version");
+    command.addAll(
+        List.of(
+            "-XX:-UsePerfData",
+            "-XX:+UseSerialGC",
+            "-Xmx128m",
+            "-cp",
+            java.classPath(),
+            "-version"));
+    return run(command).succeeded();
+  }
+
+  /** For programs that print less than a pipe holds. */
+  private static Ended run(List<String> command) {
     try {
-      Process process =
-          new ProcessBuilder(command)
-              .redirectErrorStream(true)
-              .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-              .start();
-      try {
-        return process.waitFor(DEADLINE.toSeconds(), TimeUnit.SECONDS) && process.exitValue() == 0;
+      Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+      try (InputStream output = process.getInputStream()) {
+        boolean succeeded =
+            process.waitFor(DEADLINE.toSeconds(), TimeUnit.SECONDS) && process.exitValue() == 0;
+        return new Ended(succeeded, new String(output.readNBytes(output.available()), UTF_8));
       } finally {
         process.destroyForcibly();
       }
     } catch (IOException e) {
-      return false;
+      return new Ended(false, "");
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      return false;
+      return new Ended(false, "");
     }
   }
 }

@@ -6,10 +6,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.List;
 import java.util.Optional;
-import java.util.regex.MatchResult;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -17,21 +14,12 @@ import org.stepfence.cli.system.Installation;
 
 class JvmCheckTest {
   private Path root;
-  private JvmCheck check;
 
   @BeforeEach
   void install(@TempDir Path folder) throws IOException {
     root = folder.toRealPath();
-    for (String jar : JvmCheck.JARS) {
-      write("home/lib/" + jar, "");
-    }
-    check =
-        new JvmCheck(
-            new Installation(
-                root.resolve("home"),
-                root,
-                root.resolve("cache"),
-                List.of(root + "/jvm/*/bin/java")));
+    write("lib/gson.jar", "");
+    write("jvm/lib/server/libjvm.so", "");
   }
 
   private Path write(String name, String text) throws IOException {
@@ -39,49 +27,48 @@ class JvmCheckTest {
     return Files.writeString(root.resolve(name), text);
   }
 
-  private Path java(int release, String script) throws IOException {
-    write("jvm/" + release + "/release", "JAVA_VERSION=\"" + release + ".0.1\"");
-    write("jvm/" + release + "/lib/server/libjvm.so", "");
-    Path java = write("jvm/" + release + "/bin/java", "#!/bin/sh\n" + script);
-    return Files.setPosixFilePermissions(java, PosixFilePermissions.fromString("rwx------"));
+  private void program(String name, String script) throws IOException {
+    Files.setPosixFilePermissions(
+        write(name, "#!/bin/sh\n" + script), PosixFilePermissions.fromString("rwx------"));
+  }
+
+  private void finderFindsJava() throws IOException {
+    program(
+        "bin/find-java",
+        "cd " + root + "; printf '%s\\n' ${1:-$PWD/jvm} 21 $PWD/java.jsa $PWD/lib/gson.jar");
   }
 
   private String findings(Optional<String> wanted) {
-    return String.join("\n", Checkup.of(check.of(wanted)).lines());
+    return String.join(
+        "\n", Checkup.of(new JvmCheck(new Installation(root, root)).of(wanted)).lines());
   }
 
   @Test
-  void theFirstRecentJavaIsTakenUnlessOneIsNamed() throws IOException {
-    Path old = java(11, "");
-    assertThat(findings(Optional.empty())).containsPattern("error +jvm +found no Java 17");
-    java(21, "");
-    Path broken = java(25, "exit 1");
+  void withoutAJavaTheShimsOwnWordsAreShown() throws IOException {
+    assertThat(findings(Optional.empty())).containsPattern("error +jvm .*find-java is missing");
+    program("bin/find-java", "echo \"cannot use jvm=$1\" >&2; exit 1");
+    assertThat(findings(Optional.of("/old"))).containsPattern("error +jvm +cannot use jvm=/old");
+  }
+
+  @Test
+  void theJavaThatWasFoundMustStartAndHaveItsFiles() throws IOException {
+    finderFindsJava();
+    program("jvm/bin/java", "");
     assertThat(findings(Optional.empty()))
         .containsPattern("ok +jvm +Java 21")
         .containsPattern("warning +cds .* is missing.*make-cds");
-    assertThat(findings(Optional.of(old.toString()))).containsPattern("error +jvm .*is no Java 17");
-    assertThat(findings(Optional.of(broken.toString())))
-        .containsPattern("error +jvm .*fails or hangs");
-    Files.delete(root.resolve("home/lib/gson.jar"));
+    program("jvm/bin/java", "exit 1");
+    assertThat(findings(Optional.empty())).containsPattern("error +jvm .*fails or hangs");
+    Files.delete(root.resolve("lib/gson.jar"));
     assertThat(findings(Optional.empty())).contains("gson.jar is missing");
   }
 
   @Test
   void theJvmItselfJudgesItsArchive() throws IOException {
-    Path home = Path.of(System.getProperty("java.home")).toRealPath();
-    write("cache/" + home.toString().substring(1).replace('/', '-') + ".jsa", "no archive");
-    assertThat(findings(Optional.of(home.toString())))
+    finderFindsJava();
+    write("java.jsa", "no archive");
+    assertThat(findings(Optional.of(System.getProperty("java.home"))))
         .containsPattern("ok +jvm")
         .contains("does not fit this JVM");
-  }
-
-  @Test
-  void theClassPathIsTheShims() throws IOException {
-    assertThat(
-            Pattern.compile("[a-z0-9-]+\\.jar")
-                .matcher(Files.readString(Path.of("../c-shim/src/jvm.c")))
-                .results()
-                .map(MatchResult::group))
-        .containsExactlyElementsOf(JvmCheck.JARS);
   }
 }
