@@ -76,6 +76,25 @@ class HostsIT extends FaultCase {
   }
 
   @Test
+  void theLastGoodConfigLetsNoJobPastAPluginThatTheShimLeftOut() {
+    cluster.setup("host=service");
+    String install = "install -m 644 /usr/share/stepfence/examples/project.jar /opt/project.jar";
+    cluster.config("Plugin=/opt/project.jar known=physics");
+    for (String mishap : List.of("rm", "chmod 666")) {
+      cluster.root(install).succeeds();
+      cluster.alice("srun --project=physics true").succeeds();
+      cluster.root(mishap + " /opt/project.jar; : >/var/log/slurm/node1.log").succeeds();
+
+      expectAFailedLaunch();
+
+      cluster.assertIdle();
+      cluster.root("test ! -e ran").succeeds();
+      assertThat(loggedErrors())
+          .anyMatch(line -> line.contains("differ on Plugin=/opt/project.jar"));
+    }
+  }
+
+  @Test
   void aStaleArchiveOfClassesCostsNoJob() {
     cluster.setup("host=embedded");
     String jar = "/usr/lib/stepfence/lib/plugin-api.jar";
