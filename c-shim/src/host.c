@@ -70,7 +70,7 @@ bool host_open_own(const struct settings *settings, enum context context, const 
 
 /* A service that restarts must not drain the node, so it gets time to come back. */
 static bool await_service(const struct settings *settings, struct host *host, struct fault *fault) {
-  int64_t deadline = now_ms() + patience_ms(settings);
+  int64_t deadline = now_ms() + service_wait_ms(settings);
   while (!host_open_service(settings, host, fault)) {
     if (now_ms() >= deadline) return false;
     usleep(RETRY_US);

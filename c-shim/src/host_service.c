@@ -80,7 +80,7 @@ static bool reach(int socket, const struct settings *settings, struct fault *fau
   }
   if (!check_peer(socket, fault)) return false;
   if (!send_hello(socket)) return is_silent(fault);
-  return await_hello(socket, now_ms() + patience_ms(settings), fault);
+  return await_hello(socket, now_ms() + service_wait_ms(settings), fault);
 }
 
 bool host_open_service(const struct settings *settings, struct host *host, struct fault *fault) {

@@ -48,7 +48,7 @@ static bool open_next_host(bool hook_waits, struct host *host, struct fault *fau
   bool forced = settings->host == HOST_SERVICE;
   bool restarting = self->lost_service && !self->lost_silent;
   if (hook_waits && (forced || restarting)) return host_open(settings, self->context, host, fault);
-  if (forced || (restarting && now_ms() - self->lost_at < patience_ms(settings)))
+  if (forced || (restarting && now_ms() - self->lost_at < service_wait_ms(settings)))
     return host_open_service(settings, host, fault);
   if (self->own_starts++ >= MOST_OWN_RESTARTS)
     return job_fault(fault, "the JVM keeps ending; see /run/stepfence/hs_err_*.log");

@@ -25,7 +25,7 @@ struct settings {
 bool settings_read(int argc, char **argv, struct settings *settings, struct fault *fault);
 
 /* How long the node service may take to greet, or to come back. */
-static inline int64_t patience_ms(const struct settings *settings) {
+static inline int64_t service_wait_ms(const struct settings *settings) {
   return settings->deadline_ms / 9;
 }
 
@@ -35,6 +35,6 @@ static inline int64_t reading_ms(const struct settings *settings) {
 }
 
 /* How long a hook may take once the tasks run. Three such waits fit in UnkillableStepTimeout. */
-static inline int64_t ending_ms(const struct settings *settings) {
+static inline int64_t exit_hook_ms(const struct settings *settings) {
   return settings->deadline_ms / 3;
 }

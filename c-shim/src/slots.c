@@ -13,7 +13,7 @@
 
 /* Only the pages that are touched take memory. */
 static struct shared {
-  atomic_uint fate;
+  atomic_uint state;
   atomic_flag refusal_told;
   atomic_llong first_rank;
   struct fault refusal;
@@ -34,32 +34,32 @@ bool slots_create(struct fault *fault) {
   return true;
 }
 
-static bool is_open(void) { return shared && shared->fate == FATE_UNKNOWN; }
+static bool is_open(void) { return shared && shared->state == LAUNCH_UNKNOWN; }
 
-static void decide(enum fate fate) {
-  shared->fate = fate;
-  syscall(SYS_futex, &shared->fate, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+static void decide(enum launch_state state) {
+  shared->state = state;
+  syscall(SYS_futex, &shared->state, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 
 void slots_fill(struct reader task_actions) {
   if (!is_open() || task_actions.left > sizeof shared->task_actions) return;
   if (task_actions.left) memcpy(shared->task_actions, task_actions.next, task_actions.left);
   shared->length = task_actions.left;
-  decide(FATE_RUN);
+  decide(LAUNCH_RUN);
 }
 
 void slots_fail(const struct fault *fault) {
   if (!is_open()) return;
   shared->refusal = *fault;
-  decide(fault->verdict == VERDICT_NODE_FAULT ? FATE_NODE_FAULT : FATE_REFUSED);
+  decide(fault->verdict == VERDICT_NODE_FAULT ? LAUNCH_NODE_FAULT : LAUNCH_REFUSED);
 }
 
-enum fate slots_await(int64_t deadline) {
+enum launch_state slots_await(int64_t deadline) {
   struct timespec until = timespec_of(deadline);
   while (is_open() && now_ms() < deadline)
-    syscall(SYS_futex, &shared->fate, FUTEX_WAIT_BITSET, FATE_UNKNOWN, &until, NULL,
+    syscall(SYS_futex, &shared->state, FUTEX_WAIT_BITSET, LAUNCH_UNKNOWN, &until, NULL,
             FUTEX_BITSET_MATCH_ANY);
-  return shared ? (enum fate)shared->fate : FATE_UNKNOWN;
+  return shared ? (enum launch_state)shared->state : LAUNCH_UNKNOWN;
 }
 
 struct reader actions_of_task(struct reader all, int local_id, enum stage stage) {

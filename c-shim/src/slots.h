@@ -1,16 +1,16 @@
-/* The memory through which slurmstepd hands each forked task its fate. */
+/* The memory through which slurmstepd tells each forked task whether to run, and its actions. */
 #pragma once
 
 #include "fault.h"
 #include "wire.h"
 
-enum fate {
+enum launch_state {
   /* Nothing was decided: the slot is empty. */
-  FATE_UNKNOWN,
-  FATE_RUN,
-  FATE_REFUSED,
+  LAUNCH_UNKNOWN,
+  LAUNCH_RUN,
+  LAUNCH_REFUSED,
   /* The hook failed, so that `required` or `optional` decides. */
-  FATE_NODE_FAULT,
+  LAUNCH_NODE_FAULT,
 };
 
 /* In slurmstepd, before it forks. */
@@ -23,7 +23,7 @@ void slots_fail(const struct fault *fault);
 struct reader actions_of_task(struct reader all, int local_id, enum stage stage);
 
 /* In a task. A deadline in the past does not wait. */
-enum fate slots_await(int64_t deadline);
+enum launch_state slots_await(int64_t deadline);
 struct reader slots_actions(int local_id, enum stage stage);
 /* The refusal for the first task that asks, and NULL for the others. */
 const char *slots_claim_refusal(void);

@@ -35,7 +35,7 @@ int step_task_exit(spank_t spank) {
   if (!step->connected || !(last || wanted)) return 0;
   int64_t details[] = {item_u32(spank, S_TASK_ID), status, last, first};
   /* All tasks share one deadline, so that many slow hooks cannot add up to a drained node. */
-  int64_t start = now_ms(), least = patience_ms(&step->settings);
+  int64_t start = now_ms(), least = service_wait_ms(&step->settings);
   deliver(spank, &(struct hook){"task_exit", false, details, COUNT(details)},
           step->task_exits_left_ms > least ? step->task_exits_left_ms : least);
   step->task_exits_left_ms -= now_ms() - start;
@@ -50,9 +50,9 @@ int step_exit(spank_t spank) {
   if (step->is_extern && !declarations_site_has_hook("jobEpilog"))
     job_files_remove(item_u32(spank, S_JOB_ID));
   if (!step->connected) return 0;
-  if (deliver(spank, &(struct hook){.name = "exit"}, ending_ms(&step->settings)))
+  if (deliver(spank, &(struct hook){.name = "exit"}, exit_hook_ms(&step->settings)))
     sweep_after_dismiss();
   link_stop();
-  requests_finish(now_ms() + patience_ms(&step->settings));
+  requests_finish(now_ms() + service_wait_ms(&step->settings));
   return 0;
 }

@@ -28,7 +28,7 @@ static bool run_actions(spank_t spank, enum stage stage, struct fault *fault) {
 int task_init_privileged(spank_t spank) {
   if (!declarations_has_hook("taskInitPrivileged")) return 0;
   /* The wait includes Slurm's own work on the other tasks. */
-  ran_privileged = slots_await(now_ms() + 2 * the_step.settings.deadline_ms) == FATE_RUN;
+  ran_privileged = slots_await(now_ms() + 2 * the_step.settings.deadline_ms) == LAUNCH_RUN;
   if (ran_privileged) run_actions(spank, STAGE_PRIVILEGED, &privileged_fault);
   return 0;
 }
@@ -41,9 +41,9 @@ static void note_first_rank(spank_t spank) {
 
 int task_init(spank_t spank) {
   note_first_rank(spank);
-  enum fate fate = slots_await(0);
-  if (fate == FATE_REFUSED) end_task(slots_claim_refusal());
-  if (fate != FATE_RUN) return HOOK_FAILED;
+  enum launch_state state = slots_await(0);
+  if (state == LAUNCH_REFUSED) end_task(slots_claim_refusal());
+  if (state != LAUNCH_RUN) return HOOK_FAILED;
   if (privileged_fault.verdict != VERDICT_OK) end_task(privileged_fault.text);
   if (!ran_privileged && slots_actions((int)item_u32(spank, S_TASK_ID), STAGE_PRIVILEGED).left)
     end_task("a plugin's taskInitPrivileged came too late for this task; try again");

@@ -52,10 +52,10 @@ static int exit_code(pid_t pid) {
 
 static void a_waiting_task_gets_its_own_actions(void) {
   struct fault fault;
-  CHECK(slots_create(&fault) && slots_await(0) == FATE_UNKNOWN);
+  CHECK(slots_create(&fault) && slots_await(0) == LAUNCH_UNKNOWN);
   pid_t task = fork();
   if (task == 0) {
-    CHECK(slots_await(LONG_ENOUGH) == FATE_RUN && slots_actions(1, STAGE_PRIVILEGED).left == 0);
+    CHECK(slots_await(LONG_ENOUGH) == LAUNCH_RUN && slots_actions(1, STAGE_PRIVILEGED).left == 0);
     struct reader mine = slots_actions(1, STAGE_USER);
     _exit((int)get_number(&mine));
   }
@@ -78,7 +78,7 @@ static void a_refusal_stands_and_one_task_tells_it(void) {
   pid_t tasks[4];
   for (size_t i = 0; i < COUNT(tasks); i++) {
     if ((tasks[i] = fork()) != 0) continue;
-    CHECK(slots_await(LONG_ENOUGH) == FATE_REFUSED);
+    CHECK(slots_await(LONG_ENOUGH) == LAUNCH_REFUSED);
     const char *refusal = slots_claim_refusal();
     _exit(refusal && strcmp(refusal, "not today") == 0 ? 10 : 0);
   }
@@ -87,7 +87,7 @@ static void a_refusal_stands_and_one_task_tells_it(void) {
   slots_fill((struct reader){0});
   int sum = 0;
   for (size_t i = 0; i < COUNT(tasks); i++) sum += exit_code(tasks[i]);
-  CHECK(sum == 10 && slots_await(0) == FATE_REFUSED);
+  CHECK(sum == 10 && slots_await(0) == LAUNCH_REFUSED);
 }
 
 static void only_a_task_that_has_exited_is_marked_as_out_of_memory(void) {
