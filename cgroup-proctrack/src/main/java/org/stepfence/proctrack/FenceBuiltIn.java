@@ -21,7 +21,7 @@ public final class FenceBuiltIn implements BuiltIn {
   private final Machine machine;
   private final Watcher watcher;
   private final ForwardSockets sockets = new ForwardSockets();
-  private final SweepTimer sweeps;
+  private final SweepTimer sweeps = new SweepTimer();
   private volatile @Nullable RuleSet latestRules;
 
   public FenceBuiltIn() {
@@ -35,9 +35,6 @@ public final class FenceBuiltIn implements BuiltIn {
   private FenceBuiltIn(Machine machine, Watcher watcher) {
     this.machine = machine;
     this.watcher = watcher;
-    this.sweeps =
-        new SweepTimer(
-            () -> Optional.ofNullable(latestRules).map(rules -> new Sweeper(machine, rules)));
   }
 
   /** One whose steps start no thread, and touch only this kernel and this folder. */
@@ -56,6 +53,10 @@ public final class FenceBuiltIn implements BuiltIn {
   @Override
   public void serve() {
     watcher.holdQuotas();
-    Daemons.start("stepfence-sweep", sweeps);
+    Daemons.start(
+        "stepfence-sweep",
+        () ->
+            sweeps.serve(
+                () -> Optional.ofNullable(latestRules).map(rules -> new Sweeper(machine, rules))));
   }
 }

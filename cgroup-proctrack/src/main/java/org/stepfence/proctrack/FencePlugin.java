@@ -1,5 +1,6 @@
 package org.stepfence.proctrack;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -172,7 +173,8 @@ public final class FencePlugin implements BuiltInPlugin {
     } finally {
       if (teardown != null) {
         teardown.awaitLaunchers(host.timeLeft().dividedBy(2));
-        teardown.endLeftovers();
+        teardown.endStrays();
+        teardown.readSharedMemory();
       }
       if (relay != null) {
         relay.await(host.timeLeft().dividedBy(2));
@@ -202,8 +204,9 @@ public final class FencePlugin implements BuiltInPlugin {
       if (relay != null) {
         relay.close(host.timeLeft().dividedBy(4));
       }
+      Optional<Size> left = teardown == null ? Optional.empty() : teardown.noteSharedMemory();
       if (record != null) {
-        machine.records().append(List.of(record));
+        machine.records().append(List.of(left.isPresent() ? record.withLeft(left.get()) : record));
       }
       if (teardown != null) {
         teardown.restoreJob(plan.orElseThrow());
@@ -219,6 +222,8 @@ public final class FencePlugin implements BuiltInPlugin {
     if (teardown == null) {
       job.removeUnfenced(hook.step().slurmstepdPid(), machine.proc());
     }
+    Sweeper sweeper = new Sweeper(machine, rules);
+    sweeper.markForRemoval(job);
     StepId step = hook.step().id();
     boolean over = step == StepId.Special.BATCH || step == StepId.Special.EXTERN;
     if (over) {
@@ -231,8 +236,19 @@ public final class FencePlugin implements BuiltInPlugin {
     } else if (teardown != null) {
       SharedLimits.liftIfIdle(machine);
     }
-    if (!host.isService()) {
-      machine.store().askForSweepEvery(SweepTimer.IDLE_JOBS_PERIOD);
+    askForSweep(sweeper);
+  }
+
+  private void askForSweep(Sweeper sweeper) {
+    if (host.isService()) {
+      if (sweeper.awaitsRemoval()) {
+        sweeps.wake();
+      }
+    } else if (sweeper.awaitsRemoval()) {
+      machine.store().leftovers().askForRemoval();
+    } else {
+      boolean due = sweeper.removes() && !machine.store().leftovers().due().isEmpty();
+      machine.store().askForSweepEvery(due ? Duration.ofMinutes(1) : SweepTimer.IDLE_JOBS_PERIOD);
     }
   }
 
@@ -243,7 +259,7 @@ public final class FencePlugin implements BuiltInPlugin {
   }
 
   private void clear(JobFolder job) {
-    SweepTimer.log(new Sweeper(machine, rules).clear(job, false));
+    new Sweeper(machine, rules).clear(job, false).log();
   }
 
   @Override
@@ -271,7 +287,7 @@ public final class FencePlugin implements BuiltInPlugin {
       claim.stopChecking();
     }
     if (teardown != null) {
-      sweeps.stepDied();
+      sweeps.wake();
     }
   }
 }

@@ -17,15 +17,16 @@ import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.step.Sweep;
 import org.stepfence.proctrack.step.Sweeper;
 
 class CleanUpTest {
   @TempDir Path folder;
 
-  private static List<Sweeper.Verdict> sweep(
+  private static List<Sweep.Result> sweep(
       FakeNode node, Sweeper.SlurmController controller, boolean dryRun) {
-    return node.sweeper().sweep(node.sweeper().idleJobs(), controller, dryRun).stream()
-        .map(Sweeper.Outcome::verdict)
+    return node.sweeper().sweep(true, controller, dryRun).jobs().stream()
+        .map(Sweep.Job::verdict)
         .toList();
   }
 
@@ -36,7 +37,7 @@ class CleanUpTest {
     FakeStep live = node.step(1, 100, 0, 100).start();
     FakeStep dead = node.step(2, 100, 0, 100).start();
     dead.crash();
-    assertThat(sweep(node, jobs -> List.of(), false)).containsExactly(Sweeper.Verdict.SPARED);
+    assertThat(sweep(node, jobs -> List.of(), false)).containsExactly(Sweep.Result.SPARED);
     assertThat(
             sweep(
                 node,
@@ -44,10 +45,10 @@ class CleanUpTest {
                   throw new IOException("down");
                 },
                 false))
-        .containsExactly(Sweeper.Verdict.IN_DOUBT);
-    assertThat(sweep(node, jobs -> jobs, true)).containsExactly(Sweeper.Verdict.WOULD_SWEEP);
+        .containsExactly(Sweep.Result.IN_DOUBT);
+    assertThat(sweep(node, jobs -> jobs, true)).containsExactly(Sweep.Result.WOULD_SWEEP);
     assertThat(node.kernel.isAlive(dead.pid(0))).isTrue();
-    assertThat(sweep(node, jobs -> jobs, false)).containsExactly(Sweeper.Verdict.SWEPT);
+    assertThat(sweep(node, jobs -> jobs, false)).containsExactly(Sweep.Result.SWEPT);
     node.epilog(1);
     assertThat(node.kernel.isAlive(dead.pid(0))).isFalse();
     assertThat(node.kernel.isAlive(live.pid(0))).isTrue();
@@ -64,7 +65,7 @@ class CleanUpTest {
       Path file = node.machine.store().job("node1", 1).folder().resolve(name);
       Files.writeString(file, Files.readString(file).substring(0, 30));
     }
-    assertThat(sweep(node, jobs -> jobs, false)).containsExactly(Sweeper.Verdict.SWEPT);
+    assertThat(sweep(node, jobs -> jobs, false)).containsExactly(Sweep.Result.SWEPT);
     assertThat(node.leftovers()).isEmpty();
   }
 
@@ -107,7 +108,7 @@ class CleanUpTest {
     step.end();
     assertThat(node.leftovers()).isNotEmpty();
     node.kernel.setUnkillable(stuck, false);
-    assertThat(sweep(node, jobs -> jobs, false)).containsExactly(Sweeper.Verdict.SWEPT);
+    assertThat(sweep(node, jobs -> jobs, false)).containsExactly(Sweep.Result.SWEPT);
     assertThat(node.leftovers()).isEmpty();
   }
 
@@ -194,7 +195,7 @@ class CleanUpTest {
         Files.createFile(
             Files.createDirectory(folder.resolve("run/node1/shim")).resolve("2.refusal"));
 
-    assertThat(sweep(node, jobs -> jobs, false)).containsExactly(Sweeper.Verdict.SWEPT);
+    assertThat(sweep(node, jobs -> jobs, false)).containsExactly(Sweep.Result.SWEPT);
     assertThat(refusal).doesNotExist();
   }
 
@@ -215,5 +216,35 @@ class CleanUpTest {
     node.step(1, 100, 0, 100).with(it -> it.stepId = StepId.Special.BATCH).start().end();
 
     assertThat(node.kernel.exists(extern.fence.stepCgroup())).isTrue();
+  }
+
+  @Test
+  void aJobThatCannotBeReadKeepsNoOtherFromBeingSwept() throws IOException {
+    FakeNode node = Ways.OWN_V2.node(folder, "");
+    node.step(1, 100, 0, 100).start().crash();
+    node.step(2, 100, 0, 100).start().crash();
+    damage(node, 1);
+
+    assertThat(sweep(node, jobs -> jobs, false))
+        .containsExactly(Sweep.Result.STUCK, Sweep.Result.SWEPT);
+  }
+
+  @Test
+  void aJobThatFailsWhileItIsSweptKeepsNoOtherFromBeingSwept() {
+    FakeNode node = Ways.OWN_V2.node(folder, "");
+    node.step(1, 100, 0, 100).start().crash();
+    node.step(2, 100, 0, 100).start().crash();
+    Sweeper.SlurmController damaging =
+        jobs -> {
+          damage(node, 1);
+          return jobs;
+        };
+
+    assertThat(sweep(node, damaging, false))
+        .containsExactly(Sweep.Result.STUCK, Sweep.Result.SWEPT);
+  }
+
+  private static void damage(FakeNode node, long job) throws IOException {
+    Files.createFile(node.machine.store().job("node1", job).folder().resolve("unfenced_x_1"));
   }
 }

@@ -1,6 +1,7 @@
 package org.stepfence.proctrack;
 
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -9,6 +10,7 @@ import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.config.Lines;
 import org.stepfence.proctrack.kernel.FakeKernel;
+import org.stepfence.proctrack.leftovers.SharedMemory;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.step.Machine;
 import org.stepfence.proctrack.step.Sweeper;
@@ -24,6 +26,7 @@ final class FakeNode {
   final FakeKernel kernel;
   final Machine machine;
   final Path folder;
+  final List<Integer> removedSegments = new ArrayList<>();
   FenceBuiltIn builtIn;
   String config = "";
 
@@ -38,7 +41,12 @@ final class FakeNode {
   FakeNode(FakeKernel.Version version, Path folder) {
     this.kernel = new FakeKernel(version);
     this.folder = folder;
-    this.machine = new Machine(kernel, folder.resolve("run"), folder.resolve("log/records.jsonl"));
+    this.machine =
+        new Machine(
+            kernel,
+            folder.resolve("run"),
+            folder.resolve("log/records.jsonl"),
+            new SharedMemory(folder.resolve("shm"), removedSegments::add));
     this.builtIn = new FenceBuiltIn(machine);
   }
 

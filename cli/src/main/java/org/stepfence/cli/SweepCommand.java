@@ -1,13 +1,17 @@
 package org.stepfence.cli;
 
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.stepfence.bridge.config.Trust;
-import org.stepfence.cli.control.Sweep;
 import org.stepfence.cli.output.Exit;
 import org.stepfence.cli.output.Failure;
+import org.stepfence.cli.output.Words;
 import org.stepfence.cli.slurm.SiteConfig;
 import org.stepfence.proctrack.config.RuleSet;
+import org.stepfence.proctrack.step.Sweep;
+import org.stepfence.proctrack.step.SweepTimer;
 import org.stepfence.proctrack.step.Sweeper;
 import org.stepfence.spi.ConfigException;
 import picocli.CommandLine.Command;
@@ -19,7 +23,8 @@ import picocli.CommandLine.ParentCommand;
     name = "sweep",
     description = {
       "End the processes, and remove the cgroups and state, that jobs which are over have left on this machine.",
-      "A job is swept only if none of its steps runs here and squeue says that it is over, or no longer on this node."
+      "A job is swept only if none of its steps runs here and squeue says that it is over, or no longer on this node.",
+      "With Leftovers=remove, it also removes the shared memory of users who have no job and no process here."
     })
 final class SweepCommand implements Callable<Integer> {
   @SuppressWarnings("NullAway.Init") // By picocli.
@@ -47,11 +52,13 @@ final class SweepCommand implements Callable<Integer> {
     Sweeper sweeper = new Sweeper(main.asRoot("sweep"), rules());
     Sweeper.SlurmController controller = main.surroundings().controller();
     Sweep sweep =
-        waits ? Sweep.awaitingOrphans(sweeper, controller) : Sweep.run(sweeper, controller, dryRun);
+        waits
+            ? new SweepTimer().settle(sweeper, controller)
+            : sweeper.sweep(true, controller, dryRun);
     if (json.wanted) {
       main.output().json(sweep);
     } else {
-      main.output().lines(sweep.lines());
+      main.output().lines(lines(sweep));
     }
     return (sweep.isComplete() ? Exit.OK : Exit.FAILED).code();
   }
@@ -67,5 +74,31 @@ final class SweepCommand implements Callable<Integer> {
       main.output().complain("warning: sweeping without the config: " + e.getMessage());
       return RuleSet.parse(List.of());
     }
+  }
+
+  private static List<String> lines(Sweep sweep) {
+    List<String> lines = new ArrayList<>();
+    sweep.jobs().forEach(job -> lines.add(job.node() + ": job " + job.id() + ": " + describe(job)));
+    sweep.leftovers().forEach(removal -> lines.add(removal.line(sweep.dryRun())));
+    return lines.isEmpty() ? List.of("Nothing to sweep.") : lines;
+  }
+
+  private static String describe(Sweep.Job job) {
+    String processes = Words.count(job.pids().size(), "process");
+    String cgroups = Words.count(job.cgroups().size(), "cgroup") + " and its state";
+    return switch (job.verdict()) {
+      case SPARED -> "spared, since it is not over";
+      case IN_DOUBT ->
+          "left alone, since Slurm did not say whether it is over: "
+              + job.reason()
+              + "; sweep again when squeue works";
+      case WOULD_SWEEP -> "over; would end " + processes + ", and remove " + cgroups;
+      case SWEPT -> "over; ended " + processes + ", and removed " + cgroups;
+      case STUCK ->
+          "over, but "
+              + Objects.requireNonNullElse(
+                  job.reason(), "not all of its processes " + job.pids() + " and cgroups would go")
+              + "; sweep again later";
+    };
   }
 }

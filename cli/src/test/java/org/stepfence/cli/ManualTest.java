@@ -23,7 +23,6 @@ import org.stepfence.bridge.config.ConfigSource;
 import org.stepfence.bridge.loading.Declaration;
 import org.stepfence.cli.check.Checkup;
 import org.stepfence.cli.control.Delivery;
-import org.stepfence.cli.control.Sweep;
 import org.stepfence.cli.explain.Explanation;
 import org.stepfence.cli.metrics.Family;
 import org.stepfence.cli.metrics.Metrics;
@@ -32,6 +31,7 @@ import org.stepfence.cli.status.Status;
 import org.stepfence.proctrack.FencePlugin;
 import org.stepfence.proctrack.config.Selector;
 import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.step.Sweep;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 

@@ -22,6 +22,7 @@ import org.stepfence.proctrack.plan.Limit;
  * @param hadKill whether anything that the figures cover was killed for memory
  * @param timelineBytes the most unreclaimable memory sampled in each stretch of {@code
  *     timelineSeconds}
+ * @param leftBytes the shared memory that the job had left, if this was its last step at work
  */
 public record StepRecord(
     String time,
@@ -47,12 +48,42 @@ public record StepRecord(
     long kills,
     boolean hadKill,
     long timelineSeconds,
-    List<Long> timelineBytes)
+    List<Long> timelineBytes,
+    @Nullable Long leftBytes)
     implements Entry {
 
   private static final String BARS = "▁▂▃▄▅▆▇█";
   private static final double HEADROOM = 1.2;
   private static final long ADVICE_STEP_MIB = 16;
+
+  public StepRecord withLeft(Size left) {
+    return new StepRecord(
+        time,
+        node,
+        job,
+        jobName,
+        step,
+        uid,
+        tasks,
+        nodes,
+        seconds,
+        wholeJob,
+        limit,
+        peakBytes,
+        fullest,
+        mostCacheBytes,
+        needBytes,
+        hungriestRank,
+        hungriestBytes,
+        cpuSeconds,
+        cpus,
+        stalledSeconds,
+        kills,
+        hadKill,
+        timelineSeconds,
+        timelineBytes,
+        left.bytes());
+  }
 
   @Override
   public List<String> lines() {
@@ -88,6 +119,12 @@ public record StepRecord(
     }
     if (timelineBytes.size() > 1) {
       lines.add("  timeline  " + timeline());
+    }
+    if (leftBytes != null) {
+      lines.add(
+          "  shared    the job left "
+              + new Size(leftBytes)
+              + " in tmpfs files or SysV segments on this node");
     }
     lines.add("  next time " + advice());
     return lines;

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.kernel.Proc;
@@ -24,6 +25,37 @@ public record JobFolder(String node, long id, Path folder) {
     TOLD_OF_PROCESS_LIMIT,
     /** The batch or extern step has ended, so the last step to end clears the job. */
     OVER
+  }
+
+  /**
+   * The shared memory that the job had left when it last had no step at work.
+   *
+   * @param inRemovedCgroups the part that its present cgroup, if it has one, does not show
+   */
+  public record Left(long bytes, long inRemovedCgroups) {}
+
+  public Left left() {
+    Path file = folder.resolve("left");
+    Left nothing = new Left(0, 0);
+    return file.toFile().exists()
+        ? StateFile.read(file, JobFolder::parseLeft).orElse(nothing)
+        : nothing;
+  }
+
+  private static Left parseLeft(Map<String, String> fields) {
+    return new Left(
+        Long.parseLong(StateFile.required(fields, "bytes")),
+        Long.parseLong(StateFile.required(fields, "in_removed_cgroups")));
+  }
+
+  void save(Left left) {
+    StateFile.write(
+        folder.resolve("left"),
+        Map.of(
+            "bytes",
+            Long.toString(left.bytes),
+            "in_removed_cgroups",
+            Long.toString(left.inRemovedCgroups)));
   }
 
   public Optional<JobState> state() {

@@ -48,6 +48,10 @@ public final class Locks {
     return take(2, "the records");
   }
 
+  Held leftovers() {
+    return take(3, "the tallies of leftovers");
+  }
+
   /** Guards one job's state. */
   public Held job(long id) {
     return take(FIRST_JOB + id, "job " + id);

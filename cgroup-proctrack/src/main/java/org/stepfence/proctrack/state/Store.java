@@ -37,6 +37,10 @@ public final class Store {
     return locks;
   }
 
+  public LeftoverFiles leftovers() {
+    return new LeftoverFiles(folder.resolve("leftovers"), locks);
+  }
+
   /** The nodes on this machine that have run a job since it booted. */
   public List<String> nodes() {
     return names(folder).stream()

@@ -5,6 +5,9 @@ import org.jspecify.annotations.Nullable;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Proc;
+import org.stepfence.proctrack.leftovers.Leftovers;
+import org.stepfence.proctrack.leftovers.Remover;
+import org.stepfence.proctrack.leftovers.SharedMemory;
 import org.stepfence.proctrack.report.Records;
 import org.stepfence.proctrack.state.Store;
 
@@ -16,9 +19,16 @@ public final class Machine {
   private final Kernel kernel;
   private final Store store;
   private final Records records;
+  private final SharedMemory sharedMemory;
   private @Nullable Cgroups cgroups;
 
+  /** With a folder of its own in place of /dev/shm. */
   public Machine(Kernel kernel, Path stateFolder, Path recordsFile) {
+    this(kernel, stateFolder, recordsFile, SharedMemory.in(stateFolder.resolve("shm")));
+  }
+
+  public Machine(Kernel kernel, Path stateFolder, Path recordsFile, SharedMemory sharedMemory) {
+    this.sharedMemory = sharedMemory;
     this.kernel = kernel;
     this.store = new Store(stateFolder);
     this.records = new Records(recordsFile, store.locks());
@@ -27,7 +37,10 @@ public final class Machine {
   /** Make one for each JVM: its locks belong to the process. */
   public static Machine real() {
     return new Machine(
-        Kernel.real(), Path.of("/run/stepfence"), Path.of("/var/log/stepfence/records.jsonl"));
+        Kernel.real(),
+        Path.of("/run/stepfence"),
+        Path.of("/var/log/stepfence/records.jsonl"),
+        SharedMemory.real());
   }
 
   /** Throws {@link NodeFault} if none are mounted. */
@@ -53,6 +66,14 @@ public final class Machine {
 
   public Tracker tracker() {
     return new Tracker(cgroups());
+  }
+
+  public Leftovers leftovers() {
+    return new Leftovers(store, kernel, this::cgroups, sharedMemory);
+  }
+
+  public Remover remover() {
+    return new Remover(store, proc(), sharedMemory);
   }
 
   public Store store() {

@@ -15,12 +15,13 @@ import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.spi.Text;
 
 /** Asks the controller which jobs have left a node. */
-public final class Squeue {
+public final class Squeue implements Sweeper.SlurmController {
   private static final Duration DEADLINE = Duration.ofSeconds(60);
 
   /** For more jobs than this, one list of all costs the controller less than a call for each. */
   private static final int MOST_ASKED_ALONE = 8;
 
+  private static final String JOB_LINE = "[0-9]+ [A-Z_]+( .+)?";
   private static final Set<String> OVER =
       Set.of(
           "BOOT_FAIL",
@@ -36,10 +37,8 @@ public final class Squeue {
   private static final Set<String> WAITING =
       Set.of("PENDING", "REQUEUED", "REQUEUE_HOLD", "REQUEUE_FED", "SPECIAL_EXIT", "RESV_DEL_HOLD");
 
-  private Squeue() {}
-
-  /** Throws {@link IOException} on any doubt. */
-  public static List<JobFolder> over(List<JobFolder> jobs) throws IOException {
+  @Override
+  public List<JobFolder> over(List<JobFolder> jobs) throws IOException {
     Optional<List<String>> all =
         jobs.size() > MOST_ASKED_ALONE ? Optional.of(list()) : Optional.empty();
     List<JobFolder> over = new ArrayList<>();
@@ -49,6 +48,23 @@ public final class Squeue {
       }
     }
     return over;
+  }
+
+  @Override
+  public boolean hasJob(long uid, Set<String> nodes) throws IOException {
+    return anyIsOn(nodes, list("--user=" + uid));
+  }
+
+  static boolean anyIsOn(Set<String> nodes, List<String> lines) throws IOException {
+    for (String line : lines) {
+      for (String node : nodes) {
+        if (line.matches(JOB_LINE)
+            && !isOver(node, Long.parseLong(line, 0, line.indexOf(' '), 10), List.of(line))) {
+          return true;
+        }
+      }
+    }
+    return false;
   }
 
   private static List<String> list(String... filter) throws IOException {
@@ -87,8 +103,7 @@ public final class Squeue {
     }
     List<String> lines = output.lines().map(String::strip).toList();
     if (exitCode != 0
-        || (!lines.isEmpty()
-            && lines.stream().noneMatch(line -> line.matches("[0-9]+ [A-Z_]+( .+)?")))) {
+        || (!lines.isEmpty() && lines.stream().noneMatch(line -> line.matches(JOB_LINE)))) {
       throw new IOException(
           "squeue said " + Text.quoted(output.strip()) + " with exit code " + exitCode);
     }

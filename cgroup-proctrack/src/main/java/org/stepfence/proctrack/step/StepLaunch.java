@@ -127,9 +127,9 @@ public final class StepLaunch {
     if (key.stepId() == StepId.Special.EXTERN
         || known.get().uid() != key.uid()
         || known.get().restartCount().orElse(shape.restartCount()) != shape.restartCount()) {
-      Sweeper.Outcome outcome = new Sweeper(machine, rules).clearRun(folder, false);
-      SweepTimer.log(outcome);
-      if (outcome.verdict() == Sweeper.Verdict.STUCK) {
+      Sweep.Job earlier = new Sweeper(machine, rules).clearRun(folder, false);
+      earlier.log();
+      if (earlier.verdict() == Sweep.Result.STUCK) {
         folder.removeState();
       }
     }

@@ -7,12 +7,14 @@ import java.util.List;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.job.StepShape;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Poll;
 import org.stepfence.proctrack.kernel.Proc;
+import org.stepfence.proctrack.leftovers.Leftovers;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.state.Branch;
 import org.stepfence.proctrack.state.Locks;
@@ -30,7 +32,8 @@ public final class StepTeardown {
   private final Machine machine;
   private final StepHost host;
   private final StepState step;
-  private boolean leftoversTried;
+  private boolean straysTried;
+  private Optional<Size> sharedMemory = Optional.empty();
 
   public StepTeardown(Machine machine, StepHost host, StepState step) {
     this.machine = machine;
@@ -62,11 +65,11 @@ public final class StepTeardown {
    * Ends what the tasks left behind, which may hold the step's output open. Slurm does so in its
    * tree.
    */
-  public void endLeftovers() {
+  public void endStrays() {
     Branch tracked = step.layout().tracked();
     int left =
-        tracked.own() && !leftoversTried ? machine.cgroups().processes(tracked.step()).size() : 0;
-    leftoversTried = true;
+        tracked.own() && !straysTried ? machine.cgroups().processes(tracked.step()).size() : 0;
+    straysTried = true;
     if (left > 0) {
       host.log("step " + step.key() + ": ending the processes that it left behind (" + left + ")");
       machine.tracker().end(tracked.step(), DEADLINE);
@@ -77,7 +80,7 @@ public final class StepTeardown {
    * Removes the step's cgroups and state, and its job's and user's cgroups if they are then empty.
    */
   public void removeCgroups() {
-    endLeftovers();
+    endStrays();
     if (!machine.tracker().removeStep(step.layout(), DEADLINE)) {
       LOG.warn(
           "step {} holds a process that will not die; its cgroups stay until a sweep can remove them",
@@ -88,6 +91,31 @@ public final class StepTeardown {
       machine.tracker().prune(step.layout());
     }
     machine.store().job(step.key().node(), step.key().jobId()).removeStep(step.key().stepId());
+  }
+
+  /** Slurm may remove the job's cgroup between the last task's exit and the step's. */
+  public void readSharedMemory() {
+    Branch memory = step.layout().memory();
+    if (!memory.own()) {
+      sharedMemory = machine.leftovers().charged(memory.job());
+    }
+  }
+
+  /** What the job has left, if this was its last step at work. Call it before the cgroups go. */
+  public Optional<Size> noteSharedMemory() {
+    return noteSharedMemory(machine, step, sharedMemory);
+  }
+
+  static Optional<Size> noteSharedMemory(Machine machine, StepState step, Optional<Size> lastRead) {
+    try {
+      Leftovers leftovers = machine.leftovers();
+      Optional<Size> now = leftovers.charged(step.layout().memory().job());
+      Optional<Size> charged = now.isPresent() ? now : lastRead;
+      return charged.isPresent() ? leftovers.stepEnded(step, charged.get()) : Optional.empty();
+    } catch (RuntimeException | LinkageError e) {
+      LOG.warn("cannot tell what shared memory step {} left: {}", step.key(), e.toString());
+      return Optional.empty();
+    }
   }
 
   /** Ends a batch script as Slurm would, for when the controller cannot be asked to. */

@@ -9,10 +9,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.stepfence.proctrack.state.JobFolder;
 
-/** The node service's sweep: soon for a job whose slurmstepd died, and hourly for all the rest. */
-public final class SweepTimer implements Runnable {
+/**
+ * Sweeps again and again: soon while something is unsettled, and in the node service also twice a
+ * minute, with the jobs that only have state once an hour.
+ */
+public final class SweepTimer {
   /** A job with no batch or extern step here leaves a small file, which is worth few calls. */
   public static final Duration IDLE_JOBS_PERIOD = Duration.ofHours(1);
 
@@ -21,84 +23,109 @@ public final class SweepTimer implements Runnable {
   private static final Duration FIRST_PAUSE = Duration.ofSeconds(1);
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(15);
 
-  private final Supplier<Optional<Sweeper>> sweeper;
-  private final Semaphore deaths = new Semaphore(0);
+  /** The passing of time. */
+  interface Time {
+    long nanos();
 
-  /** The supplier has no sweeper while there has been no usable config. */
-  public SweepTimer(Supplier<Optional<Sweeper>> sweeper) {
-    this.sweeper = sweeper;
+    /** Says whether it took a permit before the time was up. */
+    boolean await(Semaphore wakeUps, Duration atMost) throws InterruptedException;
   }
 
-  /** How long to wait before asking again about a job whose slurmstepd died. */
-  public static Duration pauseAfter(Duration last) {
-    return last.isZero()
-        ? FIRST_PAUSE
-        : Collections.min(List.of(last.multipliedBy(2), LONGEST_PAUSE));
+  /** One sweep, which says whether it has settled everything. */
+  interface Round {
+    boolean run(boolean allIdleJobs);
   }
 
-  /** A step's shim has gone away before the step's end. */
-  public void stepDied() {
-    deaths.release();
+  private static final class RealTime implements Time {
+    @Override
+    public long nanos() {
+      return System.nanoTime();
+    }
+
+    @Override
+    public boolean await(Semaphore wakeUps, Duration atMost) throws InterruptedException {
+      return wakeUps.tryAcquire(atMost.toMillis(), TimeUnit.MILLISECONDS);
+    }
   }
 
-  @Override
-  public void run() {
-    long allDue = System.nanoTime() + PERIOD.toNanos();
-    Duration pause = PERIOD;
+  private final Semaphore wakeUps = new Semaphore(0);
+  private final Time time;
+
+  public SweepTimer() {
+    this(new RealTime());
+  }
+
+  SweepTimer(Time time) {
+    this.time = time;
+  }
+
+  /** A step's shim has gone away before the step's end, or a job has left something to remove. */
+  public void wake() {
+    wakeUps.release();
+  }
+
+  /** Runs until interrupted. There is no sweeper while there has been no usable config. */
+  public void serve(Supplier<Optional<Sweeper>> sweeper) {
+    serve(
+        all -> {
+          Optional<Sweeper> present = sweeper.get();
+          if (present.isEmpty()) {
+            return true;
+          }
+          Sweep sweep = present.get().sweep(all, new Squeue(), false);
+          sweep.log();
+          return present.get().isSettled(sweep);
+        });
+  }
+
+  void serve(Round round) {
     try {
-      while (true) {
-        if (deaths.tryAcquire(pause.toMillis(), TimeUnit.MILLISECONDS)) {
-          Thread.sleep(FIRST_PAUSE.toMillis()); // One sweep serves all that died together.
-          deaths.drainPermits();
-          pause = Duration.ZERO;
-        }
-        boolean all = System.nanoTime() - allDue >= 0;
-        allDue = all ? System.nanoTime() + IDLE_JOBS_PERIOD.toNanos() : allDue;
-        pause = sweep(all) ? pauseAfter(pause) : PERIOD;
-      }
+      repeat(all -> survive(round, all), true);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
   }
 
-  /** Says whether to look again soon. */
-  private boolean sweep(boolean all) {
+  private static boolean survive(Round round, boolean all) {
     try {
-      Optional<Sweeper> present = sweeper.get();
-      if (present.isEmpty()) {
-        return false;
-      }
-      List<JobFolder> jobs = all ? present.get().idleJobs() : present.get().orphanedJobs();
-      List<Sweeper.Outcome> outcomes = present.get().sweep(jobs, Squeue::over, false);
-      boolean inDoubt =
-          !outcomes.isEmpty() && outcomes.get(0).verdict() == Sweeper.Verdict.IN_DOUBT;
-      (inDoubt ? outcomes.subList(0, 1) : outcomes).forEach(SweepTimer::log);
-      return !inDoubt && present.get().hasDeadSteps();
-    } catch (RuntimeException e) {
+      return round.run(all);
+    } catch (RuntimeException | LinkageError e) {
       LOG.warn("the sweep failed, and runs again in {} s: {}", PERIOD.toSeconds(), e.toString());
-      return false;
+      return true;
     }
   }
 
-  /** Logs an outcome, if there is anything to say. */
-  public static void log(Sweeper.Outcome outcome) {
-    if (outcome.verdict() == Sweeper.Verdict.IN_DOUBT) {
-      LOG.warn(
-          "cannot learn whether job {} is over, so nothing is swept: {}",
-          outcome.job(),
-          outcome.reason().orElseThrow());
-    } else if (outcome.verdict() == Sweeper.Verdict.STUCK) {
-      LOG.warn(
-          "job {} is over, but {}; 'stepfence sweep' tries again",
-          outcome.job(),
-          outcome
-              .reason()
-              .orElse("some of its processes " + outcome.processes() + " will not die"));
-    } else if (!outcome.processes().isEmpty()) {
-      LOG.info(
-          "job {} is over: ended the {} processes that it left",
-          outcome.job(),
-          outcome.processes().size());
+  /** Sweeps until all is settled, and gives the sum of what was done. */
+  public Sweep settle(Sweeper sweeper, Sweeper.SlurmController controller)
+      throws InterruptedException {
+    Sweep[] sum = {new Sweep(false, List.of(), List.of())};
+    repeat(
+        all -> {
+          Sweep sweep = sweeper.sweep(false, controller, false);
+          sum[0] = sum[0].then(sweep);
+          return sweeper.isSettled(sweep);
+        },
+        false);
+    return sum[0];
+  }
+
+  void repeat(Round round, boolean forEver) throws InterruptedException {
+    long allDue = time.nanos() + PERIOD.toNanos();
+    Duration pause = FIRST_PAUSE;
+    while (true) {
+      boolean all = time.nanos() - allDue >= 0;
+      allDue = all ? time.nanos() + IDLE_JOBS_PERIOD.toNanos() : allDue;
+      boolean settled = round.run(all);
+      if (settled && !forEver) {
+        return;
+      }
+      if (time.await(wakeUps, settled ? PERIOD : pause)) {
+        time.await(new Semaphore(0), FIRST_PAUSE); // One sweep serves all that end together.
+        wakeUps.drainPermits();
+        pause = FIRST_PAUSE;
+      } else {
+        pause = Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
+      }
     }
   }
 }

@@ -9,13 +9,19 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.stepfence.api.NodeFault;
 import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.config.Assignment;
 import org.stepfence.proctrack.config.JobSettings;
+import org.stepfence.proctrack.config.LeftoverPolicy;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.leftovers.Removal;
+import org.stepfence.proctrack.leftovers.Remover;
 import org.stepfence.proctrack.state.Branch;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.state.JobState;
@@ -24,106 +30,142 @@ import org.stepfence.proctrack.state.StepState;
 
 /** Ends the processes of jobs that are over, and removes our cgroups and state for them. */
 public record Sweeper(Machine machine, RuleSet rules) {
+  private static final Logger LOG = LoggerFactory.getLogger(Sweeper.class);
   private static final Duration DEADLINE = Duration.ofSeconds(10);
 
   /** The controller, as far as a sweep needs it. */
-  public interface SlurmController {
+  public interface SlurmController extends Remover.Allocations {
     /** Those of the jobs that have left their node. Throws on any doubt. */
     List<JobFolder> over(List<JobFolder> jobs) throws IOException;
-  }
 
-  /** What became of a job that has no running step. */
-  public enum Verdict {
-    /** Slurm does not say that it is over, or a step has just started. */
-    SPARED,
-    /** The controller could not be asked. */
-    IN_DOUBT,
-    WOULD_SWEEP,
-    SWEPT,
-    /** Something would not die or go; the next sweep tries again. */
-    STUCK
+    /** One that cannot tell keeps every user's files. */
+    @Override
+    default boolean hasJob(long uid, Set<String> nodes) throws IOException {
+      return true;
+    }
   }
 
   /**
-   * One job's outcome.
+   * Sweeps the jobs that the controller says are over, and then the shared memory that is due.
    *
-   * @param processes those that the job had left
-   * @param cgroups those of our own that it had left
-   * @param reason why it is in doubt or stuck, where that is known
+   * @param all whether to take every job that has no running step, or only those whose slurmstepd
+   *     died
    */
-  public record Outcome(
-      String node,
-      long job,
-      Verdict verdict,
-      Set<Long> processes,
-      Set<Path> cgroups,
-      Optional<String> reason) {}
-
-  /** The jobs that have state or cgroups of ours, but no running step. */
-  public List<JobFolder> idleJobs() {
+  public Sweep sweep(boolean all, SlurmController controller, boolean dryRun) {
+    List<Sweep.Job> jobs = new ArrayList<>();
     List<JobFolder> idle = new ArrayList<>();
+    for (JobFolder job : knownJobs()) {
+      try {
+        if ((all || job.hasSteps()) && !job.isLive(machine.proc())) {
+          idle.add(job);
+        }
+      } catch (RuntimeException e) {
+        jobs.add(stuck(job, e));
+      }
+    }
+    try {
+      Set<JobFolder> over = idle.isEmpty() ? Set.of() : Set.copyOf(controller.over(idle));
+      for (JobFolder job : idle) {
+        jobs.add(
+            over.contains(job)
+                ? clear(job, dryRun)
+                : Sweep.Job.untouched(job, Sweep.Result.SPARED, null));
+      }
+    } catch (IOException e) {
+      idle.forEach(
+          job ->
+              jobs.add(
+                  Sweep.Job.untouched(job, Sweep.Result.IN_DOUBT, String.valueOf(e.getMessage()))));
+    }
+    List<Removal> removals =
+        removes() ? machine.remover().sweep(controller, Instant.now(), all, dryRun) : List.of();
+    if (!dryRun && (all || !removals.isEmpty())) {
+      machine.leftovers().forgetDeleted();
+    }
+    return new Sweep(dryRun, jobs, removals);
+  }
+
+  /** Whether another sweep soon after this one would be of no use. */
+  public boolean isSettled(Sweep sweep) {
+    return (sweep.isOnlyStuck() || !hasDeadSteps()) && !awaitsRemoval();
+  }
+
+  /** Whether the shared memory of a user whose last job has just ended is yet to be removed. */
+  public boolean awaitsRemoval() {
+    return removes() && machine.remover().isSettling(Instant.now());
+  }
+
+  /** Whether the config has {@code Leftovers=remove} for anyone. */
+  public boolean removes() {
+    for (Assignment<LeftoverPolicy> line : rules.uses(Setting.LEFTOVERS)) {
+      if (line.value() == LeftoverPolicy.REMOVE) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /**
+   * Marks the user of a job that has no step left here, if the job has {@code Leftovers=remove}.
+   */
+  public void markForRemoval(JobFolder job) {
+    Optional<JobState> state =
+        removes() && !job.isLive(machine.proc()) ? job.state() : Optional.empty();
+    if (state.isEmpty()) {
+      return;
+    }
+    JobSettings settings = state.get().settings();
+    try {
+      if (settings.get(Setting.LEFTOVERS) != LeftoverPolicy.REMOVE) {
+        machine.store().leftovers().cancel(state.get().uid());
+      } else if (settings.get(Setting.ENFORCE)) {
+        machine.remover().jobEnded(state.get().uid(), Instant.now());
+      }
+    } catch (RuntimeException | LinkageError e) {
+      LOG.warn(
+          "cannot look for the shared memory of job {}, so it stays: {}", job.id(), e.toString());
+    }
+  }
+
+  /** The jobs that have state or cgroups of ours. */
+  private List<JobFolder> knownJobs() {
+    List<JobFolder> jobs = new ArrayList<>();
     for (String node : machine.store().nodes()) {
       Set<Long> ids = new TreeSet<>(machine.store().jobsOfShim(node));
       machine.store().jobs(node).forEach(job -> ids.add(job.id()));
       ownTree(rules.forNode(node), node).ifPresent(tree -> ids.addAll(tree.jobs()));
-      ids.stream()
-          .map(id -> machine.store().job(node, id))
-          .filter(job -> !job.isLive(machine.proc()))
-          .forEach(idle::add);
+      ids.forEach(id -> jobs.add(machine.store().job(node, id)));
     }
-    return idle;
-  }
-
-  /** The idle jobs of which a step did not clean up, as when its slurmstepd died. */
-  public List<JobFolder> orphanedJobs() {
-    return idleJobs().stream().filter(JobFolder::hasSteps).toList();
+    return jobs;
   }
 
   /** Whether a step has been left behind by its slurmstepd, even in a job that has live ones. */
-  public boolean hasDeadSteps() {
+  private boolean hasDeadSteps() {
     return machine.store().nodes().stream()
         .flatMap(node -> machine.store().jobs(node).stream())
         .flatMap(job -> job.steps().stream())
         .anyMatch(step -> !step.isLive(machine.proc()));
   }
 
-  /** Sweeps those of the jobs that the controller says are over. */
-  public List<Outcome> sweep(List<JobFolder> jobs, SlurmController controller, boolean dryRun) {
-    Set<JobFolder> over;
+  /** Sweeps a job that is known to be over, unless a step of it runs after all. It never throws. */
+  public Sweep.Job clear(JobFolder job, boolean dryRun) {
     try {
-      over = jobs.isEmpty() ? Set.of() : Set.copyOf(controller.over(jobs));
-    } catch (IOException e) {
-      Optional<String> doubt = Optional.of(String.valueOf(e.getMessage()));
-      return jobs.stream().map(job -> untouched(job, Verdict.IN_DOUBT, doubt)).toList();
-    }
-    return jobs.stream()
-        .map(
-            job ->
-                over.contains(job)
-                    ? clear(job, dryRun)
-                    : untouched(job, Verdict.SPARED, Optional.empty()))
-        .toList();
-  }
-
-  /** Sweeps a job that is known to be over, unless a step of it runs after all. */
-  public Outcome clear(JobFolder job, boolean dryRun) {
-    try {
-      Outcome outcome = clearRun(job, dryRun);
-      if (outcome.verdict() == Verdict.SWEPT) {
+      Sweep.Job swept = clearRun(job, dryRun);
+      if (swept.verdict() == Sweep.Result.SWEPT) {
         job.removeShimFiles();
         SharedLimits.liftIfIdle(machine);
       }
-      return outcome;
-    } catch (KernelException e) {
-      return untouched(job, Verdict.STUCK, Optional.of(String.valueOf(e.getMessage())));
+      return swept;
+    } catch (RuntimeException e) {
+      return stuck(job, e);
     }
   }
 
-  /** The same, for the earlier run of a job that is starting again under its id. */
-  public Outcome clearRun(JobFolder job, boolean dryRun) {
+  /** Clears the earlier run of a job that is starting again under its id. */
+  Sweep.Job clearRun(JobFolder job, boolean dryRun) {
     try (Locks.Held held = machine.store().locks().job(job.id())) {
       if (job.isLive(machine.proc())) {
-        return untouched(job, Verdict.SPARED, Optional.empty());
+        return Sweep.Job.untouched(job, Sweep.Result.SPARED, null);
       }
       List<StepState> steps = job.steps();
       Set<Path> tracked = new TreeSet<>();
@@ -133,12 +175,27 @@ public record Sweeper(Machine machine, RuleSet rules) {
       for (Path cgroup : tracked) {
         processes.addAll(machine.cgroups().processes(cgroup));
       }
-      Verdict verdict =
-          dryRun ? Verdict.WOULD_SWEEP : remove(tracked, ownJobs) ? Verdict.SWEPT : Verdict.STUCK;
-      if (verdict == Verdict.SWEPT) {
+      Sweep.Result result = Sweep.Result.WOULD_SWEEP;
+      if (!dryRun) {
+        Instant deadline = Instant.now().plus(DEADLINE);
+        boolean ended = end(tracked, deadline);
+        if (ended && !steps.isEmpty()) {
+          StepTeardown.noteSharedMemory(machine, steps.get(0), Optional.empty());
+          markForRemoval(job);
+        }
+        boolean removed = remove(ownJobs, deadline);
+        result = ended && removed ? Sweep.Result.SWEPT : Sweep.Result.STUCK;
+      }
+      if (result == Sweep.Result.SWEPT) {
         job.remove();
       }
-      return new Outcome(job.node(), job.id(), verdict, processes, ownJobs, Optional.empty());
+      return new Sweep.Job(
+          job.node(),
+          job.id(),
+          result,
+          processes,
+          ownJobs.stream().map(Path::toString).toList(),
+          null);
     }
   }
 
@@ -175,12 +232,16 @@ public record Sweeper(Machine machine, RuleSet rules) {
     }
   }
 
-  private boolean remove(Set<Path> tracked, Set<Path> ownJobs) {
-    Instant deadline = Instant.now().plus(DEADLINE);
+  private boolean end(Set<Path> tracked, Instant deadline) {
     boolean gone = true;
     for (Path cgroup : tracked) {
       gone &= machine.tracker().end(cgroup, Duration.between(Instant.now(), deadline));
     }
+    return gone;
+  }
+
+  private boolean remove(Set<Path> ownJobs, Instant deadline) {
+    boolean gone = true;
     for (Path job : ownJobs) {
       for (Path step : machine.cgroups().children(job)) {
         gone &=
@@ -194,7 +255,8 @@ public record Sweeper(Machine machine, RuleSet rules) {
     return gone;
   }
 
-  private static Outcome untouched(JobFolder job, Verdict verdict, Optional<String> reason) {
-    return new Outcome(job.node(), job.id(), verdict, Set.of(), Set.of(), reason);
+  private static Sweep.Job stuck(JobFolder job, RuntimeException e) {
+    return Sweep.Job.untouched(
+        job, Sweep.Result.STUCK, e instanceof KernelException ? e.getMessage() : e.toString());
   }
 }

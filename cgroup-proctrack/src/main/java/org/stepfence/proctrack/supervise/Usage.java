@@ -126,7 +126,8 @@ final class Usage {
         kills,
         kills > 0 || (wholeJob && step.job().has(JobFolder.Mark.HAD_KILL)),
         timeline.secondsPerBar(),
-        timeline.bars());
+        timeline.bars(),
+        null);
   }
 
   // v1 counts CPU time only in a hierarchy whose use would change how tasks are scheduled. There it

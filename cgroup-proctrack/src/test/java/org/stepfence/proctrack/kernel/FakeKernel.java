@@ -250,6 +250,9 @@ public final class FakeKernel implements Kernel {
 
   @Override
   public synchronized List<Path> children(Path dir) {
+    if (dir.equals(Path.of("/proc"))) {
+      return alive.stream().map(pid -> dir.resolve(pid.toString())).toList();
+    }
     return cgroups.keySet().stream().filter(path -> dir.equals(path.getParent())).toList();
   }
 

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -58,5 +59,18 @@ class SqueueTest {
   void aCommandThatHangsIsDoubt() {
     assertThatThrownBy(() -> Squeue.ask(Duration.ofMillis(50), List.of("sleep", "600")))
         .isInstanceOf(IOException.class);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "7 RUNNING node[2-4], true",
+    "7 COMPLETED node1;8 COMPLETING node1, true",
+    "7 CONFIGURING node2, true",
+    "7 COMPLETED node1;8 PENDING;9 RUNNING node3, false"
+  })
+  void aUserHasAJobHereIfAnyThatIsNotOverHasOneOfTheMachinesNodes(String output, boolean here)
+      throws IOException {
+    assertThat(Squeue.anyIsOn(Set.of("node1", "node2"), List.of(output.split(";", -1))))
+        .isEqualTo(here);
   }
 }

@@ -15,6 +15,8 @@ import org.stepfence.bridge.loading.SitePlugin;
 import org.stepfence.cli.slurm.NodeRules;
 import org.stepfence.cli.slurm.SiteConfig;
 import org.stepfence.cli.slurm.SlurmFiles;
+import org.stepfence.cli.status.StatusText;
+import org.stepfence.cli.status.Survey;
 import org.stepfence.cli.system.Surroundings;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.config.RuleSet;
@@ -56,6 +58,13 @@ public final class Checker {
         ServiceCheck.probe(here.installation().state(), here.uid(), slurm.entry());
     findings.add(service.finding());
     findings.addAll(StateCheck.of(here.machine(), here.installation().state(), here.uid()));
+    if (here.uid() == 0) {
+      for (String held : StatusText.leftovers(new Survey(here.machine(), here.accounts()).take())) {
+        findings.add(
+            Finding.Topic.LEFTOVERS.warning(
+                held + "; delete it (see /dev/shm and 'ipcs -m'), or set Leftovers=remove"));
+      }
+    }
     if (slurm.paths().conf().isEmpty() || config.rules().isEmpty()) {
       findings.add(TREE.skipped("the cgroup checks need slurm.conf and a config without errors"));
       return Checkup.of(findings);

@@ -24,6 +24,7 @@ public record Finding(Topic check, Severity severity, String message) {
     CDS,
     SERVICE,
     STATE,
+    LEFTOVERS,
     CGROUPS,
     TREE,
     SWAP,

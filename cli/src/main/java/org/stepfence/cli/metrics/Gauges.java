@@ -46,15 +46,17 @@ final class Gauges {
     Level jobs = Level.of("job", "a job on a node");
     Family running = gauge("running_steps", "Fenced steps whose slurmstepd runs.");
     Family orphaned = gauge("orphaned_steps", "Fenced steps whose slurmstepd is gone.");
+    Family leftOnNode =
+        gauge("node_leftover_bytes", "Shared memory that ended jobs still hold on a node.");
+    Family leftByUser =
+        gauge(
+            "user_leftover_bytes", "Shared memory that a user's ended jobs still hold on a node.");
     for (Status.Node node : status.nodes()) {
       Map<String, String> ofNode = Map.of("node", node.name());
       List<Status.Step> steps = new ArrayList<>();
       nodes.add(ofNode, node.fence());
       for (Status.User user : node.users()) {
-        String uid = Long.toString(user.uid());
-        Map<String, String> labels = new TreeMap<>(ofNode);
-        labels.put("uid", uid);
-        labels.put("user", Objects.requireNonNullElse(user.name(), uid));
+        Map<String, String> labels = labels(node, user.uid(), user.name());
         users.add(labels, user.fence());
         for (Status.Job job : user.jobs()) {
           labels.put("job_id", Long.toString(job.id())); // Prometheus itself uses "job".
@@ -62,6 +64,9 @@ final class Gauges {
           steps.addAll(job.steps());
         }
       }
+      leftOnNode.add(ofNode, node.leftovers().stream().mapToLong(Status.Leftover::bytes).sum());
+      node.leftovers()
+          .forEach(left -> leftByUser.add(labels(node, left.uid(), left.name()), left.bytes()));
       running.add(ofNode, steps.stream().filter(step -> !step.orphaned()).count());
       orphaned.add(ofNode, steps.stream().filter(Status.Step::orphaned).count());
     }
@@ -71,7 +76,14 @@ final class Gauges {
                     level ->
                         Stream.of(
                             level.limit(), level.used(), level.unreclaimable(), level.processes())),
-            Stream.of(running, orphaned))
+            Stream.of(running, orphaned, leftOnNode, leftByUser))
         .toList();
+  }
+
+  private static Map<String, String> labels(Status.Node node, long uid, @Nullable String user) {
+    String number = Long.toString(uid);
+    return new TreeMap<>(
+        Map.of(
+            "node", node.name(), "uid", number, "user", Objects.requireNonNullElse(user, number)));
   }
 }

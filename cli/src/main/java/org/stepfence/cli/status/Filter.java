@@ -13,7 +13,10 @@ public record Filter(Set<Long> uids, Set<Long> jobs) {
     }
     return new Status(
         status.time(),
-        status.nodes().stream().map(this::apply).filter(node -> !node.users().isEmpty()).toList());
+        status.nodes().stream()
+            .map(this::apply)
+            .filter(node -> !node.users().isEmpty() || !node.leftovers().isEmpty())
+            .toList());
   }
 
   private Status.Node apply(Status.Node node) {
@@ -24,6 +27,9 @@ public record Filter(Set<Long> uids, Set<Long> jobs) {
             .filter(user -> uids.isEmpty() || uids.contains(user.uid()))
             .map(this::apply)
             .filter(user -> !user.jobs().isEmpty())
+            .toList(),
+        node.leftovers().stream()
+            .filter(left -> jobs.isEmpty() && uids.contains(left.uid()))
             .toList());
   }
 

@@ -29,7 +29,15 @@ public record Status(String time, List<Node> nodes) {
   }
 
   /** A node. Like a user and a job, it has no fence while no step is fenced in it. */
-  public record Node(String name, @Nullable Fence fence, List<User> users) {}
+  public record Node(
+      String name, @Nullable Fence fence, List<User> users, List<Leftover> leftovers) {}
+
+  /**
+   * The shared memory that one user's ended jobs still hold.
+   *
+   * @param lastJob the latest of those that left any
+   */
+  public record Leftover(long uid, @Nullable String name, long bytes, long lastJob) {}
 
   public record User(long uid, @Nullable String name, @Nullable Fence fence, List<Job> jobs) {}
 

@@ -1,5 +1,6 @@
 package org.stepfence.cli.status;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -18,6 +19,30 @@ public final class StatusText {
   private StatusText() {}
 
   public static List<String> lines(Status status) {
+    List<String> lines = new ArrayList<>(jobs(status));
+    lines.addAll(leftovers(status));
+    return lines;
+  }
+
+  /** A sentence for each user whose ended jobs hold shared memory. */
+  public static List<String> leftovers(Status status) {
+    List<String> lines = new ArrayList<>();
+    for (Status.Node node : status.nodes()) {
+      for (Status.Leftover left : node.leftovers()) {
+        lines.add(
+            node.name()
+                + ": ended jobs of "
+                + Words.user(left.name(), left.uid())
+                + " still hold "
+                + new Size(left.bytes())
+                + " of shared memory, last left by job "
+                + left.lastJob());
+      }
+    }
+    return lines;
+  }
+
+  private static List<String> jobs(Status status) {
     List<Status.Node> busy =
         status.nodes().stream().filter(node -> !node.users().isEmpty()).toList();
     if (busy.isEmpty()) {

@@ -17,6 +17,7 @@ import org.stepfence.cli.system.Accounts;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.leftovers.Leftovers;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.state.Branch;
 import org.stepfence.proctrack.state.JobFolder;
@@ -28,15 +29,17 @@ public record Survey(Machine machine, Accounts accounts) {
   private record Saved(long id, long uid, boolean enforced, List<StepState> steps) {}
 
   public Status take() {
+    List<Leftovers.Held> held = machine.leftovers().held();
     return new Status(
-        seconds(Instant.now()), machine.store().nodes().stream().map(this::node).toList());
+        seconds(Instant.now()),
+        machine.store().nodes().stream().map(name -> node(name, held)).toList());
   }
 
   private static String seconds(Instant time) {
     return Instant.ofEpochSecond(time.getEpochSecond()).toString();
   }
 
-  private Status.Node node(String name) {
+  private Status.Node node(String name, List<Leftovers.Held> held) {
     Map<Long, List<Saved>> byUser =
         machine.store().jobs(name).stream()
             .flatMap(folder -> saved(folder).stream())
@@ -51,7 +54,16 @@ public record Survey(Machine machine, Accounts accounts) {
                 step ->
                     fence(step.layout().memory().root(), step.layout().cpuset().root(), processes))
             .orElse(null),
-        users);
+        users,
+        held.stream().filter(left -> left.node().equals(name)).map(this::leftover).toList());
+  }
+
+  private Status.Leftover leftover(Leftovers.Held held) {
+    return new Status.Leftover(
+        held.uid(),
+        accounts.userName(held.uid()).orElse(null),
+        held.size().bytes(),
+        held.lastJob());
   }
 
   private Optional<Saved> saved(JobFolder folder) {

@@ -38,7 +38,7 @@ public final class RealSurroundings implements Surroundings {
 
   @Override
   public Sweeper.SlurmController controller() {
-    return Squeue::over;
+    return new Squeue();
   }
 
   @Override

@@ -1,0 +1,94 @@
+package org.stepfence.proctrack.leftovers;
+
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.stepfence.proctrack.kernel.Kernel;
+
+/** What each user owns in tmpfs files and SysV segments. It only looks. */
+final class Inventory {
+  /** Each level of a walk holds a descriptor. */
+  static final int DEEPEST = 128;
+
+  /** Stands for any amount, once there was too much to count. */
+  static final long UNKNOWN = Long.MAX_VALUE;
+
+  private final Instant since;
+  private final Map<Long, Long> owned = new HashMap<>();
+  private final Map<Long, Long> recent = new HashMap<>();
+  private final Set<List<Long>> seen = new HashSet<>();
+  private final Set<Long> tooDeep = new HashSet<>();
+  private long filesToGo;
+
+  Inventory(Kernel kernel, Path devShm, Instant since, long mostFiles) {
+    this.since = since;
+    this.filesToGo = mostFiles;
+    for (Segment segment : Segment.all(kernel)) {
+      add(segment.creator(), segment.bytes(), segment.used() >= since.getEpochSecond());
+    }
+    walk(OpenFolder.open(devShm), 0);
+    tmpfsMounts(kernel).forEach(mount -> walk(OpenFolder.open(mount), 0));
+  }
+
+  long owned(long uid) {
+    return isCounted(uid) ? owned.getOrDefault(uid, 0L) : UNKNOWN;
+  }
+
+  /** The part that has changed since the given time. */
+  long recent(long uid) {
+    return isCounted(uid) ? recent.getOrDefault(uid, 0L) : UNKNOWN;
+  }
+
+  private boolean isCounted(long uid) {
+    return filesToGo >= 0 && !tooDeep.contains(uid);
+  }
+
+  private static List<Path> tmpfsMounts(Kernel kernel) {
+    return kernel
+        .read(Path.of("/proc/self/mountinfo"))
+        .orElse("")
+        .lines()
+        .filter(line -> line.contains(" - tmpfs "))
+        .map(line -> line.split(" ", -1))
+        .filter(fields -> fields[3].equals("/") && fields[5].startsWith("rw"))
+        .map(fields -> Path.of(fields[4].replace("\\040", " ")))
+        .toList();
+  }
+
+  private void walk(Optional<OpenFolder> opened, int depth) {
+    if (opened.isEmpty()) {
+      return;
+    }
+    try (OpenFolder folder = opened.get()) {
+      if (depth == 0 && !isNew(folder.inode)) {
+        return;
+      }
+      for (OpenFolder.Child child; (child = folder.next()) != null && --filesToGo >= 0; ) {
+        OpenFolder.Inode inode = child.inode;
+        if (!inode.isFolder()) {
+          if (inode.links() == 1 || isNew(inode)) {
+            add(inode.uid(), inode.bytes(), !inode.changed().isBefore(since));
+          }
+        } else if (depth < DEEPEST) {
+          walk(child.open(), depth + 1);
+        } else {
+          tooDeep.add(inode.uid());
+        }
+      }
+    }
+  }
+
+  private boolean isNew(OpenFolder.Inode inode) {
+    return seen.add(List.of(inode.device(), inode.number()));
+  }
+
+  private void add(long uid, long bytes, boolean isRecent) {
+    owned.merge(uid, bytes, Long::sum);
+    recent.merge(uid, isRecent ? bytes : 0, Long::sum);
+  }
+}
