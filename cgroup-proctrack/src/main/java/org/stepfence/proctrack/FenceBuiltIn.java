@@ -1,6 +1,7 @@
 package org.stepfence.proctrack;
 
 import java.nio.file.Path;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -11,7 +12,7 @@ import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.step.Machine;
 import org.stepfence.proctrack.step.SweepTimer;
 import org.stepfence.proctrack.step.Sweeper;
-import org.stepfence.proctrack.supervise.Watcher;
+import org.stepfence.proctrack.supervise.Supervisor;
 import org.stepfence.spi.BuiltIn;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
@@ -19,7 +20,7 @@ import org.stepfence.spi.ConfigLine;
 /** What the built-in plugin keeps for as long as its JVM lives. */
 public final class FenceBuiltIn implements BuiltIn {
   private final Machine machine;
-  private final Watcher watcher;
+  private final Supervisor supervisor;
   private final ForwardSockets sockets = new ForwardSockets();
   private final SweepTimer sweeps = new SweepTimer();
   private volatile @Nullable RuleSet latestRules;
@@ -28,35 +29,40 @@ public final class FenceBuiltIn implements BuiltIn {
     this(Machine.real());
   }
 
-  FenceBuiltIn(Machine machine) {
-    this(machine, new Watcher(machine));
+  private FenceBuiltIn(Machine machine) {
+    this(machine, Supervisor.onThreads(machine));
   }
 
-  private FenceBuiltIn(Machine machine, Watcher watcher) {
+  FenceBuiltIn(Machine machine, Supervisor supervisor) {
     this.machine = machine;
-    this.watcher = watcher;
+    this.supervisor = supervisor;
   }
 
   /** One whose steps start no thread, and touch only this kernel and this folder. */
   public static FenceBuiltIn withoutThreads(Kernel kernel, Path folder) {
     Machine machine = new Machine(kernel, folder, folder.resolve("records"));
-    return new FenceBuiltIn(machine, Watcher.withoutThreads(machine));
+    return new FenceBuiltIn(machine, Supervisor.byHand(machine, InstantSource.system()));
   }
 
   @Override
   public Configured configure(List<ConfigLine> lines) throws ConfigException {
     RuleSet rules = RuleSet.parse(lines);
     latestRules = rules;
-    return host -> new FencePlugin(machine, watcher, sockets, sweeps, rules, host);
+    return host -> new FencePlugin(machine, supervisor, sockets, sweeps, rules, host);
   }
 
   @Override
   public void serve() {
-    watcher.holdQuotas();
+    supervisor.holdSharedLimits();
     Daemons.start(
         "stepfence-sweep",
         () ->
             sweeps.serve(
                 () -> Optional.ofNullable(latestRules).map(rules -> new Sweeper(machine, rules))));
+  }
+
+  @Override
+  public boolean isResponsive() {
+    return supervisor.isResponsive();
   }
 }

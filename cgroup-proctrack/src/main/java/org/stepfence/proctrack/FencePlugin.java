@@ -31,9 +31,8 @@ import org.stepfence.proctrack.step.StepTeardown;
 import org.stepfence.proctrack.step.SweepTimer;
 import org.stepfence.proctrack.step.Sweeper;
 import org.stepfence.proctrack.step.WatchOnlyClaim;
-import org.stepfence.proctrack.supervise.Audience;
-import org.stepfence.proctrack.supervise.StepWatch;
-import org.stepfence.proctrack.supervise.Watcher;
+import org.stepfence.proctrack.supervise.SupervisedStep;
+import org.stepfence.proctrack.supervise.Supervisor;
 import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.StepHost;
 
@@ -73,7 +72,7 @@ public final class FencePlugin implements BuiltInPlugin {
   }
 
   private final Machine machine;
-  private final Watcher watcher;
+  private final Supervisor supervisor;
   private final ForwardSockets sockets;
   private final SweepTimer sweeps;
   private final RuleSet rules;
@@ -83,12 +82,12 @@ public final class FencePlugin implements BuiltInPlugin {
   private @Nullable JobRelay relay;
   private @Nullable WatchOnlyClaim claim;
   private volatile @Nullable StepTeardown teardown;
-  private @Nullable StepWatch watch;
+  private @Nullable SupervisedStep watch;
   private @Nullable StepRecord record;
 
   FencePlugin(
       Machine machine,
-      Watcher watcher,
+      Supervisor supervisor,
       ForwardSockets sockets,
       SweepTimer sweeps,
       RuleSet rules,
@@ -96,7 +95,7 @@ public final class FencePlugin implements BuiltInPlugin {
     this.sockets = sockets;
     this.sweeps = sweeps;
     this.machine = machine;
-    this.watcher = watcher;
+    this.supervisor = supervisor;
     this.rules = rules;
     this.host = host;
   }
@@ -135,7 +134,7 @@ public final class FencePlugin implements BuiltInPlugin {
     relay.listen(sockets);
     if (launch.fenced().isPresent()) {
       host.publish(launch.fenced().get());
-      watch = watcher.watch(launch.fenced().get(), new Audience(hook.running(), host, relay));
+      watch = supervisor.add(launch.fenced().get(), host, hook.running(), relay);
     } else if (launch.restsOnClaim()) {
       claim = new WatchOnlyClaim(rules, hook, host);
       claim.startChecking();
@@ -186,10 +185,14 @@ public final class FencePlugin implements BuiltInPlugin {
   }
 
   private void finishWatch() {
-    StepWatch watching = watch;
+    SupervisedStep watching = watch;
     watch = null;
     if (watching != null) {
-      record = watcher.finish(watching);
+      try {
+        record = watching.finish();
+      } finally {
+        supervisor.remove(watching);
+      }
     }
   }
 
@@ -278,7 +281,7 @@ public final class FencePlugin implements BuiltInPlugin {
   @Override
   public void abandoned() {
     if (watch != null) {
-      watcher.drop(watch);
+      supervisor.remove(watch);
     }
     if (relay != null) {
       relay.abandon();

@@ -16,7 +16,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.kernel.Kernel;
-import org.stepfence.proctrack.kernel.Poll;
 import org.stepfence.proctrack.step.Sweep;
 import org.stepfence.proctrack.step.Sweeper;
 
@@ -128,8 +127,8 @@ class CleanUpTest {
     FakeStep step = node.step(1, 100, 0, 100).start();
     node.machine.tracker().freeze(node.kernel.cgroupOf(step.pid(0), "freezer").getParent());
     node.kernel.signal(() -> Set.of(step.pid(0)), Kernel.SIGKILL);
-    assertThat(Poll.until(Duration.ofSeconds(20), () -> !node.kernel.isAlive(step.pid(0))))
-        .isTrue();
+    node.pass(Duration.ofSeconds(1));
+    assertThat(node.kernel.isAlive(step.pid(0))).isFalse();
   }
 
   @Test

@@ -1,9 +1,14 @@
 package org.stepfence.proctrack;
 
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.stepfence.api.Size;
@@ -14,6 +19,7 @@ import org.stepfence.proctrack.leftovers.SharedMemory;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.step.Machine;
 import org.stepfence.proctrack.step.Sweeper;
+import org.stepfence.proctrack.supervise.Supervisor;
 import org.stepfence.spi.BuiltIn;
 import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.ConfigException;
@@ -23,10 +29,16 @@ import org.stepfence.spi.StepHost;
 final class FakeNode {
   static final long MIB = 1 << 20;
 
+  private record Held(Path cgroup, long programMib, long sharedMib) {}
+
   final FakeKernel kernel;
   final Machine machine;
   final Path folder;
   final List<Integer> removedSegments = new ArrayList<>();
+  private final List<Supervisor> jvms = new ArrayList<>();
+  private final Map<Long, Held> held = new HashMap<>();
+  private Instant now = Instant.parse("2026-01-01T00:00:00Z");
+  Supervisor supervisor;
   FenceBuiltIn builtIn;
   String config = "";
 
@@ -47,7 +59,84 @@ final class FakeNode {
             folder.resolve("run"),
             folder.resolve("log/records.jsonl"),
             new SharedMemory(folder.resolve("shm"), removedSegments::add));
-    this.builtIn = new FenceBuiltIn(machine);
+
+    startAnotherJvm();
+  }
+
+  /** Steps that start or resume from now on are the new JVM's. */
+  Supervisor startAnotherJvm() {
+    return host(Supervisor.byHand(machine, () -> now));
+  }
+
+  /** Close it at the test's end. */
+  Supervisor startJvmOnThreads() {
+    return host(Supervisor.onThreads(machine));
+  }
+
+  private Supervisor host(Supervisor next) {
+    supervisor = next;
+    builtIn = new FenceBuiltIn(machine, next);
+    jvms.add(next);
+    return next;
+  }
+
+  void endJvms() {
+    jvms.clear();
+  }
+
+  /** Lets this much time pass for every JVM's supervisor, and none for the test. */
+  void pass(Duration time) {
+    Instant end = now.plus(time);
+    while (true) {
+      Duration pause = Duration.between(now, end);
+      for (Supervisor jvm : jvms) {
+        pause = Collections.min(List.of(pause, jvm.pass(Duration.ZERO)));
+        if (held.keySet().stream()
+            .anyMatch(pid -> !kernel.isAlive(pid) && held.get(pid).programMib() > 0)) {
+          recount();
+        }
+      }
+      if (!now.isBefore(end)) {
+        return;
+      }
+      now = now.plus(pause);
+    }
+  }
+
+  /** Makes a process hold memory, in all cgroups above it. Its shared memory outlives it. */
+  void hold(long pid, long programMib, long sharedMib) {
+    if (kernel.isAlive(pid)) {
+      held.put(pid, new Held(kernel.cgroupOf(pid, "memory"), programMib, sharedMib));
+      kernel.setResident(pid, programMib);
+      recount();
+    }
+  }
+
+  private void recount() {
+    held.replaceAll(
+        (pid, was) -> kernel.isAlive(pid) ? was : new Held(was.cgroup(), 0, was.sharedMib()));
+    Map<Path, long[]> sums = new HashMap<>();
+    for (Held one : held.values()) {
+      for (Path cgroup = one.cgroup();
+          !cgroup.equals(FakeKernel.MOUNT);
+          cgroup = cgroup.getParent()) {
+        long[] sum = sums.computeIfAbsent(cgroup, key -> new long[2]);
+        sum[0] += one.programMib();
+        sum[1] += one.sharedMib();
+      }
+    }
+    sums.forEach(
+        (cgroup, sum) -> {
+          use(cgroup, sum[0], sum[1], 0);
+          if (machine
+              .cgroups()
+              .memory()
+              .high(cgroup)
+              .filter(high -> high.mebibytes() < sum[0] + sum[1])
+              .isPresent()) {
+            increment(cgroup.resolve("memory.events.local"), "high");
+          }
+        });
   }
 
   BuiltInPlugin newPlugin(StepHost host) {
@@ -87,7 +176,7 @@ final class FakeNode {
   void use(Path cgroup, long programMib, long sharedMib, long cacheMib) {
     String format =
         kernel.isV2()
-            ? "anon %d\nfile %d\nshmem %d"
+            ? "anon %d\nfile %d\nshmem %d\ninactive_file " + cacheMib * MIB
             : "total_rss %d\ntotal_cache %d\ntotal_shmem %d";
     kernel.put(
         cgroup.resolve("memory.stat"),

@@ -76,6 +76,7 @@ final class FakeStep implements StepHost, RunningStep {
   Optional<Size> minTaskMemory = Optional.empty();
   Optional<OomPolicy> onOom = Optional.empty();
   Optional<Boolean> report = Optional.empty();
+  volatile Runnable afterTelling = () -> {};
   long stepd;
   Fence fence;
   BuiltInPlugin plugin;
@@ -290,6 +291,7 @@ final class FakeStep implements StepHost, RunningStep {
   @Override
   public void tell(String message) {
     told.add(message);
+    afterTelling.run();
   }
 
   @Override

@@ -22,7 +22,6 @@ import org.stepfence.api.StepId;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.proctrack.kernel.FakeKernel;
-import org.stepfence.proctrack.kernel.Poll;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.report.KillRecord;
 import org.stepfence.spi.KillNotice;
@@ -165,11 +164,7 @@ class KillsTest {
                   })
               .start();
       node.oomKill(node.kernel.fork(step.pid(1)), step.fence.stepCgroup(), true);
-      assertThat(
-              Poll.until(
-                  Duration.ofSeconds(20),
-                  () -> node.machine.store().counters().containsKey("kills.step")))
-          .isTrue();
+      node.pass(Duration.ofSeconds(1));
       assertThat(
               List.of(
                   node.kernel.isAlive(step.pid(1)),
@@ -231,36 +226,24 @@ class KillsTest {
     FakeNode node = way.node(folder, "");
     FakeStep step = node.step(1, 400, 0, 200).start();
     node.oomKill(node.kernel.fork(step.pid(0)), step.fence.stepCgroup(), true);
-    assertThat(Poll.until(Duration.ofSeconds(20), () -> !step.told.isEmpty())).isTrue();
+    node.pass(Duration.ofSeconds(1));
     step.plugin.abandoned();
     node.oomKill(node.kernel.fork(step.pid(1)), step.fence.stepCgroup(), true);
-    node.builtIn = new FenceBuiltIn(node.machine);
+    node.startAnotherJvm();
     step.resume();
     step.end();
     assertThat(step.told).hasSize(2).last().asString().contains("of rank 1");
   }
 
-  @Test
-  void inSlurmsV2TreeTheServiceEndsTheLargestProcessOfTheNewestJobOverQuota() {
-    FakeNode node = Ways.SLURM_V2.node(folder, "UserMemoryQuota=300");
-    node.builtIn.serve();
-    FakeStep older = node.step(1, 400, 0, 400).start();
-    FakeStep others = node.step(2, 400, 0, 400).with(it -> it.uid = 1501).start();
-    FakeStep newer = node.step(3, 400, 0, 400).start();
-    List.of(older, others, newer).forEach(step -> step.told.clear());
-    synchronized (node.kernel) {
-      node.kernel.put(Path.of("/proc/" + newer.pid(1) + "/status"), "VmRSS:\t90000 kB");
-      node.use(others.fence.jobCgroup(), 290, 0, 0);
-      node.use(older.fence.jobCgroup(), 250, 0, 40);
-      node.use(newer.fence.jobCgroup(), 90, 0, 0);
-    }
-    assertThat(Poll.until(Duration.ofSeconds(20), () -> !newer.told.isEmpty())).isTrue();
-    node.use(newer.fence.jobCgroup(), 0, 0, 0);
-    assertThat(newer.told.get(0))
-        .contains("process " + newer.pid(1), "the user's quota of 300 MiB", "340 MiB");
-    assertThat(List.of(older.pid(0), older.pid(1), others.pid(0), others.pid(1)))
-        .allMatch(node.kernel::isAlive);
-    assertThat(older.logged).anyMatch(line -> line.contains("only the cap per job holds"));
+  @ParameterizedTest
+  @EnumSource
+  void theKernelsNotificationIsAnsweredWithoutWaitingForTheClock(Ways way) {
+    FakeNode node = way.node(folder, "");
+    FakeStep step = node.step(1, 400, 0, 200).start();
+    node.pass(Duration.ofMillis(500));
+    node.oomKill(step.pid(0), step.fence.stepCgroup(), true);
+    node.pass(Duration.ZERO);
+    assertThat(step.told).singleElement().asString().contains("was killed");
   }
 
   @ParameterizedTest
@@ -271,7 +254,7 @@ class KillsTest {
     FakeStep hogging = node.step(2, 400, 0, 200).start();
     node.use(reading.fence.stepCgroup(), 20, 0, 180);
     node.use(hogging.fence.stepCgroup(), 100, 70, 0);
-    assertThat(Poll.until(Duration.ofSeconds(20), () -> !hogging.told.isEmpty())).isTrue();
+    node.pass(Duration.ofMinutes(1));
     assertThat(hogging.told)
         .singleElement()
         .asString()

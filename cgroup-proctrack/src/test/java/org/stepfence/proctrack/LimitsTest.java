@@ -122,8 +122,8 @@ class LimitsTest {
     assertThat(node.limit(user.getParent())).contains(900L);
     node.config = "UserMemoryQuota=700";
     node.step(2, 100, 0, 100).start();
-    assertThat(node.limit(user.getParent())).isEmpty();
     node.step(1, 100, 1, 100).start();
+    assertThat(node.limit(user.getParent())).isEmpty();
     assertThat(node.limit(user)).contains(700L);
   }
 

@@ -36,6 +36,7 @@ class WholeJobTest {
 
   private static void kill(FakeStep step) {
     step.node.oomKill(step.node.kernel.fork(step.pid(0)), step.fence.stepCgroup(), true);
+    step.node.pass(Duration.ofMillis(300));
   }
 
   private static FakeStep batch(FakeNode node) {

@@ -31,6 +31,7 @@ class ReportCommandTest {
         null,
         null,
         Map.of(),
+        null,
         "process");
   }
 

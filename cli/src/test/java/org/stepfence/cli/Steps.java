@@ -83,7 +83,7 @@ final class Steps {
     machine.store().job(node, job).save(state);
     Fencer fencer = new Fencer(machine.cgroups(), layout, plan);
     fencer.createStep();
-    new SharedLimits(machine, layout.memory(), plan).set();
+    new SharedLimits(machine, state, plan).set();
     fencer.fence(tasks);
     return new Started(state, tasks.stream().map(Task::pid).toList());
   }

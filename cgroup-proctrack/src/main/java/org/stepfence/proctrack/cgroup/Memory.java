@@ -1,13 +1,19 @@
 package org.stepfence.proctrack.cgroup;
 
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.kernel.Notifications;
 
 /** The memory controller. A cgroup that is gone reads as empty. */
 public final class Memory {
   private static final String OOM_GROUP = "memory.oom.group";
+
+  private static final long LARGEST_PAGE = 64 * 1024;
 
   private final Kernel kernel;
   private final boolean v2;
@@ -35,6 +41,16 @@ public final class Memory {
   /** The use above which the kernel slows a cgroup down. Only v2 has one. */
   public Optional<Size> high(Path cgroup) {
     return size(cgroup.resolve("memory.high"));
+  }
+
+  /** Sets or lifts it. Below the present use, the write returns once the kernel has reclaimed. */
+  public void setHigh(Path cgroup, Optional<Size> high) {
+    Optional<Size> pages = high.map(size -> new Size(size.bytes() / LARGEST_PAGE * LARGEST_PAGE));
+    if (!high(cgroup).equals(pages)) {
+      kernel.write(
+          cgroup.resolve("memory.high"),
+          pages.map(size -> Long.toString(size.bytes())).orElse("max"));
+    }
   }
 
   /** The swap that a cgroup may use beyond its memory limit. */
@@ -96,6 +112,61 @@ public final class Memory {
 
   public Optional<MemoryUse> use(Path cgroup) {
     return MemoryUse.parse(kernel.read(cgroup.resolve("memory.stat")).orElse(""));
+  }
+
+  /**
+   * The bytes that reclaim cannot free without swap; on v2, with the kernel's own for the cgroup.
+   */
+  public long held(Path cgroup) {
+    if (!v2) {
+      return use(cgroup).orElse(MemoryUse.NONE).unreclaimable().bytes();
+    }
+    // Cache that comes or goes between the reads must not pass for memory that is held.
+    long before = current(cgroup).orElse(Size.ZERO).bytes();
+    String stat = kernel.read(cgroup.resolve("memory.stat")).orElse("");
+    long held = Math.min(before, current(cgroup).orElse(Size.ZERO).bytes());
+    for (String reclaimable : List.of("active_file", "inactive_file", "slab_reclaimable")) {
+      held -= Kernel.field(stat, reclaimable).orElse(0);
+    }
+    return Math.max(0, held);
+  }
+
+  /** How many more bytes of a cgroup its own limit lets the kernel move to swap. */
+  public long swappable(Path cgroup) {
+    if (!v2 && kernel.read(cgroup.resolve("memory.swappiness")).equals(Optional.of("0"))) {
+      return 0;
+    }
+    long held = use(cgroup).orElse(MemoryUse.NONE).unreclaimable().bytes();
+    long swapped =
+        v2
+            ? size(cgroup.resolve("memory.swap.current")).orElse(Size.ZERO).bytes()
+            : kernel.field(cgroup.resolve("memory.stat"), "total_swap").orElse(0);
+    return Math.max(
+        0, Math.min(held, swapLimit(cgroup).map(Size::bytes).orElse(Size.LARGEST) - swapped));
+  }
+
+  /** The cgroups in which a step's kills are counted. On v2 its own count includes its tasks'. */
+  public List<Path> leaves(Path step) {
+    List<Path> leaves = new ArrayList<>(kernel.children(step));
+    Collections.sort(leaves);
+    if (!v2 || leaves.isEmpty()) {
+      leaves.add(step);
+    }
+    return leaves;
+  }
+
+  /** v1 notifies before a kill that may be another step's, and v2 also when it reclaims. */
+  public Notifications.Subscription onKill(
+      Notifications notifications, Path step, Runnable listener) {
+    return v2
+        ? notifications.onChange(step.resolve("memory.events"), listener)
+        : notifications.onOom(leaves(step), listener);
+  }
+
+  /** On v2: the cgroup has reached its own {@code memory.high}, or its limit. */
+  public Notifications.Subscription onHigh(
+      Notifications notifications, Path cgroup, Runnable listener) {
+    return notifications.onChange(cgroup.resolve("memory.events.local"), listener);
   }
 
   /** Processes killed for memory: on v1 in this cgroup alone, on v2 below it too. */

@@ -46,6 +46,9 @@ public interface Kernel {
   /** Hands over each record of {@code /dev/kmsg} since the last call, as {@code prefix;text}. */
   void drainLog(Consumer<String> records);
 
+  /** A new set of subscriptions. */
+  Notifications notifications();
+
   /** The number after a key in a file of {@code key number} lines. */
   default OptionalLong field(Path file, String key) {
     return field(read(file).orElse(""), key);

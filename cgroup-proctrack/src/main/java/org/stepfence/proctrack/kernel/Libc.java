@@ -13,7 +13,6 @@ final class Libc {
   static final int EINTR = 4;
   static final int ESRCH = 3;
   static final int EPIPE = 32;
-  static final int ENOSYS = 38;
 
   static {
     // JNA would otherwise run ldconfig, and slurmstepd reaps every child of its own.

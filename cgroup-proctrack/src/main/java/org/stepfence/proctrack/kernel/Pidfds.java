@@ -23,7 +23,7 @@ final class Pidfds {
       try {
         for (long pid : pids.subList(from, Math.min(pids.size(), from + BATCH))) {
           int fd = (int) Libc.syscall(SYS_PIDFD_OPEN, pid, 0, 0, 0);
-          if (fd >= 0 || Libc.errno() == Libc.ENOSYS) {
+          if (fd >= 0 || Libc.errno() != Libc.ESRCH) {
             pinned.put(pid, fd);
           }
         }
@@ -45,7 +45,8 @@ final class Pidfds {
     return signalled;
   }
 
-  // Before Linux 5.3 there is no pidfd, and the second look at the list is all that we have.
+  // There is no pidfd before Linux 5.3, under some seccomp filters, or when descriptors run out.
+  // The second look at the list is then all that we have.
   private static boolean send(long pid, int fd, int signal) {
     long result =
         fd >= 0

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.StringTokenizer;
+import java.util.function.IntPredicate;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.Size;
 
@@ -112,8 +113,34 @@ public record Proc(Kernel kernel) {
     return List.of(kernel.read(file(pid, "cmdline")).orElse("").split("\0", -1));
   }
 
-  public Size residentSize(long pid) {
-    return new Size(1024 * kernel.field(file(pid, "status"), "VmRSS:").orElse(0));
+  /** The program memory and shared memory that a process has in RAM. */
+  public Size unreclaimableSize(long pid) {
+    String status = kernel.read(file(pid, "status")).orElse("");
+    return new Size(
+        1024
+            * (Kernel.field(status, "RssAnon:").orElse(0)
+                + Kernel.field(status, "RssShmem:").orElse(0)));
+  }
+
+  public Size freeSwap() {
+    return new Size(1024 * kernel.field(Path.of("/proc/meminfo"), "SwapFree:").orElse(0));
+  }
+
+  /** Sets a process's {@code oom_score_adj} if its present one matches, and says whether it did. */
+  public boolean replaceOomScore(long pid, IntPredicate present, int score) {
+    Path file = file(pid, "oom_score_adj");
+    try {
+      if (kernel.read(file).map(Integer::valueOf).filter(present::test).isEmpty()) {
+        return false;
+      }
+      kernel.write(file, Integer.toString(score));
+      return true;
+    } catch (KernelException e) {
+      if (isAlive(pid)) {
+        throw e;
+      }
+      return false;
+    }
   }
 
   /** Whether the process has been sent SIGKILL and has not yet acted on it. */

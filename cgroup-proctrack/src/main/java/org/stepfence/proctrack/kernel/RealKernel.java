@@ -109,4 +109,9 @@ final class RealKernel implements Kernel {
     }
     log.drain(records);
   }
+
+  @Override
+  public Notifications notifications() {
+    return new PollNotifications(this);
+  }
 }

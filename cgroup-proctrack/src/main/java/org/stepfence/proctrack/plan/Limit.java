@@ -25,6 +25,16 @@ public record Limit(Size size, LimitKind kind, String origin) {
         : outer;
   }
 
+  /** For state files. */
+  public String encode() {
+    return size.bytes() + " " + kind + " " + origin;
+  }
+
+  public static Limit decode(String text) {
+    String[] parts = text.split(" ", 3);
+    return new Limit(new Size(Long.parseLong(parts[0])), LimitKind.valueOf(parts[1]), parts[2]);
+  }
+
   /** What users call a kind of limit. */
   public static String name(LimitKind kind) {
     return switch (kind) {

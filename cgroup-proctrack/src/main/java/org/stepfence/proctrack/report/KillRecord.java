@@ -16,6 +16,7 @@ import org.stepfence.spi.Text;
  *
  * @param peakBytes the peak under that limit, with cache
  * @param otherStepsBytes for a limit that the job's steps share, what each of the others held
+ * @param sharing for a limit that jobs share, what each held
  * @param ended the {@code --fence-oom} that applied
  */
 public record KillRecord(
@@ -32,6 +33,7 @@ public record KillRecord(
     @Nullable Long peakBytes,
     @Nullable UseRecord use,
     Map<String, Long> otherStepsBytes,
+    @Nullable SharingRecord sharing,
     String ended)
     implements Entry {
 
@@ -52,14 +54,25 @@ public record KillRecord(
       lines.add("  What the memory held is unknown.");
     }
     siblings().ifPresent(line -> lines.add("  " + line));
-    if (use != null && use.sharedBytes() > use.programBytes() / 3 && use.sharedBytes() >= 1 << 20) {
-      lines.add("  Files in /dev/shm or another tmpfs count as memory until they are removed.");
+    if (sharing != null && limit != null) {
+      sharing.lines(limit).forEach(line -> lines.add("  " + line));
     }
-    if (limit != null) {
-      lines.add("  " + limit.advice());
+    if (sharing == null || limit == null || !sharing.blamesLeftovers(limit)) {
+      advice().forEach(line -> lines.add("  " + line));
     }
     if (!ended.equals(OomPolicy.PROCESS.toString())) {
       lines.add("  The whole " + ended + " is ended with it.");
+    }
+    return lines;
+  }
+
+  private List<String> advice() {
+    List<String> lines = new ArrayList<>();
+    if (use != null && use.sharedBytes() > use.programBytes() / 3 && use.sharedBytes() >= 1 << 20) {
+      lines.add("Files in /dev/shm or another tmpfs count as memory until they are removed.");
+    }
+    if (limit != null) {
+      lines.add(limit.advice());
     }
     return lines;
   }

@@ -37,6 +37,11 @@ public record Branch(
         controllers, true, root, Optional.of(Cgroups.parent(job)), job, step, folders);
   }
 
+  /** The cgroup of the user's quota. In Slurm's v2 tree it does not exist, and only names it. */
+  public Path quota(long uid) {
+    return user.isPresent() ? user.get() : root.resolve("uid_" + uid);
+  }
+
   /** In our own tree, where the tasks' epilogs run. It exists only once one has. */
   public Path taskEpilogs() {
     return step.resolve("task_epilog");

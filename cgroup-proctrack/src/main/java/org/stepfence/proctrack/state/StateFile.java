@@ -22,7 +22,7 @@ import org.stepfence.proctrack.kernel.KernelException;
  * The format of all state: a version line, {@code key=value} lines and an end line, replaced in one
  * rename. It is not JSON because a JSON library's start-up shows in an embedded launch.
  */
-final class StateFile {
+public final class StateFile {
   private static final Logger LOG = LoggerFactory.getLogger(StateFile.class);
   private static final String START = "stepfence-state 1\n";
   private static final String END = "end\n";
@@ -55,7 +55,7 @@ final class StateFile {
     return fields;
   }
 
-  static String required(Map<String, String> fields, String key) {
+  public static String required(Map<String, String> fields, String key) {
     String value = fields.get(key);
     if (value == null) {
       throw new IllegalArgumentException("it has no " + key);
@@ -64,7 +64,7 @@ final class StateFile {
   }
 
   /** Empty for a missing file, and with a warning for a damaged one. */
-  static <T> Optional<T> read(Path file, Function<Map<String, String>, T> parser) {
+  public static <T> Optional<T> read(Path file, Function<Map<String, String>, T> parser) {
     try (InputStream in = new FileInputStream(file.toFile())) {
       return Optional.of(parser.apply(decode(new String(in.readAllBytes(), UTF_8))));
     } catch (FileNotFoundException e) {
@@ -75,18 +75,20 @@ final class StateFile {
     }
   }
 
-  /** Only warns on failure: the kernel holds the limits, so a full /run need not fail a job. */
-  static void write(Path file, Map<String, String> fields) {
+  /** Says whether it could. The kernel holds the limits, so a full /run need only warn. */
+  public static boolean write(Path file, Map<String, String> fields) {
     Path next = file.resolveSibling("." + file.getFileName() + ".new");
     try {
       try (FileChannel channel = PrivateFiles.open(next)) {
         PrivateFiles.writeFully(channel.truncate(0), encode(fields));
       }
       Files.move(next, file, StandardCopyOption.ATOMIC_MOVE);
+      return true;
     } catch (IOException e) {
       next.toFile().delete();
       LOG.warn(
           "cannot write {}: {}; limits hold, but make room there", file, KernelException.reason(e));
+      return false;
     }
   }
 }

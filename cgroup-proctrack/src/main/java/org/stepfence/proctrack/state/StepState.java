@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.stepfence.api.LimitKind;
+import org.stepfence.api.Size;
 import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
@@ -18,6 +19,8 @@ import org.stepfence.proctrack.plan.Plan;
  * @param slurmstepdStart tells the step's slurmstepd from a later process with its pid
  * @param limits the effective limits: {@code node}, {@code user}, {@code job}, {@code step}, and
  *     {@code task_RANK} for tasks with one of their own
+ * @param share the job's, as in its plan
+ * @param jobCpus how many the job has on this node; 0 if that is unknown
  * @param toldKills for each cgroup, how many of its kills the user has been told
  */
 public record StepState(
@@ -28,6 +31,8 @@ public record StepState(
     List<Integer> ranks,
     Layout layout,
     Map<String, Limit> limits,
+    Optional<Size> share,
+    int jobCpus,
     Map<Path, Long> toldKills) {
 
   public static StepState of(
@@ -51,6 +56,8 @@ public record StepState(
         ranks,
         layout,
         limits,
+        plan.share(),
+        plan.jobCpus().size(),
         Map.of());
   }
 
@@ -75,11 +82,29 @@ public record StepState(
     }
     List<Integer> raised = ranks.stream().map(rank -> rank + shift).toList();
     return new StepState(
-        key, slurmstepd, slurmstepdStart, started, raised, layout, shifted, toldKills);
+        key,
+        slurmstepd,
+        slurmstepdStart,
+        started,
+        raised,
+        layout,
+        shifted,
+        share,
+        jobCpus,
+        toldKills);
   }
 
   public StepState withToldKills(Map<Path, Long> told) {
     return new StepState(
-        key, slurmstepd, slurmstepdStart, started, ranks, layout, limits, Map.copyOf(told));
+        key,
+        slurmstepd,
+        slurmstepdStart,
+        started,
+        ranks,
+        layout,
+        limits,
+        share,
+        jobCpus,
+        Map.copyOf(told));
   }
 }

@@ -11,7 +11,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
-import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.cgroup.Controller;
@@ -34,10 +33,13 @@ final class StepStateFormat {
       putBranch(fields, "branch." + i + ".", step.layout().branches().get(i));
     }
     for (Map.Entry<String, Limit> level : step.limits().entrySet()) {
-      Limit limit = level.getValue();
-      fields.put(
-          "limit." + level.getKey(),
-          limit.size().bytes() + " " + limit.kind() + " " + limit.origin());
+      fields.put("limit." + level.getKey(), level.getValue().encode());
+    }
+    if (step.share().isPresent()) {
+      fields.put("share", Long.toString(step.share().get().bytes()));
+    }
+    if (step.jobCpus() > 0) {
+      fields.put("job_cpus", Integer.toString(step.jobCpus()));
     }
     int count = 0;
     for (Map.Entry<Path, Long> told : step.toldKills().entrySet()) {
@@ -73,11 +75,7 @@ final class StepStateFormat {
     fields.forEach(
         (key, value) -> {
           if (key.startsWith("limit.")) {
-            String[] parts = value.split(" ", 3);
-            limits.put(
-                key.substring("limit.".length()),
-                new Limit(
-                    new Size(Long.parseLong(parts[0])), LimitKind.valueOf(parts[1]), parts[2]));
+            limits.put(key.substring("limit.".length()), Limit.decode(value));
           }
         });
     Map<Path, Long> told = new HashMap<>();
@@ -93,6 +91,8 @@ final class StepStateFormat {
         list(fields, "rank.").stream().map(Integer::valueOf).toList(),
         new Layout(branches),
         limits,
+        Optional.ofNullable(fields.get("share")).map(bytes -> new Size(Long.parseLong(bytes))),
+        Integer.parseInt(fields.getOrDefault("job_cpus", "0")),
         told);
   }
 

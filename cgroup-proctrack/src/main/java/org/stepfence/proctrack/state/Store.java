@@ -5,14 +5,17 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.plan.Limit;
 
 /**
  * All state on this machine: {@code NODE/jobs/JOB/}, the counters, and the limits that jobs share.
@@ -28,9 +31,13 @@ public final class Store {
     this.locks = new Locks(folder.resolve("lock"));
   }
 
-  static List<String> names(Path folder) {
+  public static List<String> names(Path folder) {
     String[] names = folder.toFile().list();
     return names == null ? List.of() : List.of(names);
+  }
+
+  public Path folder() {
+    return folder;
   }
 
   public Locks locks() {
@@ -103,6 +110,37 @@ public final class Store {
     } catch (IOException e) {
       LOG.debug("cannot ask for a sweep", e);
     }
+  }
+
+  /**
+   * What the config said of each cap and quota when the latest job under it started, by its cgroup.
+   * Empty stands for one that was lifted. Change them under the tree's lock.
+   */
+  public Map<Path, Optional<Limit>> wantedLimits() {
+    return StateFile.read(folder.resolve("wanted-limits"), Store::limits).orElseGet(HashMap::new);
+  }
+
+  private static Map<Path, Optional<Limit>> limits(Map<String, String> fields) {
+    Map<Path, Optional<Limit>> limits = new HashMap<>();
+    for (Map.Entry<String, String> field : fields.entrySet()) {
+      String text = field.getValue();
+      limits.put(
+          Path.of(field.getKey()),
+          text.equals("none") ? Optional.empty() : Optional.of(Limit.decode(text)));
+    }
+    return limits;
+  }
+
+  public void saveWantedLimit(Path cgroup, Optional<Limit> limit) {
+    Map<Path, Optional<Limit>> limits = wantedLimits();
+    limits.put(cgroup, limit);
+    Map<String, String> fields = new TreeMap<>();
+    for (Map.Entry<Path, Optional<Limit>> entry : limits.entrySet()) {
+      fields.put(
+          entry.getKey().toString(),
+          entry.getValue().isEmpty() ? "none" : entry.getValue().get().encode());
+    }
+    StateFile.write(folder.resolve("wanted-limits"), fields);
   }
 
   /** The limits that we wrote on cgroups which jobs share. Change them under the tree's lock. */

@@ -1,23 +1,30 @@
 package org.stepfence.proctrack.step;
 
 import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.Size;
-import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.cgroup.Memory;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.state.Branch;
+import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.state.Locks;
+import org.stepfence.proctrack.state.StepState;
 import org.stepfence.proctrack.state.Store;
 
 /**
- * The user's quota and the node's cap. A job's first step sets them as the config then says; later
- * steps only put back what is missing. Call it under the tree's lock.
+ * The user's quota and the node's cap. A job's first step stores what the config then says. After
+ * that only the store counts, so an older job never brings an older limit back.
  */
-public record SharedLimits(Machine machine, Branch memory, Plan plan) {
+public record SharedLimits(Machine machine, StepState step, Plan plan) {
+  private record Level(Path cgroup, boolean hasCgroup, Optional<Limit> planned) {}
+
   /**
    * Lifts what we set once no step is left, so that none of it outlives our removal. Takes the
    * lock.
@@ -43,66 +50,134 @@ public record SharedLimits(Machine machine, Branch memory, Plan plan) {
     }
   }
 
-  /** For a job's first step. It may raise or lift a limit, but only one that we set. */
-  public void set() {
-    set(memory.root(), plan.node());
-    if (memory.user().isPresent()) {
-      set(memory.user().get(), plan.user());
-    }
+  private List<Level> levels() {
+    Branch memory = step.layout().memory();
+    return List.of(
+        new Level(memory.root(), true, plan.node()),
+        new Level(memory.quota(step.key().uid()), memory.user().isPresent(), plan.user()));
   }
 
   /**
-   * Whether a limit is missing, as after a new uid folder or a reload of systemd. Needs no lock.
+   * For a job's first step, under the tree's lock. It may raise or lift a limit, but only one that
+   * we set.
    */
-  public boolean isMissing() {
-    return isMissing(memory.root(), plan.node())
-        || (memory.user().isPresent() && isMissing(memory.user().get(), plan.user()));
+  public void set() {
+    Map<Path, Optional<Limit>> wanted = machine.store().wantedLimits();
+    for (Level level : levels()) {
+      Optional<Limit> stored = wanted.getOrDefault(level.cgroup(), Optional.empty());
+      Optional<Size> present = level.hasCgroup() ? memory().limit(level.cgroup()) : sizeOf(stored);
+      Optional<Size> size = sizeOf(level.planned());
+      boolean lowers =
+          size.isPresent() && (present.isEmpty() || size.get().compareTo(present.get()) < 0);
+      if (lowers) {
+        requireRoom(level, level.planned().orElseThrow());
+      }
+      boolean writes =
+          level.hasCgroup()
+              && !present.equals(size)
+              && (lowers
+                  || present.equals(
+                      Optional.ofNullable(machine.store().sharedLimits().get(level.cgroup()))));
+      if (writes || !stored.equals(level.planned())) {
+        machine.store().saveWantedLimit(level.cgroup(), level.planned());
+      }
+      if (writes) {
+        write(level.cgroup(), size);
+      }
+    }
   }
 
+  /** Whether {@link #restore} has work, as after a reload of systemd. Needs no lock. */
+  public boolean needsRestoring() {
+    Map<Path, Optional<Limit>> wanted = machine.store().wantedLimits();
+    for (Level level : levels()) {
+      if (isUnstored(level, wanted) || missing(level, wanted).isPresent()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Puts back what is missing, under the tree's lock. */
   public void restore() {
-    if (isMissing(memory.root(), plan.node())) {
-      set(memory.root(), plan.node());
-    }
-    if (memory.user().isPresent() && isMissing(memory.user().get(), plan.user())) {
-      set(memory.user().get(), plan.user());
+    Map<Path, Optional<Limit>> wanted = machine.store().wantedLimits();
+    for (Level level : levels()) {
+      if (isUnstored(level, wanted)) {
+        Size ours = machine.store().sharedLimits().get(level.cgroup());
+        Optional<Limit> limit =
+            ours == null || sizeOf(level.planned()).equals(Optional.of(ours))
+                ? level.planned()
+                : level
+                    .planned()
+                    .map(old -> new Limit(ours, old.kind(), "as its cgroup has it now"));
+        machine.store().saveWantedLimit(level.cgroup(), limit);
+        wanted.put(level.cgroup(), limit);
+      }
+      Optional<Size> missing = missing(level, wanted);
+      if (missing.isPresent()) {
+        write(level.cgroup(), missing);
+      }
     }
   }
 
-  private boolean isMissing(Path cgroup, Optional<Limit> limit) {
-    return limit.isPresent() && machine.cgroups().memory().limit(cgroup).isEmpty();
+  // A job that started under the first release, which stored no wanted limits.
+  private static boolean isUnstored(Level level, Map<Path, Optional<Limit>> wanted) {
+    return level.planned().isPresent() && !wanted.containsKey(level.cgroup());
   }
 
-  private void set(Path cgroup, Optional<Limit> limit) {
-    Cgroups cgroups = machine.cgroups();
-    Optional<Size> current = cgroups.memory().limit(cgroup);
-    Optional<Size> wanted = limit.map(Limit::size);
-    if (current.equals(wanted)) {
-      return;
-    }
-    boolean lowers =
-        wanted.isPresent() && (current.isEmpty() || wanted.get().compareTo(current.get()) < 0);
+  // While jobs hold more, the kernel would kill at random; the node service brings them under it.
+  private Optional<Size> missing(Level level, Map<Path, Optional<Limit>> wanted) {
+    Optional<Size> size = sizeOf(wanted.getOrDefault(level.cgroup(), Optional.empty()));
+    return size.isPresent()
+            && level.hasCgroup()
+            && memory().limit(level.cgroup()).isEmpty()
+            && held(level).compareTo(size.get()) < 0
+        ? size
+        : Optional.empty();
+  }
+
+  private void write(Path cgroup, Optional<Size> size) {
+    memory().setLimit(cgroup, size);
     Map<Path, Size> ours = machine.store().sharedLimits();
-    if (lowers) {
-      requireRoom(cgroup, limit.orElseThrow());
-    } else if (!current.equals(Optional.ofNullable(ours.get(cgroup)))) {
-      return;
-    }
-    cgroups.memory().setLimit(cgroup, wanted);
-    ours.compute(cgroup, (key, old) -> wanted.orElse(null));
+    ours.compute(cgroup, (key, old) -> size.orElse(null));
     machine.store().saveSharedLimits(ours);
   }
 
-  // A limit below what running jobs hold would have the kernel kill them for the newcomer's sake.
-  private void requireRoom(Path cgroup, Limit limit) {
-    Size held =
-        machine.cgroups().memory().use(cgroup).map(MemoryUse::unreclaimable).orElse(Size.ZERO);
+  // A limit below what running jobs hold would have them killed for the newcomer's sake.
+  private void requireRoom(Level level, Limit limit) {
+    Size held = held(level);
     if (held.compareTo(limit.size()) >= 0) {
       throw new Refusal(
-          "cannot start the step: running jobs already hold "
+          "cannot start the step: running jobs, and what ended ones left in shared memory, already hold "
               + held
               + ", more than "
               + limit
-              + ". Try again when some have ended.");
+              + ". Try again when some have ended, or tell your admins.");
     }
+  }
+
+  private Size held(Level level) {
+    Set<Path> cgroups = new HashSet<>(Set.of(level.cgroup()));
+    for (JobFolder job :
+        level.hasCgroup() ? List.<JobFolder>of() : machine.store().jobs(step.key().node())) {
+      for (StepState other : job.steps()) {
+        if (other.key().uid() == step.key().uid()) {
+          cgroups.add(other.layout().memory().job());
+        }
+      }
+    }
+    MemoryUse sum = MemoryUse.NONE;
+    for (Path cgroup : cgroups) {
+      sum = sum.plus(memory().use(cgroup).orElse(MemoryUse.NONE));
+    }
+    return sum.unreclaimable();
+  }
+
+  private Memory memory() {
+    return machine.cgroups().memory();
+  }
+
+  private static Optional<Size> sizeOf(Optional<Limit> limit) {
+    return limit.isEmpty() ? Optional.empty() : Optional.of(limit.get().size());
   }
 }

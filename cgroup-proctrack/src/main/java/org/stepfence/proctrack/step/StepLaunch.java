@@ -185,7 +185,7 @@ public final class StepLaunch {
     Branch memory = step.layout().memory();
     try (Locks.Held held = machine.store().locks().tree()) {
       new Fencer(machine.cgroups(), step.layout(), step.plan()).createStep();
-      SharedLimits shared = new SharedLimits(machine, memory, step.plan());
+      SharedLimits shared = new SharedLimits(machine, step.state(), step.plan());
       if (firstStep) {
         setOrForget(shared);
       } else {

@@ -18,6 +18,7 @@ import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.report.KillRecord;
 import org.stepfence.proctrack.report.LimitRecord;
+import org.stepfence.proctrack.report.SharingRecord;
 import org.stepfence.proctrack.report.UseRecord;
 import org.stepfence.proctrack.state.Branch;
 import org.stepfence.proctrack.state.StepKey;
@@ -31,6 +32,8 @@ import org.stepfence.proctrack.step.Machine;
  */
 final class KillExplainer {
   private record Level(Path cgroup, LimitKind kind, Optional<Limit> planned) {}
+
+  private record Victim(long pid, String name) {}
 
   private final Machine machine;
   private final Cgroups cgroups;
@@ -72,10 +75,25 @@ final class KillExplainer {
     return levels;
   }
 
-  /**
-   * A record for each of {@code count} kills in a cgroup, given the reports that the kernel logged.
-   */
-  List<KillRecord> explain(
+  /** A record for each process that was killed, the first first. */
+  List<KillRecord> explain(Kill kill, Optional<MemoryUse> sample, OomPolicy ended) {
+    if (kill instanceof Kill.ByKernel counted) {
+      return explain(counted.cgroup(), counted.count(), counted.reports(), sample, ended);
+    }
+    Kill.ByService chosen = (Kill.ByService) kill;
+    return List.of(
+        record(
+            chosen.cgroup(),
+            Optional.of(new Victim(chosen.pid(), chosen.process())),
+            Optional.of(LimitRecord.of(chosen.limit())),
+            Optional.of(chosen.use().unreclaimable()),
+            Optional.of(UseRecord.of(chosen.use(), false)),
+            Map.of(),
+            Optional.of(chosen.sharing()),
+            ended));
+  }
+
+  private List<KillRecord> explain(
       Path leaf, long count, List<OomReport> reports, Optional<MemoryUse> sample, OomPolicy ended) {
     Optional<Level> counted = levelByCounts(leaf);
     List<KillRecord> records = new ArrayList<>();
@@ -116,19 +134,6 @@ final class KillExplainer {
         .orElse(LimitRecord.of(new Limit(machine.proc().ram(), LimitKind.MACHINE, "all its RAM")));
   }
 
-  /** The record of a kill that we made ourselves, for a quota that no cgroup holds. */
-  KillRecord explainQuota(Path leaf, OomReport victim, Size total, OomPolicy ended) {
-    Optional<UseRecord> use = victim.use().map(held -> UseRecord.of(held, false));
-    return record(
-        leaf,
-        Optional.of(victim),
-        step.plan().user().map(LimitRecord::of),
-        Optional.of(total),
-        use,
-        Map.of(),
-        ended);
-  }
-
   private static Optional<UseRecord> sampled(Optional<MemoryUse> sample) {
     return sample.map(held -> UseRecord.of(held, true));
   }
@@ -166,18 +171,45 @@ final class KillExplainer {
       Optional<Path> hit,
       Optional<UseRecord> use,
       OomPolicy ended) {
-    Optional<Size> peak = cgroups.memory().peak(hit.orElse(step.memory().step()));
+    // A cgroup that jobs share may have had its peak long ago, under a higher limit.
+    Optional<Size> peak =
+        hit.isPresent() && !hit.get().startsWith(step.jobCgroup())
+            ? cgroups.memory().limit(hit.get())
+            : cgroups.memory().peak(hit.orElse(step.memory().step()));
     boolean sharedBySteps = hit.equals(Optional.of(step.memory().job()));
-    return record(leaf, report, limit, peak, use, sharedBySteps ? otherSteps() : Map.of(), ended);
+    return record(
+        leaf,
+        report.map(logged -> new Victim(logged.pid(), logged.process())),
+        limit,
+        peak,
+        use,
+        sharedBySteps ? otherSteps() : Map.of(),
+        hit.flatMap(cgroup -> sharing(cgroup, report.flatMap(OomReport::use))),
+        ended);
+  }
+
+  /** Who holds the memory under the limit of this cgroup, if jobs share it. */
+  private Optional<SharingRecord> sharing(Path hit, Optional<MemoryUse> atKill) {
+    if (hit.startsWith(step.jobCgroup())) {
+      return Optional.empty();
+    }
+    return new NodeView(machine.store())
+        .read().stream()
+            .filter(shared -> shared.cgroup().equals(hit))
+            .findFirst()
+            .map(
+                shared ->
+                    Holdings.read(cgroups.memory(), shared).sharing(step.job(), atKill, null));
   }
 
   private KillRecord record(
       Path leaf,
-      Optional<OomReport> report,
+      Optional<Victim> victim,
       Optional<LimitRecord> limit,
       Optional<Size> peak,
       Optional<UseRecord> use,
       Map<String, Long> otherSteps,
+      Optional<SharingRecord> sharing,
       OomPolicy ended) {
     StepKey key = step.key();
     return new KillRecord(
@@ -191,12 +223,13 @@ final class KillExplainer {
             .filter(task -> !step.shape().isLauncherDaemon())
             .map(step.ranks()::of)
             .orElse(null),
-        report.map(OomReport::pid).orElse(null),
-        report.map(OomReport::process).orElse(null),
+        victim.map(Victim::pid).orElse(null),
+        victim.map(Victim::name).orElse(null),
         limit.orElse(null),
         peak.map(Size::bytes).orElse(null),
         use.orElse(null),
         otherSteps,
+        sharing.orElse(null),
         ended.toString());
   }
 

@@ -47,6 +47,10 @@ final class KillRateLimiter {
     return List.of();
   }
 
+  boolean holdsBack() {
+    return !heldBack.isEmpty();
+  }
+
   /** The summary, if one is due by then. */
   List<String> summary(Instant now) {
     if (heldBack.isEmpty() || now.isBefore(summaryDue)) {

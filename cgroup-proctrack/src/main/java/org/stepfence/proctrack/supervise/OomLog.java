@@ -1,34 +1,118 @@
 package org.stepfence.proctrack.supervise;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.stepfence.api.IdSet;
+import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.KernelException;
 
-/** The kernel's accounts of kills. It leaves some out in a storm, and a container may see none. */
+/**
+ * Picks the accounts of kills out of the kernel's log, and keeps the latest until they are claimed.
+ * The kernel leaves some out in a storm, and a container may see none.
+ */
 final class OomLog {
   private static final Logger LOG = LoggerFactory.getLogger(OomLog.class);
+  private static final int MOST_KEPT = 1024;
+  private static final int LONGEST_STAT = 16_384;
+
+  // The process's name, which its user chose, comes after the cgroups, so it cannot forge them.
+  private static final String SUMMARY =
+      "oom-kill:constraint=.*?,(?:oom_memcg=(/.*?)|global_oom),task_memcg=(/.*?),task=(.*),pid=([0-9]{1,10}),uid=[0-9]+";
+  // The kernel calls these global too. It gives the nodes of a policy, or else those of the cpuset.
+  private static final String BOUND =
+      "oom-kill:constraint=CONSTRAINT_(?:MEMORY_POLICY,nodemask=([0-9,-]+),cpuset=|CPUSET,.*?,mems_allowed=([0-9,-]+),global_oom)";
 
   private final Kernel kernel;
-  private @Nullable OomReports reports;
+  private final Deque<OomReport> reports = new ArrayDeque<>();
+  private @Nullable StringBuilder stat;
 
   OomLog(Kernel kernel) {
     this.kernel = kernel;
   }
 
+  /** Takes one record of {@code /dev/kmsg}. */
+  void accept(String record) {
+    int start = record.indexOf(';') + 1;
+    // Only the kernel's own records have a priority of one digit, 0 to 7.
+    if (start < 3 || record.charAt(1) != ',' || record.charAt(0) > '7') {
+      return;
+    }
+    int end = record.indexOf('\n', start);
+    String text = record.substring(start, end < 0 ? record.length() : end);
+    Matcher kill = text.startsWith("oom-kill:") ? Pattern.compile(SUMMARY).matcher(text) : null;
+    if (kill != null && kill.matches()) {
+      add(kill);
+    } else if (text.startsWith("Memory cgroup stats for ")) {
+      stat = new StringBuilder();
+    } else if (stat != null && stat.length() < LONGEST_STAT) {
+      stat.append(unescape(text)).append('\n');
+    }
+  }
+
+  private void add(Matcher kill) {
+    Optional<String> limitCgroup = Optional.ofNullable(kill.group(1)).map(OomLog::unescape);
+    Optional<MemoryUse> use =
+        stat == null || limitCgroup.isEmpty() ? Optional.empty() : MemoryUse.parse(stat.toString());
+    reports.add(
+        new OomReport(
+            limitCgroup,
+            unescape(kill.group(2)),
+            unescape(kill.group(3)),
+            Long.parseLong(kill.group(4)),
+            use,
+            fullNumaNodes(kill.group())));
+    stat = null;
+    if (reports.size() > MOST_KEPT) {
+      reports.remove();
+    }
+  }
+
+  private static Optional<IdSet> fullNumaNodes(String line) {
+    Matcher nodes = Pattern.compile(BOUND).matcher(line);
+    return nodes.lookingAt()
+        ? Optional.of(IdSet.parse(nodes.group(nodes.group(1) != null ? 1 : 2)))
+        : Optional.empty();
+  }
+
   /** Removes and gives the reports whose victim's cgroup matches, the oldest first. */
   synchronized List<OomReport> claim(Predicate<String> victimCgroup) {
-    if (reports == null) {
-      reports = new OomReports();
-    }
     try {
-      kernel.drainLog(reports::accept);
+      kernel.drainLog(this::accept);
     } catch (KernelException | LinkageError e) {
       LOG.warn("a kill's process is unknown without the kernel's log: {}", e.getMessage());
     }
-    return reports.claim(victimCgroup);
+    List<OomReport> claimed = new ArrayList<>();
+    reports.removeIf(report -> victimCgroup.test(report.victimCgroup()) && claimed.add(report));
+    return claimed;
+  }
+
+  // The kernel writes every byte outside printable ASCII, and the backslash, as \xHH.
+  private static String unescape(String text) {
+    ByteBuffer bytes = ByteBuffer.allocate(text.length());
+    for (int i = 0; i < text.length(); i++) {
+      if (text.startsWith("\\x", i) && i + 4 <= text.length()) {
+        bytes.put(
+            (byte)
+                (16 * Character.digit(text.charAt(i + 2), 16)
+                    + Character.digit(text.charAt(i + 3), 16)));
+        i += 3;
+      } else {
+        bytes.put((byte) text.charAt(i));
+      }
+    }
+    return new String(bytes.array(), 0, bytes.position(), UTF_8);
   }
 }

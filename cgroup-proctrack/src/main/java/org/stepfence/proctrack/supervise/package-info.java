@@ -1,4 +1,7 @@
-/** Watches running steps: explains kills, samples memory, and puts back limits that Slurm reset. */
+/**
+ * Supervises running steps: explains kills, samples memory, puts back limits that Slurm reset, and
+ * chooses who dies at a limit that jobs share.
+ */
 @NullMarked
 package org.stepfence.proctrack.supervise;
 

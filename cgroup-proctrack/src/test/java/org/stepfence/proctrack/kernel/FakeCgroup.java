@@ -82,7 +82,7 @@ final class FakeCgroup {
       case "cgroup.controllers" -> String.join(" ", controllers());
       case "cgroup.subtree_control" -> String.join(" ", enabled);
       case "cgroup.events" -> "frozen " + (isFrozen() ? 1 : 0);
-      case "memory.max", "memory.swap.max", "pids.max" -> "max";
+      case "memory.max", "memory.high", "memory.swap.max", "pids.max" -> "max";
       case "cgroup.freeze", "memory.low", "memory.oom.group", "memory.current", "memory.peak" ->
           "0";
       case "pids.current" ->

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
@@ -37,6 +38,9 @@ public final class FakeKernel implements Kernel {
   private final Set<Long> unkillable = new TreeSet<>();
   private final List<String> log = new ArrayList<>();
   private final List<String> writes = new ArrayList<>();
+  private final Map<Long, Long> residentKib = new HashMap<>();
+  private final Map<Long, String> oomScores = new HashMap<>();
+  private final List<FakeNotifications> subscribers = new CopyOnWriteArrayList<>();
   private long lastPid = 1000;
 
   public FakeKernel(Version version) {
@@ -72,6 +76,7 @@ public final class FakeKernel implements Kernel {
     } else {
       cgroup.values.put(file.getFileName().toString(), text);
     }
+    subscribers.forEach(subscriber -> subscriber.changed(file));
   }
 
   /** As if the kernel had been built without a v2 controller. */
@@ -107,6 +112,10 @@ public final class FakeKernel implements Kernel {
         .filter(cgroup -> cgroup.processes.contains(parent))
         .forEach(cgroup -> cgroup.processes.add(pid));
     return pid;
+  }
+
+  public synchronized void setResident(long pid, long mib) {
+    residentKib.put(pid, mib * 1024);
   }
 
   public synchronized void exit(long pid) {
@@ -176,8 +185,12 @@ public final class FakeKernel implements Kernel {
           case "stat" ->
               pid + " (a) b) S 1 1 1 0 -1 4194560 0 0 0 0 0 0 150 50 20 0 1 0 " + pid * 7 + " 0 0";
           case "comm" -> "hog";
+          case "oom_score_adj" -> oomScores.getOrDefault(pid, "0");
           case "status" ->
-              "Uid:\t1500\t1500\nShdPnd:\t0000000000000" + (doomed.contains(pid) ? "100" : "000");
+              "RssAnon:\t"
+                  + residentKib.getOrDefault(pid, 0L)
+                  + " kB\nUid:\t1500\t1500\nShdPnd:\t0000000000000"
+                  + (doomed.contains(pid) ? "100" : "000");
           case "cgroup" ->
               hierarchies().stream()
                   .filter(hierarchy -> cgroups.containsKey(MOUNT.resolve(hierarchy)))
@@ -194,6 +207,11 @@ public final class FakeKernel implements Kernel {
 
   @Override
   public synchronized void write(Path file, String value) {
+    if (file.endsWith("oom_score_adj")) {
+      oomScores.put(Long.valueOf(file.getName(1).toString()), value);
+      writes.add(file + "=" + value);
+      return;
+    }
     FakeCgroup cgroup = cgroups.get(file.getParent());
     FakeCgroup.require(cgroup != null, "No such file or directory");
     if (file.endsWith("cgroup.procs")) {
@@ -264,5 +282,12 @@ public final class FakeKernel implements Kernel {
       reap();
     }
     return pids;
+  }
+
+  @Override
+  public Notifications notifications() {
+    FakeNotifications notifications = new FakeNotifications();
+    subscribers.add(notifications);
+    return notifications;
   }
 }

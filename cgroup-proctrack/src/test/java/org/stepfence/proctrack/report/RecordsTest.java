@@ -37,6 +37,7 @@ class RecordsTest {
         null,
         null,
         Map.of(),
+        null,
         "process");
   }
 

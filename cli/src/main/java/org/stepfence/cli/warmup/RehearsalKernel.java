@@ -7,6 +7,8 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.kernel.Notifications;
 
 /** A cgroup v2 tree that takes any write and forgets it. */
 final class RehearsalKernel implements Kernel {
@@ -56,4 +58,9 @@ final class RehearsalKernel implements Kernel {
 
   @Override
   public void drainLog(Consumer<String> records) {}
+
+  @Override
+  public Notifications notifications() {
+    throw new KernelException("subscribe", "this kernel sends no notifications");
+  }
 }

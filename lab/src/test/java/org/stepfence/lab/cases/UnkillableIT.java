@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.stepfence.lab.Cluster;
 import org.stepfence.lab.GuestCase;
 import org.stepfence.lab.Lab;
 
@@ -20,15 +21,7 @@ class UnkillableIT extends GuestCase {
   @Test
   void itsCgroupStaysUntilASweepCanRemoveIt(@TempDir Path folder) throws IOException {
     assumeTrue(Lab.ownTree(), "in its own tree Slurm waits for the process, and drains the node");
-    Path image = folder.resolve("image");
-    new ProcessBuilder("mke2fs", "-q", "-t", "ext4", image.toString(), "1M")
-        .start()
-        .onExit()
-        .join();
-    cluster.copy(image, "/lab/image");
-    cluster
-        .root("modprobe loop && mkdir frozen && mount -o loop image frozen && chmod 777 frozen")
-        .succeeds();
+    mountFileSystem(cluster, folder);
     cluster.write(
         "task",
         """
@@ -49,5 +42,18 @@ class UnkillableIT extends GuestCase {
 
     cluster.root("stepfence sweep").succeeds();
     assertNothingLeft();
+  }
+
+  /** Mounts one that can be frozen on {@code /lab/frozen}. */
+  static void mountFileSystem(Cluster cluster, Path scratch) throws IOException {
+    Path image = scratch.resolve("image");
+    new ProcessBuilder("mke2fs", "-q", "-t", "ext4", image.toString(), "1M")
+        .start()
+        .onExit()
+        .join();
+    cluster.copy(image, "/lab/image");
+    cluster
+        .root("modprobe loop && mkdir frozen && mount -o loop image frozen && chmod 777 frozen")
+        .succeeds();
   }
 }

@@ -7,12 +7,13 @@ import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.MemoryUse;
+import org.stepfence.proctrack.kernel.FakeKernel;
 
-class OomReportsTest {
+class OomLogTest {
   private static final String KILL =
       "oom-kill:constraint=CONSTRAINT_MEMCG,nodemask=(null),cpuset=task_0,mems_allowed=0,oom_memcg=/j,task_memcg=/j/t,task=";
 
-  private final OomReports reports = new OomReports();
+  private final OomLog reports = new OomLog(new FakeKernel(FakeKernel.Version.V2));
 
   @Test
   void aProcessCannotForgeItsCgroupByItsName() {

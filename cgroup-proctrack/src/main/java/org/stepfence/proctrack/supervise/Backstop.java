@@ -1,0 +1,171 @@
+package org.stepfence.proctrack.supervise;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.IntPredicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.api.Size;
+import org.stepfence.api.StepId;
+import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.state.StateFile;
+import org.stepfence.proctrack.state.StepState;
+import org.stepfence.proctrack.step.Machine;
+
+/**
+ * What the kernel is to do until the service can act at a shared limit: slow jobs down at a stop
+ * line, and prefer the policy's victim if it must kill first. Writing either can block, so it has a
+ * queue of its own. A state file lists both before they are written, for whoever must undo them.
+ */
+final class Backstop {
+  // The most that leaves a program's own 1000 apart.
+  private static final int PREFERRED = 999;
+  private static final int PASSES = 3;
+
+  /** {@code stopLines} are values of {@code memory.high}, by cgroup. */
+  record Wanted(Map<Path, Size> stopLines, Set<StepState> victims) {
+    static final Wanted NOTHING = new Wanted(Map.of(), Set.of());
+
+    Wanted plus(Wanted other) {
+      Wanted both = new Wanted(new HashMap<>(stopLines), new HashSet<>(victims));
+      both.stopLines.putAll(other.stopLines);
+      both.victims.addAll(other.victims);
+      return both;
+    }
+  }
+
+  private enum Action {
+    APPLY
+  }
+
+  private final Machine machine;
+  private final boolean startsHelper;
+  private final ActionQueues.Queue<Action> queue;
+  private volatile Wanted wanted = Wanted.NOTHING;
+  private volatile boolean hasWritten = true;
+  private @Nullable Map<String, String> listed;
+  private Set<StepState> preferred = Set.of();
+  private @Nullable Process helper;
+
+  Backstop(Machine machine, ActionQueues queues, boolean startsHelper) {
+    this.machine = machine;
+    this.startsHelper = startsHelper;
+    this.queue = queues.newQueue("cannot prepare the kernel for a shared limit", action -> apply());
+  }
+
+  /** Each round it is written anew, since systemd resets its scope's limits when it reloads. */
+  void want(Wanted next, boolean round) {
+    boolean changed = !next.equals(wanted);
+    wanted = next;
+    if (changed || (round && hasWritten)) {
+      queue.submit(Action.APPLY);
+    }
+  }
+
+  private void apply() {
+    hasWritten = true;
+    Wanted now = wanted;
+    Map<String, String> before =
+        listed != null ? listed : StateFile.read(file(), fields -> fields).orElse(Map.of());
+    Map<String, String> after = new TreeMap<>();
+    now.victims().forEach(step -> after.put(step.layout().memory().step().toString(), "victim"));
+    now.stopLines().keySet().forEach(cgroup -> after.put(cgroup.toString(), "line"));
+    before.forEach(
+        (cgroup, kind) -> {
+          if (!after.containsKey(cgroup)) {
+            undo(Path.of(cgroup), kind);
+          }
+        });
+    listed = null;
+    boolean isListed = after.equals(before) || StateFile.write(file(), after);
+    // The kernel must know its victim before a line is raised.
+    for (StepState step : now.victims()) {
+      if (!preferred.contains(step)) {
+        adjust(
+            () -> usersProcesses(machine, step),
+            score -> score >= 0 && score < PREFERRED,
+            PREFERRED);
+      }
+    }
+    preferred = now.victims();
+    listed = isListed ? after : null;
+    if (isListed && !now.stopLines().isEmpty() && reassureHelper()) {
+      now.stopLines().forEach((cgroup, line) -> setLine(cgroup, Optional.of(line)));
+    }
+    hasWritten = !after.isEmpty();
+  }
+
+  private Path file() {
+    return machine.store().folder().resolve("backstop");
+  }
+
+  private void undo(Path cgroup, String kind) {
+    if (kind.equals("line")) {
+      setLine(cgroup, Optional.empty());
+    } else {
+      adjust(() -> machine.cgroups().processes(cgroup), score -> score == PREFERRED, 0);
+    }
+  }
+
+  private void setLine(Path cgroup, Optional<Size> line) {
+    try {
+      machine.cgroups().memory().setHigh(cgroup, line);
+    } catch (KernelException e) {
+      if (machine.cgroups().exists(cgroup)) {
+        throw e;
+      }
+    }
+  }
+
+  // Again, since a child that was forked meanwhile has its parent's old score.
+  private void adjust(Supplier<Set<Long>> processes, IntPredicate from, int to) {
+    boolean changed = true;
+    for (int pass = 0; changed && pass < PASSES; pass++) {
+      changed = false;
+      for (long pid : processes.get()) {
+        changed |= machine.proc().replaceOomScore(pid, from, to);
+      }
+    }
+  }
+
+  /** A step's processes, but for those of Slurm's without which it would lose the job. */
+  static Set<Long> usersProcesses(Machine machine, StepState step) {
+    Set<Long> pids = machine.cgroups().processes(step.layout().memory().step());
+    pids.remove(step.slurmstepd());
+    if (step.key().stepId() == StepId.Special.EXTERN) {
+      pids.removeIf(machine.proc()::isRoots);
+    }
+    return pids;
+  }
+
+  /** The helper lifts the lines when its input ends or falls silent. Says whether it listens. */
+  private boolean reassureHelper() {
+    if (!startsHelper) {
+      return true;
+    }
+    String script =
+        System.getProperty("stepfence.home", "/usr/lib/stepfence") + "/bin/lift-stop-lines";
+    try {
+      if (helper == null || !helper.isAlive()) {
+        helper =
+            new ProcessBuilder(script, "--when-silent")
+                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                .redirectErrorStream(true)
+                .start();
+      }
+      helper.getOutputStream().write('\n');
+      helper.getOutputStream().flush();
+      return true;
+    } catch (IOException e) {
+      throw new KernelException(
+          "run " + script + ", without which no job is slowed down",
+          String.valueOf(e.getMessage()));
+    }
+  }
+}

@@ -1,0 +1,83 @@
+package org.stepfence.proctrack.supervise;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.api.Size;
+import org.stepfence.proctrack.cgroup.Memory;
+import org.stepfence.proctrack.cgroup.MemoryUse;
+import org.stepfence.proctrack.report.SharingRecord;
+import org.stepfence.proctrack.state.JobFolder;
+
+/**
+ * Who holds what under a shared limit at one moment.
+ *
+ * @param use of all jobs, and of what ended ones left, where a cgroup holds the limit
+ * @param held what counts against the limit: on v2 the kernel's own memory for the jobs is in it
+ */
+record Holdings(NodeView.SharedLimit shared, MemoryUse use, long held, List<Holder> holders) {
+  private static final int MOST_HOLDERS_RECORDED = 32;
+
+  /** {@code share} is in bytes. */
+  record Holder(NodeView.Job job, MemoryUse use, long share) {
+    long bytes() {
+      return use.unreclaimable().bytes();
+    }
+  }
+
+  static Holdings read(Memory memory, NodeView.SharedLimit shared) {
+    double cpus = shared.jobs().stream().mapToInt(NodeView.Job::cpus).sum();
+    List<Holder> holders = new ArrayList<>();
+    MemoryUse sum = MemoryUse.NONE;
+    // The total is read first, so that the growth in it has also reached the jobs' figures.
+    long held = shared.hasCgroup() ? memory.held(shared.cgroup()) : 0;
+    Optional<MemoryUse> whole = shared.hasCgroup() ? memory.use(shared.cgroup()) : Optional.empty();
+    for (NodeView.Job job : shared.jobs()) {
+      MemoryUse use = memory.use(job.memory().job()).orElse(MemoryUse.NONE);
+      long byCpus = (long) (shared.bytes() * (job.cpus() / cpus));
+      holders.add(new Holder(job, use, job.share().map(Size::bytes).orElse(byCpus)));
+      sum = sum.plus(use);
+    }
+    return new Holdings(
+        shared,
+        whole.orElse(sum),
+        shared.hasCgroup() ? held : sum.unreclaimable().bytes(),
+        holders);
+  }
+
+  /** The shared memory that belongs to no running job. */
+  long left() {
+    long ofJobs = holders.stream().mapToLong(holder -> holder.use().shared().bytes()).sum();
+    return Math.max(0, use.shared().bytes() - ofJobs);
+  }
+
+  /**
+   * For the record of a kill in {@code victim}.
+   *
+   * @param total what was held at the kill, if the victim has let go of its memory since
+   */
+  SharingRecord sharing(JobFolder victim, Optional<MemoryUse> total, @Nullable String chosenFor) {
+    List<Holder> others =
+        holders.stream().filter(holder -> !holder.job().folder().equals(victim)).toList();
+    long ofOthers = others.stream().mapToLong(Holder::bytes).sum();
+    long own =
+        Math.max(
+            holders.stream().mapToLong(Holder::bytes).sum() - ofOthers,
+            total.map(then -> then.unreclaimable().bytes() - ofOthers - left()).orElse(0L));
+    List<SharingRecord.Holder> largest =
+        holders.stream()
+            .map(
+                holder ->
+                    new SharingRecord.Holder(
+                        holder.job().folder().id(),
+                        holder.job().state().uid(),
+                        holder.job().folder().equals(victim) ? own : holder.bytes(),
+                        holder.share()))
+            .sorted(Comparator.comparingLong(SharingRecord.Holder::bytes).reversed())
+            .limit(MOST_HOLDERS_RECORDED)
+            .toList();
+    return new SharingRecord(own, others.size(), ofOthers, left(), chosenFor, largest);
+  }
+}

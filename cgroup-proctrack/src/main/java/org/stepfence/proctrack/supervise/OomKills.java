@@ -1,0 +1,101 @@
+package org.stepfence.proctrack.supervise;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.step.FencedStep;
+
+/** Detects a step's kills: the kernel's counts and the service's notes, less what has been told. */
+final class OomKills {
+  // The step's state counts told kills by cgroup, and those of the service under this name.
+  private static final Path BY_SERVICE = Path.of("service");
+
+  private final Cgroups cgroups;
+  private final OomLog log;
+  private final FencedStep step;
+  private final Path cgroup;
+  private final Map<Path, Long> told;
+
+  OomKills(Cgroups cgroups, OomLog log, FencedStep step) {
+    this.cgroups = cgroups;
+    this.log = log;
+    this.step = step;
+    this.cgroup = step.stepCgroup();
+    this.told = new HashMap<>(step.state().toldKills());
+  }
+
+  /** Whether one cheap read shows that the kernel has counted no more; only v2 has such a count. */
+  boolean isQuiet() {
+    return cgroups.isV2()
+        && cgroups.memory().oomKills(cgroup) <= total() - told.getOrDefault(BY_SERVICE, 0L);
+  }
+
+  /** The kernel's kills that have not been told, by cgroup. */
+  Map<Path, Long> counted() {
+    Map<Path, Long> untold = new LinkedHashMap<>();
+    for (Path leaf : cgroups.memory().leaves(cgroup)) {
+      long fresh = cgroups.memory().oomKills(leaf) - told.getOrDefault(leaf, 0L);
+      if (fresh > 0) {
+        untold.put(leaf, fresh);
+      }
+    }
+    return untold;
+  }
+
+  /** Takes the kernel's untold kills, each with what its log says. */
+  List<Kill> takeCounted() {
+    List<OomReport> reports = log.claim(victim -> folderOf(victim).startsWith(cgroup));
+    // Counted after the log is read, since the kernel logs a kill before it counts it.
+    Map<Path, Long> untold = counted();
+    List<Kill> kills = new ArrayList<>();
+    untold.forEach(
+        (leaf, count) -> {
+          told.merge(leaf, count, Long::sum);
+          kills.add(new Kill.ByKernel(leaf, count, in(leaf, reports)));
+        });
+    if (kills.isEmpty() || !cgroups.memory().killsTogether(cgroup)) {
+      return kills;
+    }
+    // The kernel has killed in every task, and only its log says where it began.
+    Path first =
+        !reports.isEmpty()
+            ? folderOf(reports.get(0).victimCgroup())
+            : step.tasks().size() == 1 ? kills.get(0).cgroup() : cgroup;
+    return List.of(new Kill.ByKernel(first, 1, in(first, reports)));
+  }
+
+  private List<OomReport> in(Path leaf, List<OomReport> reports) {
+    return reports.stream().filter(report -> folderOf(report.victimCgroup()).equals(leaf)).toList();
+  }
+
+  private Path folderOf(String name) {
+    return cgroups.folderOf(Controller.MEMORY, name);
+  }
+
+  List<Kill.ByService> noted() {
+    return Kill.ByService.saved(step.job(), step.key().stepId());
+  }
+
+  void markTold(Kill.ByService kill) {
+    told.merge(BY_SERVICE, 1L, Long::sum);
+    kill.file(step.job(), step.key().stepId()).toFile().delete();
+  }
+
+  /** Keeps what has been told, for the JVM that may take the step over. */
+  void save() {
+    step.job().save(step.rankedState().withToldKills(told));
+  }
+
+  long total() {
+    long total = 0;
+    for (long count : told.values()) {
+      total += count;
+    }
+    return total;
+  }
+}

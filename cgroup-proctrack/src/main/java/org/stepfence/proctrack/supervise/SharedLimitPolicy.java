@@ -1,0 +1,103 @@
+package org.stepfence.proctrack.supervise;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.stepfence.api.Size;
+import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.report.SharingRecord;
+
+/** When a shared limit counts as reached, and who dies at it. Pure. */
+final class SharedLimitPolicy {
+  /** The first stop line. It leaves room for the kernel to slow a fast job down. */
+  static final double FIRST_LINE = 0.94;
+
+  /** Where a cgroup holds the limit, the service kills here, so that the kernel need not. */
+  static final double LAST_LINE = 0.98;
+
+  /** A death that frees less is not worth having, unless it stops a job's growth. */
+  static final long WORTH_FREEING_BYTES = 8 << 20;
+
+  record Candidate(Holdings.Holder holder, SharingRecord.Reason reason) {}
+
+  private SharedLimitPolicy() {}
+
+  /** All jobs, in the order in which they die. */
+  static List<Candidate> order(Holdings holdings, Growth growth) {
+    return holdings.holders().stream()
+        .map(holder -> new Candidate(holder, reason(holder, growth)))
+        .sorted(
+            Comparator.comparing(Candidate::reason)
+                .thenComparingDouble(candidate -> -degree(candidate, growth))
+                .thenComparing(
+                    candidate -> candidate.holder().job().state().firstSeen(),
+                    Comparator.reverseOrder())
+                .thenComparingLong(candidate -> -candidate.holder().job().folder().id()))
+        .toList();
+  }
+
+  private static SharingRecord.Reason reason(Holdings.Holder holder, Growth growth) {
+    if (holder.job().state().settings().get(Setting.KILL_FIRST)) {
+      return SharingRecord.Reason.KILL_FIRST;
+    }
+    if (holder.bytes() > holder.share()) {
+      return SharingRecord.Reason.ABOVE_SHARE;
+    }
+    return growth.weight(holder) > 0 ? SharingRecord.Reason.GROWTH : SharingRecord.Reason.NEWEST;
+  }
+
+  private static double degree(Candidate candidate, Growth growth) {
+    Holdings.Holder holder = candidate.holder();
+    return switch (candidate.reason()) {
+      case KILL_FIRST -> (double) holder.bytes();
+      case ABOVE_SHARE -> (double) (holder.bytes() - holder.share());
+      case GROWTH -> growth.weight(holder);
+      case NEWEST -> 0;
+    };
+  }
+
+  /** Whether jobs hold more than the limit, which the kernel is then not holding. */
+  static boolean isPassed(Holdings holdings) {
+    return holdings.use().unreclaimable().bytes() > holdings.shared().bytes();
+  }
+
+  /**
+   * Whether it is passed by more than a stop line lets through, so that steady jobs must die too.
+   */
+  static boolean isFarPassed(Holdings holdings) {
+    return holdings.use().unreclaimable().bytes() > 1.05 * holdings.shared().bytes();
+  }
+
+  /**
+   * Whether the kernel is about to kill. Memory of the kernel's own counts, but is not trusted far:
+   * it is worked out from two files, which cannot be read at the same moment.
+   */
+  static boolean isAtLastLine(Holdings holdings) {
+    long limit = holdings.shared().bytes();
+    return holdings.shared().hasCgroup()
+        && holdings.held() >= LAST_LINE * limit
+        && holdings.use().unreclaimable().bytes() >= FIRST_LINE * limit;
+  }
+
+  /**
+   * The stop line on a limit's cgroup. A line below what jobs hold stays only while a victim dies,
+   * so no job is slowed for longer than that.
+   */
+  static Optional<Size> stopLine(Holdings holdings, boolean isNear, boolean victimDies) {
+    long limit = holdings.shared().bytes();
+    return holdings.held() >= LAST_LINE * limit && !victimDies
+        ? Optional.empty()
+        : Optional.of(new Size((long) ((isNear ? LAST_LINE : FIRST_LINE) * limit)));
+  }
+
+  /**
+   * The stop line on one step under a quota that has no cgroup: what the step holds, and its part
+   * of what is free. It lies a little beyond the quota, which must be passed before a job dies.
+   */
+  static Size stepLine(Holdings holdings, long stepHeld, long growingJobs) {
+    long limit = holdings.shared().bytes();
+    long part = Math.max(0, limit - holdings.held()) / Math.max(1, growingJobs);
+    long grain = Math.max(1 << 20, limit / 200); // Spares the kernel a write for each small change.
+    return new Size(((stepHeld + part) / grain + 2) * grain);
+  }
+}

@@ -1,0 +1,293 @@
+package org.stepfence.proctrack.supervise;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.stepfence.api.Size;
+import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.cgroup.Memory;
+import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.kernel.Proc;
+import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.proctrack.state.StepKey;
+import org.stepfence.proctrack.state.StepState;
+import org.stepfence.proctrack.step.Machine;
+
+/** Detects that one shared limit is near or reached, and carries out the policy's choice. */
+final class SharedLimitWatch {
+  private static final Logger LOG = LoggerFactory.getLogger(SharedLimitWatch.class);
+  private static final long MIB = 1 << 20;
+  // We look again before CPUs that each take memory this fast could reach the limit.
+  private static final long BYTES_PER_MILLI_AND_CPU = MIB;
+  private static final Duration TIME_TO_DIE = Duration.ofSeconds(2);
+  private static final Duration TIME_TO_FREE = Duration.ofMillis(100);
+
+  /** {@code progress} is when it was killed, or when memory last came free since. */
+  private record Dying(long pid, Instant progress) {}
+
+  private record Process(StepState step, long pid, long bytes) {}
+
+  private final Machine machine;
+  private final Memory memory;
+  private final Consumer<StepKey> afterKill;
+  private final Growth growth = new Growth();
+  private Backstop.Wanted wanted = Backstop.Wanted.NOTHING;
+  private @Nullable Holdings latest;
+  private @Nullable Dying dying;
+  private boolean isNear;
+  // A death may free nothing, as with tmpfs or a stuck victim. Only growth then costs another.
+  private long heldAfterKill;
+  private Instant checkedAt = Instant.EPOCH;
+  private Instant due = Instant.EPOCH;
+  private Duration pause = Duration.ZERO;
+
+  SharedLimitWatch(Machine machine, Consumer<StepKey> afterKill) {
+    this.machine = machine;
+    this.memory = machine.cgroups().memory();
+    this.afterKill = afterKill;
+  }
+
+  Backstop.Wanted wanted() {
+    return wanted;
+  }
+
+  /** A stop line was reached. File cache does that all the time, so it only shortens the pause. */
+  void notified() {
+    due = checkedAt.plus(pause.dividedBy(4));
+  }
+
+  /** Checks the limit if that is due, and says when it next is. */
+  Instant check(NodeView.SharedLimit shared, Instant now) {
+    Holdings before = latest;
+    boolean sameJobs = before != null && before.shared().equals(shared);
+    if (sameJobs && now.isBefore(due)) {
+      return due;
+    }
+    // Before memory is read, or a victim that has just died would still seem to hold its part.
+    boolean victimLives = dying != null && machine.proc().holdsMemory(dying.pid());
+    Holdings holdings =
+        before != null && sameJobs && isUnchanged(before) ? before : Holdings.read(memory, shared);
+    long change = before == null ? 0 : holdings.held() - before.held();
+    latest = holdings;
+    growth.add(holdings, now);
+    isNear = holdings.held() >= nearFrom(holdings) - (isNear ? shared.bytes() / 100 : 0);
+    followVictim(holdings, victimLives, change, now);
+    boolean reachable = isReachable(holdings);
+    if (reachable && dying == null && isReached(holdings, now)) {
+      kill(holdings, now);
+    }
+    if (dying == null || shared.hasCgroup()) {
+      wanted = reachable ? backstop(holdings, now) : Backstop.Wanted.NOTHING;
+    }
+    boolean busy = !sameJobs || dying != null || Math.abs(change) >= Growth.NOTICEABLE_BYTES;
+    pause = reachable ? pause(holdings, busy) : Duration.ofSeconds(1);
+    checkedAt = now;
+    due = now.plus(pause);
+    return due;
+  }
+
+  // Spares a quiet node the reading of every job.
+  private boolean isUnchanged(Holdings before) {
+    return before.shared().hasCgroup()
+        && Math.abs(memory.held(before.shared().cgroup()) - before.held())
+            < Growth.NOTICEABLE_BYTES;
+  }
+
+  private static long bytesPerMilli(Holdings holdings) {
+    int cpus = holdings.shared().jobs().stream().mapToInt(NodeView.Job::cpus).sum();
+    return BYTES_PER_MILLI_AND_CPU * Math.max(4, cpus);
+  }
+
+  // v1 has no stop line, so there the kernel must know the victim while there is still time.
+  private long nearFrom(Holdings holdings) {
+    long limit = holdings.shared().bytes();
+    long belowLine = (long) ((SharedLimitPolicy.FIRST_LINE - 0.01) * limit);
+    return machine.cgroups().isV2()
+        ? belowLine
+        : Math.min(belowLine, limit - 250 * bytesPerMilli(holdings));
+  }
+
+  private Duration pause(Holdings holdings, boolean busy) {
+    boolean isNotified = holdings.shared().hasCgroup() && machine.cgroups().isV2();
+    long millis = (holdings.shared().bytes() - holdings.held()) / bytesPerMilli(holdings);
+    return Duration.ofMillis(Math.min(1000, Math.max(busy ? 20 : isNotified ? 500 : 50, millis)));
+  }
+
+  private void followVictim(Holdings holdings, boolean lives, long change, Instant now) {
+    if (!SharedLimitPolicy.isAtLastLine(holdings) && !SharedLimitPolicy.isPassed(holdings)) {
+      dying = null;
+      heldAfterKill = 0;
+    } else if (dying != null && change <= -MIB) {
+      dying = new Dying(dying.pid(), now);
+    } else if (dying != null
+        && !now.isBefore(dying.progress().plus(lives ? TIME_TO_DIE : TIME_TO_FREE))) {
+      dying = null;
+      heldAfterKill = holdings.held();
+    }
+  }
+
+  /** Whether the jobs' own limits allow them to reach it together. One alone is the kernel's. */
+  private boolean isReachable(Holdings holdings) {
+    double most = (double) holdings.left();
+    for (NodeView.Job job : holdings.shared().jobs()) {
+      most += (double) memory.limit(job.memory().job()).map(Size::bytes).orElse(Size.LARGEST);
+      if (most > holdings.shared().bytes()) {
+        return holdings.holders().size() > 1;
+      }
+    }
+    return false;
+  }
+
+  private boolean isReached(Holdings holdings, Instant now) {
+    boolean hasGrown = holdings.held() >= heldAfterKill + MIB;
+    if (SharedLimitPolicy.isPassed(holdings)) {
+      return hasGrown || SharedLimitPolicy.isFarPassed(holdings);
+    }
+    return hasGrown
+        && SharedLimitPolicy.isAtLastLine(holdings)
+        && holdings.holders().stream().anyMatch(holder -> growth.grewLately(holder, now))
+        && !canSwap(holdings);
+  }
+
+  /** Whether the kernel can still make room by swapping, as the site allows it to. */
+  private boolean canSwap(Holdings holdings) {
+    long enough = holdings.shared().bytes() / 100;
+    if (machine.proc().freeSwap().bytes() < enough) {
+      return false;
+    }
+    long room = 0;
+    for (NodeView.Job job : holdings.shared().jobs()) {
+      long ofSteps =
+          job.steps().stream()
+              .mapToLong(step -> memory.swappable(step.layout().memory().step()))
+              .sum();
+      room += Math.min(ofSteps, memory.swappable(job.memory().job()));
+    }
+    return room >= enough;
+  }
+
+  private Backstop.Wanted backstop(Holdings holdings, Instant now) {
+    Map<Path, Size> lines = new HashMap<>();
+    if (!holdings.shared().hasCgroup()) {
+      long growing =
+          holdings.holders().stream().filter(holder -> growth.grewLately(holder, now)).count();
+      for (NodeView.Job job : holdings.shared().jobs()) {
+        for (StepState step : job.steps()) {
+          // Slurm writes its own memory.high on the job and on the step's tasks, but none between.
+          Path cgroup = Cgroups.parent(step.layout().memory().step());
+          lines.put(cgroup, SharedLimitPolicy.stepLine(holdings, memory.held(cgroup), growing));
+        }
+      }
+      return new Backstop.Wanted(lines, Set.of());
+    }
+    if (machine.cgroups().isV2()) {
+      SharedLimitPolicy.stopLine(holdings, isNear, dying != null)
+          .ifPresent(line -> lines.put(holdings.shared().cgroup(), line));
+    }
+    Set<StepState> victims =
+        !isNear
+            ? Set.of()
+            : SharedLimitPolicy.order(holdings, growth).stream()
+                .map(SharedLimitPolicy.Candidate::holder)
+                .filter(holder -> isWorthKilling(holder, holder.use().program().bytes(), now))
+                .limit(1)
+                .flatMap(holder -> holder.job().steps().stream())
+                .collect(Collectors.toSet());
+    return new Backstop.Wanted(lines, victims);
+  }
+
+  private boolean isWorthKilling(Holdings.Holder holder, long freed, Instant now) {
+    return freed >= SharedLimitPolicy.WORTH_FREEING_BYTES || growth.grewLately(holder, now);
+  }
+
+  private void kill(Holdings holdings, Instant now) {
+    for (SharedLimitPolicy.Candidate candidate : SharedLimitPolicy.order(holdings, growth)) {
+      List<Process> processes = livingProcesses(candidate.holder().job());
+      long freed = processes.stream().mapToLong(Process::bytes).sum();
+      if (!processes.isEmpty() && isWorthKilling(candidate.holder(), freed, now)) {
+        // If it has just ended by itself, the next check sees whether that was enough.
+        kill(
+            holdings,
+            candidate,
+            Collections.max(processes, Comparator.comparingLong(Process::bytes)),
+            now);
+        return;
+      }
+    }
+    heldAfterKill = holdings.held();
+  }
+
+  private List<Process> livingProcesses(NodeView.Job job) {
+    Proc proc = machine.proc();
+    List<Process> processes = new ArrayList<>();
+    for (StepState step : job.steps()) {
+      for (long pid : Backstop.usersProcesses(machine, step)) {
+        if (!proc.isBeingKilled(pid)) {
+          processes.add(new Process(step, pid, proc.unreclaimableSize(pid).bytes()));
+        }
+      }
+    }
+    return processes;
+  }
+
+  private void kill(
+      Holdings holdings, SharedLimitPolicy.Candidate chosen, Process victim, Instant now) {
+    Cgroups cgroups = machine.cgroups();
+    long pid = victim.pid();
+    Optional<Path> leaf =
+        machine
+            .proc()
+            .cgroups(pid)
+            .flatMap(text -> cgroups.locate(text, Controller.MEMORY))
+            .filter(cgroup -> cgroup.startsWith(victim.step().layout().memory().step()));
+    if (leaf.isEmpty()) {
+      return;
+    }
+    JobFolder job = chosen.holder().job().folder();
+    StepKey key = victim.step().key();
+    Kill.ByService kill =
+        new Kill.ByService(
+            leaf.get(),
+            pid,
+            machine.proc().name(pid).orElse(""),
+            holdings.shared().limit(),
+            holdings.use(),
+            holdings.sharing(job, Optional.empty(), chosen.reason().toString()));
+    // Before the signal, so that the step's last look cannot miss it.
+    kill.save(job, key.stepId());
+    // As the kernel would, so that a task which must end with its child cannot still exit 0.
+    boolean whole = memory.killsTogether(leaf.get()) && cgroups.killAtOnce(leaf.get());
+    if (!whole
+        && cgroups
+            .kernel()
+            .signal(
+                () -> cgroups.processes(leaf.get()).contains(pid) ? Set.of(pid) : Set.of(),
+                Kernel.SIGKILL)
+            .isEmpty()) {
+      kill.file(job, key.stepId()).toFile().delete();
+      return;
+    }
+    dying = new Dying(pid, now);
+    afterKill.accept(key);
+    LOG.info(
+        "killed process {} of step {} at {}, chosen for {}",
+        pid,
+        key,
+        kill.limit(),
+        chosen.reason());
+  }
+}

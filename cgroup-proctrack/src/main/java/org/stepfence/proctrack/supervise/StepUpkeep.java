@@ -1,0 +1,136 @@
+package org.stepfence.proctrack.supervise;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import org.stepfence.api.RunningStep;
+import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.cgroup.MemoryUse;
+import org.stepfence.proctrack.job.JobRelay;
+import org.stepfence.proctrack.job.Topic;
+import org.stepfence.proctrack.report.StepRecord;
+import org.stepfence.proctrack.state.Branch;
+import org.stepfence.proctrack.state.Locks;
+import org.stepfence.proctrack.step.FencedStep;
+import org.stepfence.proctrack.step.Fencer;
+import org.stepfence.proctrack.step.Machine;
+import org.stepfence.proctrack.step.SharedLimits;
+
+/**
+ * A step's periodic work: samples, warnings, and limits to put back; and at its end, the report.
+ */
+final class StepUpkeep {
+  private static final Duration SHORTEST_PAUSE = Duration.ofSeconds(1);
+  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(8);
+  private static final int MOST_NODES_REPORTING = 8;
+
+  private final Machine machine;
+  private final FencedStep step;
+  private final RunningStep running;
+  private final JobRelay relay;
+  private final Usage usage;
+  private final EarlyWarning warning;
+  private final ProcessLimitNotice processLimit;
+  private Duration pause = SHORTEST_PAUSE;
+
+  StepUpkeep(Machine machine, FencedStep step, RunningStep running, JobRelay relay) {
+    this.machine = machine;
+    this.step = step;
+    this.running = running;
+    this.relay = relay;
+    this.usage = new Usage(machine, step);
+    this.warning = new EarlyWarning(machine.cgroups(), step);
+    this.processLimit = new ProcessLimitNotice(machine.cgroups(), step);
+  }
+
+  Optional<MemoryUse> latestUse() {
+    return usage.latest();
+  }
+
+  /** Gives the time until the next run, which grows while nothing changes. */
+  Duration run() {
+    boolean changed = usage.sample();
+    warning.check().ifPresent(this::warn);
+    processLimit.check().ifPresent(this::warn);
+    thawIfEnding();
+    boolean sharesProcessLimit =
+        !step.memory().own() && machine.cgroups().isV2() && step.plan().maxProcesses().isPresent();
+    if (sharesProcessLimit) {
+      fencer().limitProcesses();
+    }
+    restoreLimits();
+    boolean attentive =
+        changed
+            || sharesProcessLimit
+            || step.plan().report()
+            || warning.isArmed()
+            || processLimit.isArmed();
+    pause =
+        attentive ? SHORTEST_PAUSE : Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
+    return pause;
+  }
+
+  private void warn(String line) {
+    relay.tell(Topic.WARNING, line);
+  }
+
+  private Fencer fencer() {
+    return new Fencer(machine.cgroups(), step.layout(), step.plan());
+  }
+
+  private void restoreLimits() {
+    if (!step.memory().own()) {
+      fencer().holdMemory();
+    }
+    SharedLimits shared = new SharedLimits(machine, step.state(), step.plan());
+    if (shared.needsRestoring()) {
+      try (Locks.Held held = machine.store().locks().tree()) {
+        shared.restore();
+      }
+    }
+  }
+
+  // Slurm would wait for ever, and drain the node: on v1 a frozen process ignores even SIGKILL, and
+  // a task's epilog freezes as it joins the step.
+  private void thawIfEnding() {
+    Cgroups cgroups = machine.cgroups();
+    Branch tracked = step.layout().tracked();
+    if ((!cgroups.isV2() || tracked.own())
+        && cgroups.freezer().isFrozen(tracked.step())
+        && (!cgroups.processes(tracked.taskEpilogs()).isEmpty()
+            || cgroups.processes(tracked.step()).stream()
+                .anyMatch(machine.proc()::isBeingKilled))) {
+      machine.tracker().thaw(tracked.step());
+    }
+  }
+
+  /** The report goes only where the step's output does. */
+  StepRecord finish(long kills) {
+    processLimit.check().ifPresent(this::warn);
+    StepRecord record = usage.summarize(kills);
+    List<String> lines =
+        step.plan().report() && !step.tasks().isEmpty() ? report(record) : List.of();
+    if (!lines.isEmpty()) {
+      running.tell(String.join("\n", lines));
+    }
+    return record;
+  }
+
+  private List<String> report(StepRecord record) {
+    if (step.nodeId() > 0) {
+      return step.nodeId() < MOST_NODES_REPORTING ? List.of(record.brief()) : List.of();
+    }
+    List<String> lines = new ArrayList<>(record.lines());
+    if (step.nodeCount() > MOST_NODES_REPORTING) {
+      lines.add(
+          "  Only the first "
+              + MOST_NODES_REPORTING
+              + " of the step's "
+              + step.nodeCount()
+              + " nodes report; all tell of kills.");
+    }
+    return lines;
+  }
+}

@@ -1,0 +1,257 @@
+package org.stepfence.proctrack.supervise;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.stepfence.api.RunningStep;
+import org.stepfence.api.Size;
+import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.config.OomPolicy;
+import org.stepfence.proctrack.job.JobRelay;
+import org.stepfence.proctrack.job.Topic;
+import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.report.KillRecord;
+import org.stepfence.proctrack.report.LimitRecord;
+import org.stepfence.proctrack.report.StepRecord;
+import org.stepfence.proctrack.state.Counters;
+import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.proctrack.step.FencedStep;
+import org.stepfence.proctrack.step.Machine;
+import org.stepfence.spi.KillNotice;
+import org.stepfence.spi.StepHost;
+
+/**
+ * One step under supervision, and all that follows a kill in it: telling, ending what must end with
+ * it, and recording. Its queue and its hooks take turns at its monitor; the loop never waits for
+ * it.
+ */
+public final class SupervisedStep {
+  private final Machine machine;
+  private final Cgroups cgroups;
+  private final InstantSource clock;
+  private final FencedStep step;
+  private final StepHost host;
+  private final JobRelay relay;
+  private final OomKills detector;
+  private final KillExplainer explainer;
+  private final KillRateLimiter rateLimiter = new KillRateLimiter();
+  private final StepUpkeep upkeep;
+  private final OomPolicy policy;
+  private final boolean killsTasks;
+  // Once a task is being ended, the kernel counts its other processes too; they are no culprits.
+  private final Set<Path> ended = new HashSet<>();
+  private long kills;
+  private boolean ranksSaved;
+  private boolean someTaskFailed;
+  private boolean markedOutOfMemory;
+  private volatile boolean holdsKillsBack;
+  private boolean closed;
+
+  SupervisedStep(
+      Machine machine,
+      InstantSource clock,
+      OomLog oomLog,
+      FencedStep step,
+      StepHost host,
+      RunningStep running,
+      JobRelay relay) {
+    this.machine = machine;
+    this.cgroups = machine.cgroups();
+    this.clock = clock;
+    this.step = step;
+    this.host = host;
+    this.relay = relay;
+    this.detector = new OomKills(cgroups, oomLog, step);
+    this.explainer = new KillExplainer(machine, step);
+    this.upkeep = new StepUpkeep(machine, step, running, relay);
+    boolean slurmEndsStep = cgroups.memory().killsTogether(step.stepCgroup());
+    this.policy = step.plan().onOom().stricter(slurmEndsStep ? OomPolicy.STEP : OomPolicy.PROCESS);
+    this.killsTasks = step.plan().killsTasks() || slurmEndsStep;
+    this.kills = detector.total();
+    this.ranksSaved = !step.shape().isHeterogeneous();
+  }
+
+  FencedStep fenced() {
+    return step;
+  }
+
+  /** After a notification, which on v2 also comes when file cache is merely reclaimed. */
+  synchronized void lookIfCounted() {
+    if (!closed && !detector.isQuiet()) {
+      look();
+    }
+  }
+
+  /** Deals with the kills since the last look. */
+  synchronized void look() {
+    if (closed) {
+      return;
+    }
+    lookForNotes();
+    Set<Path> counted = detector.counted().keySet();
+    if (!counted.isEmpty()) {
+      // First of all, so that on v1 the task does as little as possible without its child.
+      endTasks(counted);
+      respond(detector.takeCounted());
+    }
+  }
+
+  // A note goes only after its response, which a JVM that takes the step over may have to finish.
+  private void lookForNotes() {
+    for (Kill.ByService kill : detector.noted()) {
+      try {
+        endTasks(Set.of(kill.cgroup()));
+        respond(List.of(kill));
+      } finally {
+        detector.markTold(kill);
+        detector.save();
+      }
+    }
+  }
+
+  boolean holdsKillsBack() {
+    return holdsKillsBack;
+  }
+
+  /** Does what no notification announces: the service's notes, and the summary of a storm. */
+  synchronized void catchUp() {
+    if (!closed) {
+      lookForNotes();
+      tell(rateLimiter.summary(clock.instant()));
+    }
+  }
+
+  private void respond(List<Kill> detected) {
+    List<KillRecord> records = new ArrayList<>();
+    Set<Path> leaves = new HashSet<>();
+    for (Kill kill : detected) {
+      if (!ended.contains(kill.cgroup())) {
+        List<KillRecord> explained = explainer.explain(kill, upkeep.latestUse(), policy);
+        records.addAll(killsTasks ? explained.subList(0, 1) : explained);
+        leaves.add(kill.cgroup());
+      }
+    }
+    if (records.isEmpty()) {
+      detector.save();
+      return;
+    }
+    kills += records.size();
+    Counters counters = new Counters();
+    for (KillRecord kill : records) {
+      tell(rateLimiter.tell(kill, clock.instant()));
+      Optional<LimitRecord> limit = Optional.ofNullable(kill.limit());
+      host.memoryKill(
+          new KillNotice(
+              1,
+              step.taskRanked(kill.rank()),
+              Optional.ofNullable(kill.process()),
+              limit.flatMap(LimitRecord::limitKind),
+              limit.map(hit -> new Size(hit.bytes()))));
+      counters.add(Counters.KILLS + limit.map(LimitRecord::kind).orElse("unknown"), 1);
+    }
+    step.job().mark(JobFolder.Mark.HAD_KILL);
+    try {
+      endRest(leaves);
+    } finally {
+      detector.save();
+      machine.records().append(records);
+      counters.flushTo(machine.store());
+    }
+  }
+
+  private void tell(List<String> lines) {
+    holdsKillsBack = rateLimiter.holdsBack();
+    if (!lines.isEmpty()) {
+      relay.tell(Topic.KILL, String.join("\n", lines));
+    }
+  }
+
+  /**
+   * Signals what is left in these cgroups, if the policy ends tasks, and says whether nothing was.
+   */
+  private boolean endTasks(Set<Path> leaves) {
+    boolean empty = true;
+    for (Path leaf : killsTasks ? leaves : Set.<Path>of()) {
+      empty &= cgroups.kernel().signal(() -> processesOfTask(leaf), Kernel.SIGKILL).isEmpty();
+    }
+    return empty;
+  }
+
+  private Set<Long> processesOfTask(Path leaf) {
+    Set<Long> pids = cgroups.processes(leaf);
+    pids.remove(step.state().slurmstepd()); // In Slurm's v1 tree it sits in the step's cgroup.
+    return pids;
+  }
+
+  private void endRest(Set<Path> leaves) {
+    if (policy == OomPolicy.TASK) {
+      ended.addAll(leaves);
+      Poll.until(Duration.ofSeconds(1), () -> endTasks(leaves));
+      return;
+    }
+    if (policy == OomPolicy.JOB) {
+      relay.endJob();
+    } else if (policy == OomPolicy.STEP) {
+      relay.killStep();
+    }
+    if (killsTasks) {
+      ended.addAll(cgroups.memory().leaves(step.stepCgroup()));
+      ended.add(step.stepCgroup());
+      machine.tracker().killTasks(step.layout().tracked());
+    }
+  }
+
+  /** The periodic work. Gives the time until the next. */
+  synchronized Duration upkeep() {
+    if (closed) {
+      return Duration.ZERO;
+    }
+    if (!ranksSaved && !step.rankedState().ranks().equals(step.state().ranks())) {
+      ranksSaved = true;
+      detector.save();
+    }
+    return upkeep.run();
+  }
+
+  /**
+   * task/cgroup calls a step out of memory if it has had a kill when its first task ends, whatever
+   * that task's status. After that, a kill only names the cause of a step that fails anyway.
+   */
+  public synchronized void taskEnded(boolean first, boolean failed) {
+    someTaskFailed |= failed;
+    if (!closed && !markedOutOfMemory && (first || failed)) {
+      lookForNotes();
+      lookIfCounted();
+      markOutOfMemory();
+    }
+  }
+
+  private void markOutOfMemory() {
+    if (kills > 0 && !markedOutOfMemory) {
+      markedOutOfMemory = true;
+      host.markOutOfMemory();
+    }
+  }
+
+  /** Takes the last look and prints the report, while output still reaches the user. */
+  public synchronized StepRecord finish() {
+    look();
+    closed = true;
+    tell(rateLimiter.summary(Instant.MAX));
+    if (someTaskFailed || policy != OomPolicy.PROCESS) {
+      markOutOfMemory();
+    }
+    return upkeep.finish(kills);
+  }
+
+  synchronized void close() {
+    closed = true;
+  }
+}

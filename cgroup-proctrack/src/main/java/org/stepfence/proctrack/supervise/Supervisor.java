@@ -1,0 +1,298 @@
+package org.stepfence.proctrack.supervise;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.api.RunningStep;
+import org.stepfence.proctrack.config.OomPolicy;
+import org.stepfence.proctrack.job.JobRelay;
+import org.stepfence.proctrack.kernel.Daemons;
+import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.kernel.Notifications;
+import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.state.StepKey;
+import org.stepfence.proctrack.step.FencedStep;
+import org.stepfence.proctrack.step.Machine;
+import org.stepfence.spi.StepHost;
+
+/**
+ * The one loop of a JVM. It waits for the kernel's notifications and for the clock, and hands each
+ * step's work to that step's queue, so that nothing which can block runs here. In the node service
+ * it also holds the limits that jobs share.
+ */
+public final class Supervisor implements AutoCloseable {
+  // A step that is over by then needs only its last look, and is spared the loading of JNA.
+  private static final Duration FIRST_LOOK = Duration.ofMillis(250);
+  private static final Duration ROUND = Duration.ofSeconds(1);
+  // v1 notifies before it kills, and names no step. So we look for this long, ever less often.
+  private static final Duration V1_LOOKS = Duration.ofSeconds(2);
+  private static final Duration UNRESPONSIVE = Duration.ofSeconds(30);
+
+  private enum Action {
+    LOOK,
+    LOOK_IF_COUNTED,
+    CATCH_UP,
+    UPKEEP
+  }
+
+  private final Machine machine;
+  private final InstantSource clock;
+  private final boolean hasThreads;
+  private final ActionQueues queues;
+  private final Warnings warnings = new Warnings("cannot supervise the node just now");
+  private final OomLog oomLog;
+  private final Map<SupervisedStep, Schedule> steps = new ConcurrentHashMap<>();
+  private final AtomicBoolean woken = new AtomicBoolean();
+  private volatile @Nullable Notifications notifications;
+  private volatile @Nullable SharedLimitSupervision sharedLimits;
+  private volatile @Nullable Thread thread;
+  private volatile Instant lastPass;
+  private Instant roundDue = Instant.EPOCH;
+  private long machineKills;
+
+  private Supervisor(Machine machine, InstantSource clock, boolean hasThreads) {
+    this.machine = machine;
+    this.clock = clock;
+    this.hasThreads = hasThreads;
+    this.queues = new ActionQueues(clock, hasThreads);
+    this.oomLog = new OomLog(machine.proc().kernel());
+    this.lastPass = clock.instant();
+  }
+
+  /** Starts its threads with its first work. */
+  public static Supervisor onThreads(Machine machine) {
+    return new Supervisor(machine, new MonotonicClock(), true);
+  }
+
+  /** Starts no thread and no process: it does all its work within calls of {@link #pass}. */
+  public static Supervisor byHand(Machine machine, InstantSource clock) {
+    return new Supervisor(machine, clock, false);
+  }
+
+  private static final class MonotonicClock implements InstantSource {
+    private final Instant zero = Instant.now().minusNanos(System.nanoTime());
+
+    @Override
+    public Instant instant() {
+      return zero.plusNanos(System.nanoTime());
+    }
+  }
+
+  /** For the node service, which alone acts on jobs that other JVMs host. */
+  public void holdSharedLimits() {
+    Backstop backstop = new Backstop(machine, queues, hasThreads);
+    sharedLimits = new SharedLimitSupervision(machine, backstop, this::notifications, this::lookAt);
+    wake();
+  }
+
+  public SupervisedStep add(FencedStep fenced, StepHost host, RunningStep running, JobRelay relay) {
+    SupervisedStep step = new SupervisedStep(machine, clock, oomLog, fenced, host, running, relay);
+    boolean urgent = fenced.plan().onOom() != OomPolicy.PROCESS;
+    steps.put(step, new Schedule(step, clock.instant().plus(urgent ? Duration.ZERO : FIRST_LOOK)));
+    SharedLimitSupervision shared = sharedLimits;
+    if (shared != null) {
+      shared.jobChanged(fenced.job());
+    }
+    wake();
+    return step;
+  }
+
+  /** Stops supervising a step, and changes nothing. */
+  public void remove(SupervisedStep step) {
+    step.close();
+    Schedule schedule = steps.remove(step);
+    if (schedule != null) {
+      schedule.unsubscribe();
+    }
+  }
+
+  /** Whether the loop has come round lately. */
+  public boolean isResponsive() {
+    return thread == null || clock.instant().isBefore(lastPass.plus(UNRESPONSIVE));
+  }
+
+  private synchronized void wake() {
+    if (hasThreads && thread == null) {
+      thread = Daemons.start("stepfence-supervisor", this::run);
+    }
+    woken.set(true);
+    Notifications listening = notifications;
+    if (listening != null) {
+      listening.wake();
+    } else {
+      LockSupport.unpark(thread);
+    }
+  }
+
+  private void run() {
+    Duration pause = Duration.ZERO;
+    while (!Thread.currentThread().isInterrupted()) {
+      try {
+        pause = pass(pause);
+      } catch (RuntimeException | Error e) {
+        warnings.of(e);
+        LockSupport.parkNanos(ROUND.toNanos());
+      }
+    }
+  }
+
+  /** Waits for news for at most this long, does what is due, and gives the time until more is. */
+  public Duration pass(Duration atMost) {
+    await(woken.getAndSet(false) ? Duration.ZERO : atMost);
+    Instant now = clock.instant();
+    boolean round = !now.isBefore(roundDue);
+    boolean machineKilled = false;
+    if (round) {
+      roundDue = now.plus(ROUND);
+      // v1 sends no notification when the whole machine runs out, so we poll the machine's count.
+      long kills = steps.isEmpty() ? machineKills : machine.proc().oomKills();
+      machineKilled = kills != machineKills;
+      machineKills = kills;
+    }
+    Instant next = roundDue;
+    SharedLimitSupervision shared = sharedLimits;
+    try {
+      next = shared == null ? next : earlier(next, shared.check(now, round));
+    } catch (RuntimeException e) {
+      warnings.of(e);
+    }
+    for (Schedule schedule : steps.values()) {
+      next = earlier(next, schedule.submitWhatIsDue(now, round, machineKilled));
+    }
+    next = earlier(next, queues.relieveStuckOnes());
+    lastPass = clock.instant();
+    return next.isAfter(lastPass) ? Duration.between(lastPass, next) : Duration.ZERO;
+  }
+
+  static Instant earlier(Instant one, Instant other) {
+    return one.isBefore(other) ? one : other;
+  }
+
+  private void await(Duration atMost) {
+    Notifications listening = notifications;
+    if (listening != null) {
+      listening.await(atMost);
+    } else {
+      LockSupport.parkNanos(atMost.toNanos());
+    }
+  }
+
+  // Only the loop calls this, so JNA is never loaded on the way to a launch.
+  private Notifications notifications() {
+    Notifications listening = notifications;
+    if (listening == null) {
+      listening = machine.proc().kernel().notifications();
+      notifications = listening;
+    }
+    return listening;
+  }
+
+  private void lookAt(StepKey key) {
+    for (Schedule schedule : steps.values()) {
+      if (schedule.step.fenced().key().equals(key)) {
+        schedule.queue.submit(Action.LOOK);
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    Thread loop = thread;
+    if (loop != null) {
+      loop.interrupt();
+      wake();
+      Poll.until(UNRESPONSIVE, () -> !loop.isAlive());
+    }
+    queues.close();
+  }
+
+  /** When one step is next due for what. */
+  private final class Schedule {
+    final SupervisedStep step;
+    final ActionQueues.Queue<Action> queue;
+    volatile Instant upkeepDue;
+    volatile Notifications.@Nullable Subscription subscription;
+    boolean started;
+    Instant notifiedAt = Instant.EPOCH;
+    Instant lookDue = Instant.MAX;
+
+    Schedule(SupervisedStep step, Instant firstLook) {
+      this.step = step;
+      this.queue = queues.newQueue("trouble in supervising step " + step.fenced().key(), this::run);
+      this.upkeepDue = firstLook;
+    }
+
+    /** Gives the time at which more is due, unless that falls on a round. */
+    Instant submitWhatIsDue(Instant now, boolean round, boolean machineKilled) {
+      if (!started && now.isBefore(upkeepDue)) {
+        return upkeepDue;
+      }
+      boolean first = !started;
+      if (first) {
+        started = true;
+        subscribe();
+      }
+      if (first || machineKilled) {
+        queue.submit(Action.LOOK);
+      }
+      if (!now.isBefore(lookDue)) {
+        queue.submit(Action.LOOK_IF_COUNTED);
+        Duration since = Duration.between(notifiedAt, now);
+        boolean again = !machine.cgroups().isV2() && since.compareTo(V1_LOOKS) < 0;
+        lookDue = again ? now.plus(since.dividedBy(8)).plusMillis(1) : Instant.MAX;
+      }
+      // Upkeep falls on the rounds, so that idle steps share one wake-up.
+      if (first || (round && now.isAfter(upkeepDue))) {
+        queue.submit(Action.UPKEEP);
+      }
+      if (round && (sharedLimits == null || step.holdsKillsBack())) {
+        queue.submit(Action.CATCH_UP);
+      }
+      return lookDue;
+    }
+
+    private void run(Action action) {
+      switch (action) {
+        case LOOK -> step.look();
+        case LOOK_IF_COUNTED -> step.lookIfCounted();
+        case CATCH_UP -> step.catchUp();
+        case UPKEEP -> upkeepDue = clock.instant().plus(step.upkeep()).minus(ROUND.dividedBy(2));
+      }
+    }
+
+    private void subscribe() {
+      try {
+        subscription =
+            machine
+                .cgroups()
+                .memory()
+                .onKill(
+                    notifications(),
+                    step.fenced().stepCgroup(),
+                    () -> {
+                      notifiedAt = clock.instant();
+                      lookDue = notifiedAt;
+                    });
+      } catch (KernelException | LinkageError e) {
+        if (steps.containsKey(step)) {
+          warnings.of(e); // The machine's count still shows its kills.
+        }
+      }
+      if (!steps.containsKey(step)) {
+        unsubscribe();
+      }
+    }
+
+    void unsubscribe() {
+      Notifications.Subscription subscribed = subscription;
+      if (subscribed != null) {
+        subscribed.cancel();
+      }
+    }
+  }
+}

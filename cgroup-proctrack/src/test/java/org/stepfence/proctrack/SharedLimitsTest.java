@@ -1,0 +1,352 @@
+package org.stepfence.proctrack;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.stepfence.api.Size;
+import org.stepfence.proctrack.report.KillRecord;
+import org.stepfence.proctrack.report.SharingRecord;
+
+/** Who dies at a quota or the node's cap, with the node service. */
+class SharedLimitsTest {
+  private static final long BOB = 1501;
+
+  @TempDir Path folder;
+  private FakeNode node;
+
+  private void serve(Ways way, String config) {
+    node = way.node(folder, config);
+    node.supervisor.holdSharedLimits();
+  }
+
+  /** A job of one step, whose first task has held this much for some seconds. */
+  private FakeStep steady(long job, long uid, long asked, long mib) {
+    FakeStep step = node.step(job, asked, 0, asked).with(it -> it.uid = uid).start();
+    step.told.clear();
+    node.pass(Duration.ofSeconds(1));
+    node.hold(step.pid(0), mib, 0);
+    node.pass(Duration.ofSeconds(5));
+    return step;
+  }
+
+  /** Grows by 2 MiB each 50 ms, until it holds that much or dies. */
+  private void grow(long pid, long fromMib, long toMib) {
+    for (long mib = fromMib; mib <= toMib && node.kernel.isAlive(pid); mib += 2) {
+      node.hold(pid, mib, 0);
+      node.pass(Duration.ofMillis(50));
+    }
+    node.pass(Duration.ofSeconds(1));
+  }
+
+  private List<Long> dead(FakeStep... steps) {
+    return Stream.of(steps)
+        .filter(step -> !node.kernel.isAlive(step.pid(0)))
+        .map(step -> step.jobId)
+        .toList();
+  }
+
+  private Path root() {
+    return node.machine.store().jobs("node1").get(0).steps().get(0).layout().memory().root();
+  }
+
+  private Optional<Long> stopLine(Path cgroup) {
+    return node.machine.cgroups().memory().high(cgroup).map(Size::mebibytes);
+  }
+
+  private String score(FakeStep step) {
+    return node.kernel.read(Path.of("/proc/" + step.pid(0) + "/oom_score_adj")).orElseThrow();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void theNewcomerDiesAtTheCapAndOnlyTheAdminLearnsWhoHeldTheRest(Ways way) throws IOException {
+    serve(way, "AllJobsMemoryCap=600");
+    FakeStep bystander = steady(77, BOB, 400, 300);
+    FakeStep newcomer = steady(2, 1500, 400, 0);
+    grow(newcomer.pid(0), 0, 298);
+
+    assertThat(dead(bystander, newcomer)).containsExactly(2L);
+    assertThat(bystander.told).isEmpty();
+    assertThat(newcomer.output())
+        .contains(
+            "the node's cap of 600 MiB", "is shared", "1 other job held 300 MiB", "its growth")
+        .containsPattern("this job held 2[89]\\d MiB")
+        .doesNotContain("77", "1501");
+    KillRecord kill = (KillRecord) node.machine.records().read(2).entries().get(0);
+    assertThat(kill.sharing().holders())
+        .contains(new SharingRecord.Holder(77, BOB, 300 * FakeNode.MIB, 400 * FakeNode.MIB));
+    assertThat(String.join("\n", kill.lines())).isEqualTo(newcomer.output());
+    newcomer.end();
+    assertThat(newcomer.failed).isTrue();
+    assertThat(newcomer.told).hasSize(1);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void anOlderJobThatGrowsDiesAtTheQuotaAndOtherUsersAreNotCounted(Ways way) {
+    serve(way, "UserMemoryQuota=450");
+    FakeStep older = steady(1, 1500, 450, 10);
+    FakeStep bobs = steady(2, BOB, 450, 420);
+    FakeStep small = steady(3, 1500, 100, 30);
+    grow(older.pid(0), 10, 400);
+    assertThat(dead(older, bobs, small)).isEmpty();
+
+    grow(older.pid(0), 400, 440);
+    assertThat(dead(older, bobs, small)).containsExactly(1L);
+    assertThat(older.output()).contains("the user's quota of 450 MiB", "1 other job held 30 MiB");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void killFirstGoesBeforeAJobAboveItsShareWhichGoesBeforeOneThatGrows(Ways way) {
+    serve(way, "AllJobsMemoryCap=1000\nUser=1600 KillFirst=yes");
+    FakeStep tiny = steady(1, 1600, 200, 2);
+    FakeStep smaller = steady(2, 1600, 200, 50);
+    FakeStep larger = steady(3, 1600, 200, 100);
+    FakeStep unscheduled = steady(4, BOB, 0, 300);
+    FakeStep within = steady(5, BOB, 400, 350);
+    FakeStep grower = steady(6, 1500, 1000, 0);
+    FakeStep[] all = {tiny, smaller, larger, unscheduled, within, grower};
+
+    grow(grower.pid(0), 0, 190);
+    assertThat(dead(all)).containsExactly(3L);
+    grow(grower.pid(0), 190, 290);
+    assertThat(dead(all)).containsExactly(2L, 3L);
+    grow(grower.pid(0), 290, 340);
+    assertThat(dead(all)).containsExactly(2L, 3L, 4L);
+    grow(grower.pid(0), 340, 640);
+    assertThat(dead(all)).containsExactly(2L, 3L, 4L, 6L);
+    assertThat(larger.output()).contains("KillFirst");
+    assertThat(unscheduled.output()).contains("above its share");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aSlowLeakDiesRatherThanTheJobThatFilledTheCapBeforeIt(Ways way) {
+    serve(way, "AllJobsMemoryCap=1000");
+    FakeStep leaking = steady(1, 1500, 500, 20);
+    FakeStep large = steady(2, BOB, 1000, 950);
+    for (int mib = 21; mib < 35; mib++) {
+      node.hold(leaking.pid(0), mib, 0);
+      node.pass(Duration.ofSeconds(10));
+    }
+    assertThat(dead(leaking, large)).containsExactly(1L);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void theVictimsOwnPolicySaysHowMuchOfItEnds(Ways way) {
+    serve(way, "AllJobsMemoryCap=600 OnOOM=step");
+    FakeStep bystander = steady(1, BOB, 400, 300);
+    FakeStep victim = steady(2, 1500, 400, 0);
+    grow(node.kernel.fork(victim.pid(1)), 0, 298);
+    assertThat(dead(bystander, victim)).containsExactly(2L);
+    assertThat(victim.told).singleElement().asString().contains("of rank 1", "whole step is ended");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aStepThatAnotherJvmHostsCountsAndIsToldByThatJvm(Ways way) {
+    node = way.node(folder, "UserMemoryQuota=300");
+    FakeStep first = steady(1, 1500, 300, 150);
+    FakeStep second = steady(2, 1500, 300, 0);
+    node.startAnotherJvm().holdSharedLimits();
+    node.pass(Duration.ofSeconds(1));
+    grow(second.pid(0), 0, 160);
+
+    assertThat(dead(first, second)).containsExactly(2L);
+    assertThat(second.told).singleElement().asString().contains("the user's quota");
+  }
+
+  @Test
+  void aQuotaThatWasPassedWithoutTheServiceHoldsAgainAndCostsNoMoreThanItMust() {
+    node = Ways.SLURM_V2.node(folder, "UserMemoryQuota=300");
+    FakeStep[] jobs = {
+      steady(1, 1500, 300, 260), steady(2, 1500, 300, 260), steady(3, 1500, 300, 260)
+    };
+    assertThat(jobs[0].logged).anyMatch(line -> line.contains("only the cap per job holds"));
+    node.startAnotherJvm().holdSharedLimits();
+    node.pass(Duration.ofSeconds(5));
+    assertThat(dead(jobs)).containsExactly(2L, 3L);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void whenTheVictimWillNotDieTheNextIsTaken(Ways way) {
+    serve(way, "UserMemoryQuota=400");
+    FakeStep bystander = steady(1, 1500, 300, 100);
+    FakeStep stuck = steady(2, 1500, 400, 0);
+    FakeStep next = steady(3, 1500, 300, 0);
+    node.kernel.setUnkillable(stuck.pid(0), true);
+    for (long mib = 0; stuck.told.isEmpty(); mib++) {
+      node.hold(stuck.pid(0), mib, 0);
+      node.pass(Duration.ofMillis(500));
+    }
+    grow(next.pid(0), 0, 4);
+    node.pass(Duration.ofSeconds(5));
+    assertThat(dead(bystander, stuck, next)).containsExactly(3L);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aJobThatFillsTmpfsDiesAloneThoughItsDeathFreesNothing(Ways way) {
+    serve(way, "AllJobsMemoryCap=600");
+    FakeStep bystander = steady(1, BOB, 400, 300);
+    FakeStep writer = steady(2, 1500, 400, 0);
+    for (long mib = 0; node.kernel.isAlive(writer.pid(0)); mib += 2) {
+      node.hold(writer.pid(0), 1, mib);
+      node.pass(Duration.ofMillis(50));
+    }
+    node.kernel.exit(writer.pid(1));
+    node.pass(Duration.ofSeconds(30));
+    assertThat(dead(bystander, writer)).containsExactly(2L);
+    assertThat(stopLine(root())).isEmpty();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void cacheKillsNobodyAndJobsThatCannotReachTheLimitAreLeftAlone(Ways way) {
+    serve(way, "AllJobsMemoryCap=600");
+    FakeStep first = steady(1, BOB, 300, 298);
+    FakeStep second = steady(2, 1500, 300, 298);
+    assertThat(stopLine(root())).isEmpty();
+    assertThat(score(second)).isEqualTo("0");
+
+    node.hold(first.pid(0), 100, 0);
+    FakeStep reader = steady(3, 1500, 300, 50);
+    node.use(root(), 448, 0, 152);
+    node.pass(Duration.ofSeconds(5));
+    assertThat(dead(first, second, reader)).isEmpty();
+  }
+
+  @Test
+  void whileTheKernelCanSwapNobodyDies() {
+    serve(Ways.OWN_V2, "AllJobsMemoryCap=600 SwapCap=500");
+    node.kernel.put(Path.of("/proc/meminfo"), "MemTotal: 8000000 kB\nSwapFree: 1000000 kB");
+    FakeStep first = steady(1, BOB, 400, 300);
+    FakeStep second = steady(2, 1500, 400, 0);
+    grow(second.pid(0), 0, 296);
+    assertThat(dead(first, second)).isEmpty();
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"OWN_V2", "SLURM_V2"})
+  void theKernelLearnsItsVictimBeforeTheLineIsRaisedAndTheNextServiceUndoesBoth(Ways way) {
+    serve(way, "AllJobsMemoryCap=1000");
+    FakeStep bystander = steady(1, BOB, 800, 700);
+    Path root = root();
+    assertThat(stopLine(root())).isEmpty();
+    FakeStep grower = steady(2, 1500, 800, 100);
+    assertThat(stopLine(root())).contains(940L);
+
+    grow(grower.pid(0), 100, 250);
+    assertThat(List.of(score(bystander), score(grower))).containsExactly("0", "999");
+    assertThat(node.kernel.writes())
+        .containsSubsequence(
+            "/proc/" + grower.pid(0) + "/oom_score_adj=999",
+            root() + "/memory.high=" + 980 * FakeNode.MIB);
+
+    bystander.end();
+    node.endJvms();
+    node.startAnotherJvm().holdSharedLimits();
+    node.pass(Duration.ofSeconds(1));
+    assertThat(stopLine(root)).isEmpty();
+    assertThat(score(grower)).isEqualTo("0");
+  }
+
+  @Test
+  void inSlurmsV2TreeEachStepIsSlowedJustPastWhatTheOthersLeaveOfTheQuota() {
+    serve(Ways.SLURM_V2, "UserMemoryQuota=400");
+    FakeStep first = steady(1, 1500, 400, 200);
+    FakeStep second = steady(2, 1500, 400, 50);
+    Path step = second.fence.stepCgroup().getParent();
+    assertThat(stopLine(step).orElseThrow()).isBetween(201L, 204L);
+
+    node.hold(first.pid(0), 20, 0);
+    node.pass(Duration.ofSeconds(1));
+    assertThat(stopLine(step).orElseThrow()).isBetween(381L, 384L);
+    first.end();
+    node.pass(Duration.ofSeconds(1));
+    assertThat(stopLine(step)).isEmpty();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aLiftedLimitStaysLiftedThoughAnOlderJobGoesOn(Ways way) {
+    serve(way, "UserMemoryQuota=500 AllJobsMemoryCap=900");
+    FakeStep old = steady(1, 1500, 400, 300);
+    node.config = "";
+    FakeStep large = steady(2, 1500, 4000, 2000);
+    steady(3, 1500, 100, 10).end();
+    FakeStep later = node.step(1, 400, 1, 400).start();
+    node.pass(Duration.ofSeconds(20));
+
+    assertThat(node.limit(root())).isEmpty();
+    assertThat(node.limit(large.fence.jobCgroup().getParent())).isEmpty();
+    assertThat(dead(old, large, later)).isEmpty();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void jobsOfTheFirstReleaseKeepTheirQuotaThroughAnUpgrade(Ways way) throws IOException {
+    node = way.node(folder, "UserMemoryQuota=300");
+    FakeStep first = steady(1, 1500, 300, 150);
+    FakeStep second = steady(2, 1500, 300, 0);
+    Files.delete(folder.resolve("run/wanted-limits"));
+    node.endJvms();
+    node.config = "";
+    node.startAnotherJvm().holdSharedLimits();
+    first.resume();
+    second.resume();
+    node.pass(Duration.ofSeconds(3));
+    grow(second.pid(0), 0, 160);
+    assertThat(dead(first, second)).containsExactly(2L);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aJobThatTheKernelKillsForWhatEndedJobsLeftIsToldSo(Ways way) {
+    node = way.node(folder, "AllJobsMemoryCap=300");
+    FakeStep step = steady(1, BOB, 100, 0);
+    node.use(root(), 0, 200, 0);
+    node.oomKill(step.pid(0), root(), true);
+    step.end();
+    assertThat(step.output())
+        .contains("this job held 55 MiB", "no other job", "have ended left 200 MiB", "your admins")
+        .doesNotContain("--exclusive");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void inRandomTrialsOnlyTheJobThatGrowsDies(Ways way) {
+    for (int seed = 0; seed < 5; seed++) {
+      Random random = new Random(seed);
+      node = way.node(folder.resolve("seed" + seed), "AllJobsMemoryCap=500");
+      node.supervisor.holdSharedLimits();
+      FakeStep[] jobs = new FakeStep[4];
+      for (int i = 0; i < jobs.length; i++) {
+        jobs[i] = steady(i + 1, 1500 + random.nextInt(3), 500, 10 + random.nextInt(110));
+      }
+      FakeStep grower = jobs[random.nextInt(jobs.length)];
+      long child = node.kernel.fork(grower.pid(0));
+      for (long mib = 0; grower.told.isEmpty(); mib += 1 + random.nextInt(9)) {
+        node.hold(child, mib, 0);
+        node.pass(Duration.ofMillis(random.nextInt(100)));
+        assertThat(Stream.of(jobs).filter(job -> !job.told.isEmpty()))
+            .as("seed %d", seed)
+            .isSubsetOf(grower);
+      }
+    }
+  }
+}

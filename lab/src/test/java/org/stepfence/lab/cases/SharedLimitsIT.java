@@ -1,0 +1,163 @@
+package org.stepfence.lab.cases;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.google.gson.JsonObject;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.stepfence.lab.Fence;
+import org.stepfence.lab.GuestCase;
+import org.stepfence.lab.Hogs;
+import org.stepfence.lab.Job;
+import org.stepfence.lab.Lab;
+import org.stepfence.lab.Result;
+import org.stepfence.lab.Running;
+
+/** Who dies at a limit that several jobs share. */
+@Tag("shared")
+class SharedLimitsIT extends GuestCase {
+  private static final String STOP_LINES =
+      "find /sys/fs/cgroup -name memory.high ! -path '*/user/*' ! -regex '.*/job_[0-9]+/[^/]*'"
+          + " -exec grep -vxH max {} +";
+
+  private static void assumeService() {
+    assumeTrue(Lab.service(), "only the node service chooses a victim");
+  }
+
+  @Test
+  @Tag("shared-v1")
+  void atTheCapTheNewcomerDiesAndIsToldWhatOthersHeld() {
+    assumeService();
+    cluster.config("AllJobsMemoryCap=600M");
+    Hogs steady = hog("bob", "steady", "--mem 400", 300);
+    Result newcomer = cluster.alice("srun -n4 --mem 400 hog 90 3").fails();
+    steady.survive();
+
+    Blamed.NODE_CAP.forKillIn(newcomer).prints("is shared", "1 other job held 30");
+    assertThat(newcomer.told()).doesNotContain("bob", "job " + steadyJob());
+    JsonObject kill = Records.of(cluster, newcomer.find("job (\\d+) step"), "kill").get(0);
+    assertThat(kill.getAsJsonObject("sharing").getAsJsonArray("holders"))
+        .extracting(holder -> holder.getAsJsonObject().get("job").getAsString())
+        .contains(steadyJob());
+  }
+
+  private String steadyJob() {
+    return cluster.root("squeue -h -t all -u bob -o %i | sort -n | tail -1").output();
+  }
+
+  @Test
+  void atTheQuotaTheOlderJobThatGrowsDiesAndNotTheSmallNewOne() {
+    assumeService();
+    cluster.config("UserMemoryQuota=450M");
+    Running grower =
+        cluster.start("alice", "srun --mem 450 sh -c 'echo up; await grow; exec hog 440 20'");
+    grower.awaitOutput("up");
+    Hogs small = hog("alice", "small", "--mem 100", 30);
+    cluster.root("touch grow");
+    Result grown = grower.finish().fails();
+    small.survive();
+    Blamed.USER_QUOTA.forKillIn(grown).prints("its growth");
+  }
+
+  @Test
+  void aJobThatTheSiteKillsFirstDiesThoughItIsSteady() {
+    assumeService();
+    cluster.config("AllJobsMemoryCap=400M", "Partition=grid KillFirst=yes");
+    Hogs filler = hog("bob", "filler", "-p grid --mem 300 --fence-oom=job", 200);
+    cluster.alice("srun --mem 300 hog 250").succeeds();
+    Blamed.NODE_CAP.forKillIn(filler.srun().finish().fails()).prints("KillFirst");
+  }
+
+  @Test
+  @Tag("shared-v1")
+  void aLiftedCapAndQuotaStayLifted() {
+    cluster.config("AllJobsMemoryCap=300M UserMemoryQuota=250M");
+    Job old = salloc("--mem 100");
+    old.run("srun true").succeeds();
+    Running running = cluster.start("alice", "srun --mem 100 sh -c 'echo up; await done'");
+    running.awaitOutput("up");
+
+    cluster.config("");
+    Hogs large = hog("alice", "large", "--mem 500", 350);
+    old.run("srun sleep 2").succeeds();
+    cluster.root("touch done");
+    running.finish().succeeds();
+    Fence fence = large.fence();
+    assertThat(fence.memoryOf(fence.jobFolder().getParent())).isEqualTo(Fence.UNLIMITED);
+    large.survive();
+  }
+
+  @Test
+  void theQuotaHoldsStepsThatLeftTheServiceDuringAnOutage() {
+    assumeService();
+    cluster.setup("host=auto");
+    cluster.config("UserMemoryQuota=300M");
+    Hogs steady = hog("alice", "steady", "--mem 300", 150);
+    Running grower =
+        cluster.start("alice", "srun --mem 300 sh -c 'echo up; await grow; exec hog 250 60'");
+    grower.awaitOutput("up");
+    cluster.root("systemctl stop stepfence").succeeds();
+    cluster.await("(($(grep -c 'host: embedded' /var/log/slurm/node1.log) >= 2))");
+    cluster.root("systemctl start stepfence && touch grow").succeeds();
+    Result grown = grower.finish().fails();
+    steady.survive();
+    Blamed.USER_QUOTA.forKillIn(grown);
+  }
+
+  @Test
+  void whenTheVictimWaitsOnAFrozenFileSystemTheNextIsTaken(@TempDir Path scratch)
+      throws IOException {
+    assumeService();
+    cluster.config("UserMemoryQuota=400M", "Partition=grid KillFirst=yes");
+    Hogs steady = hog("alice", "steady", "--mem 300", 150);
+    UnkillableIT.mountFileSystem(cluster, scratch);
+    cluster.root("fsfreeze --freeze frozen").succeeds();
+    Running stuck;
+    try {
+      stuck = cluster.start("alice", "srun -p grid --mem 300 hog -r frozen/link 100 60");
+      cluster.await("pgrep -r D -x hog");
+      Blamed.USER_QUOTA.forKillIn(cluster.alice("srun --mem 300 hog 280 20").fails());
+      steady.survive();
+    } finally {
+      cluster.root("fsfreeze --unfreeze frozen; umount --lazy frozen");
+    }
+    Blamed.USER_QUOTA.forKillIn(stuck.finish().fails());
+  }
+
+  @Test
+  void noJobStaysThrottledWhenTheServiceDiesAndTheKernelsLimitStillHolds() {
+    assumeService();
+    assumeFalse(Lab.v1(), "v1 has no memory.high");
+    cluster.config("AllJobsMemoryCap=400M UserMemoryQuota=380M");
+    Hogs first = hog("alice", "first", "--mem 300", 100);
+    Running grower =
+        cluster.start("alice", "srun --mem 380 sh -c 'echo up; await grow; exec hog 330 60'");
+    grower.awaitOutput("up");
+    String main = "$(systemctl show -P MainPID stepfence)";
+
+    // The service and its helper at once, so that only the unit is left to lift the lines.
+    cluster.await(STOP_LINES + " | grep .");
+    cluster.root("systemctl kill -s KILL stepfence").succeeds();
+    cluster.await("! " + STOP_LINES + " | grep .");
+    assertThat(cluster.root("systemctl is-active stepfence").output()).isNotEqualTo("active");
+
+    // A service that hangs is not systemd's to notice for a minute.
+    cluster.await(STOP_LINES + " | grep .");
+    cluster.root("kill -STOP " + main).succeeds();
+    try {
+      cluster.await("! " + STOP_LINES + " | grep .");
+      assertThat(cluster.root("ps -o state= " + main).output()).isEqualTo("T");
+      cluster.root("touch grow");
+      cluster.await("dmesg | tail -5 | grep 'Killed process' && (($(pgrep -cx hog) == 1))");
+    } finally {
+      cluster.root("kill -CONT " + main);
+    }
+    cluster.root("touch first.go; pkill -x hog");
+    assertThat(first.srun().finish().told() + grower.finish().told()).contains("was killed");
+  }
+}
