@@ -108,7 +108,7 @@ add_packages() {
 add_stepfence() {
   say "installing ${package##*/}"
   cp "$package" "$root/root/stepfence.deb"
-  in_root SYSTEMD_LOG_LEVEL=warning dpkg -i /root/stepfence.deb >/dev/null
+  in_root SYSTEMD_LOG_LEVEL=warning dpkg --force-confold -i /root/stepfence.deb >/dev/null
 }
 
 # Puts the Slurm under $slurm_prefix ahead of Debian's, with a shim built against its headers.
@@ -151,5 +151,5 @@ install_package() {
   local deb
   deb=$(package_for "$(<"$state/suite")" "${1:-build}")
   copy "$deb" /root/stepfence.deb
-  run dpkg -i /root/stepfence.deb
+  run dpkg --force-confold -i /root/stepfence.deb
 }
