@@ -12,7 +12,8 @@
 #include "slurm_calls.h"
 #include "system.h"
 
-enum { PARTITION, ACCOUNT, QOS, CPUS_HERE, CPUS, CPUS_OF_ALL, NAME, LEADER, BATCH_HOST, FIELDS };
+/* How many strings put_record gives, and the place of one. */
+enum { CPUS_HERE = 3, FIELDS = 14 };
 
 /*
  * How Slurm's opaque record begins, alike from 22.05 to 26.05. By 24.11 its accessor was gone.
@@ -61,22 +62,28 @@ const char *job_record_components(uint32_t job_id, struct components *components
   return error;
 }
 
-/* The arrays leave out the threads that --threads-per-core idles, which the job is charged for. */
-static uint32_t cpus_here(const job_info_t *job) {
+/* Those of one node, or of all. The arrays leave out the threads that --threads-per-core idles. */
+static uint32_t usable_cpus(const job_info_t *job, bool only_here) {
   const struct job_resources *runs = job->job_resrcs;
   int64_t ahead = place_among(job->nodes, node_name());
-  uint64_t here = 0, usable = 0;
+  uint32_t here = 0, all = 0;
   for (uint32_t i = 0; runs && i < runs->cpu_array_cnt; i++) {
     if (ahead >= 0 && ahead < runs->cpu_array_reps[i]) here = runs->cpu_array_value[i];
     ahead -= runs->cpu_array_reps[i];
-    usable += (uint64_t)runs->cpu_array_value[i] * runs->cpu_array_reps[i];
+    all += runs->cpu_array_value[i] * runs->cpu_array_reps[i];
   }
-  return usable ? (uint32_t)(here * job->num_cpus / usable) : 0;
+  return only_here ? here : all;
 }
 
-static void put_decimal(struct buffer *strings, uint32_t number) {
-  char text[16];
-  snprintf(text, sizeof text, "%" PRIu32, number);
+/* With the idle threads, which the job is charged for. */
+static uint32_t cpus_here(const job_info_t *job) {
+  uint64_t here = usable_cpus(job, true);
+  return here ? (uint32_t)(here * job->num_cpus / usable_cpus(job, false)) : 0;
+}
+
+static void put_decimal(struct buffer *strings, uint64_t number) {
+  char text[24];
+  snprintf(text, sizeof text, "%" PRIu64, number);
   put_string(strings, text);
 }
 
@@ -89,6 +96,18 @@ static void put_name(struct buffer *strings, const job_info_t *job) {
   else
     snprintf(name, sizeof name, "%" PRIu32, ID_OF(job));
   put_string(strings, name);
+}
+
+/* What the job asked for, and what --mem-per-cpu and --mem-per-gpu multiply on this node. */
+static void put_memory_request(struct buffer *strings, const job_info_t *job, bool with_cpus) {
+  uint64_t memory = job->pn_min_memory == NO_VAL64 ? 0 : job->pn_min_memory;
+  int place = with_cpus ? place_among(job->nodes, node_name()) : -1;
+  bool has_gres = place >= 0 && (uint32_t)place < job->gres_detail_cnt;
+  put_decimal(strings, memory & MEM_PER_CPU ? 0 : memory);
+  put_decimal(strings, memory & MEM_PER_CPU ? memory & ~MEM_PER_CPU : 0);
+  put_string(strings, job->mem_per_tres);
+  put_decimal(strings, with_cpus ? usable_cpus(job, true) : 0);
+  put_string(strings, has_gres ? job->gres_detail_str[place] : NULL);
 }
 
 static const char *put_record(const job_info_t *job, bool with_cpus, struct buffer *strings) {
@@ -107,6 +126,7 @@ static const char *put_record(const job_info_t *job, bool with_cpus, struct buff
   put_name(strings, job);
   put_decimal(strings, job->het_job_id ? job->het_job_id : ID_OF(job));
   put_string(strings, job->batch_flag ? job->batch_host : NULL);
+  put_memory_request(strings, job, with_cpus);
   return NULL;
 }
 

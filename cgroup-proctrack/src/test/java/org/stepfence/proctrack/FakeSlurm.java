@@ -7,6 +7,7 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +20,7 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.stepfence.api.JobRecord;
 import org.stepfence.api.Refusal;
+import org.stepfence.api.Size;
 import org.stepfence.proctrack.config.FakeRecord;
 import org.stepfence.spi.Slurm;
 
@@ -34,6 +36,7 @@ final class FakeSlurm implements Slurm {
   List<String> command = List.of("hog");
   boolean discardsStderr;
   int firstRank;
+  Optional<Size> requestedMemory = Optional.empty();
 
   /** Off unless a test ends its steps, whose sockets would race the removal of its folder. */
   boolean forwards;
@@ -95,6 +98,18 @@ final class FakeSlurm implements Slurm {
   @Override
   public int cpusOfAllComponents() {
     return step.record().totalCpus();
+  }
+
+  @Override
+  public Optional<Size> requestedMemory() {
+    call("request");
+    return requestedMemory;
+  }
+
+  @Override
+  public Optional<Size> requestedMemory(Duration atMost) {
+    call("request, once");
+    return requestedMemory;
   }
 
   @Override

@@ -68,7 +68,7 @@ final class JobOptions {
   @Option(
       names = "--mem",
       paramLabel = "SIZE",
-      description = "The memory that Slurm allocates to the job on the node (default: none).")
+      description = "The memory that the job asks for on the node (default: none).")
   private @Nullable Size memory;
 
   @Option(
@@ -126,6 +126,8 @@ final class JobOptions {
     int total = Objects.requireNonNullElse(totalCpus, onNode);
     Converters.requireRange("--total-cpus", total, onNode, MOST_CPUS);
     Optional<Size> forJob = jobMemory(onNode);
+    Optional<Size> forStep = allocated("--step-mem", stepMemory).or(() -> forJob);
+    boolean scheduled = slurm.schedulesMemory();
     return new Description(
         node == null ? here.nodeNames(slurm).get(0) : node,
         Identity.of(
@@ -136,8 +138,9 @@ final class JobOptions {
             Optional.ofNullable(qos),
             onNode,
             total),
-        new JobMemory(forJob),
-        new StepMemory(allocated("--step-mem", stepMemory).or(() -> forJob)),
+        forJob,
+        new JobMemory(forJob.filter(size -> scheduled)),
+        new StepMemory(forStep.filter(size -> scheduled)),
         tasks,
         new Request(
             Optional.ofNullable(taskMemory),

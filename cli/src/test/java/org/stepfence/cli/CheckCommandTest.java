@@ -81,6 +81,17 @@ class CheckCommandTest {
         OWN + "| User=carol Report=yes | warning config | no user 'carol'",
         OWN + "| Group=chem Report=yes | warning config | no group 'chem'",
         OWN + "| Reprot=yes | error config | did you mean Report?",
+        OWN + "| Colour=blue | error config | unknown key; the keys are",
+        OWN
+            + "PartitionName=grid | Partition=interactive Report=yes | warning config | it has grid",
+        OWN + "| AllJobsMemoryCap=90 | warning config | write 90%",
+        OWN + "| JobMemoryCapPerNode=4294967296 | warning config | if that was bytes, write 4G",
+        OWN + "| DefaultTaskMemory=1G,500000000 | warning config | if that was bytes, write 477M",
+        OWN + "| SwapCap=1073741824 | warning config | if that was bytes, write 1G",
+        OWN + "NodeName=node[01-16] | Node=node[1-9] Report=yes | warning config | matches no node",
+        OWN
+            + "SelectTypeParameters=CR_Core_Memory | RequestedMemoryFactor=2 | warning slurm | AllowedRAMSpace",
+        OWN + "SelectTypeParameters=CR_Core | RequestedMemoryFactor=2 | warning slurm | --mem=0",
         OWN + "| Plugin=/no/such.jar | error config | /no/such.jar",
         OWN + "PlugStackConfig=/no/such.conf | Report=no | error plugstack | add the line"
       })
@@ -111,6 +122,38 @@ class CheckCommandTest {
         .isEmpty();
     assertThat(faults(check(SLURMS, "UserMemoryQuota=1G"))).isEmpty();
     assertFault(check(SLURMS, "Tree=own"), "error tree", "Tree=own");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "| AllJobsMemoryCap=90%",
+        "| AllJobsMemoryCap=90M",
+        "| AllJobsMemoryCap=600",
+        "| JobMemoryCapPerNode=2T",
+        "| JobMemoryCapTotal=4000000",
+        "| Node=node7 Report=yes",
+        "NodeName=node[01-16] | Node=gpu1,node[16-99] Report=yes",
+        "NodeName=r[1-2]n[1-4] | Node=r2n[0-999999999999] Report=yes",
+        "NodeName=node1;MaxNodeCount=100 | Node=cloud[1-9] Report=yes",
+        "SelectTypeParameters=CR_Core | RequestedMemoryFactor=2 DefaultMemoryPerCPU=1G"
+      })
+  void aValueThatMayBeMeantIsNoSlip(String slurmConf, String rules) {
+    assertThat(faults(check(OWN + (slurmConf == null ? "" : slurmConf), rules))).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "AllJobsMemoryCap=90%, true",
+    "UserMemoryQuota=1G KillFirst=yes, true",
+    "Report=no, false"
+  })
+  void aFairVictimIsSaidToNeedTheService(String rules, boolean said) {
+    assertThat(check(OWN, rules))
+        .filteredOn(row -> row.contains("the kernel picks"))
+        .hasSize(said ? 1 : 0)
+        .allMatch(row -> row.contains("systemctl enable --now stepfence"));
   }
 
   @Test

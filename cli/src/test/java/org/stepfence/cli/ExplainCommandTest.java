@@ -50,6 +50,28 @@ class ExplainCommandTest {
   }
 
   @Test
+  void whereSlurmSchedulesNoMemoryARequestCountsOnlyThroughTheFactor() {
+    config =
+        machine.configure(
+            "SelectTypeParameters=CR_Core",
+            "Partition=grid RequestedMemoryFactor=1.5 JobMemoryCapPerNode=400");
+    assertThat(explain("-p grid --mem-per-cpu 50 -n 2").rows())
+        .contains(
+            "job 150 MiB the job's limit: 100 MiB requested, times RequestedMemoryFactor=1.5 at "
+                + config
+                + ":1");
+    assertThat(explain("-p grid --mem 500").out()).contains("this job asked for 500 MiB");
+    assertThat(explain("-p batch --mem 100").out())
+        .doesNotContain("100 MiB")
+        .contains("no limit without RequestedMemoryFactor");
+
+    machine.configure("SelectTypeParameters=CR_Core_Memory", "RequestedMemoryFactor=1.5");
+    assertThat(explain("--mem 100").out())
+        .containsPattern("job +100 MiB")
+        .contains("has no effect");
+  }
+
+  @Test
   void aStepNeverChangesItsJobsSize() {
     Fixture.Result result = explain("--mem-per-cpu 600 -n 2 --step-mem 200 --json");
     assertThat(result.at("jobs/0/levels/2/limit/bytes").getAsLong()).isEqualTo(1200 * Fixture.MIB);

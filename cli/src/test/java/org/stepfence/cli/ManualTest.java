@@ -51,6 +51,7 @@ class ManualTest {
           "ConstrainSwapSpace",
           "AllowedRAMSpace",
           "AllowedSwapSpace",
+          "DefMemPerCPU",
           "Delegate",
           "CPUAffinity",
           "Environment",

@@ -6,7 +6,10 @@ public enum LimitKind {
   TASK,
   /** The memory that Slurm allocated to the step. */
   STEP,
-  /** The memory that Slurm allocated to the job. */
+  /**
+   * The memory that Slurm allocated to the job, or under {@code RequestedMemoryFactor} the limit
+   * that follows from its request.
+   */
   JOB,
   /** A site's cap on the job, or its limit for a job that was allocated no memory. */
   SITE_CAP,

@@ -1,11 +1,13 @@
 package org.stepfence.spi;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import org.stepfence.api.Size;
 
 /**
  * Slurm, as the built-in plugin reaches it through one step's shim. Usable from any thread. A call
@@ -45,6 +47,16 @@ public interface Slurm {
 
   /** The CPUs of the job on all nodes, in all components of a heterogeneous job. */
   int cpusOfAllComponents();
+
+  /**
+   * The memory that the job asked for on this node, or that Slurm's defaults asked for it, by the
+   * controller's record. Empty for none, as with {@code --mem=0}, and if the shim is older than the
+   * call.
+   */
+  Optional<Size> requestedMemory();
+
+  /** The same, but each call to the controller is made once and is given only this long. */
+  Optional<Size> requestedMemory(Duration atMost);
 
   /** The uid of the user with this name, if this node knows one. */
   OptionalLong uidOf(String name);

@@ -4,6 +4,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.StringJoiner;
 
 /** Keeps other people's text harmless and helps with their typos. */
@@ -68,6 +69,16 @@ public final class Text {
         word.substring(0, Math.min(word.length(), LONGEST_QUOTE)).toLowerCase(Locale.ROOT);
     return Collections.min(
         candidates, Comparator.comparingInt(c -> edits(typed, c.toLowerCase(Locale.ROOT))));
+  }
+
+  /** The nearest candidate, if the word could be a slip for it: at most a third of it differs. */
+  public static Optional<String> close(String word, Collection<String> candidates) {
+    if (candidates.isEmpty() || word.length() > LONGEST_QUOTE) {
+      return Optional.empty();
+    }
+    String nearest = nearest(word, candidates);
+    int edits = edits(word.toLowerCase(Locale.ROOT), nearest.toLowerCase(Locale.ROOT));
+    return edits <= Math.max(1, nearest.length() / 3) ? Optional.of(nearest) : Optional.empty();
   }
 
   /** Insertions, deletions, replacements and swaps of neighbours. */

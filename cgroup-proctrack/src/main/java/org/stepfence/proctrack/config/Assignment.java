@@ -1,5 +1,7 @@
 package org.stepfence.proctrack.config;
 
+import java.util.Optional;
+
 /**
  * One {@code Key=Value} of the config.
  *
@@ -7,6 +9,15 @@ package org.stepfence.proctrack.config;
  * @param origin the file and line
  */
 public record Assignment<T>(Setting<T> key, T value, String text, String origin) {
+  /**
+   * Reads the key back from {@link #toString}, which state files and records keep as a limit's
+   * origin.
+   */
+  public static Optional<Setting<?>> keyOf(String described) {
+    int equals = described.indexOf('=');
+    return equals < 0 ? Optional.empty() : Setting.named(described.substring(0, equals));
+  }
+
   @Override
   public String toString() {
     return key + "=" + text + " at " + origin;

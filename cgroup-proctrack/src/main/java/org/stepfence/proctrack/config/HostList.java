@@ -16,6 +16,11 @@ public final class HostList {
   private record Numbers(List<Range> ranges) implements Part {}
 
   private record Range(long first, long last, int width) {
+    String spell(long number) {
+      String digits = Long.toString(number);
+      return "0".repeat(Math.max(0, width - digits.length())) + digits;
+    }
+
     boolean contains(String digits) {
       long number = Long.parseLong(digits);
       return number >= first
@@ -24,10 +29,12 @@ public final class HostList {
     }
   }
 
+  private final String text;
   private final List<List<Part>> patterns = new ArrayList<>();
 
   /** Throws {@link IllegalArgumentException} with the cause and the fix. */
   public HostList(String text) {
+    this.text = text;
     List<Part> parts = new ArrayList<>();
     int at = 0;
     while (at <= text.length()) {
@@ -88,13 +95,42 @@ public final class HostList {
     for (Part part : patterns.get(0)) {
       if (part instanceof Numbers numbers) {
         Range range = numbers.ranges().get(0);
-        String digits = Long.toString(range.first());
-        name.append("0".repeat(Math.max(0, range.width() - digits.length()))).append(digits);
+        name.append(range.spell(range.first()));
       } else {
         name.append(((Literal) part).text());
       }
     }
     return name.toString();
+  }
+
+  /**
+   * Whether the other list has one of this list's names. It goes through this list name by name.
+   */
+  public boolean overlaps(HostList other) {
+    return patterns.stream().anyMatch(parts -> anyIn(other, "", parts));
+  }
+
+  private static boolean anyIn(HostList other, String start, List<Part> parts) {
+    if (parts.isEmpty()) {
+      return other.contains(start);
+    }
+    List<Part> rest = parts.subList(1, parts.size());
+    if (parts.get(0) instanceof Literal literal) {
+      return anyIn(other, start + literal.text(), rest);
+    }
+    for (Range range : ((Numbers) parts.get(0)).ranges()) {
+      for (long number = range.first(); number <= range.last(); number++) {
+        if (anyIn(other, start + range.spell(number), rest)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  @Override
+  public String toString() {
+    return text;
   }
 
   public boolean contains(String host) {

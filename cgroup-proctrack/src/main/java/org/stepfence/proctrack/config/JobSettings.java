@@ -2,28 +2,53 @@ package org.stepfence.proctrack.config;
 
 import java.util.Optional;
 import java.util.SortedMap;
-import org.stepfence.api.JobRecord;
+import org.stepfence.api.Size;
 
 /**
  * The settings that one job keeps from its first step on this node to its end.
  *
  * @param assignments the keys that some line sets for the job
  * @param cpus present if one of them counts CPUs
+ * @param requestedMemory what the job asked for, if Slurm allocated it no memory and one of them
+ *     needs to know
  */
-public record JobSettings(SortedMap<Setting<?>, Assignment<?>> assignments, Optional<Cpus> cpus) {
+public record JobSettings(
+    SortedMap<Setting<?>, Assignment<?>> assignments,
+    Optional<Cpus> cpus,
+    Optional<Size> requestedMemory) {
   /** The job's CPUs, as the controller counts them. */
   public record Cpus(int onNode, int total) {}
 
-  static JobSettings of(SortedMap<Setting<?>, Assignment<?>> assignments, Subject job) {
-    JobSettings settings = new JobSettings(assignments, Optional.empty());
-    if (settings.get(Setting.JOB_MEMORY_CAP_PER_CPU).isEmpty()
-        && settings.get(Setting.DEFAULT_MEMORY_PER_CPU).isEmpty()
-        && settings.get(Setting.JOB_MEMORY_CAP_TOTAL).isEmpty()) {
-      return settings;
-    }
-    JobRecord record = job.record();
+  /** For no job in particular. */
+  JobSettings(SortedMap<Setting<?>, Assignment<?>> assignments) {
+    this(assignments, Optional.empty(), Optional.empty());
+  }
+
+  /**
+   * With those facts about the job that the settings need, since each may cost a call to the
+   * controller.
+   */
+  JobSettings withFactsOf(Subject job) {
+    Optional<Size> requested = job.hasAllocatedMemory() ? Optional.empty() : requestOf(job);
+    boolean countsCpus =
+        get(Setting.JOB_MEMORY_CAP_PER_CPU).isPresent()
+            || get(Setting.JOB_MEMORY_CAP_TOTAL).isPresent()
+            || get(Setting.DEFAULT_MEMORY_PER_CPU).isPresent();
     return new JobSettings(
-        assignments, Optional.of(new Cpus(record.cpusOnNode(), record.totalCpus())));
+        assignments,
+        countsCpus
+            ? Optional.of(new Cpus(job.record().cpusOnNode(), job.record().totalCpus()))
+            : Optional.empty(),
+        requested);
+  }
+
+  private Optional<Size> requestOf(Subject job) {
+    if (get(Setting.REQUESTED_MEMORY_FACTOR).isPresent()) {
+      return job.requestedMemory();
+    }
+    boolean sharesALimit =
+        get(Setting.USER_MEMORY_QUOTA).isPresent() || get(Setting.ALL_JOBS_MEMORY_CAP).isPresent();
+    return sharesALimit && get(Setting.ENFORCE) ? job.requestedMemoryIfKnown() : Optional.empty();
   }
 
   public <T> T get(Setting<T> key) {

@@ -50,7 +50,10 @@ record Rule(String origin, List<Condition> conditions, Map<Setting<?>, Assignmen
     Optional<Setting<?>> key = Setting.named(setting.key());
     if (key.isEmpty()) {
       throw new IllegalArgumentException(
-          "unknown key; did you mean " + Text.nearest(setting.key(), spellings()) + "?");
+          "unknown key; "
+              + Text.close(setting.key(), spellings())
+                  .map(name -> "did you mean " + name + "?")
+                  .orElse("the keys are " + String.join(", ", spellings())));
     }
     for (Condition condition : conditions) {
       if (!key.get().allows(condition.selector())) {

@@ -3,7 +3,6 @@ package org.stepfence.proctrack.config;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -45,7 +44,7 @@ public final class RuleSet {
         adopt(rule, assignments);
       }
     }
-    return JobSettings.of(assignments, job);
+    return new JobSettings(assignments).withFactsOf(job);
   }
 
   /** The job's {@code Enforce}, which needs only the facts that those lines select by. */
@@ -67,7 +66,7 @@ public final class RuleSet {
         adopt(rule, assignments);
       }
     }
-    return new JobSettings(assignments, Optional.empty());
+    return new JobSettings(assignments);
   }
 
   private static void adopt(Rule rule, SortedMap<Setting<?>, Assignment<?>> assignments) {
@@ -95,13 +94,15 @@ public final class RuleSet {
         .toList();
   }
 
-  /** Every name that lines give to a selector other than {@code Node}. */
+  /** Every name that lines give to a selector. A whole host list counts as one. */
   public List<Mention> mentions(Selector selector) {
     List<Mention> mentions = new ArrayList<>();
     for (Rule rule : strongestFirst) {
       for (Condition condition : rule.conditions()) {
         if (condition instanceof Condition.Names list && list.selector() == selector) {
           list.names().forEach(name -> mentions.add(new Mention(name, rule.origin())));
+        } else if (condition instanceof Condition.Nodes nodes && selector == Selector.NODE) {
+          mentions.add(new Mention(nodes.hosts().toString(), rule.origin()));
         }
       }
     }

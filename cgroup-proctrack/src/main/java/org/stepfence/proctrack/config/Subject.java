@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.stepfence.api.JobRecord;
+import org.stepfence.api.Size;
 
 /** The job that rules are matched against. Each fact is asked for only if a rule needs it. */
 public interface Subject {
@@ -20,6 +21,17 @@ public interface Subject {
   Set<String> groupNames();
 
   JobRecord record();
+
+  /** Whether Slurm allocated memory to the job. */
+  boolean hasAllocatedMemory();
+
+  /** The memory that the job asked for on this node. Throws {@link Refusal} if nobody can tell. */
+  Optional<Size> requestedMemory();
+
+  /** The same, for a launch that can do without it: it waits little and never throws. */
+  default Optional<Size> requestedMemoryIfKnown() {
+    return requestedMemory();
+  }
 
   /** Whether the job's user has one of these names. Throws {@link Refusal} if nobody can tell. */
   default boolean isUser(Set<String> names) {

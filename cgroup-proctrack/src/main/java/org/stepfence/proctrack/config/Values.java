@@ -37,9 +37,9 @@ final class Values {
     throw new IllegalArgumentException(
         "not one of "
             + String.join(", ", words)
-            + "; did you mean "
-            + Text.nearest(text, words)
-            + "?");
+            + Text.close(text, words)
+                .map(word -> "; did you mean " + word + "?")
+                .orElse("; write one of them"));
   }
 
   static boolean yesOrNo(String text) {

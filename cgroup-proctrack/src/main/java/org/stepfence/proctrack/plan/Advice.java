@@ -1,6 +1,7 @@
 package org.stepfence.proctrack.plan;
 
 import org.stepfence.api.LimitKind;
+import org.stepfence.proctrack.config.Assignment;
 import org.stepfence.proctrack.config.Setting;
 
 /** What a user can do about a limit. It names {@code --mem} only where that would help. */
@@ -24,7 +25,7 @@ public final class Advice {
   }
 
   private static boolean isPerCpu(String origin) {
-    return origin.startsWith(Setting.JOB_MEMORY_CAP_PER_CPU + "=")
-        || origin.startsWith(Setting.DEFAULT_MEMORY_PER_CPU + "=");
+    Setting<?> key = Assignment.keyOf(origin).orElse(null);
+    return key == Setting.JOB_MEMORY_CAP_PER_CPU || key == Setting.DEFAULT_MEMORY_PER_CPU;
   }
 }

@@ -7,6 +7,7 @@ import org.stepfence.api.Size;
  * What is there before we write anything.
  *
  * @param ram the machine's memory, without reserved huge pages
+ * @param tasksShareCgroup whether Slurm has put several of the step's tasks in one memory cgroup
  * @param slurmJobLimit in Slurm's tree, the job's limit if it has one
  * @param slurmStepLimit likewise for the step
  * @param slurmSwap likewise, the swap that the step may use
@@ -16,6 +17,7 @@ import org.stepfence.api.Size;
 public record ExistingLimits(
     Size ram,
     boolean ownTree,
+    boolean tasksShareCgroup,
     Optional<Size> slurmJobLimit,
     Optional<Size> slurmStepLimit,
     Optional<Size> slurmSwap,
@@ -25,6 +27,7 @@ public record ExistingLimits(
     return new ExistingLimits(
         ram,
         true,
+        false,
         Optional.empty(),
         Optional.empty(),
         Optional.empty(),

@@ -4,6 +4,9 @@ import java.util.Optional;
 import org.stepfence.api.JobMemory;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
+import org.stepfence.proctrack.config.JobSettings;
+import org.stepfence.proctrack.config.OomPolicy;
+import org.stepfence.proctrack.config.Setting;
 
 /** What a plan obliges us to tell the user at launch. */
 public final class Notices {
@@ -46,18 +49,38 @@ public final class Notices {
             + Advice.toGetMore(limit.kind(), limit.origin()));
   }
 
+  /** For a step that will end as a whole, where only a task was meant to. */
+  public static Optional<String> stepEndsForTask(JobSettings settings, Plan plan) {
+    if (!plan.stepEndsForTask()) {
+      return Optional.empty();
+    }
+    boolean sitesRule = settings.get(Setting.ON_OOM) == OomPolicy.TASK;
+    return Optional.of(
+        "a kill for memory will end the whole step, and not only one task as "
+            + (sitesRule ? settings.origin(Setting.ON_OOM) : "--fence-oom=task")
+            + " asks, since Slurm has put the step's tasks in one cgroup. "
+            + (sitesRule
+                ? "Ask"
+                : "To end only the killed process, use --fence-oom=process; or ask")
+            + " your admins to give each task a cgroup of its own.");
+  }
+
   /** For a job that asked Slurm for more than the site lets it use. */
-  public static Optional<String> capped(JobMemory asked, Plan plan, String node) {
-    if (asked.size().isEmpty() || plan.job().isEmpty()) {
+  public static Optional<String> capped(
+      JobMemory allocated, JobSettings settings, Plan plan, String node) {
+    // Without the factor, a request that Slurm does not schedule sets no limit to fall short of.
+    Optional<Size> asked =
+        settings.get(Setting.REQUESTED_MEMORY_FACTOR).isPresent() ? plan.share() : allocated.size();
+    if (asked.isEmpty() || plan.job().isEmpty()) {
       return Optional.empty();
     }
     Limit limit = plan.job().get();
-    if (limit.kind() == LimitKind.JOB || limit.size().compareTo(asked.size().get()) >= 0) {
+    if (limit.kind() == LimitKind.JOB || limit.size().compareTo(asked.get()) >= 0) {
       return Optional.empty();
     }
     return Optional.of(
         "this job asked for "
-            + asked.size().get()
+            + asked.get()
             + " on "
             + node
             + ", but "

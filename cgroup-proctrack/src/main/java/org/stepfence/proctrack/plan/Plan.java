@@ -18,6 +18,8 @@ import org.stepfence.proctrack.config.OomPolicy;
  * @param swap what the job may use beyond its limit
  * @param promised the memory that each task was promised
  * @param share the memory that Slurm scheduled for the job, or else what it requested
+ * @param stepEndsForTask whether {@code onOom} is the step only because one task cannot be ended
+ *     alone
  * @param killsTasks whether a kill takes its task with it at once
  */
 public record Plan(
@@ -35,6 +37,7 @@ public record Plan(
     Optional<Integer> maxProcesses,
     Optional<Size> promised,
     OomPolicy onOom,
+    boolean stepEndsForTask,
     boolean killsTasks,
     boolean report,
     Optional<Double> warnAtPercent,

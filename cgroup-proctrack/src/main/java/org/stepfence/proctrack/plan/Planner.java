@@ -38,7 +38,10 @@ public final class Planner {
     Optional<Limit> stepHigh =
         high(allocation.stepMemory().size(), existing.slurmStepHigh(), LimitKind.STEP);
     Optional<Limit> shared = Limit.tighter(Limit.tighter(stepHigh, jobHigh), step);
-    OomPolicy onOom = onOom(allocation, settings, request);
+    OomPolicy wanted = onOom(allocation, settings, request);
+    // Only its cgroup says which processes are a task's.
+    boolean stepEndsForTask = wanted == OomPolicy.TASK && existing.tasksShareCgroup();
+    OomPolicy onOom = stepEndsForTask ? OomPolicy.STEP : wanted;
     boolean hasRanks =
         allocation.stepId() instanceof StepId.Numbered && !allocation.launcherDaemon();
     List<Optional<Limit>> tasks = new ArrayList<>();
@@ -63,10 +66,13 @@ public final class Planner {
         settings.get(Setting.MAX_PROCESSES),
         hasRanks ? request.minTaskMemory() : Optional.empty(),
         onOom,
+        stepEndsForTask,
         killsTasks(allocation.stepId(), onOom),
         request.report().orElse(settings.get(Setting.REPORT)),
         settings.get(Setting.WARN_AT),
-        allocation.jobMemory().size());
+        allocation.jobMemory().size().isPresent()
+            ? allocation.jobMemory().size()
+            : settings.requestedMemory());
   }
 
   private static Optional<Limit> nodeCap(JobSettings settings, Size ram) {
@@ -91,10 +97,31 @@ public final class Planner {
     Optional<Limit> limit =
         memory.size().isPresent()
             ? allocated(memory.size(), existing.slurmJobLimit(), LimitKind.JOB)
-            : cap(settings, Setting.DEFAULT_MEMORY_PER_CPU);
+            : unallocated(settings);
     limit = Limit.tighter(limit, cap(settings, Setting.JOB_MEMORY_CAP_PER_NODE));
     limit = Limit.tighter(limit, cap(settings, Setting.JOB_MEMORY_CAP_PER_CPU));
     return Limit.tighter(limit, cap(settings, Setting.JOB_MEMORY_CAP_TOTAL));
+  }
+
+  /** The limit, before any cap, of a job to which Slurm allocated no memory. */
+  private static Optional<Limit> unallocated(JobSettings settings) {
+    Optional<Double> factor = settings.get(Setting.REQUESTED_MEMORY_FACTOR);
+    Optional<Size> requested = settings.requestedMemory();
+    if (factor.isPresent() && requested.isPresent()) {
+      long bytes = Math.min(Size.LARGEST, Math.round(requested.get().bytes() * factor.get()));
+      return Optional.of(
+          new Limit(
+              new Size(bytes),
+              LimitKind.JOB,
+              requested.get()
+                  + " requested, times "
+                  + settings.origin(Setting.REQUESTED_MEMORY_FACTOR)));
+    }
+    Optional<Limit> byDefault = cap(settings, Setting.DEFAULT_MEMORY_PER_CPU);
+    // Under the factor a request replaces the default, so the default is no cap.
+    return factor.isPresent() && byDefault.isPresent()
+        ? Optional.of(new Limit(byDefault.get().size(), LimitKind.JOB, byDefault.get().origin()))
+        : byDefault;
   }
 
   private static Optional<Limit> stepLimit(StepMemory memory, ExistingLimits existing) {

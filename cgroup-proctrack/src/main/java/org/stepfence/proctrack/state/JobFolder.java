@@ -20,6 +20,7 @@ public record JobFolder(String node, long id, Path folder) {
   /** What a job's steps remember for each other. */
   public enum Mark {
     TOLD_OF_CAP,
+    TOLD_THAT_STEP_ENDS,
     WARNED,
     HAD_KILL,
     TOLD_OF_PROCESS_LIMIT,

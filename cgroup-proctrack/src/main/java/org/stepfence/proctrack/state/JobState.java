@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import org.stepfence.api.Size;
 import org.stepfence.proctrack.config.Assignment;
 import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.Setting;
@@ -43,6 +44,9 @@ public record JobState(
       fields.put("cpus_on_node", Integer.toString(settings.cpus().get().onNode()));
       fields.put("cpus", Integer.toString(settings.cpus().get().total()));
     }
+    if (settings.requestedMemory().isPresent()) {
+      fields.put("requested_memory", Long.toString(settings.requestedMemory().get().bytes()));
+    }
     if (restartCount.isPresent()) {
       fields.put("restart_count", restartCount.get().toString());
     }
@@ -67,11 +71,17 @@ public record JobState(
                     Integer.parseInt(StateFile.required(fields, "cpus_on_node")),
                     Integer.parseInt(fields.get("cpus"))))
             : Optional.empty();
+    String requested = fields.get("requested_memory");
     String restarts = fields.get("restart_count");
     return new JobState(
         Long.parseLong(StateFile.required(fields, "uid")),
         Instant.ofEpochMilli(Long.parseLong(StateFile.required(fields, "first_seen"))),
-        new JobSettings(assignments, cpus),
+        new JobSettings(
+            assignments,
+            cpus,
+            requested == null
+                ? Optional.empty()
+                : Optional.of(new Size(Long.parseLong(requested)))),
         restarts == null ? Optional.empty() : Optional.of(Long.valueOf(restarts)),
         Optional.ofNullable(fields.get("name")));
   }

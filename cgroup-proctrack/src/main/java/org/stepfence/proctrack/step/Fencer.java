@@ -1,6 +1,7 @@
 package org.stepfence.proctrack.step;
 
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -30,6 +31,7 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
         : new ExistingLimits(
             ram,
             false,
+            new HashSet<>(memory.tasks()).size() < memory.tasks().size(),
             cgroups.memory().limit(memory.job()),
             cgroups.memory().limit(memory.step()),
             cgroups.memory().swapLimit(memory.step()),

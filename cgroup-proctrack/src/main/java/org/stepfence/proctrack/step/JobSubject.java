@@ -1,5 +1,6 @@
 package org.stepfence.proctrack.step;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -10,10 +11,13 @@ import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.Job;
 import org.stepfence.api.JobRecord;
 import org.stepfence.api.Refusal;
+import org.stepfence.api.Size;
 import org.stepfence.api.Variables;
 import org.stepfence.proctrack.config.Selector;
 import org.stepfence.proctrack.config.Subject;
@@ -25,6 +29,9 @@ import org.stepfence.spi.Text;
  * is remembered, so that a launch waits for a silent controller or name service only once.
  */
 final class JobSubject implements Subject, JobRecord {
+  private static final Logger LOG = LoggerFactory.getLogger(JobSubject.class);
+  private static final Duration OPTIONAL_CALL = Duration.ofSeconds(3);
+
   private static final class Once<T> {
     private @Nullable T value;
     private @Nullable Refusal failure;
@@ -145,6 +152,29 @@ final class JobSubject implements Subject, JobRecord {
   @Override
   public JobRecord record() {
     return this;
+  }
+
+  @Override
+  public boolean hasAllocatedMemory() {
+    return job.memory().size().isPresent();
+  }
+
+  @Override
+  public Optional<Size> requestedMemory() {
+    return slurm.requestedMemory();
+  }
+
+  @Override
+  public Optional<Size> requestedMemoryIfKnown() {
+    try {
+      return slurm.requestedMemory(OPTIONAL_CALL);
+    } catch (Refusal e) {
+      LOG.warn(
+          "job {}: its share of a shared limit goes by its CPUs, since its memory request is unknown: {}",
+          job.id(),
+          e.getMessage());
+      return Optional.empty();
+    }
   }
 
   @Override

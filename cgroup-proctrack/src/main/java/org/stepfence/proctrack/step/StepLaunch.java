@@ -220,14 +220,20 @@ public final class StepLaunch {
       fencer.fenceTaskEpilogs(host::writeBeforeTaskEpilog);
     }
     requireMinimum(step.plan());
-    Optional<String> capped = Notices.capped(hook.job().memory(), step.plan(), key.node());
-    if (capped.isPresent()
-        && step.nodeId() == 0
-        && !step.tasks().isEmpty()
-        && folder.mark(JobFolder.Mark.TOLD_OF_CAP)) {
-      hook.tell(capped.get());
+    if (step.nodeId() == 0 && !step.tasks().isEmpty()) {
+      JobSettings settings = step.jobState().settings();
+      tellOnce(
+          JobFolder.Mark.TOLD_OF_CAP,
+          Notices.capped(hook.job().memory(), settings, step.plan(), key.node()));
+      tellOnce(JobFolder.Mark.TOLD_THAT_STEP_ENDS, Notices.stepEndsForTask(settings, step.plan()));
     }
     LOG.debug("step {} is fenced in {}", key, step.stepCgroup());
+  }
+
+  private void tellOnce(JobFolder.Mark mark, Optional<String> notice) {
+    if (notice.isPresent() && folder.mark(mark)) {
+      hook.tell(notice.get());
+    }
   }
 
   private static void requireMinimum(Plan plan) {

@@ -59,6 +59,16 @@ class RuleSetTest {
         }
 
         @Override
+        public boolean hasAllocatedMemory() {
+          return false;
+        }
+
+        @Override
+        public Optional<Size> requestedMemory() {
+          return Optional.of(Size.ofMebibytes(100));
+        }
+
+        @Override
         public JobRecord record() {
           controllerCalls++;
           return FakeRecord.GRID;

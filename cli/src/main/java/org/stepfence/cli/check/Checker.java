@@ -34,7 +34,11 @@ public final class Checker {
     this.here = here;
     this.slurm = here.slurm();
     this.configCheck =
-        new ConfigCheck(SiteConfig.find(slurm, configFile), here.accounts(), slurm.conf());
+        new ConfigCheck(
+            SiteConfig.find(slurm, configFile),
+            here.accounts(),
+            slurm.conf(),
+            here.machine().proc().ram());
   }
 
   /** The config alone, wherever it lies. */
@@ -70,7 +74,8 @@ public final class Checker {
       return Checkup.of(findings);
     }
     RuleSet rules = config.rules().get();
-    findings.addAll(new SettingsCheck(slurm.conf(), rules, service).findings());
+    findings.addAll(
+        new SettingsCheck(slurm.conf(), slurm.schedulesMemory(), rules, service).findings());
     JobHookCheck.of(config.plugins().stream().map(SitePlugin::declaration).toList(), slurm.conf())
         .ifPresent(findings::add);
     for (String node : name.map(List::of).orElseGet(() -> here.nodeNames(slurm))) {

@@ -12,6 +12,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.stepfence.api.Size;
 import org.stepfence.bridge.config.Trust;
 import org.stepfence.bridge.loading.Site;
 import org.stepfence.bridge.loading.SiteLoader;
@@ -19,13 +21,22 @@ import org.stepfence.bridge.loading.SitePlugin;
 import org.stepfence.cli.slurm.SiteConfig;
 import org.stepfence.cli.slurm.SlurmConf;
 import org.stepfence.cli.system.Accounts;
+import org.stepfence.proctrack.config.Assignment;
+import org.stepfence.proctrack.config.HostList;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.Selector;
+import org.stepfence.proctrack.config.Setting;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.Text;
 
-/** Loads the config as a step would, and looks up the names that its selectors give. */
-record ConfigCheck(SiteConfig config, Accounts accounts, SlurmConf slurm) {
+/**
+ * Loads the config as a step would, looks up the names that its selectors give, and looks for slips
+ * in its sizes.
+ */
+record ConfigCheck(SiteConfig config, Accounts accounts, SlurmConf slurm, Size ram) {
+  /** A bare number from here up is 16 TiB or more as MiB, and a usable limit as bytes. */
+  private static final long LIKELY_BYTES = 1L << 24;
+
   /** The rules are present if they can be read, even where a plugin cannot. */
   record Result(List<Finding> findings, Optional<RuleSet> rules, List<SitePlugin> plugins) {}
 
@@ -65,6 +76,7 @@ record ConfigCheck(SiteConfig config, Accounts accounts, SlurmConf slurm) {
     }
     Optional<RuleSet> rules = rules();
     rules.ifPresent(present -> findings.addAll(unknownNames(present)));
+    rules.ifPresent(present -> findings.addAll(missingUnits(present)));
     return new Result(findings, rules, plugins);
   }
 
@@ -113,11 +125,61 @@ record ConfigCheck(SiteConfig config, Accounts accounts, SlurmConf slurm) {
               partition.origin()
                   + ": slurm.conf has no partition "
                   + Text.quoted(partition.name())
-                  + "; did you mean "
-                  + Text.nearest(partition.name(), partitions)
-                  + "?"));
+                  + Text.close(partition.name(), partitions)
+                      .map(name -> "; did you mean " + name + "?")
+                      .orElse("; it has " + String.join(", ", partitions))));
+    }
+    for (RuleSet.Mention nodes :
+        unknown(rules, Selector.NODE, list -> slurm.mayHaveNodeIn(new HostList(list)))) {
+      findings.add(
+          CONFIG.warning(
+              nodes.origin()
+                  + ": "
+                  + Text.quoted("Node=" + nodes.name())
+                  + " matches no node of slurm.conf, so the line never applies; write the names as its NodeName lines do, with any leading zeros"));
     }
     return findings;
+  }
+
+  private List<Finding> missingUnits(RuleSet rules) {
+    List<Finding> findings = new ArrayList<>();
+    for (Assignment<?> cap : rules.uses(Setting.ALL_JOBS_MEMORY_CAP)) {
+      if (cap.text().matches("[0-9.]+") && Double.parseDouble(cap.text()) <= 100) {
+        findings.add(
+            CONFIG.warning(
+                cap
+                    + " holds all jobs together to "
+                    + cap.text()
+                    + " MiB; for a share of the node's RAM, write "
+                    + cap.text()
+                    + "%"));
+      }
+    }
+    // Only sizes, and a cgroup's name, can be numbers this large.
+    Setting.all().stream()
+        .filter(key -> key != Setting.CGROUP_ROOT)
+        .flatMap(key -> rules.uses(key).stream())
+        .forEach(line -> typedInBytes(line).ifPresent(findings::add));
+    return findings;
+  }
+
+  private Optional<Finding> typedInBytes(Assignment<?> line) {
+    return Stream.of(line.text().split(",", -1))
+        .map(String::strip)
+        .filter(text -> text.matches("[0-9]{1,18}"))
+        .map(Long::valueOf)
+        .filter(number -> number >= LIKELY_BYTES && number > ram.mebibytes())
+        .findFirst()
+        .map(
+            number -> {
+              long mebibytes = Math.round(number / (double) (1 << 20));
+              return CONFIG.warning(
+                  line
+                      + " is far above this machine's "
+                      + ram
+                      + " of RAM, since a bare number counts MiB; if that was bytes, write "
+                      + (mebibytes % 1024 == 0 ? mebibytes / 1024 + "G" : mebibytes + "M"));
+            });
   }
 
   /** Each name once, at its strongest line, since a look-up may go to a directory server. */

@@ -75,6 +75,10 @@ record LimitsCheck(SlurmFiles slurm, NodeRules rules, boolean v2, Optional<Hardw
             size(Setting.JOB_MEMORY_CAP_PER_CPU, "a job's memory for each of its CPUs"),
             size(Setting.JOB_MEMORY_CAP_TOTAL, "a job's memory on all of its nodes"),
             size(Setting.DEFAULT_MEMORY_PER_CPU, "a job to which Slurm allocates no memory"),
+            set(
+                Setting.REQUESTED_MEMORY_FACTOR,
+                job -> job.get(Setting.REQUESTED_MEMORY_FACTOR).isPresent(),
+                "a job to which Slurm allocates no memory, to that multiple of its request"),
             size(Setting.USER_MEMORY_QUOTA, "the memory of all of a user's jobs on this node"),
             set(
                 Setting.ALL_JOBS_MEMORY_CAP,

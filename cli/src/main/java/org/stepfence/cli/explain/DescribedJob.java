@@ -55,13 +55,13 @@ public final class DescribedJob {
         rules.get(Setting.ENFORCE),
         levels,
         Explanation.Rule.allOf(rules),
-        notes(job, config, plan),
+        notes(job, config, rules, plan),
         Notices.unmetMinimum(plan).orElse(null));
   }
 
-  private static List<String> notes(Description job, RuleSet config, Plan plan) {
+  private static List<String> notes(Description job, RuleSet config, JobSettings rules, Plan plan) {
     List<String> notes = new ArrayList<>();
-    Notices.capped(job.jobMemory(), plan, job.nodeName()).ifPresent(notes::add);
+    Notices.capped(job.jobMemory(), rules, plan, job.nodeName()).ifPresent(notes::add);
     if (plan.onOom() != OomPolicy.PROCESS || job.request().onOom().isPresent()) {
       notes.add("a kill for memory ends the " + plan.onOom() + ".");
     }
@@ -74,9 +74,20 @@ public final class DescribedJob {
     unsaid(config, Selector.PARTITION, job.record().partition().isEmpty()).ifPresent(notes::add);
     unsaid(config, Selector.ACCOUNT, job.record().account().isEmpty()).ifPresent(notes::add);
     unsaid(config, Selector.QOS, job.record().qos().isEmpty()).ifPresent(notes::add);
-    if (job.jobMemory().size().isEmpty()) {
+    boolean hasFactor = rules.get(Setting.REQUESTED_MEMORY_FACTOR).isPresent();
+    if (hasFactor && job.hasAllocatedMemory()) {
+      notes.add(
+          "RequestedMemoryFactor has no effect where Slurm schedules memory, as it does here or is taken to without a slurm.conf.");
+    }
+    if (job.requestedMemory().isEmpty()) {
       notes.add(
           "without --mem or --mem-per-cpu, this is a job to which Slurm allocated no memory.");
+    } else if (!job.hasAllocatedMemory()) {
+      notes.add(
+          "Slurm does not schedule memory here, so the request sets "
+              + (hasFactor
+                  ? "a limit only through RequestedMemoryFactor."
+                  : "no limit without RequestedMemoryFactor."));
     } else if (job.slurmLimits()) {
       notes.add(
           "Slurm limits memory here too, and its figure (see AllowedRAMSpace and MinRAMSpace) stands for the allocation.");

@@ -14,12 +14,15 @@ import org.stepfence.proctrack.plan.Request;
  * A job that does not exist, with one step.
  *
  * @param record what the controller would say; an empty partition matches no rule
+ * @param requestedMemory what its options ask for, which Slurm allocates only if it schedules
+ *     memory
  * @param slurmLimits whether Slurm writes memory limits of its own on this node
  */
 public record Description(
     String nodeName,
     Identity identity,
     JobRecord record,
+    Optional<Size> requestedMemory,
     JobMemory jobMemory,
     StepMemory stepMemory,
     int tasks,
@@ -33,6 +36,11 @@ public record Description(
   @Override
   public long uid() {
     return identity.uid().orElse(NO_UID);
+  }
+
+  @Override
+  public boolean hasAllocatedMemory() {
+    return jobMemory.size().isPresent();
   }
 
   @Override

@@ -124,6 +124,22 @@ public final class SlurmConf {
     return Optional.empty();
   }
 
+  /** Whether the cluster has one of these nodes, or can gain nodes that have no line. */
+  public boolean mayHaveNodeIn(HostList hosts) {
+    List<String> lines =
+        entities.stream()
+            .flatMap(entity -> Stream.ofNullable(entity.get("nodename")))
+            .filter(names -> !names.equalsIgnoreCase("default"))
+            .toList();
+    try {
+      return lines.isEmpty()
+          || value("MaxNodeCount").isPresent()
+          || lines.stream().anyMatch(names -> new HostList(names).overlaps(hosts));
+    } catch (IllegalArgumentException slurmWillObject) {
+      return true;
+    }
+  }
+
   private static boolean lists(String names, String node) {
     try {
       return !names.isEmpty() && new HostList(names).contains(node);

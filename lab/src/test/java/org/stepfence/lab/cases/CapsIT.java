@@ -44,6 +44,21 @@ class CapsIT extends GuestCase {
   }
 
   @Test
+  void whereSlurmSchedulesNoMemoryAJobIsHeldToAMultipleOfItsRequest() {
+    cluster.setup("memory=no");
+    cluster.config("RequestedMemoryFactor=1.5");
+
+    Result over = cluster.alice("srun --mem=100 hog 200").fails().neverPrints("hog 200 ok");
+    Blamed.JOB
+        .forKillIn(over)
+        .prints("150 MiB", "RequestedMemoryFactor=1.5", "Ask for more with --mem");
+
+    // A step's own --mem is not the job's request.
+    Result inside = cluster.alice("salloc -Q -c2 --mem-per-cpu=100 srun --mem=900 " + SHOW_FENCE);
+    assertThat(fenceIn(inside).jobMemory()).isEqualTo(300);
+  }
+
+  @Test
   void aTotalCapIsSplitAmongTheJobsNodes() {
     cluster.setup("nodes=2");
     cluster.config("JobMemoryCapTotal=600");

@@ -1,6 +1,7 @@
 package org.stepfence.bridge.dispatch;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -9,6 +10,7 @@ import java.util.OptionalLong;
 import org.slf4j.event.Level;
 import org.stepfence.api.JobRecord;
 import org.stepfence.api.Refusal;
+import org.stepfence.api.Size;
 import org.stepfence.spi.Slurm;
 
 /** Slurm through a shim of the protocol's first revision, as in a step that spans an upgrade. */
@@ -48,6 +50,16 @@ record FirstRevisionSlurm(long jobId, Answers answers) implements Slurm {
   @Override
   public int cpusOfAllComponents() {
     return answers.record().totalCpus();
+  }
+
+  @Override
+  public Optional<Size> requestedMemory() {
+    return Optional.empty();
+  }
+
+  @Override
+  public Optional<Size> requestedMemory(Duration atMost) {
+    return Optional.empty();
   }
 
   @Override

@@ -1,5 +1,6 @@
 package org.stepfence.bridge.host;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -81,6 +82,12 @@ final class Questions {
   /** Asks once. Throws {@link Refusal} if there is no answer in time. */
   List<Bytes> ask(Question question, Bytes... arguments) {
     return strings(question, await(question, arguments, deadline()));
+  }
+
+  /** Asks once, for what a launch can do without. */
+  List<Bytes> ask(Question question, Duration atMost) {
+    long wait = Math.min(atMost.toNanos(), deadline() - System.nanoTime());
+    return strings(question, await(question, new Bytes[0], System.nanoTime() + wait));
   }
 
   /** Asks once, for an action that may outlast the hook that is running. */

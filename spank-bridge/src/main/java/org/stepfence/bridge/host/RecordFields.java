@@ -2,9 +2,13 @@ package org.stepfence.bridge.host;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.JobRecord;
 import org.stepfence.api.Refusal;
+import org.stepfence.api.Size;
 import org.stepfence.bridge.dispatch.ControllerRecord;
 import org.stepfence.spi.Slurm;
 
@@ -19,7 +23,49 @@ record RecordFields(List<Bytes> strings) {
     CPUS_OF_ALL_COMPONENTS,
     NAME,
     LEADER,
-    BATCH_HOST
+    BATCH_HOST,
+    MEMORY_PER_NODE,
+    MEMORY_PER_CPU,
+    MEMORY_PER_TRES,
+    USABLE_CPUS_HERE,
+    GRES_HERE
+  }
+
+  /** Asks for the whole record only if the request is for each CPU or GPU. */
+  static Optional<Size> requestedMemory(Function<Question, List<Bytes>> ask) {
+    RecordFields brief = new RecordFields(ask.apply(Question.BRIEF_JOB_RECORD));
+    if (brief.strings.size() < Field.values().length) {
+      return Optional.empty();
+    }
+    // Slurm clears the other two when the memory per GPU is what counts.
+    double mebibytes = brief.number(Field.MEMORY_PER_NODE);
+    long perCpu = brief.number(Field.MEMORY_PER_CPU);
+    double perGpu =
+        sum("(?:^|[,;])(?:gres[:/])?gpu[:=]([0-9]+)", brief.text(Field.MEMORY_PER_TRES));
+    if (mebibytes == 0 && (perCpu > 0 || perGpu > 0)) {
+      RecordFields whole = new RecordFields(ask.apply(Question.JOB_RECORD));
+      // GRES read as gpu:2(IDX:0-1), gpu:a100:2(IDX:0,2) or gpu(CNT:2).
+      mebibytes =
+          perCpu > 0
+              ? (double) perCpu * whole.number(Field.USABLE_CPUS_HERE)
+              : perGpu
+                  * sum(
+                      "(?:^|,)gpu(?::[^:(,]+)?(?::|\\(CNT:)([0-9]+)(?:\\(IDX|\\))",
+                      whole.text(Field.GRES_HERE));
+    }
+    return mebibytes == 0
+        ? Optional.empty()
+        : Optional.of(new Size((long) Math.min(Size.LARGEST, mebibytes * (1 << 20))));
+  }
+
+  private static double sum(String numberPattern, String text) {
+    double sum = 0;
+    if (!text.isEmpty()) {
+      for (Matcher found = Pattern.compile(numberPattern).matcher(text); found.find(); ) {
+        sum += Double.parseDouble(found.group(1));
+      }
+    }
+    return sum;
   }
 
   JobRecord whole() {

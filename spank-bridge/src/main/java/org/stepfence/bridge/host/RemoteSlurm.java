@@ -3,6 +3,7 @@ package org.stepfence.bridge.host;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -11,6 +12,7 @@ import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.Refusal;
+import org.stepfence.api.Size;
 import org.stepfence.spi.Slurm;
 
 /** Slurm, through a shim of revision 2 or later. */
@@ -49,6 +51,16 @@ record RemoteSlurm(Questions questions, Supplement supplement, long slurmstepd) 
   @Override
   public int cpusOfAllComponents() {
     return new RecordFields(questions.askUntilAnswered(Question.JOB_RECORD)).cpusOfAllComponents();
+  }
+
+  @Override
+  public Optional<Size> requestedMemory() {
+    return RecordFields.requestedMemory(questions::askUntilAnswered);
+  }
+
+  @Override
+  public Optional<Size> requestedMemory(Duration atMost) {
+    return RecordFields.requestedMemory(question -> questions.ask(question, atMost));
   }
 
   @Override
