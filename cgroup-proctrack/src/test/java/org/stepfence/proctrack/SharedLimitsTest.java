@@ -193,6 +193,8 @@ class SharedLimitsTest {
       node.hold(stuck.pid(0), mib, 0);
       node.pass(Duration.ofMillis(500));
     }
+    node.pass(Duration.ofSeconds(5));
+    assertThat(dead(bystander, stuck, next)).as("while none grows").isEmpty();
     grow(next.pid(0), 0, 4);
     node.pass(Duration.ofSeconds(5));
     assertThat(dead(bystander, stuck, next)).containsExactly(3L);
