@@ -4,9 +4,6 @@ import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.cli.check.Checker;
-import org.stepfence.cli.check.Checkup;
-import org.stepfence.cli.output.Exit;
-import org.stepfence.cli.system.Surroundings;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -28,20 +25,29 @@ final class CheckCommand implements Callable<Integer> {
       description = "Check the config alone, as a draft. This needs neither root nor Slurm.")
   private boolean configOnly;
 
-  @Option(names = "--node", paramLabel = "NAME", description = Surroundings.NODE_HELP)
+  @Option(names = "--node", paramLabel = "NAME", description = Main.NODE_HELP)
   private @Nullable String node;
 
   @Mixin private JsonOption json = new JsonOption();
 
   @Override
   public Integer call() {
-    Checker checker = new Checker(main.surroundings(), main.configFile());
-    Checkup checkup = configOnly ? checker.draft() : checker.node(Optional.ofNullable(node));
+    CommandContext here = main.context();
+    Checker checker =
+        new Checker(
+            here.node(),
+            here.slurm(),
+            here.accounts(),
+            here.installation(),
+            here.uid(),
+            main.configFile());
+    CheckReport report =
+        CheckReport.of(configOnly ? checker.draft() : checker.node(Optional.ofNullable(node)));
     if (json.wanted) {
-      main.output().json(checkup);
+      main.output().json(report);
     } else {
-      main.output().lines(checkup.lines());
+      main.output().lines(report.lines());
     }
-    return (checkup.errors() == 0 ? Exit.OK : Exit.FAILED).code();
+    return (report.errors() == 0 ? Exit.OK : Exit.FAILED).code();
   }
 }

@@ -2,9 +2,7 @@ package org.stepfence.cli;
 
 import java.util.function.Function;
 import org.stepfence.api.Size;
-import org.stepfence.cli.output.Exit;
-import org.stepfence.cli.output.Failure;
-import org.stepfence.cli.system.Target;
+import org.stepfence.proctrack.Target;
 import org.stepfence.proctrack.config.TaskMemory;
 import org.stepfence.spi.Text;
 import picocli.CommandLine.TypeConversionException;
@@ -35,7 +33,7 @@ final class Converters {
 
   static void requireRange(String option, long value, long least, long most) {
     if (value < least || value > most) {
-      throw new Failure(
+      throw new CommandException(
           Exit.USAGE,
           "cannot use " + option + "=" + value + ": give a number from " + least + " to " + most);
     }

@@ -1,21 +1,15 @@
 package org.stepfence.cli;
 
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.bridge.config.Trust;
-import org.stepfence.cli.explain.DescribedJob;
-import org.stepfence.cli.explain.Description;
-import org.stepfence.cli.explain.Explanation;
-import org.stepfence.cli.explain.ExplanationText;
-import org.stepfence.cli.explain.LiveJob;
-import org.stepfence.cli.output.Exit;
-import org.stepfence.cli.output.Failure;
 import org.stepfence.cli.slurm.SiteConfig;
 import org.stepfence.cli.slurm.SlurmFiles;
-import org.stepfence.cli.system.Surroundings;
-import org.stepfence.cli.system.Target;
+import org.stepfence.proctrack.Description;
+import org.stepfence.proctrack.Explanation;
+import org.stepfence.proctrack.Node;
+import org.stepfence.proctrack.Target;
 import org.stepfence.spi.ConfigException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -40,7 +34,7 @@ final class ExplainCommand implements Callable<Integer> {
   @Spec
   private CommandSpec spec;
 
-  @Parameters(arity = "0..1", paramLabel = "JOB[.STEP]", description = Target.HELP)
+  @Parameters(arity = "0..1", paramLabel = "JOB[.STEP]", description = Main.JOB_HELP)
   private @Nullable Target target;
 
   @Mixin(name = "job")
@@ -60,30 +54,28 @@ final class ExplainCommand implements Callable<Integer> {
   }
 
   private Explanation described() throws ConfigException {
-    Surroundings here = main.surroundings();
+    CommandContext here = main.context();
     SlurmFiles slurm = here.slurm();
     Description description = job.describe(here, slurm);
     SiteConfig config = SiteConfig.find(slurm, main.configFile());
     slurm.problems().forEach(problem -> main.output().complain("warning: " + problem));
-    return new Explanation(List.of(DescribedJob.explain(description, config.rules(Trust.ANYONE))));
+    return Node.explain(description, config.rules(Trust.ANYONE));
   }
 
   private Explanation live(Target named) {
     for (OptionSpec option : Objects.requireNonNull(spec.mixins().get("job")).options()) {
       if (spec.commandLine().getParseResult().hasMatchedOption(option)) {
-        throw new Failure(
+        throw new CommandException(
             Exit.USAGE,
             "cannot use "
                 + option.longestName()
                 + " with a job's id: a live job keeps the rules that it started with; give one or the other");
       }
     }
-    List<Explanation.Job> jobs =
-        LiveJob.explain(
-            main.asRoot("explain a live job").store(), named, main.surroundings().accounts());
-    if (jobs.isEmpty()) {
-      throw Failure.noSuch("explain " + named);
+    Explanation explanation = main.asRoot("explain a live job").explain(named);
+    if (explanation.jobs().isEmpty()) {
+      throw CommandException.noSuch("explain " + named);
     }
-    return new Explanation(jobs);
+    return explanation;
   }
 }

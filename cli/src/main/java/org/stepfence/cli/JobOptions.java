@@ -4,17 +4,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.JobMemory;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepMemory;
 import org.stepfence.bridge.dispatch.ControllerRecord;
-import org.stepfence.cli.explain.Description;
-import org.stepfence.cli.explain.Identity;
-import org.stepfence.cli.output.Exit;
-import org.stepfence.cli.output.Failure;
+import org.stepfence.cli.check.Accounts;
 import org.stepfence.cli.slurm.SlurmFiles;
-import org.stepfence.cli.system.Surroundings;
+import org.stepfence.proctrack.Description;
 import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.proctrack.config.TaskMemory;
 import org.stepfence.proctrack.plan.Request;
@@ -56,7 +55,7 @@ final class JobOptions {
       description = "The job's QOS.")
   private @Nullable String qos;
 
-  @Option(names = "--node", paramLabel = "NAME", description = Surroundings.NODE_HELP)
+  @Option(names = "--node", paramLabel = "NAME", description = Main.NODE_HELP)
   private @Nullable String node;
 
   @Option(
@@ -119,7 +118,7 @@ final class JobOptions {
       description = "What ends at a kill for memory: ${COMPLETION-CANDIDATES}.")
   private @Nullable OomPolicy onOom;
 
-  Description describe(Surroundings here, SlurmFiles slurm) {
+  Description describe(CommandContext here, SlurmFiles slurm) {
     Converters.requireRange("--ntasks", tasks, 1, MOST_TASKS);
     int onNode = Objects.requireNonNullElse(cpus, tasks);
     Converters.requireRange("--cpus", onNode, 1, MOST_TASKS);
@@ -129,9 +128,8 @@ final class JobOptions {
     Optional<Size> forStep = allocated("--step-mem", stepMemory).or(() -> forJob);
     boolean scheduled = slurm.schedulesMemory();
     return new Description(
-        node == null ? here.nodeNames(slurm).get(0) : node,
-        Identity.of(
-            here.accounts(), Objects.requireNonNullElse(user, Long.toString(here.uid())), groups),
+        node == null ? here.node().names(slurm.conf()::nodesOn).get(0) : node,
+        identity(here.accounts(), Objects.requireNonNullElse(user, Long.toString(here.uid()))),
         new ControllerRecord(
             Optional.ofNullable(partition).or(slurm.conf()::defaultPartition).orElse(""),
             Optional.ofNullable(account),
@@ -147,13 +145,13 @@ final class JobOptions {
             Optional.ofNullable(minTaskMemory),
             Optional.ofNullable(onOom),
             Optional.empty()),
-        ram == null ? here.machine().proc().ram() : ram,
+        ram == null ? here.node().ram() : ram,
         slurm.placement().constrainsMemory());
   }
 
   private Optional<Size> jobMemory(int onNode) {
     if (memory != null && memoryPerCpu != null) {
-      throw new Failure(Exit.USAGE, "cannot use both --mem and --mem-per-cpu; give one");
+      throw new CommandException(Exit.USAGE, "cannot use both --mem and --mem-per-cpu; give one");
     }
     return allocated("--mem-per-cpu", memoryPerCpu)
         .map(each -> new Size((long) Math.min(Size.LARGEST, (double) each.bytes() * onNode)))
@@ -163,12 +161,28 @@ final class JobOptions {
   // To srun, 0 means all that the node offers, which only the controller knows.
   private static Optional<Size> allocated(String option, @Nullable Size size) {
     if (size != null && size.mebibytes() == 0) {
-      throw new Failure(
+      throw new CommandException(
           Exit.USAGE,
           "cannot use "
               + option
               + " below 1 MiB: give the amount that Slurm would allocate, or leave the option out for none");
     }
     return Optional.ofNullable(size);
+  }
+
+  /** With no groups given, they are the user's own. */
+  private Description.Identity identity(Accounts accounts, String user) {
+    Optional<Long> uid = accounts.uid(user);
+    Optional<String> name =
+        uid.isPresent() && user.matches("[0-9]+")
+            ? accounts.userName(uid.get())
+            : Optional.of(user);
+    List<Long> gids =
+        groups.isEmpty()
+            ? name.map(accounts::gids).orElse(List.of())
+            : groups.stream().flatMap(group -> accounts.gid(group).stream()).toList();
+    Set<String> names = new TreeSet<>(groups);
+    gids.forEach(gid -> accounts.groupName(gid).ifPresent(names::add));
+    return new Description.Identity(uid, name, gids, names);
   }
 }

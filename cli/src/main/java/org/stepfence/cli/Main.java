@@ -13,15 +13,10 @@ import org.jspecify.annotations.Nullable;
 import org.stepfence.api.NodeFault;
 import org.stepfence.api.Size;
 import org.stepfence.bridge.log.Logs;
-import org.stepfence.cli.output.Exit;
-import org.stepfence.cli.output.Failure;
-import org.stepfence.cli.output.Output;
-import org.stepfence.cli.system.RealSurroundings;
-import org.stepfence.cli.system.Surroundings;
-import org.stepfence.cli.system.Target;
+import org.stepfence.proctrack.Node;
+import org.stepfence.proctrack.Target;
 import org.stepfence.proctrack.config.TaskMemory;
 import org.stepfence.proctrack.kernel.KernelException;
-import org.stepfence.proctrack.step.Machine;
 import org.stepfence.spi.ConfigException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -60,6 +55,10 @@ import picocli.CommandLine.UnmatchedArgumentException;
       Serve.class
     })
 public final class Main {
+  static final String JOB_HELP =
+      "A job's id, as squeue's %%A shows it. STEP is a number, batch, extern or interactive.";
+  static final String NODE_HELP = "Slurm's name for the node (default: this machine's).";
+
   static final class Version implements IVersionProvider {
     @Override
     public String[] getVersion() {
@@ -75,17 +74,16 @@ public final class Main {
       description = "Read this file as plugin.conf.")
   private @Nullable Path config;
 
-  private final Surroundings surroundings;
+  private final CommandContext context;
   private final Output output;
 
   /** The command on the real machine. */
   public Main() {
-    this(
-        new RealSurroundings(), new Output(writer(FileDescriptor.out), writer(FileDescriptor.err)));
+    this(new RealContext(), new Output(writer(FileDescriptor.out), writer(FileDescriptor.err)));
   }
 
-  Main(Surroundings surroundings, Output output) {
-    this.surroundings = surroundings;
+  Main(CommandContext context, Output output) {
+    this.context = context;
     this.output = output;
   }
 
@@ -127,9 +125,9 @@ public final class Main {
   }
 
   private int failed(Exception thrown) {
-    if (thrown instanceof Failure failure) {
-      failure.lines().forEach(output::complain);
-      return failure.exit().code();
+    if (thrown instanceof CommandException ended) {
+      ended.lines().forEach(output::complain);
+      return ended.exit().code();
     }
     if (thrown instanceof ConfigException config) {
       config.problems().forEach(output::complain);
@@ -149,8 +147,8 @@ public final class Main {
     return Optional.ofNullable(config).map(Path::toAbsolutePath);
   }
 
-  Surroundings surroundings() {
-    return surroundings;
+  CommandContext context() {
+    return context;
   }
 
   Output output() {
@@ -158,10 +156,11 @@ public final class Main {
   }
 
   /** The machine, whose state only root can read: to anyone else it would look idle. */
-  Machine asRoot(String action) {
-    if (surroundings.uid() != 0) {
-      throw new Failure(Exit.NOT_ROOT, "cannot " + action + ": only root may; run it with sudo");
+  Node asRoot(String action) {
+    if (context.uid() != 0) {
+      throw new CommandException(
+          Exit.NOT_ROOT, "cannot " + action + ": only root may; run it with sudo");
     }
-    return surroundings.machine();
+    return context.node();
   }
 }

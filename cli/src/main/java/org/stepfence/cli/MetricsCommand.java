@@ -4,13 +4,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
-import org.stepfence.cli.metrics.Exposition;
-import org.stepfence.cli.metrics.Metrics;
-import org.stepfence.cli.output.Exit;
-import org.stepfence.cli.output.Json;
-import org.stepfence.cli.output.PublicFile;
-import org.stepfence.cli.status.Survey;
-import org.stepfence.proctrack.step.Machine;
+import org.stepfence.proctrack.Node;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -36,11 +30,9 @@ final class MetricsCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Machine machine = main.asRoot("gather the metrics");
-    Metrics metrics =
-        Metrics.of(
-            new Survey(machine, main.surroundings().accounts()).take(), machine.store().counters());
-    List<String> lines = json.wanted ? List.of(Json.line(metrics)) : Exposition.lines(metrics);
+    Node node = main.asRoot("gather the metrics");
+    Metrics metrics = Metrics.of(node.status(), node.counters());
+    List<String> lines = json.wanted ? List.of(Json.line(metrics)) : metrics.lines();
     if (file == null) {
       main.output().lines(lines);
     } else {

@@ -1,15 +1,10 @@
 package org.stepfence.cli;
 
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.Callable;
-import org.stepfence.cli.output.Exit;
-import org.stepfence.cli.output.Failure;
-import org.stepfence.cli.system.Target;
+import org.stepfence.proctrack.Node;
+import org.stepfence.proctrack.Target;
 import org.stepfence.proctrack.kernel.KernelException;
-import org.stepfence.proctrack.report.Entry;
-import org.stepfence.proctrack.report.Records;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -25,22 +20,22 @@ final class ReportCommand implements Callable<Integer> {
   private Main main;
 
   @SuppressWarnings("NullAway.Init") // By picocli.
-  @Parameters(paramLabel = "JOB[.STEP]", description = Target.HELP)
+  @Parameters(paramLabel = "JOB[.STEP]", description = Main.JOB_HELP)
   private Target target;
 
   @Mixin private JsonOption json = new JsonOption();
 
   @Override
   public Integer call() {
-    Records records = main.asRoot("read the records").records();
-    Records.Found found;
+    Node node = main.asRoot("read the records");
+    Node.Report found;
     try {
-      found = records.read(target.job());
+      found = node.records(target, json.wanted);
     } catch (IOException e) {
-      throw new Failure(
+      throw new CommandException(
           Exit.FAILED,
           "cannot read "
-              + records.file()
+              + node.recordsFile()
               + " or a rotated copy: "
               + KernelException.reason(e)
               + "; move the damaged file out of that folder");
@@ -53,26 +48,16 @@ final class ReportCommand implements Callable<Integer> {
                   + " that are damaged or of a later version: "
                   + found.unreadable());
     }
-    List<Entry> entries =
-        found.entries().stream().filter(entry -> target.covers(entry.step())).toList();
-    if (entries.isEmpty()) {
-      throw new Failure(
+    if (found.lines().isEmpty()) {
+      throw new CommandException(
           Exit.NOT_FOUND,
           "cannot report on "
               + target
               + ": "
-              + records.file()
+              + node.recordsFile()
               + " has no record of it; a step is recorded when it ends, on each node where it ran");
     }
-    for (Entry entry : entries) {
-      if (json.wanted) {
-        main.output().lines(List.of(Records.toJson(entry)));
-      } else {
-        List<String> lines = new ArrayList<>(entry.lines());
-        lines.set(0, entry.time() + " " + lines.get(0));
-        main.output().lines(lines);
-      }
-    }
+    main.output().lines(found.lines());
     return Exit.OK.code();
   }
 }

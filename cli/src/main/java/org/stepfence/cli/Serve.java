@@ -25,7 +25,7 @@ final class Serve implements Callable<Integer> {
   public Integer call() {
     String problem;
     try {
-      SiteConfig config = SiteConfig.find(main.surroundings().slurm(), main.configFile());
+      SiteConfig config = SiteConfig.find(main.context().slurm(), main.configFile());
       NodeService.run(
           config.source(), main.configFile(), WarmUp::compileLaunch, Systemd.fromEnvironment());
       return 0;

@@ -1,12 +1,8 @@
 package org.stepfence.cli;
 
 import java.util.concurrent.Callable;
-import org.stepfence.cli.control.Delivery;
-import org.stepfence.cli.control.Signal;
-import org.stepfence.cli.control.Signaller;
-import org.stepfence.cli.output.Exit;
-import org.stepfence.cli.output.Failure;
-import org.stepfence.cli.system.Target;
+import org.stepfence.proctrack.Delivery;
+import org.stepfence.proctrack.Target;
 import org.stepfence.spi.Text;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -25,7 +21,7 @@ final class SignalCommand implements Callable<Integer> {
   private Main main;
 
   @SuppressWarnings("NullAway.Init") // By picocli.
-  @Parameters(index = "0", paramLabel = "JOB[.STEP]", description = Target.HELP)
+  @Parameters(index = "0", paramLabel = "JOB[.STEP]", description = Main.JOB_HELP)
   private Target target;
 
   @Parameters(
@@ -42,12 +38,13 @@ final class SignalCommand implements Callable<Integer> {
     try {
       signal = Signal.parse(signalName);
     } catch (IllegalArgumentException e) {
-      throw new Failure(
+      throw new CommandException(
           Exit.USAGE, "cannot send " + Text.quoted(signalName) + ": " + e.getMessage());
     }
-    Delivery delivery = new Signaller(main.asRoot("signal " + target)).send(target, signal);
+    Delivery delivery =
+        main.asRoot("signal " + target).signal(target, signal.name(), signal.number());
     if (delivery.steps().isEmpty()) {
-      throw Failure.noSuch("signal " + target);
+      throw CommandException.noSuch("signal " + target);
     }
     if (json.wanted) {
       main.output().json(delivery);
@@ -55,7 +52,7 @@ final class SignalCommand implements Callable<Integer> {
       main.output().lines(delivery.lines());
     }
     if (!delivery.errors().isEmpty()) {
-      throw new Failure(Exit.FAILED, delivery.errors());
+      throw new CommandException(Exit.FAILED, delivery.errors());
     }
     return Exit.OK.code();
   }

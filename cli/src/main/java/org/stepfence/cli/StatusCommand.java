@@ -7,12 +7,8 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import org.stepfence.cli.output.Exit;
-import org.stepfence.cli.output.Failure;
-import org.stepfence.cli.status.Filter;
-import org.stepfence.cli.status.Status;
-import org.stepfence.cli.status.StatusText;
-import org.stepfence.cli.status.Survey;
+import org.stepfence.proctrack.Node;
+import org.stepfence.proctrack.Status;
 import org.stepfence.spi.Text;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -61,21 +57,22 @@ final class StatusCommand implements Callable<Integer> {
     if (watch != null) {
       Converters.requireRange("--watch", watch, 1, LONGEST_PERIOD_SECONDS);
     }
-    Survey survey = new Survey(main.asRoot("show the status"), main.surroundings().accounts());
-    Filter filter =
-        new Filter(users.stream().map(this::uid).collect(Collectors.toSet()), Set.copyOf(jobs));
+    Node node = main.asRoot("show the status");
+    StatusFilter filter =
+        new StatusFilter(
+            users.stream().map(this::uid).collect(Collectors.toSet()), Set.copyOf(jobs));
     if (watch == null) {
-      Status status = filter.apply(survey.take());
+      Status status = filter.apply(node.status());
       if (!jobs.isEmpty() && status.nodes().isEmpty()) {
-        throw Failure.noSuch(
+        throw CommandException.noSuch(
             "show job " + jobs.stream().map(String::valueOf).collect(Collectors.joining(", ")));
       }
       print(status);
       return Exit.OK.code();
     }
-    boolean redraws = !json.wanted && main.surroundings().printsToTerminal();
+    boolean redraws = !json.wanted && main.context().printsToTerminal();
     while (true) {
-      Status status = filter.apply(survey.take());
+      Status status = filter.apply(node.status());
       if (redraws) {
         main.output().clearScreen();
       }
@@ -96,12 +93,12 @@ final class StatusCommand implements Callable<Integer> {
   }
 
   private long uid(String user) {
-    return main.surroundings()
+    return main.context()
         .accounts()
         .uid(user)
         .orElseThrow(
             () ->
-                new Failure(
+                new CommandException(
                     Exit.USAGE,
                     "cannot use --user="
                         + Text.quoted(user)

@@ -5,15 +5,12 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.stepfence.bridge.config.Trust;
-import org.stepfence.cli.output.Exit;
-import org.stepfence.cli.output.Failure;
-import org.stepfence.cli.output.Words;
 import org.stepfence.cli.slurm.SiteConfig;
+import org.stepfence.proctrack.Node;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.step.Sweep;
-import org.stepfence.proctrack.step.SweepTimer;
-import org.stepfence.proctrack.step.Sweeper;
 import org.stepfence.spi.ConfigException;
+import org.stepfence.spi.Text;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -46,15 +43,11 @@ final class SweepCommand implements Callable<Integer> {
   @Override
   public Integer call() throws ConfigException, InterruptedException {
     if (waits && dryRun) {
-      throw new Failure(
+      throw new CommandException(
           Exit.USAGE, "cannot use --wait with --dry-run: it would wait for ever; leave one out");
     }
-    Sweeper sweeper = new Sweeper(main.asRoot("sweep"), rules());
-    Sweeper.SlurmController controller = main.surroundings().controller();
-    Sweep sweep =
-        waits
-            ? new SweepTimer().settle(sweeper, controller)
-            : sweeper.sweep(true, controller, dryRun);
+    Node node = main.asRoot("sweep");
+    Sweep sweep = waits ? node.sweepUntilSettled(rules()) : node.sweep(rules(), dryRun);
     if (json.wanted) {
       main.output().json(sweep);
     } else {
@@ -66,7 +59,7 @@ final class SweepCommand implements Callable<Integer> {
   // The rules only say where to look for cgroups whose state is lost, so a sweep can do without.
   private RuleSet rules() throws ConfigException {
     try {
-      return SiteConfig.find(main.surroundings().slurm(), main.configFile()).rules(Trust.ROOT);
+      return SiteConfig.find(main.context().slurm(), main.configFile()).rules(Trust.ROOT);
     } catch (ConfigException e) {
       if (main.configFile().isPresent()) {
         throw e;
@@ -84,8 +77,8 @@ final class SweepCommand implements Callable<Integer> {
   }
 
   private static String describe(Sweep.Job job) {
-    String processes = Words.count(job.pids().size(), "process");
-    String cgroups = Words.count(job.cgroups().size(), "cgroup") + " and its state";
+    String processes = Text.count(job.pids().size(), "process");
+    String cgroups = Text.count(job.cgroups().size(), "cgroup") + " and its state";
     return switch (job.verdict()) {
       case SPARED -> "spared, since it is not over";
       case IN_DOUBT ->

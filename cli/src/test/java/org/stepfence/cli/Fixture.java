@@ -13,12 +13,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.stepfence.cli.output.Output;
+import org.stepfence.cli.check.Accounts;
+import org.stepfence.cli.check.Installation;
 import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.cli.slurm.SlurmPaths;
-import org.stepfence.cli.system.Accounts;
-import org.stepfence.cli.system.Installation;
-import org.stepfence.cli.system.Surroundings;
+import org.stepfence.proctrack.Node;
 import org.stepfence.proctrack.kernel.FakeKernel;
 import org.stepfence.proctrack.step.Machine;
 import org.stepfence.proctrack.step.Sweeper;
@@ -26,7 +25,7 @@ import org.stepfence.proctrack.step.Sweeper;
 /**
  * A machine with a fake kernel and Slurm's files in a folder, on which tests run whole commands.
  */
-final class Fixture implements Surroundings {
+final class Fixture implements CommandContext {
   static final long MIB = 1 << 20;
   static final long ALICE = 1500;
   static final long BOB = 1501;
@@ -108,8 +107,7 @@ final class Fixture implements Surroundings {
     return new Result(new Main(this, new Output(out, err)).run(arguments), "", err.toString());
   }
 
-  @Override
-  public Machine machine() {
+  Machine machine() {
     return machine;
   }
 
@@ -124,8 +122,8 @@ final class Fixture implements Surroundings {
   }
 
   @Override
-  public Sweeper.SlurmController controller() {
-    return controller;
+  public Node node() {
+    return new Node(machine, controller, accounts()::userName);
   }
 
   @Override

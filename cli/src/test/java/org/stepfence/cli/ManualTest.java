@@ -21,14 +21,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.stepfence.bridge.config.ConfigSource;
 import org.stepfence.bridge.loading.Declaration;
-import org.stepfence.cli.check.Checkup;
-import org.stepfence.cli.control.Delivery;
-import org.stepfence.cli.explain.Explanation;
-import org.stepfence.cli.metrics.Family;
-import org.stepfence.cli.metrics.Metrics;
-import org.stepfence.cli.output.Exit;
-import org.stepfence.cli.status.Status;
+import org.stepfence.proctrack.Delivery;
+import org.stepfence.proctrack.Explanation;
 import org.stepfence.proctrack.FencePlugin;
+import org.stepfence.proctrack.Node;
+import org.stepfence.proctrack.Status;
 import org.stepfence.proctrack.config.Selector;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.step.Sweep;
@@ -196,8 +193,10 @@ class ManualTest {
   void metrics() {
     assertThat(found("stepfence_\\w+", firstCells("Metric", read("docs/commands.md"))))
         .containsExactlyInAnyOrderElementsOf(
-            Metrics.of(new Status("", List.of()), Map.of()).metrics().stream()
-                .map(Family::name)
+            Metrics.of(new Status("", List.of()), new Node.Totals(0, 0, Map.of(), List.of()))
+                .metrics()
+                .stream()
+                .map(MetricFamily::name)
                 .toList());
   }
 
@@ -206,7 +205,7 @@ class ManualTest {
       classes = {
         Status.class,
         Explanation.class,
-        Checkup.class,
+        CheckReport.class,
         Delivery.class,
         Sweep.class,
         Metrics.class

@@ -9,7 +9,6 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.stepfence.cli.control.Signal;
 import org.stepfence.proctrack.kernel.FakeKernel;
 
 class SignalCommandTest {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -109,5 +110,37 @@ class StatusCommandTest {
     Fixture.Result json = machine.run("status", "--json");
     assertThat(json.out()).matches("[ -~]+\n");
     assertThat(json.at("nodes/0/users/0/name").getAsString()).isEqualTo(name);
+  }
+
+  @Test
+  void showsWhatEndedJobsStillHoldHereAndInTheMetricsAndTheCheck() {
+    Fixture machine = new Fixture(FakeKernel.Version.V2, folder);
+    machine.configure("", "");
+    Steps.Started step = new Steps(machine).start(Fixture.BOB, 7, "0", 200);
+    String segment =
+        "shmid nattch uid cuid atime dtime ctime rss\n1 0 1501 1501 0 0 0 " + 200 * Fixture.MIB;
+    machine.kernel.put(Path.of("/proc/sysvipc/shm"), segment);
+    for (Path cgroup : List.of(step.memory().job(), step.memory().root())) {
+      machine.kernel.put(cgroup.resolve("memory.stat"), "anon 0\nshmem " + 200 * Fixture.MIB);
+    }
+    machine.kernel.exit(step.state().slurmstepd());
+    machine.run("sweep");
+
+    String held =
+        "node1: ended jobs of bob (1501) still hold 200 MiB of shared memory, last left by job 7";
+    assertThat(machine.run("status").rows()).containsExactly("No jobs.", held);
+    assertThat(machine.run("status", "-u", "bob").rows()).contains(held);
+    assertThat(machine.run("status", "-u", "alice").rows()).containsExactly("No jobs.");
+    assertThat(machine.run("status", "--json").at("nodes/0/leftovers/0/bytes").getAsLong())
+        .isEqualTo(200 * Fixture.MIB);
+    assertThat(machine.run("metrics").rows())
+        .contains(
+            "stepfence_user_leftover_bytes{node=\"node1\",uid=\"1501\",user=\"bob\"} 209715200");
+    assertThat(machine.run("check").rows())
+        .anyMatch(row -> row.startsWith("warning leftovers " + held));
+
+    machine.kernel.put(Path.of("/proc/sysvipc/shm"), "");
+    assertThat(machine.run("metrics").rows())
+        .contains("stepfence_node_leftover_bytes{node=\"node1\"} 0");
   }
 }

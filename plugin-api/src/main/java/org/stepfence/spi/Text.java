@@ -42,6 +42,11 @@ public final class Text {
     return lines.toString();
   }
 
+  /** As {@code 1 step} or {@code 2 processes}. */
+  public static String count(long count, String noun) {
+    return count + " " + noun + (count == 1 ? "" : noun.endsWith("s") ? "es" : "s");
+  }
+
   /** The same JSON in ASCII alone, so that no terminal acts on a name in it. */
   public static String asciiJson(String json) {
     StringBuilder out = new StringBuilder(json.length());

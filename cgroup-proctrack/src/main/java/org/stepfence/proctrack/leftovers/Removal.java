@@ -45,10 +45,9 @@ public record Removal(
         + (dryRun ? "would remove " : "removed ")
         + new Size(bytes)
         + " of shared memory, in "
-        + files
-        + (files == 1 ? " file and " : " files and ")
-        + segments
-        + (segments == 1 ? " SysV segment" : " SysV segments")
+        + Text.count(files, "file")
+        + " and "
+        + Text.count(segments, "SysV segment")
         + (names.isEmpty()
             ? ""
             : names.stream().map(Text::quoted).collect(Collectors.joining(", ", ": ", "")))

@@ -10,15 +10,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.stepfence.api.NodeFault;
+import org.stepfence.api.Size;
 import org.stepfence.bridge.config.Trust;
 import org.stepfence.bridge.loading.SitePlugin;
-import org.stepfence.cli.slurm.NodeRules;
 import org.stepfence.cli.slurm.SiteConfig;
 import org.stepfence.cli.slurm.SlurmFiles;
-import org.stepfence.cli.status.StatusText;
-import org.stepfence.cli.status.Survey;
-import org.stepfence.cli.system.Surroundings;
-import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.Node;
+import org.stepfence.proctrack.config.NodeRules;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.kernel.KernelException;
@@ -26,66 +24,63 @@ import org.stepfence.spi.ConfigException;
 
 /** Runs the checks in order, each with what the earlier ones have learnt. */
 public final class Checker {
-  private final Surroundings here;
+  private final Node machine;
+  private final Installation installation;
+  private final long uid;
   private final SlurmFiles slurm;
   private final ConfigCheck configCheck;
 
-  public Checker(Surroundings here, Optional<Path> configFile) {
-    this.here = here;
-    this.slurm = here.slurm();
+  public Checker(
+      Node machine,
+      SlurmFiles slurm,
+      Accounts accounts,
+      Installation installation,
+      long uid,
+      Optional<Path> configFile) {
+    this.machine = machine;
+    this.slurm = slurm;
+    this.installation = installation;
+    this.uid = uid;
     this.configCheck =
-        new ConfigCheck(
-            SiteConfig.find(slurm, configFile),
-            here.accounts(),
-            slurm.conf(),
-            here.machine().proc().ram());
+        new ConfigCheck(SiteConfig.find(slurm, configFile), accounts, slurm.conf(), machine.ram());
   }
 
   /** The config alone, wherever it lies. */
-  public Checkup draft() {
-    return Checkup.of(configCheck.draft(here.uid()).findings());
+  public List<Finding> draft() {
+    return configCheck.draft(uid).findings();
   }
 
   /** The config and the node, or each of this machine's nodes. */
-  public Checkup node(Optional<String> name) {
+  public List<Finding> node(Optional<String> name) {
     ConfigCheck.Result config = configCheck.installed();
     List<Finding> findings = new ArrayList<>(config.findings());
     findings.addAll(slurmFiles());
     slurm.plugstack().ifPresent(stack -> findings.addAll(PlugstackCheck.of(stack, slurm.conf())));
     if (slurm.paths().conf().isPresent()) {
-      findings.add(ShimCheck.of(slurm, here.installation().home()));
+      findings.add(ShimCheck.of(slurm, installation.home()));
     }
     findings.addAll(
-        new JvmCheck(here.installation())
-            .of(slurm.entry().flatMap(entry -> entry.argument("jvm"))));
-    ServiceCheck service =
-        ServiceCheck.probe(here.installation().state(), here.uid(), slurm.entry());
+        new JvmCheck(installation).of(slurm.entry().flatMap(entry -> entry.argument("jvm"))));
+    ServiceCheck service = ServiceCheck.probe(installation.state(), uid, slurm.entry());
     findings.add(service.finding());
-    findings.addAll(StateCheck.of(here.machine(), here.installation().state(), here.uid()));
-    if (here.uid() == 0) {
-      for (String held : StatusText.leftovers(new Survey(here.machine(), here.accounts()).take())) {
-        findings.add(
-            Finding.Topic.LEFTOVERS.warning(
-                held + "; delete it (see /dev/shm and 'ipcs -m'), or set Leftovers=remove"));
-      }
-    }
+    findings.addAll(StateCheck.of(machine, installation.state(), uid));
     if (slurm.paths().conf().isEmpty() || config.rules().isEmpty()) {
       findings.add(TREE.skipped("the cgroup checks need slurm.conf and a config without errors"));
-      return Checkup.of(findings);
+      return findings;
     }
     RuleSet rules = config.rules().get();
     findings.addAll(
         new SettingsCheck(slurm.conf(), slurm.schedulesMemory(), rules, service).findings());
     JobHookCheck.of(config.plugins().stream().map(SitePlugin::declaration).toList(), slurm.conf())
         .ifPresent(findings::add);
-    for (String node : name.map(List::of).orElseGet(() -> here.nodeNames(slurm))) {
+    for (String node : name.map(List::of).orElseGet(() -> machine.names(slurm.conf()::nodesOn))) {
       try {
         findings.addAll(onNode(rules, configCheck.config().rulesOn(node, Trust.ANYONE), service));
       } catch (ConfigException editedMeanwhile) {
         editedMeanwhile.problems().forEach(problem -> findings.add(CONFIG.error(problem)));
       }
     }
-    return Checkup.of(findings);
+    return findings;
   }
 
   private List<Finding> slurmFiles() {
@@ -108,19 +103,45 @@ public final class Checker {
     List<Finding> findings = new ArrayList<>();
     boolean v2 = true; // The best guess while no cgroups are mounted.
     try {
-      Cgroups cgroups = here.machine().cgroups();
-      v2 = cgroups.isV2();
+      v2 = machine.isV2();
       findings.addAll(
           new TreeCheck(slurm.conf(), slurm.placement(), v2, rules, onNode).findings(service));
-      findings.addAll(new CgroupCheck(cgroups, onNode).findings(slurm));
+      findings.addAll(cgroups(onNode, v2));
     } catch (NodeFault | KernelException e) {
       findings.add(CGROUPS.error(String.valueOf(e.getMessage())));
     }
-    findings.addAll(
-        new LimitsCheck(slurm, onNode, v2, Hardware.read(here.machine().proc().kernel()))
-            .findings());
+    findings.addAll(new LimitsCheck(slurm, onNode, v2, Hardware.of(machine.cores())).findings());
     return onNode.some(job -> job.get(Setting.ENFORCE))
         ? findings
         : findings.stream().map(Finding::onceEnforced).toList();
+  }
+
+  private List<Finding> cgroups(NodeRules onNode, boolean v2) {
+    Optional<String> slurmsSlice =
+        slurm.placement().holdsMemory(v2)
+            ? Optional.of(slurm.cgroupConf().value("CgroupSlice").orElse("system.slice"))
+            : Optional.empty();
+    Node.CgroupReport report = machine.checkCgroups(onNode, slurmsSlice);
+    List<Finding> findings = new ArrayList<>();
+    report.working().forEach(fact -> findings.add(CGROUPS.ok(fact)));
+    report.errors().forEach(fault -> findings.add(CGROUPS.error(fault)));
+    report.warnings().forEach(risk -> findings.add(CGROUPS.warning(risk)));
+    findings.add(swap(report.swap(), report.accountsSwap()));
+    return findings;
+  }
+
+  private static Finding swap(Size size, Optional<Boolean> accounted) {
+    if (size.bytes() == 0) {
+      return Finding.Topic.SWAP.ok("off");
+    }
+    if (accounted.isEmpty()) {
+      return Finding.Topic.SWAP.skipped(
+          "swap is on, and no memory cgroup exists yet to show whether it is accounted");
+    }
+    return accounted.get()
+        ? Finding.Topic.SWAP.ok(size + ", accounted")
+        : Finding.Topic.SWAP.warning(
+            size
+                + " of swap is on but not accounted, so SwapCap cannot hold; boot with swapaccount=1, or turn swap off");
   }
 }

@@ -20,7 +20,6 @@ import org.stepfence.bridge.loading.SiteLoader;
 import org.stepfence.bridge.loading.SitePlugin;
 import org.stepfence.cli.slurm.SiteConfig;
 import org.stepfence.cli.slurm.SlurmConf;
-import org.stepfence.cli.system.Accounts;
 import org.stepfence.proctrack.config.Assignment;
 import org.stepfence.proctrack.config.HostList;
 import org.stepfence.proctrack.config.RuleSet;

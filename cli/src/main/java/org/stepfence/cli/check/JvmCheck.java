@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
-import org.stepfence.cli.system.Installation;
 
 /** Asks find-java which JVM and CDS archive the shim would use, and starts that JVM once. */
 record JvmCheck(Installation installation) {

@@ -7,14 +7,14 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 import org.stepfence.api.Size;
-import org.stepfence.cli.output.Words;
-import org.stepfence.cli.slurm.NodeRules;
 import org.stepfence.cli.slurm.Placement;
 import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.proctrack.config.Assignment;
 import org.stepfence.proctrack.config.JobSettings;
+import org.stepfence.proctrack.config.NodeRules;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.config.TaskMemory;
+import org.stepfence.spi.Text;
 
 /** The limits that jobs get from us and not from Slurm, so that none comes as a surprise. */
 record LimitsCheck(SlurmFiles slurm, NodeRules rules, boolean v2, Optional<Hardware> hardware) {
@@ -112,7 +112,7 @@ record LimitsCheck(SlurmFiles slurm, NodeRules rules, boolean v2, Optional<Hardw
             lines.get(0)
                 + (lines.size() == 1
                     ? " limits "
-                    : " and " + Words.count(lines.size() - 1, "other line") + " limit ")
+                    : " and " + Text.count(lines.size() - 1, "other line") + " limit ")
                 + what
                 + "; to leave that to Slurm, write "
                 + key
@@ -140,7 +140,7 @@ record LimitsCheck(SlurmFiles slurm, NodeRules rules, boolean v2, Optional<Hardw
                           "slurm.conf gives "
                               + rules.node()
                               + " "
-                              + Words.count(line.threadsPerCore(), "thread")
+                              + Text.count(line.threadsPerCore(), "thread")
                               + " per core, but it has "
                               + real.threadsPerCore()
                               + ", so Slurm before 23.11 maps jobs to sibling threads, and they are confined to "

@@ -8,23 +8,23 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import org.stepfence.api.NodeFault;
 import org.stepfence.api.Size;
 import org.stepfence.bridge.config.Trust;
-import org.stepfence.cli.output.Words;
+import org.stepfence.proctrack.Node;
+import org.stepfence.proctrack.Status;
 import org.stepfence.proctrack.kernel.KernelException;
-import org.stepfence.proctrack.state.StepState;
-import org.stepfence.proctrack.step.Machine;
+import org.stepfence.spi.Text;
 
-/** The folders of state and records, and what dead steps have left. */
+/** The folders of state and records, and what dead steps and ended jobs have left. */
 final class StateCheck {
   private static final Size LEAST_ROOM = Size.ofMebibytes(1);
 
   private StateCheck() {}
 
-  static List<Finding> of(Machine machine, Path state, long uid) {
+  static List<Finding> of(Node node, Path state, long uid) {
     List<Finding> findings = new ArrayList<>();
-    for (Path folder :
-        List.of(state, Objects.requireNonNull(machine.records().file().getParent()))) {
+    for (Path folder : List.of(state, Objects.requireNonNull(node.recordsFile().getParent()))) {
       if (Files.isDirectory(folder)) {
         findings.addAll(folder(folder));
       }
@@ -33,22 +33,36 @@ final class StateCheck {
       findings.add(STATE.skipped("only root can read " + state));
       return findings;
     }
-    List<StepState> steps =
-        machine.store().nodes().stream()
-            .flatMap(node -> machine.store().jobs(node).stream())
+    Status status;
+    try {
+      status = node.status();
+    } catch (NodeFault | KernelException e) {
+      findings.add(STATE.skipped(String.valueOf(e.getMessage())));
+      return findings;
+    }
+    List<Status.Step> steps =
+        status.nodes().stream()
+            .flatMap(each -> each.users().stream())
+            .flatMap(user -> user.jobs().stream())
             .flatMap(job -> job.steps().stream())
             .toList();
-    long orphans = steps.stream().filter(step -> !step.isLive(machine.proc())).count();
+    long orphans = steps.stream().filter(Status.Step::orphaned).count();
     if (orphans > 0) {
       findings.add(
           STATE.warning(
               "slurmstepd is gone from "
-                  + Words.count(orphans, "step")
+                  + Text.count(orphans, "step")
                   + "; see 'stepfence status', and run 'stepfence sweep'"));
     }
-    return findings.isEmpty()
-        ? List.of(STATE.ok(Words.count(steps.size(), "fenced step") + " in " + state))
-        : findings;
+    if (findings.isEmpty()) {
+      findings.add(STATE.ok(Text.count(steps.size(), "fenced step") + " in " + state));
+    }
+    for (String held : status.leftoverLines()) {
+      findings.add(
+          Finding.Topic.LEFTOVERS.warning(
+              held + "; delete it (see /dev/shm and 'ipcs -m'), or set Leftovers=remove"));
+    }
+    return findings;
   }
 
   private static List<Finding> folder(Path folder) {

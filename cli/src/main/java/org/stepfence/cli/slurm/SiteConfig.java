@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Optional;
 import org.stepfence.bridge.config.ConfigSource;
 import org.stepfence.bridge.config.Trust;
+import org.stepfence.proctrack.config.NodeRules;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;

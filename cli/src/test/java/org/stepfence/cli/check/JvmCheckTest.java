@@ -6,11 +6,12 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.stepfence.cli.system.Installation;
 
 class JvmCheckTest {
   private Path root;
@@ -39,8 +40,13 @@ class JvmCheckTest {
   }
 
   private String findings(Optional<String> wanted) {
-    return String.join(
-        "\n", Checkup.of(new JvmCheck(new Installation(root, root)).of(wanted)).lines());
+    return new JvmCheck(new Installation(root, root))
+        .of(wanted).stream()
+            .map(
+                found ->
+                    (found.severity() + " " + found.check() + " ").toLowerCase(Locale.ROOT)
+                        + found.message())
+            .collect(Collectors.joining("\n"));
   }
 
   @Test

@@ -1,0 +1,64 @@
+package org.stepfence.proctrack;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.stepfence.api.JobMemory;
+import org.stepfence.api.JobRecord;
+import org.stepfence.api.Size;
+import org.stepfence.api.StepMemory;
+import org.stepfence.proctrack.config.Subject;
+import org.stepfence.proctrack.plan.Request;
+
+/**
+ * A job that does not exist, with one step.
+ *
+ * @param record what the controller would say; an empty partition matches no rule
+ * @param requestedMemory what its options ask for, which Slurm allocates only if it schedules
+ *     memory
+ * @param slurmLimits whether Slurm writes memory limits of its own on this node
+ */
+public record Description(
+    String nodeName,
+    Identity identity,
+    JobRecord record,
+    Optional<Size> requestedMemory,
+    JobMemory jobMemory,
+    StepMemory stepMemory,
+    int tasks,
+    Request request,
+    Size ram,
+    boolean slurmLimits)
+    implements Subject {
+  /** The user and groups, with as much as this machine knows of them. */
+  public record Identity(
+      Optional<Long> uid, Optional<String> name, List<Long> gids, Set<String> groupNames) {}
+
+  /** {@code (uid_t) -1}, which no user can have. */
+  private static final long NO_UID = 0xffffffffL;
+
+  @Override
+  public long uid() {
+    return identity.uid().orElse(NO_UID);
+  }
+
+  @Override
+  public boolean hasAllocatedMemory() {
+    return jobMemory.size().isPresent();
+  }
+
+  @Override
+  public List<Long> gids() {
+    return identity.gids();
+  }
+
+  @Override
+  public Optional<String> userName() {
+    return identity.name();
+  }
+
+  @Override
+  public Set<String> groupNames() {
+    return identity.groupNames();
+  }
+}

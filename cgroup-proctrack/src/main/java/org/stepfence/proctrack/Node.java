@@ -1,0 +1,209 @@
+package org.stepfence.proctrack;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.LongFunction;
+import java.util.stream.Stream;
+import org.stepfence.api.IdSet;
+import org.stepfence.api.LimitKind;
+import org.stepfence.api.Size;
+import org.stepfence.proctrack.config.NodeRules;
+import org.stepfence.proctrack.config.RuleSet;
+import org.stepfence.proctrack.report.Entry;
+import org.stepfence.proctrack.report.LimitRecord;
+import org.stepfence.proctrack.report.Records;
+import org.stepfence.proctrack.state.Counters;
+import org.stepfence.proctrack.step.Machine;
+import org.stepfence.proctrack.step.Squeue;
+import org.stepfence.proctrack.step.Sweep;
+import org.stepfence.proctrack.step.SweepTimer;
+import org.stepfence.proctrack.step.Sweeper;
+
+/**
+ * All that the command can ask of this machine, which may be several of Slurm's nodes. Failures are
+ * {@link KernelException}s, or a {@link NodeFault} where no cgroups are mounted.
+ */
+public final class Node {
+  /**
+   * Records as text.
+   *
+   * @param unreadable records that may be the job's but are damaged, or of a later version
+   */
+  public record Report(List<String> lines, int unreadable) {}
+
+  /**
+   * What has been counted since the machine booted.
+   *
+   * @param kills by the kind of limit; every kind is there, so that a rate shows its first kill
+   */
+  public record Totals(long steps, long refusals, Map<String, Long> kills, List<HookTimes> hooks) {}
+
+  /** How long one hook's calls took: in all, and how many stayed within each bound. */
+  public record HookTimes(String name, long calls, long nanos, Map<Long, Long> callsWithinMillis) {}
+
+  /**
+   * Whether jobs can be fenced. Errors and warnings give the cause and then the fix.
+   *
+   * @param accountsSwap empty while no memory cgroup exists to show it
+   */
+  public record CgroupReport(
+      List<String> working,
+      List<String> errors,
+      List<String> warnings,
+      Size swap,
+      Optional<Boolean> accountsSwap) {}
+
+  private final Machine machine;
+  private final Sweeper.SlurmController controller;
+  private final LongFunction<Optional<String>> userNames;
+
+  public Node(
+      Machine machine,
+      Sweeper.SlurmController controller,
+      LongFunction<Optional<String>> userNames) {
+    this.machine = machine;
+    this.controller = controller;
+    this.userNames = userNames;
+  }
+
+  /** Make one for each JVM: its locks belong to the process. */
+  public static Node real(LongFunction<Optional<String>> userNames) {
+    return new Node(Machine.real(), new Squeue(), userNames);
+  }
+
+  public Status status() {
+    return new StatusReader(machine, userNames).read();
+  }
+
+  /** What a live job was given. It holds no job if there is none such. */
+  public Explanation explain(Target target) {
+    return new Explanation(LiveJob.explain(machine.store(), target, userNames));
+  }
+
+  /** What a job would be given. */
+  public static Explanation explain(Description job, RuleSet rules) {
+    return new Explanation(List.of(DescribedJob.explain(job, rules)));
+  }
+
+  /** The signal's name is without SIG, and its number is this machine's. */
+  public Delivery signal(Target target, String name, int number) {
+    return new Signaller(machine, name, number).send(target);
+  }
+
+  public Sweep sweep(RuleSet rules, boolean dryRun) {
+    return new Sweeper(machine, rules).sweep(true, controller, dryRun);
+  }
+
+  /** Sweeps until no job is left whose slurmstepd has died, or only stuck ones. */
+  public Sweep sweepUntilSettled(RuleSet rules) throws InterruptedException {
+    return new SweepTimer().settle(new Sweeper(machine, rules), controller);
+  }
+
+  /** The oldest first, as a user is told them or as they are stored. */
+  public Report records(Target target, boolean asJson) throws IOException {
+    Records.Found found = machine.records().read(target.job());
+    List<String> lines = new ArrayList<>();
+    for (Entry entry : found.entries()) {
+      if (target.covers(entry.step())) {
+        List<String> own = asJson ? List.of(Records.toJson(entry)) : entry.lines();
+        lines.add(asJson ? own.get(0) : entry.time() + " " + own.get(0));
+        lines.addAll(own.subList(1, own.size()));
+      }
+    }
+    return new Report(lines, found.unreadable());
+  }
+
+  public Path recordsFile() {
+    return machine.records().file();
+  }
+
+  public Totals counters() {
+    Map<String, Long> counters = new TreeMap<>(machine.store().counters());
+    Map<String, Long> kills = new LinkedHashMap<>();
+    Stream.concat(
+            Stream.of(LimitKind.values()).map(kind -> kind.name().toLowerCase(Locale.ROOT)),
+            Stream.of(LimitRecord.NUMA_NODE, "unknown"))
+        .forEach(kind -> kills.put(kind, counters.getOrDefault(Counters.KILLS + kind, 0L)));
+    List<HookTimes> hooks =
+        counters.keySet().stream()
+            .filter(name -> name.startsWith(Counters.HOOK) && name.endsWith(".nanos"))
+            .map(
+                name ->
+                    hookTimes(
+                        name.substring(Counters.HOOK.length(), name.lastIndexOf('.')), counters))
+            .toList();
+    return new Totals(
+        counters.getOrDefault(Counters.STEPS, 0L),
+        counters.getOrDefault(Counters.REFUSALS, 0L),
+        kills,
+        hooks);
+  }
+
+  private static HookTimes hookTimes(String hook, Map<String, Long> counters) {
+    List<Long> bounds = Counters.BUCKET_BOUNDS_MILLIS;
+    Map<Long, Long> within = new TreeMap<>();
+    long calls = 0;
+    for (int i = 0; i <= bounds.size(); i++) {
+      calls += counters.getOrDefault(Counters.HOOK + hook + ".bucket." + i, 0L);
+      if (i < bounds.size()) {
+        within.put(bounds.get(i), calls);
+      }
+    }
+    return new HookTimes(
+        hook, calls, counters.getOrDefault(Counters.HOOK + hook + ".nanos", 0L), within);
+  }
+
+  public boolean isV2() {
+    return machine.cgroups().isV2();
+  }
+
+  /** The slice is where Slurm keeps its scope, if jobs will be in Slurm's tree. */
+  public CgroupReport checkCgroups(NodeRules rules, Optional<String> slurmsSlice) {
+    return new CgroupCheck(machine.cgroups(), rules).run(slurmsSlice);
+  }
+
+  /** The nodes that have run a job here; before any has, those that Slurm has on this host. */
+  public List<String> names(Function<String, List<String>> nodesOnHost) {
+    List<String> known = machine.store().nodes();
+    return known.isEmpty()
+        ? nodesOnHost.apply(
+            text("/proc/sys/kernel/hostname").orElse("localhost").replaceFirst("\\..*", ""))
+        : known;
+  }
+
+  public Size ram() {
+    return machine.proc().ram();
+  }
+
+  /** The threads of each online core; none if the kernel does not show its topology. */
+  public List<IdSet> cores() {
+    return cpus("online").stream()
+        .flatMap(online -> online.stream().boxed())
+        .flatMap(cpu -> cpus("cpu" + cpu + "/topology/thread_siblings_list").stream())
+        .distinct()
+        .toList();
+  }
+
+  private Optional<IdSet> cpus(String file) {
+    return text("/sys/devices/system/cpu/" + file)
+        .map(ids -> IdSet.parse(ids.strip()))
+        .filter(ids -> !ids.isEmpty());
+  }
+
+  /** The real uid of this process. */
+  public long callersUid() {
+    return machine.proc().kernel().field(Path.of("/proc/self/status"), "Uid:").orElseThrow();
+  }
+
+  private Optional<String> text(String file) {
+    return machine.proc().kernel().read(Path.of(file));
+  }
+}

@@ -1,0 +1,170 @@
+package org.stepfence.proctrack;
+
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.LongFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.api.IdSet;
+import org.stepfence.api.Size;
+import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.cgroup.MemoryUse;
+import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.leftovers.Leftovers;
+import org.stepfence.proctrack.plan.Limit;
+import org.stepfence.proctrack.state.Branch;
+import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.proctrack.state.StepState;
+import org.stepfence.proctrack.step.Machine;
+
+/** Finds the steps in our state, and asks the kernel about each level. It takes no lock. */
+record StatusReader(Machine machine, LongFunction<Optional<String>> userNames) {
+  private record Saved(long id, long uid, boolean enforced, List<StepState> steps) {}
+
+  Status read() {
+    List<Leftovers.Held> held = machine.leftovers().held();
+    return new Status(
+        seconds(Instant.now()),
+        machine.store().nodes().stream().map(name -> node(name, held)).toList());
+  }
+
+  private static String seconds(Instant time) {
+    return Instant.ofEpochSecond(time.getEpochSecond()).toString();
+  }
+
+  private Status.Node node(String name, List<Leftovers.Held> held) {
+    Map<Long, List<Saved>> byUser =
+        machine.store().jobs(name).stream()
+            .flatMap(folder -> saved(folder).stream())
+            .collect(Collectors.groupingBy(Saved::uid, TreeMap::new, Collectors.toList()));
+    List<Status.User> users =
+        byUser.entrySet().stream().map(user -> user(user.getKey(), user.getValue())).toList();
+    int processes = processes(users.stream().map(Status.User::fence));
+    return new Status.Node(
+        name,
+        newest(byUser.values().stream().flatMap(List::stream))
+            .map(
+                step ->
+                    fence(step.layout().memory().root(), step.layout().cpuset().root(), processes))
+            .orElse(null),
+        users,
+        held.stream().filter(left -> left.node().equals(name)).map(this::leftover).toList());
+  }
+
+  private Status.Leftover leftover(Leftovers.Held held) {
+    return new Status.Leftover(
+        held.uid(), userNames.apply(held.uid()).orElse(null), held.size().bytes(), held.lastJob());
+  }
+
+  private Optional<Saved> saved(JobFolder folder) {
+    List<StepState> steps = folder.steps();
+    // A job that has no step here may well be over, and only the controller could tell.
+    if (steps.isEmpty() && !folder.isLive(machine.proc())) {
+      return Optional.empty();
+    }
+    return steps.isEmpty()
+        ? folder
+            .state()
+            .map(
+                job ->
+                    new Saved(folder.id(), job.uid(), job.settings().get(Setting.ENFORCE), steps))
+        : Optional.of(new Saved(folder.id(), steps.get(0).key().uid(), true, steps));
+  }
+
+  private Status.User user(long uid, List<Saved> saved) {
+    List<Status.Job> jobs = saved.stream().map(this::job).toList();
+    List<Status.Figures> fences =
+        jobs.stream().flatMap(job -> Stream.ofNullable(job.fence())).toList();
+    return new Status.User(
+        uid,
+        userNames.apply(uid).orElse(null),
+        newest(saved.stream()).map(step -> userFence(step, fences)).orElse(null),
+        jobs);
+  }
+
+  private Status.Figures userFence(StepState step, List<Status.Figures> jobs) {
+    Optional<Path> cgroup = step.layout().memory().user();
+    Branch cpuset = step.layout().cpuset();
+    if (cgroup.isPresent()) {
+      return fence(cgroup.get(), cpuset.user().orElse(cpuset.root()), processes(jobs.stream()));
+    }
+    Limit quota = step.limits().get("user");
+    return new Status.Figures(
+        null,
+        quota == null ? null : quota.size().bytes(),
+        jobs.stream().mapToLong(Status.Figures::usedBytes).sum(),
+        jobs.stream().mapToLong(Status.Figures::unreclaimableBytes).sum(),
+        jobs.stream().mapToLong(Status.Figures::cacheBytes).sum(),
+        null,
+        null,
+        processes(jobs.stream()));
+  }
+
+  private Status.Job job(Saved job) {
+    List<Status.Step> steps = job.steps().stream().map(this::step).toList();
+    int processes = processes(steps.stream().map(Status.Step::fence));
+    return new Status.Job(
+        job.id(),
+        job.enforced(),
+        newest(Stream.of(job))
+            .map(
+                step ->
+                    fence(step.layout().memory().job(), step.layout().cpuset().job(), processes))
+            .orElse(null),
+        steps);
+  }
+
+  private Status.Step step(StepState step) {
+    Cgroups cgroups = machine.cgroups();
+    Branch memory = step.layout().memory();
+    Branch cpuset = step.layout().cpuset();
+    Path tracked = step.layout().tracked().step();
+    List<Status.Task> tasks = new ArrayList<>();
+    for (int i = 0; i < memory.tasks().size(); i++) {
+      Path task = memory.tasks().get(i);
+      if (memory.isAlone(i)) {
+        tasks.add(
+            new Status.Task(
+                step.ranks().get(i),
+                fence(task, cpuset.tasks().get(i), cgroups.processes(task).size())));
+      }
+    }
+    return new Status.Step(
+        step.key().stepId().toString(),
+        memory.own() ? Status.Tree.OWN : Status.Tree.SLURM,
+        seconds(step.started()),
+        cgroups.freezer().isFrozen(tracked),
+        !step.isLive(machine.proc()),
+        fence(memory.step(), cpuset.step(), cgroups.processes(tracked).size()),
+        tasks);
+  }
+
+  private Status.Figures fence(Path memory, Path cpuset, int processes) {
+    Cgroups cgroups = machine.cgroups();
+    MemoryUse use = cgroups.memory().use(memory).orElse(MemoryUse.NONE);
+    return new Status.Figures(
+        memory.toString(),
+        cgroups.memory().limit(memory).map(Size::bytes).orElse(null),
+        cgroups.memory().current(memory).orElse(Size.ZERO).bytes(),
+        use.unreclaimable().bytes(),
+        use.cache().bytes(),
+        cgroups.memory().peak(memory).map(Size::bytes).orElse(null),
+        cgroups.cpuset().cpus(cpuset).map(IdSet::toString).orElse(null),
+        processes);
+  }
+
+  private static Optional<StepState> newest(Stream<Saved> jobs) {
+    return jobs.flatMap(job -> job.steps().stream()).max(Comparator.comparing(StepState::started));
+  }
+
+  private static int processes(Stream<Status.@Nullable Figures> fences) {
+    return fences.mapToInt(fence -> fence == null ? 0 : fence.processes()).sum();
+  }
+}

@@ -1,0 +1,23 @@
+package org.stepfence.cli;
+
+import org.stepfence.cli.check.Accounts;
+import org.stepfence.cli.check.Installation;
+import org.stepfence.cli.slurm.SlurmFiles;
+import org.stepfence.proctrack.Node;
+
+/** All that a command learns from outside. Each part is made only when asked for. */
+interface CommandContext {
+  Node node();
+
+  Accounts accounts();
+
+  /** The uid that runs the command. */
+  long uid();
+
+  boolean printsToTerminal();
+
+  /** Slurm's own configuration, as it is on disk. */
+  SlurmFiles slurm();
+
+  Installation installation();
+}

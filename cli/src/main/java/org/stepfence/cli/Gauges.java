@@ -1,0 +1,90 @@
+package org.stepfence.cli;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.proctrack.Status;
+
+/** The live tree's figures, by node, user and job. */
+final class Gauges {
+  private record Level(
+      MetricFamily limit, MetricFamily used, MetricFamily unreclaimable, MetricFamily processes) {
+    static Level of(String level, String whose) {
+      return new Level(
+          gauge(level + "_memory_limit_bytes", "Memory limit of " + whose + ", if there is one."),
+          gauge(level + "_memory_used_bytes", "Memory in use by " + whose + ", with file cache."),
+          gauge(
+              level + "_memory_unreclaimable_bytes",
+              "Program memory, shared memory and tmpfs of " + whose + "."),
+          gauge(level + "_processes", "Processes of " + whose + "."));
+    }
+
+    void add(Map<String, String> labels, Status.@Nullable Figures fence) {
+      if (fence == null) {
+        return;
+      }
+      Optional.ofNullable(fence.limitBytes()).ifPresent(bytes -> limit.add(labels, bytes));
+      used.add(labels, fence.usedBytes());
+      unreclaimable.add(labels, fence.unreclaimableBytes());
+      processes.add(labels, fence.processes());
+    }
+  }
+
+  private Gauges() {}
+
+  private static MetricFamily gauge(String name, String help) {
+    return MetricFamily.of(name, MetricFamily.Type.GAUGE, help);
+  }
+
+  static List<MetricFamily> of(Status status) {
+    Level nodes = Level.of("node", "all jobs on a node");
+    Level users = Level.of("user", "a user's jobs on a node");
+    Level jobs = Level.of("job", "a job on a node");
+    MetricFamily running = gauge("running_steps", "Fenced steps whose slurmstepd runs.");
+    MetricFamily orphaned = gauge("orphaned_steps", "Fenced steps whose slurmstepd is gone.");
+    MetricFamily leftOnNode =
+        gauge("node_leftover_bytes", "Shared memory that ended jobs still hold on a node.");
+    MetricFamily leftByUser =
+        gauge(
+            "user_leftover_bytes", "Shared memory that a user's ended jobs still hold on a node.");
+    for (Status.Node node : status.nodes()) {
+      Map<String, String> ofNode = Map.of("node", node.name());
+      List<Status.Step> steps = new ArrayList<>();
+      nodes.add(ofNode, node.fence());
+      for (Status.User user : node.users()) {
+        Map<String, String> labels = labels(node, user.uid(), user.name());
+        users.add(labels, user.fence());
+        for (Status.Job job : user.jobs()) {
+          labels.put("job_id", Long.toString(job.id())); // Prometheus itself uses "job".
+          jobs.add(labels, job.fence());
+          steps.addAll(job.steps());
+        }
+      }
+      leftOnNode.add(ofNode, node.leftovers().stream().mapToLong(Status.Leftover::bytes).sum());
+      node.leftovers()
+          .forEach(left -> leftByUser.add(labels(node, left.uid(), left.name()), left.bytes()));
+      running.add(ofNode, steps.stream().filter(step -> !step.orphaned()).count());
+      orphaned.add(ofNode, steps.stream().filter(Status.Step::orphaned).count());
+    }
+    return Stream.concat(
+            Stream.of(nodes, users, jobs)
+                .flatMap(
+                    level ->
+                        Stream.of(
+                            level.limit(), level.used(), level.unreclaimable(), level.processes())),
+            Stream.of(running, orphaned, leftOnNode, leftByUser))
+        .toList();
+  }
+
+  private static Map<String, String> labels(Status.Node node, long uid, @Nullable String user) {
+    String number = Long.toString(uid);
+    return new TreeMap<>(
+        Map.of(
+            "node", node.name(), "uid", number, "user", Objects.requireNonNullElse(user, number)));
+  }
+}

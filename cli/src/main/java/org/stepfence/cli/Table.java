@@ -1,0 +1,41 @@
+package org.stepfence.cli;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.stream.Stream;
+import org.stepfence.spi.Text;
+
+/** Rows of text in aligned columns. */
+final class Table {
+  private final String alignments;
+  private final List<List<String>> rows = new ArrayList<>();
+
+  /** One letter for each column: {@code l} to align it left, {@code r} to align it right. */
+  Table(String alignments) {
+    this.alignments = alignments;
+  }
+
+  void add(String... cells) {
+    rows.add(Stream.of(cells).map(Text::printable).toList());
+  }
+
+  List<String> lines() {
+    int[] widths = new int[alignments.length()];
+    for (List<String> row : rows) {
+      for (int i = 0; i < row.size(); i++) {
+        widths[i] = Math.max(widths[i], row.get(i).length());
+      }
+    }
+    return rows.stream().map(row -> line(row, widths)).toList();
+  }
+
+  private String line(List<String> row, int[] widths) {
+    StringJoiner line = new StringJoiner("  ");
+    for (int i = 0; i < row.size(); i++) {
+      String padding = " ".repeat(widths[i] - row.get(i).length());
+      line.add(alignments.charAt(i) == 'r' ? padding + row.get(i) : row.get(i) + padding);
+    }
+    return line.toString().stripTrailing();
+  }
+}

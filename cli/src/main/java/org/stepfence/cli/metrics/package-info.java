@@ -1,5 +1,0 @@
-/** Metrics for Prometheus. */
-@NullMarked
-package org.stepfence.cli.metrics;
-
-import org.jspecify.annotations.NullMarked;
