@@ -82,7 +82,7 @@ public final class FencePlugin implements BuiltInPlugin {
   private @Nullable JobRelay relay;
   private @Nullable WatchOnlyClaim claim;
   private volatile @Nullable StepTeardown teardown;
-  private @Nullable SupervisedStep watch;
+  private @Nullable SupervisedStep supervised;
   private @Nullable StepRecord record;
 
   FencePlugin(
@@ -134,7 +134,7 @@ public final class FencePlugin implements BuiltInPlugin {
     relay.listen(sockets);
     if (launch.fenced().isPresent()) {
       host.publish(launch.fenced().get());
-      watch = supervisor.add(launch.fenced().get(), host, hook.running(), relay);
+      supervised = supervisor.add(launch.fenced().get(), host, hook.running(), relay);
     } else if (launch.restsOnClaim()) {
       claim = new WatchOnlyClaim(rules, hook, host);
       claim.startChecking();
@@ -152,7 +152,7 @@ public final class FencePlugin implements BuiltInPlugin {
   public void taskInit(TaskInit hook) {
     if (plan.isPresent()) {
       TaskVariables.set(hook.environment(), plan.get(), hook.task());
-      if (watch != null) {
+      if (supervised != null) {
         TaskVariables.lowerRssLimit(hook, plan.get(), machine.proc());
       }
     }
@@ -160,15 +160,15 @@ public final class FencePlugin implements BuiltInPlugin {
 
   @Override
   public void taskEnded(boolean first, boolean failed) {
-    if (watch != null) {
-      watch.taskEnded(first, failed);
+    if (supervised != null) {
+      supervised.taskEnded(first, failed);
     }
   }
 
   @Override
   public void lastTaskExit(StepHook hook) {
     try {
-      finishWatch();
+      finishSupervising();
     } finally {
       if (teardown != null) {
         teardown.awaitLaunchers(host.timeLeft().dividedBy(2));
@@ -184,14 +184,14 @@ public final class FencePlugin implements BuiltInPlugin {
     }
   }
 
-  private void finishWatch() {
-    SupervisedStep watching = watch;
-    watch = null;
-    if (watching != null) {
+  private void finishSupervising() {
+    SupervisedStep ending = supervised;
+    supervised = null;
+    if (ending != null) {
       try {
-        record = watching.finish();
+        record = ending.finish();
       } finally {
-        supervisor.remove(watching);
+        supervisor.remove(ending);
       }
     }
   }
@@ -199,7 +199,7 @@ public final class FencePlugin implements BuiltInPlugin {
   @Override
   public void exit(StepHook hook) {
     try {
-      finishWatch();
+      finishSupervising();
     } finally {
       if (claim != null) {
         claim.stopChecking();
@@ -280,8 +280,8 @@ public final class FencePlugin implements BuiltInPlugin {
 
   @Override
   public void abandoned() {
-    if (watch != null) {
-      supervisor.remove(watch);
+    if (supervised != null) {
+      supervisor.remove(supervised);
     }
     if (relay != null) {
       relay.abandon();

@@ -236,6 +236,24 @@ class KillsTest {
   }
 
   @ParameterizedTest
+  @EnumSource(names = {"OWN_V1", "SLURM_V1"})
+  void aStepThatADeadJvmFrozeToKillItIsEndedByTheNext(Ways way) {
+    FakeNode node = way.node(folder, "OnOOM=step");
+    FakeStep step = node.step(1, 400, 0, 200).start();
+    step.plugin.abandoned();
+    node.oomKill(step.pid(0), step.fence.stepCgroup(), true);
+    Path frozen = node.kernel.cgroupOf(step.pid(1), "freezer");
+    node.machine.tracker().freeze(frozen);
+
+    node.startAnotherJvm();
+    step.resume();
+    node.pass(Duration.ofSeconds(1));
+
+    assertThat(node.kernel.isAlive(step.pid(1))).isFalse();
+    assertThat(node.machine.cgroups().freezer().isFrozen(frozen)).isFalse();
+  }
+
+  @ParameterizedTest
   @EnumSource
   void theKernelsNotificationIsAnsweredWithoutWaitingForTheClock(Ways way) {
     FakeNode node = way.node(folder, "");

@@ -75,6 +75,21 @@ class ArchitectureTest {
     assertThat(used).containsExactlyInAnyOrder(words(expected));
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "cli/src/main/java/org/stepfence/cli, cgroup state job supervise leftovers",
+    "cgroup-proctrack/src/main/java/org/stepfence/proctrack/config, kernel cgroup state",
+    "cgroup-proctrack/src/main/java/org/stepfence/proctrack/plan, kernel cgroup state"
+  })
+  void theCommandAndTheDecisionsKeepAwayFromTheNodesFiles(String folder, String forbidden)
+      throws IOException {
+    List<String> sources = sources(Lab.CHECKOUT.resolve(folder));
+    assertThat(sources).isNotEmpty();
+    for (String name : words(forbidden)) {
+      assertThat(sources).noneMatch(code -> code.contains("org.stepfence.proctrack." + name + "."));
+    }
+  }
+
   @Test
   void noPackagesFormACycle() throws IOException {
     Map<String, Set<String>> uses = new TreeMap<>();

@@ -87,6 +87,7 @@ final class ActionQueues {
     }
   }
 
+  @SuppressWarnings("ErroneousThreadPoolConstructorChecker") // It grows by its core size.
   private ThreadPoolExecutor threads() {
     if (threads == null) {
       threads =

@@ -53,7 +53,7 @@ public final class WarmUp {
     }
   }
 
-  /** A made-up step meets no kill and starts no watcher, which needs JNA. */
+  /** A made-up step meets no kill and waits for no notification, which needs JNA. */
   private static void loadClasses(String jar) throws IOException, ClassNotFoundException {
     try (ZipFile zip = new ZipFile(jar)) {
       for (String name : zip.stream().map(ZipEntry::getName).toList()) {

@@ -130,6 +130,23 @@ class SharedLimitsIT extends GuestCase {
   }
 
   @Test
+  void aJobThatDiesOfWhatEndedJobsLeftIsToldSo() {
+    cluster.config("AllJobsMemoryCap=300M");
+    try {
+      cluster.alice("srun --mem 280 fallocate -l 240M /dev/shm/left.data").succeeds();
+
+      Result victim = cluster.start("bob", "srun --mem 200 hog 100").finish().fails();
+
+      Blamed.NODE_CAP
+          .forKillIn(victim)
+          .prints("have ended left 240 MiB", "Tell your admins")
+          .neverPrints("--exclusive", "alice");
+    } finally {
+      cluster.root("rm -f /dev/shm/left.data");
+    }
+  }
+
+  @Test
   void noJobStaysThrottledWhenTheServiceDiesAndTheKernelsLimitStillHolds() {
     assumeService();
     assumeFalse(Lab.v1(), "v1 has no memory.high");

@@ -1,4 +1,6 @@
 package org.stepfence.lab.cases;
+import org.stepfence.lab.Running;
+import org.stepfence.lab.Lab;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -15,7 +17,34 @@ import org.stepfence.lab.Result;
 @Tag("limits")
 class TaskLimitsIT extends GuestCase {
   @Test
-  void manySmallChildrenCountTogetherAndOtherTasksLive() {
+  @Tag("own-tree")
+  void withoutTaskCgroupEitherOneTaskEndsOrTheUserIsToldThatTheStepWill() {
+    cluster.setup("slurm=TaskPlugin=task/affinity");
+    cluster.write(
+        "task",
+        """
+        [ $SLURM_PROCID = 1 ] && exec hog -r held 1 end
+        await held; hog 200; await end; echo rank 0 went on
+        """);
+
+    Running step = cluster.start("alice", "srun -n2 --mem 100 --fence-oom=task sh task");
+    boolean endsOneTask = Lab.ownTree() || Lab.v1();
+    if (endsOneTask) {
+      step.awaitOutput("task 0: ");
+      cluster.root("touch end");
+    }
+    Result result = step.finish().fails().neverPrints("went on");
+
+    if (endsOneTask) {
+      result.prints("The whole task is ended", "hog 1 ok").neverPrints("whole step");
+    } else {
+      result
+          .prints("will end the whole step", "The whole step is ended")
+          .neverPrints("The whole task", "hog 1 ok");
+    }
+  }
+
+  @Test void manySmallChildrenCountTogetherAndOtherTasksLive() {
     cluster.write(
         "task",
         """
