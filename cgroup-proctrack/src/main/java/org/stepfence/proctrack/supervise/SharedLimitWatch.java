@@ -39,7 +39,7 @@ final class SharedLimitWatch {
   /** {@code progress} is when it was killed, or when memory last came free since. */
   private record Dying(long pid, Instant progress) {}
 
-  private record Process(StepState step, long pid, long bytes) {}
+  private record UsersProcess(StepState step, long pid, long bytes) {}
 
   private final Machine machine;
   private final Memory memory;
@@ -216,14 +216,14 @@ final class SharedLimitWatch {
 
   private void kill(Holdings holdings, Instant now) {
     for (SharedLimitPolicy.Candidate candidate : SharedLimitPolicy.order(holdings, growth)) {
-      List<Process> processes = livingProcesses(candidate.holder().job());
-      long freed = processes.stream().mapToLong(Process::bytes).sum();
+      List<UsersProcess> processes = livingProcesses(candidate.holder().job());
+      long freed = processes.stream().mapToLong(UsersProcess::bytes).sum();
       if (!processes.isEmpty() && isWorthKilling(candidate.holder(), freed, now)) {
         // If it has just ended by itself, the next check sees whether that was enough.
         kill(
             holdings,
             candidate,
-            Collections.max(processes, Comparator.comparingLong(Process::bytes)),
+            Collections.max(processes, Comparator.comparingLong(UsersProcess::bytes)),
             now);
         return;
       }
@@ -231,13 +231,13 @@ final class SharedLimitWatch {
     heldAfterKill = holdings.held();
   }
 
-  private List<Process> livingProcesses(NodeView.Job job) {
+  private List<UsersProcess> livingProcesses(NodeView.Job job) {
     Proc proc = machine.proc();
-    List<Process> processes = new ArrayList<>();
+    List<UsersProcess> processes = new ArrayList<>();
     for (StepState step : job.steps()) {
       for (long pid : Backstop.usersProcesses(machine, step)) {
         if (!proc.isBeingKilled(pid)) {
-          processes.add(new Process(step, pid, proc.unreclaimableSize(pid).bytes()));
+          processes.add(new UsersProcess(step, pid, proc.unreclaimableSize(pid).bytes()));
         }
       }
     }
@@ -245,7 +245,7 @@ final class SharedLimitWatch {
   }
 
   private void kill(
-      Holdings holdings, SharedLimitPolicy.Candidate chosen, Process victim, Instant now) {
+      Holdings holdings, SharedLimitPolicy.Candidate chosen, UsersProcess victim, Instant now) {
     Cgroups cgroups = machine.cgroups();
     long pid = victim.pid();
     Optional<Path> leaf =

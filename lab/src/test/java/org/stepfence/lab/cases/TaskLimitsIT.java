@@ -1,6 +1,4 @@
 package org.stepfence.lab.cases;
-import org.stepfence.lab.Running;
-import org.stepfence.lab.Lab;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,7 +9,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.stepfence.lab.GuestCase;
 import org.stepfence.lab.Hogs;
+import org.stepfence.lab.Lab;
 import org.stepfence.lab.Result;
+import org.stepfence.lab.Running;
 
 /** Limits for each task, and promised minimums. */
 @Tag("limits")
@@ -44,7 +44,8 @@ class TaskLimitsIT extends GuestCase {
     }
   }
 
-  @Test void manySmallChildrenCountTogetherAndOtherTasksLive() {
+  @Test
+  void manySmallChildrenCountTogetherAndOtherTasksLive() {
     cluster.write(
         "task",
         """
