@@ -22,6 +22,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.config.Lines;
+import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.leftovers.Removal;
 import org.stepfence.proctrack.leftovers.Remover;
 import org.stepfence.proctrack.report.StepRecord;
@@ -303,11 +304,25 @@ class LeftoversTest {
   }
 
   @Test
+  void aUserWhoIsExemptedAfterTheJobsEndKeepsTheFiles() throws IOException {
+    boot(Ways.OWN_V2, "Leftovers=remove\nUser=1501 Leftovers=report");
+    Path data = file("data", ALICE, 0);
+    start(1, ALICE).end();
+
+    node.config = "Leftovers=remove\nUser=1501,1500 Leftovers=report";
+    sweep(false);
+
+    assertThat(data).exists();
+  }
+
+  @Test
   void whatChangedAfterTheUserWasFoundAwayWaitsForTheNextSweep() throws IOException {
     bootRemoving();
     Path data = file("data", ALICE, 0);
     start(1, ALICE).end();
-    assertThat(node.machine.remover().sweep(controller, Instant.EPOCH, true, false)).isEmpty();
+    int rules = node.sweeper().rules().fingerprint(Setting.LEFTOVERS);
+    assertThat(node.machine.remover().sweep(controller, Instant.EPOCH, rules, true, false))
+        .isEmpty();
     assertThat(data).exists();
     sweep(false);
     assertThat(data).doesNotExist();
@@ -336,10 +351,11 @@ class LeftoversTest {
     start(1, ALICE).end();
     List<Long> calls = new ArrayList<>();
     Instant ended = Instant.now();
+    int rules = node.sweeper().rules().fingerprint(Setting.LEFTOVERS);
     for (int second = 0; second < 7_200; second += 30) {
       node.machine
           .remover()
-          .sweep((uid, nodes) -> calls.add(uid), ended.plusSeconds(second), false, false);
+          .sweep((uid, nodes) -> calls.add(uid), ended.plusSeconds(second), rules, false, false);
     }
     assertThat(calls).hasSizeBetween(12, 30);
   }

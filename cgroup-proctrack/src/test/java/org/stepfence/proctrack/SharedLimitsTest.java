@@ -128,7 +128,7 @@ class SharedLimitsTest {
     grow(grower.pid(0), 340, 640);
     assertThat(dead(all)).containsExactly(2L, 3L, 4L, 6L);
     assertThat(larger.output()).contains("KillFirst");
-    assertThat(unscheduled.output()).contains("above its share");
+    assertThat(unscheduled.output()).contains("more than its share");
   }
 
   @ParameterizedTest
@@ -230,6 +230,139 @@ class SharedLimitsTest {
     node.use(root(), 448, 0, 152);
     node.pass(Duration.ofSeconds(5));
     assertThat(dead(first, second, reader)).isEmpty();
+  }
+
+  /** A job of user 1600 whose largest process has been killed at the cap, and has not yet died. */
+  private FakeStep dyingVictim(FakeStep grower) {
+    FakeStep victim = steady(9, 1600, 700, 600);
+    node.kernel.setUnkillable(victim.pid(0), true);
+    for (long mib = 0; victim.told.isEmpty(); mib += 2) {
+      node.hold(grower.pid(0), mib, 0);
+      node.pass(Duration.ofMillis(50));
+    }
+    return victim;
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void nobodyElseDiesWhileALargeVictimIsStillFreeingItsMemory(Ways way) {
+    serve(way, "AllJobsMemoryCap=1000\nUser=1600 KillFirst=yes");
+    FakeStep grower = steady(1, BOB, 1000, 0);
+    FakeStep victim = dyingVictim(grower);
+
+    for (long freed = 20; freed <= 400; freed += 20) {
+      node.hold(victim.pid(0), 600 - freed, 0);
+      node.pass(Duration.ofMillis(100));
+      node.hold(grower.pid(0), 384 + freed, 0);
+      node.pass(Duration.ofMillis(100));
+    }
+
+    assertThat(dead(grower)).isEmpty();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void whatOtherJobsFreeGivesAStuckVictimNoMoreTime(Ways way) {
+    serve(way, "AllJobsMemoryCap=1000\nUser=1600 KillFirst=yes");
+    FakeStep grower = steady(1, BOB, 1000, 0);
+    dyingVictim(grower);
+
+    for (long mib = 384; mib < 394; mib++) {
+      node.hold(grower.pid(0), mib + 3, 0);
+      node.pass(Duration.ofMillis(300));
+      node.hold(grower.pid(0), mib, 0);
+      node.pass(Duration.ofMillis(300));
+    }
+
+    assertThat(dead(grower)).containsExactly(1L);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"SLURM_V1", "SLURM_V2"})
+  void noFencedJobIsChosenForTheGrowthOfOneThatIsNotFenced(Ways way) {
+    serve(way, "AllJobsMemoryCap=1000");
+    FakeStep first = steady(1, BOB, 600, 100);
+    FakeStep second = steady(2, 1500, 600, 100);
+
+    for (long mib = 20; mib <= 780; mib += 20) {
+      node.hold(second.pid(0), 100 + mib / 100, 0);
+      node.use(root(), 200 + mib / 100 + mib, 0, 0);
+      node.pass(Duration.ofMillis(500));
+    }
+
+    assertThat(dead(first, second)).isEmpty();
+    assertThat(List.of(score(first), score(second))).containsOnly("0");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void theKernelPrefersNoVictimFarFromAQuotaAndOnlyTheCapsNearBoth(Ways way) {
+    serve(way, "AllJobsMemoryCap=1000\nUser=1500 UserMemoryQuota=400");
+    FakeStep first = steady(1, 1500, 400, 50);
+    FakeStep second = steady(2, 1500, 400, 50);
+    assertThat(List.of(score(first), score(second))).containsOnly("0");
+
+    grow(second.pid(0), 50, 330);
+    FakeStep grower = steady(3, BOB, 1000, 0);
+    grow(grower.pid(0), 0, 580);
+
+    assertThat(List.of(score(first), score(second), score(grower)))
+        .containsExactly("0", "0", "999");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void nearTheCapTheKernelPrefersANewcomerBeforeItHasGrown(Ways way) {
+    serve(way, "AllJobsMemoryCap=1000");
+    FakeStep bystander = steady(1, BOB, 1000, 950);
+
+    FakeStep newcomer = node.step(2, 400, 0, 400).start();
+    node.pass(Duration.ofMillis(1));
+
+    assertThat(List.of(score(bystander), score(newcomer))).containsExactly("0", "999");
+  }
+
+  @Test
+  void aStopLineLeavesAStepTheCacheThatFitsInTheQuota() {
+    serve(Ways.SLURM_V2, "UserMemoryQuota=1000");
+    FakeStep reader = steady(1, 1500, 800, 100);
+    List<FakeStep> busy = Stream.of(2, 3, 4, 5).map(job -> steady(job, 1500, 800, 10)).toList();
+    Path step = reader.fence.stepCgroup().getParent();
+
+    busy.forEach(job -> node.hold(job.pid(0), 12, 0));
+    node.use(step, 100, 0, 600);
+    node.pass(Duration.ofSeconds(1));
+
+    assertThat(stopLine(step).orElseThrow()).isBetween(700L, 960L);
+  }
+
+  @Test
+  void theSlackOfAllStopLinesTogetherIsASmallPartOfTheQuota() {
+    serve(Ways.SLURM_V2, "UserMemoryQuota=10000");
+    List<FakeStep> array =
+        Stream.iterate(1, job -> job + 1)
+            .limit(10)
+            .map(job -> steady(job, 1500, 2000, 1000))
+            .toList();
+
+    assertThat(
+            array.stream()
+                .mapToLong(job -> stopLine(job.fence.stepCgroup().getParent()).orElseThrow())
+                .sum())
+        .isBetween(10_001L, 10_100L);
+  }
+
+  @Test
+  void swapThatTheKernelWillNotUseSparesNobody() {
+    serve(Ways.OWN_V2, "AllJobsMemoryCap=600 SwapCap=500");
+    node.kernel.put(Path.of("/proc/meminfo"), "MemTotal: 8000000 kB\nSwapFree: 1000000 kB");
+    node.kernel.put(Path.of("/proc/sys/vm/swappiness"), "0");
+    FakeStep first = steady(1, BOB, 400, 300);
+    FakeStep second = steady(2, 1500, 400, 0);
+
+    grow(second.pid(0), 0, 296);
+
+    assertThat(dead(first, second)).containsExactly(2L);
   }
 
   @Test

@@ -131,6 +131,11 @@ public final class Memory {
     return Math.max(0, held);
   }
 
+  /** v2 has no swappiness of a cgroup's own, and at the machine's 0 it kills rather than swaps. */
+  public boolean swapsAtAll() {
+    return !v2 || !kernel.read(Path.of("/proc/sys/vm/swappiness")).equals(Optional.of("0"));
+  }
+
   /** How many more bytes of a cgroup its own limit lets the kernel move to swap. */
   public long swappable(Path cgroup) {
     if (!v2 && kernel.read(cgroup.resolve("memory.swappiness")).equals(Optional.of("0"))) {

@@ -3,6 +3,7 @@ package org.stepfence.proctrack.config;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -14,9 +15,11 @@ public final class RuleSet {
   /** A name in a selector's list. */
   public record Mention(String name, String origin) {}
 
+  private final List<ConfigLine> lines;
   private final List<Rule> strongestFirst;
 
-  private RuleSet(List<Rule> strongestFirst) {
+  private RuleSet(List<ConfigLine> lines, List<Rule> strongestFirst) {
+    this.lines = lines;
     this.strongestFirst = strongestFirst;
   }
 
@@ -33,7 +36,7 @@ public final class RuleSet {
     }
     rules.addAll(selecting);
     Collections.reverse(rules);
-    return new RuleSet(rules);
+    return new RuleSet(lines, rules);
   }
 
   /** The settings of one job. The controller is asked only if the answer can depend on it. */
@@ -92,6 +95,18 @@ public final class RuleSet {
         .flatMap(rule -> Stream.ofNullable(key.in(rule.assignments())))
         .filter(assignment -> !Values.isNone(assignment.text()))
         .toList();
+  }
+
+  /** A number that changes with any line that sets the key, and is the same in every JVM. */
+  public int fingerprint(Setting<?> key) {
+    return lines.stream()
+        .map(ConfigLine::settings)
+        .filter(
+            line ->
+                line.stream().anyMatch(one -> Setting.named(one.key()).equals(Optional.of(key))))
+        .toList()
+        .toString()
+        .hashCode();
   }
 
   /** Every name that lines give to a selector. A whole host list counts as one. */

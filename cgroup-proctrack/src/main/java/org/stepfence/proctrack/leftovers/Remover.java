@@ -34,13 +34,13 @@ public record Remover(Store store, Proc proc, SharedMemory memory) {
   }
 
   /** Marks a user whose job has no step left here, if the user may have anything to remove. */
-  public void jobEnded(long uid, Instant now) {
+  public void jobEnded(long uid, Instant now, int rules) {
     if (isSystemAccount(uid)) {
       return;
     }
     RemovalPass look = new RemovalPass(uid, now, true, MOST_FILES_AT_A_STEPS_END, () -> true);
     if (!look.run(proc.kernel(), memory).isEmpty() || look.isUnfinished()) {
-      store.leftovers().save(new LeftoverFiles.Due(uid, now, now));
+      store.leftovers().save(new LeftoverFiles.Due(uid, now, now, rules));
     }
   }
 
@@ -58,12 +58,16 @@ public record Remover(Store store, Proc proc, SharedMemory memory) {
    * Removes what the marked users have left. One user's failure stops no other's turn.
    *
    * @param eager whether to ask the controller even if it has lately said that the user has a job
+   * @param rules the present fingerprint; under other lines a marked user may be exempt
    */
-  public List<Removal> sweep(Allocations controller, Instant now, boolean eager, boolean dryRun) {
+  public List<Removal> sweep(
+      Allocations controller, Instant now, int rules, boolean eager, boolean dryRun) {
     List<Removal> removals = new ArrayList<>();
     for (LeftoverFiles.Due due : store.leftovers().due()) {
       try {
-        if ((eager || isTimeToAsk(due, now)) && !hasStep(due.uid())) {
+        if (due.rules() != rules) {
+          store.leftovers().replace(due, dryRun ? Optional.of(due) : Optional.empty());
+        } else if ((eager || isTimeToAsk(due, now)) && !hasStep(due.uid())) {
           sweep(due, controller, now, dryRun).ifPresent(removals::add);
         }
       } catch (IOException | RuntimeException e) {
@@ -93,7 +97,7 @@ public record Remover(Store store, Proc proc, SharedMemory memory) {
     LeftoverFiles.Due asked = due;
     if (!removal.isEmpty()) {
       if (!dryRun) {
-        asked = new LeftoverFiles.Due(uid, due.since(), now);
+        asked = new LeftoverFiles.Due(uid, due.since(), now, due.rules());
         store.leftovers().replace(due, Optional.of(asked));
       }
       Set<String> nodes = new TreeSet<>(store.nodes());

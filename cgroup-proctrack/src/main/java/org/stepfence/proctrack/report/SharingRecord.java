@@ -28,9 +28,9 @@ public record SharingRecord(
   /** Why a job dies before others, the strongest first. */
   public enum Reason {
     KILL_FIRST("the site ends such jobs first (KillFirst)"),
-    ABOVE_SHARE("it was the furthest above its share"),
+    ABOVE_SHARE("it held more than its share"),
     GROWTH("its growth reached the limit"),
-    NEWEST("no job was above its share or growing, and it was the newest");
+    NEWEST("it was the newest of the jobs whose end would free memory");
 
     private final String words;
 
@@ -51,9 +51,10 @@ public record SharingRecord(
 
   List<String> lines(LimitRecord limit) {
     List<String> lines = new ArrayList<>();
+    boolean isQuota = limit.limitKind().equals(Optional.of(LimitKind.USER_QUOTA));
     String others =
         otherJobs == 0
-            ? "no other job was running"
+            ? "no other job" + (isQuota ? " of yours" : "") + " was running"
             : otherJobs
                 + (otherJobs == 1 ? " other job held " : " other jobs together held ")
                 + new Size(otherJobsBytes);
@@ -70,7 +71,7 @@ public record SharingRecord(
               + new Size(leftBytes)
               + " of shared memory on this node, which still counts against it.");
       lines.add(
-          limit.limitKind().equals(Optional.of(LimitKind.USER_QUOTA))
+          isQuota
               ? "Remove your files from its /dev/shm, and your segments with ipcs and ipcrm."
               : "Tell your admins, who can find and remove it; until then, use another node.");
     }

@@ -28,8 +28,9 @@ public final class LeftoverFiles {
    *
    * @param since when the user's last job ended
    * @param asked when the controller was last asked whether the user has another
+   * @param rules the fingerprint that the {@code Leftovers} lines had at the job's end
    */
-  public record Due(long uid, Instant since, Instant asked) {}
+  public record Due(long uid, Instant since, Instant asked, int rules) {}
 
   private final Path folder;
   private final Locks locks;
@@ -143,9 +144,14 @@ public final class LeftoverFiles {
     StateFile.write(
         dueFile(due.uid()),
         Map.of(
-            "uid", Long.toString(due.uid()),
-            "since", Long.toString(nanos(due.since())),
-            "asked", Long.toString(nanos(due.asked()))));
+            "uid",
+            Long.toString(due.uid()),
+            "since",
+            Long.toString(nanos(due.since())),
+            "asked",
+            Long.toString(nanos(due.asked())),
+            "rules",
+            Integer.toString(due.rules())));
   }
 
   private static long nanos(Instant time) {
@@ -160,7 +166,8 @@ public final class LeftoverFiles {
     return new Due(
         number(fields, "uid"),
         Instant.EPOCH.plusNanos(number(fields, "since")),
-        Instant.EPOCH.plusNanos(number(fields, "asked")));
+        Instant.EPOCH.plusNanos(number(fields, "asked")),
+        (int) number(fields, "rules"));
   }
 
   private static long number(Map<String, String> fields, String key) {

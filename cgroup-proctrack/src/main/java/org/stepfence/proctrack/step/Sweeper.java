@@ -78,7 +78,11 @@ public record Sweeper(Machine machine, RuleSet rules) {
                   Sweep.Job.untouched(job, Sweep.Result.IN_DOUBT, String.valueOf(e.getMessage()))));
     }
     List<Removal> removals =
-        removes() ? machine.remover().sweep(controller, Instant.now(), all, dryRun) : List.of();
+        removes()
+            ? machine
+                .remover()
+                .sweep(controller, Instant.now(), rules.fingerprint(Setting.LEFTOVERS), all, dryRun)
+            : List.of();
     if (!dryRun && (all || !removals.isEmpty())) {
       machine.leftovers().forgetDeleted();
     }
@@ -119,7 +123,9 @@ public record Sweeper(Machine machine, RuleSet rules) {
       if (settings.get(Setting.LEFTOVERS) != LeftoverPolicy.REMOVE) {
         machine.store().leftovers().cancel(state.get().uid());
       } else if (settings.get(Setting.ENFORCE)) {
-        machine.remover().jobEnded(state.get().uid(), Instant.now());
+        machine
+            .remover()
+            .jobEnded(state.get().uid(), Instant.now(), rules.fingerprint(Setting.LEFTOVERS));
       }
     } catch (RuntimeException | LinkageError e) {
       LOG.warn(

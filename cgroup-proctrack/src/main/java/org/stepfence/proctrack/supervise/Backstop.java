@@ -2,12 +2,17 @@ package org.stepfence.proctrack.supervise;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.IntPredicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -47,6 +52,7 @@ final class Backstop {
   private final Machine machine;
   private final boolean startsHelper;
   private final ActionQueues.Queue<Action> queue;
+  private final BlockingQueue<CountDownLatch> launches = new LinkedBlockingQueue<>();
   private volatile Wanted wanted = Wanted.NOTHING;
   private volatile boolean hasWritten = true;
   private @Nullable Map<String, String> listed;
@@ -60,15 +66,26 @@ final class Backstop {
   }
 
   /** Each round it is written anew, since systemd resets its scope's limits when it reloads. */
-  void want(Wanted next, boolean round) {
+  void want(Wanted next, boolean round, List<CountDownLatch> waiting) {
     boolean changed = !next.equals(wanted);
     wanted = next;
-    if (changed || (round && hasWritten)) {
+    launches.addAll(waiting);
+    if (changed || !waiting.isEmpty() || (round && hasWritten)) {
       queue.submit(Action.APPLY);
     }
   }
 
   private void apply() {
+    List<CountDownLatch> waiting = new ArrayList<>();
+    launches.drainTo(waiting);
+    try {
+      write();
+    } finally {
+      waiting.forEach(CountDownLatch::countDown);
+    }
+  }
+
+  private void write() {
     hasWritten = true;
     Wanted now = wanted;
     Map<String, String> before =

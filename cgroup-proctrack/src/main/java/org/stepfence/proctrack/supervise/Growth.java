@@ -2,9 +2,13 @@ package org.stepfence.proctrack.supervise;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.stepfence.proctrack.state.JobFolder;
 
@@ -21,9 +25,22 @@ final class Growth {
     long bytes;
     double weight;
     Instant grewAt = Instant.EPOCH;
+    int steps;
+    Instant stepStartedAt = Instant.EPOCH;
+
+    void add(long nowHeld, boolean first, Map<Trend, Long> grown) {
+      long more = nowHeld - bytes;
+      if (!first && more >= NOTICEABLE_BYTES) {
+        grown.put(this, more);
+      }
+      if (first || more < 0 || more >= NOTICEABLE_BYTES) {
+        bytes = nowHeld;
+      }
+    }
   }
 
   private final Map<JobFolder, Trend> trends = new HashMap<>();
+  private final Trend unfenced = new Trend();
   private Instant lastGrowth = Instant.EPOCH;
 
   void add(Holdings holdings, Instant now) {
@@ -33,15 +50,14 @@ final class Growth {
     Set<JobFolder> present = new HashSet<>();
     for (Holdings.Holder holder : holdings.holders()) {
       present.add(holder.job().folder());
-      Trend trend = trends.computeIfAbsent(holder.job().folder(), job -> new Trend());
-      long more = holder.bytes() - trend.bytes;
-      if (!first && more >= NOTICEABLE_BYTES) {
-        grown.put(trend, more);
+      Trend trend = trend(holder);
+      trend.add(holder.bytes(), first, grown);
+      if (!first && holder.job().steps().size() > trend.steps) {
+        trend.stepStartedAt = now;
       }
-      if (first || more < 0 || more >= NOTICEABLE_BYTES) {
-        trend.bytes = holder.bytes();
-      }
+      trend.steps = holder.job().steps().size();
     }
+    unfenced.add(holdings.unfenced(), first, grown);
     trends.keySet().retainAll(present);
     if (grown.isEmpty()) {
       return;
@@ -52,6 +68,7 @@ final class Growth {
             / holdings.shared().bytes();
     double fading = Math.pow(0.5, Duration.between(lastGrowth, now).toMillis() / 1e3 + hundredths);
     trends.values().forEach(trend -> trend.weight *= fading);
+    unfenced.weight *= fading;
     grown.forEach(
         (trend, more) -> {
           trend.weight += more / Math.max(1, hundredths);
@@ -62,12 +79,28 @@ final class Growth {
 
   /** It has meaning only beside another job's. */
   double weight(Holdings.Holder holder) {
-    Trend trend = trends.get(holder.job().folder());
-    return trend == null ? 0 : trend.weight;
+    return trend(holder).weight;
+  }
+
+  /** Small amounts are those of slurmstepds, and of steps that are starting or ending. */
+  double unfencedWeight(Holdings holdings) {
+    return holdings.unfenced() >= holdings.shared().bytes() / 20 ? unfenced.weight : 0;
+  }
+
+  /** The job that last started a step, if that was lately, and after {@code other} last grew. */
+  Optional<Holdings.Holder> startedSinceGrowthOf(
+      Holdings.Holder other, Holdings holdings, Instant now) {
+    Instant since = Collections.max(List.of(trend(other).grewAt, now.minus(LATELY)));
+    return holdings.holders().stream()
+        .filter(holder -> trend(holder).stepStartedAt.isAfter(since))
+        .max(Comparator.comparing(holder -> trend(holder).stepStartedAt));
+  }
+
+  private Trend trend(Holdings.Holder holder) {
+    return trends.computeIfAbsent(holder.job().folder(), job -> new Trend());
   }
 
   boolean grewLately(Holdings.Holder holder, Instant now) {
-    Trend trend = trends.get(holder.job().folder());
-    return trend != null && now.isBefore(trend.grewAt.plus(LATELY));
+    return now.isBefore(trend(holder).grewAt.plus(LATELY));
   }
 }

@@ -16,8 +16,11 @@ import org.stepfence.proctrack.state.JobFolder;
  *
  * @param use of all jobs, and of what ended ones left, where a cgroup holds the limit
  * @param held what counts against the limit: on v2 the kernel's own memory for the jobs is in it
+ * @param unfenced the program memory of none of the holders, such as a job's with {@code
+ *     Enforce=no}
  */
-record Holdings(NodeView.SharedLimit shared, MemoryUse use, long held, List<Holder> holders) {
+record Holdings(
+    NodeView.SharedLimit shared, MemoryUse use, long held, long unfenced, List<Holder> holders) {
   private static final int MOST_HOLDERS_RECORDED = 32;
 
   /** {@code share} is in bytes. */
@@ -40,11 +43,26 @@ record Holdings(NodeView.SharedLimit shared, MemoryUse use, long held, List<Hold
       holders.add(new Holder(job, use, job.share().map(Size::bytes).orElse(byCpus)));
       sum = sum.plus(use);
     }
+    // The lesser of two readings, so that what a holder takes or frees meanwhile is not in it.
+    long programs =
+        whole.isEmpty()
+            ? 0
+            : Math.min(
+                whole.get().program().bytes(),
+                memory.use(shared.cgroup()).orElse(MemoryUse.NONE).program().bytes());
     return new Holdings(
         shared,
         whole.orElse(sum),
         shared.hasCgroup() ? held : sum.unreclaimable().bytes(),
+        Math.max(0, programs - sum.program().bytes()),
         holders);
+  }
+
+  long bytesOf(JobFolder job) {
+    return holders.stream()
+        .filter(holder -> holder.job().folder().equals(job))
+        .mapToLong(Holder::bytes)
+        .sum();
   }
 
   /** The shared memory that belongs to no running job. */
@@ -64,8 +82,10 @@ record Holdings(NodeView.SharedLimit shared, MemoryUse use, long held, List<Hold
     long ofOthers = others.stream().mapToLong(Holder::bytes).sum();
     long own =
         Math.max(
-            holders.stream().mapToLong(Holder::bytes).sum() - ofOthers,
-            total.map(then -> then.unreclaimable().bytes() - ofOthers - left()).orElse(0L));
+            bytesOf(victim),
+            total
+                .map(then -> then.unreclaimable().bytes() - ofOthers - left() - unfenced)
+                .orElse(0L));
     List<SharingRecord.Holder> largest =
         holders.stream()
             .map(

@@ -52,6 +52,10 @@ final class NodeView {
     long bytes() {
       return limit.size().bytes();
     }
+
+    boolean isCap() {
+      return limit.kind() != LimitKind.USER_QUOTA;
+    }
   }
 
   private record Listed(List<String> files, Optional<Job> job) {}

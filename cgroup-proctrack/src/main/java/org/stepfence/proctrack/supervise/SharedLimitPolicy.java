@@ -18,14 +18,22 @@ final class SharedLimitPolicy {
   /** A death that frees less is not worth having, unless it stops a job's growth. */
   static final long WORTH_FREEING_BYTES = 8 << 20;
 
-  record Candidate(Holdings.Holder holder, SharingRecord.Reason reason) {}
+  record Candidate(Holdings.Holder holder, SharingRecord.Reason reason) {
+    boolean isWithinShare() {
+      return reason == SharingRecord.Reason.GROWTH || reason == SharingRecord.Reason.NEWEST;
+    }
+  }
 
   private SharedLimitPolicy() {}
 
-  /** All jobs, in the order in which they die. */
+  /** The jobs in the order in which they die. None answers for the growth of an unfenced job. */
   static List<Candidate> order(Holdings holdings, Growth growth) {
     return holdings.holders().stream()
         .map(holder -> new Candidate(holder, reason(holder, growth)))
+        .filter(
+            candidate ->
+                !candidate.isWithinShare()
+                    || growth.weight(candidate.holder()) >= growth.unfencedWeight(holdings))
         .sorted(
             Comparator.comparing(Candidate::reason)
                 .thenComparingDouble(candidate -> -degree(candidate, growth))
@@ -91,13 +99,17 @@ final class SharedLimitPolicy {
   }
 
   /**
-   * The stop line on one step under a quota that has no cgroup: what the step holds, and its part
-   * of what is free. It lies a little beyond the quota, which must be passed before a job dies.
+   * The stop line on one step under a quota that has no cgroup: what the step holds, its part of
+   * what is free, and as much of its cache as fits. It lies a little beyond the quota, which must
+   * be passed before a job dies.
    */
-  static Size stepLine(Holdings holdings, long stepHeld, long growingJobs) {
+  static Size stepLine(Holdings holdings, long stepHeld, long stepCache, long growingJobs) {
     long limit = holdings.shared().bytes();
-    long part = Math.max(0, limit - holdings.held()) / Math.max(1, growingJobs);
-    long grain = Math.max(1 << 20, limit / 200); // Spares the kernel a write for each small change.
+    long free = Math.max(0, limit - holdings.held());
+    long part = Math.min(free, free / Math.max(1, growingJobs) + stepCache);
+    long steps = holdings.shared().jobs().stream().mapToLong(job -> job.steps().size()).sum();
+    long grain =
+        Math.max(1 << 20, limit / 200 / steps); // Spares the kernel a write for each small change.
     return new Size(((stepHeld + part) / grain + 2) * grain);
   }
 }

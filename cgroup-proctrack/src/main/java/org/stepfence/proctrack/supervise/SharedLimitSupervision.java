@@ -2,17 +2,25 @@ package org.stepfence.proctrack.supervise;
 
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Notifications;
-import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.state.StepKey;
+import org.stepfence.proctrack.state.StepState;
+import org.stepfence.proctrack.step.FencedStep;
 import org.stepfence.proctrack.step.Machine;
 
 /**
@@ -25,9 +33,10 @@ final class SharedLimitSupervision {
   private final Supplier<Notifications> notifications;
   private final Consumer<StepKey> afterKill;
   private final Warnings warnings = new Warnings("cannot hold a shared limit just now");
-  private final Map<Path, SharedLimitWatch> watches = new HashMap<>();
+  private final Map<Path, SharedLimitWatch> watches = new ConcurrentHashMap<>();
   private final Map<Path, Notifications.Subscription> subscriptions = new HashMap<>();
   private final AtomicBoolean stale = new AtomicBoolean();
+  private final BlockingQueue<CountDownLatch> launches = new LinkedBlockingQueue<>();
   private List<NodeView.SharedLimit> limits = List.of();
 
   SharedLimitSupervision(
@@ -42,20 +51,34 @@ final class SharedLimitSupervision {
     this.afterKill = afterKill;
   }
 
-  /** From any thread. Steps that other JVMs host are found at the next round. */
-  void jobChanged(JobFolder job) {
-    view.forget(job);
+  /**
+   * From any thread. Steps that other JVMs host are found at the next round.
+   *
+   * @return a latch that opens once the step's tasks may start: near a limit, when the kernel is
+   *     prepared
+   */
+  CountDownLatch stepAdded(FencedStep step) {
+    view.forget(step.job());
     stale.set(true);
+    if (watches.values().stream().noneMatch(watch -> watch.isWithinReachOf(step.state()))) {
+      return new CountDownLatch(0);
+    }
+    CountDownLatch prepared = new CountDownLatch(1);
+    launches.add(prepared);
+    return prepared;
   }
 
   /** Checks the limits that are due, and says when the next is. */
   Instant check(Instant now, boolean round) {
+    List<CountDownLatch> waiting = new ArrayList<>();
+    launches.drainTo(waiting);
     if (stale.getAndSet(false) || round) {
       limits = view.read();
       watches.keySet().retainAll(limits.stream().map(NodeView.SharedLimit::cgroup).toList());
     }
     Instant next = Instant.MAX;
     Backstop.Wanted wanted = Backstop.Wanted.NOTHING;
+    Set<StepState> capsVictims = new HashSet<>();
     for (NodeView.SharedLimit limit : limits) {
       try {
         SharedLimitWatch watch =
@@ -63,6 +86,7 @@ final class SharedLimitSupervision {
                 limit.cgroup(), key -> new SharedLimitWatch(machine, afterKill));
         next = Supervisor.earlier(next, watch.check(limit, now));
         wanted = wanted.plus(watch.wanted());
+        capsVictims.addAll(limit.isCap() ? watch.wanted().victims() : Set.of());
         watch.wanted().stopLines().keySet().forEach(cgroup -> subscribe(cgroup, limit.cgroup()));
       } catch (RuntimeException e) {
         warnings.of(e);
@@ -73,7 +97,11 @@ final class SharedLimitSupervision {
         subscriptions.remove(cgroup).cancel();
       }
     }
-    backstop.want(wanted, round);
+    // A process has one score, and a quota's victim must not compete with the cap's.
+    backstop.want(
+        capsVictims.isEmpty() ? wanted : new Backstop.Wanted(wanted.stopLines(), capsVictims),
+        round,
+        waiting);
     return next;
   }
 

@@ -12,7 +12,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -20,6 +19,7 @@ import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.cgroup.Memory;
+import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.state.JobFolder;
@@ -33,11 +33,12 @@ final class SharedLimitWatch {
   private static final long MIB = 1 << 20;
   // We look again before CPUs that each take memory this fast could reach the limit.
   private static final long BYTES_PER_MILLI_AND_CPU = MIB;
+  private static final long MILLIS_TO_PREPARE = 250;
   private static final Duration TIME_TO_DIE = Duration.ofSeconds(2);
   private static final Duration TIME_TO_FREE = Duration.ofMillis(100);
 
-  /** {@code progress} is when it was killed, or when memory last came free since. */
-  private record Dying(long pid, Instant progress) {}
+  /** {@code jobBytes} is the least that its job has held since the kill, at {@code progress}. */
+  private record Dying(long pid, JobFolder job, long jobBytes, Instant progress) {}
 
   private record UsersProcess(StepState step, long pid, long bytes) {}
 
@@ -46,7 +47,7 @@ final class SharedLimitWatch {
   private final Consumer<StepKey> afterKill;
   private final Growth growth = new Growth();
   private Backstop.Wanted wanted = Backstop.Wanted.NOTHING;
-  private @Nullable Holdings latest;
+  private volatile @Nullable Holdings latest;
   private @Nullable Dying dying;
   private boolean isNear;
   // A death may free nothing, as with tmpfs or a stuck victim. Only growth then costs another.
@@ -65,6 +66,20 @@ final class SharedLimitWatch {
     return wanted;
   }
 
+  /** From any thread: whether a new step could take other jobs to the limit before we are ready. */
+  boolean isWithinReachOf(StepState step) {
+    Holdings holdings = latest;
+    if (holdings == null) {
+      return false;
+    }
+    boolean isCap = holdings.shared().isCap();
+    long speed = bytesPerMilli(holdings) + BYTES_PER_MILLI_AND_CPU * step.jobCpus();
+    return holdings.shared().bytes() - holdings.held() < MILLIS_TO_PREPARE * speed
+        && holdings.shared().jobs().stream()
+            .filter(job -> isCap || job.state().uid() == step.key().uid())
+            .anyMatch(job -> job.folder().id() != step.key().jobId());
+  }
+
   /** A stop line was reached. File cache does that all the time, so it only shortens the pause. */
   void notified() {
     due = checkedAt.plus(pause.dividedBy(4));
@@ -80,17 +95,19 @@ final class SharedLimitWatch {
     // Before memory is read, or a victim that has just died would still seem to hold its part.
     boolean victimLives = dying != null && machine.proc().holdsMemory(dying.pid());
     Holdings holdings =
-        before != null && sameJobs && isUnchanged(before) ? before : Holdings.read(memory, shared);
+        before != null && sameJobs && dying == null && isUnchanged(before)
+            ? before
+            : Holdings.read(memory, shared);
     long change = before == null ? 0 : holdings.held() - before.held();
     latest = holdings;
     growth.add(holdings, now);
     isNear = holdings.held() >= nearFrom(holdings) - (isNear ? shared.bytes() / 100 : 0);
-    followVictim(holdings, victimLives, change, now);
+    followVictim(holdings, victimLives, now);
     boolean reachable = isReachable(holdings);
     if (reachable && dying == null && isReached(holdings, now)) {
       kill(holdings, now);
     }
-    if (dying == null || shared.hasCgroup()) {
+    if (dying == null || shared.hasCgroup() || !SharedLimitPolicy.isPassed(holdings)) {
       wanted = reachable ? backstop(holdings, now) : Backstop.Wanted.NOTHING;
     }
     boolean busy = !sameJobs || dying != null || Math.abs(change) >= Growth.NOTICEABLE_BYTES;
@@ -118,7 +135,8 @@ final class SharedLimitWatch {
     long belowLine = (long) ((SharedLimitPolicy.FIRST_LINE - 0.01) * limit);
     return machine.cgroups().isV2()
         ? belowLine
-        : Math.min(belowLine, limit - 250 * bytesPerMilli(holdings));
+        : Math.max(
+            limit / 2, Math.min(belowLine, limit - MILLIS_TO_PREPARE * bytesPerMilli(holdings)));
   }
 
   private Duration pause(Holdings holdings, boolean busy) {
@@ -127,16 +145,20 @@ final class SharedLimitWatch {
     return Duration.ofMillis(Math.min(1000, Math.max(busy ? 20 : isNotified ? 500 : 50, millis)));
   }
 
-  private void followVictim(Holdings holdings, boolean lives, long change, Instant now) {
+  // By its own job's memory, since others take what it frees, and free memory of their own.
+  private void followVictim(Holdings holdings, boolean lives, Instant now) {
+    Dying victim = dying;
+    if (victim != null) {
+      long bytes = holdings.bytesOf(victim.job());
+      if (bytes <= victim.jobBytes() - MIB) {
+        dying = new Dying(victim.pid(), victim.job(), bytes, now);
+      } else if (!now.isBefore(victim.progress().plus(lives ? TIME_TO_DIE : TIME_TO_FREE))) {
+        dying = null;
+        heldAfterKill = holdings.held();
+      }
+    }
     if (!SharedLimitPolicy.isAtLastLine(holdings) && !SharedLimitPolicy.isPassed(holdings)) {
-      dying = null;
       heldAfterKill = 0;
-    } else if (dying != null && change <= -MIB) {
-      dying = new Dying(dying.pid(), now);
-    } else if (dying != null
-        && !now.isBefore(dying.progress().plus(lives ? TIME_TO_DIE : TIME_TO_FREE))) {
-      dying = null;
-      heldAfterKill = holdings.held();
     }
   }
 
@@ -166,7 +188,7 @@ final class SharedLimitWatch {
   /** Whether the kernel can still make room by swapping, as the site allows it to. */
   private boolean canSwap(Holdings holdings) {
     long enough = holdings.shared().bytes() / 100;
-    if (machine.proc().freeSwap().bytes() < enough) {
+    if (machine.proc().freeSwap().bytes() < enough || !memory.swapsAtAll()) {
       return false;
     }
     long room = 0;
@@ -189,7 +211,9 @@ final class SharedLimitWatch {
         for (StepState step : job.steps()) {
           // Slurm writes its own memory.high on the job and on the step's tasks, but none between.
           Path cgroup = Cgroups.parent(step.layout().memory().step());
-          lines.put(cgroup, SharedLimitPolicy.stepLine(holdings, memory.held(cgroup), growing));
+          long cache = memory.use(cgroup).orElse(MemoryUse.NONE).cache().bytes();
+          lines.put(
+              cgroup, SharedLimitPolicy.stepLine(holdings, memory.held(cgroup), cache, growing));
         }
       }
       return new Backstop.Wanted(lines, Set.of());
@@ -198,16 +222,23 @@ final class SharedLimitWatch {
       SharedLimitPolicy.stopLine(holdings, isNear, dying != null)
           .ifPresent(line -> lines.put(holdings.shared().cgroup(), line));
     }
-    Set<StepState> victims =
-        !isNear
-            ? Set.of()
-            : SharedLimitPolicy.order(holdings, growth).stream()
-                .map(SharedLimitPolicy.Candidate::holder)
-                .filter(holder -> isWorthKilling(holder, holder.use().program().bytes(), now))
-                .limit(1)
-                .flatMap(holder -> holder.job().steps().stream())
-                .collect(Collectors.toSet());
-    return new Backstop.Wanted(lines, victims);
+    Optional<Holdings.Holder> victim = isNear ? likelyVictim(holdings, now) : Optional.empty();
+    return new Backstop.Wanted(
+        lines, victim.map(holder -> Set.copyOf(holder.job().steps())).orElse(Set.of()));
+  }
+
+  // A step that has just started may fill the limit between two checks.
+  private Optional<Holdings.Holder> likelyVictim(Holdings holdings, Instant now) {
+    List<SharedLimitPolicy.Candidate> order = SharedLimitPolicy.order(holdings, growth);
+    for (SharedLimitPolicy.Candidate candidate : order) {
+      Holdings.Holder holder = candidate.holder();
+      if (isWorthKilling(holder, holder.use().program().bytes(), now)) {
+        return candidate.isWithinShare()
+            ? growth.startedSinceGrowthOf(holder, holdings, now).or(() -> Optional.of(holder))
+            : Optional.of(holder);
+      }
+    }
+    return Optional.empty();
   }
 
   private boolean isWorthKilling(Holdings.Holder holder, long freed, Instant now) {
@@ -281,7 +312,7 @@ final class SharedLimitWatch {
       kill.file(job, key.stepId()).toFile().delete();
       return;
     }
-    dying = new Dying(pid, now);
+    dying = new Dying(pid, job, chosen.holder().bytes(), now);
     afterKill.accept(key);
     LOG.info(
         "killed process {} of step {} at {}, chosen for {}",

@@ -5,6 +5,8 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +33,7 @@ public final class Supervisor implements AutoCloseable {
   private static final Duration ROUND = Duration.ofSeconds(1);
   // v1 notifies before it kills, and names no step. So we look for this long, ever less often.
   private static final Duration V1_LOOKS = Duration.ofSeconds(2);
+  private static final Duration LONGEST_LAUNCH_WAIT = Duration.ofSeconds(2);
   private static final Duration UNRESPONSIVE = Duration.ofSeconds(30);
 
   private enum Action {
@@ -90,15 +93,20 @@ public final class Supervisor implements AutoCloseable {
     wake();
   }
 
+  /** Call it before the tasks start. Near a shared limit, it waits until the kernel is prepared. */
   public SupervisedStep add(FencedStep fenced, StepHost host, RunningStep running, JobRelay relay) {
     SupervisedStep step = new SupervisedStep(machine, clock, oomLog, fenced, host, running, relay);
     boolean urgent = fenced.plan().onOom() != OomPolicy.PROCESS;
     steps.put(step, new Schedule(step, clock.instant().plus(urgent ? Duration.ZERO : FIRST_LOOK)));
     SharedLimitSupervision shared = sharedLimits;
-    if (shared != null) {
-      shared.jobChanged(fenced.job());
-    }
+    CountDownLatch prepared = shared == null ? new CountDownLatch(0) : shared.stepAdded(fenced);
     wake();
+    try {
+      long millis = Math.min(LONGEST_LAUNCH_WAIT.toMillis(), host.timeLeft().toMillis() / 4);
+      boolean unused = prepared.await(hasThreads ? millis : 0, TimeUnit.MILLISECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
     return step;
   }
 

@@ -147,6 +147,28 @@ class SharedLimitsIT extends GuestCase {
   }
 
   @Test
+  void theKernelIsPreparedBeforeANewcomerStartsAndAStoppedServiceLeavesNoLikelyVictim() {
+    assumeService();
+    assumeFalse(Lab.v1(), "v1 has no memory.high");
+    cluster.config("AllJobsMemoryCap=300M");
+    Hogs steady = hog("bob", "steady", "--mem 300", 281);
+
+    Running newcomer =
+        cluster.start(
+            "alice",
+            "srun --mem 100 sh -c 'read s </proc/self/oom_score_adj; echo score $s; await done'");
+    newcomer.awaitOutput("score 999");
+    String preferred = "grep -sx 999 /proc/[0-9]*/oom_score_adj | grep .";
+    cluster.await(preferred);
+    cluster.root("systemctl stop stepfence").succeeds();
+
+    cluster.root(preferred).fails();
+    cluster.root("systemctl start stepfence && touch done").succeeds();
+    newcomer.finish().succeeds();
+    steady.survive();
+  }
+
+  @Test
   void noJobStaysThrottledWhenTheServiceDiesAndTheKernelsLimitStillHolds() {
     assumeService();
     assumeFalse(Lab.v1(), "v1 has no memory.high");

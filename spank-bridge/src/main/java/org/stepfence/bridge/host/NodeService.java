@@ -58,8 +58,10 @@ public final class NodeService {
     CountDownLatch finished = new CountDownLatch(1);
     try (FileChannel lock = ServiceSocket.lock(STATE)) {
       SiteLoader loader = SiteLoader.installed(SiteLoader.Mode.SERVICE);
-      warmUp.accept(STATE);
+      // First, so that running jobs' shared limits are held again as soon as can be.
       prepare(loader, config);
+      warmUp.accept(STATE);
+      System.gc();
       Path path = STATE.resolve("service.sock");
       try (Server server = new Server(path, loader, defaultFile)) {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(server, finished)));
@@ -79,7 +81,6 @@ public final class NodeService {
       Logs.CONSOLE.log(Level.ERROR, "launches fail until the config is mended: " + e.getMessage());
     }
     loader.builtIn().serve();
-    System.gc();
   }
 
   /** On the thread that reads the sockets, so each ping vouches for that thread too. */
