@@ -416,6 +416,24 @@ class SharedLimitsTest {
     assertThat(stopLine(step)).isEmpty();
   }
 
+  @Test
+  void whatAStepTakesWhileItsJobIsReadDoesNotRaiseItsStopLine() {
+    serve(Ways.SLURM_V2, "UserMemoryQuota=400");
+    steady(1, 1500, 400, 200);
+    FakeStep second = steady(2, 1500, 400, 50);
+    String line = second.fence.stepCgroup().getParent() + "/memory.high=";
+
+    node.kernel.afterNextRead(
+        second.fence.jobCgroup().resolve("memory.stat"), () -> node.hold(second.pid(0), 100, 0));
+    node.pass(Duration.ofSeconds(1));
+
+    assertThat(node.kernel.writes())
+        .filteredOn(write -> write.startsWith(line))
+        .map(write -> Long.parseLong(write.substring(line.length())) / FakeNode.MIB)
+        .isNotEmpty()
+        .allMatch(mib -> mib <= 204);
+  }
+
   @ParameterizedTest
   @EnumSource
   void aLiftedLimitStaysLiftedThoughAnOlderJobGoesOn(Ways way) {

@@ -1,15 +1,18 @@
 package org.stepfence.proctrack.supervise;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Size;
+import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Memory;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.report.SharingRecord;
 import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.proctrack.state.StepState;
 
 /**
  * Who holds what under a shared limit at one moment.
@@ -18,9 +21,15 @@ import org.stepfence.proctrack.state.JobFolder;
  * @param held what counts against the limit: on v2 the kernel's own memory for the jobs is in it
  * @param unfenced the program memory of none of the holders, such as a job's with {@code
  *     Enforce=no}
+ * @param steps the holders' steps, where no cgroup holds the limit
  */
 record Holdings(
-    NodeView.SharedLimit shared, MemoryUse use, long held, long unfenced, List<Holder> holders) {
+    NodeView.SharedLimit shared,
+    MemoryUse use,
+    long held,
+    long unfenced,
+    List<Holder> holders,
+    List<Step> steps) {
   private static final int MOST_HOLDERS_RECORDED = 32;
 
   /** {@code share} is in bytes. */
@@ -30,7 +39,25 @@ record Holdings(
     }
   }
 
+  /** {@code cgroup} takes the step's stop line. The figures are in bytes. */
+  record Step(Path cgroup, long held, long cache) {
+    static Step read(Memory memory, StepState step) {
+      // Slurm writes its own memory.high on the job and on the step's tasks, but none between.
+      Path cgroup = Cgroups.parent(step.layout().memory().step());
+      return new Step(
+          cgroup, memory.held(cgroup), memory.use(cgroup).orElse(MemoryUse.NONE).cache().bytes());
+    }
+  }
+
   static Holdings read(Memory memory, NodeView.SharedLimit shared) {
+    // Steps before jobs, or what a step takes in between would count both as its own and as free.
+    List<Step> steps =
+        shared.hasCgroup()
+            ? List.of()
+            : shared.jobs().stream()
+                .flatMap(job -> job.steps().stream())
+                .map(step -> Step.read(memory, step))
+                .toList();
     double cpus = shared.jobs().stream().mapToInt(NodeView.Job::cpus).sum();
     List<Holder> holders = new ArrayList<>();
     MemoryUse sum = MemoryUse.NONE;
@@ -55,7 +82,8 @@ record Holdings(
         whole.orElse(sum),
         shared.hasCgroup() ? held : sum.unreclaimable().bytes(),
         Math.max(0, programs - sum.program().bytes()),
-        holders);
+        holders,
+        steps);
   }
 
   long bytesOf(JobFolder job) {

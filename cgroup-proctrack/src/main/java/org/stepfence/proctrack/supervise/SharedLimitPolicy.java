@@ -103,13 +103,13 @@ final class SharedLimitPolicy {
    * what is free, and as much of its cache as fits. It lies a little beyond the quota, which must
    * be passed before a job dies.
    */
-  static Size stepLine(Holdings holdings, long stepHeld, long stepCache, long growingJobs) {
+  static Size stepLine(Holdings holdings, Holdings.Step step, long growingJobs) {
     long limit = holdings.shared().bytes();
     long free = Math.max(0, limit - holdings.held());
-    long part = Math.min(free, free / Math.max(1, growingJobs) + stepCache);
-    long steps = holdings.shared().jobs().stream().mapToLong(job -> job.steps().size()).sum();
+    long part = Math.min(free, free / Math.max(1, growingJobs) + step.cache());
+    long steps = holdings.steps().size();
     long grain =
         Math.max(1 << 20, limit / 200 / steps); // Spares the kernel a write for each small change.
-    return new Size(((stepHeld + part) / grain + 2) * grain);
+    return new Size(((step.held() + part) / grain + 2) * grain);
   }
 }

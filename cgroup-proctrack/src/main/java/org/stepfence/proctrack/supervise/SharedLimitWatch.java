@@ -19,7 +19,6 @@ import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.cgroup.Memory;
-import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.state.JobFolder;
@@ -207,14 +206,8 @@ final class SharedLimitWatch {
     if (!holdings.shared().hasCgroup()) {
       long growing =
           holdings.holders().stream().filter(holder -> growth.grewLately(holder, now)).count();
-      for (NodeView.Job job : holdings.shared().jobs()) {
-        for (StepState step : job.steps()) {
-          // Slurm writes its own memory.high on the job and on the step's tasks, but none between.
-          Path cgroup = Cgroups.parent(step.layout().memory().step());
-          long cache = memory.use(cgroup).orElse(MemoryUse.NONE).cache().bytes();
-          lines.put(
-              cgroup, SharedLimitPolicy.stepLine(holdings, memory.held(cgroup), cache, growing));
-        }
+      for (Holdings.Step step : holdings.steps()) {
+        lines.put(step.cgroup(), SharedLimitPolicy.stepLine(holdings, step, growing));
       }
       return new Backstop.Wanted(lines, Set.of());
     }

@@ -41,6 +41,7 @@ public final class FakeKernel implements Kernel {
   private final Map<Long, Long> residentKib = new HashMap<>();
   private final Map<Long, String> oomScores = new HashMap<>();
   private final List<FakeNotifications> subscribers = new CopyOnWriteArrayList<>();
+  private final Map<Path, Runnable> afterReads = new HashMap<>();
   private long lastPid = 1000;
 
   public FakeKernel(Version version) {
@@ -165,11 +166,18 @@ public final class FakeKernel implements Kernel {
     log.clear();
   }
 
+  /** Lets something happen between the next read of a cgroup's file and whatever is read next. */
+  public synchronized void afterNextRead(Path file, Runnable change) {
+    afterReads.put(file, change);
+  }
+
   @Override
   public synchronized Optional<String> read(Path file) {
     FakeCgroup cgroup = cgroups.get(file.getParent());
     if (cgroup != null) {
-      return cgroup.read(file.getFileName().toString());
+      Optional<String> text = cgroup.read(file.getFileName().toString());
+      Optional.ofNullable(afterReads.remove(file)).ifPresent(Runnable::run);
+      return text;
     }
     return Optional.ofNullable(files.get(file)).or(() -> procFile(file));
   }
