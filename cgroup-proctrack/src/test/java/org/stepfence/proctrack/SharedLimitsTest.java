@@ -401,16 +401,25 @@ class SharedLimitsTest {
   }
 
   @Test
-  void inSlurmsV2TreeEachStepIsSlowedJustPastWhatTheOthersLeaveOfTheQuota() {
+  void inSlurmsV2TreeStepsDivideWhatIsFreeAndOneThatGrowsGetsMostOfIt() {
     serve(Ways.SLURM_V2, "UserMemoryQuota=400");
     FakeStep first = steady(1, 1500, 400, 200);
-    FakeStep second = steady(2, 1500, 400, 50);
+    FakeStep second = steady(2, 1500, 400, 40);
+    Path idle = first.fence.stepCgroup().getParent();
     Path step = second.fence.stepCgroup().getParent();
-    assertThat(stopLine(step).orElseThrow()).isBetween(201L, 204L);
+    assertThat(stopLine(idle).orElseThrow()).isBetween(281L, 283L);
+    assertThat(stopLine(step).orElseThrow()).isBetween(121L, 123L);
 
-    node.hold(first.pid(0), 20, 0);
-    node.pass(Duration.ofSeconds(1));
-    assertThat(stopLine(step).orElseThrow()).isBetween(381L, 384L);
+    node.hold(second.pid(0), 80, 0);
+    node.pass(Duration.ofMillis(200));
+    assertThat(stopLine(idle).orElseThrow()).isBetween(231L, 233L);
+    assertThat(stopLine(step).orElseThrow()).isBetween(171L, 173L);
+
+    for (long mib = 80; mib < 200; mib++) {
+      node.hold(second.pid(0), mib, 0);
+      node.pass(Duration.ofMillis(200));
+      assertThat(stopLine(step).orElseThrow()).as("room to grow").isGreaterThan(mib);
+    }
     first.end();
     node.pass(Duration.ofSeconds(1));
     assertThat(stopLine(step)).isEmpty();
@@ -424,7 +433,7 @@ class SharedLimitsTest {
     String line = second.fence.stepCgroup().getParent() + "/memory.high=";
 
     node.kernel.afterNextRead(
-        second.fence.jobCgroup().resolve("memory.stat"), () -> node.hold(second.pid(0), 100, 0));
+        second.fence.jobCgroup().resolve("memory.stat"), () -> node.hold(second.pid(0), 190, 0));
     node.pass(Duration.ofSeconds(1));
 
     assertThat(node.kernel.writes())

@@ -40,12 +40,15 @@ record Holdings(
   }
 
   /** {@code cgroup} takes the step's stop line. The figures are in bytes. */
-  record Step(Path cgroup, long held, long cache) {
-    static Step read(Memory memory, StepState step) {
+  record Step(JobFolder job, Path cgroup, long held, long cache) {
+    static Step read(Memory memory, JobFolder job, StepState step) {
       // Slurm writes its own memory.high on the job and on the step's tasks, but none between.
       Path cgroup = Cgroups.parent(step.layout().memory().step());
       return new Step(
-          cgroup, memory.held(cgroup), memory.use(cgroup).orElse(MemoryUse.NONE).cache().bytes());
+          job,
+          cgroup,
+          memory.held(cgroup),
+          memory.use(cgroup).orElse(MemoryUse.NONE).cache().bytes());
     }
   }
 
@@ -55,8 +58,8 @@ record Holdings(
         shared.hasCgroup()
             ? List.of()
             : shared.jobs().stream()
-                .flatMap(job -> job.steps().stream())
-                .map(step -> Step.read(memory, step))
+                .flatMap(
+                    job -> job.steps().stream().map(step -> Step.read(memory, job.folder(), step)))
                 .toList();
     double cpus = shared.jobs().stream().mapToInt(NodeView.Job::cpus).sum();
     List<Holder> holders = new ArrayList<>();

@@ -1,11 +1,16 @@
 package org.stepfence.proctrack.supervise;
 
+import java.nio.file.Path;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.report.SharingRecord;
+import org.stepfence.proctrack.state.JobFolder;
 
 /** When a shared limit counts as reached, and who dies at it. Pure. */
 final class SharedLimitPolicy {
@@ -99,17 +104,27 @@ final class SharedLimitPolicy {
   }
 
   /**
-   * The stop line on one step under a quota that has no cgroup: what the step holds, its part of
-   * what is free, and as much of its cache as fits. It lies a little beyond the quota, which must
-   * be passed before a job dies.
+   * The stop lines under a quota that has no cgroup: what each step holds, its part of what is
+   * free, and as much of its cache as fits. The parts add up to what is free, as all steps may
+   * start to grow at once, and half of it goes to the growing jobs alone. The lines lie a little
+   * beyond the quota, which must be passed before a job dies.
    */
-  static Size stepLine(Holdings holdings, Holdings.Step step, long growingJobs) {
+  static Map<Path, Size> stepLines(Holdings holdings, Set<JobFolder> growingJobs) {
     long limit = holdings.shared().bytes();
     long free = Math.max(0, limit - holdings.held());
-    long part = Math.min(free, free / Math.max(1, growingJobs) + step.cache());
-    long steps = holdings.steps().size();
-    long grain =
-        Math.max(1 << 20, limit / 200 / steps); // Spares the kernel a write for each small change.
-    return new Size(((step.held() + part) / grain + 2) * grain);
+    List<Holdings.Step> steps = holdings.steps();
+    long growing = steps.stream().filter(step -> growingJobs.contains(step.job())).count();
+    long forGrowing = growing == 0 ? 0 : free / 2;
+    Map<Path, Size> lines = new HashMap<>();
+    for (Holdings.Step step : steps) {
+      long part =
+          (free - forGrowing) / steps.size()
+              + (growingJobs.contains(step.job()) ? forGrowing / growing : 0);
+      long line = step.held() + Math.min(free, part + step.cache());
+      // Spares the kernel a write for each small change.
+      long grain = Math.max(1 << 20, limit / 200 / steps.size());
+      lines.put(step.cgroup(), new Size((line / grain + 2) * grain));
+    }
+    return lines;
   }
 }

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -202,15 +203,15 @@ final class SharedLimitWatch {
   }
 
   private Backstop.Wanted backstop(Holdings holdings, Instant now) {
-    Map<Path, Size> lines = new HashMap<>();
     if (!holdings.shared().hasCgroup()) {
-      long growing =
-          holdings.holders().stream().filter(holder -> growth.grewLately(holder, now)).count();
-      for (Holdings.Step step : holdings.steps()) {
-        lines.put(step.cgroup(), SharedLimitPolicy.stepLine(holdings, step, growing));
-      }
-      return new Backstop.Wanted(lines, Set.of());
+      Set<JobFolder> growing =
+          holdings.holders().stream()
+              .filter(holder -> growth.grewLately(holder, now))
+              .map(holder -> holder.job().folder())
+              .collect(Collectors.toSet());
+      return new Backstop.Wanted(SharedLimitPolicy.stepLines(holdings, growing), Set.of());
     }
+    Map<Path, Size> lines = new HashMap<>();
     if (machine.cgroups().isV2()) {
       SharedLimitPolicy.stopLine(holdings, isNear, dying != null)
           .ifPresent(line -> lines.put(holdings.shared().cgroup(), line));
