@@ -337,6 +337,20 @@ class SharedLimitsTest {
   }
 
   @Test
+  void cacheThatStepsCouldTradeForProgramMemoryDoesNotLiftTheirLinesPastTheQuota() {
+    serve(Ways.SLURM_V2, "UserMemoryQuota=400");
+    List<FakeStep> array = Stream.of(1, 2, 3, 4).map(job -> steady(job, 1500, 390, 10)).toList();
+    List<Path> steps = array.stream().map(job -> job.fence.stepCgroup().getParent()).toList();
+
+    steps.subList(0, 3).forEach(step -> node.use(step, 10, 0, 150));
+    node.pass(Duration.ofSeconds(1));
+
+    assertThat(steps.stream().mapToLong(step -> stopLine(step).orElseThrow()).sum())
+        .isBetween(400L, 408L);
+    assertThat(stopLine(steps.get(3)).orElseThrow()).as("room to start growing").isGreaterThan(30);
+  }
+
+  @Test
   void theSlackOfAllStopLinesTogetherIsASmallPartOfTheQuota() {
     serve(Ways.SLURM_V2, "UserMemoryQuota=10000");
     List<FakeStep> array =

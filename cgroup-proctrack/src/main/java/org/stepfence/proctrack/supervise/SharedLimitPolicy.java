@@ -104,23 +104,27 @@ final class SharedLimitPolicy {
   }
 
   /**
-   * The stop lines under a quota that has no cgroup: what each step holds, its part of what is
-   * free, and as much of its cache as fits. The parts add up to what is free, as all steps may
-   * start to grow at once, and half of it goes to the growing jobs alone. The lines lie a little
-   * beyond the quota, which must be passed before a job dies.
+   * The stop lines under a quota that has no cgroup: what each step holds, and its part of what is
+   * free. The parts add up to what is free, as all steps may start to grow at once and can trade
+   * their cache for program memory. Cache keeps up to three quarters, and half of the rest goes to
+   * the growing jobs alone. The lines lie a little beyond the quota, which must be passed before a
+   * job dies.
    */
   static Map<Path, Size> stepLines(Holdings holdings, Set<JobFolder> growingJobs) {
     long limit = holdings.shared().bytes();
     long free = Math.max(0, limit - holdings.held());
     List<Holdings.Step> steps = holdings.steps();
+    long cache = steps.stream().mapToLong(Holdings.Step::cache).sum();
+    long forCache = Math.min(cache, free * 3 / 4);
     long growing = steps.stream().filter(step -> growingJobs.contains(step.job())).count();
-    long forGrowing = growing == 0 ? 0 : free / 2;
+    long forGrowing = growing == 0 ? 0 : (free - forCache) / 2;
     Map<Path, Size> lines = new HashMap<>();
     for (Holdings.Step step : steps) {
-      long part =
-          (free - forGrowing) / steps.size()
-              + (growingJobs.contains(step.job()) ? forGrowing / growing : 0);
-      long line = step.held() + Math.min(free, part + step.cache());
+      long line =
+          step.held()
+              + (long) ((double) forCache * step.cache() / Math.max(1, cache))
+              + (growingJobs.contains(step.job()) ? forGrowing / growing : 0)
+              + (free - forCache - forGrowing) / steps.size();
       // Spares the kernel a write for each small change.
       long grain = Math.max(1 << 20, limit / 200 / steps.size());
       lines.put(step.cgroup(), new Size((line / grain + 2) * grain));
