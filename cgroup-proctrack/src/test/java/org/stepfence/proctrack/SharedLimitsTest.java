@@ -9,12 +9,14 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.stepfence.api.Size;
+import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.report.KillRecord;
 import org.stepfence.proctrack.report.SharingRecord;
 
@@ -258,6 +260,43 @@ class SharedLimitsTest {
     }
 
     assertThat(dead(grower)).isEmpty();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void nobodyElseDiesWhenTheGrowerEndsWhileTheServiceReadsTheJobs(Ways way) {
+    serve(way, "UserMemoryQuota=600");
+    FakeStep bystander = steady(1, 1500, 400, 300);
+    FakeStep grower = steady(2, 1500, 400, 270);
+
+    node.hold(grower.pid(0), 302, 0);
+    node.kernel.afterNextRead(
+        grower.fence.jobCgroup().resolve("memory.stat"),
+        () -> {
+          node.hold(grower.pid(0), 0, 0);
+          node.kernel.exit(grower.pid(0));
+          node.kernel.exit(grower.pid(1));
+        });
+    node.pass(Duration.ofSeconds(5));
+
+    assertThat(dead(bystander, grower)).containsExactly(2L);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void nobodyElseDiesWhileAJobThatSomeoneElseKilledFreesItsMemory(Ways way) {
+    serve(way, "UserMemoryQuota=600");
+    FakeStep bystander = steady(1, 1500, 400, 300);
+    FakeStep grower = steady(2, 1500, 400, 270);
+
+    node.hold(grower.pid(0), 302, 0);
+    node.kernel.setUnkillable(grower.pid(0), true);
+    node.kernel.signal(() -> Set.of(grower.pid(0), grower.pid(1)), Kernel.SIGKILL);
+    node.pass(Duration.ofSeconds(1));
+    node.kernel.exit(grower.pid(0));
+    node.pass(Duration.ofSeconds(5));
+
+    assertThat(dead(bystander, grower)).containsExactly(2L);
   }
 
   @ParameterizedTest

@@ -92,6 +92,11 @@ final class SharedLimitPolicy {
         && holdings.use().unreclaimable().bytes() >= FIRST_LINE * limit;
   }
 
+  /** Whether jobs hold so much that one may have to die. */
+  static boolean isFull(Holdings holdings) {
+    return isAtLastLine(holdings) || isPassed(holdings);
+  }
+
   /**
    * The stop line on a limit's cgroup. A line below what jobs hold stays only while a victim dies,
    * so no job is slowed for longer than that.

@@ -7,9 +7,11 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -37,10 +39,14 @@ final class SharedLimitWatch {
   private static final Duration TIME_TO_DIE = Duration.ofSeconds(2);
   private static final Duration TIME_TO_FREE = Duration.ofMillis(100);
 
-  /** {@code jobBytes} is the least that its job has held since the kill, at {@code progress}. */
-  private record Dying(long pid, JobFolder job, long jobBytes, Instant progress) {}
+  /**
+   * A job that is letting go of memory, whoever killed its process.
+   *
+   * @param jobBytes the least that it has held since, at {@code progress}
+   */
+  private record Dying(OptionalLong pid, JobFolder job, long jobBytes, Instant progress) {}
 
-  private record UsersProcess(StepState step, long pid, long bytes) {}
+  private record UsersProcess(StepState step, long pid, long bytes, boolean isBeingKilled) {}
 
   private final Machine machine;
   private final Memory memory;
@@ -49,6 +55,8 @@ final class SharedLimitWatch {
   private Backstop.Wanted wanted = Backstop.Wanted.NOTHING;
   private volatile @Nullable Holdings latest;
   private @Nullable Dying dying;
+  // Jobs that have had their time to die since the limit was reached.
+  private final Set<JobFolder> awaited = new HashSet<>();
   private boolean isNear;
   // A death may free nothing, as with tmpfs or a stuck victim. Only growth then costs another.
   private long heldAfterKill;
@@ -93,7 +101,8 @@ final class SharedLimitWatch {
       return due;
     }
     // Before memory is read, or a victim that has just died would still seem to hold its part.
-    boolean victimLives = dying != null && machine.proc().holdsMemory(dying.pid());
+    boolean victimLives =
+        dying != null && dying.pid().stream().anyMatch(machine.proc()::holdsMemory);
     Holdings holdings =
         before != null && sameJobs && dying == null && isUnchanged(before)
             ? before
@@ -157,8 +166,9 @@ final class SharedLimitWatch {
         heldAfterKill = holdings.held();
       }
     }
-    if (!SharedLimitPolicy.isAtLastLine(holdings) && !SharedLimitPolicy.isPassed(holdings)) {
+    if (!SharedLimitPolicy.isFull(holdings)) {
       heldAfterKill = 0;
+      awaited.clear();
     }
   }
 
@@ -241,29 +251,47 @@ final class SharedLimitWatch {
 
   private void kill(Holdings holdings, Instant now) {
     for (SharedLimitPolicy.Candidate candidate : SharedLimitPolicy.order(holdings, growth)) {
-      List<UsersProcess> processes = livingProcesses(candidate.holder().job());
-      long freed = processes.stream().mapToLong(UsersProcess::bytes).sum();
-      if (!processes.isEmpty() && isWorthKilling(candidate.holder(), freed, now)) {
-        // If it has just ended by itself, the next check sees whether that was enough.
-        kill(
-            holdings,
-            candidate,
-            Collections.max(processes, Comparator.comparingLong(UsersProcess::bytes)),
+      Holdings.Holder holder = candidate.holder();
+      List<UsersProcess> all = processes(holder.job());
+      List<UsersProcess> living = all.stream().filter(one -> !one.isBeingKilled()).toList();
+      long freed = living.stream().mapToLong(UsersProcess::bytes).sum();
+      // Memory of no living process is on its way out, as when the kernel has killed first.
+      if (holder.use().program().bytes() - freed >= SharedLimitPolicy.WORTH_FREEING_BYTES
+          && !awaited.contains(holder.job().folder())) {
+        await(
+            holder,
+            all.stream().filter(UsersProcess::isBeingKilled).mapToLong(UsersProcess::pid).findAny(),
             now);
+        return;
+      }
+      if (!living.isEmpty() && isWorthKilling(holder, freed, now)) {
+        // Any job may have ended while we read. The next check sees whether that was enough.
+        if (SharedLimitPolicy.isFull(Holdings.read(memory, holdings.shared()))) {
+          kill(
+              holdings,
+              candidate,
+              Collections.max(living, Comparator.comparingLong(UsersProcess::bytes)),
+              now);
+        }
         return;
       }
     }
     heldAfterKill = holdings.held();
   }
 
-  private List<UsersProcess> livingProcesses(NodeView.Job job) {
+  private void await(Holdings.Holder holder, OptionalLong pid, Instant now) {
+    awaited.add(holder.job().folder());
+    dying = new Dying(pid, holder.job().folder(), holder.bytes(), now);
+  }
+
+  private List<UsersProcess> processes(NodeView.Job job) {
     Proc proc = machine.proc();
     List<UsersProcess> processes = new ArrayList<>();
     for (StepState step : job.steps()) {
       for (long pid : Backstop.usersProcesses(machine, step)) {
-        if (!proc.isBeingKilled(pid)) {
-          processes.add(new UsersProcess(step, pid, proc.unreclaimableSize(pid).bytes()));
-        }
+        processes.add(
+            new UsersProcess(
+                step, pid, proc.unreclaimableSize(pid).bytes(), proc.isBeingKilled(pid)));
       }
     }
     return processes;
@@ -306,7 +334,7 @@ final class SharedLimitWatch {
       kill.file(job, key.stepId()).toFile().delete();
       return;
     }
-    dying = new Dying(pid, job, chosen.holder().bytes(), now);
+    await(chosen.holder(), OptionalLong.of(pid), now);
     afterKill.accept(key);
     LOG.info(
         "killed process {} of step {} at {}, chosen for {}",
