@@ -150,6 +150,7 @@ class CrashesIT extends GuestCase {
   }
 
   @Test
+  @Tag("slow")
   void aFullRunFailsNewStepsAtWorstAndSparesRunningOnes() {
     Hogs running = hog("alice", "running", "--mem 200", 10);
     try {
@@ -172,6 +173,7 @@ class CrashesIT extends GuestCase {
   }
 
   @Test
+  @Tag("slow")
   void aFullLogDiskFailsNoJobAndHidesNoKill() {
     String logs = "/var/log/stepfence";
     cluster

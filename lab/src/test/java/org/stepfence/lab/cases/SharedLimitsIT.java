@@ -93,6 +93,7 @@ class SharedLimitsIT extends GuestCase {
   }
 
   @Test
+  @Tag("outage")
   void theQuotaHoldsStepsThatLeftTheServiceDuringAnOutage() {
     assumeService();
     cluster.setup("host=auto");
@@ -147,6 +148,7 @@ class SharedLimitsIT extends GuestCase {
   }
 
   @Test
+  @Tag("outage")
   void theKernelIsPreparedBeforeANewcomerStartsAndAStoppedServiceLeavesNoLikelyVictim() {
     assumeService();
     assumeFalse(Lab.v1(), "v1 has no memory.high");
@@ -169,6 +171,7 @@ class SharedLimitsIT extends GuestCase {
   }
 
   @Test
+  @Tag("outage")
   void noJobStaysThrottledWhenTheServiceDiesAndTheKernelsLimitStillHolds() {
     assumeService();
     assumeFalse(Lab.v1(), "v1 has no memory.high");
