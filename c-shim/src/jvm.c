@@ -17,10 +17,11 @@
 #endif
 
 static const char class_path[] = "-Djava.class.path=" JVM_CLASS_PATH;
+static const char home[] = "-Dstepfence.home=" STEPFENCE_HOME;
 static const char jna_path[] = "-Djna.boot.library.path=" NATIVE;
 
 static const char *const fixed_options[] = {
-    class_path,
+    class_path, home,
     /* Leave the host's signals, limits and /tmp alone. */
     "-Xrs", "-XX:-MaxFDLimit", "-XX:-UsePerfData", "-XX:+DisableAttachMechanism",
     "-XX:ErrorFile=/run/stepfence/hs_err_%p.log", "-XX:ErrorLogTimeout=0", jna_path,

@@ -60,7 +60,7 @@ static void start_writing(void) {
   if (!writing && target >= 0) close(target);
 }
 
-void output_tell(const char *text) {
+void output_print(const char *text) {
   pthread_mutex_lock(&lock);
   for (const char *line = text; *line && queue.length < MOST_QUEUED;) {
     size_t length = strcspn(line, "\n");
@@ -71,6 +71,10 @@ void output_tell(const char *text) {
   }
   if (!writing) start_writing();
   pthread_mutex_unlock(&lock);
+}
+
+void output_tell(const char *text) {
+  output_print(text);
   log_lines(LEVEL_INFO, text);
 }
 

@@ -3,7 +3,7 @@
 
 #define PROTOCOL_VERSION 1
 /* A revision only adds to its version, so any two can talk. */
-#define PROTOCOL_REVISION 2
+#define PROTOCOL_REVISION 3
 #define LARGEST_MESSAGE (16u << 20)
 
 enum message {
@@ -39,6 +39,7 @@ enum question {
   QUESTION_END_JOB,
   QUESTION_NOTIFY_JOB,
   QUESTION_FORWARD,
+  QUESTION_PRINT,
   QUESTIONS,
 };
 

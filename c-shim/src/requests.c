@@ -12,6 +12,7 @@
 #include "controller.h"
 #include "job_record.h"
 #include "names.h"
+#include "output.h"
 #include "slots.h"
 #include "system.h"
 
@@ -195,6 +196,9 @@ void requests_answer(const struct request *request, struct reader arguments) {
     copy_locked(&strings, &subject.argv);
   } else if (request->question == QUESTION_CONTROL_VARIABLE) {
     put_control_variable(&strings, get_string(&arguments));
+  } else if (request->question == QUESTION_PRINT) {
+    output_print(get_string(&arguments));
+    put_number(&strings, 0);
   } else {
     struct slow_request *copy = malloc(sizeof *copy + arguments.left);
     if (copy) {

@@ -13,7 +13,32 @@
 
 /* srun passes on names that start with SLURM even under --export=NONE. */
 #define NO_STDERR "SLURM_STEPFENCE_NO_STDERR"
+#define SRUN_ASKED "SLURM_STEPFENCE_SRUN"
 #define MOST_WORDS 16
+
+static char **program_arguments;
+
+/* glibc passes main's arguments to the constructors of a library. */
+__attribute__((constructor)) static void note_arguments(int argc, char **argv) {
+  (void)argc;
+  program_arguments = argv;
+}
+
+/*
+ * "job" if srun makes its own allocation, or else its own memory option. The step's memory does not
+ * show whether srun asked for it or inherited it.
+ */
+static void note_request(void) {
+  static const char *const memory[] = {"--mem=", "--mem-p"};
+  bool in_job = getenv("SLURM_JOB_ID") || getenv("SLURM_JOBID");
+  char option[64] = "";
+  for (char **word = program_arguments; word && *word; word++) {
+    in_job |= strncmp(*word, "--jobid", strlen("--jobid")) == 0;
+    if (!*option && (strcmp(*word, "--mem") == 0 || starts_with_any(*word, memory, COUNT(memory))))
+      snprintf(option, sizeof option, "%s=%s", *word, word[1] ? word[1] : "");
+  }
+  setenv(SRUN_ASKED, in_job ? option : "job", 1);
+}
 
 static bool own_stderr_is_null(void) {
   struct stat output, null;
@@ -35,8 +60,9 @@ static bool discards_stderr(void) {
 }
 
 void supplement_note_srun(void) {
-  /* The components of a heterogeneous step come one by one, and share the variable. */
+  /* The components of a heterogeneous step come one by one, and share the variables. */
   static bool has_reader;
+  note_request();
   has_reader |= !discards_stderr();
   if (has_reader)
     unsetenv(NO_STDERR);
@@ -46,8 +72,8 @@ void supplement_note_srun(void) {
 
 static size_t put_variables(struct buffer *strings, spank_t spank) {
   static const char *const prefixes[] = {
-      "SLURM_RESTART_COUNT=",  "SLURM_JOB_ID_",    "SLURM_JOB_NODELIST_", "SLURM_STEP_NODELIST=",
-      "SLURM_STEP_NUM_TASKS=", "SLURMD_NODENAME=", NO_STDERR "="};
+      "SLURM_RESTART_COUNT=", "SLURM_JOB_", "SLURM_MEM_PER_", "SLURM_STEP_NODELIST=",
+      "SLURM_STEP_NUM_TASKS=", "SLURMD_NODENAME=", "SLURM_STEPFENCE_"};
   char **environment = NULL;
   size_t count = 0;
   spank_get_item(spank, S_JOB_ENV, &environment);
@@ -57,6 +83,7 @@ static size_t put_variables(struct buffer *strings, spank_t spank) {
     count++;
   }
   spank_unsetenv(spank, NO_STDERR);
+  spank_unsetenv(spank, SRUN_ASKED);
   return count;
 }
 

@@ -13,7 +13,7 @@ public record Delivery(String signal, long job, List<Step> steps) {
    * @param frozen whether its processes wait for a thaw
    */
   public record Step(
-      String node, String id, Set<Long> pids, boolean frozen, @Nullable String error) {}
+      String node, long job, String id, Set<Long> pids, boolean frozen, @Nullable String error) {}
 
   public List<String> lines() {
     return steps.stream()
@@ -36,7 +36,7 @@ public record Delivery(String signal, long job, List<Step> steps) {
         .toList();
   }
 
-  private String where(Step step) {
-    return step.node() + ": step " + job + "." + step.id() + ": ";
+  private static String where(Step step) {
+    return step.node() + ": step " + step.job() + "." + step.id() + ": ";
   }
 }

@@ -49,6 +49,7 @@ final class DescribedJob {
     levels.addAll(Explanation.Level.ofTasks(null, ranks, plan.tasks()));
     return new Explanation.Job(
         null,
+        null,
         job.nodeName(),
         job.identity().uid().orElse(null),
         job.userName().orElse(null),

@@ -5,7 +5,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.proctrack.config.Assignment;
 import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.report.LimitRecord;
@@ -16,11 +18,13 @@ public record Explanation(List<Job> jobs) {
    * A job on one node.
    *
    * @param id null for a described job
+   * @param name its id as Slurm shows it
    * @param uid null for a described user who has no account here
    * @param refusal why the described step would not start
    */
   public record Job(
       @Nullable Long id,
+      @Nullable String name,
       String node,
       @Nullable Long uid,
       @Nullable String user,
@@ -28,7 +32,37 @@ public record Explanation(List<Job> jobs) {
       List<Level> levels,
       List<Rule> rules,
       List<String> notes,
-      @Nullable String refusal) {}
+      @Nullable String refusal) {
+    /** With the levels of only these steps. */
+    Job keeping(Predicate<String> steps) {
+      return new Job(
+          id,
+          name,
+          node,
+          uid,
+          user,
+          enforced,
+          levels.stream().filter(level -> level.step == null || steps.test(level.step)).toList(),
+          rules,
+          notes,
+          refusal);
+    }
+
+    /** Without the places of the rules, which are the admin's business. */
+    Job forUsers() {
+      return new Job(
+          id,
+          name,
+          node,
+          uid,
+          user,
+          enforced,
+          levels.stream().map(Level::forUsers).toList(),
+          rules.stream().map(rule -> new Rule(rule.key, rule.value, "the site's config")).toList(),
+          notes,
+          refusal);
+    }
+  }
 
   /**
    * One level's effective limit.
@@ -49,6 +83,16 @@ public record Explanation(List<Job> jobs) {
       }
       Limit set = limit.toLimit();
       return List.of(set.size().toString(), Limit.name(set.kind()) + ": " + set.origin());
+    }
+
+    private Level forUsers() {
+      return new Level(
+          level,
+          step,
+          ranks,
+          limit == null
+              ? null
+              : new LimitRecord(limit.kind(), limit.bytes(), Assignment.forUsers(limit.origin())));
     }
 
     static Level of(String level, @Nullable String step, Optional<Limit> limit) {

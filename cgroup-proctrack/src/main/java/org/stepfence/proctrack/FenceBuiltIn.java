@@ -9,6 +9,8 @@ import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.job.ForwardSockets;
 import org.stepfence.proctrack.kernel.Daemons;
 import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.slurm.Accounting;
+import org.stepfence.proctrack.slurm.SlurmAccounting;
 import org.stepfence.proctrack.step.Machine;
 import org.stepfence.proctrack.step.SweepTimer;
 import org.stepfence.proctrack.step.Sweeper;
@@ -21,6 +23,7 @@ import org.stepfence.spi.ConfigLine;
 public final class FenceBuiltIn implements BuiltIn {
   private final Machine machine;
   private final Supervisor supervisor;
+  private final Accounting accounting;
   private final ForwardSockets sockets = new ForwardSockets();
   private final SweepTimer sweeps = new SweepTimer();
   private volatile @Nullable RuleSet latestRules;
@@ -30,10 +33,11 @@ public final class FenceBuiltIn implements BuiltIn {
   }
 
   private FenceBuiltIn(Machine machine) {
-    this(machine, Supervisor.onThreads(machine));
+    this(machine, Supervisor.onThreads(machine), new SlurmAccounting());
   }
 
-  FenceBuiltIn(Machine machine, Supervisor supervisor) {
+  FenceBuiltIn(Machine machine, Supervisor supervisor, Accounting accounting) {
+    this.accounting = accounting;
     this.machine = machine;
     this.supervisor = supervisor;
   }
@@ -41,19 +45,21 @@ public final class FenceBuiltIn implements BuiltIn {
   /** One whose steps start no thread, and touch only this kernel and this folder. */
   public static FenceBuiltIn withoutThreads(Kernel kernel, Path folder) {
     Machine machine = new Machine(kernel, folder, folder.resolve("records"));
-    return new FenceBuiltIn(machine, Supervisor.byHand(machine, InstantSource.system()));
+    return new FenceBuiltIn(
+        machine, Supervisor.byHand(machine, InstantSource.system()), new SlurmAccounting());
   }
 
   @Override
   public Configured configure(List<ConfigLine> lines) throws ConfigException {
     RuleSet rules = RuleSet.parse(lines);
     latestRules = rules;
-    return host -> new FencePlugin(machine, supervisor, sockets, sweeps, rules, host);
+    return host -> new FencePlugin(machine, supervisor, sockets, sweeps, accounting, rules, host);
   }
 
   @Override
   public void serve() {
     supervisor.holdSharedLimits();
+    var unused = new UserSocket(machine).serve();
     Daemons.start(
         "stepfence-sweep",
         () ->

@@ -3,7 +3,7 @@ package org.stepfence.proctrack;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.JobScript;
 import org.stepfence.api.Option;
@@ -21,7 +21,10 @@ import org.stepfence.proctrack.job.ForwardSockets;
 import org.stepfence.proctrack.job.JobRelay;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.plan.Request;
+import org.stepfence.proctrack.report.JobSummary;
 import org.stepfence.proctrack.report.StepRecord;
+import org.stepfence.proctrack.report.WatchOnly;
+import org.stepfence.proctrack.slurm.Accounting;
 import org.stepfence.proctrack.state.Counters;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.step.Machine;
@@ -31,8 +34,10 @@ import org.stepfence.proctrack.step.StepTeardown;
 import org.stepfence.proctrack.step.SweepTimer;
 import org.stepfence.proctrack.step.Sweeper;
 import org.stepfence.proctrack.step.WatchOnlyClaim;
+import org.stepfence.proctrack.summary.StepSummary;
 import org.stepfence.proctrack.supervise.SupervisedStep;
 import org.stepfence.proctrack.supervise.Supervisor;
+import org.stepfence.proctrack.supervise.WatchedStep;
 import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.StepHost;
 
@@ -75,6 +80,7 @@ public final class FencePlugin implements BuiltInPlugin {
   private final Supervisor supervisor;
   private final ForwardSockets sockets;
   private final SweepTimer sweeps;
+  private final Accounting accounting;
   private final RuleSet rules;
   private final StepHost host;
   private final Counters counters = new Counters();
@@ -83,17 +89,25 @@ public final class FencePlugin implements BuiltInPlugin {
   private @Nullable WatchOnlyClaim claim;
   private volatile @Nullable StepTeardown teardown;
   private @Nullable SupervisedStep supervised;
+  private @Nullable WatchedStep watched;
+  private @Nullable Supplier<StepRecord> unmeasured;
+  private @Nullable StepSummary summary;
+  private @Nullable StatusStep status;
   private @Nullable StepRecord record;
+  private @Nullable JobSummary gathered;
+  private boolean summedUp;
 
   FencePlugin(
       Machine machine,
       Supervisor supervisor,
       ForwardSockets sockets,
       SweepTimer sweeps,
+      Accounting accounting,
       RuleSet rules,
       StepHost host) {
     this.sockets = sockets;
     this.sweeps = sweeps;
+    this.accounting = accounting;
     this.machine = machine;
     this.supervisor = supervisor;
     this.rules = rules;
@@ -112,32 +126,50 @@ public final class FencePlugin implements BuiltInPlugin {
 
   private void start(StepHook hook) {
     counters.add(Counters.STEPS, 1);
-    takeOn(hook, StepLaunch::start);
+    takeOn(hook, false);
   }
 
   @Override
   public void resume(Resume hook) {
-    takeOn(hook, StepLaunch::resume);
+    takeOn(hook, true);
   }
 
-  private void takeOn(StepHook hook, Consumer<StepLaunch> how) {
+  private void takeOn(StepHook hook, boolean resumes) {
     StepLaunch launch =
         new StepLaunch(machine, rules, host, hook, () -> hook.options(Options.class).request());
     try {
-      how.accept(launch);
+      if (resumes) {
+        launch.resume();
+      } else {
+        launch.start();
+      }
     } finally {
       plan = launch.plan();
       teardown =
           launch.fenced().map(step -> new StepTeardown(machine, host, step.state())).orElse(null);
     }
     relay = new JobRelay(launch.relayed(), machine.store(), host, hook.running(), this::endScript);
-    relay.listen(sockets);
+    status = StatusStep.askedOf(machine, launch.relayed(), host).orElse(null);
+    if (launch.outline().isPresent() && status == null) {
+      summary =
+          new StepSummary(machine.store(), launch.outline().get(), host, hook.running(), relay);
+      summary.begin(resumes);
+    }
+    relay.listen(sockets, summary == null ? Optional.empty() : summary.receiver());
+    String wouldRefuse = launch.wouldRefuse().orElse(null);
     if (launch.fenced().isPresent()) {
       host.publish(launch.fenced().get());
-      supervised = supervisor.add(launch.fenced().get(), host, hook.running(), relay);
+      supervised = supervisor.add(launch.fenced().get(), host, relay);
+    } else if (launch.watched().isPresent()) {
+      watched = supervisor.watch(launch.watched().get(), wouldRefuse);
     } else if (launch.restsOnClaim()) {
       claim = new WatchOnlyClaim(rules, hook, host);
       claim.startChecking();
+    } else if (summary != null && (wouldRefuse != null || summary.needsRecord())) {
+      unmeasured = () -> launch.outline().orElseThrow().unmeasured(wouldRefuse);
+    }
+    if (status != null) {
+      status.start();
     }
   }
 
@@ -150,6 +182,9 @@ public final class FencePlugin implements BuiltInPlugin {
 
   @Override
   public void taskInit(TaskInit hook) {
+    if (summary != null) {
+      summary.export(hook.environment());
+    }
     if (plan.isPresent()) {
       TaskVariables.set(hook.environment(), plan.get(), hook.task());
       if (supervised != null) {
@@ -182,6 +217,19 @@ public final class FencePlugin implements BuiltInPlugin {
         }
       }
     }
+    sumUp();
+  }
+
+  // A summary that fails must not keep the step from being cleaned up.
+  private void sumUp() {
+    if (summary != null && record != null && !summedUp) {
+      summedUp = true;
+      try {
+        gathered = summary.finish(record).orElse(null);
+      } catch (RuntimeException e) {
+        host.log("cannot sum up " + record.where() + ": " + e);
+      }
+    }
   }
 
   private void finishSupervising() {
@@ -193,6 +241,14 @@ public final class FencePlugin implements BuiltInPlugin {
       } finally {
         supervisor.remove(ending);
       }
+    } else if (watched != null) {
+      supervisor.remove(watched);
+      record = record == null ? watched.finish() : record;
+    } else if (unmeasured != null && record == null) {
+      record = unmeasured.get();
+    }
+    if (status != null) {
+      status.stop();
     }
   }
 
@@ -200,6 +256,7 @@ public final class FencePlugin implements BuiltInPlugin {
   public void exit(StepHook hook) {
     try {
       finishSupervising();
+      sumUp();
     } finally {
       if (claim != null) {
         claim.stopChecking();
@@ -208,8 +265,10 @@ public final class FencePlugin implements BuiltInPlugin {
         relay.close(host.timeLeft().dividedBy(4));
       }
       Optional<Size> left = teardown == null ? Optional.empty() : teardown.noteSharedMemory();
-      if (record != null) {
-        machine.records().append(List.of(left.isPresent() ? record.withLeft(left.get()) : record));
+      if (record != null && isWorthKeeping(record)) {
+        machine
+            .records()
+            .append(List.of(record.with(left.map(Size::bytes).orElse(null), gathered)));
       }
       if (teardown != null) {
         teardown.restoreJob(plan.orElseThrow());
@@ -217,6 +276,15 @@ public final class FencePlugin implements BuiltInPlugin {
       }
     }
     leaveJob(hook);
+    if (summary != null) {
+      summary.comment(accounting);
+    }
+  }
+
+  private boolean isWorthKeeping(StepRecord ended) {
+    WatchOnly watchOnly = ended.watchOnly();
+    return (status == null || ended.hadKill())
+        && (ended.isMeasured() || (watchOnly != null && watchOnly.wouldRefuse() != null));
   }
 
   // No epilog tells us that a job is over, but the end of its batch or extern step does.
@@ -282,6 +350,12 @@ public final class FencePlugin implements BuiltInPlugin {
   public void abandoned() {
     if (supervised != null) {
       supervisor.remove(supervised);
+    }
+    if (watched != null) {
+      supervisor.remove(watched);
+    }
+    if (status != null) {
+      status.stop();
     }
     if (relay != null) {
       relay.abandon();

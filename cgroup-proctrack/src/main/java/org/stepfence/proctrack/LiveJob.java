@@ -6,6 +6,7 @@ import java.util.Optional;
 import java.util.function.LongFunction;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.plan.Limit;
+import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.state.JobState;
 import org.stepfence.proctrack.state.StepState;
 import org.stepfence.proctrack.state.Store;
@@ -17,9 +18,10 @@ final class LiveJob {
   static List<Explanation.Job> explain(
       Store store, Target target, LongFunction<Optional<String>> userNames) {
     List<Explanation.Job> jobs = new ArrayList<>();
-    for (String node : store.nodes()) {
-      Optional<JobState> job = store.job(node, target.job()).state();
-      List<StepState> steps = target.stepsOn(store, node);
+    for (JobFolder folder :
+        store.nodes().stream().flatMap(node -> target.jobsOn(store, node).stream()).toList()) {
+      Optional<JobState> job = folder.state();
+      List<StepState> steps = target.stepsOf(folder);
       if (steps.isEmpty() && (job.isEmpty() || target.step().isPresent())) {
         continue;
       }
@@ -30,15 +32,16 @@ final class LiveJob {
         notes.add(
             enforced
                 ? "no step runs here, so no limit is set."
-                : "slurmd's log has the limits that its steps would get.");
+                : "its tasks' STEPFENCE_* variables have the limits that it would get.");
       }
       if (job.isEmpty()) {
         notes.add("the job's saved rules are lost, but its limits hold.");
       }
       jobs.add(
           new Explanation.Job(
-              target.job(),
-              node,
+              folder.id(),
+              job.flatMap(JobState::name).orElse(Long.toString(folder.id())),
+              folder.node(),
               uid,
               userNames.apply(uid).orElse(null),
               enforced,

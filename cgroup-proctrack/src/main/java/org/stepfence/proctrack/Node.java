@@ -2,7 +2,6 @@ package org.stepfence.proctrack;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -11,15 +10,17 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.LongFunction;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.config.NodeRules;
 import org.stepfence.proctrack.config.RuleSet;
-import org.stepfence.proctrack.report.Entry;
 import org.stepfence.proctrack.report.LimitRecord;
-import org.stepfence.proctrack.report.Records;
+import org.stepfence.proctrack.report.RecordLines;
+import org.stepfence.proctrack.slurm.Accounting;
+import org.stepfence.proctrack.slurm.SlurmAccounting;
 import org.stepfence.proctrack.state.Counters;
 import org.stepfence.proctrack.step.Machine;
 import org.stepfence.proctrack.step.Squeue;
@@ -31,14 +32,7 @@ import org.stepfence.proctrack.step.Sweeper;
  * All that the command can ask of this machine, which may be several of Slurm's nodes. Failures are
  * {@link KernelException}s, or a {@link NodeFault} where no cgroups are mounted.
  */
-public final class Node {
-  /**
-   * Records as text.
-   *
-   * @param unreadable records that may be the job's but are damaged, or of a later version
-   */
-  public record Report(List<String> lines, int unreadable) {}
-
+public final class Node implements Jobs {
   /**
    * What has been counted since the machine booted.
    *
@@ -63,12 +57,15 @@ public final class Node {
 
   private final Machine machine;
   private final Sweeper.SlurmController controller;
+  private final Accounting accounting;
   private final LongFunction<Optional<String>> userNames;
 
   public Node(
       Machine machine,
       Sweeper.SlurmController controller,
+      Accounting accounting,
       LongFunction<Optional<String>> userNames) {
+    this.accounting = accounting;
     this.machine = machine;
     this.controller = controller;
     this.userNames = userNames;
@@ -76,14 +73,38 @@ public final class Node {
 
   /** Make one for each JVM: its locks belong to the process. */
   public static Node real(LongFunction<Optional<String>> userNames) {
-    return new Node(Machine.real(), new Squeue(), userNames);
+    return new Node(Machine.real(), new Squeue(), new SlurmAccounting(), userNames);
   }
 
+  /** The caller's own jobs, through the node service. It needs no root. */
+  public Jobs throughService() {
+    return new ServedJobs(UserSocket.path(machine.store()));
+  }
+
+  /** What the node service would tell this user. */
+  public Jobs jobsOf(long uid) {
+    return new OwnJobs(machine, uid, userNames.apply(uid));
+  }
+
+  /** The controller and slurmdbd, with the caller's rights. */
+  public Accounting accounting() {
+    return accounting;
+  }
+
+  /**
+   * Starts a step in each job. {@code seconds} is the time between a node's answers, or 0 for just
+   * one.
+   */
+  public RunningJobs look(List<Accounting.Queued> jobs, int seconds) throws IOException {
+    return new RunningJobs(jobs, seconds, userNames);
+  }
+
+  @Override
   public Status status() {
-    return new StatusReader(machine, userNames).read();
+    return new StatusReader(machine, userNames).read(StatusReader.Filter.ALL);
   }
 
-  /** What a live job was given. It holds no job if there is none such. */
+  @Override
   public Explanation explain(Target target) {
     return new Explanation(LiveJob.explain(machine.store(), target, userNames));
   }
@@ -94,8 +115,8 @@ public final class Node {
   }
 
   /** The signal's name is without SIG, and its number is this machine's. */
-  public Delivery signal(Target target, String name, int number) {
-    return new Signaller(machine, name, number).send(target);
+  public Delivery signal(Target target, String name, int number) throws IOException {
+    return new Signaller(machine, accounting, name, number).send(target);
   }
 
   public Sweep sweep(RuleSet rules, boolean dryRun) {
@@ -107,18 +128,9 @@ public final class Node {
     return new SweepTimer().settle(new Sweeper(machine, rules), controller);
   }
 
-  /** The oldest first, as a user is told them or as they are stored. */
-  public Report records(Target target, boolean asJson) throws IOException {
-    Records.Found found = machine.records().read(target.job());
-    List<String> lines = new ArrayList<>();
-    for (Entry entry : found.entries()) {
-      if (target.covers(entry.step())) {
-        List<String> own = asJson ? List.of(Records.toJson(entry)) : entry.lines();
-        lines.add(asJson ? own.get(0) : entry.time() + " " + own.get(0));
-        lines.addAll(own.subList(1, own.size()));
-      }
-    }
-    return new Report(lines, found.unreadable());
+  @Override
+  public RecordLines records() {
+    return machine.records();
   }
 
   public Path recordsFile() {
@@ -173,10 +185,16 @@ public final class Node {
   /** The nodes that have run a job here; before any has, those that Slurm has on this host. */
   public List<String> names(Function<String, List<String>> nodesOnHost) {
     List<String> known = machine.store().nodes();
-    return known.isEmpty()
-        ? nodesOnHost.apply(
-            text("/proc/sys/kernel/hostname").orElse("localhost").replaceFirst("\\..*", ""))
-        : known;
+    return known.isEmpty() ? nodesOnHost.apply(hostName()) : known;
+  }
+
+  /** Whether a job has run here since the machine booted, or Slurm has a node on this host. */
+  public boolean runsJobs(Predicate<String> hostHasNode) {
+    return !machine.store().nodes().isEmpty() || hostHasNode.test(hostName());
+  }
+
+  private String hostName() {
+    return text("/proc/sys/kernel/hostname").orElse("localhost").replaceFirst("\\..*", "");
   }
 
   public Size ram() {

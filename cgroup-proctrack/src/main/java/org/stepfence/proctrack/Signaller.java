@@ -1,28 +1,46 @@
 package org.stepfence.proctrack;
 
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.slurm.Accounting;
+import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.state.StepState;
 import org.stepfence.proctrack.step.Machine;
 import org.stepfence.proctrack.step.Tracker;
 
 /** Signals steps through their cgroups. One step's failure does not spare the others. */
-record Signaller(Machine machine, String name, int number) {
-  Delivery send(Target target) {
-    List<Delivery.Step> steps = new ArrayList<>();
-    for (String node : machine.store().nodes()) {
-      for (StepState step : target.stepsOn(machine.store(), node)) {
-        steps.add(send(step, target.step().isEmpty()));
-      }
+record Signaller(Machine machine, Accounting accounting, String name, int number) {
+  Delivery send(Target target) throws IOException {
+    List<JobFolder> jobs = new ArrayList<>();
+    machine.store().nodes().forEach(node -> jobs.addAll(target.jobsOn(machine.store(), node)));
+    // Only the batch step of an array element has its name from Slurm. Any other may bear a
+    // bystander's.
+    Predicate<JobFolder> isSure =
+        job ->
+            (job.id() == target.job().number() && target.job().part().isEmpty())
+                || (!target.job().part().startsWith("+")
+                    && job.step(StepId.Special.BATCH).isPresent());
+    if (!jobs.stream().allMatch(isSure)) {
+      Set<Long> meant =
+          accounting.queued(target.job()).stream()
+              .map(Accounting.Queued::id)
+              .collect(Collectors.toSet());
+      jobs.removeIf(isSure.or(job -> meant.contains(job.id())).negate());
     }
-    return new Delivery(name, target.job(), steps);
+    List<Delivery.Step> steps = new ArrayList<>();
+    for (JobFolder job : jobs) {
+      target.stepsOf(job).forEach(step -> steps.add(send(step, target.step().isEmpty())));
+    }
+    return new Delivery(name, jobs.size() == 1 ? jobs.get(0).id() : target.job().number(), steps);
   }
 
   private Delivery.Step send(StepState step, boolean wholeJob) {
@@ -40,6 +58,7 @@ record Signaller(Machine machine, String name, int number) {
     }
     return new Delivery.Step(
         step.key().node(),
+        step.key().jobId(),
         step.key().stepId().toString(),
         new TreeSet<>(pids),
         machine.cgroups().freezer().isFrozen(cgroup) && !name.equals("KILL"),

@@ -43,7 +43,9 @@ public record Status(String time, List<Node> nodes) {
 
   public record User(long uid, @Nullable String name, @Nullable Figures fence, List<Job> jobs) {}
 
-  public record Job(long id, boolean enforced, @Nullable Figures fence, List<Step> steps) {}
+  /** {@code name} is its id as Slurm shows it. */
+  public record Job(
+      long id, String name, boolean enforced, @Nullable Figures fence, List<Step> steps) {}
 
   /**
    * A step.

@@ -21,28 +21,50 @@ import org.stepfence.proctrack.leftovers.Leftovers;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.state.Branch;
 import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.proctrack.state.JobState;
+import org.stepfence.proctrack.state.StepKey;
 import org.stepfence.proctrack.state.StepState;
 import org.stepfence.proctrack.step.Machine;
 
 /** Finds the steps in our state, and asks the kernel about each level. It takes no lock. */
 record StatusReader(Machine machine, LongFunction<Optional<String>> userNames) {
-  private record Saved(long id, long uid, boolean enforced, List<StepState> steps) {}
+  /** Whose jobs are read, and which of their steps. */
+  interface Filter {
+    Filter ALL = new Filter() {};
 
-  Status read() {
-    List<Leftovers.Held> held = machine.leftovers().held();
+    default boolean hasJob(JobFolder job) {
+      return true;
+    }
+
+    default boolean hasUser(long uid) {
+      return true;
+    }
+
+    default boolean hasStep(StepKey step) {
+      return true;
+    }
+  }
+
+  private record Saved(long id, String name, long uid, boolean enforced, List<StepState> steps) {}
+
+  Status read(Filter filter) {
+    List<Leftovers.Held> held =
+        machine.leftovers().held().stream().filter(left -> filter.hasUser(left.uid())).toList();
     return new Status(
         seconds(Instant.now()),
-        machine.store().nodes().stream().map(name -> node(name, held)).toList());
+        machine.store().nodes().stream().map(name -> node(name, held, filter)).toList());
   }
 
   private static String seconds(Instant time) {
     return Instant.ofEpochSecond(time.getEpochSecond()).toString();
   }
 
-  private Status.Node node(String name, List<Leftovers.Held> held) {
+  private Status.Node node(String name, List<Leftovers.Held> held, Filter filter) {
     Map<Long, List<Saved>> byUser =
         machine.store().jobs(name).stream()
-            .flatMap(folder -> saved(folder).stream())
+            .filter(filter::hasJob)
+            .flatMap(folder -> saved(folder, filter).stream())
+            .filter(job -> filter.hasUser(job.uid()))
             .collect(Collectors.groupingBy(Saved::uid, TreeMap::new, Collectors.toList()));
     List<Status.User> users =
         byUser.entrySet().stream().map(user -> user(user.getKey(), user.getValue())).toList();
@@ -63,19 +85,20 @@ record StatusReader(Machine machine, LongFunction<Optional<String>> userNames) {
         held.uid(), userNames.apply(held.uid()).orElse(null), held.size().bytes(), held.lastJob());
   }
 
-  private Optional<Saved> saved(JobFolder folder) {
-    List<StepState> steps = folder.steps();
+  private Optional<Saved> saved(JobFolder folder, Filter filter) {
+    List<StepState> steps =
+        folder.steps().stream().filter(step -> filter.hasStep(step.key())).toList();
     // A job that has no step here may well be over, and only the controller could tell.
     if (steps.isEmpty() && !folder.isLive(machine.proc())) {
       return Optional.empty();
     }
+    Optional<JobState> state = folder.state();
+    String name = state.flatMap(JobState::name).orElse(Long.toString(folder.id()));
     return steps.isEmpty()
-        ? folder
-            .state()
-            .map(
-                job ->
-                    new Saved(folder.id(), job.uid(), job.settings().get(Setting.ENFORCE), steps))
-        : Optional.of(new Saved(folder.id(), steps.get(0).key().uid(), true, steps));
+        ? state.map(
+            job ->
+                new Saved(folder.id(), name, job.uid(), job.settings().get(Setting.ENFORCE), steps))
+        : Optional.of(new Saved(folder.id(), name, steps.get(0).key().uid(), true, steps));
   }
 
   private Status.User user(long uid, List<Saved> saved) {
@@ -112,6 +135,7 @@ record StatusReader(Machine machine, LongFunction<Optional<String>> userNames) {
     int processes = processes(steps.stream().map(Status.Step::fence));
     return new Status.Job(
         job.id(),
+        job.name(),
         job.enforced(),
         newest(Stream.of(job))
             .map(

@@ -3,46 +3,59 @@ package org.stepfence.proctrack;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.stepfence.api.StepId;
+import org.stepfence.proctrack.report.JobId;
+import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.proctrack.state.JobState;
 import org.stepfence.proctrack.state.StepState;
 import org.stepfence.proctrack.state.Store;
 
-/** A job, or one of its steps. */
-public record Target(long job, Optional<StepId> step) {
-  private static final Pattern FORM = Pattern.compile("([0-9]{1,10})(?:\\.([0-9a-z]+))?");
-
+/** A job, a whole array, or one step of theirs. */
+public record Target(JobId job, Optional<StepId> step) {
   /** Throws {@link IllegalArgumentException} with the cause and the fix. */
   public static Target parse(String text) {
-    Matcher form = FORM.matcher(text.strip().toLowerCase(Locale.ROOT));
-    if (!form.matches()) {
+    String[] parts = text.strip().toLowerCase(Locale.ROOT).split("\\.", 2);
+    JobId job;
+    try {
+      job = JobId.parse(parts[0]);
+    } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException(
-          text.matches("[0-9]+[_+][0-9]+.*")
-              ? "each part of an array or heterogeneous job has an id of its own; 'squeue -o \"%i %A\"' shows it"
-              : "not a job or step; write one such as 1234, 1234.0 or 1234.batch");
+          "not a job or step; write one such as 1234, 1030_2, 1034+1, 1234.0 or 1234.batch", e);
     }
-    Optional<StepId> step = Optional.ofNullable(form.group(2)).flatMap(StepId::parse);
-    if (form.group(2) != null && step.isEmpty()) {
+    Optional<StepId> step = parts.length == 1 ? Optional.empty() : StepId.parse(parts[1]);
+    if (parts.length > 1 && step.isEmpty()) {
       throw new IllegalArgumentException("a step is a number, batch, extern or interactive");
     }
-    return new Target(Long.parseLong(form.group(1)), step);
+    return new Target(job, step);
   }
 
   /** Whether a step of the job is meant. */
-  boolean covers(String stepId) {
+  public boolean covers(String stepId) {
     return step.isEmpty() || step.get().toString().equals(stepId);
   }
 
-  /** The steps that are meant on one node, the oldest first. */
-  List<StepState> stepsOn(Store store, String node) {
-    return store.job(node, job).steps().stream()
+  /** The jobs that are meant on one node. */
+  List<JobFolder> jobsOn(Store store, String node) {
+    return store.jobs(node).stream()
+        .filter(
+            folder -> job.covers(folder.id(), folder.state().flatMap(JobState::name).orElse(null)))
+        .toList();
+  }
+
+  /** The steps that are meant, the oldest first. */
+  List<StepState> stepsOf(JobFolder folder) {
+    return folder.steps().stream()
         .filter(state -> covers(state.key().stepId().toString()))
         .toList();
   }
 
+  /** As {@link #parse} reads it. */
+  String text() {
+    return job + step.map(id -> "." + id).orElse("");
+  }
+
   @Override
   public String toString() {
-    return step.map(id -> "step " + job + "." + id).orElse("job " + job);
+    return (step.isPresent() ? "step " : "job ") + text();
   }
 }

@@ -1,5 +1,7 @@
 package org.stepfence.proctrack;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -16,6 +18,9 @@ import org.stepfence.api.StepId;
 import org.stepfence.proctrack.config.Lines;
 import org.stepfence.proctrack.kernel.FakeKernel;
 import org.stepfence.proctrack.leftovers.SharedMemory;
+import org.stepfence.proctrack.report.Entry;
+import org.stepfence.proctrack.report.JobId;
+import org.stepfence.proctrack.report.JobRecords;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.step.Machine;
 import org.stepfence.proctrack.step.Sweeper;
@@ -34,6 +39,7 @@ final class FakeNode {
   final FakeKernel kernel;
   final Machine machine;
   final Path folder;
+  final FakeAccounting accounting = new FakeAccounting();
   final List<Integer> removedSegments = new ArrayList<>();
   private final List<Supervisor> jvms = new ArrayList<>();
   private final Map<Long, Held> held = new HashMap<>();
@@ -75,7 +81,7 @@ final class FakeNode {
 
   private Supervisor host(Supervisor next) {
     supervisor = next;
-    builtIn = new FenceBuiltIn(machine, next);
+    builtIn = new FenceBuiltIn(machine, next, accounting);
     jvms.add(next);
     return next;
   }
@@ -146,6 +152,16 @@ final class FakeNode {
     } catch (ConfigException e) {
       throw new AssertionError(e);
     }
+  }
+
+  List<Entry> records(long job) {
+    List<Entry> entries = new ArrayList<>();
+    try {
+      JobRecords.read(machine.records(), JobId.of(job), (entry, line) -> entries.add(entry));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return entries;
   }
 
   FakeStep step(long job, long jobMem, int step, long stepMem) {

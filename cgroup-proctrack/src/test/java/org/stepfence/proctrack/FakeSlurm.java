@@ -162,4 +162,9 @@ final class FakeSlurm implements Slurm {
       throw new Refusal("cannot reach another step of the job: " + e);
     }
   }
+
+  @Override
+  public void print(String lines) {
+    step.told.add(lines);
+  }
 }

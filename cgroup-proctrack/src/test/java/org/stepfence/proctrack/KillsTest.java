@@ -134,9 +134,7 @@ class KillsTest {
         .last()
         .asString()
         .contains("295 more processes were killed (295 by the step's limit)");
-    assertThat(node.machine.records().read(1).entries())
-        .filteredOn(KillRecord.class::isInstance)
-        .hasSize(300);
+    assertThat(node.records(1)).filteredOn(KillRecord.class::isInstance).hasSize(300);
     assertThat(node.machine.store().counters())
         .containsEntry("kills.step", 300L)
         .containsEntry("steps", 1L);
@@ -292,9 +290,8 @@ class KillsTest {
         .contains(
             "256 MiB by the kernel; about 100 MiB without file cache",
             "hungriest rank 1",
-            "ask for --mem=128M");
-    assertThat(String.join("\n", node.machine.records().read(1).entries().get(0).lines()))
-        .isEqualTo(step.output());
+            "ask for --mem=120M on this srun");
+    assertThat(String.join("\n", node.records(1).get(0).lines())).isEqualTo(step.output());
   }
 
   @ParameterizedTest
@@ -323,7 +320,6 @@ class KillsTest {
         .contains("NUMA node 1, with 1024 MiB", "--mem-bind")
         .doesNotContain("machine");
     assertThat(node.machine.store().counters()).containsEntry("kills.numa_node", 1L);
-    assertThat(String.join("\n", node.machine.records().read(1).entries().get(0).lines()))
-        .isEqualTo(step.output());
+    assertThat(String.join("\n", node.records(1).get(0).lines())).isEqualTo(step.output());
   }
 }

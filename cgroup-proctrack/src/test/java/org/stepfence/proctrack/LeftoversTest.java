@@ -111,7 +111,7 @@ class LeftoversTest {
   }
 
   private List<Long> recorded(long job) throws IOException {
-    return node.machine.records().read(job).entries().stream()
+    return node.records(job).stream()
         .map(entry -> ((StepRecord) entry).leftBytes())
         .map(bytes -> bytes == null ? 0 : bytes >> 20)
         .toList();
@@ -163,8 +163,7 @@ class LeftoversTest {
     assertThat(recorded(1)).containsExactly(6L);
     assertThat(recorded(2)).containsExactly(30L);
     assertThat(recorded(3)).containsExactly(0L);
-    assertThat(node.machine.records().read(1).entries().get(0).lines())
-        .anyMatch(line -> line.contains("left 6 MiB"));
+    assertThat(node.records(1).get(0).lines()).anyMatch(line -> line.contains("left 6 MiB"));
     assertThat(sweep(false).leftovers()).isEmpty();
     assertThat(held()).containsExactly("1500: 6 MiB, job 1", "1501: 30 MiB, job 2");
 

@@ -97,9 +97,7 @@ class LimitsTest {
     assertThat(node.limit(second.fence.jobCgroup())).contains(400L);
     assertThat(node.limit(second.fence.stepCgroup())).contains(400L);
     assertThat(first.output())
-        .contains(
-            "asked for 1000 MiB",
-            "the site's cap of 400 MiB (JobMemoryCapPerNode=400 at plugin.conf:1)");
+        .contains("asked for 1000 MiB", "the site's cap of 400 MiB (JobMemoryCapPerNode=400)");
     assertThat(second.told).isEmpty();
     assertThat(node.limit(node.step(2, 1000, 0, 1000).start().fence.jobCgroup())).contains(100L);
   }

@@ -97,7 +97,7 @@ class RequestedMemoryTest {
       delimiter = '|',
       textBlock =
           """
-      RequestedMemoryFactor=1.5                       | 100 | 150 MiB (100 MiB requested, times RequestedMemoryFactor=1.5 at plugin.conf:1) | Ask for more with --mem
+      RequestedMemoryFactor=1.5                       | 100 | 150 MiB (100 MiB requested, times RequestedMemoryFactor=1.5) | Ask for more with --mem
       RequestedMemoryFactor=2 DefaultMemoryPerCPU=100 | 0   | 200 MiB (DefaultMemoryPerCPU=100 | Ask for more with --mem
       DefaultMemoryPerCPU=100                         | 100 | 200 MiB (DefaultMemoryPerCPU=100 | will not help: use less, or ask for more CPUs
       RequestedMemoryFactor=2 JobMemoryCapPerNode=200 | 100 | 200 MiB (JobMemoryCapPerNode=200 | will not help: use less, or ask your admins

@@ -85,7 +85,7 @@ class SharedLimitsTest {
             "the node's cap of 600 MiB", "is shared", "1 other job held 300 MiB", "its growth")
         .containsPattern("this job held 2[89]\\d MiB")
         .doesNotContain("77", "1501");
-    KillRecord kill = (KillRecord) node.machine.records().read(2).entries().get(0);
+    KillRecord kill = (KillRecord) node.records(2).get(0);
     assertThat(kill.sharing().holders())
         .contains(new SharingRecord.Holder(77, BOB, 300 * FakeNode.MIB, 400 * FakeNode.MIB));
     assertThat(String.join("\n", kill.lines())).isEqualTo(newcomer.output());

@@ -53,7 +53,7 @@ class SharedTaskCgroupTest {
 
     assertThat(second.output()).contains("The whole step is ended");
     assertThat(first.output())
-        .contains("OnOOM=task at plugin.conf:1", "will end the whole step")
+        .contains("as OnOOM=task asks", "will end the whole step")
         .doesNotContain("--fence-oom=process");
   }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -12,6 +13,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.report.Entry;
+import org.stepfence.proctrack.report.JobId;
+import org.stepfence.proctrack.report.JobRecords;
+import org.stepfence.proctrack.report.RecordJson;
 import org.stepfence.proctrack.report.Records;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.state.JobState;
@@ -49,8 +53,12 @@ class StoredFormatsTest {
   @Test
   void recordsOfVersion1OpenWhole(@TempDir Path folder) throws IOException {
     Path file = FORMATS.resolve("records-1/records.jsonl");
-    List<Entry> entries = new Records(file, new Store(folder).locks()).read(7).entries();
-    assertThat(entries.stream().map(Records::toJson))
+    List<Entry> entries = new ArrayList<>();
+    JobRecords.read(
+        new Records(file, new Store(folder).locks()),
+        JobId.of(7),
+        (entry, line) -> entries.add(entry));
+    assertThat(entries.stream().map(RecordJson::encode))
         .containsExactlyElementsOf(Files.readAllLines(file));
   }
 }

@@ -197,9 +197,7 @@ class WholeJobTest {
     step.end();
 
     assertThat(step.output()).startsWith("node1: job 1030_2 step 0:");
-    assertThat(node.machine.records().read(1).entries())
-        .hasSize(2)
-        .allMatch(entry -> "1030_2".equals(entry.jobName()));
+    assertThat(node.records(1)).hasSize(2).allMatch(entry -> "1030_2".equals(entry.jobName()));
   }
 
   @Test

@@ -3,11 +3,15 @@ package org.stepfence.cli;
 import org.stepfence.cli.check.Accounts;
 import org.stepfence.cli.check.Installation;
 import org.stepfence.cli.slurm.SlurmFiles;
+import org.stepfence.proctrack.Jobs;
 import org.stepfence.proctrack.Node;
 
 /** All that a command learns from outside. Each part is made only when asked for. */
 interface CommandContext {
   Node node();
+
+  /** All jobs on this machine for root, and the caller's own for anyone else. */
+  Jobs jobs();
 
   Accounts accounts();
 

@@ -1,5 +1,7 @@
 package org.stepfence.cli;
 
+import java.io.IOException;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -9,6 +11,7 @@ import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.proctrack.Description;
 import org.stepfence.proctrack.Explanation;
 import org.stepfence.proctrack.Node;
+import org.stepfence.proctrack.RunningJobs;
 import org.stepfence.proctrack.Target;
 import org.stepfence.spi.ConfigException;
 import picocli.CommandLine.Command;
@@ -23,7 +26,7 @@ import picocli.CommandLine.Spec;
     name = "explain",
     description = {
       "Print each level's effective limit, and the file and line that set it.",
-      "Name a job that runs on this machine, or describe one with the options. A description needs neither root nor Slurm."
+      "Name a running job, or describe one with the options. Without root, the job must be yours. A description needs no Slurm."
     })
 final class ExplainCommand implements Callable<Integer> {
   @SuppressWarnings("NullAway.Init") // By picocli.
@@ -72,7 +75,16 @@ final class ExplainCommand implements Callable<Integer> {
                 + " with a job's id: a live job keeps the rules that it started with; give one or the other");
       }
     }
-    Explanation explanation = main.asRoot("explain a live job").explain(named);
+    Lookup lookup = new Lookup(main, "explain " + named);
+    Explanation explanation =
+        lookup.here(jobs -> jobs.explain(named)).orElse(new Explanation(List.of()));
+    if (explanation.jobs().isEmpty() && lookup.mayLookElsewhere()) {
+      try (RunningJobs running = lookup.elsewhere(List.of(named.job()), 0)) {
+        explanation = running.explain(named);
+      } catch (IOException e) {
+        throw lookup.failed(e);
+      }
+    }
     if (explanation.jobs().isEmpty()) {
       throw CommandException.noSuch("explain " + named);
     }

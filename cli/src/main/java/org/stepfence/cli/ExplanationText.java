@@ -18,7 +18,7 @@ final class ExplanationText {
   private static List<String> lines(Explanation.Job job) {
     List<String> lines = new ArrayList<>();
     lines.add(
-        (job.id() == null ? "A job" : "Job " + job.id())
+        (job.id() == null ? "A job" : "Job " + job.name())
             + " of "
             + Status.user(job.user(), job.uid())
             + " on "

@@ -7,6 +7,8 @@ import java.io.FileOutputStream;
 import java.io.OutputStreamWriter;
 import java.io.Writer;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.time.ZoneId;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +19,7 @@ import org.stepfence.proctrack.Node;
 import org.stepfence.proctrack.Target;
 import org.stepfence.proctrack.config.TaskMemory;
 import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.report.JobId;
 import org.stepfence.spi.ConfigException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -40,8 +43,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
       "0:Success.",
       "1:The command failed, or found an error.",
       "2:The command line is wrong.",
-      "3:There is no such job or step on this machine.",
-      "4:The command needs root.",
+      "3:There is no such job or step that you may see.",
+      "4:The command needs root, or without root the node service.",
       "141:The reader of the output went away."
     },
     subcommands = {
@@ -56,7 +59,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
     })
 public final class Main {
   static final String JOB_HELP =
-      "A job's id, as squeue's %%A shows it. STEP is a number, batch, extern or interactive.";
+      "A job's id as squeue shows it, such as 1030_2 or 1034+1; 1030 is the whole array. STEP is a number, batch, extern or interactive.";
   static final String NODE_HELP = "Slurm's name for the node (default: this machine's).";
 
   static final class Version implements IVersionProvider {
@@ -103,6 +106,12 @@ public final class Main {
         .setCaseInsensitiveEnumValuesAllowed(true)
         .registerConverter(Size.class, Converters::size)
         .registerConverter(Target.class, Converters::target)
+        .registerConverter(JobId.class, text -> Converters.convert(text, JobId::parse))
+        .registerConverter(
+            Instant.class,
+            text ->
+                Converters.convert(
+                    text, since -> Since.parse(since, Instant.now(), ZoneId.systemDefault())))
         .registerConverter(TaskMemory.class, Converters::taskMemory)
         .setOut(output.forHelp())
         .setParameterExceptionHandler((mistake, words) -> misused(mistake))

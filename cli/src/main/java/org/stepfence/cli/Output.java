@@ -18,7 +18,12 @@ final class Output {
   }
 
   void lines(List<String> lines) {
-    write(text(lines));
+    write(text(lines), true);
+  }
+
+  /** One of many lines, which the next call of {@link #lines} flushes. */
+  void unflushed(String line) {
+    write(Text.printable(line) + "\n", false);
   }
 
   static String text(List<String> lines) {
@@ -30,7 +35,7 @@ final class Output {
   }
 
   void clearScreen() {
-    write("\033[H\033[2J");
+    write("\033[H\033[2J", true);
   }
 
   /** A line on standard error. */
@@ -42,10 +47,12 @@ final class Output {
     return new PrintWriter(out, true);
   }
 
-  private void write(String text) {
+  private void write(String text, boolean flushes) {
     try {
       out.write(text);
-      out.flush();
+      if (flushes) {
+        out.flush();
+      }
     } catch (IOException e) {
       throw "Broken pipe".equals(e.getMessage())
           ? new CommandException(Exit.CLOSED_PIPE, List.of())

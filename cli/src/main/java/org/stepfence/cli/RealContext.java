@@ -6,6 +6,7 @@ import org.stepfence.cli.check.Accounts;
 import org.stepfence.cli.check.Installation;
 import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.cli.slurm.SlurmPaths;
+import org.stepfence.proctrack.Jobs;
 import org.stepfence.proctrack.Node;
 
 /** The machine on which we run. */
@@ -18,6 +19,11 @@ final class RealContext implements CommandContext {
       node = Node.real(accounts()::userName);
     }
     return node;
+  }
+
+  @Override
+  public Jobs jobs() {
+    return uid() == 0 ? node() : node().throughService();
   }
 
   @Override

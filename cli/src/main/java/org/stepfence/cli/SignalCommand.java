@@ -1,5 +1,6 @@
 package org.stepfence.cli;
 
+import java.io.IOException;
 import java.util.concurrent.Callable;
 import org.stepfence.proctrack.Delivery;
 import org.stepfence.proctrack.Target;
@@ -41,8 +42,18 @@ final class SignalCommand implements Callable<Integer> {
       throw new CommandException(
           Exit.USAGE, "cannot send " + Text.quoted(signalName) + ": " + e.getMessage());
     }
-    Delivery delivery =
-        main.asRoot("signal " + target).signal(target, signal.name(), signal.number());
+    Delivery delivery;
+    try {
+      delivery = main.asRoot("signal " + target).signal(target, signal.name(), signal.number());
+    } catch (IOException e) {
+      throw new CommandException(
+          Exit.FAILED,
+          "cannot signal "
+              + target
+              + ": only the controller can confirm which jobs have that name, and "
+              + e.getMessage()
+              + "; give the id that 'stepfence status --json' shows");
+    }
     if (delivery.steps().isEmpty()) {
       throw CommandException.noSuch("signal " + target);
     }

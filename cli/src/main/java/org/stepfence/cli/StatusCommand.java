@@ -1,14 +1,19 @@
 package org.stepfence.cli;
 
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import org.stepfence.proctrack.Node;
+import org.stepfence.proctrack.Jobs;
+import org.stepfence.proctrack.RunningJobs;
 import org.stepfence.proctrack.Status;
+import org.stepfence.proctrack.report.JobId;
 import org.stepfence.spi.Text;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -18,7 +23,7 @@ import picocli.CommandLine.ParentCommand;
 @Command(
     name = "status",
     description = {
-      "Show the live tree of users, jobs, steps and tasks, with the kernel's figures for each.",
+      "Show the live tree of users, jobs, steps and tasks, with the kernel's figures for each. Without root, it shows your own jobs.",
       "In the bar, # is memory that cannot be reclaimed and + is the rest, mostly file cache."
     })
 final class StatusCommand implements Callable<Integer> {
@@ -39,8 +44,9 @@ final class StatusCommand implements Callable<Integer> {
       names = {"-j", "--job"},
       split = ",",
       paramLabel = "JOB",
-      description = "Show only these jobs.")
-  private List<Long> jobs = new ArrayList<>();
+      description =
+          "Show only these jobs, such as 1019 or 1030_2. From a login node they are shown on all their nodes.")
+  private List<JobId> jobs = new ArrayList<>();
 
   @Option(
       names = {"-w", "--watch"},
@@ -50,6 +56,11 @@ final class StatusCommand implements Callable<Integer> {
       description = "Show it again every SECONDS (default: 2), until interrupted.")
   private @Nullable Integer watch;
 
+  @Option(
+      names = "--all-nodes",
+      description = "Show the jobs of --job on all their nodes, also from a compute node.")
+  private boolean allNodes;
+
   @Mixin private JsonOption json = new JsonOption();
 
   @Override
@@ -57,31 +68,59 @@ final class StatusCommand implements Callable<Integer> {
     if (watch != null) {
       Converters.requireRange("--watch", watch, 1, LONGEST_PERIOD_SECONDS);
     }
-    Node node = main.asRoot("show the status");
+    if (allNodes && jobs.isEmpty()) {
+      throw new CommandException(
+          Exit.USAGE, "cannot use --all-nodes by itself: name the jobs with --job");
+    }
     StatusFilter filter =
         new StatusFilter(
             users.stream().map(this::uid).collect(Collectors.toSet()), Set.copyOf(jobs));
-    if (watch == null) {
-      Status status = filter.apply(node.status());
-      if (!jobs.isEmpty() && status.nodes().isEmpty()) {
-        throw CommandException.noSuch(
-            "show job " + jobs.stream().map(String::valueOf).collect(Collectors.joining(", ")));
+    String action =
+        jobs.isEmpty()
+            ? "show the status"
+            : "show job " + jobs.stream().map(String::valueOf).collect(Collectors.joining(", "));
+    Lookup lookup = new Lookup(main, action);
+    Supplier<Optional<Status>> here = () -> lookup.here(Jobs::status).map(filter::apply);
+    Optional<Status> first = allNodes ? Optional.empty() : here.get();
+    boolean isMissing =
+        !jobs.isEmpty() && first.filter(status -> !status.nodes().isEmpty()).isEmpty();
+    if (allNodes || (isMissing && lookup.mayLookElsewhere())) {
+      try (RunningJobs running = lookup.elsewhere(jobs, watch == null ? 0 : watch)) {
+        show(
+            running.status(),
+            () -> running.haveEnded() ? Optional.empty() : Optional.of(running.status()));
+      } catch (IOException e) {
+        throw lookup.failed(e);
       }
-      print(status);
-      return Exit.OK.code();
+    } else if (isMissing && watch == null) {
+      throw CommandException.noSuch(action);
+    } else {
+      String instead = "name a running job of yours with --job";
+      show(
+          first.orElseThrow(() -> lookup.needsService(instead)),
+          () -> Optional.of(here.get().orElseThrow(() -> lookup.needsService(instead))));
+    }
+    return Exit.OK.code();
+  }
+
+  /** Once, or under {@code --watch} for as long as there is a next one. */
+  private void show(Status first, Supplier<Optional<Status>> next) throws InterruptedException {
+    if (watch == null) {
+      print(first);
+      return;
     }
     boolean redraws = !json.wanted && main.context().printsToTerminal();
-    while (true) {
-      Status status = filter.apply(node.status());
+    for (Optional<Status> status = Optional.of(first); status.isPresent(); status = next.get()) {
       if (redraws) {
         main.output().clearScreen();
       }
       if (!json.wanted) {
-        main.output().lines(List.of(status.time()));
+        main.output().lines(List.of(status.get().time()));
       }
-      print(status);
+      print(status.get());
       TimeUnit.SECONDS.sleep(watch);
     }
+    main.output().complain("the job has ended, or no longer answers");
   }
 
   private void print(Status status) {

@@ -2,12 +2,13 @@ package org.stepfence.cli;
 
 import java.util.Set;
 import org.stepfence.proctrack.Status;
+import org.stepfence.proctrack.report.JobId;
 
 /**
  * Keeps some jobs, with the levels above them, whose figures still cover all. An empty set keeps
  * everything.
  */
-record StatusFilter(Set<Long> uids, Set<Long> jobs) {
+record StatusFilter(Set<Long> uids, Set<JobId> jobs) {
   Status apply(Status status) {
     if (uids.isEmpty() && jobs.isEmpty()) {
       return status;
@@ -39,6 +40,10 @@ record StatusFilter(Set<Long> uids, Set<Long> jobs) {
         user.uid(),
         user.name(),
         user.fence(),
-        user.jobs().stream().filter(job -> jobs.isEmpty() || jobs.contains(job.id())).toList());
+        user.jobs().stream()
+            .filter(
+                job ->
+                    jobs.isEmpty() || jobs.stream().anyMatch(id -> id.covers(job.id(), job.name())))
+            .toList());
   }
 }

@@ -48,7 +48,7 @@ final class StatusText {
   }
 
   private void job(Status.Job job) {
-    row("    job " + job.id(), job.fence(), job.enforced() ? "" : "Enforce=no");
+    row("    job " + job.name(), job.fence(), job.enforced() ? "" : "Enforce=no");
     for (Status.Step step : job.steps()) {
       StringJoiner marks = new StringJoiner(", ");
       if (step.frozen()) {

@@ -17,6 +17,8 @@ import org.stepfence.cli.check.Accounts;
 import org.stepfence.cli.check.Installation;
 import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.cli.slurm.SlurmPaths;
+import org.stepfence.proctrack.FakeAccounting;
+import org.stepfence.proctrack.Jobs;
 import org.stepfence.proctrack.Node;
 import org.stepfence.proctrack.kernel.FakeKernel;
 import org.stepfence.proctrack.step.Machine;
@@ -57,6 +59,8 @@ final class Fixture implements CommandContext {
   final Path folder;
   final Map<Long, String> users = new HashMap<>(Map.of(0L, "root", ALICE, "alice", BOB, "bob"));
   long uid;
+  boolean hasService = true;
+  final FakeAccounting accounting = new FakeAccounting();
   Sweeper.SlurmController controller = jobs -> jobs;
   private final Machine machine;
 
@@ -123,7 +127,12 @@ final class Fixture implements CommandContext {
 
   @Override
   public Node node() {
-    return new Node(machine, controller, accounts()::userName);
+    return new Node(machine, controller, accounting, accounts()::userName);
+  }
+
+  @Override
+  public Jobs jobs() {
+    return uid == 0 ? node() : hasService ? node().jobsOf(uid) : node().throughService();
   }
 
   @Override

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.stepfence.proctrack.kernel.FakeKernel;
 import org.stepfence.proctrack.report.KillRecord;
 import org.stepfence.proctrack.report.LimitRecord;
-import org.stepfence.proctrack.report.Records;
+import org.stepfence.proctrack.report.RecordJson;
 
 class ReportCommandTest {
   private Fixture machine;
@@ -32,7 +32,9 @@ class ReportCommandTest {
         null,
         Map.of(),
         null,
-        "process");
+        "process",
+        null,
+        null);
   }
 
   @BeforeEach
@@ -49,7 +51,7 @@ class ReportCommandTest {
         .contains("job 7 step batch")
         .doesNotContain("job 70");
     assertThat(machine.run("report", "7.batch", "--json").out())
-        .isEqualTo(Records.toJson(kill(7, "batch")) + "\n");
+        .isEqualTo(RecordJson.encode(kill(7, "batch")) + "\n");
     assertThat(machine.run("report", "7.1").exit()).isEqualTo(3);
   }
 

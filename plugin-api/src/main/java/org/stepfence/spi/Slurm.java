@@ -85,4 +85,10 @@ public interface Slurm {
    * @param node one plain name, since Slurm would expand a host list of any size
    */
   void forward(String node, Path socket, String text);
+
+  /**
+   * Writes printable lines to the step's stderr, and not to slurmd's log. Only a shim of revision 3
+   * can, and only such a shim passes on the variable that asks for it.
+   */
+  void print(String lines);
 }

@@ -220,15 +220,24 @@ public final class Cgroups {
 
   /** The processes in a cgroup and below it. */
   public Set<Long> processes(Path cgroup) {
+    return listed(cgroup, "cgroup.procs");
+  }
+
+  /** The threads in a cgroup and below it. */
+  public Set<Long> threads(Path cgroup) {
+    return listed(cgroup, v2 ? "cgroup.threads" : "tasks");
+  }
+
+  private Set<Long> listed(Path cgroup, String file) {
     Set<Long> pids = new TreeSet<>();
-    for (String pid : kernel.read(cgroup.resolve("cgroup.procs")).orElse("").split("\n", -1)) {
+    for (String pid : kernel.read(cgroup.resolve(file)).orElse("").split("\n", -1)) {
       // 0 stands for a process in a pid namespace that we cannot see.
       if (!pid.isEmpty() && !pid.equals("0")) {
         pids.add(Long.parseLong(pid));
       }
     }
     for (Path child : kernel.children(cgroup)) {
-      pids.addAll(processes(child));
+      pids.addAll(listed(child, file));
     }
     return pids;
   }

@@ -110,6 +110,10 @@ public final class Memory {
     return size(cgroup.resolve(v2 ? "memory.peak" : "memory.max_usage_in_bytes"));
   }
 
+  public Optional<MemorySample> sample(Path cgroup) {
+    return MemorySample.read(kernel, v2, cgroup, this);
+  }
+
   public Optional<MemoryUse> use(Path cgroup) {
     return MemoryUse.parse(kernel.read(cgroup.resolve("memory.stat")).orElse(""));
   }

@@ -18,6 +18,12 @@ public record Assignment<T>(Setting<T> key, T value, String text, String origin)
     return equals < 0 ? Optional.empty() : Setting.named(described.substring(0, equals));
   }
 
+  /** What {@link #toString} gave, without the file and line, which are the admin's business. */
+  public static String forUsers(String described) {
+    int at = described.indexOf(" at ");
+    return at < 0 ? described : described.substring(0, at);
+  }
+
   @Override
   public String toString() {
     return key + "=" + text + " at " + origin;

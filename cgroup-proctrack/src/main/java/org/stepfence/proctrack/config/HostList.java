@@ -2,6 +2,7 @@ package org.stepfence.proctrack.config;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 
 /**
  * Slurm's host lists, such as {@code node[01-16,20],gpu1}. Never expanded, so any size is cheap.
@@ -89,6 +90,17 @@ public final class HostList {
     }
   }
 
+  /** The first names, in order, up to this many. */
+  public List<String> names(int most) {
+    List<String> names = new ArrayList<>();
+    for (List<Part> parts : patterns) {
+      if (any("", parts, name -> names.size() == most || !names.add(name))) {
+        break;
+      }
+    }
+    return names;
+  }
+
   /** The first name. */
   public String first() {
     StringBuilder name = new StringBuilder();
@@ -107,20 +119,20 @@ public final class HostList {
    * Whether the other list has one of this list's names. It goes through this list name by name.
    */
   public boolean overlaps(HostList other) {
-    return patterns.stream().anyMatch(parts -> anyIn(other, "", parts));
+    return patterns.stream().anyMatch(parts -> any("", parts, other::contains));
   }
 
-  private static boolean anyIn(HostList other, String start, List<Part> parts) {
+  private static boolean any(String start, List<Part> parts, Predicate<String> matches) {
     if (parts.isEmpty()) {
-      return other.contains(start);
+      return matches.test(start);
     }
     List<Part> rest = parts.subList(1, parts.size());
     if (parts.get(0) instanceof Literal literal) {
-      return anyIn(other, start + literal.text(), rest);
+      return any(start + literal.text(), rest, matches);
     }
     for (Range range : ((Numbers) parts.get(0)).ranges()) {
       for (long number = range.first(); number <= range.last(); number++) {
-        if (anyIn(other, start + range.spell(number), rest)) {
+        if (any(start + range.spell(number), rest, matches)) {
           return true;
         }
       }

@@ -12,13 +12,16 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.stepfence.proctrack.kernel.Daemons;
+import org.stepfence.proctrack.kernel.Poll;
 
 /**
  * The Unix sockets on which this JVM's steps take what slurmd forwards from other nodes. They lie
@@ -32,6 +35,7 @@ public final class ForwardSockets {
 
   private static final int LARGEST_MESSAGE = 1 << 16;
   private static final int BACKLOG = 4096;
+  private static final int MOST_DRAINED = 3 * BACKLOG;
 
   /** One step's socket. */
   final class Socket {
@@ -52,6 +56,19 @@ public final class ForwardSockets {
               channel.close();
             }
           });
+    }
+
+    /** Waits until the messages that slurmd has written so far have been received. */
+    void drain(Duration atMost) {
+      AtomicBoolean drained = new AtomicBoolean();
+      change(
+          selector -> {
+            for (int round = 0;
+                round < MOST_DRAINED && selector.selectNow(ForwardSockets::serve) > 0;
+                round++) {}
+            drained.set(true);
+          });
+      Poll.until(atMost, drained::get);
     }
 
     /** As {@link #close}, when no other JVM will take the step over. */

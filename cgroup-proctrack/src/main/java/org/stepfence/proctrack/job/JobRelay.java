@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.RunningStep;
@@ -67,12 +68,35 @@ public final class JobRelay {
     this.endScript = endScript;
   }
 
-  /** Starts to take other nodes' requests, if they would be sent here. */
-  public void listen(ForwardSockets sockets) {
+  /**
+   * Starts to take other nodes' requests, if they would be sent here.
+   *
+   * @param figures takes every other message, if this step gathers other nodes' figures
+   */
+  public void listen(ForwardSockets sockets, Optional<Consumer<String>> figures) {
     StepKey key = step.key();
-    if ((isBatch() || (step.nodeId() == 0 && step.nodeCount() > 1))
+    if ((isBatch() || figures.isPresent() || (step.nodeId() == 0 && step.nodeCount() > 1))
         && host.slurm().actsForOtherSteps()) {
-      socket = sockets.open(socketOf(key.node(), key.jobId(), key.stepId()), this::receive);
+      socket =
+          sockets.open(
+              socketOf(key.node(), key.jobId(), key.stepId()),
+              text ->
+                  JobRequest.decode(text)
+                      .ifPresentOrElse(
+                          request -> submit(request, true),
+                          () -> figures.ifPresent(receiver -> receiver.accept(text))));
+    }
+  }
+
+  /** Sends a message to a step of this job on another node, and says whether that step listens. */
+  public boolean send(String node, StepId to, String text) {
+    return send(Optional.of(node), step.key().jobId(), to, text);
+  }
+
+  /** Waits until all that has been sent here is taken. */
+  public void takeWhatHasCome(Duration atMost) {
+    if (socket != null) {
+      socket.drain(atMost);
     }
   }
 
@@ -170,10 +194,6 @@ public final class JobRelay {
     return store.job(node, job).folder().resolve(step.key().uid() + "." + id + ".sock");
   }
 
-  private void receive(String text) {
-    JobRequest.decode(text).ifPresent(request -> submit(request, true));
-  }
-
   private synchronized void submit(JobRequest request, boolean forwarded) {
     if (request instanceof JobRequest.Tell tell) {
       limits
@@ -229,21 +249,22 @@ public final class JobRelay {
       return false;
     }
     StepShape shape = step.shape();
+    String text = queued.request().encode();
     StepKey key = step.key();
     if (key.stepId() == StepId.Special.EXTERN) {
       Slurm.BriefRecord record = host.slurm().briefRecord();
-      return send(record.batchHost(), record.leader(), StepId.Special.BATCH, queued);
+      return send(record.batchHost(), record.leader(), StepId.Special.BATCH, text);
     }
-    return send(shape.launchingNode(), shape.leader(), StepId.Special.BATCH, queued)
+    return send(shape.launchingNode(), shape.leader(), StepId.Special.BATCH, text)
         || (step.nodeId() > 0
             && !queued.forwarded()
-            && send(shape.firstNode(), key.jobId(), key.stepId(), queued));
+            && send(shape.firstNode(), key.jobId(), key.stepId(), text));
   }
 
-  private boolean send(Optional<String> node, long job, StepId to, Queued queued) {
+  private boolean send(Optional<String> node, long job, StepId to, String text) {
     try {
       if (node.isPresent()) {
-        host.slurm().forward(node.get(), socketOf(node.get(), job, to), queued.request().encode());
+        host.slurm().forward(node.get(), socketOf(node.get(), job, to), text);
       }
       return node.isPresent();
     } catch (Refusal noSuchStepThere) {

@@ -81,6 +81,43 @@ public record StepShape(
     return number("SLURM_RESTART_COUNT").orElse(0);
   }
 
+  /** Whether it is a batch or interactive step, which starts the job's other steps. */
+  public boolean isScript() {
+    return stepId == StepId.Special.BATCH || stepId == StepId.Special.INTERACTIVE;
+  }
+
+  /** Whether its srun made the allocation, which then ends with it. */
+  public boolean isWholeJob() {
+    return stepId instanceof StepId.Numbered && srunAsked().equals("job");
+  }
+
+  /**
+   * The memory option on its srun's command line, as {@code NAME=VALUE} and perhaps more; or {@code
+   * job}.
+   */
+  public String srunAsked() {
+    return variables.getOrDefault("SLURM_STEPFENCE_SRUN", "");
+  }
+
+  /** The job's nodes, in order; none if the variable is damaged. */
+  public List<String> jobNodes(int most) {
+    return nodesIn("SLURM_JOB_NODELIST", most);
+  }
+
+  /** Those of this component of the step. */
+  public List<String> stepNodes(int most) {
+    return nodesIn(
+        isInHetJob() && isHeterogeneous()
+            ? "SLURM_JOB_NODELIST_PACK_GROUP_" + component().getAsInt()
+            : "SLURM_STEP_NODELIST",
+        most);
+  }
+
+  /** Whether slurmd could take it for nothing but one node's name. */
+  public static boolean isNodeName(String name) {
+    return name.matches("[A-Za-z0-9][A-Za-z0-9._-]{0,63}");
+  }
+
   boolean isInHetJob() {
     return component().isPresent();
   }
@@ -92,23 +129,20 @@ public record StepShape(
 
   /** The node of the step that ran this step's srun, which is most often the batch script. */
   Optional<String> launchingNode() {
-    return firstNodeIn("SLURMD_NODENAME");
+    return nodesIn("SLURMD_NODENAME", 1).stream().findFirst();
   }
 
   /** The first node of this component of the step. */
-  Optional<String> firstNode() {
-    return firstNodeIn(
-        isInHetJob() && isHeterogeneous()
-            ? "SLURM_JOB_NODELIST_PACK_GROUP_" + component().getAsInt()
-            : "SLURM_STEP_NODELIST");
+  public Optional<String> firstNode() {
+    return stepNodes(1).stream().findFirst();
   }
 
-  private Optional<String> firstNodeIn(String variable) {
+  private List<String> nodesIn(String variable, int most) {
     try {
-      return Optional.of(new HostList(variables.getOrDefault(variable, "")).first())
-          .filter(name -> name.matches("[A-Za-z0-9][A-Za-z0-9._-]{0,63}"));
+      List<String> names = new HostList(variables.getOrDefault(variable, "")).names(most);
+      return names.stream().allMatch(StepShape::isNodeName) ? names : List.of();
     } catch (IllegalArgumentException noHostList) {
-      return Optional.empty();
+      return List.of();
     }
   }
 
@@ -128,7 +162,8 @@ public record StepShape(
     return id.isPresent() ? id : number("SLURM_JOB_ID_HET_GROUP_" + place);
   }
 
-  private OptionalLong number(String variable) {
+  /** A variable that holds a number of up to 32 bits. */
+  public OptionalLong number(String variable) {
     String value = variables.get(variable);
     try {
       return value == null

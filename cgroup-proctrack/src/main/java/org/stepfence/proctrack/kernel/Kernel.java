@@ -46,6 +46,11 @@ public interface Kernel {
   /** Hands over each record of {@code /dev/kmsg} since the last call, as {@code prefix;text}. */
   void drainLog(Consumer<String> records);
 
+  /** The bytes in a page. */
+  default long pageSize() {
+    return 4096;
+  }
+
   /** A new set of subscriptions. */
   Notifications notifications();
 

@@ -82,6 +82,16 @@ public record Proc(Kernel kernel) {
     return stat.length > 0 && !stat[0].equals("Z") && !stat[0].equals("X");
   }
 
+  /** Whether a thread has a CPU or waits for one. */
+  public boolean isRunnable(long thread) {
+    String[] stat =
+        kernel
+            .read(file(thread, "task/" + thread + "/stat"))
+            .map(Proc::fields)
+            .orElse(new String[0]);
+    return stat.length > 0 && stat[0].equals("R");
+  }
+
   /** Whether root started the process. */
   public boolean isRoots(long pid) {
     return kernel.field(file(pid, "status"), "Uid:").equals(OptionalLong.of(0));
@@ -97,9 +107,12 @@ public record Proc(Kernel kernel) {
                 (Long.parseLong(stat[13]) + Long.parseLong(stat[14])) * 1000 / TICKS_PER_SECOND));
   }
 
-  // The fields after the name, which may itself hold spaces and brackets.
   private String[] stat(long pid) {
-    String stat = kernel.read(file(pid, "stat")).orElse("");
+    return fields(kernel.read(file(pid, "stat")).orElse(""));
+  }
+
+  // The fields after the name, which may itself hold spaces and brackets.
+  private static String[] fields(String stat) {
     return stat.isEmpty()
         ? new String[0]
         : stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1);

@@ -24,6 +24,23 @@ final class RealKernel implements Kernel {
       PosixFilePermissions.fromString("rwxr-xr-x");
 
   private @Nullable KernelLog log;
+  private volatile long pageSize;
+
+  // Not from libc, since a short step must not load JNA. The first mapping comes within 1 KiB.
+  @Override
+  public long pageSize() {
+    if (pageSize == 0) {
+      try (InputStream in = new FileInputStream("/proc/self/smaps")) {
+        pageSize =
+            1024
+                * Kernel.field(new String(in.readNBytes(1024), UTF_8), "KernelPageSize:")
+                    .orElseThrow();
+      } catch (IOException e) {
+        throw new KernelException("read /proc/self/smaps", e);
+      }
+    }
+    return pageSize;
+  }
 
   @Override
   public Optional<String> read(Path file) {

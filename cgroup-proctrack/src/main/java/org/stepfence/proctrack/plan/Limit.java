@@ -3,6 +3,7 @@ package org.stepfence.proctrack.plan;
 import java.util.Optional;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
+import org.stepfence.proctrack.config.Assignment;
 
 /**
  * A memory limit and what set it.
@@ -48,8 +49,9 @@ public record Limit(Size size, LimitKind kind, String origin) {
     };
   }
 
+  /** As users are told it. */
   @Override
   public String toString() {
-    return name(kind) + " of " + size + " (" + origin + ")";
+    return name(kind) + " of " + size + " (" + Assignment.forUsers(origin) + ")";
   }
 }

@@ -4,6 +4,7 @@ import java.util.Optional;
 import org.stepfence.api.JobMemory;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
+import org.stepfence.proctrack.config.Assignment;
 import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.proctrack.config.Setting;
@@ -57,7 +58,9 @@ public final class Notices {
     boolean sitesRule = settings.get(Setting.ON_OOM) == OomPolicy.TASK;
     return Optional.of(
         "a kill for memory will end the whole step, and not only one task as "
-            + (sitesRule ? settings.origin(Setting.ON_OOM) : "--fence-oom=task")
+            + (sitesRule
+                ? Assignment.forUsers(settings.origin(Setting.ON_OOM))
+                : "--fence-oom=task")
             + " asks, since Slurm has put the step's tasks in one cgroup. "
             + (sitesRule
                 ? "Ask"

@@ -18,6 +18,8 @@ import org.stepfence.proctrack.config.OomPolicy;
  * @param swap what the job may use beyond its limit
  * @param promised the memory that each task was promised
  * @param share the memory that Slurm scheduled for the job, or else what it requested
+ * @param stepShare the memory that Slurm scheduled for the step
+ * @param tasksDivideStep whether each task has an equal part of the step's limit
  * @param stepEndsForTask whether {@code onOom} is the step only because one task cannot be ended
  *     alone
  * @param killsTasks whether a kill takes its task with it at once
@@ -41,7 +43,9 @@ public record Plan(
     boolean killsTasks,
     boolean report,
     Optional<Double> warnAtPercent,
-    Optional<Size> share) {
+    Optional<Size> share,
+    Optional<Size> stepShare,
+    boolean tasksDivideStep) {
 
   public Optional<Limit> effectiveJob() {
     return Limit.tighter(jobHigh, job);

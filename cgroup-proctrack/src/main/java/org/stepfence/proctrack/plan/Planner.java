@@ -16,7 +16,8 @@ import org.stepfence.proctrack.config.TaskMemory;
 
 /** Decides a step's limits. The job's never depend on the step, nor the user's on the job. */
 public final class Planner {
-  private static final String ALLOCATED = "allocated by Slurm";
+  /** The origin of a limit that is the allocation. */
+  public static final String ALLOCATED = "allocated by Slurm";
 
   private Planner() {}
 
@@ -72,7 +73,11 @@ public final class Planner {
         settings.get(Setting.WARN_AT),
         allocation.jobMemory().size().isPresent()
             ? allocation.jobMemory().size()
-            : settings.requestedMemory());
+            : settings.requestedMemory(),
+        allocation.stepMemory().size(),
+        hasRanks
+            && request.taskMemory().orElse(settings.get(Setting.DEFAULT_TASK_MEMORY))
+                == TaskMemory.Word.SHARE);
   }
 
   private static Optional<Limit> nodeCap(JobSettings settings, Size ram) {

@@ -19,12 +19,20 @@ public sealed interface Entry permits KillRecord, StepRecord {
 
   long uid();
 
+  /** Missing from the first releases' records. */
+  @Nullable JobInfo jobInfo();
+
   /** What a user is told, line by line. Users' own text in it is escaped. */
   List<String> lines();
 
+  /** The id by which the job's user knows it. */
+  default String shownJob() {
+    return jobName() == null ? Long.toString(job()) : jobName();
+  }
+
   /** The step, as a message starts. */
   default String where() {
-    return where(node(), jobName() == null ? Long.toString(job()) : jobName(), step());
+    return where(node(), shownJob(), step());
   }
 
   static String where(String node, String job, String step) {

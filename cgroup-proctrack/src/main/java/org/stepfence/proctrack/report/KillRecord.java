@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.config.OomPolicy;
@@ -18,6 +19,7 @@ import org.stepfence.spi.Text;
  * @param otherStepsBytes for a limit that the job's steps share, what each of the others held
  * @param sharing for a limit that jobs share, what each held
  * @param ended the {@code --fence-oom} that applied
+ * @param largest the job's largest processes on this node, with the one that was killed
  */
 public record KillRecord(
     String time,
@@ -34,7 +36,9 @@ public record KillRecord(
     @Nullable UseRecord use,
     Map<String, Long> otherStepsBytes,
     @Nullable SharingRecord sharing,
-    String ended)
+    String ended,
+    @Nullable JobInfo jobInfo,
+    @Nullable List<ProcessRecord> largest)
     implements Entry {
 
   private static final int MOST_STEPS_NAMED = 3;
@@ -45,13 +49,25 @@ public record KillRecord(
     lines.add(where() + ": out of memory: " + victim() + " was killed.");
     lines.add("  " + cause());
     if (use != null) {
+      // A sample is the step's own, and the kernel's figures are those under the limit.
+      String holder = use.sampled() || limit == null ? sampled() : limit.holder();
       lines.add(
           "  "
-              + (use.sampled() ? "In use when last sampled: " : "In use then: ")
+              + (use.sampled() ? "In use when last sampled, by " : "In use then, by ")
+              + holder
+              + ": "
               + use.text()
               + ".");
-    } else {
-      lines.add("  What the memory held is unknown.");
+    }
+    if (largest != null && !largest.isEmpty()) {
+      lines.add(
+          "  The job's largest processes here: "
+              + largest.stream()
+                  .map(
+                      one ->
+                          Text.quoted(one.name()) + " (" + one.pid() + ") " + new Size(one.bytes()))
+                  .collect(Collectors.joining(", "))
+              + ".");
     }
     siblings().ifPresent(line -> lines.add("  " + line));
     if (sharing != null && limit != null) {
@@ -66,13 +82,24 @@ public record KillRecord(
     return lines;
   }
 
+  private String sampled() {
+    return step.equals(StepId.Special.BATCH.toString())
+            || step.equals(StepId.Special.INTERACTIVE.toString())
+        ? "the job"
+        : "the step";
+  }
+
   private List<String> advice() {
     List<String> lines = new ArrayList<>();
     if (use != null && use.sharedBytes() > use.programBytes() / 3 && use.sharedBytes() >= 1 << 20) {
       lines.add("Files in /dev/shm or another tmpfs count as memory until they are removed.");
     }
     if (limit != null) {
-      lines.add(limit.advice());
+      MemoryRequest asked = jobInfo == null ? null : jobInfo.request();
+      lines.add(
+          asked != null && limit.limitKind().equals(Optional.of(LimitKind.JOB))
+              ? "Ask for more with " + asked.option() + " when you submit the job."
+              : limit.advice());
     }
     return lines;
   }

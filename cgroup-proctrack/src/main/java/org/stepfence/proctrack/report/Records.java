@@ -1,16 +1,6 @@
 package org.stepfence.proctrack.report;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.google.gson.FieldNamingPolicy;
-import com.google.gson.Gson;
-import com.google.gson.GsonBuilder;
-import com.google.gson.JsonObject;
-import com.google.gson.JsonParser;
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.InputStreamReader;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryStream;
@@ -18,45 +8,26 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.zip.GZIPInputStream;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.state.Locks;
 import org.stepfence.proctrack.state.PrivateFiles;
-import org.stepfence.spi.Text;
 
 /**
  * The file of records: a JSON line for each kill and step, with its format's version and its type.
  * A line that a crash cut short costs only itself.
  */
-public final class Records {
+public final class Records implements RecordLines {
   private static final Logger LOG = LoggerFactory.getLogger(Records.class);
-  private static final int VERSION = 1;
+
   private static final long ROTATE_AT_BYTES = 32L << 20;
   private static final int ROTATED_FILES = 9;
-
-  /** Apart, so that a JVM which writes no record loads none of Gson. */
-  private static final class Json {
-    static final Gson GSON =
-        new GsonBuilder()
-            .setFieldNamingPolicy(FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES)
-            .disableHtmlEscaping()
-            .create();
-  }
-
-  /**
-   * What was found.
-   *
-   * @param unreadable lines that may be the job's but are damaged, or of a later version
-   */
-  public record Found(List<Entry> entries, int unreadable) {}
 
   private final Path file;
   private final Locks locks;
@@ -76,18 +47,11 @@ public final class Records {
     return file;
   }
 
-  /** An entry's line. */
-  public static String toJson(Entry entry) {
-    String type = entry instanceof KillRecord ? "kill" : "step";
-    String fields = Json.GSON.toJson(entry).substring(1);
-    return Text.asciiJson("{\"version\":" + VERSION + ",\"type\":\"" + type + "\"," + fields);
-  }
-
   /** Only warns on failure: a full disk never fails a job. */
   public void append(List<? extends Entry> entries) {
     StringBuilder text = new StringBuilder();
     for (Entry entry : entries) {
-      text.append(toJson(entry)).append('\n');
+      text.append(RecordJson.encode(entry)).append('\n');
     }
     try (Locks.Held held = locks.records()) {
       if (file.toFile().length() >= rotateAtBytes) {
@@ -123,29 +87,16 @@ public final class Records {
     return age == 0 ? file : file.resolveSibling(file.getFileName() + "." + age);
   }
 
-  /** A job's entries, the oldest first, from this file and all its rotated ones. */
-  public Found read(long job) throws IOException {
-    List<Entry> entries = new ArrayList<>();
-    int unreadable = 0;
+  /** Reads this file and all its rotated ones, the oldest first. */
+  @Override
+  public void forEach(String wanted, Consumer<String> receiver) throws IOException {
     for (Path path : files()) {
-      try (InputStream raw = Files.newInputStream(path);
-          BufferedReader reader =
-              new BufferedReader(
-                  new InputStreamReader(
-                      path.toString().endsWith(".gz") ? new GZIPInputStream(raw) : raw, UTF_8))) {
-        for (String line; (line = reader.readLine()) != null; ) {
-          if (line.contains("\"job\":" + job + ",")) {
-            Optional<Entry> entry = parse(line);
-            entry.filter(found -> found.job() == job).ifPresent(entries::add);
-            unreadable += entry.isEmpty() ? 1 : 0;
-          }
-        }
+      try {
+        RecordLines.read(path, wanted, receiver);
       } catch (NoSuchFileException e) {
         LOG.debug("{} was rotated away", path);
       }
     }
-    entries.sort(Comparator.comparing(entry -> Instant.parse(entry.time())));
-    return new Found(entries, unreadable);
   }
 
   private List<Path> files() throws IOException {
@@ -157,24 +108,15 @@ public final class Records {
     } catch (NoSuchFileException e) {
       return List.of();
     }
+    // A higher number is older. With dateext, logrotate puts a date after a dash instead.
+    files.sort(
+        Comparator.comparingLong(
+            path -> {
+              String suffix = path.toString().substring(file.toString().length());
+              String digits = suffix.replaceAll("[^0-9]", "");
+              long number = digits.isEmpty() || digits.length() > 18 ? 0 : Long.parseLong(digits);
+              return suffix.isEmpty() ? Long.MAX_VALUE : suffix.startsWith(".") ? -number : number;
+            }));
     return files;
-  }
-
-  private static Optional<Entry> parse(String line) {
-    try {
-      JsonObject json = JsonParser.parseString(line).getAsJsonObject();
-      if (json.get("version").getAsInt() != VERSION) {
-        return Optional.empty();
-      }
-      Entry entry =
-          json.get("type").getAsString().equals("kill")
-              ? Json.GSON.fromJson(json, KillRecord.class)
-              : Json.GSON.fromJson(json, StepRecord.class);
-      // A line is whole only if all that will be asked of it is there.
-      Instant.parse(entry.time());
-      return entry.lines().isEmpty() ? Optional.empty() : Optional.of(entry);
-    } catch (RuntimeException e) {
-      return Optional.empty();
-    }
   }
 }

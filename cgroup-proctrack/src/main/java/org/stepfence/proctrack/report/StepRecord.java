@@ -2,15 +2,14 @@ package org.stepfence.proctrack.report;
 
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.EnumSet;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
-import org.stepfence.proctrack.plan.Limit;
 
 /**
- * One step on one node, at its end.
+ * One step on one node, at its end. The components after {@code leftBytes} are missing from the
+ * first releases' records.
  *
  * @param wholeJob whether the figures are those of the whole job on this node, as they are for a
  *     batch or interactive step
@@ -23,6 +22,11 @@ import org.stepfence.proctrack.plan.Limit;
  * @param timelineBytes the most unreclaimable memory sampled in each stretch of {@code
  *     timelineSeconds}
  * @param leftBytes the shared memory that the job had left, if this was its last step at work
+ * @param jobDemand that of the whole job on this node while the step ran, unless a script's record
+ *     has it
+ * @param killLimits one of each kind at which the step had a kill
+ * @param watchOnly null unless the job had {@code Enforce=no}
+ * @param summary of a job on several nodes, in the record of the step that gathered it
  */
 public record StepRecord(
     String time,
@@ -49,14 +53,20 @@ public record StepRecord(
     boolean hadKill,
     long timelineSeconds,
     List<Long> timelineBytes,
-    @Nullable Long leftBytes)
+    @Nullable Long leftBytes,
+    @Nullable JobInfo jobInfo,
+    @Nullable StepRequest request,
+    @Nullable Demand demand,
+    @Nullable Demand jobDemand,
+    @Nullable List<LimitRecord> killLimits,
+    @Nullable WatchOnly watchOnly,
+    @Nullable JobSummary summary)
     implements Entry {
-
   private static final String BARS = "▁▂▃▄▅▆▇█";
-  private static final double HEADROOM = 1.2;
-  private static final long ADVICE_STEP_MIB = 16;
+  private static final long NOTICEABLE_BYTES = 1 << 20;
 
-  public StepRecord withLeft(Size left) {
+  /** With what is known only after its figures. */
+  public StepRecord with(@Nullable Long left, @Nullable JobSummary gathered) {
     return new StepRecord(
         time,
         node,
@@ -82,55 +92,98 @@ public record StepRecord(
         hadKill,
         timelineSeconds,
         timelineBytes,
-        left.bytes());
+        left,
+        jobInfo,
+        request,
+        demand,
+        jobDemand,
+        killLimits,
+        watchOnly,
+        gathered);
   }
 
+  /** False under {@code Enforce=no} where Slurm has no memory cgroup. */
+  public boolean isMeasured() {
+    return demand != null || watchOnly == null;
+  }
+
+  /** For a record of the first releases, only the kernel's peak or the limit bounds the need. */
+  @Nullable Demand demandOrPeak() {
+    if (demand != null || !isMeasured()) {
+      return demand;
+    }
+    long bound =
+        peakBytes != null ? peakBytes : limit != null ? limit.bytes() : needBytes + mostCacheBytes;
+    return new Demand(needBytes, Math.max(needBytes, bound), 0, null, null);
+  }
+
+  StepRequest requestOrUnknown() {
+    return request == null ? StepRequest.UNKNOWN : request;
+  }
+
+  boolean isLimitedAsItsJob() {
+    return limit != null && !limit.isOfStep();
+  }
+
+  /** It gives no advice, which one node's figures cannot support. */
   @Override
   public List<String> lines() {
+    List<String> lines = figures();
+    lines.addAll(SummaryText.troubles(NodeUse.ofStep(this), any -> ""));
+    return lines;
+  }
+
+  List<String> figures() {
     List<String> lines = new ArrayList<>();
     lines.add(
         where()
             + ": memory report after "
-            + duration(seconds)
-            + (wholeJob ? ", for the whole job on this node" : ""));
-    lines.add("  limit     " + (limit == null ? "none" : limit.toLimit()));
-    lines.add("  peak      " + peak());
-    // A sample that missed the peak would only mislead.
-    if (fullest != null && 2 * (fullest.programBytes() + fullest.sharedBytes()) >= needBytes) {
-      lines.add("  fullest   " + fullest.text() + " (sampled)");
+            + Words.duration(seconds)
+            + (wholeJob
+                ? ", for the whole job on this node"
+                : nodes > 1 ? ", for this one of its " + nodes + " nodes" : ""));
+    if (limit != null) {
+      lines.add(Words.row("limit", limit.text()));
     }
+    lines.addAll(memoryLines());
     if (hungriestRank != null && hungriestBytes != null && tasks > 1) {
       lines.add(
           "  hungriest rank " + hungriestRank + ", with a peak of " + new Size(hungriestBytes));
     }
     if (cpuSeconds != null) {
-      long percent = Math.round(100 * cpuSeconds / Math.max(seconds * cpus, 1e-3));
-      lines.add(
-          "  CPU       "
-              + duration(cpuSeconds)
-              + ", "
-              + percent
-              + "% of "
-              + cpus
-              + (cpus == 1 ? " CPU" : " CPUs"));
+      lines.add(Words.row("CPU", Words.cpuUse(cpuSeconds, seconds, cpus)));
     }
-    if (stalledSeconds != null) {
-      lines.add("  stalled   " + duration(stalledSeconds) + " waiting for memory");
+    if (stalledSeconds != null && stalledSeconds >= Math.max(0.1, seconds / 100)) {
+      lines.add(Words.row("stalled", Words.duration(stalledSeconds) + " waiting for memory"));
     }
-    if (timelineBytes.size() > 1) {
-      lines.add("  timeline  " + timeline());
-    }
+    timeline().ifPresent(bars -> lines.add(Words.row("timeline", bars)));
     if (leftBytes != null) {
       lines.add(
-          "  shared    the job left "
-              + new Size(leftBytes)
-              + " in tmpfs files or SysV segments on this node");
+          Words.row(
+              "shared",
+              "the job left "
+                  + new Size(leftBytes)
+                  + " in tmpfs files or SysV segments on this node"));
     }
-    lines.add("  next time " + advice());
     return lines;
   }
 
-  /** The report in one line, for the further nodes of a step. */
+  List<String> memoryLines() {
+    if (!isMeasured()) {
+      return List.of();
+    }
+    List<String> lines = new ArrayList<>(List.of(Words.row("peak", peak())));
+    // A sample that missed the peak would only mislead, and one of program memory alone repeats it.
+    if (fullest != null
+        && 2 * (fullest.programBytes() + fullest.sharedBytes()) >= needBytes
+        && fullest.sharedBytes() + fullest.cacheBytes()
+            >= Math.max(NOTICEABLE_BYTES, needBytes / 20)) {
+      lines.add(Words.row("fullest", fullest.text() + " (sampled)"));
+    }
+    return lines;
+  }
+
+  /** The report in one line, for a node that its step's first node has not waited for. */
   public String brief() {
     return where()
         + ": peak "
@@ -144,50 +197,33 @@ public record StepRecord(
     String need =
         "about "
             + new Size(needBytes)
-            + " without file cache (which took up to "
-            + new Size(mostCacheBytes)
-            + ", sampled)";
-    return peakBytes == null ? need : new Size(peakBytes) + " by the kernel; " + need;
+            + " without file cache"
+            + (mostCacheBytes < NOTICEABLE_BYTES
+                ? ""
+                : " (which took up to " + new Size(mostCacheBytes) + ", sampled)");
+    return peakBytes == null
+        ? need
+        : new Size(peakBytes)
+            + " by the kernel"
+            + (Math.abs(peakBytes - needBytes) < NOTICEABLE_BYTES ? "" : "; " + need);
   }
 
-  private String timeline() {
+  Optional<String> timeline() {
+    if (timelineBytes.size() < 3) {
+      return Optional.empty();
+    }
     long top =
         Math.max(Math.max(1, Collections.max(timelineBytes)), limit == null ? 0 : limit.bytes());
     StringBuilder bars = new StringBuilder();
     for (long bytes : timelineBytes) {
       bars.append(BARS.charAt((int) Math.round((BARS.length() - 1.0) * bytes / top)));
     }
-    return bars
-        + " (sampled; "
-        + duration((double) timelineSeconds)
-        + " a bar, full is "
-        + new Size(top)
-        + ")";
-  }
-
-  private String advice() {
-    if (hadKill) {
-      return "memory ran out, so the real need is higher than the peak and unknown; the message about the kill says what to change";
-    }
-    long steps = (long) Math.ceil(needBytes * HEADROOM / (ADVICE_STEP_MIB << 20));
-    long mebibytes = Math.max(2, steps) * ADVICE_STEP_MIB;
-    String size = mebibytes < 10 * 1024 ? mebibytes + "M" : (mebibytes + 1023) / 1024 + "G";
-    boolean followsAllocation =
-        limit == null || EnumSet.of(LimitKind.STEP, LimitKind.JOB).contains(limit.toLimit().kind());
-    if (!followsAllocation && limit != null && mebibytes << 20 > limit.bytes()) {
-      return "this is close to "
-          + Limit.name(limit.toLimit().kind())
-          + ", which asking Slurm for more memory will not raise";
-    }
-    return "ask for --mem=" + size + (nodes > 1 ? " (going by this node)" : "");
-  }
-
-  private static String duration(double seconds) {
-    long tenths = Math.round(seconds * 10);
-    if (seconds < 100) {
-      return tenths / 10 + (tenths % 10 == 0 ? "" : "." + tenths % 10) + " s";
-    }
-    long minutes = Math.round(seconds / 60);
-    return minutes < 100 ? minutes + " min" : minutes / 60 + " h " + minutes % 60 + " min";
+    return Optional.of(
+        bars
+            + " (sampled; "
+            + Words.duration((double) timelineSeconds)
+            + " a bar, full is "
+            + new Size(top)
+            + ")");
   }
 }

@@ -13,12 +13,11 @@ public record UseRecord(long programBytes, long sharedBytes, long cacheBytes, bo
     return new UseRecord(use.program().bytes(), use.shared().bytes(), use.cache().bytes(), sampled);
   }
 
+  /** It leaves out the kinds of which there was next to nothing. */
   String text() {
     return new Size(programBytes)
-        + " program memory, "
-        + new Size(sharedBytes)
-        + " shared memory or tmpfs, "
-        + new Size(cacheBytes)
-        + " file cache";
+        + " program memory"
+        + (sharedBytes < 1 << 20 ? "" : ", " + new Size(sharedBytes) + " shared memory or tmpfs")
+        + (cacheBytes < 1 << 20 ? "" : ", " + new Size(cacheBytes) + " file cache");
   }
 }

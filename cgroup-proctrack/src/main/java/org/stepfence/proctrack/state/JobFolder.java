@@ -24,6 +24,15 @@ public record JobFolder(String node, long id, Path folder) {
     WARNED,
     HAD_KILL,
     TOLD_OF_PROCESS_LIMIT,
+    /** A batch or interactive step samples the whole job here. */
+    HAS_SCRIPT,
+    HAS_EXTERN_STEP,
+    /**
+     * Under {@code Enforce=no}, it has passed a limit, and so would hold nothing of a shared one.
+     */
+    WOULD_HAVE_DIED,
+    /** A step has summed the job up, so its extern step need not. */
+    SUMMED_UP,
     /** The batch or extern step has ended, so the last step to end clears the job. */
     OVER
   }
@@ -57,6 +66,32 @@ public record JobFolder(String node, long id, Path folder) {
             Long.toString(left.bytes),
             "in_removed_cgroups",
             Long.toString(left.inRemovedCgroups)));
+  }
+
+  /**
+   * Adds to the memory of the running steps that gave a memory option of their own, and gives the
+   * sum. Call it under the job's lock.
+   */
+  public long addAsked(long bytes) {
+    long sum = Math.max(0, asked() + bytes);
+    StateFile.write(folder.resolve("asked"), Map.of("bytes", Long.toString(sum)));
+    return sum;
+  }
+
+  public long asked() {
+    return StateFile.read(
+            folder.resolve("asked"), fields -> Long.valueOf(StateFile.required(fields, "bytes")))
+        .orElse(0L);
+  }
+
+  /** Under {@code Enforce=no}, the job's memory cgroup in Slurm's tree. */
+  public Optional<Path> watchedCgroup() {
+    return StateFile.read(
+        folder.resolve("watched"), fields -> Path.of(StateFile.required(fields, "cgroup")));
+  }
+
+  public void saveWatchedCgroup(Path cgroup) {
+    StateFile.write(folder.resolve("watched"), Map.of("cgroup", cgroup.toString()));
   }
 
   public Optional<JobState> state() {

@@ -15,27 +15,30 @@ import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.report.Entry;
 import org.stepfence.proctrack.state.Branch;
 import org.stepfence.proctrack.state.JobFolder;
-import org.stepfence.proctrack.state.JobState;
 import org.stepfence.proctrack.state.Layout;
 import org.stepfence.proctrack.state.StepKey;
 import org.stepfence.proctrack.state.StepState;
 
 /**
- * A step inside its fence.
+ * A step inside its fence; or under {@code Enforce=no}, a step in Slurm's cgroups that is only
+ * read.
  *
- * @param nodeId this node's place among the step's {@code nodeCount}
+ * @param joinsJob whether it has just started in a job that had other steps here before
  */
 public record FencedStep(
-    StepState state,
-    JobFolder job,
-    JobState jobState,
-    StepShape shape,
-    Plan plan,
-    List<Task> tasks,
-    Ranks ranks,
-    int nodeId,
-    int nodeCount)
+    StepState state, StepOutline outline, List<Task> tasks, Ranks ranks, boolean joinsJob)
     implements Fence {
+  public JobFolder job() {
+    return outline.job();
+  }
+
+  public StepShape shape() {
+    return outline.shape();
+  }
+
+  public Plan plan() {
+    return outline.plan();
+  }
 
   public StepKey key() {
     return state.key();
@@ -45,26 +48,14 @@ public record FencedStep(
     return state.layout();
   }
 
-  /** The job's id as Slurm shows it, unless that is just its number. */
-  public Optional<String> specialJobName() {
-    // The extern step has no variables, and learns the name only from a later step.
-    Optional<String> name =
-        jobState.name().isPresent() ? jobState.name() : job.state().flatMap(JobState::name);
-    return name.isPresent() && name.get().equals(Long.toString(key().jobId()))
-        ? Optional.empty()
-        : name;
-  }
-
   /** The step, as a message starts. */
   public String where() {
-    StepKey key = key();
-    return Entry.where(
-        key.node(), specialJobName().orElse(Long.toString(key.jobId())), key.stepId().toString());
+    return Entry.where(key().node(), outline.shownJob(), key().stepId().toString());
   }
 
   /** The state, with the ranks that a heterogeneous step learns once its tasks have started. */
   public StepState rankedState() {
-    return shape.isHeterogeneous() ? state.withFirstRank(ranks.of(tasks.get(0))) : state;
+    return shape().isHeterogeneous() ? state.withFirstRank(ranks.of(tasks.get(0))) : state;
   }
 
   /** The task with this rank. */
@@ -86,17 +77,17 @@ public record FencedStep(
 
   @Override
   public Optional<Size> jobLimit() {
-    return plan.effectiveJob().map(Limit::size);
+    return plan().effectiveJob().map(Limit::size);
   }
 
   @Override
   public Optional<Size> stepLimit() {
-    return plan.effectiveStep().map(Limit::size);
+    return plan().effectiveStep().map(Limit::size);
   }
 
   @Override
   public Optional<Size> taskLimit(Task task) {
-    return plan.effectiveTask(task.localId()).map(Limit::size);
+    return plan().effectiveTask(task.localId()).map(Limit::size);
   }
 
   @Override

@@ -65,6 +65,14 @@ public final class Locator {
     return new Layout(branches);
   }
 
+  /** The step's memory cgroups, if they are Slurm's. */
+  Optional<Layout> slurmsMemory() {
+    // No step is in a tree of ours here, so no path can be that tree's root.
+    return inSlurmsTree(Set.of(Controller.MEMORY), Controller.MEMORY, Path.of("none"))
+        .filter(branch -> cgroups.memory().current(branch.step()).isPresent())
+        .map(branch -> new Layout(List.of(branch)));
+  }
+
   private Collection<Set<Controller>> hierarchies(JobSettings settings) {
     List<Controller> wanted = new ArrayList<>(List.of(Controller.MEMORY));
     if (settings.get(Setting.CONSTRAIN_CORES)) {

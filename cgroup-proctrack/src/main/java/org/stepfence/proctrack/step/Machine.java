@@ -1,7 +1,9 @@
 package org.stepfence.proctrack.step;
 
 import java.nio.file.Path;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.api.NodeFault;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Proc;
@@ -21,6 +23,7 @@ public final class Machine {
   private final Records records;
   private final SharedMemory sharedMemory;
   private @Nullable Cgroups cgroups;
+  private boolean lackedCgroups;
 
   /** With a folder of its own in place of /dev/shm. */
   public Machine(Kernel kernel, Path stateFolder, Path recordsFile) {
@@ -49,6 +52,16 @@ public final class Machine {
       cgroups = Cgroups.detect(kernel);
     }
     return cgroups;
+  }
+
+  /** For {@code Enforce=no}. A machine that has none is not searched again for each step. */
+  synchronized Optional<Cgroups> cgroupsIfAny() {
+    try {
+      return cgroups == null && lackedCgroups ? Optional.empty() : Optional.of(cgroups());
+    } catch (NodeFault none) {
+      lackedCgroups = true;
+      return Optional.empty();
+    }
   }
 
   /**

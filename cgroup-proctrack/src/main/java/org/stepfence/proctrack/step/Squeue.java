@@ -1,16 +1,13 @@
 package org.stepfence.proctrack.step;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
-import java.io.InputStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import org.stepfence.proctrack.config.HostList;
+import org.stepfence.proctrack.slurm.SlurmCommand;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.spi.Text;
 
@@ -76,25 +73,8 @@ public final class Squeue implements Sweeper.SlurmController {
   }
 
   static List<String> ask(Duration deadline, List<String> command) throws IOException {
-    ProcessBuilder squeue = new ProcessBuilder(command).redirectErrorStream(true);
-    // These would filter the answer, and a job that is not listed counts as over.
-    squeue
-        .environment()
-        .keySet()
-        .removeIf(name -> name.startsWith("SQUEUE_") || name.equals("SLURM_CLUSTERS"));
-    Process process = squeue.start();
-    var unused =
-        process
-            .onExit()
-            .orTimeout(deadline.toMillis(), TimeUnit.MILLISECONDS)
-            .exceptionally(late -> process.destroyForcibly());
-    try (InputStream output = process.getInputStream()) {
-      String text = new String(output.readAllBytes(), UTF_8);
-      return lines(process.waitFor(), text);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new IOException("interrupted", e);
-    }
+    SlurmCommand.Result result = SlurmCommand.run(deadline, command);
+    return lines(result.exitCode(), result.output());
   }
 
   static List<String> lines(int exitCode, String output) throws IOException {

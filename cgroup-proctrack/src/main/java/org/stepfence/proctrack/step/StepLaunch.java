@@ -10,6 +10,7 @@ import org.stepfence.api.IdSet;
 import org.stepfence.api.JobCores;
 import org.stepfence.api.NodeFault;
 import org.stepfence.api.Refusal;
+import org.stepfence.api.Size;
 import org.stepfence.api.StepCores;
 import org.stepfence.api.StepHook;
 import org.stepfence.api.StepId;
@@ -56,6 +57,11 @@ public final class StepLaunch {
   private @Nullable JobState job;
   private @Nullable Plan plan;
   private @Nullable FencedStep fenced;
+  private @Nullable StepOutline outline;
+  private @Nullable FencedStep watched;
+  private @Nullable String wouldRefuse;
+  private boolean resumes;
+  private boolean joinsJob;
 
   public StepLaunch(
       Machine machine, RuleSet rules, StepHost host, StepHook hook, Supplier<Request> options) {
@@ -88,6 +94,21 @@ public final class StepLaunch {
   /** The step, once there may be something to clean up; also after a failure. */
   public Optional<FencedStep> fenced() {
     return Optional.ofNullable(fenced);
+  }
+
+  /** Present once there is a plan. */
+  public Optional<StepOutline> outline() {
+    return Optional.ofNullable(outline);
+  }
+
+  /** Under {@code Enforce=no}, the step in Slurm's memory cgroups, if it is in any. */
+  public Optional<FencedStep> watched() {
+    return Optional.ofNullable(watched);
+  }
+
+  /** Under {@code Enforce=no}, why its limits would not have let it start. */
+  public Optional<String> wouldRefuse() {
+    return Optional.ofNullable(wouldRefuse);
   }
 
   public void start() {
@@ -149,6 +170,7 @@ public final class StepLaunch {
     try (Locks.Held held = machine.store().locks().job(key.jobId())) {
       Optional<JobState> known = folder.state();
       job = known.isPresent() ? known.get() : admit();
+      joinsJob = known.isPresent();
       // Only the batch step's name is Slurm's own, and the extern step has none.
       boolean describes =
           key.stepId() == StepId.Special.BATCH
@@ -163,10 +185,53 @@ public final class StepLaunch {
         createStep(job, known.isEmpty());
       } else {
         folder.addUnfenced(hook.step().slurmstepdPid(), machine.proc());
-        Plan decided = decide(job, ExistingLimits.ownTree(machine.proc().ram()));
+        Plan decided = watch(job);
         host.log("Enforce=no: step " + key + " would get: " + decided.summary());
+        wouldRefuse = Notices.unmetMinimum(decided).orElse(null);
         requireMinimum(decided);
       }
+    }
+  }
+
+  /** Plans a step under {@code Enforce=no}, and finds the cgroups that Slurm has put it in. */
+  private Plan watch(JobState job) {
+    Optional<Layout> layout = slurmsLayout();
+    Size ram = machine.proc().ram();
+    StepOutline decided =
+        decide(
+            job,
+            layout.isEmpty()
+                ? ExistingLimits.ownTree(ram)
+                : Fencer.survey(machine.cgroups(), layout.get(), ram));
+    if (layout.isPresent()) {
+      // Never saved: all that reads the state of steps would act on it.
+      StepState state =
+          StepState.of(
+              key,
+              hook.step().slurmstepdPid(),
+              machine.proc(),
+              ranks.soFar(hook.tasks()),
+              layout.get(),
+              decided.plan());
+      watched = new FencedStep(state, decided, hook.tasks(), ranks, joinsJob);
+      if (decided.plan().user().isPresent() || decided.plan().node().isPresent()) {
+        folder.saveWatchedCgroup(layout.get().memory().job());
+      }
+    }
+    return decided.plan();
+  }
+
+  private Optional<Layout> slurmsLayout() {
+    try {
+      return machine
+          .cgroupsIfAny()
+          .flatMap(
+              cgroups ->
+                  new Locator(cgroups, key, hook.step().slurmstepdPid(), hook.tasks())
+                      .slurmsMemory());
+    } catch (NodeFault | Refusal | KernelException e) {
+      LOG.debug("step {} cannot be measured", key, e);
+      return Optional.empty();
     }
   }
 
@@ -220,8 +285,8 @@ public final class StepLaunch {
       fencer.fenceTaskEpilogs(host::writeBeforeTaskEpilog);
     }
     requireMinimum(step.plan());
-    if (step.nodeId() == 0 && !step.tasks().isEmpty()) {
-      JobSettings settings = step.jobState().settings();
+    if (step.outline().nodeId() == 0 && !step.tasks().isEmpty()) {
+      JobSettings settings = step.outline().jobState().settings();
       tellOnce(
           JobFolder.Mark.TOLD_OF_CAP,
           Notices.capped(hook.job().memory(), settings, step.plan(), key.node()));
@@ -245,6 +310,7 @@ public final class StepLaunch {
 
   /** Finds again what another JVM has started, and writes no cgroup. */
   public void resume() {
+    resumes = true;
     Optional<StepState> saved = folder.step(key.stepId());
     // With no state and no task, the other JVM has cleaned up already.
     if (saved.isEmpty()
@@ -253,8 +319,11 @@ public final class StepLaunch {
     }
     // It started unfenced, and the controller may not yet have confirmed that it may.
     if (folder.hasUnfenced(hook.step().slurmstepdPid(), machine.proc())) {
-      restsOnClaim =
-          folder.state().map(state -> state.settings().get(Setting.ENFORCE)).orElse(true);
+      job = folder.state().orElse(null);
+      restsOnClaim = job == null || job.settings().get(Setting.ENFORCE);
+      if (job != null && !restsOnClaim) {
+        wouldRefuse = Notices.unmetMinimum(watch(job)).orElse(null);
+      }
       return;
     }
     job = folder.state().orElseGet(this::admit);
@@ -273,36 +342,48 @@ public final class StepLaunch {
         saved.isPresent()
             ? saved.get().layout()
             : new Locator(cgroups, key, slurmstepd, hook.tasks()).locate(job.settings());
-    Plan decided = decide(job, Fencer.survey(cgroups, layout, machine.proc().ram()));
+    StepOutline decided = decide(job, Fencer.survey(cgroups, layout, machine.proc().ram()));
     StepState state =
         saved.isPresent()
             ? saved.get()
             : StepState.of(
-                key, slurmstepd, machine.proc(), ranks.soFar(hook.tasks()), layout, decided);
+                key, slurmstepd, machine.proc(), ranks.soFar(hook.tasks()), layout, decided.plan());
     if (saved.isEmpty()) {
       folder.save(state);
     }
-    fenced =
-        new FencedStep(
-            state,
-            folder,
-            job,
-            shape,
-            decided,
-            hook.tasks(),
-            ranks,
-            hook.step().nodeId(),
-            hook.step().nodeCount());
+    fenced = new FencedStep(state, decided, hook.tasks(), ranks, joinsJob);
     return fenced;
   }
 
-  private Plan decide(JobState job, ExistingLimits existing) {
+  private StepOutline decide(JobState job, ExistingLimits existing) {
     Request request = options.get();
     if (Planner.needsRanks(job.settings(), request)) {
       ranks.settle();
     }
     plan = Planner.plan(allocation(job.settings()), job.settings(), request, existing);
-    return plan;
+    outline =
+        new StepOutline(
+            key,
+            folder,
+            job,
+            shape,
+            plan,
+            hook.step().nodeId(),
+            hook.step().nodeCount(),
+            askedTogether(plan));
+    return outline;
+  }
+
+  // Steps that ran side by side must fit side by side again. A resumed step no longer knows which
+  // did.
+  private long askedTogether(Plan decided) {
+    if (StepOutline.ownRequest(shape, decided).isEmpty()) {
+      return 0;
+    }
+    long all = decided.share().orElse(Size.ZERO).bytes();
+    return resumes
+        ? all
+        : Math.min(all, folder.addAsked(decided.stepShare().orElseThrow().bytes()));
   }
 
   private Allocation allocation(JobSettings jobRules) {

@@ -27,10 +27,17 @@ sealed interface Kill {
    * The node service's kill at a shared limit. It reaches the step as a file in its job's state
    * folder, since another JVM may host the step, and since the service may die before it has told.
    *
+   * @param bytes what the process held; 0 in a note of an earlier release
    * @param use what all jobs under the limit held
    */
   record ByService(
-      Path cgroup, long pid, String process, Limit limit, MemoryUse use, SharingRecord sharing)
+      Path cgroup,
+      long pid,
+      String process,
+      long bytes,
+      Limit limit,
+      MemoryUse use,
+      SharingRecord sharing)
       implements Kill {
     private static String prefix(StepId step) {
       return "kill_" + step + "_";
@@ -45,6 +52,7 @@ sealed interface Kill {
       fields.put("cgroup", cgroup.toString());
       fields.put("pid", Long.toString(pid));
       fields.put("process", process);
+      fields.put("bytes", Long.toString(bytes));
       fields.put("limit", limit.encode());
       fields.put("use", join(use.program().bytes(), use.shared().bytes(), use.cache().bytes()));
       fields.put(
@@ -88,6 +96,7 @@ sealed interface Kill {
           Path.of(StateFile.required(fields, "cgroup")),
           split(fields, "pid")[0],
           StateFile.required(fields, "process"),
+          Long.parseLong(fields.getOrDefault("bytes", "0")),
           Limit.decode(StateFile.required(fields, "limit")),
           new MemoryUse(new Size(use[0]), new Size(use[1]), new Size(use[2])),
           new SharingRecord(

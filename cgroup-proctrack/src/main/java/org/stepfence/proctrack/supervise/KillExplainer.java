@@ -18,6 +18,7 @@ import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.report.KillRecord;
 import org.stepfence.proctrack.report.LimitRecord;
+import org.stepfence.proctrack.report.ProcessRecord;
 import org.stepfence.proctrack.report.SharingRecord;
 import org.stepfence.proctrack.report.UseRecord;
 import org.stepfence.proctrack.state.Branch;
@@ -33,17 +34,19 @@ import org.stepfence.proctrack.step.Machine;
 final class KillExplainer {
   private record Level(Path cgroup, LimitKind kind, Optional<Limit> planned) {}
 
-  private record Victim(long pid, String name) {}
+  private record Victim(long pid, String name, List<ProcessRecord> largest) {}
 
   private final Machine machine;
   private final Cgroups cgroups;
   private final FencedStep step;
+  private final LargestProcesses largest;
   private final Map<Path, Long> hitsSeen = new HashMap<>();
 
   KillExplainer(Machine machine, FencedStep step) {
     this.machine = machine;
     this.cgroups = machine.cgroups();
     this.step = step;
+    this.largest = new LargestProcesses(machine, step);
     // Unlike the step's own, these cgroups have a past.
     for (Level level : sharedLevels()) {
       hitsSeen.put(level.cgroup(), cgroups.memory().limitHits(level.cgroup()));
@@ -84,7 +87,13 @@ final class KillExplainer {
     return List.of(
         record(
             chosen.cgroup(),
-            Optional.of(new Victim(chosen.pid(), chosen.process())),
+            Optional.of(
+                new Victim(
+                    chosen.pid(),
+                    chosen.process(),
+                    largest.with(
+                        List.of(
+                            new ProcessRecord(chosen.pid(), chosen.process(), chosen.bytes()))))),
             Optional.of(LimitRecord.of(chosen.limit())),
             Optional.of(chosen.use().unreclaimable()),
             Optional.of(UseRecord.of(chosen.use(), false)),
@@ -179,7 +188,12 @@ final class KillExplainer {
     boolean sharedBySteps = hit.equals(Optional.of(step.memory().job()));
     return record(
         leaf,
-        report.map(logged -> new Victim(logged.pid(), logged.process())),
+        report.map(
+            logged ->
+                new Victim(
+                    logged.pid(),
+                    logged.process(),
+                    largest.at(logged, hit.isPresent() && hit.get().startsWith(step.jobCgroup())))),
         limit,
         peak,
         use,
@@ -216,7 +230,7 @@ final class KillExplainer {
         Instant.now().toString(),
         key.node(),
         key.jobId(),
-        step.specialJobName().orElse(null),
+        step.outline().specialJobName().orElse(null),
         key.stepId().toString(),
         key.uid(),
         step.taskIn(leaf)
@@ -230,7 +244,9 @@ final class KillExplainer {
         use.orElse(null),
         otherSteps,
         sharing.orElse(null),
-        ended.toString());
+        ended.toString(),
+        step.outline().jobInfo(),
+        victim.map(Victim::largest).filter(all -> !all.isEmpty()).orElse(null));
   }
 
   private Map<String, Long> otherSteps() {

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
@@ -18,6 +20,7 @@ import org.stepfence.api.IdSet;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.report.ProcessRecord;
 
 /**
  * Picks the accounts of kills out of the kernel's log, and keeps the latest until they are claimed.
@@ -26,6 +29,8 @@ import org.stepfence.proctrack.kernel.KernelException;
 final class OomLog {
   private static final Logger LOG = LoggerFactory.getLogger(OomLog.class);
   private static final int MOST_KEPT = 1024;
+  private static final int MOST_PROCESSES = 16;
+  private static final String TABLE = "[  pid  ]";
   private static final int LONGEST_STAT = 16_384;
 
   // The process's name, which its user chose, comes after the cgroups, so it cannot forge them.
@@ -38,6 +43,8 @@ final class OomLog {
   private final Kernel kernel;
   private final Deque<OomReport> reports = new ArrayDeque<>();
   private @Nullable StringBuilder stat;
+  private final List<OomReport.Process> processes = new ArrayList<>();
+  private List<String> columns = List.of();
 
   OomLog(Kernel kernel) {
     this.kernel = kernel;
@@ -57,8 +64,34 @@ final class OomLog {
       add(kill);
     } else if (text.startsWith("Memory cgroup stats for ")) {
       stat = new StringBuilder();
+    } else if (text.startsWith(TABLE)) {
+      columns = List.of(text.substring(TABLE.length()).strip().split(" +", -1));
+      processes.clear();
+    } else if (text.startsWith("[") && columns.contains("rss")) {
+      addProcess(text);
     } else if (stat != null && stat.length() < LONGEST_STAT) {
       stat.append(unescape(text)).append('\n');
+    }
+  }
+
+  // The columns differ between kernels. The name is last, and may hold spaces.
+  private void addProcess(String row) {
+    int close = row.indexOf(']');
+    try {
+      String[] cells = row.substring(close + 1).stripLeading().split(" +", columns.size());
+      processes.add(
+          new OomReport.Process(
+              Long.parseLong(cells[0]),
+              new ProcessRecord(
+                  Long.parseLong(row.substring(1, close).strip()),
+                  unescape(cells[columns.size() - 1]),
+                  kernel.pageSize() * Long.parseLong(cells[columns.indexOf("rss")]))));
+    } catch (NumberFormatException | IndexOutOfBoundsException anotherMessage) {
+      return;
+    }
+    if (processes.size() > MOST_PROCESSES) {
+      processes.remove(
+          Collections.min(processes, Comparator.comparingLong(one -> one.process().bytes())));
     }
   }
 
@@ -73,8 +106,11 @@ final class OomLog {
             unescape(kill.group(3)),
             Long.parseLong(kill.group(4)),
             use,
-            fullNumaNodes(kill.group())));
+            fullNumaNodes(kill.group()),
+            List.copyOf(processes)));
     stat = null;
+    columns = List.of();
+    processes.clear();
     if (reports.size() > MOST_KEPT) {
       reports.remove();
     }

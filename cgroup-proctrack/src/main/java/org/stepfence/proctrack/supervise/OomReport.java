@@ -1,14 +1,17 @@
 package org.stepfence.proctrack.supervise;
 
+import java.util.List;
 import java.util.Optional;
 import org.stepfence.api.IdSet;
 import org.stepfence.proctrack.cgroup.MemoryUse;
+import org.stepfence.proctrack.report.ProcessRecord;
 
 /**
  * The kernel's account of one kill. Cgroups are named as in its log.
  *
  * @param limitCgroup the one whose limit was hit; empty if the machine itself ran out
  * @param use what that one held
+ * @param processes the largest of those under that limit, if the kernel listed them
  * @param fullNumaNodes those to which the process was bound, if only they ran out
  */
 record OomReport(
@@ -17,4 +20,8 @@ record OomReport(
     String process,
     long pid,
     Optional<MemoryUse> use,
-    Optional<IdSet> fullNumaNodes) {}
+    Optional<IdSet> fullNumaNodes,
+    List<Process> processes) {
+  /** A row of the kernel's list of the processes among which it chose. */
+  record Process(long uid, ProcessRecord process) {}
+}

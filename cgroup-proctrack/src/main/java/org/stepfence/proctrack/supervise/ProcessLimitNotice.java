@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.config.Assignment;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.state.Branch;
 import org.stepfence.proctrack.state.JobFolder;
@@ -38,7 +39,8 @@ final class ProcessLimitNotice {
                 + ": a process or thread could not start: the job has reached the site's limit of "
                 + step.plan().maxProcesses().orElseThrow()
                 + " on this node ("
-                + step.jobState().settings().origin(Setting.MAX_PROCESSES)
+                + Assignment.forUsers(
+                    step.outline().jobState().settings().origin(Setting.MAX_PROCESSES))
                 + "). Run fewer at once, or ask your admins for more.")
         : Optional.empty();
   }

@@ -317,6 +317,7 @@ final class SharedLimitWatch {
             leaf.get(),
             pid,
             machine.proc().name(pid).orElse(""),
+            victim.bytes(),
             holdings.shared().limit(),
             holdings.use(),
             holdings.sharing(job, Optional.empty(), chosen.reason().toString()));

@@ -1,15 +1,14 @@
 package org.stepfence.proctrack.supervise;
 
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import org.stepfence.api.RunningStep;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.job.JobRelay;
 import org.stepfence.proctrack.job.Topic;
+import org.stepfence.proctrack.report.LimitRecord;
 import org.stepfence.proctrack.report.StepRecord;
 import org.stepfence.proctrack.state.Branch;
 import org.stepfence.proctrack.state.Locks;
@@ -19,26 +18,25 @@ import org.stepfence.proctrack.step.Machine;
 import org.stepfence.proctrack.step.SharedLimits;
 
 /**
- * A step's periodic work: samples, warnings, and limits to put back; and at its end, the report.
+ * A step's periodic work: samples, warnings, and limits to put back; and at its end, the record.
  */
 final class StepUpkeep {
   private static final Duration SHORTEST_PAUSE = Duration.ofSeconds(1);
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(8);
-  private static final int MOST_NODES_REPORTING = 8;
 
   private final Machine machine;
   private final FencedStep step;
-  private final RunningStep running;
+
   private final JobRelay relay;
   private final Usage usage;
   private final EarlyWarning warning;
   private final ProcessLimitNotice processLimit;
   private Duration pause = SHORTEST_PAUSE;
 
-  StepUpkeep(Machine machine, FencedStep step, RunningStep running, JobRelay relay) {
+  StepUpkeep(Machine machine, FencedStep step, JobRelay relay) {
     this.machine = machine;
     this.step = step;
-    this.running = running;
+
     this.relay = relay;
     this.usage = new Usage(machine, step);
     this.warning = new EarlyWarning(machine.cgroups(), step);
@@ -67,8 +65,7 @@ final class StepUpkeep {
             || step.plan().report()
             || warning.isArmed()
             || processLimit.isArmed();
-    pause =
-        attentive ? SHORTEST_PAUSE : Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
+    pause = nextPause(pause, attentive);
     return pause;
   }
 
@@ -106,31 +103,16 @@ final class StepUpkeep {
     }
   }
 
-  /** The report goes only where the step's output does. */
-  StepRecord finish(long kills) {
+  StepRecord finish(long kills, List<LimitRecord> killLimits) {
     processLimit.check().ifPresent(this::warn);
-    StepRecord record = usage.summarize(kills);
-    List<String> lines =
-        step.plan().report() && !step.tasks().isEmpty() ? report(record) : List.of();
-    if (!lines.isEmpty()) {
-      running.tell(String.join("\n", lines));
-    }
-    return record;
+    usage.sampleLast();
+    return usage.summarize(kills, killLimits, null);
   }
 
-  private List<String> report(StepRecord record) {
-    if (step.nodeId() > 0) {
-      return step.nodeId() < MOST_NODES_REPORTING ? List.of(record.brief()) : List.of();
-    }
-    List<String> lines = new ArrayList<>(record.lines());
-    if (step.nodeCount() > MOST_NODES_REPORTING) {
-      lines.add(
-          "  Only the first "
-              + MOST_NODES_REPORTING
-              + " of the step's "
-              + step.nodeCount()
-              + " nodes report; all tell of kills.");
-    }
-    return lines;
+  /** Samples come less often while nothing changes. */
+  static Duration nextPause(Duration pause, boolean attentive) {
+    return attentive
+        ? SHORTEST_PAUSE
+        : Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
   }
 }

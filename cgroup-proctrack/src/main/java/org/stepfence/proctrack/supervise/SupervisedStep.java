@@ -9,7 +9,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import org.stepfence.api.RunningStep;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.config.OomPolicy;
@@ -48,6 +47,7 @@ public final class SupervisedStep {
   // Once a task is being ended, the kernel counts its other processes too; they are no culprits.
   private final Set<Path> ended = new HashSet<>();
   private long kills;
+  private List<LimitRecord> killLimits = List.of();
   private boolean ranksSaved;
   private boolean someTaskFailed;
   private boolean markedOutOfMemory;
@@ -60,7 +60,6 @@ public final class SupervisedStep {
       OomLog oomLog,
       FencedStep step,
       StepHost host,
-      RunningStep running,
       JobRelay relay) {
     this.machine = machine;
     this.cgroups = machine.cgroups();
@@ -70,7 +69,7 @@ public final class SupervisedStep {
     this.relay = relay;
     this.detector = new OomKills(cgroups, oomLog, step);
     this.explainer = new KillExplainer(machine, step);
-    this.upkeep = new StepUpkeep(machine, step, running, relay);
+    this.upkeep = new StepUpkeep(machine, step, relay);
     boolean slurmEndsStep = cgroups.memory().killsTogether(step.stepCgroup());
     this.policy = step.plan().onOom().stricter(slurmEndsStep ? OomPolicy.STEP : OomPolicy.PROCESS);
     this.killsTasks = step.plan().killsTasks() || slurmEndsStep;
@@ -147,6 +146,7 @@ public final class SupervisedStep {
     for (KillRecord kill : records) {
       tell(rateLimiter.tell(kill, clock.instant()));
       Optional<LimitRecord> limit = Optional.ofNullable(kill.limit());
+      killLimits = LimitRecord.oneOfEachKind(killLimits, limit.stream().toList());
       host.memoryKill(
           new KillNotice(
               1,
@@ -240,7 +240,7 @@ public final class SupervisedStep {
     }
   }
 
-  /** Takes the last look and prints the report, while output still reaches the user. */
+  /** Takes the last look, while output still reaches the user. */
   public synchronized StepRecord finish() {
     look();
     closed = true;
@@ -248,7 +248,7 @@ public final class SupervisedStep {
     if (someTaskFailed || policy != OomPolicy.PROCESS) {
       markOutOfMemory();
     }
-    return upkeep.finish(kills);
+    return upkeep.finish(kills, killLimits);
   }
 
   synchronized void close() {

@@ -10,7 +10,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
-import org.stepfence.api.RunningStep;
 import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.proctrack.job.JobRelay;
 import org.stepfence.proctrack.kernel.Daemons;
@@ -50,6 +49,7 @@ public final class Supervisor implements AutoCloseable {
   private final Warnings warnings = new Warnings("cannot supervise the node just now");
   private final OomLog oomLog;
   private final Map<SupervisedStep, Schedule> steps = new ConcurrentHashMap<>();
+  private final Map<WatchedStep, Sampling> watched = new ConcurrentHashMap<>();
   private final AtomicBoolean woken = new AtomicBoolean();
   private volatile @Nullable Notifications notifications;
   private volatile @Nullable SharedLimitSupervision sharedLimits;
@@ -94,8 +94,8 @@ public final class Supervisor implements AutoCloseable {
   }
 
   /** Call it before the tasks start. Near a shared limit, it waits until the kernel is prepared. */
-  public SupervisedStep add(FencedStep fenced, StepHost host, RunningStep running, JobRelay relay) {
-    SupervisedStep step = new SupervisedStep(machine, clock, oomLog, fenced, host, running, relay);
+  public SupervisedStep add(FencedStep fenced, StepHost host, JobRelay relay) {
+    SupervisedStep step = new SupervisedStep(machine, clock, oomLog, fenced, host, relay);
     boolean urgent = fenced.plan().onOom() != OomPolicy.PROCESS;
     steps.put(step, new Schedule(step, clock.instant().plus(urgent ? Duration.ZERO : FIRST_LOOK)));
     SharedLimitSupervision shared = sharedLimits;
@@ -117,6 +117,18 @@ public final class Supervisor implements AutoCloseable {
     if (schedule != null) {
       schedule.unsubscribe();
     }
+  }
+
+  /** Samples a step under {@code Enforce=no}. {@code wouldRefuse} goes into its record. */
+  public WatchedStep watch(FencedStep unfenced, @Nullable String wouldRefuse) {
+    WatchedStep step = new WatchedStep(machine, unfenced, wouldRefuse);
+    watched.put(step, new Sampling(step));
+    wake();
+    return step;
+  }
+
+  public void remove(WatchedStep step) {
+    watched.remove(step);
   }
 
   /** Whether the loop has come round lately. */
@@ -172,6 +184,11 @@ public final class Supervisor implements AutoCloseable {
     for (Schedule schedule : steps.values()) {
       next = earlier(next, schedule.submitWhatIsDue(now, round, machineKilled));
     }
+    for (Sampling sampling : watched.values()) {
+      if (round && now.isAfter(sampling.due)) {
+        sampling.queue.submit(Action.UPKEEP);
+      }
+    }
     next = earlier(next, queues.relieveStuckOnes());
     lastPass = clock.instant();
     return next.isAfter(lastPass) ? Duration.between(lastPass, next) : Duration.ZERO;
@@ -217,6 +234,23 @@ public final class Supervisor implements AutoCloseable {
       Poll.until(UNRESPONSIVE, () -> !loop.isAlive());
     }
     queues.close();
+  }
+
+  /** When a step that is only watched is next sampled. */
+  private final class Sampling {
+    final ActionQueues.Queue<Action> queue;
+    volatile Instant due = clock.instant().plus(FIRST_LOOK);
+    Duration pause = ROUND;
+
+    Sampling(WatchedStep step) {
+      queue =
+          queues.newQueue(
+              "trouble in watching step " + step.key(),
+              action -> {
+                pause = StepUpkeep.nextPause(pause, step.sample());
+                due = clock.instant().plus(pause).minus(ROUND.dividedBy(2));
+              });
+    }
   }
 
   /** When one step is next due for what. */

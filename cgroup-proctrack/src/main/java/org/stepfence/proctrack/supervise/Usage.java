@@ -3,74 +3,144 @@ package org.stepfence.proctrack.supervise;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
-import org.stepfence.api.StepId;
 import org.stepfence.api.Task;
 import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.cgroup.MemorySample;
 import org.stepfence.proctrack.cgroup.MemoryUse;
-import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.plan.Limit;
+import org.stepfence.proctrack.plan.Plan;
+import org.stepfence.proctrack.report.Demand;
 import org.stepfence.proctrack.report.LimitRecord;
+import org.stepfence.proctrack.report.SafeMemory;
 import org.stepfence.proctrack.report.StepRecord;
 import org.stepfence.proctrack.report.UseRecord;
+import org.stepfence.proctrack.report.WatchOnly;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.state.StepKey;
 import org.stepfence.proctrack.step.FencedStep;
 import org.stepfence.proctrack.step.Machine;
+import org.stepfence.proctrack.step.StepOutline;
 
-/** Samples a step's memory, and sums it up at the end. */
+/** Samples a step's memory and its job's, and sums them up at the end. */
 final class Usage {
   private static final long NOTICEABLE_BYTES = 1 << 20;
+
+  /** One cgroup's samples. */
+  private final class Samples {
+    final Path cgroup;
+    final Optional<Limit> limit;
+    final DemandEstimate estimate;
+    boolean isRead;
+    long current;
+
+    Samples(Path cgroup, Optional<Limit> limit, MemorySample start) {
+      this.cgroup = cgroup;
+      this.limit = limit;
+      this.estimate = new DemandEstimate(start);
+    }
+
+    /** Says whether anything has changed. */
+    boolean take() {
+      long now = cgroups.memory().current(cgroup).orElse(Size.ZERO).bytes();
+      boolean changed = !isRead || Math.abs(now - current) >= NOTICEABLE_BYTES;
+      // The breakdown is dear to read. Under a full limit it can change while the total does not.
+      if (changed
+          || estimate.last().reclaimable() >= 8 * NOTICEABLE_BYTES
+          || (limit.isPresent() && now >= limit.get().size().bytes() - 4 * NOTICEABLE_BYTES)) {
+        MemorySample before = estimate.last();
+        current = now;
+        read();
+        changed |=
+            Math.abs(estimate.last().held() - before.held()) >= NOTICEABLE_BYTES
+                || !estimate.last().refaulted().equals(before.refaulted());
+      }
+      return changed;
+    }
+
+    void read() {
+      Optional<MemorySample> sample = cgroups.memory().sample(cgroup);
+      if (sample.isPresent()) {
+        isRead = true;
+        estimate.add(age(), sample.get());
+      }
+    }
+  }
 
   private final Machine machine;
   private final Cgroups cgroups;
   private final FencedStep step;
   // The --mem of a batch or interactive step must cover the steps that it starts.
   private final boolean wholeJob;
-  private final Path cgroup;
+  private final Samples own;
+  // Steps add up, so on a node without a script each step samples its job too.
+  private final @Nullable Samples job;
+  private final RunnableThreads threads;
   private final Timeline timeline = new Timeline();
-  private Optional<MemoryUse> latest = Optional.empty();
   private Optional<MemoryUse> fullest = Optional.empty();
-  private long latestCurrent;
   private long mostCache;
 
   Usage(Machine machine, FencedStep step) {
     this.machine = machine;
     this.cgroups = machine.cgroups();
     this.step = step;
-    this.wholeJob =
-        step.key().stepId() == StepId.Special.BATCH
-            || step.key().stepId() == StepId.Special.INTERACTIVE;
-    this.cgroup = wholeJob ? step.memory().job() : step.memory().step();
+    this.wholeJob = step.shape().isScript();
+    Plan plan = step.plan();
+    this.own =
+        wholeJob
+            ? new Samples(step.jobCgroup(), plan.effectiveJob(), MemorySample.EMPTY)
+            : new Samples(step.stepCgroup(), plan.effectiveStep(), MemorySample.EMPTY);
+    this.threads =
+        new RunnableThreads(
+            machine, own.cgroup, (wholeJob ? plan.jobCpus() : plan.stepCpus()).size());
+    if (wholeJob) {
+      step.job().mark(JobFolder.Mark.HAS_SCRIPT);
+    }
+    this.job =
+        wholeJob || step.job().has(JobFolder.Mark.HAS_SCRIPT)
+            ? null
+            : new Samples(
+                step.jobCgroup(),
+                plan.effectiveJob(),
+                step.joinsJob()
+                    ? cgroups.memory().sample(step.jobCgroup()).orElse(MemorySample.EMPTY)
+                    : MemorySample.EMPTY);
   }
 
   Optional<MemoryUse> latest() {
-    return latest;
+    return own.isRead ? Optional.of(own.estimate.last().use()) : Optional.empty();
   }
 
   /** Takes a sample, and says whether anything has changed. */
   boolean sample() {
-    long current = cgroups.memory().current(cgroup).orElse(Size.ZERO).bytes();
-    // The breakdown is dear to read. Under a full limit it can change while the total does not.
-    boolean changed = latest.isEmpty() || Math.abs(current - latestCurrent) >= NOTICEABLE_BYTES;
-    if (changed || latest.get().cache().bytes() >= 8 * NOTICEABLE_BYTES) {
-      long before = unreclaimable(latest);
-      latestCurrent = current;
-      read();
-      changed |= Math.abs(unreclaimable(latest) - before) >= NOTICEABLE_BYTES;
+    boolean changed = own.take();
+    if (job != null) {
+      changed |= job.take();
     }
-    timeline.add(age(), unreclaimable(latest));
+    noteUse();
+    threads.sample(age());
+    timeline.add(age(), unreclaimable(latest()));
     return changed;
   }
 
-  private void read() {
-    Optional<MemoryUse> use = cgroups.memory().use(cgroup);
-    if (use.isPresent()) {
-      latest = use;
-      mostCache = Math.max(mostCache, use.get().cache().bytes());
-      fullest = unreclaimable(use) >= unreclaimable(fullest) ? use : fullest;
+  /** The last sample. Take it while the step's cgroups still exist. */
+  void sampleLast() {
+    own.read();
+    if (job != null) {
+      job.read();
     }
+    noteUse();
+  }
+
+  private void noteUse() {
+    Optional<MemoryUse> use = latest();
+    mostCache = Math.max(mostCache, use.orElse(MemoryUse.NONE).cache().bytes());
+    fullest = unreclaimable(use) >= unreclaimable(fullest) ? use : fullest;
   }
 
   private static long unreclaimable(Optional<MemoryUse> use) {
@@ -81,59 +151,88 @@ final class Usage {
     return Duration.between(step.state().started(), Instant.now());
   }
 
-  /** Call it while the step's cgroups still exist. */
-  StepRecord summarize(long kills) {
-    read();
-    Optional<Size> peak = cgroups.memory().peak(cgroup);
+  /** What the step has needed so far; 0 for a script, whose figures are the job's. */
+  long stepNeed() {
+    return wholeJob ? 0 : own.estimate.need();
+  }
+
+  /** What the job has needed so far; 0 if its script samples it and this is another step. */
+  long jobNeed() {
+    return wholeJob ? own.estimate.need() : job == null ? 0 : job.estimate.need();
+  }
+
+  /** The kernel's peak for a task that has a cgroup of its own. */
+  Optional<Size> peakOf(Task task) {
+    return step.memory().isAlone(task.localId()) && !step.shape().isLauncherDaemon()
+        ? cgroups.memory().peak(step.taskCgroup(task))
+        : Optional.empty();
+  }
+
+  long mostCache() {
+    return mostCache;
+  }
+
+  /** Call it after {@link #sampleLast}. */
+  StepRecord summarize(long kills, List<LimitRecord> killLimits, @Nullable WatchOnly watchOnly) {
     Integer hungriestRank = null;
     Long hungriestBytes = null;
+    Optional<Limit> taskLimit = Optional.empty();
     for (Task task : step.tasks()) {
-      Optional<Size> taskPeak =
-          step.memory().isAlone(task.localId()) && !step.shape().isLauncherDaemon()
-              ? cgroups.memory().peak(step.taskCgroup(task))
-              : Optional.empty();
-      if (taskPeak.isPresent()
-          && (hungriestBytes == null || taskPeak.get().bytes() > hungriestBytes)) {
+      Optional<Size> peak = peakOf(task);
+      if (peak.isPresent() && (hungriestBytes == null || peak.get().bytes() > hungriestBytes)) {
         hungriestRank = step.ranks().of(task);
-        hungriestBytes = taskPeak.get().bytes();
+        hungriestBytes = peak.get().bytes();
+        taskLimit =
+            step.plan()
+                .effectiveTask(task.localId())
+                .filter(limit -> limit.kind() == LimitKind.TASK);
       }
     }
+    MemorySample last = own.estimate.last();
+    Demand demand = own.estimate.demand(own.limit, taskLimit, threads.competing());
+    long taskBytes =
+        Math.min(demand.boundBytes(), hungriestBytes == null ? Long.MAX_VALUE : hungriestBytes);
+    StepOutline outline = step.outline();
     StepKey key = step.key();
     return new StepRecord(
         Instant.now().toString(),
         key.node(),
         key.jobId(),
-        step.specialJobName().orElse(null),
+        outline.specialJobName().orElse(null),
         key.stepId().toString(),
         key.uid(),
         step.tasks().size(),
-        step.nodeCount(),
+        outline.nodeCount(),
         age().toMillis() / 1e3,
         wholeJob,
-        (wholeJob ? step.plan().effectiveJob() : step.plan().effectiveStep())
-            .map(LimitRecord::of)
-            .orElse(null),
-        peak.map(Size::bytes).orElse(null),
+        own.limit.map(LimitRecord::of).orElse(null),
+        last.peak().isPresent() ? Long.valueOf(last.peak().getAsLong()) : null,
         fullest.map(use -> UseRecord.of(use, true)).orElse(null),
         mostCache,
-        // Samples miss a short spike; the kernel's peak has it, but has the cache in it too.
-        Math.max(unreclaimable(fullest), peak.orElse(Size.ZERO).bytes() - mostCache),
+        demand.needBytes(),
         hungriestRank,
         hungriestBytes,
         cpuSeconds().orElse(null),
         step.plan().stepCpus().size(),
-        stalledSeconds().orElse(null),
+        last.stalled().map(time -> time.toMillis() / 1e3).orElse(null),
         kills,
         kills > 0 || (wholeJob && step.job().has(JobFolder.Mark.HAD_KILL)),
         timeline.secondsPerBar(),
         timeline.bars(),
+        null,
+        outline.jobInfo(),
+        outline.request(SafeMemory.withHeadroom(taskBytes)),
+        demand,
+        job == null ? null : job.estimate.demand(job.limit, Optional.empty(), null),
+        killLimits.isEmpty() ? null : killLimits,
+        watchOnly,
         null);
   }
 
   // v1 counts CPU time only in a hierarchy whose use would change how tasks are scheduled. There it
   // is what slurmstepd has reaped, which for a whole job would leave out its other steps.
   private Optional<Double> cpuSeconds() {
-    OptionalLong micros = cgroups.kernel().field(cgroup.resolve("cpu.stat"), "usage_usec");
+    OptionalLong micros = cgroups.kernel().field(own.cgroup.resolve("cpu.stat"), "usage_usec");
     if (micros.isPresent()) {
       return Optional.of(micros.getAsLong() / 1e6);
     }
@@ -143,17 +242,5 @@ final class Usage {
             .proc()
             .childrenCpuTime(step.state().slurmstepd())
             .map(time -> time.toMillis() / 1e3);
-  }
-
-  private Optional<Double> stalledSeconds() {
-    try {
-      String some =
-          cgroups.kernel().read(cgroup.resolve("memory.pressure")).orElse("").split("\n", -1)[0];
-      return some.contains("total=")
-          ? Optional.of(Long.parseLong(some.substring(some.lastIndexOf('=') + 1)) / 1e6)
-          : Optional.empty();
-    } catch (KernelException disabledAtBoot) {
-      return Optional.empty();
-    }
   }
 }

@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
@@ -20,6 +21,12 @@ class RecordsTest {
 
   private Records records(long rotateAt) {
     return new Records(folder.resolve("log/records.jsonl"), new Store(folder).locks(), rotateAt);
+  }
+
+  private static List<Entry> read(Records records, long job) throws IOException {
+    List<Entry> entries = new ArrayList<>();
+    JobRecords.read(records, JobId.of(job), (entry, line) -> entries.add(entry));
+    return entries;
   }
 
   private static KillRecord kill(long job, long pid, String process) {
@@ -38,7 +45,9 @@ class RecordsTest {
         null,
         Map.of(),
         null,
-        "process");
+        "process",
+        null,
+        null);
   }
 
   @Test
@@ -48,8 +57,8 @@ class RecordsTest {
     records.append(List.of(kill));
     assertThat(Files.readString(records.file()))
         .matches("\\{\"version\":1,\"type\":\"kill\",[ -~]*\n");
-    assertThat(records.read(7).entries()).containsExactly(kill);
-    assertThat(records.read(8).entries()).isEmpty();
+    assertThat(read(records, 7)).containsExactly(kill);
+    assertThat(read(records, 8)).isEmpty();
     assertThat(kill.lines()).allMatch(line -> line.matches("[ -~]*"));
     assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(records.file())))
         .isEqualTo("rw-------");
@@ -61,11 +70,11 @@ class RecordsTest {
     records.append(List.of(kill(7, 1, "a")));
     Files.writeString(
         records.file(),
-        Records.toJson(kill(7, 2, "b")).substring(0, 95),
+        RecordJson.encode(kill(7, 2, "b")).substring(0, 95),
         StandardOpenOption.APPEND);
     records.append(List.of(kill(7, 3, "c")));
-    assertThat(records.read(7))
-        .isEqualTo(new Records.Found(List.of(kill(7, 1, "a"), kill(7, 3, "c")), 1));
+    assertThat(read(records, 7)).containsExactly(kill(7, 1, "a"), kill(7, 3, "c"));
+    assertThat(JobRecords.read(records, JobId.of(7), (entry, line) -> {})).isEqualTo(1);
   }
 
   @Test
@@ -75,7 +84,7 @@ class RecordsTest {
         .parallel()
         .forEach(pid -> records.append(List.of(kill(7, pid, "hog"))));
     assertThat(folder.resolve("log/records.jsonl.3")).exists();
-    assertThat(records.read(7).entries())
+    assertThat(read(records, 7))
         .isEqualTo(LongStream.range(0, 300).mapToObj(pid -> kill(7, pid, "hog")).toList());
   }
 }

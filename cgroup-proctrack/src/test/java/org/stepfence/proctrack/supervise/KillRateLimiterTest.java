@@ -16,8 +16,8 @@ class KillRateLimiterTest {
     KillRateLimiter teller = new KillRateLimiter();
     KillRecord kill =
         new KillRecord(
-            "", "n", 1, null, "0", 0, null, null, null, null, null, null, Map.of(), null,
-            "process");
+            "", "n", 1, null, "0", 0, null, null, null, null, null, null, Map.of(), null, "process",
+            null, null);
     long counted = 0;
     int messages = 0;
     for (int tenth = 0; tenth <= 36_000; tenth++) {

@@ -26,7 +26,8 @@ class OomLogTest {
                 ",task_memcg=/x\u001b",
                 42,
                 Optional.empty(),
-                Optional.empty()));
+                Optional.empty(),
+                List.of()));
     assertThat(reports.claim(victim -> true)).isEmpty();
   }
 

@@ -158,4 +158,9 @@ public final class SlurmConf {
             .toList();
     return nodes.isEmpty() ? List.of(host) : nodes;
   }
+
+  /** Whether some node runs on this host, or a dynamic one might. */
+  public boolean hasNodeOn(String host) {
+    return mayHaveNodeIn(new HostList(String.join(",", nodesOn(host))));
+  }
 }

@@ -101,4 +101,9 @@ record FirstRevisionSlurm(long jobId, Answers answers) implements Slurm {
   public void forward(String node, Path socket, String text) {
     throw new Refusal("this step's shim is older than the call");
   }
+
+  @Override
+  public void print(String lines) {
+    answers.shim.tell(lines);
+  }
 }

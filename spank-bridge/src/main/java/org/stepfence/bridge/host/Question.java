@@ -16,7 +16,8 @@ enum Question {
   KILL_STEP("kill the step on its other nodes"),
   END_JOB("end the job"),
   NOTIFY_JOB("write to the job's output"),
-  FORWARD("reach another step of the job");
+  FORWARD("reach another step of the job"),
+  PRINT("write to the step's output");
 
   private final String purpose;
 

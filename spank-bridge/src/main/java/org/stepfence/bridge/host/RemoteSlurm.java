@@ -113,6 +113,11 @@ record RemoteSlurm(Questions questions, Supplement supplement, long slurmstepd) 
     questions.act(Question.FORWARD, texts(node, socket.toString(), text));
   }
 
+  @Override
+  public void print(String lines) {
+    questions.act(Question.PRINT, texts(lines));
+  }
+
   private static Bytes[] texts(String... texts) {
     return Stream.of(texts).map(Bytes::of).toArray(Bytes[]::new);
   }

@@ -1,0 +1,56 @@
+package org.stepfence.proctrack;
+
+import java.util.Objects;
+import java.util.Optional;
+import org.stepfence.proctrack.report.RecordJson;
+import org.stepfence.proctrack.report.RecordLines;
+import org.stepfence.proctrack.step.Machine;
+
+/**
+ * What one user may learn from root's files: their own jobs, with no figure that counts another's.
+ */
+record OwnJobs(Machine machine, long uid, Optional<String> userName)
+    implements Jobs, StatusReader.Filter {
+  @Override
+  public boolean hasUser(long other) {
+    return other == uid;
+  }
+
+  @Override
+  public Status status() {
+    return status(this);
+  }
+
+  Status status(StatusReader.Filter filter) {
+    Status all = new StatusReader(machine, any -> userName).read(filter);
+    return new Status(
+        all.time(),
+        all.nodes().stream()
+            .filter(node -> !node.users().isEmpty() || !node.leftovers().isEmpty())
+            .map(node -> new Status.Node(node.name(), null, node.users(), node.leftovers()))
+            .toList());
+  }
+
+  @Override
+  public Explanation explain(Target target) {
+    return new Explanation(
+        LiveJob.explain(machine.store(), target, any -> userName).stream()
+            .filter(job -> Objects.equals(job.uid(), uid))
+            .map(Explanation.Job::forUsers)
+            .toList());
+  }
+
+  @Override
+  public RecordLines records() {
+    return (wanted, receiver) ->
+        machine
+            .records()
+            .forEach(
+                wanted,
+                line -> {
+                  if (RecordJson.isOf(uid, line)) {
+                    RecordJson.forUsers(line).ifPresent(receiver);
+                  }
+                });
+  }
+}

@@ -1,0 +1,120 @@
+package org.stepfence.proctrack;
+
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.StringJoiner;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.stepfence.proctrack.job.JobRelay;
+import org.stepfence.proctrack.kernel.Daemons;
+import org.stepfence.proctrack.report.JobId;
+import org.stepfence.proctrack.report.Packed;
+import org.stepfence.proctrack.report.RecordJson;
+import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.proctrack.state.StepKey;
+import org.stepfence.proctrack.step.Machine;
+import org.stepfence.spi.StepHost;
+
+/**
+ * A step that {@code stepfence status} has started from a login node. Its task only waits, and the
+ * plugin writes the job's status to its stderr. Slurm lets only the job's user start it, and it
+ * shows only its own job.
+ */
+final class StatusStep implements StatusReader.Filter {
+  /** Holds the seconds between answers; 0 for just one. */
+  static final String VARIABLE = "SLURM_STEPFENCE_STATUS";
+
+  /** It ends when its input does. */
+  static final String COMMAND = "/bin/cat";
+
+  /** A line is this, the node, how many more lines there are, and a piece of the packed answer. */
+  static final String LINE = "status 1 ";
+
+  /** Slurm cuts longer lines, and would mix the parts with other nodes'. */
+  private static final int LONGEST_PIECE = 800;
+
+  /** One node's answer. */
+  record Answer(Status status, Explanation explanation) {}
+
+  private final OwnJobs jobs;
+  private final StepKey key;
+  private final StepHost host;
+  private final long seconds;
+  private final CountDownLatch ended = new CountDownLatch(1);
+
+  private StatusStep(OwnJobs jobs, StepKey key, StepHost host, long seconds) {
+    this.jobs = jobs;
+    this.key = key;
+    this.host = host;
+    this.seconds = seconds;
+  }
+
+  static Optional<StatusStep> askedOf(Machine machine, JobRelay.Step step, StepHost host) {
+    OptionalLong seconds = step.shape().number(VARIABLE);
+    return seconds.isPresent() && step.shape().commandStart().equals(List.of(COMMAND))
+        ? Optional.of(
+            new StatusStep(
+                new OwnJobs(machine, step.key().uid(), Optional.empty()),
+                step.key(),
+                host,
+                seconds.getAsLong()))
+        : Optional.empty();
+  }
+
+  @Override
+  public boolean hasJob(JobFolder job) {
+    return job.id() == key.jobId() && job.node().equals(key.node());
+  }
+
+  @Override
+  public boolean hasUser(long uid) {
+    return jobs.hasUser(uid);
+  }
+
+  @Override
+  public boolean hasStep(StepKey other) {
+    return !other.equals(key);
+  }
+
+  void start() {
+    Daemons.start(
+        "stepfence-status",
+        () -> {
+          try {
+            do {
+              host.slurm().print(lines());
+            } while (seconds > 0 && !ended.await(seconds, TimeUnit.SECONDS));
+          } catch (InterruptedException | RuntimeException e) {
+            host.log("step " + key + " no longer shows its job's status: " + e);
+          }
+        });
+  }
+
+  void stop() {
+    ended.countDown();
+  }
+
+  private String lines() {
+    List<Explanation.Job> explained =
+        jobs.explain(new Target(JobId.of(key.jobId()), Optional.empty())).jobs().stream()
+            .filter(job -> job.node().equals(key.node()) && Objects.equals(job.id(), key.jobId()))
+            .map(job -> job.keeping(step -> !step.equals(key.stepId().toString())))
+            .toList();
+    String packed =
+        Packed.pack(RecordJson.toJson(new Answer(jobs.status(this), new Explanation(explained))));
+    StringJoiner lines = new StringJoiner("\n");
+    for (int at = 0; at < packed.length(); at += LONGEST_PIECE) {
+      int end = Math.min(packed.length(), at + LONGEST_PIECE);
+      lines.add(
+          LINE
+              + key.node()
+              + " "
+              + (packed.length() - end + LONGEST_PIECE - 1) / LONGEST_PIECE
+              + " "
+              + packed.substring(at, end));
+    }
+    return lines.toString();
+  }
+}

@@ -1,0 +1,188 @@
+package org.stepfence.proctrack;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedWriter;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.io.Writer;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.Channels;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.nio.file.attribute.UserPrincipal;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import jdk.net.ExtendedSocketOptions;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.stepfence.api.NodeFault;
+import org.stepfence.proctrack.kernel.Daemons;
+import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.report.RecordJson;
+import org.stepfence.proctrack.state.Store;
+import org.stepfence.proctrack.step.Machine;
+
+/**
+ * The node service's socket for users, who may only ask about their own jobs. The kernel says who
+ * is asking. A question is one line, and its answer is lines of JSON and then {@link #END}.
+ */
+final class UserSocket {
+  static final String STATUS = "1 status";
+  static final String EXPLAIN = "1 explain ";
+  static final String RECORDS = "1 records ";
+  static final String END = "end";
+  static final String ERROR = "error ";
+
+  private static final Logger LOG = LoggerFactory.getLogger(UserSocket.class);
+  private static final int LONGEST_QUESTION = 80;
+
+  /** A user who asks without pause, or does not read, takes up only their own places. */
+  private static final int MOST_FOR_ONE_USER = 2;
+
+  private static final int MOST_AT_ONCE = 32;
+  private static final Duration LONGEST_ANSWER = Duration.ofMinutes(5);
+
+  private final Machine machine;
+  private final List<Long> asking = new ArrayList<>();
+
+  UserSocket(Machine machine) {
+    this.machine = machine;
+  }
+
+  /** Beside the state folder, which stays root's alone. */
+  static Path path(Store store) {
+    return store.folder().resolveSibling(store.folder().getFileName() + "-users.sock");
+  }
+
+  /**
+   * Listens on a thread, until that is interrupted. Jobs do not depend on it, so a failure only
+   * warns.
+   */
+  Optional<Thread> serve() {
+    Path path = path(machine.store());
+    try {
+      Files.deleteIfExists(path);
+      ServerSocketChannel server =
+          ServerSocketChannel.open(StandardProtocolFamily.UNIX)
+              .bind(UnixDomainSocketAddress.of(path));
+      Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rw-rw-rw-"));
+      return Optional.of(Daemons.start("stepfence-users", () -> accept(server)));
+    } catch (IOException e) {
+      LOG.warn(
+          "cannot listen on {}: {}; only root can see jobs on this node",
+          path,
+          KernelException.reason(e));
+      return Optional.empty();
+    }
+  }
+
+  private void accept(ServerSocketChannel server) {
+    while (server.isOpen()) {
+      try {
+        admit(server.accept());
+      } catch (IOException | RuntimeException e) {
+        LOG.debug("a user's connection failed", e);
+        LockSupport.parkNanos(Duration.ofMillis(100).toNanos());
+      }
+    }
+  }
+
+  private void admit(SocketChannel client) throws IOException {
+    boolean served = false;
+    try {
+      UserPrincipal peer = client.getOption(ExtendedSocketOptions.SO_PEERCRED).user();
+      // Java shows a principal's uid only as its hash code. A name could stand for two uids.
+      long uid = Integer.toUnsignedLong(peer.hashCode());
+      if (enter(uid)) {
+        Optional<String> name =
+            Optional.of(peer.getName())
+                .filter(known -> !known.equals(Integer.toString(peer.hashCode())));
+        Daemons.start("stepfence-user", () -> answer(client, new OwnJobs(machine, uid, name)));
+        served = true;
+      } else {
+        client.write(UTF_8.encode(ERROR + "it is busy with other questions; try again\n"));
+      }
+    } finally {
+      if (!served) {
+        client.close();
+      }
+    }
+  }
+
+  private synchronized boolean enter(long uid) {
+    return asking.size() < MOST_AT_ONCE
+        && Collections.frequency(asking, uid) < MOST_FOR_ONE_USER
+        && asking.add(uid);
+  }
+
+  private synchronized void leave(long uid) {
+    asking.remove(Long.valueOf(uid));
+  }
+
+  private void answer(SocketChannel client, OwnJobs jobs) {
+    // An interrupt closes the channel.
+    Thread answering = Thread.currentThread();
+    CompletableFuture<Boolean> done =
+        new CompletableFuture<Boolean>()
+            .completeOnTimeout(false, LONGEST_ANSWER.toSeconds(), TimeUnit.SECONDS);
+    var unused =
+        done.thenAccept(
+            inTime -> {
+              if (!inTime) {
+                answering.interrupt();
+              }
+            });
+    try (client;
+        Writer out = new BufferedWriter(Channels.newWriter(client, UTF_8))) {
+      String question =
+          new String(Channels.newInputStream(client).readNBytes(LONGEST_QUESTION), UTF_8);
+      out.write(answer(question, jobs, out) + "\n");
+    } catch (IOException | RuntimeException e) {
+      LOG.debug("a question of uid {} was not answered", jobs.uid(), e);
+    } finally {
+      done.complete(true);
+      leave(jobs.uid());
+    }
+  }
+
+  /** Gives the last line. */
+  private static String answer(String question, OwnJobs jobs, Writer out) throws IOException {
+    try {
+      if (question.equals(STATUS)) {
+        out.write(RecordJson.toJson(jobs.status()) + "\n");
+      } else if (question.startsWith(EXPLAIN)) {
+        out.write(
+            RecordJson.toJson(jobs.explain(Target.parse(question.substring(EXPLAIN.length()))))
+                + "\n");
+      } else if (question.startsWith(RECORDS)) {
+        jobs.records().forEach(question.substring(RECORDS.length()), line -> write(out, line));
+      } else {
+        return ERROR + "it does not know the question; ask your admins to restart it";
+      }
+      return END;
+    } catch (IOException | KernelException | NodeFault e) {
+      // The cause may name another user's job.
+      LOG.debug("cannot answer uid {}", jobs.uid(), e);
+      return ERROR + "it cannot read this node's files; ask your admins to run the same command";
+    }
+  }
+
+  private static void write(Writer out, String line) {
+    try {
+      out.write(line + "\n");
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

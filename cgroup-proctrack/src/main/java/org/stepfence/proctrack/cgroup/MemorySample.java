@@ -1,0 +1,103 @@
+package org.stepfence.proctrack.cgroup;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.stepfence.api.Size;
+import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.kernel.KernelException;
+
+/**
+ * A cgroup's memory at one moment, in bytes, with its counters since it was made.
+ *
+ * @param held what reclaim cannot free, with the kernel's own memory for the cgroup on v2
+ * @param reclaimable file cache, and on v2 the kernel's caches of names and inodes
+ * @param mapped the file cache that programs have mapped
+ * @param peak the most that was ever in use; empty on v2 before Linux 5.19
+ * @param faulted the most that all page faults together can have brought in
+ * @param reclaimed the pages that reclaim took; empty on v1
+ * @param refaulted the file cache that was read again after reclaim; empty on v1 in older kernels
+ * @param stalled the time in which some process waited for memory; empty on v1 and without PSI
+ */
+public record MemorySample(
+    MemoryUse use,
+    long held,
+    long reclaimable,
+    long mapped,
+    OptionalLong peak,
+    long faulted,
+    long majorFaults,
+    OptionalLong reclaimed,
+    OptionalLong refaulted,
+    Optional<Duration> stalled) {
+  /** A cgroup that has just been made. */
+  public static final MemorySample EMPTY =
+      new MemorySample(
+          MemoryUse.NONE,
+          0,
+          0,
+          0,
+          OptionalLong.empty(),
+          0,
+          0,
+          OptionalLong.empty(),
+          OptionalLong.empty(),
+          Optional.empty());
+
+  static Optional<MemorySample> read(Kernel kernel, boolean v2, Path cgroup, Memory memory) {
+    // The peak first: what raises it after that belongs to the next sample.
+    Optional<Size> peak = memory.peak(cgroup);
+    String stat = kernel.read(cgroup.resolve("memory.stat")).orElse("");
+    Optional<MemoryUse> use = MemoryUse.parse(stat);
+    if (use.isEmpty()) {
+      return Optional.empty();
+    }
+    String total = v2 ? "" : "total_";
+    long page = kernel.pageSize();
+    // One fault can bring in a huge page. v1 counts those only for the whole machine.
+    long hugeFaults =
+        sum(
+            v2 ? stat : kernel.read(Path.of("/proc/vmstat")).orElse(""),
+            "thp_fault_alloc",
+            "thp_collapse_alloc");
+    OptionalLong refaults = Kernel.field(stat, total + "workingset_refault_file");
+    refaults = refaults.isPresent() ? refaults : Kernel.field(stat, "workingset_refault");
+    return Optional.of(
+        new MemorySample(
+            use.get(),
+            use.get().unreclaimable().bytes()
+                + sum(stat, "kernel_stack", "pagetables", "slab_unreclaimable", "sock"),
+            use.get().cache().bytes() + sum(stat, "slab_reclaimable"),
+            Math.min(
+                use.get().cache().bytes(), sum(stat, v2 ? "file_mapped" : "total_mapped_file")),
+            peak.isPresent() ? OptionalLong.of(peak.get().bytes()) : OptionalLong.empty(),
+            page * (sum(stat, total + "pgfault") + hugeFaults * (page / Long.BYTES)),
+            sum(stat, total + "pgmajfault"),
+            Kernel.field(stat, "pgsteal"),
+            refaults.isPresent() ? OptionalLong.of(page * refaults.getAsLong()) : refaults,
+            v2 ? stalled(kernel, cgroup) : Optional.empty()));
+  }
+
+  private static long sum(String text, String... keys) {
+    long sum = 0;
+    for (String key : keys) {
+      sum += Kernel.field(text, key).orElse(0);
+    }
+    return sum;
+  }
+
+  private static Optional<Duration> stalled(Kernel kernel, Path cgroup) {
+    try {
+      String some = kernel.read(cgroup.resolve("memory.pressure")).orElse("").split("\n", -1)[0];
+      return some.contains("total=")
+          ? Optional.of(
+              Duration.of(
+                  Long.parseLong(some.substring(some.lastIndexOf('=') + 1)), ChronoUnit.MICROS))
+          : Optional.empty();
+    } catch (KernelException disabledAtBoot) {
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,36 @@
+package org.stepfence.proctrack.report;
+
+import org.jspecify.annotations.Nullable;
+import org.stepfence.api.Size;
+
+/**
+ * What the processes in one cgroup needed.
+ *
+ * @param needBytes an estimate of the most memory that could not be reclaimed
+ * @param boundBytes the most that this can have been, allowing for spikes between samples
+ * @param mappedBytes the most file cache that they had mapped, which they need in order to run fast
+ * @param competingThreads how many threads wanted a CPU on average, if that was far more than there
+ *     were
+ */
+public record Demand(
+    long needBytes,
+    long boundBytes,
+    long mappedBytes,
+    @Nullable Thrashing thrashing,
+    @Nullable Integer competingThreads) {
+
+  /**
+   * A time in which the processes kept reading again what the kernel had just reclaimed.
+   *
+   * @param limit null if their own limit was not the one that was short
+   */
+  public record Thrashing(double seconds, long refaultBytes, @Nullable LimitRecord limit) {
+    String text() {
+      return "for "
+          + Words.duration(seconds)
+          + " it kept reading files again that did not fit "
+          + (limit == null ? "in what the node had free" : "in " + limit.text())
+          + (refaultBytes == 0 ? "" : ", " + new Size(refaultBytes) + " in all");
+    }
+  }
+}

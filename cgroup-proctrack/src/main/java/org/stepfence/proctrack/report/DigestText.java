@@ -1,0 +1,130 @@
+package org.stepfence.proctrack.report;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import org.stepfence.api.Size;
+import org.stepfence.spi.Text;
+
+/** Digests as a user is told them. */
+public final class DigestText {
+  private static final int MOST_ELEMENTS = 20;
+
+  private DigestText() {}
+
+  /**
+   * One job in full; or a line for each of an array's elements that matter most, with one advice
+   * for all.
+   */
+  public static List<String> lines(List<JobDigest.Named> jobs) {
+    if (jobs.size() == 1) {
+      return one(jobs.get(0).job(), jobs.get(0).digest());
+    }
+    List<JobDigest.Named> worstFirst = new ArrayList<>(jobs);
+    worstFirst.sort(
+        Comparator.comparing((JobDigest.Named job) -> job.digest().kills() > 0)
+            .thenComparingLong(job -> Objects.requireNonNullElse(job.digest().needBytes(), 0L))
+            .reversed());
+    List<String> lines =
+        new ArrayList<>(List.of("memory report for " + jobs.size() + " jobs, the fullest first"));
+    for (JobDigest.Named job : worstFirst.subList(0, Math.min(MOST_ELEMENTS, jobs.size()))) {
+      StringJoiner text = new StringJoiner("; ").add(need(job.digest()));
+      troubles(job.digest()).forEach(text::add);
+      lines.add(Words.row(job.job(), text.toString()));
+    }
+    if (jobs.size() > MOST_ELEMENTS) {
+      lines.add(Words.row("", "and " + (jobs.size() - MOST_ELEMENTS) + " more"));
+    }
+    JobDigest decisive =
+        Collections.max(
+            jobs.stream().map(JobDigest.Named::digest).toList(),
+            Comparator.comparingLong(DigestText::weight));
+    lines.add(
+        Words.row(
+            "next time",
+            advice(decisive)
+                + (decisive.advice().startsWith("--")
+                    ? ", which covers all " + jobs.size() + " of these"
+                    : "")));
+    return lines;
+  }
+
+  // An array's elements share one request, so one without a figure leaves all without.
+  private static long weight(JobDigest job) {
+    return switch (job.advice()) {
+      case MemoryAdvice.MORE -> Long.MAX_VALUE;
+      case MemoryAdvice.NO_HELP -> Long.MAX_VALUE - 1;
+      default ->
+          job.advice().matches("--[a-z-]+=[0-9]{1,9}[MG]")
+              ? Size.parse(job.advice().substring(job.advice().indexOf('=') + 1)).bytes()
+              : Long.MAX_VALUE - 2;
+    };
+  }
+
+  private static List<String> one(String name, JobDigest job) {
+    List<String> lines = new ArrayList<>();
+    lines.add(
+        "job "
+            + name
+            + ": memory report from Slurm's accounting, for the whole job on "
+            + Text.count(job.nodes(), "node"));
+    String where = job.nodes() > 1 ? " on its fullest node" : "";
+    if (job.askedBytes() > 0) {
+      lines.add(Words.row("asked", new Size(job.askedBytes()) + where));
+    }
+    if (job.limitBytes() != null) {
+      lines.add(Words.row("limit", new Size(job.limitBytes()) + where));
+    }
+    lines.add(Words.row("memory", need(job) + where));
+    troubles(job).forEach(text -> lines.add(Words.row("", text)));
+    lines.add(Words.row("next time", advice(job)));
+    return lines;
+  }
+
+  private static String need(JobDigest job) {
+    return job.needBytes() == null
+        ? "not measured"
+        : "needed about " + new Size(job.needBytes()) + " without file cache";
+  }
+
+  private static List<String> troubles(JobDigest job) {
+    List<String> troubles = new ArrayList<>();
+    if (job.kills() > 0) {
+      troubles.add(
+          Text.count(job.kills(), "process")
+              + " killed at "
+              + job.killLimits().stream()
+                  .map(LimitRecord::nameOf)
+                  .collect(Collectors.joining(" and ")));
+    }
+    if (job.thrashed()) {
+      troubles.add("it was thrashing");
+    }
+    if (job.missingNodes() > 0) {
+      troubles.add(Text.count(job.missingNodes(), "node") + " did not answer");
+    }
+    if (job.wouldKill() != null) {
+      troubles.add("with Enforce=yes it would have been killed by " + job.wouldKill());
+    }
+    if (job.wouldRefuse()) {
+      troubles.add("with Enforce=yes it would have been refused");
+    }
+    return troubles;
+  }
+
+  private static String advice(JobDigest job) {
+    return switch (job.advice()) {
+      case MemoryAdvice.MORE ->
+          job.killLimits().equals(List.of("step"))
+              ? "ask for more on the srun that ran out of memory; how much it needs is unknown"
+              : "ask for more memory than it had; how much it needs is unknown";
+      case MemoryAdvice.NO_HELP ->
+          "asking Slurm for more memory will not help, since another limit was the one that was short";
+      default -> job.advice().startsWith("--") ? "ask for " + job.advice() : "no figure is safe";
+    };
+  }
+}

@@ -1,0 +1,222 @@
+package org.stepfence.proctrack.report;
+
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What to ask for next time.
+ *
+ * @param verdict one of the constants here
+ * @param request the option to give, if a figure is safe
+ */
+public record MemoryAdvice(String verdict, @Nullable MemoryRequest request, String text) {
+  /** The request is enough. */
+  static final String ENOUGH = "enough";
+
+  /** It needs more than it had. */
+  static final String MORE = "more";
+
+  /** A limit that no request raises was short. */
+  static final String NO_HELP = "no_help";
+
+  static final String UNKNOWN = "unknown";
+
+  private static final long MIB = 1 << 20;
+  private static final String RAN_OUT =
+      "memory ran out, so the real need is higher than the peak and unknown. ";
+
+  /** Whose memory option the advice is about. */
+  public enum Scope {
+    JOB(""),
+    /** A job that srun started by itself. */
+    SRUN_JOB(" on this srun"),
+    STEP(" on this srun");
+
+    private final String where;
+
+    Scope(String where) {
+      this.where = where;
+    }
+  }
+
+  /** The total is that of all the nodes. */
+  static MemoryAdvice of(
+      Scope scope, List<NodeUse> nodes, NodeUse total, JobSummary.Missing missing) {
+    MemoryRequest asked = asked(scope, total);
+    if (total.hadKill()) {
+      return afterKill(scope, asked, total);
+    }
+    for (StepUse step : total.steps()) {
+      if (step.demand().thrashing() != null) {
+        return afterThrashing(scope, asked, step, step.demand().thrashing().limit(), nodes);
+      }
+    }
+    if (nodes.stream().anyMatch(node -> node.wantedBytes() == null)) {
+      return new MemoryAdvice(
+          UNKNOWN, null, "no figure is safe, since its memory was not measured on every node");
+    }
+    if (missing.count() > 0 || missing.doubt() != null) {
+      return new MemoryAdvice(
+          UNKNOWN,
+          null,
+          "no figure is safe"
+              + (missing.count() > 0
+                  ? " without the missing nodes"
+                  : ", since " + missing.doubt()));
+    }
+    return forHealthy(scope, asked, nodes);
+  }
+
+  /** Its bytes are 0 if it gave no option, or one that asks for a whole node. */
+  private static MemoryRequest asked(Scope scope, NodeUse total) {
+    if (scope == Scope.STEP && !total.steps().isEmpty() && total.steps().get(0).own() != null) {
+      return total.steps().get(0).own();
+    }
+    JobInfo job = total.job();
+    return job == null || job.request() == null
+        ? new MemoryRequest(MemoryRequest.NODE, 0)
+        : job.request();
+  }
+
+  private static MemoryAdvice forHealthy(Scope scope, MemoryRequest asked, List<NodeUse> nodes) {
+    MemoryRequest enough = cover(asked, nodes, node -> Objects.requireNonNull(node.wantedBytes()));
+    if (nodes.stream()
+        .allMatch(node -> Objects.requireNonNull(node.wantedBytes()) <= node.askedBytes())) {
+      long before =
+          asked.isPerNode()
+              ? nodes.stream().mapToLong(NodeUse::askedBytes).max().orElseThrow()
+              : asked.bytes();
+      enough = new MemoryRequest(asked.per(), Math.min(enough.bytes(), before));
+    }
+    String text = "ask for " + enough + scope.where;
+    for (NodeUse node : nodes) {
+      LimitRecord limit = node.limit();
+      long need = Objects.requireNonNull(node.needBytes());
+      if (limit != null && need <= limit.bytes() && SafeMemory.withHeadroom(need) > limit.bytes()) {
+        return limit.followsRequest()
+            ? new MemoryAdvice(ENOUGH, enough, text + ", or more: it came close to " + limit.name())
+            : new MemoryAdvice(
+                NO_HELP,
+                null,
+                "this is close to "
+                    + limit.name()
+                    + ", and asking Slurm for more memory will not help");
+      }
+    }
+    return new MemoryAdvice(ENOUGH, enough, text + reason(nodes));
+  }
+
+  // A figure far above the need would look like a mistake.
+  private static String reason(List<NodeUse> nodes) {
+    NodeUse most =
+        Collections.max(
+            nodes, Comparator.comparingLong(node -> Objects.requireNonNull(node.wantedBytes())));
+    long need = Objects.requireNonNull(most.needBytes());
+    long wanted = Objects.requireNonNull(most.wantedBytes());
+    if (wanted <= SafeMemory.withHeadroom(SafeMemory.withHeadroom(need))) {
+      return "";
+    }
+    for (StepUse step : most.steps()) {
+      Demand demand = step.demand();
+      if (SafeMemory.withHeadroom(
+              SafeMemory.withHeadroom(demand.boundBytes() + demand.mappedBytes()))
+          >= wanted) {
+        return demand.mappedBytes() > demand.boundBytes() - demand.needBytes()
+            ? ", which leaves room for the files that it maps"
+            : ", which covers any spike that file cache hid from the samples";
+      }
+    }
+    return most.steps().stream().anyMatch(StepUse::isSrun)
+        ? ", which covers what its steps need to start and run"
+        : "";
+  }
+
+  /** The least value of the option that gives each node this much. */
+  private static MemoryRequest cover(
+      MemoryRequest asked, List<NodeUse> nodes, ToLongFunction<NodeUse> bytes) {
+    long mebibytes = 0;
+    for (NodeUse node : nodes) {
+      long units =
+          asked.isPerNode() || asked.bytes() == 0
+              ? 1
+              : Math.max(1, node.askedBytes() / asked.bytes());
+      long each = (Math.max(32 * MIB, bytes.applyAsLong(node)) + units * MIB - 1) / (units * MIB);
+      long step = each >= 10 * 1024 ? 1024 : each >= 1024 ? 64 : each >= 128 || units == 1 ? 8 : 1;
+      mebibytes = Math.max(mebibytes, (each + step - 1) / step * step);
+    }
+    return new MemoryRequest(asked.per(), mebibytes * MIB);
+  }
+
+  private static MemoryAdvice afterKill(Scope scope, MemoryRequest asked, NodeUse total) {
+    for (LimitRecord limit : total.killLimits()) {
+      if (!limit.followsRequest()) {
+        return new MemoryAdvice(
+            NO_HELP, null, RAN_OUT + "It hit " + limit.name() + ". " + limit.advice());
+      }
+    }
+    if (total.killLimits().isEmpty()) {
+      return new MemoryAdvice(UNKNOWN, null, RAN_OUT + "Which limit it hit is unknown.");
+    }
+    StepUse killed = total.steps().isEmpty() ? null : total.steps().get(0);
+    boolean atStep = total.killLimits().stream().allMatch(LimitRecord::isOfStep);
+    if (atStep && killed != null && killed.kills() > 0 && killed.own() != null) {
+      return new MemoryAdvice(MORE, null, RAN_OUT + forOwnOption(scope, killed, killed.own()));
+    }
+    return new MemoryAdvice(
+        MORE,
+        null,
+        RAN_OUT
+            + "Ask for more"
+            + (asked.bytes() == 0 || scope == Scope.STEP ? "" : " than " + asked.size())
+            + (scope == Scope.STEP
+                ? " memory when you submit the job"
+                : " with " + asked.option() + scope.where)
+            + ".");
+  }
+
+  private static String forOwnOption(Scope scope, StepUse step, MemoryRequest own) {
+    return "Ask for more than "
+        + own.size()
+        + " with "
+        + own.option()
+        + " on "
+        + (scope == Scope.STEP ? "this srun" : "the srun of step " + step.step())
+        + ", and give the job as much more.";
+  }
+
+  private static MemoryAdvice afterThrashing(
+      Scope scope,
+      MemoryRequest asked,
+      StepUse step,
+      @Nullable LimitRecord limit,
+      List<NodeUse> nodes) {
+    String cause = "it was thrashing, so it needs more memory than it had. ";
+    if (limit == null) {
+      return new MemoryAdvice(
+          NO_HELP,
+          null,
+          cause
+              + "Its own limit was not the one that was short, so asking for more will not help.");
+    }
+    if (!limit.followsRequest()) {
+      return new MemoryAdvice(NO_HELP, null, cause + limit.advice());
+    }
+    if (limit.isOfStep() && step.own() != null) {
+      return new MemoryAdvice(MORE, null, cause + forOwnOption(scope, step, step.own()));
+    }
+    // The kernel does not say how much did not fit.
+    MemoryRequest twice =
+        cover(asked, nodes, node -> 2 * Math.max(node.askedBytes(), limit.bytes()));
+    return new MemoryAdvice(
+        MORE,
+        twice,
+        "ask for "
+            + twice
+            + (scope == Scope.STEP ? " when you submit the job" : scope.where)
+            + ", or more: it was thrashing, and needs room for the files that it reads again and again");
+  }
+}

@@ -1,0 +1,90 @@
+package org.stepfence.proctrack.slurm;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import org.stepfence.spi.Text;
+
+/** Runs one of Slurm's commands. */
+public final class SlurmCommand {
+  /** These would filter or reshape a command's answer, or change the step that it starts. */
+  private static final Pattern OPTIONS =
+      Pattern.compile("(SQUEUE|SACCT|SACCTMGR|SCONTROL|SRUN|_?SLURM)_.*|SLURMD_.*");
+
+  private static final Set<String> KEPT =
+      Set.of("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT", "SLURM_SACK_SOCKET");
+
+  /** How it ended, with both its streams. */
+  public record Result(int exitCode, String output) {}
+
+  private SlurmCommand() {}
+
+  /** Its errors are merged into its output. */
+  public static ProcessBuilder of(List<String> words) {
+    List<String> command = new ArrayList<>(words);
+    // build-shim leaves this link to a Slurm outside /usr.
+    Path linked =
+        Path.of(System.getProperty("stepfence.home", "/nonexistent"), "slurm", "bin")
+            .resolve(words.get(0));
+    if (Files.isExecutable(linked)) {
+      command.set(0, linked.toString());
+    }
+    ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
+    builder
+        .environment()
+        .keySet()
+        .removeIf(name -> OPTIONS.matcher(name).matches() && !KEPT.contains(name));
+    return builder;
+  }
+
+  public static Result run(Duration deadline, List<String> words) throws IOException {
+    StringBuilder output = new StringBuilder();
+    int exitCode = run(deadline, of(words), line -> output.append(line).append('\n'));
+    return new Result(exitCode, output.toString());
+  }
+
+  /**
+   * Hands over each line as it comes, and gives the exit code. At the deadline the command is
+   * killed.
+   */
+  static int run(Duration deadline, ProcessBuilder command, Consumer<String> lines)
+      throws IOException {
+    Process process = command.start();
+    var unused =
+        process
+            .onExit()
+            .orTimeout(deadline.toMillis(), TimeUnit.MILLISECONDS)
+            .exceptionally(late -> process.destroyForcibly());
+    try (BufferedReader output = process.inputReader(UTF_8)) {
+      process.getOutputStream().close();
+      for (String line; (line = output.readLine()) != null; ) {
+        lines.accept(line);
+      }
+      return process.waitFor();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new IOException("interrupted", e);
+    } finally {
+      process.destroyForcibly();
+    }
+  }
+
+  static IOException failure(String command, Result result) {
+    return new IOException(
+        command
+            + " said "
+            + Text.quoted(result.output().strip())
+            + " with exit code "
+            + result.exitCode());
+  }
+}

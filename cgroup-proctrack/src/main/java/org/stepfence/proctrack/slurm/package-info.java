@@ -1,0 +1,5 @@
+/** Slurm's own commands, which run with this process's rights. */
+@NullMarked
+package org.stepfence.proctrack.slurm;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,193 @@
+package org.stepfence.proctrack.step;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.api.Size;
+import org.stepfence.api.StepId;
+import org.stepfence.proctrack.job.StepShape;
+import org.stepfence.proctrack.plan.Plan;
+import org.stepfence.proctrack.report.JobInfo;
+import org.stepfence.proctrack.report.LimitRecord;
+import org.stepfence.proctrack.report.MemoryRequest;
+import org.stepfence.proctrack.report.StepRecord;
+import org.stepfence.proctrack.report.StepRequest;
+import org.stepfence.proctrack.report.WatchOnly;
+import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.proctrack.state.JobState;
+import org.stepfence.proctrack.state.StepKey;
+
+/**
+ * A step that has started, with or without a fence, and what its records say of it and its job.
+ *
+ * @param nodeId this node's place among the step's {@code nodeCount}
+ * @param togetherBytes as in a {@link StepRequest}; 0 for a step with no memory option of its own
+ */
+public record StepOutline(
+    StepKey key,
+    JobFolder job,
+    JobState jobState,
+    StepShape shape,
+    Plan plan,
+    int nodeId,
+    int nodeCount,
+    long togetherBytes) {
+  private static final int LONGEST_WORD = 128;
+
+  /** The job's id as Slurm shows it, unless that is just its number. */
+  public Optional<String> specialJobName() {
+    // The extern step has no variables, and learns the name only from a later step.
+    Optional<String> name =
+        jobState.name().isPresent() ? jobState.name() : job.state().flatMap(JobState::name);
+    return name.isPresent() && name.get().equals(Long.toString(key.jobId()))
+        ? Optional.empty()
+        : name;
+  }
+
+  public String shownJob() {
+    return specialJobName().orElse(Long.toString(key.jobId()));
+  }
+
+  /** All of the job's nodes. The extern step runs on each. */
+  public int jobNodes() {
+    return (int)
+        Math.max(
+            nodeCount, Math.min(Integer.MAX_VALUE, shape.number("SLURM_JOB_NUM_NODES").orElse(1)));
+  }
+
+  public JobInfo jobInfo() {
+    Optional<MemoryRequest> request = jobRequest(shape, plan);
+    Long asked = plan.share().isPresent() ? Long.valueOf(plan.share().get().bytes()) : null;
+    if (asked == null && request.isPresent() && !request.get().per().equals(MemoryRequest.GPU)) {
+      asked =
+          request.get().bytes()
+              * (request.get().isPerNode() ? 1 : Math.max(1, plan.jobCpus().size()));
+    }
+    return new JobInfo(
+        word("SLURM_JOB_NAME"),
+        word("SLURM_JOB_PARTITION"),
+        word("SLURM_JOB_ACCOUNT"),
+        shape.element().isPresent() ? Long.valueOf(shape.element().get().arrayJobId()) : null,
+        key.stepId() == StepId.Special.EXTERN
+            ? job.state().flatMap(JobState::restartCount).orElse(0L)
+            : shape.restartCount(),
+        jobNodes(),
+        jobState.firstSeen().toString(),
+        request.orElse(null),
+        asked,
+        plan.jobCpus().size(),
+        plan.effectiveJob().isPresent() ? LimitRecord.of(plan.effectiveJob().get()) : null);
+  }
+
+  private @Nullable String word(String variable) {
+    return shorten(shape.variables().get(variable));
+  }
+
+  private static @Nullable String shorten(@Nullable String word) {
+    return word == null || word.length() <= LONGEST_WORD ? word : word.substring(0, LONGEST_WORD);
+  }
+
+  /** {@code taskBytes} is what its hungriest task needs. */
+  public StepRequest request(long taskBytes) {
+    long each =
+        Math.max(plan.promised().orElse(Size.ZERO).bytes(), plan.tasksDivideStep() ? taskBytes : 0);
+    String command =
+        key.stepId() instanceof StepId.Numbered && !shape.commandStart().isEmpty()
+            ? shape.commandStart().get(0)
+            : null;
+    return new StepRequest(
+        command == null ? null : shorten(command.substring(command.lastIndexOf('/') + 1)),
+        ownRequest(shape, plan).orElse(null),
+        plan.stepShare().isPresent() ? Long.valueOf(plan.stepShare().get().bytes()) : null,
+        togetherBytes == 0 ? null : togetherBytes,
+        each == 0 ? null : (long) Math.min(Size.LARGEST, (double) each * plan.tasks().size()));
+  }
+
+  /** For a step under {@code Enforce=no} that has no cgroup to read. */
+  public StepRecord unmeasured(@Nullable String wouldRefuse) {
+    return new StepRecord(
+        Instant.now().toString(),
+        key.node(),
+        key.jobId(),
+        specialJobName().orElse(null),
+        key.stepId().toString(),
+        key.uid(),
+        plan.tasks().size(),
+        nodeCount,
+        0,
+        shape.isScript(),
+        plan.effectiveStep().isPresent() ? LimitRecord.of(plan.effectiveStep().get()) : null,
+        null,
+        null,
+        0,
+        0,
+        null,
+        null,
+        null,
+        plan.stepCpus().size(),
+        null,
+        0,
+        false,
+        1,
+        List.of(),
+        null,
+        jobInfo(),
+        request(0),
+        null,
+        null,
+        null,
+        new WatchOnly(null, wouldRefuse),
+        null);
+  }
+
+  // A job that was submitted from another inherits that one's variable beside its own.
+  private static Optional<MemoryRequest> jobRequest(StepShape shape, Plan plan) {
+    long share = plan.share().orElse(Size.ZERO).bytes();
+    for (String per : List.of(MemoryRequest.NODE, MemoryRequest.CPU, MemoryRequest.GPU)) {
+      long bytes = shape.number("SLURM_MEM_PER_" + per.toUpperCase(Locale.ROOT)).orElse(0) << 20;
+      if (bytes > 0
+          && (share == 0
+              || (per.equals(MemoryRequest.NODE) ? share == bytes : share % bytes == 0))) {
+        return Optional.of(new MemoryRequest(per, bytes));
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** The memory option without which its srun would have had more or less than it has. */
+  static Optional<MemoryRequest> ownRequest(StepShape shape, Plan plan) {
+    if (!(shape.stepId() instanceof StepId.Numbered)
+        || plan.stepShare().isEmpty()
+        || shape.isWholeJob()) {
+      return Optional.empty();
+    }
+    long bytes = plan.stepShare().get().bytes();
+    MemoryRequest whole = new MemoryRequest(MemoryRequest.NODE, bytes);
+    String[] option = shape.srunAsked().split("=", 3);
+    if (option.length < 2) {
+      // A variable in srun's environment can stand for the option.
+      boolean isPart = bytes < plan.share().orElse(Size.ZERO).bytes();
+      Optional<MemoryRequest> inherited = jobRequest(shape, plan);
+      return isPart
+              && shape.variables().containsKey("SLURM_MEM_PER_NODE")
+              && (inherited.isEmpty() || inherited.get().isPerNode())
+          ? Optional.of(whole)
+          : Optional.empty();
+    }
+    try {
+      long given = Size.parse(option[1]).bytes();
+      return given == 0
+          ? Optional.empty()
+          : Optional.of(
+              option[0].equals("--mem") || given > bytes
+                  ? whole
+                  : new MemoryRequest(
+                      option[0].startsWith("--mem-per-g") ? MemoryRequest.GPU : MemoryRequest.CPU,
+                      given));
+    } catch (IllegalArgumentException anArgumentOfTheCommand) {
+      return Optional.of(whole);
+    }
+  }
+}

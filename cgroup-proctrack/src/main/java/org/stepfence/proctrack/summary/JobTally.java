@@ -1,0 +1,219 @@
+package org.stepfence.proctrack.summary;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import org.stepfence.api.StepId;
+import org.stepfence.proctrack.config.CommentFormat;
+import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.job.StepShape;
+import org.stepfence.proctrack.kernel.Daemons;
+import org.stepfence.proctrack.report.JobSummary;
+import org.stepfence.proctrack.report.MemoryAdvice;
+import org.stepfence.proctrack.report.NodeUse;
+import org.stepfence.proctrack.report.StepRecord;
+import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.proctrack.state.Locks;
+import org.stepfence.proctrack.state.StepKey;
+import org.stepfence.proctrack.state.Store;
+import org.stepfence.proctrack.step.StepOutline;
+
+/**
+ * One step's part in its job's summary: it adds itself to its node's tally and sends that on, or it
+ * gathers all nodes' tallies.
+ *
+ * <p>The gatherer is the batch or interactive step; else an srun that made the job's allocation;
+ * else the extern step. Tallies travel through slurmd, so the controller hears nothing of them.
+ */
+final class JobTally {
+  /**
+   * Each node of a step connects to one slurmd. A larger step does so only if someone waits for the
+   * summary.
+   */
+  private static final int MOST_NODES_UNASKED = 64;
+
+  private static final int MOST_NODES = 100_000;
+
+  /** A summary with all that it was made of. */
+  record Gathered(JobSummary summary, List<NodeUse> uses) {}
+
+  private final Store store;
+  private final StepOutline step;
+  private final JobFolder job;
+  private final Messenger messenger;
+  private final boolean comments;
+  private final Optional<Gatherer> gatherer;
+  private boolean resumed;
+
+  JobTally(Store store, StepOutline step, Messenger messenger) {
+    this.store = store;
+    this.step = step;
+    this.job = step.job();
+    this.messenger = messenger;
+    this.comments = step.jobState().settings().get(Setting.ADMIN_COMMENT) != CommentFormat.NO;
+    this.gatherer = findGatherer();
+  }
+
+  private Optional<Gatherer> findGatherer() {
+    StepShape shape = step.shape();
+    StepKey key = step.key();
+    boolean reports = step.plan().report();
+    if (shape.isScript()) {
+      return comments || reports || step.jobNodes() > 1
+          ? Optional.of(new Gatherer(key.node(), key.stepId(), reports))
+          : Optional.empty();
+    }
+    if (key.stepId() == StepId.Special.EXTERN) {
+      return comments && step.nodeId() == 0
+          ? Optional.of(new Gatherer(key.node(), key.stepId(), false))
+          : Optional.empty();
+    }
+    if (shape.isWholeJob()) {
+      Optional<String> first = step.nodeId() == 0 ? Optional.of(key.node()) : shape.firstNode();
+      return comments || reports
+          ? first.map(node -> new Gatherer(node, key.stepId(), reports))
+          : Optional.empty();
+    }
+    Optional<Gatherer> named = Gatherer.namedTo(shape);
+    return named.isPresent() || !comments
+        ? named
+        : shape.jobNodes(1).stream()
+            .findFirst()
+            .map(node -> new Gatherer(node, StepId.Special.EXTERN, false));
+  }
+
+  Optional<Gatherer> gatherer() {
+    return gatherer;
+  }
+
+  boolean gathers() {
+    return gatherer.isPresent()
+        && gatherer.get().step().equals(step.key().stepId())
+        && !isElsewhere();
+  }
+
+  private boolean isElsewhere() {
+    return gatherer.isPresent() && !gatherer.get().node().equals(step.key().node());
+  }
+
+  /** Whether anyone waits for the summary. Otherwise it only goes into the records. */
+  boolean isWanted() {
+    return comments || (gatherer.isPresent() && gatherer.get().reports());
+  }
+
+  private boolean sends() {
+    return isElsewhere() && (isWanted() || step.nodeCount() <= MOST_NODES_UNASKED);
+  }
+
+  /** Tells the gatherer that this node has a step to wait for. It holds up no launch. */
+  void begin(boolean resumes) {
+    resumed = resumes;
+    if (step.key().stepId() == StepId.Special.EXTERN) {
+      job.mark(JobFolder.Mark.HAS_EXTERN_STEP);
+    }
+    if (isElsewhere() && !resumes) {
+      NodeTally tally = change(NodeTally::started);
+      // An srun that is the whole job waits for all its nodes anyway.
+      if (sends() && tally.running() == 1 && !step.shape().isWholeJob()) {
+        Gatherer to = gatherer.orElseThrow();
+        Daemons.start(
+            "stepfence-tally", () -> messenger.send(to.node(), to.step(), tally.message()));
+      }
+    }
+  }
+
+  private NodeTally change(UnaryOperator<NodeTally> how) {
+    try (Locks.Held held = store.locks().job(job.id())) {
+      NodeTally tally = how.apply(NodeTally.of(job, step.key().node()));
+      tally.save(job);
+      return tally;
+    }
+  }
+
+  /**
+   * On the thread that reads the sockets, which must wait for no lock. No other writes another
+   * node's file.
+   */
+  void receive(NodeTally tally) {
+    if (!tally.node().equals(step.key().node())
+        && job.folder().toFile().exists()
+        && tally.sequence() > NodeTally.of(job, tally.node()).sequence()) {
+      tally.save(job);
+    }
+  }
+
+  /** For a step that does not gather. Says whether the gatherer has its figures. */
+  boolean end(StepRecord record) {
+    if (gatherer.isEmpty()) {
+      return false;
+    }
+    NodeTally tally = change(before -> before.ended(NodeUse.ofJob(record)));
+    Gatherer to = gatherer.get();
+    return !isElsewhere() || (sends() && messenger.deliver(to.node(), to.step(), tally.message()));
+  }
+
+  /** For the gatherer, at its end. */
+  Gathered gather(StepRecord record) {
+    List<String> nodes = step.shape().jobNodes(MOST_NODES);
+    if (step.jobNodes() > 1) {
+      messenger.await(isWanted(), () -> !awaitsSomeNode());
+    }
+    NodeUse own = NodeUse.ofJob(record);
+    List<NodeUse> uses = new ArrayList<>(List.of(own));
+    Set<String> missing = new LinkedHashSet<>();
+    Set<String> heard = new HashSet<>(Set.of(own.node()));
+    for (NodeTally tally : NodeTally.all(job)) {
+      heard.add(tally.node());
+      if (tally.node().equals(own.node())) {
+        tally.use().ifPresent(steps -> uses.set(0, steps.plus(own)));
+      } else {
+        tally.use().ifPresent(uses::add);
+        if (tally.running() > 0) {
+          missing.add(tally.node());
+        }
+      }
+    }
+    // Steps that end with the script have added nothing yet, and must start next time too.
+    uses.set(0, uses.get(0).wantingAtLeast(Math.min(job.asked(), own.askedBytes())));
+    // A node that ran no step held nothing, unless an extern step took in processes from ssh.
+    boolean silenceIsDoubt =
+        step.shape().isWholeJob()
+            || job.has(JobFolder.Mark.HAS_EXTERN_STEP)
+            || (!isWanted() && step.jobNodes() > MOST_NODES_UNASKED);
+    int count = missing.size() + (silenceIsDoubt ? Math.max(0, step.jobNodes() - heard.size()) : 0);
+    nodes.stream()
+        .filter(node -> silenceIsDoubt && !heard.contains(node))
+        .limit(count - missing.size())
+        .forEach(missing::add);
+    String doubt =
+        resumed && step.jobNodes() > 1
+            ? "stepfence restarted on "
+                + own.node()
+                + " while it ran, and may have missed other nodes' figures"
+            : null;
+    double seconds = Duration.between(step.jobState().firstSeen(), Instant.now()).toMillis() / 1e3;
+    return new Gathered(
+        JobSummary.of(
+            step.shape().isWholeJob() ? MemoryAdvice.Scope.SRUN_JOB : MemoryAdvice.Scope.JOB,
+            seconds,
+            step.jobNodes(),
+            uses,
+            new JobSummary.Missing(List.copyOf(missing), count, doubt)),
+        uses);
+  }
+
+  private boolean awaitsSomeNode() {
+    List<NodeTally> others =
+        NodeTally.all(job).stream()
+            .filter(tally -> !tally.node().equals(step.key().node()))
+            .toList();
+    return others.stream().anyMatch(tally -> tally.running() > 0)
+        || (step.shape().isWholeJob() && others.size() < step.nodeCount() - 1);
+  }
+}

@@ -1,0 +1,68 @@
+package org.stepfence.proctrack.summary;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import org.stepfence.proctrack.report.JobSummary;
+import org.stepfence.proctrack.report.MemoryAdvice;
+import org.stepfence.proctrack.report.NodeUse;
+import org.stepfence.proctrack.report.StepRecord;
+import org.stepfence.proctrack.step.StepOutline;
+
+/**
+ * {@code --fence-report} of one srun in a job that prints no report of its own. Its first node
+ * speaks for all.
+ */
+final class StepReport {
+  private static final String MESSAGE = "1 step-use ";
+
+  private final StepOutline step;
+  private final Messenger messenger;
+  private final Map<String, NodeUse> others = new ConcurrentHashMap<>();
+
+  StepReport(StepOutline step, Messenger messenger) {
+    this.step = step;
+    this.messenger = messenger;
+  }
+
+  void receive(String text) {
+    if (text.startsWith(MESSAGE)) {
+      NodeUse use = NodeUse.decode(text.substring(MESSAGE.length()));
+      others.put(use.node(), use);
+    }
+  }
+
+  /** For a further node. Says whether the first has its figures. */
+  boolean send(StepRecord record) {
+    Optional<String> first = step.shape().firstNode();
+    return first.isPresent()
+        && messenger.deliver(
+            first.get(), step.key().stepId(), MESSAGE + NodeUse.ofStep(record).encode());
+  }
+
+  /** For the first node. */
+  JobSummary gather(StepRecord record) {
+    if (step.nodeCount() > 1) {
+      messenger.await(true, () -> others.size() >= step.nodeCount() - 1);
+    }
+    List<NodeUse> uses = new ArrayList<>(List.of(NodeUse.ofStep(record)));
+    uses.addAll(others.values());
+    Set<String> heard = uses.stream().map(NodeUse::node).collect(Collectors.toSet());
+    int count = Math.max(0, step.nodeCount() - uses.size());
+    List<String> missing =
+        step.shape().stepNodes(count == 0 ? 0 : step.nodeCount()).stream()
+            .filter(node -> !heard.contains(node))
+            .limit(count)
+            .toList();
+    return JobSummary.of(
+        MemoryAdvice.Scope.STEP,
+        record.seconds(),
+        step.nodeCount(),
+        uses,
+        new JobSummary.Missing(missing, count, null));
+  }
+}

@@ -1,0 +1,160 @@
+package org.stepfence.proctrack.summary;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.api.Environment;
+import org.stepfence.api.RunningStep;
+import org.stepfence.api.StepId;
+import org.stepfence.proctrack.config.CommentFormat;
+import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.job.JobRelay;
+import org.stepfence.proctrack.report.AdminComment;
+import org.stepfence.proctrack.report.JobDigest;
+import org.stepfence.proctrack.report.JobSummary;
+import org.stepfence.proctrack.report.StepRecord;
+import org.stepfence.proctrack.report.SummaryText;
+import org.stepfence.proctrack.slurm.Accounting;
+import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.proctrack.state.Locks;
+import org.stepfence.proctrack.state.Store;
+import org.stepfence.proctrack.step.StepOutline;
+import org.stepfence.spi.StepHost;
+
+/** All that one step does towards reports and its job's summary. */
+public final class StepSummary {
+  /** The nodes after the first that speak for themselves, if the first has not waited for them. */
+  private static final int MOST_NODES_REPORTING = 8;
+
+  private final Store store;
+  private final StepOutline step;
+  private final StepHost host;
+  private final RunningStep running;
+  private final JobTally tally;
+  private final StepReport report;
+  private JobTally.@Nullable Gathered gathered;
+
+  public StepSummary(
+      Store store, StepOutline step, StepHost host, RunningStep running, JobRelay relay) {
+    this.store = store;
+    this.step = step;
+    this.host = host;
+    this.running = running;
+    Messenger messenger = new Messenger(relay, host);
+    this.tally = new JobTally(store, step, messenger);
+    this.report = new StepReport(step, messenger);
+  }
+
+  /** What takes other nodes' figures, if any would be sent here. */
+  public Optional<Consumer<String>> receiver() {
+    boolean receives =
+        (tally.gathers() && step.jobNodes() > 1)
+            || (reportsForItself() && step.nodeId() == 0 && step.nodeCount() > 1);
+    return receives
+        ? Optional.of(
+            text ->
+                NodeTally.ofMessage(text)
+                    .ifPresentOrElse(tally::receive, () -> report.receive(text)))
+        : Optional.empty();
+  }
+
+  public void begin(boolean resumes) {
+    tally.begin(resumes);
+  }
+
+  /**
+   * A script, or an srun that is the whole job, tells the steps that it starts where their figures
+   * go.
+   */
+  public void export(Environment task) {
+    if ((step.shape().isScript() || step.shape().isWholeJob()) && tally.gatherer().isPresent()) {
+      task.set(Gatherer.VARIABLE, tally.gatherer().get().value(step.key().jobId()));
+    }
+  }
+
+  /** Whether the end of a step that cannot be measured matters to anyone. */
+  public boolean needsRecord() {
+    return tally.gatherer().isPresent() || step.togetherBytes() > 0;
+  }
+
+  private boolean reportsForItself() {
+    return step.plan().report()
+        && step.key().stepId() instanceof StepId.Numbered
+        && !step.shape().isWholeJob()
+        && !(tally.gatherer().isPresent() && tally.gatherer().get().reports());
+  }
+
+  /**
+   * Call it while output still reaches the user. Gives the summary that the step's record is to
+   * keep.
+   */
+  public Optional<JobSummary> finish(StepRecord record) {
+    if (step.togetherBytes() > 0) {
+      try (Locks.Held held = store.locks().job(step.key().jobId())) {
+        step.job().addAsked(-step.plan().stepShare().orElseThrow().bytes());
+      }
+    }
+    if (tally.gathers()) {
+      return gather(record);
+    }
+    boolean arrived = tally.end(record);
+    if (reportsForItself() && record.isMeasured()) {
+      if (step.nodeId() == 0) {
+        tell(SummaryText.ofStep(record, report.gather(record)));
+      } else if (!report.send(record)) {
+        tellBriefly(record);
+      }
+    } else if (!arrived
+        && step.plan().report()
+        && step.shape().isWholeJob()
+        && record.isMeasured()) {
+      tellBriefly(record);
+    }
+    return Optional.empty();
+  }
+
+  private Optional<JobSummary> gather(StepRecord record) {
+    if (!step.job().mark(JobFolder.Mark.SUMMED_UP)
+        && step.key().stepId() == StepId.Special.EXTERN) {
+      return Optional.empty();
+    }
+    gathered = tally.gather(record);
+    JobSummary summary = gathered.summary();
+    if (tally.gatherer().orElseThrow().reports() && summary.answered() > 0) {
+      tell(
+          step.shape().isScript()
+              ? SummaryText.ofJob(step.shownJob(), summary, record)
+              : SummaryText.ofStep(record, summary));
+    }
+    return summary.nodes() > 1 ? Optional.of(summary) : Optional.empty();
+  }
+
+  private void tellBriefly(StepRecord record) {
+    if (step.nodeId() < MOST_NODES_REPORTING) {
+      running.tell(record.brief());
+    }
+  }
+
+  private void tell(List<String> lines) {
+    running.tell(String.join("\n", lines));
+  }
+
+  /**
+   * Puts the summary into Slurm's record of the job, if the site wants that. Call it in the step's
+   * last hook.
+   */
+  public void comment(Accounting accounting) {
+    CommentFormat format = step.jobState().settings().get(Setting.ADMIN_COMMENT);
+    if (gathered == null || format == CommentFormat.NO) {
+      return;
+    }
+    String text =
+        format == CommentFormat.JOBSTATS
+            ? AdminComment.asJobstats(gathered.summary(), gathered.uses())
+            : JobDigest.of(gathered.summary()).encode();
+    // The script may have run on another node than the first, and knows more than the extern step.
+    boolean replaces = step.key().stepId() != StepId.Special.EXTERN;
+    new CommentWriter(accounting, host, step.key().jobId(), text, replaces).write();
+  }
+}

@@ -1,0 +1,123 @@
+package org.stepfence.proctrack.supervise;
+
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.proctrack.cgroup.MemorySample;
+import org.stepfence.proctrack.plan.Limit;
+import org.stepfence.proctrack.report.Demand;
+import org.stepfence.proctrack.report.LimitRecord;
+
+/**
+ * Works out from samples what one cgroup needed. Pure: the samples and their times are passed in.
+ *
+ * <p>The kernel's peak has every spike, but has the file cache in it too. Samples leave the cache
+ * out, but miss short spikes. So between two samples the need is bounded by the peak, and by what
+ * the page faults in that time can have brought in.
+ */
+final class DemandEstimate {
+  private static final long NOTICEABLE_BYTES = 1 << 20;
+
+  /**
+   * Files in a tmpfs grow without page faults, so a cgroup that has this much is bounded only by
+   * its peak.
+   */
+  private static final long SHARED_BYTES = 8 << 20;
+
+  private static final double STALLED_SHARE = 0.2;
+  private static final double MAJOR_FAULTS_A_SECOND = 20;
+  private static final double LEAST_THRASHING_SECONDS = 5;
+  private static final double LEAST_THRASHING_SHARE = 0.1;
+
+  /**
+   * One pass over a file that an earlier job had cached shows as refaults too, but not as often.
+   */
+  private static final int LEAST_TIMES_REREAD = 3;
+
+  private MemorySample last;
+  private Duration lastAge = Duration.ZERO;
+  private long peak;
+  private long mostHeld;
+  private long mostReclaimable;
+  private long mostShared;
+  private long mostMapped;
+  private long bound;
+  private double thrashingSeconds;
+  private long thrashingRefaults;
+
+  /** {@code start} is the cgroup before the time that is of interest. */
+  DemandEstimate(MemorySample start) {
+    last = start;
+    mostReclaimable = start.reclaimable();
+  }
+
+  void add(Duration age, MemorySample now) {
+    boolean peakRose = now.peak().orElse(0) > last.peak().orElse(0);
+    peak = peakRose ? now.peak().getAsLong() : peak;
+    mostHeld = Math.max(mostHeld, now.held());
+    mostReclaimable = Math.max(mostReclaimable, now.reclaimable());
+    mostShared = Math.max(mostShared, now.use().shared().bytes());
+    mostMapped = Math.max(mostMapped, now.mapped());
+
+    long most = last.held() + Math.max(0, now.faulted() - last.faulted());
+    boolean cacheGaveWay =
+        now.reclaimable() + NOTICEABLE_BYTES < last.reclaimable()
+            && (now.reclaimed().isEmpty() || !now.reclaimed().equals(last.reclaimed()));
+    if (peakRose || cacheGaveWay) {
+      // Whatever raised the peak or pushed the cache out, and is no cache now, may have been held.
+      most = Math.max(most, now.peak().orElse(0) - now.reclaimable());
+    }
+    bound =
+        Math.max(bound, Math.max(now.held(), Math.min(most, now.peak().orElse(Long.MAX_VALUE))));
+
+    noteThrashing(age.minus(lastAge).toMillis() / 1e3, now);
+    last = now;
+    lastAge = age;
+  }
+
+  private void noteThrashing(double seconds, MemorySample now) {
+    long refaults = now.refaulted().orElse(0) - last.refaulted().orElse(0);
+    boolean waited =
+        now.stalled().isPresent()
+            ? now.stalled().get().minus(last.stalled().orElse(Duration.ZERO)).toMillis() / 1e3
+                >= STALLED_SHARE * seconds
+            : now.majorFaults() - last.majorFaults() >= MAJOR_FAULTS_A_SECOND * seconds;
+    if (waited && refaults > 0) {
+      thrashingSeconds += seconds;
+      thrashingRefaults += refaults;
+    }
+  }
+
+  MemorySample last() {
+    return last;
+  }
+
+  long need() {
+    return Math.max(mostHeld, peak - mostReclaimable);
+  }
+
+  /**
+   * {@code limit} is the cgroup's own, and {@code taskLimit} that of a task in it which has a
+   * smaller one.
+   */
+  Demand demand(
+      Optional<Limit> limit, Optional<Limit> taskLimit, @Nullable Integer competingThreads) {
+    long most =
+        Math.max(Math.max(bound, need()), mostShared >= SHARED_BYTES ? last.peak().orElse(0) : 0);
+    return new Demand(need(), most, mostMapped, thrashing(limit, taskLimit), competingThreads);
+  }
+
+  private Demand.@Nullable Thrashing thrashing(Optional<Limit> limit, Optional<Limit> taskLimit) {
+    long room = Math.max(last.peak().orElse(0), mostHeld + mostReclaimable);
+    if (thrashingSeconds
+            < Math.max(LEAST_THRASHING_SECONDS, LEAST_THRASHING_SHARE * lastAge.toSeconds())
+        || thrashingRefaults
+            < LEAST_TIMES_REREAD * Math.min(room, Math.max(NOTICEABLE_BYTES, mostReclaimable))) {
+      return null;
+    }
+    Optional<Limit> reached =
+        limit.filter(own -> room >= 0.9 * own.size().bytes()).or(() -> taskLimit);
+    return new Demand.Thrashing(
+        thrashingSeconds, thrashingRefaults, reached.map(LimitRecord::of).orElse(null));
+  }
+}

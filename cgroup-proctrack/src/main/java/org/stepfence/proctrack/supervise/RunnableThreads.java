@@ -1,0 +1,66 @@
+package org.stepfence.proctrack.supervise;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.proctrack.step.Machine;
+
+/** Counts the threads of a cgroup that want a CPU, ever less often as the step goes on. */
+final class RunnableThreads {
+  private static final Duration LONGEST_PAUSE = Duration.ofMinutes(1);
+  private static final int MOST_READ = 128;
+  private static final int LEAST_SAMPLES = 3;
+  private static final double TOO_MANY = 1.5;
+
+  private final Machine machine;
+  private final Path cgroup;
+  private final int cpus;
+  private Duration lastAge = Duration.ZERO;
+  private double crowdedSeconds;
+  private double crowdedThreadSeconds;
+  private int crowdedSamples;
+
+  RunnableThreads(Machine machine, Path cgroup, int cpus) {
+    this.machine = machine;
+    this.cgroup = cgroup;
+    this.cpus = cpus;
+  }
+
+  void sample(Duration age) {
+    Duration pause = age.minus(lastAge);
+    if (cpus == 0
+        || (pause.compareTo(lastAge.dividedBy(8)) < 0 && pause.compareTo(LONGEST_PAUSE) < 0)) {
+      return;
+    }
+    lastAge = age;
+    double runnable = count();
+    if (isTooMany(runnable)) {
+      crowdedSamples++;
+      crowdedSeconds += pause.toMillis() / 1e3;
+      crowdedThreadSeconds += runnable * pause.toMillis() / 1e3;
+    }
+  }
+
+  private boolean isTooMany(double threads) {
+    return threads >= Math.max(TOO_MANY * cpus, cpus + 2);
+  }
+
+  private double count() {
+    List<Long> threads = List.copyOf(machine.cgroups().threads(cgroup));
+    int read = isTooMany(threads.size()) ? Math.min(MOST_READ, threads.size()) : 0;
+    int runnable = 0;
+    for (int i = 0; i < read; i++) {
+      runnable +=
+          machine.proc().isRunnable(threads.get((int) ((long) i * threads.size() / read))) ? 1 : 0;
+    }
+    return read == 0 ? 0 : (double) runnable * threads.size() / read;
+  }
+
+  /** How many competed, if there were too many for at least half of the time. */
+  @Nullable Integer competing() {
+    return crowdedSamples >= LEAST_SAMPLES && 2 * crowdedSeconds >= lastAge.toMillis() / 1e3
+        ? Integer.valueOf((int) Math.round(crowdedThreadSeconds / crowdedSeconds))
+        : null;
+  }
+}

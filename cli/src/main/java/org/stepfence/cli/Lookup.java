@@ -1,0 +1,113 @@
+package org.stepfence.cli;
+
+import java.io.IOException;
+import java.net.SocketException;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.stepfence.cli.slurm.SlurmConf;
+import org.stepfence.proctrack.Jobs;
+import org.stepfence.proctrack.Node;
+import org.stepfence.proctrack.RunningJobs;
+import org.stepfence.proctrack.report.JobId;
+import org.stepfence.proctrack.slurm.Accounting;
+
+/** Finds running jobs: on this machine if it can, and else on their own nodes. */
+final class Lookup {
+  private static final Duration LONGEST_WAIT = Duration.ofSeconds(60);
+
+  /** A question to this machine. */
+  interface Question<T> {
+    T ask(Jobs jobs) throws IOException;
+  }
+
+  private final Main main;
+  private final String action;
+
+  /** {@code action} follows "cannot" in messages. */
+  Lookup(Main main, String action) {
+    this.main = main;
+    this.action = action;
+  }
+
+  /** Empty for a user on a machine without the node service. */
+  <T> Optional<T> here(Question<T> question) {
+    try {
+      return Optional.of(question.ask(main.context().jobs()));
+    } catch (SocketException noService) {
+      return Optional.empty();
+    } catch (IOException e) {
+      throw failed(e);
+    }
+  }
+
+  CommandException needsService(String instead) {
+    return new CommandException(
+        Exit.NOT_ROOT,
+        "cannot "
+            + action
+            + ": without stepfence.service on this machine only root may; "
+            + instead);
+  }
+
+  CommandException failed(IOException e) {
+    return new CommandException(Exit.FAILED, "cannot " + action + ": " + e.getMessage());
+  }
+
+  /** On a compute node, root's scripts rely on hearing that a job is not here. */
+  boolean mayLookElsewhere() {
+    CommandContext context = main.context();
+    SlurmConf conf = context.slurm().conf();
+    return context.uid() != 0
+        || (conf.value("SlurmctldHost").or(() -> conf.value("ControlMachine")).isPresent()
+            && !context.node().runsJobs(conf::hasNodeOn));
+  }
+
+  /** Starts a step in each running job that is meant, and waits for its nodes. */
+  RunningJobs elsewhere(Collection<JobId> ids, int seconds) throws IOException {
+    Node node = main.context().node();
+    long caller = main.context().uid();
+    Map<Long, Accounting.Queued> jobs = new TreeMap<>();
+    for (JobId id : ids) {
+      for (Accounting.Queued job : node.accounting().queued(id)) {
+        if (job.state().equals("RUNNING") && (caller == 0 || caller == job.uid())) {
+          jobs.put(job.id(), job);
+        }
+      }
+    }
+    if (jobs.isEmpty()) {
+      throw new CommandException(
+          Exit.NOT_FOUND,
+          "cannot "
+              + action
+              + ": no such job"
+              + (caller == 0 ? "" : " of yours")
+              + " is running; 'stepfence report' shows one that has ended");
+    }
+    if (jobs.size() > RunningJobs.MOST_JOBS) {
+      throw new CommandException(
+          Exit.USAGE,
+          "cannot "
+              + action
+              + ": "
+              + jobs.size()
+              + " such jobs are running, and each would get a step; name at most "
+              + RunningJobs.MOST_JOBS
+              + ", as in "
+              + jobs.values().iterator().next().shown());
+    }
+    RunningJobs running = node.look(List.copyOf(jobs.values()), seconds);
+    List<String> problems = running.await(LONGEST_WAIT);
+    if (running.status().nodes().isEmpty()) {
+      running.close();
+      throw new CommandException(
+          Exit.FAILED,
+          problems.stream().map(problem -> "cannot " + action + ": " + problem).toList());
+    }
+    problems.forEach(problem -> main.output().complain("warning: " + problem));
+    return running;
+  }
+}

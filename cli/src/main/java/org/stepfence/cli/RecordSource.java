@@ -1,0 +1,63 @@
+package org.stepfence.cli;
+
+import java.io.IOException;
+import java.net.SocketException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.List;
+import org.stepfence.proctrack.report.RecordLines;
+import org.stepfence.spi.Text;
+
+/** The records that a report reads: the files that it was given, or else this machine's. */
+record RecordSource(Main main, List<Path> files) {
+  /** Reads lines. */
+  interface Reader {
+    void read(RecordLines lines) throws IOException;
+  }
+
+  boolean isGiven() {
+    return !files.isEmpty();
+  }
+
+  /**
+   * Says whether there were any to read: for a user, only the node service can open this machine's.
+   */
+  boolean read(Reader reader) {
+    try {
+      reader.read(isGiven() ? RecordLines.of(files) : main.context().jobs().records());
+      return true;
+    } catch (SocketException noService) {
+      return false;
+    } catch (NoSuchFileException e) {
+      throw new CommandException(
+          Exit.FAILED,
+          "cannot read "
+              + Text.quoted(String.valueOf(e.getFile()))
+              + ": there is no such file; give files of records after --records");
+    } catch (IOException e) {
+      throw new CommandException(
+          Exit.FAILED,
+          "cannot read the records: "
+              + e.getMessage()
+              + (isGiven()
+                  ? "; leave that file out"
+                  : main.context().uid() == 0 ? "; move the damaged file out of that folder" : ""));
+    }
+  }
+
+  /** For messages. */
+  String name() {
+    return isGiven()
+        ? "the given files"
+        : main.context().uid() == 0
+            ? main.context().node().recordsFile().toString()
+            : "this machine's records";
+  }
+
+  void warnOfUnreadable(long count) {
+    if (count > 0) {
+      main.output()
+          .complain("warning: left out records that are damaged or of a later version: " + count);
+    }
+  }
+}

@@ -1,0 +1,113 @@
+package org.stepfence.lab.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.stepfence.lab.Cluster;
+import org.stepfence.lab.Result;
+
+/**
+ * {@code AdminComment}: who writes it and when, at what cost. A native cluster measures no memory.
+ */
+class CommentsIT extends FaultCase {
+  private String submit(String options, String script) {
+    return cluster
+        .alice("sbatch --parsable -o out " + options + " --wrap " + Cluster.quote(script))
+        .succeeds()
+        .output();
+  }
+
+  private String commentOf(String job) {
+    return cluster.root("sacct -nXP -o AdminComment -j " + job).succeeds().output();
+  }
+
+  private void awaitComment(String job) {
+    cluster.await("sacct -nXP -o AdminComment -j " + job + " | grep -q .");
+  }
+
+  @Test
+  void everyWayOfEndingLeavesACommentButAnothersTextStays() {
+    assumeTrue(
+        cluster.root("command -v slurmdbd").status() == 0,
+        "it needs --with=slurmdbd,mariadb-server");
+    cluster.setup("nodes=2", "accounting=yes");
+    cluster.config("AdminComment=yes");
+    String ours =
+        "stepfence v1 need=unknown limit=300M asked=300M nodes=2 all_need=0M all_asked=0M advice=unknown";
+    String array =
+        submit(
+            "-a 1-2 -N2 --mem=300",
+            "srun true; touch up.$SLURM_ARRAY_TASK_ID; await go.$SLURM_ARRAY_TASK_ID");
+    String noted = submit("--mem=300", "touch up.3; await go.2");
+    cluster
+        .root(
+            "await up.1; await up.2; await up.3; scontrol update JobId="
+                + noted
+                + " AdminComment='ticket 7'; touch go.2")
+        .succeeds();
+
+    awaitComment(array + "_2");
+    assertThat(commentOf(array + "_2")).isEqualTo(ours);
+    assertThat(cluster.root("scontrol show job " + array + "_1").output())
+        .doesNotContain("AdminComment");
+    cluster.alice("scancel " + array + "_1").succeeds();
+    awaitComment(array + "_1");
+    assertThat(commentOf(array + "_1")).isEqualTo(ours);
+    awaitComment(noted);
+    assertThat(commentOf(noted)).isEqualTo("ticket 7");
+
+    for (String host : List.of("embedded", "service")) {
+      switchHost(host);
+      // The name must not pass for a row of sacct's.
+      String job =
+          cluster
+              .alice("srun -Q -N2 --mem=300 -J $'a|b\\n1|2' printenv SLURM_JOB_ID")
+              .succeeds()
+              .lines()
+              .get(0);
+      awaitComment(job);
+      assertThat(commentOf(job)).isEqualTo(ours);
+      cluster
+          .alice("stepfence report " + job)
+          .succeeds()
+          .prints("from Slurm's accounting", "on 2 nodes");
+      cluster.start("bob", "stepfence report " + job).finish().fails().neverPrints("nodes");
+    }
+    cluster
+        .root("stepfence report --since 1h --by partition")
+        .succeeds()
+        .prints("4 jobs", "Slurm's accounting", "batch");
+    cluster.start("bob", "stepfence report --since 1h").finish().succeeds().prints("0 jobs");
+  }
+
+  @Test
+  void aSummaryCostsTheControllerTheSameWhateverTheJobsNodesAndSteps() {
+    cluster.setup("nodes=32");
+    cluster.config("AdminComment=yes");
+    List<Integer> costs = new ArrayList<>();
+    for (int[] nodesAndSteps : new int[][] {{1, 1}, {32, 1}, {32, 6}}) {
+      int before = cluster.calls("JOB_INFO_SINGLE|JOB_INFO|UPDATE_JOB|JOB_NOTIFY");
+      String script = "for i in $(seq " + nodesAndSteps[1] + "); do srun true; done";
+      String job = submit("-N" + nodesAndSteps[0], script);
+      // Waiting by squeue would count too.
+      cluster.await(
+          "grep -qE '_job_complete: JobId=" + job + " done' /var/log/slurm/slurmctld.log");
+      costs.add(cluster.calls("JOB_INFO_SINGLE|JOB_INFO|UPDATE_JOB|JOB_NOTIFY") - before);
+      Result shown =
+          cluster
+              .root("scontrol show job " + job)
+              .prints("AdminComment=stepfence v1")
+              .neverPrints("missing=");
+      assertThat(shown.output().contains("nodes=32")).isEqualTo(nodesAndSteps[0] == 32);
+      assertThat(cluster.root("ls /run/stepfence/node*/jobs/" + job + "/use_* | wc -l").lines())
+          .last()
+          .isEqualTo(Integer.toString(nodesAndSteps[0] - 1));
+    }
+
+    assertThat(costs).containsOnly(costs.get(0));
+    assertThat(costs.get(0)).isBetween(2, 3);
+  }
+}
