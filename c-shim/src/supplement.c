@@ -25,8 +25,8 @@ __attribute__((constructor)) static void note_arguments(int argc, char **argv) {
 }
 
 /*
- * "job" if srun makes its own allocation, or else its own memory option. The step's memory does not
- * show whether srun asked for it or inherited it.
+ * Whether srun makes its own allocation, and the first word that looks like its memory option. The
+ * step's memory does not show whether srun asked for it or inherited it.
  */
 static void note_request(void) {
   static const char *const memory[] = {"--mem=", "--mem-p"};
@@ -37,7 +37,9 @@ static void note_request(void) {
     if (!*option && (strcmp(*word, "--mem") == 0 || starts_with_any(*word, memory, COUNT(memory))))
       snprintf(option, sizeof option, "%s=%s", *word, word[1] ? word[1] : "");
   }
-  setenv(SRUN_ASKED, in_job ? option : "job", 1);
+  char asked[80];
+  snprintf(asked, sizeof asked, "%s %s", in_job ? "step" : "job", option);
+  setenv(SRUN_ASKED, asked, 1);
 }
 
 static bool own_stderr_is_null(void) {

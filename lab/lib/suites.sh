@@ -13,7 +13,7 @@ prepare() {
 # run_suites 'KIND TREE HOST [TAGS|CLASSES]'...: needs the jars and the tests built. Give the longest first.
 run_suites() {
   local -A packages
-  local suite run kind tree host chosen option status=0
+  local suite run kind tree host chosen option with status=0
   for suite in bookworm trixie; do
     packages[$suite]=$("$checkout/packaging/build-deb" --reuse-dist "$suite" | tail -n 1) || return
   done
@@ -23,9 +23,12 @@ run_suites() {
   for run; do
     read -r kind tree host chosen <<<"$run"
     if [[ $chosen == [[:upper:]]* ]]; then option=--test; else option=--tags; fi
-    printf '%s\0' "$kind" "--tree=$tree" "--host=$host" "$option=${chosen:-!soak}" \
+    # A guest takes minutes to set MariaDB up, so only a run that names the tag gets it there.
+    with=''
+    [[ $chosen != *accounting* && ($kind == *-* || $chosen) ]] || with=slurmdbd,mariadb-server
+    printf '%s\0' "$kind" "--with=$with" "--tree=$tree" "--host=$host" "$option=${chosen:-!soak}" \
       "--package=${packages[${kind%-*}]}" --compiled
-  done | xargs -0 -n 6 -P 2 "$checkout/lab/e2e" | tee "$results" || status=1
+  done | xargs -0 -n 7 -P 2 "$checkout/lab/e2e" | tee "$results" || status=1
   echo
   awk '$2 ~ /^(pass|skip|FAIL)$/ { n[$2]++ } $2 == "FAIL"
     END { printf "End-to-end: %d passed, %d failed, %d skipped\n", n["pass"], n["FAIL"], n["skip"] }' "$results"

@@ -49,7 +49,10 @@ record OwnJobs(Machine machine, long uid, Optional<String> userName)
                 wanted,
                 line -> {
                   if (RecordJson.isOf(uid, line)) {
-                    RecordJson.forUsers(line).ifPresent(receiver);
+                    // Whether a line comes must not depend on what is hidden in it.
+                    RecordJson.forUsers(line)
+                        .filter(shown -> shown.contains(wanted))
+                        .ifPresent(receiver);
                   }
                 });
   }

@@ -10,6 +10,8 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.report.Entry;
@@ -50,13 +52,15 @@ class StoredFormatsTest {
     }
   }
 
-  @Test
-  void recordsOfVersion1OpenWhole(@TempDir Path folder) throws IOException {
-    Path file = FORMATS.resolve("records-1/records.jsonl");
+  @ParameterizedTest
+  @CsvSource({"records-1, 7", "records-1-summary, 3001"})
+  void recordsOfVersion1OpenWhole(String sample, long job, @TempDir Path folder)
+      throws IOException {
+    Path file = FORMATS.resolve(sample).resolve("records.jsonl");
     List<Entry> entries = new ArrayList<>();
     JobRecords.read(
         new Records(file, new Store(folder).locks()),
-        JobId.of(7),
+        JobId.of(job),
         (entry, line) -> entries.add(entry));
     assertThat(entries.stream().map(RecordJson::encode))
         .containsExactlyElementsOf(Files.readAllLines(file));

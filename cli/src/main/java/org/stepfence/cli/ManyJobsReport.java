@@ -57,6 +57,13 @@ record ManyJobsReport(Main main, RecordSource records, Instant since, Grouping b
           .accounting()
           .accountedSince(
               since, caller == 0 ? OptionalLong.empty() : OptionalLong.of(caller), waste::add);
+      if (!waste.isEmpty() && waste.uncommented() > 0) {
+        main.output()
+            .complain(
+                "warning: left out "
+                    + Text.count(waste.uncommented(), "job")
+                    + " without our AdminComment; --records reads the nodes' records instead");
+      }
       return waste.isEmpty() ? Optional.empty() : Optional.of(waste);
     } catch (IOException e) {
       if (main.context()

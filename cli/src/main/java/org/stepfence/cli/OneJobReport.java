@@ -43,7 +43,7 @@ final class OneJobReport {
                           if (target.covers(entry.step())) {
                             found++;
                             if (asJson) {
-                              output.unflushed(Text.asciiJson(line));
+                              output.unflushed(Text.asciiJson(line.strip()));
                             } else {
                               report.add(entry);
                             }

@@ -26,9 +26,10 @@ class MainTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"status", "signal 1 TERM", "report 1", "sweep", "metrics", "explain 1"})
+  @ValueSource(strings = {"status", "signal 1 TERM", "report --since 1d", "sweep", "metrics"})
   void aUserIsToldThatItNeedsRootAndIsNotShownAnIdleNode(String command) {
     machine.uid = Fixture.ALICE;
+    machine.hasService = false;
     Fixture.Result result = machine.run(command.split(" ", -1));
     assertThat(result.exit()).isEqualTo(4);
     assertThat(result.out()).isEmpty();
@@ -57,7 +58,13 @@ class MainTest {
           signal 1 0 | from 1 to 64
           signal 1 99999999999 | from 1 to 64
           signal 1 | SIGNAL
-          signal 12_3 TERM | id of its own
+          signal 12_ TERM | 1030_2
+          report | --since 7d
+          report --since 7x | 2026-12-01
+          report --since 2999-01-01 | in the future
+          report 1 --kills | one or the other
+          report --since 1d --by colour | PARTITION
+          status --all-nodes | --job
           report 1.bath | batch, extern or interactive
           report 99999999999999999999 | such as 1234
           report @/etc/hostname | such as 1234

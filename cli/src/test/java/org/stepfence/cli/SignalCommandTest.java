@@ -10,6 +10,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.stepfence.proctrack.kernel.FakeKernel;
+import org.stepfence.proctrack.slurm.Accounting;
+import org.stepfence.proctrack.state.JobFolder;
 
 class SignalCommandTest {
   @TempDir Path folder;
@@ -68,5 +70,25 @@ class SignalCommandTest {
   @CsvSource({"TERM,TERM,15", "sigterm,TERM,15", "15,TERM,15", "1,HUP,1", "40,40,40"})
   void signalsGoByNameOrNumber(String text, String name, int number) {
     assertThat(Signal.parse(text)).isEqualTo(new Signal(name, number));
+  }
+
+  @Test
+  void aStepThatOnlyCallsItselfAnElementOfTheArrayIsSpared(@TempDir Path folder) {
+    Fixture node = new Fixture(FakeKernel.Version.V2, folder);
+    for (long job : List.of(31L, 32L, 33L)) {
+      new Steps(node).start(Fixture.ALICE, job, job == 31 ? "batch" : "0", 100);
+      JobFolder saved = node.machine().store().job("node1", job);
+      saved.save(saved.state().orElseThrow().describedAs(0, job == 31 ? "30_1" : "30_2"));
+    }
+    node.accounting.queued.add(
+        new Accounting.Queued(32, "30_2", Fixture.ALICE, "RUNNING", 1, "node1", ""));
+
+    assertThat(node.run("signal", "30", "USR1").out())
+        .contains("31.batch", "32.0")
+        .doesNotContain("33.0");
+    node.accounting.down = true;
+    assertThat(node.run("signal", "30_1", "USR1").exit()).isZero();
+    assertThat(node.run("signal", "30_2", "USR1").err())
+        .contains("only the controller can confirm");
   }
 }

@@ -15,6 +15,9 @@ public final class Text {
 
   /** Escapes whatever could move a terminal's cursor, forge a log line or reorder the text. */
   public static String printable(String text) {
+    if (isPlainAscii(text)) {
+      return text;
+    }
     StringBuilder out = new StringBuilder(text.length());
     for (int i = 0; i < text.length(); ) {
       int c = text.codePointAt(i);
@@ -33,6 +36,15 @@ public final class Text {
     return out.toString();
   }
 
+  private static boolean isPlainAscii(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      if (text.charAt(i) < ' ' || text.charAt(i) > '~') {
+        return false;
+      }
+    }
+    return true;
+  }
+
   /** Keeps the line breaks and escapes all other control characters. */
   public static String printableLines(String text) {
     StringJoiner lines = new StringJoiner("\n");
@@ -49,6 +61,9 @@ public final class Text {
 
   /** The same JSON in ASCII alone, so that no terminal acts on a name in it. */
   public static String asciiJson(String json) {
+    if (isPlainAscii(json)) {
+      return json;
+    }
     StringBuilder out = new StringBuilder(json.length());
     for (int i = 0; i < json.length(); i++) {
       char c = json.charAt(i);

@@ -88,14 +88,18 @@ public record StepShape(
 
   /** Whether its srun made the allocation, which then ends with it. */
   public boolean isWholeJob() {
-    return stepId instanceof StepId.Numbered && srunAsked().equals("job");
+    return stepId instanceof StepId.Numbered && srun().startsWith("job ");
   }
 
   /**
-   * The memory option on its srun's command line, as {@code NAME=VALUE} and perhaps more; or {@code
-   * job}.
+   * The first word on its srun's command line that looks like a memory option, as {@code
+   * NAME=VALUE=...}.
    */
-  public String srunAsked() {
+  public String memoryOption() {
+    return srun().substring(srun().indexOf(' ') + 1);
+  }
+
+  private String srun() {
     return variables.getOrDefault("SLURM_STEPFENCE_SRUN", "");
   }
 

@@ -58,7 +58,9 @@ public final class AdminComment {
   /** Whether we may replace it: it is empty, or we wrote all of it. */
   public static boolean isEmptyOrOurs(String comment) {
     return comment.isEmpty()
-        || read(comment).filter(digest -> digest.encode().equals(line(comment))).isPresent();
+        || read(comment)
+            .filter(digest -> digest.encode().equalsIgnoreCase(line(comment)))
+            .isPresent();
   }
 
   /** Our digest, if the comment has one in either format. */

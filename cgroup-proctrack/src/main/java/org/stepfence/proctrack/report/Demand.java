@@ -19,6 +19,9 @@ public record Demand(
     @Nullable Thrashing thrashing,
     @Nullable Integer competingThreads) {
 
+  /** The bound where nothing gives one. */
+  public static final long UNBOUNDED = 1L << 56;
+
   /**
    * A time in which the processes kept reading again what the kernel had just reclaimed.
    *

@@ -59,7 +59,7 @@ public final class DigestText {
       case MemoryAdvice.MORE -> Long.MAX_VALUE;
       case MemoryAdvice.NO_HELP -> Long.MAX_VALUE - 1;
       default ->
-          job.advice().matches("--[a-z-]+=[0-9]{1,9}[MG]")
+          job.advice().matches("--[a-z-]+=[0-9]{1,9}[MGmg]")
               ? Size.parse(job.advice().substring(job.advice().indexOf('=') + 1)).bytes()
               : Long.MAX_VALUE - 2;
     };

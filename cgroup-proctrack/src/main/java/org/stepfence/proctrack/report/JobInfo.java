@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
  * controls.
  *
  * @param restarts which run of a requeued job this is
- * @param nodes all of the job's nodes
+ * @param nodes all of the job's nodes; 0 if the step's shim is too old to say, and so has not given
+ *     the request either
  * @param started when its first step started on this node
  * @param askedBytes what it was allocated, or else what it requested, on this node
  * @param limit its limit on this node

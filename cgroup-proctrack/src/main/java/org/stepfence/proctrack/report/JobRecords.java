@@ -2,7 +2,9 @@ package org.stepfence.proctrack.report;
 
 import java.io.IOException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.function.BiConsumer;
@@ -12,10 +14,19 @@ public final class JobRecords {
   /** A record is written within moments of its time, so it is never far out of place. */
   private static final int WINDOW = 2000;
 
-  private record Timed(Instant time, long place, Entry entry, String line) {}
+  /** Decoding takes most of the time, so this many lines are decoded side by side. */
+  private static final int BATCH = 1000;
+
+  private record Decoded(Instant time, Entry entry, String line) {}
+
+  private record Timed(Decoded record, long place) {}
+
+  private final List<String> batch = new ArrayList<>();
 
   private final PriorityQueue<Timed> window =
-      new PriorityQueue<>(Comparator.comparing(Timed::time).thenComparingLong(Timed::place));
+      new PriorityQueue<>(
+          Comparator.comparing((Timed timed) -> timed.record().time())
+              .thenComparingLong(Timed::place));
   private final JobId job;
   private final BiConsumer<Entry, String> receiver;
   private long read;
@@ -42,32 +53,45 @@ public final class JobRecords {
             records.take(line);
           }
         });
+    records.decodeBatch();
     records.release(0);
     return records.unreadable;
   }
 
   private void take(String line) {
-    Optional<Entry> entry = RecordJson.decode(line);
-    Optional<Instant> time = entry.flatMap(JobRecords::timeOf);
-    if (time.isEmpty()) {
-      unreadable++;
-    } else if (job.covers(entry.get().job(), entry.get().jobName())) {
-      window.add(new Timed(time.get(), read++, entry.get(), line));
-      release(WINDOW);
+    batch.add(line);
+    if (batch.size() == BATCH) {
+      decodeBatch();
     }
   }
 
-  private static Optional<Instant> timeOf(Entry entry) {
+  private void decodeBatch() {
+    for (Optional<Decoded> decoded :
+        (batch.size() < BATCH ? batch.stream() : batch.parallelStream())
+            .map(JobRecords::decode)
+            .toList()) {
+      if (decoded.isEmpty()) {
+        unreadable++;
+      } else if (job.covers(decoded.get().entry().job(), decoded.get().entry().jobName())) {
+        window.add(new Timed(decoded.get(), read++));
+        release(WINDOW);
+      }
+    }
+    batch.clear();
+  }
+
+  private static Optional<Decoded> decode(String line) {
     try {
-      return Optional.of(Instant.parse(entry.time()));
-    } catch (RuntimeException e) {
+      return RecordJson.decode(line)
+          .map(entry -> new Decoded(Instant.parse(entry.time()), entry, line));
+    } catch (RuntimeException noTime) {
       return Optional.empty();
     }
   }
 
   private void release(int kept) {
     while (window.size() > kept) {
-      Timed oldest = window.remove();
+      Decoded oldest = window.remove().record();
       receiver.accept(oldest.entry(), oldest.line());
     }
   }

@@ -68,6 +68,17 @@ public record MemoryAdvice(String verdict, @Nullable MemoryRequest request, Stri
                   ? " without the missing nodes"
                   : ", since " + missing.doubt()));
     }
+    if (scope != Scope.STEP && total.job() != null && total.job().nodes() == 0) {
+      return new MemoryAdvice(
+          UNKNOWN, null, "no figure is safe, since it started before stepfence was upgraded");
+    }
+    if (nodes.stream()
+        .anyMatch(node -> Objects.requireNonNull(node.wantedBytes()) >= Demand.UNBOUNDED)) {
+      return new MemoryAdvice(
+          UNKNOWN,
+          null,
+          "no figure is safe, since this kernel keeps no peak and the samples may have missed a spike");
+    }
     return forHealthy(scope, asked, nodes);
   }
 

@@ -45,9 +45,11 @@ final class RecordedJob {
       nodeCount =
           Math.max(
               nodeCount,
-              (asOneStep && !step.wholeJob()) || step.jobInfo() == null
-                  ? step.nodes()
-                  : step.jobInfo().nodes());
+              Math.max(
+                  step.nodes(),
+                  (asOneStep && !step.wholeJob()) || step.jobInfo() == null
+                      ? 0
+                      : step.jobInfo().nodes()));
       nodes.merge(
           step.node(),
           asOneStep && !step.wholeJob() ? NodeUse.ofStep(step) : NodeUse.ofJob(step),

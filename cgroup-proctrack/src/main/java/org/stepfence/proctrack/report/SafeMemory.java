@@ -44,11 +44,12 @@ public final class SafeMemory {
           ? wanted
           : Math.max(wanted, step.limit().bytes());
     }
-    // A step on some of the job's CPUs gets only their part of whatever the job asks for.
+    // A step on some of the job's CPUs gets only their part of whatever the job asks for. An option
+    // that repeats the job's may well be taken from its variable.
     boolean inheritsPart =
-        request.own() == null
-            && stepAsked < jobAsked
-            && (job.request() == null || !job.request().isPerNode());
+        stepAsked < jobAsked
+            && (job.request() == null || !job.request().isPerNode())
+            && (request.own() == null || request.own().equals(job.request()));
     return inheritsPart
         ? Math.max(wanted, Math.round((double) own * jobAsked / stepAsked))
         : wanted;

@@ -135,7 +135,8 @@ public final class SummaryText {
               "missing",
               summary.missing().isEmpty()
                   ? "there are no figures here for " + Text.count(summary.missingCount(), "node")
-                  : Words.some(summary.missing(), summary.missingCount()) + " did not answer"));
+                  : Words.some(summary.missing(), summary.missingCount())
+                      + " did not answer, or ran no step"));
     }
     lines.add(Words.row("next time", summary.advice().text()));
     return lines;

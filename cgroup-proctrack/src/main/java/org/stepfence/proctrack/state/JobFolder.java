@@ -26,7 +26,7 @@ public record JobFolder(String node, long id, Path folder) {
     TOLD_OF_PROCESS_LIMIT,
     /** A batch or interactive step samples the whole job here. */
     HAS_SCRIPT,
-    HAS_EXTERN_STEP,
+
     /**
      * Under {@code Enforce=no}, it has passed a limit, and so would hold nothing of a shared one.
      */

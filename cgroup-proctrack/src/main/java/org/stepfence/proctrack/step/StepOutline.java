@@ -73,7 +73,9 @@ public record StepOutline(
         key.stepId() == StepId.Special.EXTERN
             ? job.state().flatMap(JobState::restartCount).orElse(0L)
             : shape.restartCount(),
-        jobNodes(),
+        key.stepId() == StepId.Special.EXTERN || shape.number("SLURM_JOB_NUM_NODES").isPresent()
+            ? jobNodes()
+            : 0,
         jobState.firstSeen().toString(),
         request.orElse(null),
         asked,
@@ -142,18 +144,50 @@ public record StepOutline(
         null);
   }
 
-  // A job that was submitted from another inherits that one's variable beside its own.
   private static Optional<MemoryRequest> jobRequest(StepShape shape, Plan plan) {
-    long share = plan.share().orElse(Size.ZERO).bytes();
+    // In 22.05, an srun that makes the allocation sets no variable.
+    Optional<MemoryRequest> given =
+        shape.isWholeJob() ? option(shape, plan.share()) : Optional.empty();
+    // A job that was submitted from another inherits that one's variable beside its own.
     for (String per : List.of(MemoryRequest.NODE, MemoryRequest.CPU, MemoryRequest.GPU)) {
-      long bytes = shape.number("SLURM_MEM_PER_" + per.toUpperCase(Locale.ROOT)).orElse(0) << 20;
-      if (bytes > 0
-          && (share == 0
-              || (per.equals(MemoryRequest.NODE) ? share == bytes : share % bytes == 0))) {
-        return Optional.of(new MemoryRequest(per, bytes));
+      MemoryRequest request =
+          new MemoryRequest(
+              per, shape.number("SLURM_MEM_PER_" + per.toUpperCase(Locale.ROOT)).orElse(0) << 20);
+      if (given.isEmpty() && explains(request, plan.share())) {
+        return Optional.of(request);
       }
     }
-    return Optional.empty();
+    return given;
+  }
+
+  private static boolean explains(MemoryRequest request, Optional<Size> share) {
+    return request.bytes() > 0
+        && (share.isEmpty()
+            || (request.isPerNode()
+                ? share.get().bytes() == request.bytes()
+                : share.get().bytes() % request.bytes() == 0));
+  }
+
+  /**
+   * The word may also be an argument of the step's program, which then does not fit what Slurm
+   * allocated.
+   */
+  private static Optional<MemoryRequest> option(StepShape shape, Optional<Size> share) {
+    String[] word = shape.memoryOption().split("=", 3);
+    try {
+      if (word.length < 2) {
+        return Optional.empty();
+      }
+      String per =
+          word[0].equals("--mem")
+              ? MemoryRequest.NODE
+              : word[0].startsWith("--mem-per-g") ? MemoryRequest.GPU : MemoryRequest.CPU;
+      long roundedUp = (Size.parse(word[1]).bytes() + (1 << 20) - 1) >> 20 << 20;
+      MemoryRequest request = new MemoryRequest(per, roundedUp);
+      return explains(request, share) ? Optional.of(request) : Optional.empty();
+    } catch (IllegalArgumentException noSize) {
+      return Optional.empty();
+    }
   }
 
   /** The memory option without which its srun would have had more or less than it has. */
@@ -163,31 +197,15 @@ public record StepOutline(
         || shape.isWholeJob()) {
       return Optional.empty();
     }
+    Optional<MemoryRequest> given = option(shape, plan.stepShare());
+    // A variable in srun's environment can stand for the option.
     long bytes = plan.stepShare().get().bytes();
-    MemoryRequest whole = new MemoryRequest(MemoryRequest.NODE, bytes);
-    String[] option = shape.srunAsked().split("=", 3);
-    if (option.length < 2) {
-      // A variable in srun's environment can stand for the option.
-      boolean isPart = bytes < plan.share().orElse(Size.ZERO).bytes();
-      Optional<MemoryRequest> inherited = jobRequest(shape, plan);
-      return isPart
-              && shape.variables().containsKey("SLURM_MEM_PER_NODE")
-              && (inherited.isEmpty() || inherited.get().isPerNode())
-          ? Optional.of(whole)
-          : Optional.empty();
-    }
-    try {
-      long given = Size.parse(option[1]).bytes();
-      return given == 0
-          ? Optional.empty()
-          : Optional.of(
-              option[0].equals("--mem") || given > bytes
-                  ? whole
-                  : new MemoryRequest(
-                      option[0].startsWith("--mem-per-g") ? MemoryRequest.GPU : MemoryRequest.CPU,
-                      given));
-    } catch (IllegalArgumentException anArgumentOfTheCommand) {
-      return Optional.of(whole);
-    }
+    boolean byVariable =
+        bytes < plan.share().orElse(Size.ZERO).bytes()
+            && shape.number("SLURM_MEM_PER_NODE").isPresent()
+            && jobRequest(shape, plan).filter(inherited -> !inherited.isPerNode()).isEmpty();
+    return given.isEmpty() && byVariable
+        ? Optional.of(new MemoryRequest(MemoryRequest.NODE, bytes))
+        : given;
   }
 }

@@ -18,10 +18,11 @@ import org.stepfence.spi.StepHost;
  * through slurmdbd. It costs the controller one read and at most one write, whatever the job's
  * size.
  *
+ * @param plain the readable line, which may be the text itself
  * @param replaces whether a comment of our own may be replaced, as after a requeue
  */
 record CommentWriter(
-    Accounting accounting, StepHost host, long job, String text, boolean replaces) {
+    Accounting accounting, StepHost host, long job, String text, String plain, boolean replaces) {
   private static final Logger LOG = LoggerFactory.getLogger(CommentWriter.class);
   private static final int ATTEMPTS = 4;
   private static final Duration PAUSE = Duration.ofSeconds(2);
@@ -74,6 +75,14 @@ record CommentWriter(
       if (stored.isPresent()) {
         if (mayReplace(stored.get())) {
           accounting.commentInDatabase(shown, text);
+          // sacctmgr 22.05 turns it into lower case, which base64 does not survive.
+          if (!text.equals(plain)
+              && accounting
+                  .commentOfEndedJob(shown, job)
+                  .filter(now -> !now.equals(text) && now.equalsIgnoreCase(text))
+                  .isPresent()) {
+            accounting.commentInDatabase(shown, plain);
+          }
         }
         return;
       }

@@ -114,9 +114,7 @@ final class JobTally {
   /** Tells the gatherer that this node has a step to wait for. It holds up no launch. */
   void begin(boolean resumes) {
     resumed = resumes;
-    if (step.key().stepId() == StepId.Special.EXTERN) {
-      job.mark(JobFolder.Mark.HAS_EXTERN_STEP);
-    }
+
     if (isElsewhere() && !resumes) {
       NodeTally tally = change(NodeTally::started);
       // An srun that is the whole job waits for all its nodes anyway.
@@ -155,7 +153,8 @@ final class JobTally {
     }
     NodeTally tally = change(before -> before.ended(NodeUse.ofJob(record)));
     Gatherer to = gatherer.get();
-    return !isElsewhere() || (sends() && messenger.deliver(to.node(), to.step(), tally.message()));
+    return !isElsewhere()
+        || (sends() && messenger.deliver(isWanted(), to.node(), to.step(), tally.message()));
   }
 
   /** For the gatherer, at its end. */
@@ -181,14 +180,11 @@ final class JobTally {
     }
     // Steps that end with the script have added nothing yet, and must start next time too.
     uses.set(0, uses.get(0).wantingAtLeast(Math.min(job.asked(), own.askedBytes())));
-    // A node that ran no step held nothing, unless an extern step took in processes from ssh.
-    boolean silenceIsDoubt =
-        step.shape().isWholeJob()
-            || job.has(JobFolder.Mark.HAS_EXTERN_STEP)
-            || (!isWanted() && step.jobNodes() > MOST_NODES_UNASKED);
-    int count = missing.size() + (silenceIsDoubt ? Math.max(0, step.jobNodes() - heard.size()) : 0);
+    // A silent node may have run no step. But its messages may be lost, or its processes came by
+    // ssh.
+    int count = missing.size() + Math.max(0, step.jobNodes() - heard.size());
     nodes.stream()
-        .filter(node -> silenceIsDoubt && !heard.contains(node))
+        .filter(node -> !heard.contains(node))
         .limit(count - missing.size())
         .forEach(missing::add);
     String doubt =

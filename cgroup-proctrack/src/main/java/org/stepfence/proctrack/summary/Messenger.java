@@ -16,6 +16,7 @@ import org.stepfence.spi.StepHost;
 /** Carries one step's figures between nodes, within the time of the step's last hooks. */
 final class Messenger {
   private static final Duration LONGEST_WAIT = Duration.ofSeconds(5);
+  private static final Duration WAIT_UNASKED = Duration.ofMillis(500);
 
   /**
    * The nodes of a step start apart, so a short step can end here before its first node listens.
@@ -39,7 +40,7 @@ final class Messenger {
   }
 
   /** Says whether it arrived in time. A node that hangs holds up only a thread. */
-  boolean deliver(String node, StepId step, String text) {
+  boolean deliver(boolean worthWaiting, String node, StepId step, String text) {
     AtomicReference<@Nullable Boolean> arrived = new AtomicReference<>();
     Daemons.start(
         "stepfence-tally",
@@ -53,7 +54,7 @@ final class Messenger {
           }
           arrived.set(sent);
         });
-    Poll.until(patience(), () -> arrived.get() != null);
+    Poll.until(worthWaiting ? patience() : WAIT_UNASKED, () -> arrived.get() != null);
     return Boolean.TRUE.equals(arrived.get());
   }
 

@@ -41,7 +41,7 @@ final class StepReport {
     Optional<String> first = step.shape().firstNode();
     return first.isPresent()
         && messenger.deliver(
-            first.get(), step.key().stepId(), MESSAGE + NodeUse.ofStep(record).encode());
+            true, first.get(), step.key().stepId(), MESSAGE + NodeUse.ofStep(record).encode());
   }
 
   /** For the first node. */

@@ -149,12 +149,13 @@ public final class StepSummary {
     if (gathered == null || format == CommentFormat.NO) {
       return;
     }
+    String plain = JobDigest.of(gathered.summary()).encode();
     String text =
         format == CommentFormat.JOBSTATS
             ? AdminComment.asJobstats(gathered.summary(), gathered.uses())
-            : JobDigest.of(gathered.summary()).encode();
+            : plain;
     // The script may have run on another node than the first, and knows more than the extern step.
     boolean replaces = step.key().stepId() != StepId.Special.EXTERN;
-    new CommentWriter(accounting, host, step.key().jobId(), text, replaces).write();
+    new CommentWriter(accounting, host, step.key().jobId(), text, plain, replaces).write();
   }
 }

@@ -3,6 +3,7 @@ package org.stepfence.proctrack.supervise;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.MemorySample;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.report.Demand;
@@ -97,13 +98,28 @@ final class DemandEstimate {
   }
 
   /**
-   * {@code limit} is the cgroup's own, and {@code taskLimit} that of a task in it which has a
-   * smaller one.
+   * Sums the samples up.
+   *
+   * @param limit the cgroup's own
+   * @param taskLimit that of a task in it which has a smaller one
+   * @param enforced what the kernel holds it to, which stands in for a peak that the kernel does
+   *     not keep
    */
   Demand demand(
-      Optional<Limit> limit, Optional<Limit> taskLimit, @Nullable Integer competingThreads) {
+      Optional<Limit> limit,
+      Optional<Limit> taskLimit,
+      Optional<Size> enforced,
+      @Nullable Integer competingThreads) {
+    long ceiling =
+        last.peak().orElse(enforced.isPresent() ? enforced.get().bytes() : Demand.UNBOUNDED);
+    // Page faults add up in a job that starts many processes, and then say nothing.
+    boolean saysNothing =
+        mostShared >= SHARED_BYTES
+            || (ceiling == Demand.UNBOUNDED && bound > 2 * need() + SHARED_BYTES);
     long most =
-        Math.max(Math.max(bound, need()), mostShared >= SHARED_BYTES ? last.peak().orElse(0) : 0);
+        Math.max(
+            need(),
+            saysNothing ? ceiling : last.peak().isPresent() ? bound : Math.min(bound, ceiling));
     return new Demand(need(), most, mostMapped, thrashing(limit, taskLimit), competingThreads);
   }
 

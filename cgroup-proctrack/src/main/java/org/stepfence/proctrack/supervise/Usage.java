@@ -51,6 +51,7 @@ final class Usage {
       boolean changed = !isRead || Math.abs(now - current) >= NOTICEABLE_BYTES;
       // The breakdown is dear to read. Under a full limit it can change while the total does not.
       if (changed
+          || estimate.last().peak().isEmpty()
           || estimate.last().reclaimable() >= 8 * NOTICEABLE_BYTES
           || (limit.isPresent() && now >= limit.get().size().bytes() - 4 * NOTICEABLE_BYTES)) {
         MemorySample before = estimate.last();
@@ -61,6 +62,12 @@ final class Usage {
                 || !estimate.last().refaulted().equals(before.refaulted());
       }
       return changed;
+    }
+
+    Demand demand(Optional<Limit> taskLimit, @Nullable Integer competingThreads) {
+      Optional<Size> enforced =
+          estimate.last().peak().isPresent() ? Optional.empty() : cgroups.memory().limit(cgroup);
+      return estimate.demand(limit, taskLimit, enforced, competingThreads);
     }
 
     void read() {
@@ -189,7 +196,7 @@ final class Usage {
       }
     }
     MemorySample last = own.estimate.last();
-    Demand demand = own.estimate.demand(own.limit, taskLimit, threads.competing());
+    Demand demand = own.demand(taskLimit, threads.competing());
     long taskBytes =
         Math.min(demand.boundBytes(), hungriestBytes == null ? Long.MAX_VALUE : hungriestBytes);
     StepOutline outline = step.outline();
@@ -223,7 +230,7 @@ final class Usage {
         outline.jobInfo(),
         outline.request(SafeMemory.withHeadroom(taskBytes)),
         demand,
-        job == null ? null : job.estimate.demand(job.limit, Optional.empty(), null),
+        job == null ? null : job.demand(Optional.empty(), null),
         killLimits.isEmpty() ? null : killLimits,
         watchOnly,
         null);

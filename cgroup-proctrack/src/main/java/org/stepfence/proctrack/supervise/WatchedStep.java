@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
@@ -54,21 +55,27 @@ public final class WatchedStep {
       jobNeed = usage.jobNeed();
       passedWhileGrowing =
           step.plan()
-              .user()
-              .filter(quota -> isPassed(quota, heldByUser()))
+              .job()
+              .filter(own -> isPassed(own, jobNeed))
               .or(
                   () ->
                       step.plan()
-                          .node()
-                          .filter(cap -> isPassed(cap, memory.held(step.memory().root()))));
+                          .user()
+                          .filter(
+                              quota -> isPassed(quota, heldByJobs(uid -> uid == step.key().uid()))))
+              .or(() -> step.plan().node().filter(cap -> isPassed(cap, heldByJobs(uid -> true))));
+      if (passedWhileGrowing.isPresent()) {
+        step.job().mark(JobFolder.Mark.WOULD_HAVE_DIED);
+      }
     }
     return changed;
   }
 
-  private long heldByUser() {
+  private long heldByJobs(LongPredicate ofUser) {
     long held = 0;
     for (JobFolder job : machine.store().jobs(step.key().node())) {
-      if (job.state().filter(state -> state.uid() == step.key().uid()).isPresent()) {
+      if (!job.has(JobFolder.Mark.WOULD_HAVE_DIED)
+          && job.state().filter(state -> ofUser.test(state.uid())).isPresent()) {
         held +=
             job.watchedCgroup()
                 .or(

@@ -14,6 +14,7 @@ import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.proctrack.report.AdminComment;
+import org.stepfence.proctrack.report.JobDigest;
 import org.stepfence.proctrack.report.RecordJson;
 import org.stepfence.proctrack.slurm.Accounting;
 
@@ -44,6 +45,7 @@ public final class Waste {
 
   private final Map<Integer, String> users = new HashMap<>();
   private long unreadable;
+  private long uncommented;
 
   public Waste(Grouping by, Instant since, LongFunction<Optional<String>> userNames) {
     this.by = by;
@@ -76,38 +78,36 @@ public final class Waste {
 
   /** A job without our comment is left out. */
   public void add(Accounting.Accounted job) {
-    AdminComment.read(job.comment())
-        .ifPresent(
-            digest -> {
-              JobPart part = new JobPart();
-              part.job = (int) job.id();
-              part.end = (int) job.end().orElseThrow().getEpochSecond();
-              part.start = (int) (part.end - job.seconds());
-              part.run = part.end;
-              part.setShown(job.shown());
-              part.group =
-                  groups.numberOf(
-                      switch (by) {
-                        case USER -> Long.toString(job.uid());
-                        case ACCOUNT -> job.account();
-                        case PARTITION -> job.partition();
-                        case NAME -> job.name();
-                      });
-              part.askedMib = JobPart.mebibytes(digest.allAskedBytes());
-              part.needMib =
-                  digest.needBytes() == null
-                      ? -1
-                      : digest.thrashed()
-                          ? part.askedMib
-                          : JobPart.mebibytes(digest.allNeedBytes());
-              part.kills = (int) digest.kills();
-              part.killLimit =
-                  limits.numberOf(
-                      digest.killLimits().isEmpty() ? null : digest.killLimits().get(0));
-              part.wouldKill = limits.numberOf(digest.wouldKill());
-              part.wouldRefuse = digest.wouldRefuse();
-              keep(part);
-            });
+    Optional<JobDigest> comment = AdminComment.read(job.comment());
+    uncommented += comment.isEmpty() && job.seconds() > 0 ? 1 : 0;
+    comment.ifPresent(
+        digest -> {
+          JobPart part = new JobPart();
+          part.job = (int) job.id();
+          part.end = (int) job.end().orElseThrow().getEpochSecond();
+          part.start = (int) (part.end - job.seconds());
+          part.run = part.end;
+          part.setShown(job.shown());
+          part.group =
+              groups.numberOf(
+                  switch (by) {
+                    case USER -> Long.toString(job.uid());
+                    case ACCOUNT -> job.account();
+                    case PARTITION -> job.partition();
+                    case NAME -> job.name();
+                  });
+          part.askedMib = JobPart.mebibytes(digest.allAskedBytes());
+          part.needMib =
+              digest.needBytes() == null
+                  ? -1
+                  : digest.thrashed() ? part.askedMib : JobPart.mebibytes(digest.allNeedBytes());
+          part.kills = (int) digest.kills();
+          part.killLimit =
+              limits.numberOf(digest.killLimits().isEmpty() ? null : digest.killLimits().get(0));
+          part.wouldKill = limits.numberOf(digest.wouldKill());
+          part.wouldRefuse = digest.wouldRefuse();
+          keep(part);
+        });
   }
 
   private void keep(JobPart part) {
@@ -116,13 +116,18 @@ public final class Waste {
           new IOException(
               "there are more than "
                   + MOST_PARTS
-                  + " jobs, counting each once for every node; give fewer files, or a shorter time"));
+                  + " jobs, counting each once for every node; give fewer files, or for sacct a shorter time"));
     }
     parts.add(part);
   }
 
   public boolean isEmpty() {
     return parts.isEmpty();
+  }
+
+  /** The jobs that ran, and have no comment of ours in Slurm's accounting. */
+  public long uncommented() {
+    return uncommented;
   }
 
   /** The records that were damaged, or of a later version. */

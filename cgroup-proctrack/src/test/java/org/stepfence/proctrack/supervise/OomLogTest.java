@@ -5,9 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.kernel.FakeKernel;
+import org.stepfence.proctrack.report.ProcessRecord;
 
 class OomLogTest {
   private static final String KILL =
@@ -52,5 +55,21 @@ class OomLogTest {
     assertThat(report.process()).isEqualTo("hög");
     assertThat(report.use())
         .contains(new MemoryUse(Size.ofMebibytes(1), Size.ofMebibytes(2), Size.ofMebibytes(1)));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "total_vm rss pgtables_bytes swapents | 9 512 8 0",
+        "total_vm rss rss_anon rss_file rss_shmem pgtables_bytes swapents | 9 512 500 12 0 8 0"
+      })
+  void theKernelsListOfProcessesIsReadByItsOwnColumns(String columns, String figures) {
+    reports.accept("6,1,2,-;[  pid  ]   uid  tgid " + columns + " oom_score_adj name\n");
+    reports.accept("6,1,2,-;[     42]  1500    42 " + figures + "  0 7 b\\x1b\n");
+    reports.accept("6,1,2,-;[drm] something else\n");
+    reports.accept("6,1,2,-;" + KILL + "hog,pid=42,uid=1500\n");
+    assertThat(reports.claim(victim -> true).get(0).processes())
+        .containsExactly(new OomReport.Process(1500, new ProcessRecord(42, "7 b\u001b", 2 << 20)));
   }
 }

@@ -1,0 +1,154 @@
+package org.stepfence.proctrack;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.stepfence.api.StepId;
+import org.stepfence.proctrack.report.AdminComment;
+import org.stepfence.proctrack.report.Packed;
+import org.stepfence.proctrack.slurm.Accounting;
+
+/** A batch job's report and comment, on one node. */
+class SummaryTest {
+  private FakeNode node;
+  private FakeStep script;
+
+  @BeforeEach
+  void boot(@TempDir Path folder) {
+    node = Ways.OWN_V2.node(folder, "");
+  }
+
+  private void submit(long mib, String request) {
+    script =
+        new FakeStep(node, 1, mib, StepId.Special.BATCH, mib)
+            .with(
+                step -> {
+                  step.taskCount = 1;
+                  step.report = Optional.of(true);
+                  step.slurm.variables.put("SLURM_JOB_NUM_NODES", "1");
+                  step.slurm.variables.put(
+                      "SLURM_MEM_PER_" + request.split("=", -1)[0], request.split("=", -1)[1]);
+                });
+    script.start();
+  }
+
+  private FakeStep srun(int id, long mib, String option, long usedMib) {
+    FakeStep srun = node.step(1, script.jobMem, id, mib);
+    srun.report = Optional.of(true);
+    srun.slurm.variables.putAll(script.slurm.variables);
+    srun.slurm.variables.putAll(script.environment);
+    srun.slurm.variables.put("SLURM_STEPFENCE_SRUN", "step " + option);
+    srun.start();
+    node.use(srun.fence.stepCgroup(), usedMib, 0, 0);
+    return srun;
+  }
+
+  private String end(long usedMib) {
+    node.use(script.fence.jobCgroup(), usedMib, 0, 0);
+    script.end();
+    return script.output();
+  }
+
+  @Test
+  void stepsThatRanSideBySideStillFitAndPrintNoReportsOfTheirOwn() {
+    submit(1000, "NODE=1000");
+    List<FakeStep> steps =
+        List.of(srun(0, 300, "--mem=300=", 200), srun(1, 300, "--mem=300=", 150));
+    steps.forEach(FakeStep::end);
+    srun(2, 300, "--mem=300=", 10).end();
+
+    assertThat(end(350)).contains("ask for --mem=600M").containsOnlyOnce("next time");
+    assertThat(steps).allMatch(step -> step.told.isEmpty());
+  }
+
+  @Test
+  void aStepThatOutlivesTheScriptCountsToo() {
+    submit(1000, "NODE=1000");
+    srun(0, 700, "--mem=700=", 10);
+    assertThat(end(20)).contains("ask for --mem=704M");
+  }
+
+  /** The step has one of the job's four CPUs. The last word is an argument of its program. */
+  @ParameterizedTest
+  @ValueSource(strings = {"", "--mem-per-cpu=200=prog", "--mem=150="})
+  void aStepOnOneCpuDecidesTheMemoryForEach(String word) {
+    submit(800, "CPU=200");
+    srun(0, 200, word, 150).end();
+    assertThat(end(155)).contains("ask for --mem-per-cpu=176M").doesNotContain("--mem=");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "JobMemoryCapPerNode=200 | 190 | close to the site's cap, and asking Slurm for more memory will not help",
+        "JobMemoryCapPerNode=200 | 100 | ask for --mem=120M",
+        "                        | 990 | ask for --mem=1000M, or more: it came close to the job's limit"
+      })
+  void theAdviceStaysWithinWhatTheJobCanHave(String config, long usedMib, String advice) {
+    node.config = config == null ? "" : config;
+    submit(1000, "NODE=1000");
+    assertThat(end(usedMib)).contains(advice);
+  }
+
+  @Test
+  void aJobWhoseShimDoesNotSayItsNodesGetsNoFigure() {
+    submit(1000, "NODE=1000");
+    script.slurm.variables.clear();
+    assertThat(end(100)).contains("no figure is safe").doesNotContain("ask for");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "RUNNING | ''                                          | controller",
+        "TIMEOUT | ''                                          | database",
+        "RUNNING | stepfence v1 need=1m limit=none advice=more | controller",
+        "RUNNING | stepfence v1 need=1M limit=none advice=more ticket 7 |",
+        "RUNNING | JS1:Short                                   |",
+        "PENDING | ''                                          |"
+      })
+  void theCommentGoesWhereSlurmTakesItAndReplacesOnlyOurOwn(
+      String state, String before, String route) {
+    node.config = "AdminComment=yes";
+    node.accounting.queued.add(new Accounting.Queued(1, "1_5", 1500, state, 1, "node1", before));
+    node.accounting.accounted.add(
+        new Accounting.Accounted(
+            1, "1_5", 1500, "alice", "", "", 1, Optional.of(Instant.EPOCH), before, ""));
+    submit(1000, "NODE=1000");
+    end(100);
+
+    assertThat(node.accounting.writes)
+        .isEqualTo(
+            route == null
+                ? List.of()
+                : List.of(
+                    route
+                        + " 1_5 stepfence v1 need=100M limit=1000M asked=1000M advice=--mem=120M"));
+  }
+
+  @Test
+  void theFormatOfJobstatsHasEachNodeAndOurLine() {
+    node.config = "AdminComment=jobstats";
+    node.accounting.queued.add(new Accounting.Queued(1, "1", 1500, "RUNNING", 1, "node1", ""));
+    submit(1000, "NODE=1000");
+    end(100);
+
+    String comment = node.accounting.writes.get(0).substring("controller 1 ".length());
+    assertThat(Packed.unpack(comment.substring("JS1:".length()), 1000))
+        .contains(
+            "\"gpus\":0,\"nodes\":{\"node1\":{\"used_memory\":104857600,\"total_memory\":1048576000");
+    assertThat(AdminComment.read(comment).orElseThrow().advice()).isEqualTo("--mem=120M");
+    assertThat(AdminComment.isEmptyOrOurs(comment)).isTrue();
+  }
+}

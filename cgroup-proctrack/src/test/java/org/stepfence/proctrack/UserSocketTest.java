@@ -1,0 +1,88 @@
+package org.stepfence.proctrack;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import java.io.IOException;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.stepfence.proctrack.kernel.Poll;
+
+class UserSocketTest {
+  private FakeNode node;
+  private long caller;
+  private Thread listener;
+  private Jobs served;
+
+  @BeforeEach
+  void serve(@TempDir Path folder) throws IOException {
+    node = Ways.OWN_V2.node(folder, "AllJobsMemoryCap=600");
+    caller = (Integer) Files.getAttribute(folder, "unix:uid");
+    listener = new UserSocket(node.machine).serve().orElseThrow();
+    served = new ServedJobs(UserSocket.path(node.machine.store()));
+  }
+
+  @AfterEach
+  void stop() {
+    listener.interrupt();
+  }
+
+  private List<String> records(String wanted) throws IOException {
+    List<String> lines = new ArrayList<>();
+    served.records().forEach(wanted, lines::add);
+    return lines;
+  }
+
+  @Test
+  void theCallerIsWhoTheKernelSaysAndSeesNothingThatCountsAnothersJob() throws IOException {
+    FakeStep own = node.step(1, 400, 0, 400).with(step -> step.uid = caller).start();
+    FakeStep other = node.step(4242, 400, 0, 400).with(step -> step.uid = caller + 1).start();
+    node.hold(other.pid(0), 300, 0);
+    node.hold(own.pid(0), 300, 0);
+    node.oomKill(own.pid(0), own.fence.jobCgroup().getParent().getParent(), true);
+    own.endTask(0, true);
+    other.end();
+    assertThat(Files.readString(node.machine.records().file()))
+        .contains("\"holders\":[{", "plugin.conf:1");
+
+    assertThat(served.status().nodes())
+        .singleElement()
+        .satisfies(
+            shown -> {
+              assertThat(shown.fence()).isNull();
+              assertThat(shown.users()).extracting(Status.User::uid).containsExactly(caller);
+            });
+    assertThat(served.explain(Target.parse("1")).toString())
+        .contains("AllJobsMemoryCap=600")
+        .doesNotContain("plugin.conf");
+    assertThat(served.explain(Target.parse("4242")).jobs()).isEmpty();
+    assertThat(records(""))
+        .singleElement()
+        .asString()
+        .contains("\"holders\":[]")
+        .doesNotContain("\"job\":4242", "plugin.conf");
+    assertThat(records("\"holders\":[{")).isEmpty();
+  }
+
+  @Test
+  void aUserWhoAsksNothingTakesUpOnlyTwoPlacesAndGetsThemBack() throws IOException {
+    UnixDomainSocketAddress address =
+        UnixDomainSocketAddress.of(UserSocket.path(node.machine.store()));
+    try (SocketChannel one = SocketChannel.open(address);
+        SocketChannel two = SocketChannel.open(address)) {
+      assertThatThrownBy(served::status).hasMessageContaining("busy");
+    }
+    assertThat(Poll.until(Duration.ofSeconds(30), () -> catchThrowable(served::status) == null))
+        .isTrue();
+  }
+}

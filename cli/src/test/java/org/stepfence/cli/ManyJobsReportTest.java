@@ -1,0 +1,159 @@
+package org.stepfence.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.zip.GZIPOutputStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.stepfence.proctrack.kernel.FakeKernel;
+import org.stepfence.proctrack.slurm.Accounting;
+
+class ManyJobsReportTest {
+  private static final Path SAMPLES = Path.of("../cgroup-proctrack/src/test/resources/formats");
+  private static final String OLD = SAMPLES.resolve("records-1/records.jsonl").toString();
+  private static final String NEW = SAMPLES.resolve("records-1-summary/records.jsonl").toString();
+
+  private Fixture machine;
+
+  @BeforeEach
+  void boot(@TempDir Path folder) {
+    machine = new Fixture(FakeKernel.Version.V2, folder);
+  }
+
+  private void ended(long id, String shown, long uid, long hours, String comment, String name) {
+    machine.accounting.accounted.add(
+        new Accounting.Accounted(
+            id,
+            shown,
+            uid,
+            "",
+            "physics",
+            "batch",
+            3600 * hours,
+            Optional.of(Instant.now()),
+            comment,
+            name));
+  }
+
+  private void threeJobs() {
+    ended(
+        11,
+        "10_1",
+        Fixture.ALICE,
+        2,
+        "stepfence v1 need=1024M limit=4096M asked=4096M nodes=2 all_need=2048M all_asked=8192M advice=--mem=1216M",
+        "a\033[2J");
+    ended(
+        10,
+        "10_2",
+        Fixture.ALICE,
+        1,
+        "stepfence v1 need=2048M limit=4096M asked=4096M advice=--mem=2368M later=word",
+        "b");
+    ended(
+        12,
+        "12",
+        Fixture.BOB,
+        1,
+        "stepfence v1 need=400M limit=400M asked=400M kills=2 kill=site_cap advice=no_help",
+        "c");
+    ended(13, "13", Fixture.BOB, 1, "ticket 7", "d");
+  }
+
+  @Test
+  void slurmsAccountingIsSummedUpWithTheWorstFirst() {
+    threeJobs();
+    Fixture.Result result = machine.run("report", "--since", "7d");
+    assertThat(result.rows())
+        .endsWith(
+            "alice 2 6144 MiB 2048 MiB 14 0 [###.......] 30%",
+            "bob 1 400 MiB 400 MiB 0.000 2 [##########] 100%");
+    assertThat(result.err()).contains("left out 1 job without our AdminComment");
+    assertThat(machine.run("report", "--since", "7d", "--by", "name").out()).contains("a\\x1b[2J");
+    assertThat(
+            machine
+                .run("report", "--since", "7d", "--by", "account", "--json")
+                .at("groups/0/unused_gib_hours")
+                .getAsDouble())
+        .isEqualTo(14);
+    assertThat(machine.run("report", "--since", "7d", "--kills").rows())
+        .hasSize(2)
+        .last()
+        .asString()
+        .endsWith("12 bob 400 MiB 400 MiB 2 kills at the site's cap");
+  }
+
+  @Test
+  void aUserGetsOnlyTheirOwnJobsAndAnArrayGetsTheLargestAdvice() {
+    threeJobs();
+    machine.uid = Fixture.ALICE;
+    assertThat(machine.run("report", "--since", "7d").out())
+        .contains("alice")
+        .doesNotContain("bob");
+    assertThat(machine.run("report", "12").exit()).isEqualTo(3);
+    assertThat(machine.run("report", "10").rows())
+        .last()
+        .isEqualTo("next time ask for --mem=2368M, which covers all 2 of these");
+    assertThat(machine.run("report", "10_1", "--json").at("advice").getAsString())
+        .isEqualTo("--mem=1216M");
+  }
+
+  @Test
+  void filesOfBothReleasesAreReadAsPeopleCopyThem() throws IOException {
+    Path zipped = machine.folder.resolve("node 2.jsonl.gz");
+    try (OutputStream out = new GZIPOutputStream(Files.newOutputStream(zipped))) {
+      out.write(
+          ("\ufeff"
+                  + Files.readString(Path.of(NEW)).replace("\n", "\r\n\r\n")
+                  + "{\"version\":1,\"ty")
+              .getBytes(UTF_8));
+    }
+    Fixture.Result result =
+        machine.run(
+            "report",
+            "--since",
+            "2026-12-01",
+            "--by",
+            "partition",
+            "--records",
+            OLD,
+            zipped.toString());
+    assertThat(result.rows())
+        .anyMatch(row -> row.matches("grid 1 600 MiB 1\\d\\d MiB \\S+ 1 .*"))
+        .anyMatch(row -> row.matches("\\(unknown\\) 1 100 MiB 99 MiB \\S+ 1 .*"));
+    assertThat(result.err()).contains("damaged or of a later version: 1");
+    assertThat(
+            machine.run("report", "--since", "2026-12-27", "--kills", "--records", OLD, NEW).out())
+        .hasLineCount(2)
+        .contains("3001_2");
+    assertThat(machine.run("report", "--since", "1d", "--records", "absent").err())
+        .contains("'absent': there is no such file");
+  }
+
+  @Test
+  void oneNodesRecordsGiveNoFigureForAJobOnTwoUnlessTheyHaveItsSummary() throws IOException {
+    List<String> lines = Files.readAllLines(Path.of(NEW));
+    String first = machine.write("first", lines.get(2) + "\n" + lines.get(3)).toString();
+    String running = machine.write("running", lines.get(2)).toString();
+
+    assertThat(machine.run("report", "3001_2", "--records", first).out())
+        .contains("node2", "will not help");
+    assertThat(machine.run("report", "3001_2", "--records", running).out())
+        .contains("no figures here for 1 node")
+        .doesNotContain("ask for");
+    assertThat(machine.run("report", "7", "--records", OLD).rows())
+        .last()
+        .asString()
+        .contains("memory ran out")
+        .doesNotContain("--mem=");
+  }
+}
