@@ -74,7 +74,7 @@ void supplement_note_srun(void) {
 
 static size_t put_variables(struct buffer *strings, spank_t spank) {
   static const char *const prefixes[] = {
-      "SLURM_RESTART_COUNT=", "SLURM_JOB_", "SLURM_MEM_PER_", "SLURM_STEP_NODELIST=",
+      "SLURM_RESTART_COUNT=",  "SLURM_JOB_",       "SLURM_MEM_PER_",  "SLURM_STEP_NODELIST=",
       "SLURM_STEP_NUM_TASKS=", "SLURMD_NODENAME=", "SLURM_STEPFENCE_"};
   char **environment = NULL;
   size_t count = 0;

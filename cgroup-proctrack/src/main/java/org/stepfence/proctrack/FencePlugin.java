@@ -62,7 +62,9 @@ public final class FencePlugin implements BuiltInPlugin {
           Optional<Size> minTaskMemory,
       @Option(name = "fence-oom", help = "What ends when the kernel kills a process for memory")
           Optional<OomPolicy> onOom,
-      @Option(name = "fence-report", help = "Print a memory summary when the step ends")
+      @Option(
+              name = "fence-report",
+              help = "Print a memory report with advice when the job, or this srun, ends")
           Optional<Boolean> report) {
 
     Request request() {
@@ -153,7 +155,7 @@ public final class FencePlugin implements BuiltInPlugin {
     if (launch.outline().isPresent() && status == null) {
       summary =
           new StepSummary(machine.store(), launch.outline().get(), host, hook.running(), relay);
-      summary.begin(resumes);
+      summary.begin();
     }
     relay.listen(sockets, summary == null ? Optional.empty() : summary.receiver());
     String wouldRefuse = launch.wouldRefuse().orElse(null);

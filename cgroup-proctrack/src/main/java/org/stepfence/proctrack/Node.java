@@ -96,7 +96,7 @@ public final class Node implements Jobs {
    * one.
    */
   public RunningJobs look(List<Accounting.Queued> jobs, int seconds) throws IOException {
-    return new RunningJobs(jobs, seconds, userNames);
+    return new RunningJobs(jobs, seconds, callersUid(), userNames);
   }
 
   @Override

@@ -52,7 +52,11 @@ public final class RunningJobs implements AutoCloseable {
   private final LongFunction<Optional<String>> userNames;
 
   /** {@code seconds} is the time between a node's answers, or 0 for just one. */
-  RunningJobs(List<Accounting.Queued> jobs, int seconds, LongFunction<Optional<String>> userNames)
+  RunningJobs(
+      List<Accounting.Queued> jobs,
+      int seconds,
+      long caller,
+      LongFunction<Optional<String>> userNames)
       throws IOException {
     this.userNames = userNames;
     for (Accounting.Queued job : jobs) {
@@ -75,6 +79,10 @@ public final class RunningJobs implements AutoCloseable {
                   "--chdir=/",
                   "--export=NONE",
                   StatusStep.COMMAND));
+      // Slurm lets not even root start a step in another's job.
+      if (caller != job.uid()) {
+        SlurmCommand.becomeUser(srun, job.uid(), job.gid());
+      }
       srun.environment().put(StatusStep.VARIABLE, Integer.toString(seconds));
       Asked one = new Asked(job, srun.start());
       asked.add(one);

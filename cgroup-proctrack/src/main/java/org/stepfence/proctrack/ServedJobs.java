@@ -47,7 +47,9 @@ record ServedJobs(Path socket) implements Jobs {
         // Its answer says why.
       }
       BufferedReader answer = new BufferedReader(Channels.newReader(service, UTF_8));
-      for (String line; !UserSocket.END.equals(line = answer.readLine()); ) {
+      for (String line = answer.readLine();
+          !UserSocket.END.equals(line);
+          line = answer.readLine()) {
         if (line == null || line.startsWith(UserSocket.ERROR)) {
           throw new IOException(
               "the node service gave no answer: "

@@ -291,7 +291,7 @@ class KillsTest {
             "256 MiB by the kernel; about 100 MiB without file cache",
             "hungriest rank 1",
             "ask for --mem=120M on this srun");
-    assertThat(String.join("\n", node.records(1).get(0).lines())).isEqualTo(step.output());
+    assertThat(step.output()).startsWith(String.join("\n", node.records(1).get(0).lines()));
   }
 
   @ParameterizedTest

@@ -121,7 +121,8 @@ class SummaryTest {
   void theCommentGoesWhereSlurmTakesItAndReplacesOnlyOurOwn(
       String state, String before, String route) {
     node.config = "AdminComment=yes";
-    node.accounting.queued.add(new Accounting.Queued(1, "1_5", 1500, state, 1, "node1", before));
+    node.accounting.queued.add(
+        new Accounting.Queued(1, "1_5", 1500, 1500, state, 1, "node1", before));
     node.accounting.accounted.add(
         new Accounting.Accounted(
             1, "1_5", 1500, "alice", "", "", 1, Optional.of(Instant.EPOCH), before, ""));
@@ -140,7 +141,8 @@ class SummaryTest {
   @Test
   void theFormatOfJobstatsHasEachNodeAndOurLine() {
     node.config = "AdminComment=jobstats";
-    node.accounting.queued.add(new Accounting.Queued(1, "1", 1500, "RUNNING", 1, "node1", ""));
+    node.accounting.queued.add(
+        new Accounting.Queued(1, "1", 1500, 1500, "RUNNING", 1, "node1", ""));
     submit(1000, "NODE=1000");
     end(100);
 

@@ -36,7 +36,7 @@ final class ExplanationText {
     job.rules().forEach(rule -> rules.add("  " + rule.key() + "=" + rule.value(), rule.origin()));
     lines.addAll(rules.lines());
     if (!job.enforced()) {
-      lines.add("Note: with Enforce=no, limits and refusals are only logged.");
+      lines.add("Note: with Enforce=no, limits and refusals are only recorded.");
     }
     job.notes().forEach(note -> lines.add("Note: " + note));
     if (job.refusal() != null) {

@@ -40,7 +40,7 @@ record ManyJobsReport(Main main, RecordSource records, Instant since, Grouping b
       }
     } catch (UncheckedIOException e) {
       throw new CommandException(
-          Exit.FAILED, "cannot sum up the jobs since " + since + ": " + e.getCause().getMessage());
+          Exit.FAILED, "cannot sum up the jobs since " + since + ": " + e.getMessage());
     }
   }
 

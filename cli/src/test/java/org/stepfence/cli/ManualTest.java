@@ -28,7 +28,9 @@ import org.stepfence.proctrack.Node;
 import org.stepfence.proctrack.Status;
 import org.stepfence.proctrack.config.Selector;
 import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.report.JobDigest;
 import org.stepfence.proctrack.step.Sweep;
+import org.stepfence.proctrack.waste.WasteReport;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 
@@ -63,6 +65,7 @@ class ManualTest {
           "PlugStackConfig",
           "PluginDir",
           "ProctrackType",
+          "PrivateData",
           "PrologFlags",
           "SelectTypeParameters",
           "SlurmdParameters",
@@ -208,6 +211,9 @@ class ManualTest {
         CheckReport.class,
         Delivery.class,
         Sweep.class,
+        WasteReport.class,
+        WasteReport.KilledJob.class,
+        JobDigest.class,
         Metrics.class
       })
   void jsonFields(Class<?> document) {

@@ -81,7 +81,7 @@ class SignalCommandTest {
       saved.save(saved.state().orElseThrow().describedAs(0, job == 31 ? "30_1" : "30_2"));
     }
     node.accounting.queued.add(
-        new Accounting.Queued(32, "30_2", Fixture.ALICE, "RUNNING", 1, "node1", ""));
+        new Accounting.Queued(32, "30_2", Fixture.ALICE, Fixture.ALICE, "RUNNING", 1, "node1", ""));
 
     assertThat(node.run("signal", "30", "USR1").out())
         .contains("31.batch", "32.0")

@@ -17,7 +17,14 @@ public interface Accounting {
    * @param nodes its host list, which is empty while it waits
    */
   record Queued(
-      long id, String shown, long uid, String state, int nodeCount, String nodes, String comment) {
+      long id,
+      String shown,
+      long uid,
+      long gid,
+      String state,
+      int nodeCount,
+      String nodes,
+      String comment) {
     public boolean isRunning() {
       return state.equals("RUNNING") || state.equals("SUSPENDED");
     }

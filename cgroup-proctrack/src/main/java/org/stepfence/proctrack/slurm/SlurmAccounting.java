@@ -33,7 +33,15 @@ public final class SlurmAccounting implements Accounting {
   public List<Queued> queued(JobId job) throws IOException {
     String separator = separator();
     String format =
-        Stream.of("JobID", "JobArrayID", "UserID", "State", "NumNodes", "NodeList", "admin_comment")
+        Stream.of(
+                "JobID",
+                "JobArrayID",
+                "UserID",
+                "State",
+                "NumNodes",
+                "NodeList",
+                "admin_comment",
+                "GroupID")
             .map(field -> field + ":" + separator)
             .collect(Collectors.joining(","));
     SlurmCommand.Result result =
@@ -52,7 +60,7 @@ public final class SlurmAccounting implements Accounting {
     List<Queued> jobs = new ArrayList<>();
     for (String row : result.output().split(Pattern.quote(separator + "\n"), -1)) {
       String[] cells = row.split(Pattern.quote(separator), -1);
-      if (cells.length == 7) {
+      if (cells.length == 8) {
         // Warnings come before the first row.
         long id = Long.parseLong(cells[0].substring(cells[0].lastIndexOf('\n') + 1));
         if (job.covers(id, cells[1])) {
@@ -61,6 +69,7 @@ public final class SlurmAccounting implements Accounting {
                   id,
                   cells[1],
                   Long.parseLong(cells[2]),
+                  Long.parseLong(cells[7]),
                   cells[3],
                   cells[4].matches("[0-9]{1,9}") ? Integer.parseInt(cells[4]) : 0,
                   cells[5],

@@ -3,6 +3,7 @@ package org.stepfence.proctrack.slurm;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedReader;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -45,6 +46,18 @@ public final class SlurmCommand {
         .keySet()
         .removeIf(name -> OPTIONS.matcher(name).matches() && !KEPT.contains(name));
     return builder;
+  }
+
+  /** For root: the command runs as this user, who can then read its environment. */
+  public static void becomeUser(ProcessBuilder command, long uid, long gid) {
+    command
+        .command()
+        .addAll(0, List.of("setpriv", "--reuid=" + uid, "--regid=" + gid, "--clear-groups", "--"));
+    command
+        .environment()
+        .keySet()
+        .retainAll(Set.of("PATH", "SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_SACK_SOCKET"));
+    command.directory(new File("/"));
   }
 
   public static Result run(Duration deadline, List<String> words) throws IOException {

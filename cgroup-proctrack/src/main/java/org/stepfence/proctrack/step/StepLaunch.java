@@ -370,7 +370,8 @@ public final class StepLaunch {
             plan,
             hook.step().nodeId(),
             hook.step().nodeCount(),
-            askedTogether(plan));
+            askedTogether(plan),
+            resumes);
     return outline;
   }
 

@@ -23,6 +23,7 @@ import org.stepfence.proctrack.state.StepKey;
  * A step that has started, with or without a fence, and what its records say of it and its job.
  *
  * @param nodeId this node's place among the step's {@code nodeCount}
+ * @param resumed whether another JVM served its launch
  * @param togetherBytes as in a {@link StepRequest}; 0 for a step with no memory option of its own
  */
 public record StepOutline(
@@ -33,7 +34,8 @@ public record StepOutline(
     Plan plan,
     int nodeId,
     int nodeCount,
-    long togetherBytes) {
+    long togetherBytes,
+    boolean resumed) {
   private static final int LONGEST_WORD = 128;
 
   /** The job's id as Slurm shows it, unless that is just its number. */

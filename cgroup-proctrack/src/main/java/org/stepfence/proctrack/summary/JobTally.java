@@ -49,7 +49,6 @@ final class JobTally {
   private final Messenger messenger;
   private final boolean comments;
   private final Optional<Gatherer> gatherer;
-  private boolean resumed;
 
   JobTally(Store store, StepOutline step, Messenger messenger) {
     this.store = store;
@@ -112,10 +111,9 @@ final class JobTally {
   }
 
   /** Tells the gatherer that this node has a step to wait for. It holds up no launch. */
-  void begin(boolean resumes) {
-    resumed = resumes;
+  void begin() {
 
-    if (isElsewhere() && !resumes) {
+    if (isElsewhere() && !step.resumed()) {
       NodeTally tally = change(NodeTally::started);
       // An srun that is the whole job waits for all its nodes anyway.
       if (sends() && tally.running() == 1 && !step.shape().isWholeJob()) {
@@ -188,7 +186,7 @@ final class JobTally {
         .limit(count - missing.size())
         .forEach(missing::add);
     String doubt =
-        resumed && step.jobNodes() > 1
+        step.resumed() && step.jobNodes() > 1
             ? "stepfence restarted on "
                 + own.node()
                 + " while it ran, and may have missed other nodes' figures"

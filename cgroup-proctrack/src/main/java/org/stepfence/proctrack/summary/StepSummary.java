@@ -59,8 +59,8 @@ public final class StepSummary {
         : Optional.empty();
   }
 
-  public void begin(boolean resumes) {
-    tally.begin(resumes);
+  public void begin() {
+    tally.begin();
   }
 
   /**

@@ -39,7 +39,7 @@ final class LargestProcesses {
                 row ->
                     row.process().pid() == report.pid()
                         || (limitIsTheJobsOwn && row.uid() == step.key().uid()))
-            .map(OomReport.Process::process)
+            .map(OomReport.Row::process)
             .toList());
   }
 

@@ -43,7 +43,7 @@ final class OomLog {
   private final Kernel kernel;
   private final Deque<OomReport> reports = new ArrayDeque<>();
   private @Nullable StringBuilder stat;
-  private final List<OomReport.Process> processes = new ArrayList<>();
+  private final List<OomReport.Row> processes = new ArrayList<>();
   private List<String> columns = List.of();
 
   OomLog(Kernel kernel) {
@@ -80,7 +80,7 @@ final class OomLog {
     try {
       String[] cells = row.substring(close + 1).stripLeading().split(" +", columns.size());
       processes.add(
-          new OomReport.Process(
+          new OomReport.Row(
               Long.parseLong(cells[0]),
               new ProcessRecord(
                   Long.parseLong(row.substring(1, close).strip()),

@@ -21,7 +21,7 @@ record OomReport(
     long pid,
     Optional<MemoryUse> use,
     Optional<IdSet> fullNumaNodes,
-    List<Process> processes) {
+    List<Row> processes) {
   /** A row of the kernel's list of the processes among which it chose. */
-  record Process(long uid, ProcessRecord process) {}
+  record Row(long uid, ProcessRecord process) {}
 }

@@ -39,7 +39,14 @@ final class Usage {
     boolean isRead;
     long current;
 
-    Samples(Path cgroup, Optional<Limit> limit, MemorySample start) {
+    Samples(Path cgroup, Optional<Limit> limit, boolean hasPast) {
+      // v1's count of huge pages is the machine's, and always has a past. A resumed step's is its
+      // own.
+      boolean skipsPast = (hasPast || !cgroups.isV2()) && !step.outline().resumed();
+      MemorySample start =
+          skipsPast
+              ? cgroups.memory().sample(cgroup).orElse(MemorySample.EMPTY)
+              : MemorySample.EMPTY;
       this.cgroup = cgroup;
       this.limit = limit;
       this.estimate = new DemandEstimate(start);
@@ -100,8 +107,8 @@ final class Usage {
     Plan plan = step.plan();
     this.own =
         wholeJob
-            ? new Samples(step.jobCgroup(), plan.effectiveJob(), MemorySample.EMPTY)
-            : new Samples(step.stepCgroup(), plan.effectiveStep(), MemorySample.EMPTY);
+            ? new Samples(step.jobCgroup(), plan.effectiveJob(), false)
+            : new Samples(step.stepCgroup(), plan.effectiveStep(), false);
     this.threads =
         new RunnableThreads(
             machine, own.cgroup, (wholeJob ? plan.jobCpus() : plan.stepCpus()).size());
@@ -111,12 +118,7 @@ final class Usage {
     this.job =
         wholeJob || step.job().has(JobFolder.Mark.HAS_SCRIPT)
             ? null
-            : new Samples(
-                step.jobCgroup(),
-                plan.effectiveJob(),
-                step.joinsJob()
-                    ? cgroups.memory().sample(step.jobCgroup()).orElse(MemorySample.EMPTY)
-                    : MemorySample.EMPTY);
+            : new Samples(step.jobCgroup(), plan.effectiveJob(), step.joinsJob());
   }
 
   Optional<MemoryUse> latest() {

@@ -112,11 +112,11 @@ public final class Waste {
 
   private void keep(JobPart part) {
     if (parts.size() == MOST_PARTS) {
-      throw new UncheckedIOException(
-          new IOException(
-              "there are more than "
-                  + MOST_PARTS
-                  + " jobs, counting each once for every node; give fewer files, or for sacct a shorter time"));
+      String problem =
+          "there are more than "
+              + MOST_PARTS
+              + " jobs, counting each once for every node; give fewer files, or for sacct a shorter time";
+      throw new UncheckedIOException(problem, new IOException(problem));
     }
     parts.add(part);
   }

@@ -70,6 +70,6 @@ class OomLogTest {
     reports.accept("6,1,2,-;[drm] something else\n");
     reports.accept("6,1,2,-;" + KILL + "hog,pid=42,uid=1500\n");
     assertThat(reports.claim(victim -> true).get(0).processes())
-        .containsExactly(new OomReport.Process(1500, new ProcessRecord(42, "7 b\u001b", 2 << 20)));
+        .containsExactly(new OomReport.Row(1500, new ProcessRecord(42, "7 b\u001b", 2 << 20)));
   }
 }

@@ -9,6 +9,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.stepfence.lab.Cluster;
+import org.stepfence.lab.Lab;
 import org.stepfence.lab.Result;
 
 /** A job's one report, and its advice put to the test. */
@@ -32,7 +33,8 @@ class AdviceIT extends TwoNodeCase {
               "cache",
               "",
               "--mem=160",
-              60,
+              // On v1 the neighbours' huge pages widen its bound.
+              Lab.v1() ? 0 : 60,
               "hog -r held.$$ 60 read.$$ & await held.$$; sleep 2; "
                   + READ.formatted(300)
                   + "; sleep 1; touch read.$$; wait $!"),
