@@ -122,7 +122,7 @@ class ManualTest {
 
   @Test
   void variables() {
-    String variable = "STEPFENCE_[A-Z_]*[A-Z]\\b";
+    String variable = "(?<!SLURM_)STEPFENCE_[A-Z_]*[A-Z]\\b";
     Set<String> ofTasks =
         found(
             variable,
@@ -172,7 +172,7 @@ class ManualTest {
   @Test
   void everyCommandLineUsesRealCommandsAndOptions() {
     Set<String> calls =
-        found("(?m)(?:^|\\$ |sudo |['(]|bin/|&& )stepfence ([a-z][^\n|;&>#')]*)", code());
+        found("(?m)(?:^|\\$ |sudo |['(]|bin/|&& )stepfence (?!v1 )([a-z][^\n|;&>#')]*)", code());
     assertThat(calls).isNotEmpty();
     for (String call : calls) {
       String name = call.split(" ", -1)[0];

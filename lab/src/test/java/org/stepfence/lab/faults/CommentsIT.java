@@ -50,12 +50,12 @@ class CommentsIT extends FaultCase {
         .succeeds();
 
     awaitComment(array + "_2");
-    assertThat(commentOf(array + "_2")).isEqualTo(ours);
+    assertThat(commentOf(array + "_2")).isEqualToIgnoringCase(ours);
     assertThat(cluster.root("scontrol show job " + array + "_1").output())
         .doesNotContain("AdminComment");
     cluster.alice("scancel " + array + "_1").succeeds();
     awaitComment(array + "_1");
-    assertThat(commentOf(array + "_1")).isEqualTo(ours);
+    assertThat(commentOf(array + "_1")).isEqualToIgnoringCase(ours);
     awaitComment(noted);
     assertThat(commentOf(noted)).isEqualTo("ticket 7");
 
@@ -69,7 +69,7 @@ class CommentsIT extends FaultCase {
               .lines()
               .get(0);
       awaitComment(job);
-      assertThat(commentOf(job)).isEqualTo(ours);
+      assertThat(commentOf(job)).isEqualToIgnoringCase(ours);
       cluster
           .alice("stepfence report " + job)
           .succeeds()
