@@ -2,6 +2,7 @@
 #include "option_value.h"
 
 #include <errno.h>
+#include <regex.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -133,6 +134,21 @@ static bool is_utf8(const char *value) {
   return true;
 }
 
+/* A string's choices are its pattern, a comma, and what to write instead. */
+static bool matches(const char *choices, const char *value, struct value_problem *problem) {
+  int length = (int)strcspn(choices, ",");
+  char whole[1024];
+  regex_t pattern;
+  snprintf(whole, sizeof whole, "^(%.*s)$", length, choices);
+  /* One that does not compile here is left to Java. */
+  if (!choices[length] || regcomp(&pattern, whole, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0) {
+    return true;
+  }
+  bool found = regexec(&pattern, value, 0, NULL, 0) == 0;
+  regfree(&pattern);
+  return found || say(problem, "write %s", choices + length + 1);
+}
+
 static bool is_one(const struct value_type *type, const char *value,
                    struct value_problem *problem) {
   if (is_among("flag,boolean", type->kind)) {
@@ -147,8 +163,11 @@ static bool is_one(const struct value_type *type, const char *value,
   if (strcmp(type->kind, "enum") == 0) {
     return is_choice(type->choices, value, problem);
   }
-  return strcmp(type->kind, "string") != 0 || is_utf8(value) ||
-         say(problem, "not UTF-8; write it in that encoding");
+  if (strcmp(type->kind, "string") != 0) {
+    return true;
+  }
+  return is_utf8(value) ? matches(type->choices, value, problem)
+                        : say(problem, "not UTF-8; write it in that encoding");
 }
 
 bool option_value_is_valid(const struct value_type *type, const char *value,

@@ -10,7 +10,9 @@ import org.stepfence.proctrack.job.ForwardSockets;
 import org.stepfence.proctrack.kernel.Daemons;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.slurm.Accounting;
+import org.stepfence.proctrack.slurm.Requeuer;
 import org.stepfence.proctrack.slurm.SlurmAccounting;
+import org.stepfence.proctrack.slurm.SlurmRequeuer;
 import org.stepfence.proctrack.step.Machine;
 import org.stepfence.proctrack.step.SweepTimer;
 import org.stepfence.proctrack.step.Sweeper;
@@ -24,6 +26,7 @@ public final class FenceBuiltIn implements BuiltIn {
   private final Machine machine;
   private final Supervisor supervisor;
   private final Accounting accounting;
+  private final Requeuer requeuer;
   private final ForwardSockets sockets = new ForwardSockets();
   private final SweepTimer sweeps = new SweepTimer();
   private volatile @Nullable RuleSet latestRules;
@@ -33,10 +36,11 @@ public final class FenceBuiltIn implements BuiltIn {
   }
 
   private FenceBuiltIn(Machine machine) {
-    this(machine, Supervisor.onThreads(machine), new SlurmAccounting());
+    this(machine, Supervisor.onThreads(machine), new SlurmAccounting(), new SlurmRequeuer());
   }
 
-  FenceBuiltIn(Machine machine, Supervisor supervisor, Accounting accounting) {
+  FenceBuiltIn(Machine machine, Supervisor supervisor, Accounting accounting, Requeuer requeuer) {
+    this.requeuer = requeuer;
     this.accounting = accounting;
     this.machine = machine;
     this.supervisor = supervisor;
@@ -46,14 +50,18 @@ public final class FenceBuiltIn implements BuiltIn {
   public static FenceBuiltIn withoutThreads(Kernel kernel, Path folder) {
     Machine machine = new Machine(kernel, folder, folder.resolve("records"));
     return new FenceBuiltIn(
-        machine, Supervisor.byHand(machine, InstantSource.system()), new SlurmAccounting());
+        machine,
+        Supervisor.byHand(machine, InstantSource.system()),
+        new SlurmAccounting(),
+        new SlurmRequeuer());
   }
 
   @Override
   public Configured configure(List<ConfigLine> lines) throws ConfigException {
     RuleSet rules = RuleSet.parse(lines);
     latestRules = rules;
-    return host -> new FencePlugin(machine, supervisor, sockets, sweeps, accounting, rules, host);
+    return host ->
+        new FencePlugin(machine, supervisor, sockets, sweeps, accounting, requeuer, rules, host);
   }
 
   @Override

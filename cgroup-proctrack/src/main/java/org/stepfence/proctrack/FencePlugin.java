@@ -3,6 +3,7 @@ package org.stepfence.proctrack;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.JobScript;
@@ -19,12 +20,14 @@ import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.TaskMemory;
 import org.stepfence.proctrack.job.ForwardSockets;
 import org.stepfence.proctrack.job.JobRelay;
+import org.stepfence.proctrack.plan.MemorySignal;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.plan.Request;
 import org.stepfence.proctrack.report.JobSummary;
 import org.stepfence.proctrack.report.StepRecord;
 import org.stepfence.proctrack.report.WatchOnly;
 import org.stepfence.proctrack.slurm.Accounting;
+import org.stepfence.proctrack.slurm.Requeuer;
 import org.stepfence.proctrack.state.Counters;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.step.Machine;
@@ -35,6 +38,7 @@ import org.stepfence.proctrack.step.SweepTimer;
 import org.stepfence.proctrack.step.Sweeper;
 import org.stepfence.proctrack.step.WatchOnlyClaim;
 import org.stepfence.proctrack.summary.StepSummary;
+import org.stepfence.proctrack.supervise.EarlySignal;
 import org.stepfence.proctrack.supervise.SupervisedStep;
 import org.stepfence.proctrack.supervise.Supervisor;
 import org.stepfence.proctrack.supervise.WatchedStep;
@@ -65,10 +69,30 @@ public final class FencePlugin implements BuiltInPlugin {
       @Option(
               name = "fence-report",
               help = "Print a memory report with advice when the job, or this srun, ends")
-          Optional<Boolean> report) {
+          Optional<Boolean> report,
+      @Option(
+              name = "fence-signal",
+              label = "[B:]SIGNAL@PERCENT%",
+              pattern = MemorySignal.PATTERN,
+              expected = MemorySignal.EXPECTED,
+              help =
+                  "Signal the step, or with B: the batch script, once when its memory passes this share of its limit")
+          Optional<String> signal,
+      @Option(
+              name = "fence-retry-mem",
+              min = 1 << 20,
+              help =
+                  "For sbatch: when the job runs out of its memory, requeue it with the next larger size")
+          Optional<List<Size>> retryMemory) {
 
     Request request() {
-      return new Request(taskMemory.map(Options::taskMemory), minTaskMemory, onOom, report);
+      return new Request(
+          taskMemory.map(Options::taskMemory),
+          minTaskMemory,
+          onOom,
+          report,
+          signal.isPresent() ? Optional.of(MemorySignal.parse(signal.get())) : Optional.empty(),
+          retryMemory.orElse(List.of()));
     }
 
     private static TaskMemory taskMemory(WordOr<List<Size>> given) {
@@ -83,6 +107,7 @@ public final class FencePlugin implements BuiltInPlugin {
   private final ForwardSockets sockets;
   private final SweepTimer sweeps;
   private final Accounting accounting;
+  private final Requeuer requeuer;
   private final RuleSet rules;
   private final StepHost host;
   private final Counters counters = new Counters();
@@ -90,7 +115,8 @@ public final class FencePlugin implements BuiltInPlugin {
   private @Nullable JobRelay relay;
   private @Nullable WatchOnlyClaim claim;
   private volatile @Nullable StepTeardown teardown;
-  private @Nullable SupervisedStep supervised;
+  private volatile @Nullable SupervisedStep supervised;
+  private volatile @Nullable Retry retry;
   private @Nullable WatchedStep watched;
   private @Nullable Supplier<StepRecord> unmeasured;
   private @Nullable StepSummary summary;
@@ -105,11 +131,13 @@ public final class FencePlugin implements BuiltInPlugin {
       ForwardSockets sockets,
       SweepTimer sweeps,
       Accounting accounting,
+      Requeuer requeuer,
       RuleSet rules,
       StepHost host) {
     this.sockets = sockets;
     this.sweeps = sweeps;
     this.accounting = accounting;
+    this.requeuer = requeuer;
     this.machine = machine;
     this.supervisor = supervisor;
     this.rules = rules;
@@ -150,14 +178,24 @@ public final class FencePlugin implements BuiltInPlugin {
       teardown =
           launch.fenced().map(step -> new StepTeardown(machine, host, step.state())).orElse(null);
     }
-    relay = new JobRelay(launch.relayed(), machine.store(), host, hook.running(), this::endScript);
+    relay =
+        new JobRelay(
+            launch.relayed(), machine.store(), host, hook.running(), this::endScript, this::retry);
     status = StatusStep.askedOf(machine, launch.relayed(), host).orElse(null);
     if (launch.outline().isPresent() && status == null) {
       summary =
           new StepSummary(machine.store(), launch.outline().get(), host, hook.running(), relay);
       summary.begin();
     }
-    relay.listen(sockets, summary == null ? Optional.empty() : summary.receiver());
+    if (launch.fenced().isPresent()
+        && hook.step().id() == StepId.Special.BATCH
+        && !plan.orElseThrow().retrySizes().isEmpty()) {
+      retry = new Retry(launch.outline().orElseThrow(), hook.job().gid(), requeuer, hook.running());
+      if (!resumes) {
+        retry.story().ifPresent(hook::tell);
+      }
+    }
+    relay.listen(sockets, receiver(launch));
     String wouldRefuse = launch.wouldRefuse().orElse(null);
     if (launch.fenced().isPresent()) {
       host.publish(launch.fenced().get());
@@ -173,6 +211,25 @@ public final class FencePlugin implements BuiltInPlugin {
     if (status != null) {
       status.start();
     }
+  }
+
+  private Optional<Consumer<String>> receiver(StepLaunch launch) {
+    Optional<Consumer<String>> figures = summary == null ? Optional.empty() : summary.receiver();
+    if (launch.fenced().isEmpty() || !EarlySignal.listens(launch.fenced().get())) {
+      return figures;
+    }
+    return Optional.of(
+        text -> {
+          SupervisedStep step = supervised;
+          if (step == null || !step.receive(text)) {
+            figures.ifPresent(receiver -> receiver.accept(text));
+          }
+        });
+  }
+
+  private JobRelay.RetryOutcome retry() {
+    Retry asked = retry;
+    return asked == null ? JobRelay.RetryOutcome.NOT_ASKED : asked.requeue();
   }
 
   private void endScript() {
@@ -213,6 +270,10 @@ public final class FencePlugin implements BuiltInPlugin {
         teardown.readSharedMemory();
       }
       if (relay != null) {
+        if (retry != null) {
+          // Another node's kill may have ended the script before its request was read.
+          relay.takeWhatHasCome(host.timeLeft().dividedBy(4));
+        }
         relay.await(host.timeLeft().dividedBy(2));
         if (relay.endsScript()) {
           host.markOutOfMemory();
@@ -278,7 +339,8 @@ public final class FencePlugin implements BuiltInPlugin {
       }
     }
     leaveJob(hook);
-    if (summary != null) {
+    // A requeued job's record is already that of its next run.
+    if (summary != null && (retry == null || !retry.hasRequeued())) {
       summary.comment(accounting);
     }
   }

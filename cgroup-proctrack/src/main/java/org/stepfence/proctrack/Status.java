@@ -51,6 +51,7 @@ public record Status(String time, List<Node> nodes) {
    * A step.
    *
    * @param orphaned whether its slurmstepd is gone
+   * @param thrashing whether it has lately done little but wait for memory at its limit
    * @param tasks those that have a cgroup of their own
    */
   public record Step(
@@ -59,6 +60,7 @@ public record Status(String time, List<Node> nodes) {
       String started,
       boolean frozen,
       boolean orphaned,
+      boolean thrashing,
       Figures fence,
       List<Task> tasks) {}
 

@@ -166,6 +166,10 @@ record StatusReader(Machine machine, LongFunction<Optional<String>> userNames) {
         seconds(step.started()),
         cgroups.freezer().isFrozen(tracked),
         !step.isLive(machine.proc()),
+        machine
+            .store()
+            .job(step.key().node(), step.key().jobId())
+            .has(JobFolder.StepMark.THRASHING, step.key().stepId()),
         fence(memory.step(), cpuset.step(), cgroups.processes(tracked).size()),
         tasks);
   }

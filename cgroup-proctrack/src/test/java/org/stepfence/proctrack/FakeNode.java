@@ -39,6 +39,7 @@ final class FakeNode {
   final FakeKernel kernel;
   final Machine machine;
   final Path folder;
+  final FakeRequeuer requeuer = new FakeRequeuer();
   final FakeAccounting accounting = new FakeAccounting();
   final List<Integer> removedSegments = new ArrayList<>();
   private final List<Supervisor> jvms = new ArrayList<>();
@@ -81,7 +82,7 @@ final class FakeNode {
 
   private Supervisor host(Supervisor next) {
     supervisor = next;
-    builtIn = new FenceBuiltIn(machine, next, accounting);
+    builtIn = new FenceBuiltIn(machine, next, accounting, requeuer);
     jvms.add(next);
     return next;
   }

@@ -76,6 +76,8 @@ final class FakeStep implements StepHost, RunningStep {
   Optional<Size> minTaskMemory = Optional.empty();
   Optional<OomPolicy> onOom = Optional.empty();
   Optional<Boolean> report = Optional.empty();
+  Optional<String> signal = Optional.empty();
+  Optional<List<Size>> retryMemory = Optional.empty();
   volatile Runnable afterTelling = () -> {};
   long stepd;
   Fence fence;
@@ -245,7 +247,9 @@ final class FakeStep implements StepHost, RunningStep {
             "tell",
             args -> told.add((String) args[0]),
             "options",
-            args -> new FencePlugin.Options(taskMemory, minTaskMemory, onOom, report)));
+            args ->
+                new FencePlugin.Options(
+                    taskMemory, minTaskMemory, onOom, report, signal, retryMemory)));
   }
 
   JobRecord record() {

@@ -47,6 +47,10 @@ final class Gauges {
     Level jobs = Level.of("job", "a job on a node");
     MetricFamily running = gauge("running_steps", "Fenced steps whose slurmstepd runs.");
     MetricFamily orphaned = gauge("orphaned_steps", "Fenced steps whose slurmstepd is gone.");
+    MetricFamily thrashing =
+        gauge(
+            "job_thrashing",
+            "1 while a job does little but wait for memory at a limit of its own.");
     MetricFamily leftOnNode =
         gauge("node_leftover_bytes", "Shared memory that ended jobs still hold on a node.");
     MetricFamily leftByUser =
@@ -63,6 +67,9 @@ final class Gauges {
           labels.put("job_id", Long.toString(job.id())); // Prometheus itself uses "job".
           jobs.add(labels, job.fence());
           steps.addAll(job.steps());
+          if (job.fence() != null) {
+            thrashing.add(labels, job.steps().stream().anyMatch(Status.Step::thrashing) ? 1 : 0);
+          }
         }
       }
       leftOnNode.add(ofNode, node.leftovers().stream().mapToLong(Status.Leftover::bytes).sum());
@@ -77,7 +84,7 @@ final class Gauges {
                     level ->
                         Stream.of(
                             level.limit(), level.used(), level.unreclaimable(), level.processes())),
-            Stream.of(running, orphaned, leftOnNode, leftByUser))
+            Stream.of(thrashing, running, orphaned, leftOnNode, leftByUser))
         .toList();
   }
 

@@ -144,7 +144,9 @@ final class JobOptions {
             Optional.ofNullable(taskMemory),
             Optional.ofNullable(minTaskMemory),
             Optional.ofNullable(onOom),
-            Optional.empty()),
+            Optional.empty(),
+            Optional.empty(),
+            List.of()),
         ram == null ? here.node().ram() : ram,
         slurm.placement().constrainsMemory());
   }

@@ -16,6 +16,11 @@ record Metrics(List<MetricFamily> metrics) {
     List<MetricFamily> all = new ArrayList<>(Gauges.of(status));
     all.add(counter("steps_total", "Steps that were launched or refused.", totals.steps()));
     all.add(counter("refusals_total", "Steps that were refused.", totals.refusals()));
+    all.add(
+        counter(
+            "stalls_total",
+            "Jobs that were found thrashing at a limit of their own.",
+            totals.stalls()));
     all.add(kills(totals));
     all.add(hooks(totals));
     return new Metrics(all);

@@ -54,6 +54,9 @@ final class StatusText {
       if (step.frozen()) {
         marks.add("frozen");
       }
+      if (step.thrashing()) {
+        marks.add("thrashing");
+      }
       if (step.orphaned()) {
         marks.add("slurmstepd is gone");
       }

@@ -43,4 +43,14 @@ public @interface Option {
 
   /** For a {@link WordOr}, the words that may stand in place of a value. */
   String[] words() default {};
+
+  /**
+   * For a {@code String}, what all of it must match, in any case. It is checked at submission with
+   * no JVM, so write only what POSIX's extended regular expressions and Java's have in common, and
+   * no comma.
+   */
+  String pattern() default "";
+
+  /** With a {@link #pattern}, what a user is told to write instead: the words after "write". */
+  String expected() default "";
 }

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import javax.lang.model.element.RecordComponentElement;
 import javax.lang.model.element.TypeElement;
 import javax.lang.model.util.Elements;
@@ -20,7 +21,9 @@ record Component(
     String byDefault,
     long min,
     long max,
-    List<String> words) {
+    List<String> words,
+    String pattern,
+    String expected) {
   /** Slurm's SPANK_OPTION_MAXLEN. */
   private static final int LONGEST_NAME = 75;
 
@@ -34,12 +37,32 @@ record Component(
     Option o = element.getAnnotation(Option.class);
     if (o != null) {
       return new Component(
-          element, true, o.name(), o.help(), o.label(), "", o.min(), o.max(), List.of(o.words()));
+          element,
+          true,
+          o.name(),
+          o.help(),
+          o.label(),
+          "",
+          o.min(),
+          o.max(),
+          List.of(o.words()),
+          o.pattern(),
+          o.expected());
     }
     Argument a = Objects.requireNonNull(element.getAnnotation(Argument.class));
     String name = a.name().isEmpty() ? element.getSimpleName().toString() : a.name();
     return new Component(
-        element, false, name, a.help(), "", a.byDefault(), a.min(), a.max(), List.of(a.words()));
+        element,
+        false,
+        name,
+        a.help(),
+        "",
+        a.byDefault(),
+        a.min(),
+        a.max(),
+        List.of(a.words()),
+        "",
+        "");
   }
 
   String kind() {
@@ -59,7 +82,7 @@ record Component(
         Long.toString(Math.max(min, type.scalar().least())),
         Long.toString(Math.min(max, type.scalar().greatest())),
         String.join(",", words),
-        String.join(",", type.choices()),
+        pattern.isEmpty() ? String.join(",", type.choices()) : pattern + "," + expected,
         label.isEmpty() ? labelAfter(type) : label,
         help.strip().replaceAll("\\s+", " "),
         elements.getBinaryName((TypeElement) element.getEnclosingElement()),
@@ -108,8 +131,10 @@ record Component(
     require(!help.isBlank(), "help must say what this " + kind() + " does");
     require(label.length() <= LONGEST_LABEL, "a label has at most 40 characters");
     require(
-        (help.replaceAll("\\s", "") + label + byDefault).chars().noneMatch(Character::isISOControl),
-        "help, label and byDefault must hold no control characters");
+        (help.replaceAll("\\s", "") + label + byDefault + pattern + expected)
+            .chars()
+            .noneMatch(Character::isISOControl),
+        "help, label, byDefault, pattern and expected must hold no control characters");
     for (String word : words) {
       require(
           word.matches("[a-z][a-z0-9-]*"),
@@ -127,6 +152,17 @@ record Component(
     require(
         !type.optional() || byDefault.isEmpty(),
         "with byDefault it is never empty; drop the Optional");
+    require(
+        pattern.isEmpty() == expected.isEmpty(),
+        "a pattern needs expected, and expected needs a pattern");
+    require(
+        pattern.isEmpty() || (scalar == Scalar.STRING && !pattern.contains(",")),
+        "a pattern is for a String, and has no comma");
+    try {
+      Pattern.compile(pattern);
+    } catch (IllegalArgumentException e) {
+      require(false, "the pattern is no regular expression");
+    }
     require(type.wordOr() == !words.isEmpty(), "a WordOr needs words, and words need a WordOr");
     require(
         scalar.isNumeric() || (min == Long.MIN_VALUE && max == Long.MAX_VALUE),

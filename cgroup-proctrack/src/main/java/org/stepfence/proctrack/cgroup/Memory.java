@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.kernel.Kernel;
@@ -170,6 +171,17 @@ public final class Memory {
     return v2
         ? notifications.onChange(step.resolve("memory.events"), listener)
         : notifications.onOom(leaves(step), listener);
+  }
+
+  /**
+   * v1 notifies when a cgroup's use, with its cache, crosses a line. v2 has only {@code
+   * memory.high}, which would throttle.
+   */
+  public Optional<Notifications.Subscription> onUse(
+      Notifications notifications, Map<Path, Long> lines, Runnable listener) {
+    return v2 || lines.isEmpty()
+        ? Optional.empty()
+        : Optional.of(notifications.onUse(lines, listener));
   }
 
   /** On v2: the cgroup has reached its own {@code memory.high}, or its limit. */

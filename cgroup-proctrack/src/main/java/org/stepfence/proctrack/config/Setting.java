@@ -76,6 +76,9 @@ public final class Setting<T> implements Comparable<Setting<?>> {
   public static final Setting<Optional<Double>> WARN_AT =
       new Setting<>("WarnAt", Values::percentOrNone, "none", PER_JOB);
 
+  public static final Setting<StallPolicy> ON_STALL =
+      new Setting<>("OnStall", Values.oneOf(StallPolicy.values()), "none", PER_JOB);
+
   public static final Setting<CommentFormat> ADMIN_COMMENT =
       new Setting<>("AdminComment", Values.oneOf(CommentFormat.values()), "no", PER_JOB);
 

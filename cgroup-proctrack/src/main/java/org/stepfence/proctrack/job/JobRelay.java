@@ -13,6 +13,7 @@ import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.RunningStep;
@@ -44,6 +45,16 @@ public final class JobRelay {
    */
   public record Step(StepKey key, StepShape shape, int nodeId, int nodeCount) {}
 
+  /** What the batch step has made of a request for a retry. */
+  public enum RetryOutcome {
+    REQUEUED,
+    /** There is no larger size to be had, so the job ends. */
+    EXHAUSTED,
+    /** This job cannot be retried, and its user has been told why. */
+    REFUSED,
+    NOT_ASKED
+  }
+
   private record Queued(JobRequest request, boolean forwarded) {}
 
   private final Step step;
@@ -51,6 +62,8 @@ public final class JobRelay {
   private final StepHost host;
   private final RunningStep running;
   private final Runnable endScript;
+  private final Supplier<RetryOutcome> retry;
+  private @Nullable RetryOutcome retried;
   private final Deque<Queued> queue = new ArrayDeque<>();
   private final Set<JobRequest> endings = new HashSet<>();
   private ForwardSockets.@Nullable Socket socket;
@@ -60,7 +73,14 @@ public final class JobRelay {
   private volatile boolean closed;
 
   /** {@code endScript} ends the batch step, if this is one and the controller cannot be reached. */
-  public JobRelay(Step step, Store store, StepHost host, RunningStep running, Runnable endScript) {
+  public JobRelay(
+      Step step,
+      Store store,
+      StepHost host,
+      RunningStep running,
+      Runnable endScript,
+      Supplier<RetryOutcome> retry) {
+    this.retry = retry;
     this.step = step;
     this.store = store;
     this.host = host;
@@ -128,6 +148,16 @@ public final class JobRelay {
     submit(new JobRequest.EndJob(step.key().jobId()), false);
   }
 
+  /** Has the job requeued with more memory. Kills on many nodes do that once. */
+  public void retry(boolean mustEnd) {
+    submit(new JobRequest.Retry(step.key().jobId(), mustEnd), false);
+  }
+
+  /** Sends a message to the job's batch step, and says whether there is one that listens. */
+  public boolean sendToScript(String text) {
+    return send(step.shape().launchingNode(), step.shape().leader(), StepId.Special.BATCH, text);
+  }
+
   /** Whether this is the batch step of a job that some step has asked to end. */
   public synchronized boolean endsScript() {
     for (JobRequest ending : endings) {
@@ -161,9 +191,10 @@ public final class JobRelay {
   // A silent node or controller must not let a job outlive its site's OnOOM.
   private synchronized void cancelWhatIsUnmet() {
     for (JobRequest ending : isBatch() ? Set.<JobRequest>of() : unmet) {
-      if (ending instanceof JobRequest.EndJob) {
+      if (ending instanceof JobRequest.EndJob
+          || (ending instanceof JobRequest.Retry again && again.mustEnd())) {
         running.cancelJob();
-      } else {
+      } else if (ending instanceof JobRequest.KillStep) {
         running.cancelStep();
       }
     }
@@ -277,6 +308,10 @@ public final class JobRelay {
     if (request instanceof JobRequest.KillStep kill) {
       return persist(() -> slurm.killStep(kill.job(), kill.step()));
     }
+    if (request instanceof JobRequest.Retry again) {
+      retry(again);
+      return true;
+    }
     if (request instanceof JobRequest.EndJob end) {
       boolean ended = persist(() -> slurm.endJobOutOfMemory(end.job()));
       if (!ended && isBatch() && !closed) {
@@ -293,6 +328,23 @@ public final class JobRelay {
       slurm.notifyJob(job, "stepfence: " + text.replace("\n", "\nstepfence: "));
     }
     return true;
+  }
+
+  // Only the one working thread comes here.
+  private void retry(JobRequest.Retry request) {
+    if (retried == null) {
+      retried = retry.get();
+      if (retried == RetryOutcome.NOT_ASKED) {
+        running.tell(
+            "job "
+                + step.shape().jobName()
+                + ": no retry with --fence-retry-mem, since only sbatch can ask for one.");
+      }
+    }
+    if (retried == RetryOutcome.EXHAUSTED
+        || (request.mustEnd() && retried != RetryOutcome.REQUEUED)) {
+      submit(new JobRequest.EndJob(request.job()), false);
+    }
   }
 
   private boolean persist(Runnable call) {

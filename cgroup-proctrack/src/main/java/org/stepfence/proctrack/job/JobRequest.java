@@ -16,7 +16,13 @@ sealed interface JobRequest {
   /** End a job as out of memory. */
   record EndJob(long job) implements JobRequest {}
 
+  /** Run a job again with more memory. If that is not to be, it {@code mustEnd} or goes on. */
+  record Retry(long job, boolean mustEnd) implements JobRequest {}
+
   default String encode() {
+    if (this instanceof Retry retry) {
+      return VERSION + " retry " + retry.job() + " " + retry.mustEnd();
+    }
     if (this instanceof KillStep kill) {
       return VERSION + " step " + kill.job() + " " + kill.step();
     }
@@ -36,6 +42,10 @@ sealed interface JobRequest {
       return switch (words[1]) {
         case "KILL", "WARNING" -> Optional.of(new Tell(Topic.valueOf(words[1]), words[2]));
         case "job" -> Optional.of(new EndJob(Long.parseLong(words[2])));
+        case "retry" -> {
+          String[] retry = words[2].split(" ", 2);
+          yield Optional.of(new Retry(Long.parseLong(retry[0]), Boolean.parseBoolean(retry[1])));
+        }
         case "step" -> {
           String[] step = words[2].split(" ", 2);
           yield Optional.of(new KillStep(Long.parseLong(step[0]), Long.parseLong(step[1])));

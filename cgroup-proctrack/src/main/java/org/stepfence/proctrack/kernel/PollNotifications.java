@@ -7,6 +7,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 
 /** {@link Notifications} by poll(2). */
 final class PollNotifications implements Notifications {
@@ -59,12 +61,25 @@ final class PollNotifications implements Notifications {
 
   @Override
   public Subscription onOom(Collection<Path> cgroups, Runnable listener) {
+    return onEvent(cgroups, "memory.oom_control", cgroup -> "", listener);
+  }
+
+  @Override
+  public Subscription onUse(Map<Path, Long> lines, Runnable listener) {
+    return onEvent(
+        lines.keySet(), "memory.usage_in_bytes", cgroup -> " " + lines.get(cgroup), listener);
+  }
+
+  private Subscription onEvent(
+      Collection<Path> cgroups, String file, Function<Path, String> argument, Runnable listener) {
     Source event = new Source(newEventfd(), true, listener);
     try {
       for (Path cgroup : cgroups) {
-        int control = Libc.openToRead(cgroup.resolve("memory.oom_control"));
+        int control = Libc.openToRead(cgroup.resolve(file));
         try {
-          kernel.write(cgroup.resolve("cgroup.event_control"), event.fd + " " + control);
+          kernel.write(
+              cgroup.resolve("cgroup.event_control"),
+              event.fd + " " + control + argument.apply(cgroup));
         } finally {
           Libc.close(control);
         }

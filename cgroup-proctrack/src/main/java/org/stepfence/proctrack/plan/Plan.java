@@ -45,7 +45,9 @@ public record Plan(
     Optional<Double> warnAtPercent,
     Optional<Size> share,
     Optional<Size> stepShare,
-    boolean tasksDivideStep) {
+    boolean tasksDivideStep,
+    Optional<MemorySignal> signal,
+    List<Size> retrySizes) {
 
   public Optional<Limit> effectiveJob() {
     return Limit.tighter(jobHigh, job);

@@ -77,7 +77,9 @@ public final class Planner {
         allocation.stepMemory().size(),
         hasRanks
             && request.taskMemory().orElse(settings.get(Setting.DEFAULT_TASK_MEMORY))
-                == TaskMemory.Word.SHARE);
+                == TaskMemory.Word.SHARE,
+        request.signal(),
+        request.retrySizes());
   }
 
   private static Optional<Limit> nodeCap(JobSettings settings, Size ram) {

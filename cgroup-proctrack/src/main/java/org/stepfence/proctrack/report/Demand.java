@@ -28,7 +28,8 @@ public record Demand(
    * @param limit null if their own limit was not the one that was short
    */
   public record Thrashing(double seconds, long refaultBytes, @Nullable LimitRecord limit) {
-    String text() {
+    /** As a user is told it. */
+    public String text() {
       return "for "
           + Words.duration(seconds)
           + " it kept reading files again that did not fit "

@@ -106,7 +106,8 @@ public record LimitRecord(String kind, long bytes, String origin) {
         : name() + " (" + origin + ", with " + new Size(bytes) + ")";
   }
 
-  String advice() {
+  /** What a user can do about it. */
+  public String advice() {
     return limitKind()
         .map(known -> Advice.toGetMore(known, origin))
         .orElse(

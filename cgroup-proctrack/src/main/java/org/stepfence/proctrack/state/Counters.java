@@ -8,6 +8,7 @@ import java.util.Map;
 public final class Counters {
   public static final String STEPS = "steps";
   public static final String REFUSALS = "refusals";
+  public static final String STALLS = "stalls";
 
   /** Followed by the kind of limit, as the records name it, or {@code unknown}. */
   public static final String KILLS = "kills.";

@@ -26,6 +26,8 @@ public record JobFolder(String node, long id, Path folder) {
     TOLD_OF_PROCESS_LIMIT,
     /** A batch or interactive step samples the whole job here. */
     HAS_SCRIPT,
+    TOLD_OF_STALL,
+    TOLD_OF_NO_RETRY,
 
     /**
      * Under {@code Enforce=no}, it has passed a limit, and so would hold nothing of a shared one.
@@ -35,6 +37,12 @@ public record JobFolder(String node, long id, Path folder) {
     SUMMED_UP,
     /** The batch or extern step has ended, so the last step to end clears the job. */
     OVER
+  }
+
+  /** What one step remembers, also for a JVM that takes it over. */
+  public enum StepMark {
+    SIGNALLED,
+    THRASHING
   }
 
   /**
@@ -186,19 +194,35 @@ public record JobFolder(String node, long id, Path folder) {
 
   /** Sets a mark, and says whether this is the first time. */
   public boolean mark(Mark mark) {
+    return create(file(mark, ""));
+  }
+
+  public boolean mark(StepMark mark, StepId step) {
+    return create(file(mark, "_" + step));
+  }
+
+  private static boolean create(File mark) {
     try {
-      return PrivateFiles.create(file(mark).toPath());
+      return PrivateFiles.create(mark.toPath());
     } catch (IOException e) {
       return true; // Better to say a thing twice than never.
     }
   }
 
   public boolean has(Mark mark) {
-    return file(mark).exists();
+    return file(mark, "").exists();
   }
 
-  private File file(Mark mark) {
-    return folder.resolve(mark.name().toLowerCase(Locale.ROOT)).toFile();
+  public boolean has(StepMark mark, StepId step) {
+    return file(mark, "_" + step).exists();
+  }
+
+  public void unmark(StepMark mark, StepId step) {
+    file(mark, "_" + step).delete();
+  }
+
+  private File file(Enum<?> mark, String suffix) {
+    return folder.resolve(mark.name().toLowerCase(Locale.ROOT) + suffix).toFile();
   }
 
   public void remove() {

@@ -27,6 +27,11 @@ final class DemandEstimate {
 
   private static final double STALLED_SHARE = 0.2;
   private static final double MAJOR_FAULTS_A_SECOND = 20;
+
+  /** A stall can end the job, so it takes more than a report of thrashing does. */
+  private static final double STALL_SHARE = 0.5;
+
+  private static final double LEAST_STALL_SECONDS = 10;
   private static final double LEAST_THRASHING_SECONDS = 5;
   private static final double LEAST_THRASHING_SHARE = 0.1;
 
@@ -45,6 +50,8 @@ final class DemandEstimate {
   private long bound;
   private double thrashingSeconds;
   private long thrashingRefaults;
+  private double stallSeconds;
+  private long stallRefaults;
 
   /** {@code start} is the cgroup before the time that is of interest. */
   DemandEstimate(MemorySample start) {
@@ -78,15 +85,38 @@ final class DemandEstimate {
 
   private void noteThrashing(double seconds, MemorySample now) {
     long refaults = now.refaulted().orElse(0) - last.refaulted().orElse(0);
-    boolean waited =
+    // Without the kernel's figure, enough major faults stand for all of the time.
+    double waited =
         now.stalled().isPresent()
             ? now.stalled().get().minus(last.stalled().orElse(Duration.ZERO)).toMillis() / 1e3
-                >= STALLED_SHARE * seconds
-            : now.majorFaults() - last.majorFaults() >= MAJOR_FAULTS_A_SECOND * seconds;
-    if (waited && refaults > 0) {
+            : now.majorFaults() - last.majorFaults() >= MAJOR_FAULTS_A_SECOND * seconds
+                ? seconds
+                : 0;
+    if (refaults > 0 && waited >= STALLED_SHARE * seconds) {
       thrashingSeconds += seconds;
       thrashingRefaults += refaults;
     }
+    // Good seconds cancel bad ones, so a stall is most of the recent time.
+    boolean stalls = refaults > 0 && waited >= STALL_SHARE * seconds;
+    stallSeconds =
+        Math.max(
+            0, Math.min(2 * LEAST_STALL_SECONDS, stallSeconds + (stalls ? seconds : -seconds)));
+    stallRefaults = stallSeconds == 0 ? 0 : stallRefaults + (stalls ? refaults : 0);
+  }
+
+  /**
+   * Present while the cgroup does little but read again what did not fit in this limit or the
+   * task's.
+   */
+  Optional<Demand.Thrashing> stall(Optional<Limit> limit, Optional<Limit> taskLimit) {
+    long cache = Math.max(NOTICEABLE_BYTES, last.reclaimable());
+    if (stallSeconds < LEAST_STALL_SECONDS || stallRefaults < LEAST_TIMES_REREAD * cache) {
+      return Optional.empty();
+    }
+    return limit
+        .filter(own -> last.held() + last.reclaimable() >= 0.9 * own.size().bytes())
+        .or(() -> taskLimit)
+        .map(reached -> new Demand.Thrashing(stallSeconds, stallRefaults, LimitRecord.of(reached)));
   }
 
   MemorySample last() {

@@ -1,91 +1,76 @@
 package org.stepfence.proctrack.supervise;
 
-import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
-import org.stepfence.api.LimitKind;
-import org.stepfence.api.Size;
-import org.stepfence.api.Task;
-import org.stepfence.proctrack.cgroup.Cgroups;
-import org.stepfence.proctrack.cgroup.MemoryUse;
+import org.stepfence.proctrack.cgroup.Memory;
+import org.stepfence.proctrack.job.JobRelay;
+import org.stepfence.proctrack.job.Topic;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
-import org.stepfence.proctrack.state.Branch;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.step.FencedStep;
 
 /** {@code WarnAt}: one warning, when memory that cannot be reclaimed nears a limit. */
 final class EarlyWarning {
-  private final Cgroups cgroups;
+  /** Every step on the node may have one, so it is looked at less often than a signal. */
+  private static final long BYTES_PER_MILLISECOND = 128 << 10;
+
+  private static final Duration SHORTEST_PAUSE = Duration.ofMillis(250);
+
   private final FencedStep step;
-  private boolean warned;
+  private final JobRelay relay;
+  private final Threshold threshold;
 
-  EarlyWarning(Cgroups cgroups, FencedStep step) {
-    this.cgroups = cgroups;
+  EarlyWarning(Memory memory, FencedStep step, JobRelay relay, double percent) {
     this.step = step;
+    this.relay = relay;
+    List<Threshold.Level> levels = Threshold.ownLevels(step);
+    step.memory()
+        .user()
+        .ifPresent(
+            cgroup ->
+                step.plan()
+                    .user()
+                    .ifPresent(
+                        quota ->
+                            levels.add(new Threshold.Level("your jobs", cgroup, quota, false))));
+    step.plan()
+        .node()
+        .ifPresent(
+            cap -> levels.add(new Threshold.Level("all jobs", step.memory().root(), cap, false)));
+    this.threshold = new Threshold(memory, levels, percent);
   }
 
-  boolean isArmed() {
-    return !warned && step.plan().warnAtPercent().isPresent() && !step.tasks().isEmpty();
+  Threshold threshold() {
+    return threshold;
   }
 
-  Optional<String> check() {
-    Optional<String> warning = isArmed() ? find() : Optional.empty();
-    warned |= warning.isPresent();
-    return warning;
-  }
-
-  private Optional<String> find() {
-    Plan plan = step.plan();
-    Branch memory = step.memory();
-    for (Task task : step.tasks()) {
-      Optional<String> warning =
-          near(
-              "rank " + step.ranks().of(task),
-              step.taskCgroup(task),
-              only(LimitKind.TASK, plan.effectiveTask(task.localId())));
-      if (warning.isPresent()) {
-        return warning;
-      }
+  /** Gives the time until the next check; empty once there is none to make. */
+  Optional<Duration> check() {
+    Optional<Threshold.Passed> passed = threshold.check();
+    if (passed.isEmpty()) {
+      return Optional.of(
+          Collections.max(List.of(SHORTEST_PAUSE, threshold.timeLeft(BYTES_PER_MILLISECOND))));
     }
-    return near("this step", memory.step(), only(LimitKind.STEP, plan.effectiveStep()))
-        .or(
-            () ->
-                near("this job", memory.job(), plan.effectiveJob())
-                    .or(() -> memory.user().flatMap(user -> near("your jobs", user, plan.user())))
-                    .or(() -> near("all jobs", memory.root(), plan.node()))
-                    // The job's steps share these limits, and one warning serves them all.
-                    .filter(warning -> step.job().mark(JobFolder.Mark.WARNED)));
-  }
-
-  private static Optional<Limit> only(LimitKind kind, Optional<Limit> limit) {
-    return limit.filter(present -> present.kind() == kind);
-  }
-
-  private Optional<String> near(String who, Path cgroup, Optional<Limit> limit) {
-    if (limit.isEmpty()) {
-      return Optional.empty();
-    }
-    Size held = cgroups.memory().use(cgroup).map(MemoryUse::unreclaimable).orElse(Size.ZERO);
-    double percent = 100.0 * held.bytes() / limit.get().size().bytes();
-    if (percent < step.plan().warnAtPercent().orElseThrow()) {
-      return Optional.empty();
+    // The job's steps share the other limits, and one warning serves them all.
+    if (!passed.get().level().isTheStepsOwn() && !step.job().mark(JobFolder.Mark.WARNED)) {
+      return Optional.of(Duration.ofSeconds(1));
     }
     Plan plan = step.plan();
+    Optional<Limit> limit = Optional.of(passed.get().level().limit());
     boolean slows =
         (limit.equals(plan.effectiveJob()) && !limit.equals(plan.job()))
             || (limit.equals(plan.effectiveStep()) && !limit.equals(plan.step()));
-    return Optional.of(
+    relay.tell(
+        Topic.WARNING,
         step.where()
             + ": warning: "
-            + held
-            + " held by "
-            + who
-            + " cannot be reclaimed, "
-            + (long) percent
-            + "% of "
-            + limit.get()
+            + passed.get()
             + (slows
                 ? ". Above the limit, the kernel slows the job down."
                 : ". At the limit, a process is killed."));
+    return Optional.empty();
   }
 }

@@ -8,6 +8,7 @@ import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.job.JobRelay;
 import org.stepfence.proctrack.job.Topic;
+import org.stepfence.proctrack.report.Demand;
 import org.stepfence.proctrack.report.LimitRecord;
 import org.stepfence.proctrack.report.StepRecord;
 import org.stepfence.proctrack.state.Branch;
@@ -17,9 +18,7 @@ import org.stepfence.proctrack.step.Fencer;
 import org.stepfence.proctrack.step.Machine;
 import org.stepfence.proctrack.step.SharedLimits;
 
-/**
- * A step's periodic work: samples, warnings, and limits to put back; and at its end, the record.
- */
+/** A step's periodic work: samples, notices, and limits to put back; and at its end, the record. */
 final class StepUpkeep {
   private static final Duration SHORTEST_PAUSE = Duration.ofSeconds(1);
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(8);
@@ -29,7 +28,7 @@ final class StepUpkeep {
 
   private final JobRelay relay;
   private final Usage usage;
-  private final EarlyWarning warning;
+
   private final ProcessLimitNotice processLimit;
   private Duration pause = SHORTEST_PAUSE;
 
@@ -39,7 +38,7 @@ final class StepUpkeep {
 
     this.relay = relay;
     this.usage = new Usage(machine, step);
-    this.warning = new EarlyWarning(machine.cgroups(), step);
+
     this.processLimit = new ProcessLimitNotice(machine.cgroups(), step);
   }
 
@@ -47,10 +46,15 @@ final class StepUpkeep {
     return usage.latest();
   }
 
+  /** What it has been doing lately, if that is little but waiting at its own limit. */
+  Optional<Demand.Thrashing> stall() {
+    return usage.stall();
+  }
+
   /** Gives the time until the next run, which grows while nothing changes. */
   Duration run() {
     boolean changed = usage.sample();
-    warning.check().ifPresent(this::warn);
+
     processLimit.check().ifPresent(this::warn);
     thawIfEnding();
     boolean sharesProcessLimit =
@@ -60,11 +64,8 @@ final class StepUpkeep {
     }
     restoreLimits();
     boolean attentive =
-        changed
-            || sharesProcessLimit
-            || step.plan().report()
-            || warning.isArmed()
-            || processLimit.isArmed();
+        changed || sharesProcessLimit || step.plan().report() || processLimit.isArmed();
+
     pause = nextPause(pause, attentive);
     return pause;
   }

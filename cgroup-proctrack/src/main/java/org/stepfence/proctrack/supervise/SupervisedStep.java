@@ -7,15 +7,25 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
+import org.stepfence.api.StepId;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.config.OomPolicy;
+import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.config.StallPolicy;
 import org.stepfence.proctrack.job.JobRelay;
 import org.stepfence.proctrack.job.Topic;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.plan.Plan;
+import org.stepfence.proctrack.report.Demand;
 import org.stepfence.proctrack.report.KillRecord;
 import org.stepfence.proctrack.report.LimitRecord;
 import org.stepfence.proctrack.report.StepRecord;
@@ -53,6 +63,11 @@ public final class SupervisedStep {
   private boolean markedOutOfMemory;
   private volatile boolean holdsKillsBack;
   private boolean closed;
+  private final @Nullable EarlySignal signal;
+  private final @Nullable EarlyWarning warning;
+  private boolean warned;
+  private boolean stalls;
+  private boolean hasStalled;
 
   SupervisedStep(
       Machine machine,
@@ -75,10 +90,48 @@ public final class SupervisedStep {
     this.killsTasks = step.plan().killsTasks() || slurmEndsStep;
     this.kills = detector.total();
     this.ranksSaved = !step.shape().isHeterogeneous();
+    Plan plan = step.plan();
+    boolean hasTasks = !step.tasks().isEmpty();
+    this.signal =
+        hasTasks && plan.signal().isPresent()
+            ? new EarlySignal(machine, step, relay, plan.signal().get())
+            : null;
+    this.warning =
+        hasTasks && plan.warnAtPercent().isPresent()
+            ? new EarlyWarning(cgroups.memory(), step, relay, plan.warnAtPercent().get())
+            : null;
+    this.stalls =
+        step.outline().resumed()
+            && step.job().has(JobFolder.StepMark.THRASHING, step.key().stepId());
   }
 
   FencedStep fenced() {
     return step;
+  }
+
+  List<Threshold> thresholds() {
+    List<Threshold> all = new ArrayList<>();
+    if (signal != null) {
+      all.add(signal.threshold());
+    }
+    if (warning != null) {
+      all.add(warning.threshold());
+    }
+    return all;
+  }
+
+  /** Gives the time until the next check; empty once there is none to make. */
+  synchronized Optional<Duration> checkThresholds() {
+    Optional<Duration> forSignal = closed || signal == null ? Optional.empty() : signal.check();
+    Optional<Duration> forWarning =
+        closed || warning == null || warned ? Optional.empty() : warning.check();
+    warned = forWarning.isEmpty();
+    return Stream.concat(forSignal.stream(), forWarning.stream()).min(Duration::compareTo);
+  }
+
+  /** Takes another node's request for the step's signal, and says whether the message was one. */
+  public boolean receive(String text) {
+    return signal != null && signal.receive(text);
   }
 
   /** After a notification, which on v2 also comes when file cache is merely reclaimed. */
@@ -158,7 +211,7 @@ public final class SupervisedStep {
     }
     step.job().mark(JobFolder.Mark.HAD_KILL);
     try {
-      endRest(leaves);
+      endRest(leaves, Optional.ofNullable(records.get(0).limit()));
     } finally {
       detector.save();
       machine.records().append(records);
@@ -190,13 +243,72 @@ public final class SupervisedStep {
     return pids;
   }
 
-  private void endRest(Set<Path> leaves) {
+  /** Asks for a retry if the user wants one and more memory would help, and says whether it did. */
+  private boolean retries(Optional<LimitRecord> limit, boolean mustEnd) {
+    if (step.plan().retrySizes().isEmpty()) {
+      return false;
+    }
+    boolean helps = limit.flatMap(LimitRecord::limitKind).equals(Optional.of(LimitKind.JOB));
+    if (helps) {
+      relay.retry(mustEnd);
+    } else if (step.job().mark(JobFolder.Mark.TOLD_OF_NO_RETRY)) {
+      relay.tell(
+          Topic.KILL,
+          step.where()
+              + ": no retry with --fence-retry-mem, since "
+              + limit
+                  .map(hit -> "more memory for the job would not raise " + hit.name())
+                  .orElse("the limit that was hit is unknown")
+              + ".");
+    }
+    return helps;
+  }
+
+  private void noticeStall() {
+    Optional<Demand.Thrashing> stall = upkeep.stall();
+    StepId id = step.key().stepId();
+    if (stall.isPresent() && !stalls) {
+      step.job().mark(JobFolder.StepMark.THRASHING, id);
+    } else if (stall.isEmpty() && stalls) {
+      step.job().unmark(JobFolder.StepMark.THRASHING, id);
+    }
+    stalls = stall.isPresent();
+    // A script and its steps see the same stall, and one of them speaks for all.
+    if (!stalls || hasStalled || step.tasks().isEmpty()) {
+      return;
+    }
+    hasStalled = true;
+    if (!step.job().mark(JobFolder.Mark.TOLD_OF_STALL)) {
+      return;
+    }
+    machine.store().count(Map.of(Counters.STALLS, 1L));
+    StallPolicy onStall = step.outline().jobState().settings().get(Setting.ON_STALL);
+    LimitRecord limit = Objects.requireNonNull(stall.get().limit());
+    if (onStall != StallPolicy.NONE) {
+      relay.tell(
+          Topic.KILL,
+          step.where()
+              + ": thrashing: "
+              + stall.get().text()
+              + ".\n  "
+              + limit.advice()
+              + (onStall == StallPolicy.JOB
+                  ? "\n  The site ends such a job as out of memory (OnStall=job)."
+                  : ""));
+    }
+    if (onStall == StallPolicy.JOB && !retries(Optional.of(limit), true)) {
+      relay.endJob();
+    }
+  }
+
+  private void endRest(Set<Path> leaves, Optional<LimitRecord> limit) {
+    boolean retries = retries(limit, policy == OomPolicy.JOB);
     if (policy == OomPolicy.TASK) {
       ended.addAll(leaves);
       Poll.until(Duration.ofSeconds(1), () -> endTasks(leaves));
       return;
     }
-    if (policy == OomPolicy.JOB) {
+    if (policy == OomPolicy.JOB && !retries) {
       relay.endJob();
     } else if (policy == OomPolicy.STEP) {
       relay.killStep();
@@ -217,7 +329,9 @@ public final class SupervisedStep {
       ranksSaved = true;
       detector.save();
     }
-    return upkeep.run();
+    Duration pause = upkeep.run();
+    noticeStall();
+    return pause;
   }
 
   /**

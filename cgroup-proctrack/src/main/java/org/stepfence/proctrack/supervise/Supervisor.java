@@ -3,13 +3,19 @@ package org.stepfence.proctrack.supervise;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.proctrack.cgroup.Memory;
 import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.proctrack.job.JobRelay;
 import org.stepfence.proctrack.kernel.Daemons;
@@ -39,6 +45,7 @@ public final class Supervisor implements AutoCloseable {
     LOOK,
     LOOK_IF_COUNTED,
     CATCH_UP,
+    THRESHOLDS,
     UPKEEP
   }
 
@@ -96,7 +103,8 @@ public final class Supervisor implements AutoCloseable {
   /** Call it before the tasks start. Near a shared limit, it waits until the kernel is prepared. */
   public SupervisedStep add(FencedStep fenced, StepHost host, JobRelay relay) {
     SupervisedStep step = new SupervisedStep(machine, clock, oomLog, fenced, host, relay);
-    boolean urgent = fenced.plan().onOom() != OomPolicy.PROCESS;
+    boolean urgent =
+        fenced.plan().onOom() != OomPolicy.PROCESS || fenced.plan().signal().isPresent();
     steps.put(step, new Schedule(step, clock.instant().plus(urgent ? Duration.ZERO : FIRST_LOOK)));
     SharedLimitSupervision shared = sharedLimits;
     CountDownLatch prepared = shared == null ? new CountDownLatch(0) : shared.stepAdded(fenced);
@@ -258,7 +266,8 @@ public final class Supervisor implements AutoCloseable {
     final SupervisedStep step;
     final ActionQueues.Queue<Action> queue;
     volatile Instant upkeepDue;
-    volatile Notifications.@Nullable Subscription subscription;
+    final Queue<Notifications.Subscription> subscriptions = new ConcurrentLinkedQueue<>();
+    volatile Instant thresholdsDue;
     boolean started;
     Instant notifiedAt = Instant.EPOCH;
     Instant lookDue = Instant.MAX;
@@ -267,6 +276,7 @@ public final class Supervisor implements AutoCloseable {
       this.step = step;
       this.queue = queues.newQueue("trouble in supervising step " + step.fenced().key(), this::run);
       this.upkeepDue = firstLook;
+      this.thresholdsDue = step.thresholds().isEmpty() ? Instant.MAX : firstLook;
     }
 
     /** Gives the time at which more is due, unless that falls on a round. */
@@ -295,7 +305,22 @@ public final class Supervisor implements AutoCloseable {
       if (round && (sharedLimits == null || step.holdsKillsBack())) {
         queue.submit(Action.CATCH_UP);
       }
-      return lookDue;
+      if (!now.isBefore(thresholdsDue)) {
+        thresholdsDue = now.plus(ROUND);
+        queue.submit(Action.THRESHOLDS);
+      }
+      return earlier(lookDue, thresholdsDue);
+    }
+
+    private void checkThresholds() {
+      Optional<Duration> pause = step.checkThresholds();
+      thresholdsDue =
+          pause.isEmpty()
+              ? Instant.MAX
+              : clock.instant().plus(Collections.min(List.of(ROUND, pause.get())));
+      if (pause.isPresent() && pause.get().compareTo(ROUND) < 0) {
+        wake();
+      }
     }
 
     private void run(Action action) {
@@ -303,23 +328,32 @@ public final class Supervisor implements AutoCloseable {
         case LOOK -> step.look();
         case LOOK_IF_COUNTED -> step.lookIfCounted();
         case CATCH_UP -> step.catchUp();
+        case THRESHOLDS -> checkThresholds();
         case UPKEEP -> upkeepDue = clock.instant().plus(step.upkeep()).minus(ROUND.dividedBy(2));
       }
     }
 
     private void subscribe() {
       try {
-        subscription =
-            machine
-                .cgroups()
-                .memory()
-                .onKill(
-                    notifications(),
-                    step.fenced().stepCgroup(),
-                    () -> {
-                      notifiedAt = clock.instant();
-                      lookDue = notifiedAt;
-                    });
+        Memory memory = machine.cgroups().memory();
+        subscriptions.add(
+            memory.onKill(
+                notifications(),
+                step.fenced().stepCgroup(),
+                () -> {
+                  notifiedAt = clock.instant();
+                  lookDue = notifiedAt;
+                }));
+        for (Threshold threshold : step.thresholds()) {
+          memory
+              .onUse(
+                  notifications(),
+                  threshold.lines(),
+                  () ->
+                      thresholdsDue =
+                          thresholdsDue.equals(Instant.MAX) ? Instant.MAX : Instant.EPOCH)
+              .ifPresent(subscriptions::add);
+        }
       } catch (KernelException | LinkageError e) {
         if (steps.containsKey(step)) {
           warnings.of(e); // The machine's count still shows its kills.
@@ -331,9 +365,8 @@ public final class Supervisor implements AutoCloseable {
     }
 
     void unsubscribe() {
-      Notifications.Subscription subscribed = subscription;
-      if (subscribed != null) {
-        subscribed.cancel();
+      for (Notifications.Subscription next; (next = subscriptions.poll()) != null; ) {
+        next.cancel();
       }
     }
   }

@@ -160,6 +160,26 @@ final class Usage {
     return Duration.between(step.state().started(), Instant.now());
   }
 
+  Optional<Demand.Thrashing> stall() {
+    Optional<Limit> fullTask = Optional.empty();
+    for (Task task :
+        own.estimate.last().refaulted().orElse(0) > 0 && step.plan().limitsTasks()
+            ? step.tasks()
+            : List.<Task>of()) {
+      Optional<Limit> limit =
+          step.plan().effectiveTask(task.localId()).filter(one -> one.kind() == LimitKind.TASK);
+      if (limit.isPresent()
+          && cgroups.memory().current(step.taskCgroup(task)).orElse(Size.ZERO).bytes()
+              >= 0.9 * limit.get().size().bytes()) {
+        fullTask = limit;
+      }
+    }
+    Optional<Demand.Thrashing> stall = own.estimate.stall(own.limit, fullTask);
+    return stall.isPresent() || job == null
+        ? stall
+        : job.estimate.stall(job.limit, Optional.empty());
+  }
+
   /** What the step has needed so far; 0 for a script, whose figures are the job's. */
   long stepNeed() {
     return wholeJob ? 0 : own.estimate.need();

@@ -40,6 +40,15 @@ final class FakeNotifications implements Notifications {
         listener);
   }
 
+  @Override
+  public Subscription onUse(Map<Path, Long> lines, Runnable listener) {
+    return subscribe(
+        lines.keySet().stream()
+            .map(cgroup -> cgroup.resolve("memory.usage_in_bytes"))
+            .collect(Collectors.toSet()),
+        listener);
+  }
+
   private synchronized Subscription subscribe(Set<Path> watched, Runnable listener) {
     files.put(listener, watched);
     return () -> {

@@ -3,6 +3,8 @@ package org.stepfence.proctrack.supervise;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Random;
@@ -131,5 +133,21 @@ class DemandEstimateTest {
       cgroup.sample();
     }
     assertThat(cgroup.demand().thrashing() != null).isEqualTo(thrashes);
+  }
+
+  @Test
+  void aStallTakesTenSecondsAtTheLimitAndPassesAgain() {
+    Cgroup cgroup = new Cgroup();
+    List<Integer> stalled = new ArrayList<>();
+    for (int second = 1; second <= 20; second++) {
+      cgroup.read(600);
+      cgroup.refaulted += second <= 12 ? 400 : 0;
+      cgroup.stalledMillis += 900;
+      cgroup.sample();
+      if (cgroup.estimate.stall(Optional.of(LIMIT), Optional.empty()).isPresent()) {
+        stalled.add(second);
+      }
+    }
+    assertThat(stalled).containsExactly(10, 11, 12, 13, 14);
   }
 }

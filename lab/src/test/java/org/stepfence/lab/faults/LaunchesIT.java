@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.stepfence.lab.Cluster;
 import org.stepfence.lab.Lab;
 import org.stepfence.lab.Result;
 import org.stepfence.lab.Running;
@@ -121,5 +122,23 @@ class LaunchesIT extends FaultCase {
 
     cluster.assertIdle();
     cluster.root("test ! -e ran").succeeds();
+  }
+
+  @Test
+  void aBadSignalPercentageOrListOfSizesIsRefusedAtSubmissionWithTheFix() {
+    for (String bad :
+        List.of("USR3@80%", "USR1@0%", "USR1@100%", "USR1@80", "USR1", "R:USR1@80%", "65@80%")) {
+      cluster
+          .alice("sbatch --wrap true --fence-signal=" + bad)
+          .fails()
+          .prints(bad, "such as USR1@80%");
+    }
+    for (String bad : List.of("1G,,2G", "1G;2G", "0", "lots")) {
+      cluster
+          .alice("sbatch --wrap true --fence-retry-mem=" + Cluster.quote(bad))
+          .fails()
+          .prints(bad, "; write ");
+    }
+    cluster.alice("srun --fence-signal=b:sigusr1@99% --fence-retry-mem=1G,2048 true").succeeds();
   }
 }

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.Size;
 import org.stepfence.api.WordOr;
@@ -93,10 +94,20 @@ record ValueType(
       case LONG -> Long.valueOf(number(text));
       case SIZE -> size(text);
       case ENUM -> Integer.valueOf(choice(choices, text));
-      case STRING -> utf8(value);
+      case STRING -> matching(utf8(value));
       case BYTES -> value;
       case PATH -> path(utf8(value));
     };
+  }
+
+  // A string's first choice is its pattern, and the others are what to write instead.
+  private String matching(String text) {
+    if (!choices.isEmpty()
+        && !Pattern.compile(choices.get(0), Pattern.CASE_INSENSITIVE).matcher(text).matches()) {
+      throw new IllegalArgumentException(
+          "write " + String.join(",", choices.subList(1, choices.size())));
+    }
+    return text;
   }
 
   private long number(String text) {

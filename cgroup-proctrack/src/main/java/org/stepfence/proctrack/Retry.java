@@ -1,0 +1,169 @@
+package org.stepfence.proctrack;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.api.RunningStep;
+import org.stepfence.proctrack.job.JobRelay;
+import org.stepfence.proctrack.report.MemoryRequest;
+import org.stepfence.proctrack.slurm.Requeuer;
+import org.stepfence.proctrack.step.StepOutline;
+import org.stepfence.spi.Text;
+
+/**
+ * {@code --fence-retry-mem}, in the batch step.
+ *
+ * <p>The job is never held. Slurm delays a requeued job's start, and the size is changed in that
+ * time. If we die before that, the job runs again as it was, and its count of restarts keeps that
+ * from going on for ever.
+ */
+final class Retry {
+  private static final String NO_RETRY = ": no retry with --fence-retry-mem, since ";
+
+  /** For preemptions and failed nodes, which Slurm counts as restarts too. */
+  private static final int SPARE_RESTARTS = 20;
+
+  private static final int ATTEMPTS = 3;
+  private static final Duration PAUSE = Duration.ofSeconds(1);
+
+  private final StepOutline step;
+  private final Requeuer slurm;
+  private final RunningStep running;
+  private final Requeuer.OwnedJob job;
+  private final List<Long> sizes;
+  private final @Nullable MemoryRequest present;
+  private volatile boolean requeued;
+
+  Retry(StepOutline step, long gid, Requeuer slurm, RunningStep running) {
+    this.step = step;
+    this.slurm = slurm;
+    this.running = running;
+    this.job = new Requeuer.OwnedJob(step.shownJob(), step.key().uid(), gid);
+    // Slurm counts in MiB.
+    this.sizes =
+        step.plan().retrySizes().stream()
+            .map(size -> (size.bytes() + (1 << 20) - 1) >> 20 << 20)
+            .toList();
+    this.present = step.jobInfo().request();
+  }
+
+  boolean hasRequeued() {
+    return requeued;
+  }
+
+  /**
+   * The first line of a later run. Slurm has emptied the output, unless the job has {@code
+   * --open-mode=append}.
+   */
+  Optional<String> story() {
+    long restarts = step.shape().restartCount();
+    if (present == null || restarts == 0 || !sizes.contains(present.bytes())) {
+      return Optional.empty();
+    }
+    Optional<Long> before =
+        sizes.stream().filter(size -> size < present.bytes()).max(Long::compare);
+    return Optional.of(
+        "job "
+            + job.shown()
+            + ": run "
+            + (restarts + 1)
+            + " has "
+            + present
+            + " from --fence-retry-mem, after running out of memory "
+            + before
+                .map(size -> "with up to " + new MemoryRequest(present.per(), size))
+                .orElse("with what it was submitted with")
+            + ".");
+  }
+
+  JobRelay.RetryOutcome requeue() {
+    if (present == null || present.per().equals(MemoryRequest.GPU)) {
+      return refuse(
+          "the job has neither --mem nor --mem-per-cpu for a size to replace",
+          JobRelay.RetryOutcome.REFUSED);
+    }
+    if (job.shown().contains("+")) {
+      return refuse(
+          "a heterogeneous job has a size for each component", JobRelay.RetryOutcome.REFUSED);
+    }
+    Optional<MemoryRequest> next =
+        sizes.stream()
+            .filter(size -> size > present.bytes())
+            .findFirst()
+            .map(size -> new MemoryRequest(present.per(), size));
+    if (next.isEmpty()) {
+      return refuse("no size is above its " + present, JobRelay.RetryOutcome.EXHAUSTED);
+    }
+    try {
+      return requeue(present, next.get());
+    } catch (IOException e) {
+      return refuse(String.valueOf(e.getMessage()), JobRelay.RetryOutcome.EXHAUSTED);
+    }
+  }
+
+  private JobRelay.RetryOutcome requeue(MemoryRequest had, MemoryRequest next) throws IOException {
+    Requeuer.Submission submission = slurm.submission(job);
+    if (!submission.mayRequeue()) {
+      return refuse(
+          "the job may not be requeued; submit it with --requeue", JobRelay.RetryOutcome.REFUSED);
+    }
+    if (submission.restarts() >= sizes.size() + SPARE_RESTARTS) {
+      return refuse(
+          "the job has been restarted " + submission.restarts() + " times",
+          JobRelay.RetryOutcome.EXHAUSTED);
+    }
+    // The trial is not quite the job. If its present size fails too, the size is not the cause.
+    Optional<String> rejection = slurm.rejection(job, submission, next);
+    if (rejection.isPresent() && slurm.rejection(job, submission, had).isEmpty()) {
+      return refuse(
+          "Slurm rejects " + next + ": " + Text.quoted(rejection.get()),
+          JobRelay.RetryOutcome.EXHAUSTED);
+    }
+    running.tell(
+        "job "
+            + job.shown()
+            + ": ran out of memory with "
+            + had
+            + ", and is requeued to run with "
+            + next
+            + ".");
+    slurm.requeue(job);
+    requeued = true;
+    resize(next);
+    return JobRelay.RetryOutcome.REQUEUED;
+  }
+
+  // With its old size it would only die again, and with a rejected one it would wait for ever.
+  private void resize(MemoryRequest next) throws IOException {
+    for (int attempt = 1; ; attempt++) {
+      try {
+        slurm.setMemory(job, next);
+        return;
+      } catch (IOException e) {
+        if (attempt == 1) {
+          running.tell(
+              "job "
+                  + job.shown()
+                  + ": cannot give it "
+                  + next
+                  + ": "
+                  + e.getMessage()
+                  + "; if that lasts, the job is cancelled.");
+        }
+        if (attempt == ATTEMPTS) {
+          slurm.cancel(job);
+          return;
+        }
+        LockSupport.parkNanos(PAUSE.toNanos());
+      }
+    }
+  }
+
+  private JobRelay.RetryOutcome refuse(String why, JobRelay.RetryOutcome outcome) {
+    running.tell("job " + job.shown() + NO_RETRY + why + ".");
+    return outcome;
+  }
+}

@@ -1,0 +1,107 @@
+package org.stepfence.proctrack.slurm;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import org.stepfence.proctrack.report.MemoryRequest;
+
+/** Through squeue, sbatch, scontrol and scancel. */
+public final class SlurmRequeuer implements Requeuer {
+  private static final Duration DEADLINE = Duration.ofSeconds(60);
+
+  /** squeue's fields after the first two, and the option of sbatch for each. */
+  private static final List<List<String>> SHAPE =
+      List.of(
+          List.of("Partition", "--partition="),
+          List.of("Account", "--account="),
+          List.of("QOS", "--qos="),
+          List.of("NumNodes", "--nodes="),
+          List.of("NumCPUs", "--ntasks="),
+          List.of("TimeLimit", "--time="),
+          List.of("Feature", "--constraint="),
+          List.of("Reservation", "--reservation="));
+
+  private static SlurmCommand.Result run(OwnedJob job, List<String> words) throws IOException {
+    ProcessBuilder command = SlurmCommand.of(words);
+    SlurmCommand.becomeUser(command, job.uid(), job.gid());
+    StringJoiner output = new StringJoiner("\n");
+    return new SlurmCommand.Result(
+        SlurmCommand.run(DEADLINE, command, output::add), output.toString());
+  }
+
+  private static String require(OwnedJob job, String... words) throws IOException {
+    SlurmCommand.Result result = run(job, List.of(words));
+    if (result.exitCode() != 0) {
+      throw SlurmCommand.failure(words[0], result);
+    }
+    return result.output();
+  }
+
+  @Override
+  public Submission submission(OwnedJob job) throws IOException {
+    String format =
+        "Requeue:;,RestartCnt:;"
+            + SHAPE.stream().map(field -> "," + field.get(0) + ":;").collect(Collectors.joining());
+    String output =
+        require(
+            job,
+            "squeue",
+            "--noheader",
+            "--states=all",
+            "--jobs=" + job.shown(),
+            "--Format=" + format);
+    String[] cells = output.substring(output.lastIndexOf('\n') + 1).split(";", -1);
+    if (cells.length < 2 + SHAPE.size() || !cells[1].matches("[0-9]{1,9}")) {
+      throw SlurmCommand.failure("squeue", new SlurmCommand.Result(0, output));
+    }
+    List<String> shape = new ArrayList<>();
+    for (int i = 0; i < SHAPE.size(); i++) {
+      if (!List.of("", "(null)", "N/A").contains(cells[i + 2])) {
+        shape.add(SHAPE.get(i).get(1) + cells[i + 2]);
+      }
+    }
+    return new Submission(!cells[0].equals("0"), Long.parseLong(cells[1]), shape);
+  }
+
+  @Override
+  public Optional<String> rejection(OwnedJob job, Submission submission, MemoryRequest memory)
+      throws IOException {
+    List<String> words =
+        new ArrayList<>(
+            List.of(
+                "sbatch", "--test-only", "--output=/dev/null", "--wrap=true", memory.toString()));
+    words.addAll(submission.shape());
+    SlurmCommand.Result result = run(job, words);
+    return result.exitCode() == 0
+        ? Optional.empty()
+        : Optional.of(
+            result
+                .output()
+                .substring(result.output().lastIndexOf('\n') + 1)
+                .replaceFirst("^allocation failure: ", ""));
+  }
+
+  @Override
+  public void requeue(OwnedJob job) throws IOException {
+    require(job, "scontrol", "requeue", job.shown());
+  }
+
+  @Override
+  public void setMemory(OwnedJob job, MemoryRequest memory) throws IOException {
+    require(
+        job,
+        "scontrol",
+        "update",
+        "JobId=" + job.shown(),
+        (memory.isPerNode() ? "MinMemoryNode=" : "MinMemoryCPU=") + (memory.bytes() >> 20));
+  }
+
+  @Override
+  public void cancel(OwnedJob job) throws IOException {
+    require(job, "scancel", job.shown());
+  }
+}

@@ -1,0 +1,45 @@
+package org.stepfence.proctrack;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.stepfence.proctrack.report.MemoryRequest;
+import org.stepfence.proctrack.slurm.Requeuer;
+
+/** A controller that notes the changes to one job. */
+final class FakeRequeuer implements Requeuer {
+  final List<String> changes = new CopyOnWriteArrayList<>();
+  boolean mayRequeue = true;
+  long restarts;
+  long mostMibInTrial = Long.MAX_VALUE;
+  long mostMibInUpdate = Long.MAX_VALUE;
+
+  @Override
+  public Submission submission(OwnedJob job) {
+    return new Submission(mayRequeue, restarts, List.of());
+  }
+
+  @Override
+  public Optional<String> rejection(OwnedJob job, Submission submission, MemoryRequest memory) {
+    return memory.bytes() >> 20 > mostMibInTrial ? Optional.of("too much") : Optional.empty();
+  }
+
+  @Override
+  public void requeue(OwnedJob job) {
+    changes.add("requeue as " + job.uid());
+  }
+
+  @Override
+  public void setMemory(OwnedJob job, MemoryRequest memory) throws IOException {
+    if (memory.bytes() >> 20 > mostMibInUpdate) {
+      throw new IOException("too much");
+    }
+    changes.add(memory.toString());
+  }
+
+  @Override
+  public void cancel(OwnedJob job) {
+    changes.add("cancel");
+  }
+}

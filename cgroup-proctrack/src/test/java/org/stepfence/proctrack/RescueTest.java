@@ -1,0 +1,87 @@
+package org.stepfence.proctrack;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.stepfence.api.Size;
+import org.stepfence.api.StepId;
+import org.stepfence.proctrack.kernel.Poll;
+
+/** {@code --fence-signal} and {@code --fence-retry-mem}, on one node. */
+class RescueTest {
+  @TempDir Path folder;
+
+  @ParameterizedTest
+  @EnumSource(Ways.class)
+  void theSignalComesOnceBeforeAFastProgramIsKilledAndNeverForCache(Ways way) {
+    FakeNode node = way.node(folder, "");
+    FakeStep step =
+        node.step(1, 400, 0, 200).with(it -> it.signal = Optional.of("sigkill@80%")).start();
+    node.use(step.fence.stepCgroup(), 20, 0, 180);
+    node.pass(Duration.ofSeconds(3));
+    long mib = 20;
+    // 100 MiB a second.
+    while (node.kernel.isAlive(step.pid(0)) && mib < 200) {
+      mib++;
+      node.use(step.fence.stepCgroup(), mib, 0, 200 - mib);
+      node.pass(Duration.ofMillis(10));
+    }
+    assertThat(mib).isBetween(160L, 163L);
+
+    Poll.until(Duration.ofSeconds(30), () -> !step.told.isEmpty());
+    node.startAnotherJvm();
+    step.resume();
+    node.pass(Duration.ofSeconds(3));
+    assertThat(step.told)
+        .singleElement()
+        .asString()
+        .contains("% of the step's limit of 200 MiB", "Sent SIGKILL to the step");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "NODE=100 |                        | 50,200,400 | requeue as 1500;--mem=200M         | false | requeued to run with --mem=200M",
+        "CPU=50   |                        | 50,75      | requeue as 1500;--mem-per-cpu=75M  | false | ran out of memory with --mem-per-cpu=50M",
+        "NODE=100 |                        | 100        |                                    | true  | no size is above its --mem=100M",
+        "NODE=100 | cap                    | 200        |                                    | false | would not raise the site's cap",
+        "NODE=100 | no requeue             | 200        |                                    | false | submit it with --requeue",
+        "NODE=100 | trial rejects          | 200        |                                    | true  | Slurm rejects --mem=200M: 'too much'",
+        "NODE=100 | trial rejects all      | 200        | requeue as 1500;--mem=200M         | false | requeued",
+        "NODE=100 | update rejects         | 200        | requeue as 1500;cancel             | false | the job is cancelled",
+        "NODE=100 | restarted often        | 200        |                                    | true  | restarted 99 times",
+        "GPU=100  |                        | 200        |                                    | false | neither --mem nor --mem-per-cpu"
+      })
+  void twoKillsRequeueOnceOrSayWhyNot(
+      String request, String twist, String sizes, String changes, boolean ends, String told) {
+    FakeNode node = Ways.OWN_V2.node(folder, "cap".equals(twist) ? "JobMemoryCapPerNode=80" : "");
+    node.requeuer.mayRequeue = !"no requeue".equals(twist);
+    node.requeuer.restarts = "restarted often".equals(twist) ? 99 : 0;
+    node.requeuer.mostMibInTrial =
+        "trial rejects".equals(twist) ? 150 : "trial rejects all".equals(twist) ? 0 : 1000;
+    node.requeuer.mostMibInUpdate = "update rejects".equals(twist) ? 150 : 1000;
+    FakeStep script = new FakeStep(node, 1, 100, StepId.Special.BATCH, 100);
+    script.retryMemory = Optional.of(Stream.of(sizes.split(",", -1)).map(Size::parse).toList());
+    script.slurm.variables.put(
+        "SLURM_MEM_PER_" + request.split("=", -1)[0], request.split("=", -1)[1]);
+    script.start();
+
+    node.oomKill(script.pid(0), script.fence.jobCgroup(), true);
+    node.pass(Duration.ofSeconds(1));
+    node.oomKill(script.pid(1), script.fence.jobCgroup(), true);
+    script.end();
+
+    assertThat(String.join(";", node.requeuer.changes)).isEqualTo(changes == null ? "" : changes);
+    assertThat(script.cancelled).isEqualTo(ends ? List.of("job") : List.of());
+    assertThat(script.output()).containsOnlyOnce(told);
+  }
+}
