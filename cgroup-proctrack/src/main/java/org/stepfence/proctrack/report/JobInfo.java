@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
  * A record's job. Outside the batch step, the words come from an environment that the user
  * controls.
  *
- * @param restarts which run of a requeued job this is
+ * @param restarts which run of a requeued job this is; always 0 for a kill in the batch step
  * @param nodes all of the job's nodes; 0 if the step's shim is too old to say, and so has not given
  *     the request either
  * @param started when its first step started on this node
@@ -24,4 +24,19 @@ public record JobInfo(
     @Nullable MemoryRequest request,
     @Nullable Long askedBytes,
     int cpus,
-    @Nullable LimitRecord limit) {}
+    @Nullable LimitRecord limit) {
+  JobInfo ofRun(long run) {
+    return new JobInfo(
+        name,
+        partition,
+        account,
+        arrayJobId,
+        run,
+        nodes,
+        started,
+        request,
+        askedBytes,
+        cpus,
+        limit);
+  }
+}

@@ -30,6 +30,11 @@ record SlimRecord(
     @Nullable List<LimitRecord> killLimits,
     @Nullable WatchOnly watchOnly) {
 
+  /** A later release's step has its kills in its own record, which also knows their run. */
+  boolean isCountedElsewhere() {
+    return type.equals("kill") && jobInfo != null;
+  }
+
   JobPart toPart(Grouping by, Labels groups, Labels nodes, Labels limits) {
     JobPart part = new JobPart();
     part.job = (int) job;
@@ -48,6 +53,10 @@ record SlimRecord(
       part.killLimit = limits.numberOf(limit == null ? null : limit.kind());
       return part;
     }
+    if (jobInfo != null) {
+      part.kills = (int) kills;
+      part.killLimit = limits.numberOf(killLimits == null ? null : killLimits.get(0).kind());
+    }
     Long asked =
         jobInfo != null
             ? jobInfo.askedBytes()
@@ -61,9 +70,6 @@ record SlimRecord(
       part.needMib = Math.max(part.needMib, part.askedMib);
     }
     if (watchOnly != null) {
-      // Kills at Slurm's own limits have no records of their own.
-      part.kills = (int) kills;
-      part.killLimit = limits.numberOf(killLimits == null ? null : killLimits.get(0).kind());
       part.wouldKill =
           limits.numberOf(watchOnly.wouldKill() == null ? null : watchOnly.wouldKill().rule());
       part.wouldRefuse = watchOnly.wouldRefuse() != null;

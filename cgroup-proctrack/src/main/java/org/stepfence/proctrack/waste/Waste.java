@@ -57,6 +57,9 @@ public final class Waste {
     JobPart part;
     try {
       SlimRecord record = RecordJson.decodeAs(SlimRecord.class, line);
+      if (record.isCountedElsewhere()) {
+        return;
+      }
       part =
           record.version() == RecordJson.VERSION ? record.toPart(by, groups, nodes, limits) : null;
     } catch (RuntimeException damaged) {

@@ -28,7 +28,10 @@ record Probe(String text) {
             Stream.of("cpus", "mems").flatMap(kind -> lines(kind).limit(1).map(Probe::noFolder)),
             lines("rlimit"),
             lines("binding"),
-            lines("variable").filter(line -> !line.startsWith("variable STEPFENCE_")).sorted())
+            lines("variable")
+                .filter(
+                    line -> !line.matches("variable (STEPFENCE_.*|SLURM_STEPFENCE_SUMMARY\\b.*)"))
+                .sorted())
         .flatMap(lines -> lines)
         .toList();
   }
