@@ -1,4 +1,6 @@
 /* slurmstepd's hooks after the launch. They can only be logged as failed. */
+#include <stdlib.h>
+
 #include "contexts.h"
 #include "declarations.h"
 #include "facts.h"
@@ -33,7 +35,11 @@ int step_task_exit(spank_t spank) {
       step->task_exits_left_ms > 0 && (first || first_to_fail || declarations_has_hook("taskExit"));
   if (last) task_epilog_stop();
   if (!step->connected || !(last || wanted)) return 0;
-  int64_t details[] = {item_u32(spank, S_TASK_ID), status, last, first};
+  /* A batch step's environment has the count only now. */
+  char restarts[16] = "";
+  spank_getenv(spank, "SLURM_RESTART_COUNT", restarts, sizeof restarts);
+  int64_t details[] = {item_u32(spank, S_TASK_ID), status, last, first,
+                       (uint32_t)strtoul(restarts, NULL, 10)};
   /* All tasks share one deadline, so that many slow hooks cannot add up to a drained node. */
   int64_t start = now_ms(), least = service_wait_ms(&step->settings);
   deliver(spank, &(struct hook){"task_exit", false, details, COUNT(details)},

@@ -26,6 +26,7 @@ run_suites() {
     # A guest takes minutes to set MariaDB up, so only a run that names the tag gets it there.
     with=''
     [[ $chosen != *accounting* && ($kind == *-* || $chosen) ]] || with=slurmdbd,mariadb-server
+    [[ $chosen != *accounting* ]] || with+=,snakemake
     printf '%s\0' "$kind" "--with=$with" "--tree=$tree" "--host=$host" "$option=${chosen:-!soak}" \
       "--package=${packages[${kind%-*}]}" --compiled
   done | xargs -0 -n 7 -P 2 "$checkout/lab/e2e" | tee "$results" || status=1

@@ -192,7 +192,7 @@ public final class FencePlugin implements BuiltInPlugin {
         && !plan.orElseThrow().retrySizes().isEmpty()) {
       retry = new Retry(launch.outline().orElseThrow(), hook.job().gid(), requeuer, hook.running());
       if (!resumes) {
-        retry.story().ifPresent(hook::tell);
+        retry.tellStory();
       }
     }
     relay.listen(sockets, receiver(launch));
@@ -271,6 +271,7 @@ public final class FencePlugin implements BuiltInPlugin {
       }
       if (relay != null) {
         if (retry != null) {
+          retry.awaitStory(host.timeLeft().dividedBy(4));
           // Another node's kill may have ended the script before its request was read.
           relay.takeWhatHasCome(host.timeLeft().dividedBy(4));
         }

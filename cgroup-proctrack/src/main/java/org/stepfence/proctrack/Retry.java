@@ -6,8 +6,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.stepfence.api.RunningStep;
 import org.stepfence.proctrack.job.JobRelay;
+import org.stepfence.proctrack.kernel.Daemons;
+import org.stepfence.proctrack.kernel.Poll;
 import org.stepfence.proctrack.report.MemoryRequest;
 import org.stepfence.proctrack.slurm.Requeuer;
 import org.stepfence.proctrack.step.StepOutline;
@@ -21,6 +25,7 @@ import org.stepfence.spi.Text;
  * from going on for ever.
  */
 final class Retry {
+  private static final Logger LOG = LoggerFactory.getLogger(Retry.class);
   private static final String NO_RETRY = ": no retry with --fence-retry-mem, since ";
 
   /** For preemptions and failed nodes, which Slurm counts as restarts too. */
@@ -36,6 +41,7 @@ final class Retry {
   private final List<Long> sizes;
   private final @Nullable MemoryRequest present;
   private volatile boolean requeued;
+  private @Nullable Thread story;
 
   Retry(StepOutline step, long gid, Requeuer slurm, RunningStep running) {
     this.step = step;
@@ -55,28 +61,45 @@ final class Retry {
   }
 
   /**
-   * The first line of a later run. Slurm has emptied the output, unless the job has {@code
-   * --open-mode=append}.
+   * Starts a later run's output with its story, since Slurm has emptied that unless the job has
+   * {@code --open-mode=append}.
    */
-  Optional<String> story() {
-    long restarts = step.shape().restartCount();
-    if (present == null || restarts == 0 || !sizes.contains(present.bytes())) {
-      return Optional.empty();
+  void tellStory() {
+    MemoryRequest now = present;
+    if (now == null || !sizes.contains(now.bytes())) {
+      return;
     }
-    Optional<Long> before =
-        sizes.stream().filter(size -> size < present.bytes()).max(Long::compare);
-    return Optional.of(
-        "job "
-            + job.shown()
-            + ": run "
-            + (restarts + 1)
-            + " has "
-            + present
-            + " from --fence-retry-mem, after running out of memory "
-            + before
-                .map(size -> "with up to " + new MemoryRequest(present.per(), size))
-                .orElse("with what it was submitted with")
-            + ".");
+    Optional<Long> before = sizes.stream().filter(size -> size < now.bytes()).max(Long::compare);
+    // Only the controller can tell a batch step that has just started which run it is.
+    story =
+        Daemons.start(
+            "stepfence-retry",
+            () -> {
+              try {
+                long restarts = slurm.submission(job).restarts();
+                if (restarts > 0) {
+                  running.tell(
+                      "job "
+                          + job.shown()
+                          + ": run "
+                          + (restarts + 1)
+                          + " has "
+                          + now
+                          + " from --fence-retry-mem, after running out of memory "
+                          + before
+                              .map(size -> "with up to " + new MemoryRequest(now.per(), size))
+                              .orElse("with what it was submitted with")
+                          + ".");
+                }
+              } catch (IOException e) {
+                LOG.warn("cannot tell job {} which run it is: {}", job.shown(), e.getMessage());
+              }
+            });
+  }
+
+  /** A short script can end before its story is told. */
+  void awaitStory(Duration atMost) {
+    Poll.until(atMost, () -> story == null || !story.isAlive());
   }
 
   JobRelay.RetryOutcome requeue() {

@@ -17,7 +17,7 @@ final class FakeRequeuer implements Requeuer {
 
   @Override
   public Submission submission(OwnedJob job) {
-    return new Submission(mayRequeue, restarts, List.of());
+    return new Submission(mayRequeue, restarts, "batch", 1, List.of());
   }
 
   @Override

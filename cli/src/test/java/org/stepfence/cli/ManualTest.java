@@ -58,6 +58,7 @@ class ManualTest {
           "JobAcctGatherType",
           "Key",
           "LaunchParameters",
+          "MaxMemPerNode",
           "MessageTimeout",
           "MinMemoryNode",
           "NodeName",

@@ -24,19 +24,4 @@ public record JobInfo(
     @Nullable MemoryRequest request,
     @Nullable Long askedBytes,
     int cpus,
-    @Nullable LimitRecord limit) {
-  JobInfo ofRun(long run) {
-    return new JobInfo(
-        name,
-        partition,
-        account,
-        arrayJobId,
-        run,
-        nodes,
-        started,
-        request,
-        askedBytes,
-        cpus,
-        limit);
-  }
-}
+    @Nullable LimitRecord limit) {}

@@ -67,16 +67,6 @@ public record StepRecord(
 
   /** With what is known only after its figures. */
   public StepRecord with(@Nullable Long left, @Nullable JobSummary gathered) {
-    return with(left, jobInfo, gathered);
-  }
-
-  /** Slurm tells a batch step which run it is only when its script has ended. */
-  public StepRecord ofRun(long restarts) {
-    return with(leftBytes, jobInfo == null ? null : jobInfo.ofRun(restarts), summary);
-  }
-
-  private StepRecord with(
-      @Nullable Long left, @Nullable JobInfo info, @Nullable JobSummary gathered) {
     return new StepRecord(
         time,
         node,
@@ -103,7 +93,7 @@ public record StepRecord(
         timelineSeconds,
         timelineBytes,
         left,
-        info,
+        jobInfo,
         request,
         demand,
         jobDemand,

@@ -18,7 +18,8 @@ public interface Requeuer {
    *
    * @param shape the options of sbatch that would ask for the same, but for its memory
    */
-  record Submission(boolean mayRequeue, long restarts, List<String> shape) {}
+  record Submission(
+      boolean mayRequeue, long restarts, String partition, long cpusPerNode, List<String> shape) {}
 
   Submission submission(OwnedJob job) throws IOException;
 

@@ -6,7 +6,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.stepfence.proctrack.report.MemoryRequest;
 
 /** Through squeue, sbatch, scontrol and scancel. */
@@ -55,7 +58,9 @@ public final class SlurmRequeuer implements Requeuer {
             "--jobs=" + job.shown(),
             "--Format=" + format);
     String[] cells = output.substring(output.lastIndexOf('\n') + 1).split(";", -1);
-    if (cells.length < 2 + SHAPE.size() || !cells[1].matches("[0-9]{1,9}")) {
+    if (cells.length < 2 + SHAPE.size()
+        || !Stream.of(cells[1], cells[5], cells[6])
+            .allMatch(number -> number.matches("[0-9]{1,9}"))) {
       throw SlurmCommand.failure("squeue", new SlurmCommand.Result(0, output));
     }
     List<String> shape = new ArrayList<>();
@@ -64,12 +69,35 @@ public final class SlurmRequeuer implements Requeuer {
         shape.add(SHAPE.get(i).get(1) + cells[i + 2]);
       }
     }
-    return new Submission(!cells[0].equals("0"), Long.parseLong(cells[1]), shape);
+    return new Submission(
+        !cells[0].equals("0"),
+        Long.parseLong(cells[1]),
+        cells[2],
+        Long.parseLong(cells[6]) / Math.max(1, Long.parseLong(cells[5])),
+        shape);
   }
 
   @Override
   public Optional<String> rejection(OwnedJob job, Submission submission, MemoryRequest memory)
       throws IOException {
+    // With Slurm's default of EnforcePartLimits=NO, sbatch takes a job that its partition will
+    // never start.
+    Matcher most =
+        Pattern.compile(" MaxMemPerNode=([0-9]{1,12})")
+            .matcher(
+                require(
+                    job,
+                    "scontrol",
+                    "--oneliner",
+                    "--all",
+                    "show",
+                    "partition",
+                    submission.partition()));
+    long mebibytes = (memory.bytes() >> 20) * (memory.isPerNode() ? 1 : submission.cpusPerNode());
+    if (most.find() && mebibytes > Long.parseLong(most.group(1))) {
+      return Optional.of(
+          "partition " + submission.partition() + " has MaxMemPerNode=" + most.group(1));
+    }
     List<String> words =
         new ArrayList<>(
             List.of(

@@ -95,6 +95,12 @@ public final class StepSummary {
         step.job().addAsked(-step.plan().stepShare().orElseThrow().bytes());
       }
     }
+    if (step.key().stepId() == StepId.Special.BATCH && step.shape().restartCount() > 0) {
+      // Only now is it known, and the extern step's record needs it too.
+      try (Locks.Held held = store.locks().job(step.key().jobId())) {
+        step.job().save(step.jobState().describedAs(step.shape().restartCount(), step.shownJob()));
+      }
+    }
     if (tally.gathers()) {
       return gather(record);
     }

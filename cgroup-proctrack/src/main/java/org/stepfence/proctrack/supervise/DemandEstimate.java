@@ -85,19 +85,21 @@ final class DemandEstimate {
 
   private void noteThrashing(double seconds, MemorySample now) {
     long refaults = now.refaulted().orElse(0) - last.refaulted().orElse(0);
+    boolean faults = now.majorFaults() - last.majorFaults() >= MAJOR_FAULTS_A_SECOND * seconds;
     // Without the kernel's figure, enough major faults stand for all of the time.
     double waited =
         now.stalled().isPresent()
             ? now.stalled().get().minus(last.stalled().orElse(Duration.ZERO)).toMillis() / 1e3
-            : now.majorFaults() - last.majorFaults() >= MAJOR_FAULTS_A_SECOND * seconds
-                ? seconds
-                : 0;
-    if (refaults > 0 && waited >= STALLED_SHARE * seconds) {
+            : faults ? seconds : 0;
+    boolean thrashes = refaults > 0 && waited >= STALLED_SHARE * seconds;
+    if (thrashes) {
       thrashingSeconds += seconds;
       thrashingRefaults += refaults;
     }
+    // The kernel counts only some refaults as waiting. Reading a file in order causes no major
+    // faults.
+    boolean stalls = thrashes && (faults || waited >= STALL_SHARE * seconds);
     // Good seconds cancel bad ones, so a stall is most of the recent time.
-    boolean stalls = refaults > 0 && waited >= STALL_SHARE * seconds;
     stallSeconds =
         Math.max(
             0, Math.min(2 * LEAST_STALL_SECONDS, stallSeconds + (stalls ? seconds : -seconds)));

@@ -103,6 +103,15 @@ class RescueIT extends GuestCase {
           .root(restarts.formatted(forbidden))
           .prints("JobState=OUT_OF_MEMORY Restarts=1 MinMemoryNode=130M");
       cluster
+          .root(
+              "tail -n 400 "
+                  + Records.FILE
+                  + " | grep -F '\""
+                  + array
+                  + "_2\",\"step\":\"batch\"' | tail -n 1")
+          .prints("\"restarts\":1")
+          .neverPrints("\"restarts\":0");
+      cluster
           .root("cat out.grid")
           .prints(
               "ran out of memory with --mem=60M, and is requeued to run with --mem=130M",

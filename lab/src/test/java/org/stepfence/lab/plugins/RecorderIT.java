@@ -150,7 +150,10 @@ class RecorderIT extends PluginCase {
   }
 
   private List<String> recorded(String file) {
-    return cluster.root("cat " + file).succeeds().lines();
+    // What srun says to the shim is gone once the shim has read it.
+    return cluster.root("cat " + file).succeeds().lines().stream()
+        .map(line -> line.replaceAll("SLURM_STEPFENCE_SRUN=[^,]*,", ""))
+        .toList();
   }
 
   private static String event(String line) {

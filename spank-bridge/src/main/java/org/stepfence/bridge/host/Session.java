@@ -220,13 +220,21 @@ public final class Session {
     return switch (message.hook()) {
       case TASKS_FORKED -> step.tasksForked(call, message.tasks());
       case RESUME -> step.resume(call, message.tasks());
-      case TASK_EXIT ->
-          step.taskExit(
-              call,
-              (int) message.detail(0),
-              ExitStatus.ofWaitStatus((int) message.detail(1)),
-              message.laterFlag(3),
-              message.detail(2) != 0);
+      case TASK_EXIT -> {
+        if (message.laterFlag(4) && shim.questions.supplement().isPresent()) {
+          shim.questions
+              .supplement()
+              .get()
+              .variables()
+              .put("SLURM_RESTART_COUNT", Long.toString(message.detail(4)));
+        }
+        yield step.taskExit(
+            call,
+            (int) message.detail(0),
+            ExitStatus.ofWaitStatus((int) message.detail(1)),
+            message.laterFlag(3),
+            message.detail(2) != 0);
+      }
       case EXIT -> step.exit(call);
       default -> step.setUp(message.hook(), call);
     };

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.stepfence.api.Bytes;
 import org.stepfence.bridge.wire.Malformed;
 
@@ -12,7 +13,8 @@ import org.stepfence.bridge.wire.Malformed;
  *
  * @param plugins each jar whose declaration the shim has read, with the CRC-32 of that
  * @param commandStart the first words of the step's command
- * @param variables some of the step's, by name
+ * @param variables some of the step's, by name; a batch step's count of restarts joins them when
+ *     its script ends
  */
 record Supplement(
     Map<String, Long> plugins, List<String> commandStart, Map<String, String> variables) {
@@ -21,7 +23,7 @@ record Supplement(
 
   /** Reads {@code name=value} strings, and skips those that a later revision added. */
   static Supplement of(List<Bytes> strings) throws Malformed {
-    Supplement read = new Supplement(new HashMap<>(), new ArrayList<>(), new HashMap<>());
+    Supplement read = new Supplement(new HashMap<>(), new ArrayList<>(), new ConcurrentHashMap<>());
     for (Bytes string : strings) {
       String entry = string.toString();
       int equals = entry.indexOf('=');
