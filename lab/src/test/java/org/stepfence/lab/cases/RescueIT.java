@@ -39,6 +39,15 @@ class RescueIT extends GuestCase {
     cluster.write("grower.py", GROWER);
   }
 
+  /** An emulated guest cannot start the JVMs of several jobs within their deadlines. */
+  private String submitInTurn(String options, String script) {
+    String job = submit(options, script);
+    if (!Lab.service()) {
+      cluster.awaitEmptyQueue();
+    }
+    return job;
+  }
+
   private void savesItself(String options, int grower, int ranks) {
     Result step =
         cluster.alice(
@@ -80,10 +89,13 @@ class RescueIT extends GuestCase {
     try {
       String retry = "--mem=60 --fence-retry-mem=60,130,400 ";
       String array =
-          submit(retry + "-a 1-2 -N2 -o out.%a", "srun hog $((SLURM_ARRAY_TASK_ID * 70 - 50))");
-      String forbidden = submit(retry + "-p grid -o out.grid --open-mode=append", "hog 200; true");
-      String capped = submit(retry + "-o out.step", "srun --mem=30 hog 50");
-      String once = submit(retry + "--no-requeue -o out.once", "hog 90");
+          submitInTurn(
+              retry + "-a 1-2" + (Lab.service() ? "" : "%1") + " -N2 -o out.%a",
+              "srun hog $((SLURM_ARRAY_TASK_ID * 70 - 50))");
+      String forbidden =
+          submitInTurn(retry + "-p grid -o out.grid --open-mode=append", "hog 200; true");
+      String capped = submitInTurn(retry + "-o out.step", "srun --mem=30 hog 50");
+      String once = submitInTurn(retry + "--no-requeue -o out.once", "hog 90");
       cluster.awaitEmptyQueue();
 
       String restarts =
