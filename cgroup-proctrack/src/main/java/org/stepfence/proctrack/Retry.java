@@ -26,6 +26,7 @@ import org.stepfence.spi.Text;
  */
 final class Retry {
   private static final Logger LOG = LoggerFactory.getLogger(Retry.class);
+  private static final String HAS_ENDED = "the job has been cancelled, or has ended";
   private static final String NO_RETRY = ": no retry with --fence-retry-mem, since ";
 
   /** For preemptions and failed nodes, which Slurm counts as restarts too. */
@@ -34,7 +35,6 @@ final class Retry {
   private static final int ATTEMPTS = 3;
   private static final Duration PAUSE = Duration.ofSeconds(1);
 
-  private final StepOutline step;
   private final Requeuer slurm;
   private final RunningStep running;
   private final Requeuer.OwnedJob job;
@@ -44,7 +44,7 @@ final class Retry {
   private @Nullable Thread story;
 
   Retry(StepOutline step, long gid, Requeuer slurm, RunningStep running) {
-    this.step = step;
+
     this.slurm = slurm;
     this.running = running;
     this.job = new Requeuer.OwnedJob(step.shownJob(), step.key().uid(), gid);
@@ -85,10 +85,10 @@ final class Retry {
                           + (restarts + 1)
                           + " has "
                           + now
-                          + " from --fence-retry-mem, after running out of memory "
+                          + ", which --fence-retry-mem gives a job that ran out of memory "
                           + before
                               .map(size -> "with up to " + new MemoryRequest(now.per(), size))
-                              .orElse("with what it was submitted with")
+                              .orElse("with less")
                           + ".");
                 }
               } catch (IOException e) {
@@ -123,12 +123,15 @@ final class Retry {
     try {
       return requeue(present, next.get());
     } catch (IOException e) {
-      return refuse(String.valueOf(e.getMessage()), JobRelay.RetryOutcome.EXHAUSTED);
+      return refuse(String.valueOf(e.getMessage()), JobRelay.RetryOutcome.REFUSED);
     }
   }
 
   private JobRelay.RetryOutcome requeue(MemoryRequest had, MemoryRequest next) throws IOException {
     Requeuer.Submission submission = slurm.submission(job);
+    if (!submission.isRunning()) {
+      return refuse(HAS_ENDED, JobRelay.RetryOutcome.REFUSED);
+    }
     if (!submission.mayRequeue()) {
       return refuse(
           "the job may not be requeued; submit it with --requeue", JobRelay.RetryOutcome.REFUSED);
@@ -138,9 +141,16 @@ final class Retry {
           "the job has been restarted " + submission.restarts() + " times",
           JobRelay.RetryOutcome.EXHAUSTED);
     }
-    // The trial is not quite the job. If its present size fails too, the size is not the cause.
-    Optional<String> rejection = slurm.rejection(job, submission, next);
-    if (rejection.isPresent() && slurm.rejection(job, submission, had).isEmpty()) {
+    Optional<String> rejection = slurm.partitionsLimit(job, submission, next);
+    if (rejection.isEmpty()) {
+      rejection = slurm.rejection(job, submission, next);
+      // The trial is not quite the job. If its present size fails too, the size is not the cause.
+      rejection =
+          rejection.isPresent() && slurm.rejection(job, submission, had).isPresent()
+              ? Optional.empty()
+              : rejection;
+    }
+    if (rejection.isPresent()) {
       return refuse(
           "Slurm rejects " + next + ": " + Text.quoted(rejection.get()),
           JobRelay.RetryOutcome.EXHAUSTED);
@@ -153,7 +163,16 @@ final class Retry {
             + ", and is requeued to run with "
             + next
             + ".");
-    slurm.requeue(job);
+    String failure = HAS_ENDED;
+    try {
+      slurm.requeue(job);
+    } catch (IOException e) {
+      failure = String.valueOf(e.getMessage());
+    }
+    // A call that failed may have taken effect, and one that succeeded may have done nothing.
+    if (slurm.submission(job).restarts() == submission.restarts()) {
+      return refuse(failure, JobRelay.RetryOutcome.REFUSED);
+    }
     requeued = true;
     resize(next);
     return JobRelay.RetryOutcome.REQUEUED;

@@ -10,6 +10,8 @@ import org.stepfence.proctrack.slurm.Requeuer;
 /** A controller that notes the changes to one job. */
 final class FakeRequeuer implements Requeuer {
   final List<String> changes = new CopyOnWriteArrayList<>();
+  boolean isRunning = true;
+  boolean isCancelledMeanwhile;
   boolean mayRequeue = true;
   long restarts;
   long mostMibInTrial = Long.MAX_VALUE;
@@ -17,7 +19,7 @@ final class FakeRequeuer implements Requeuer {
 
   @Override
   public Submission submission(OwnedJob job) {
-    return new Submission(mayRequeue, restarts, "batch", 1, List.of());
+    return new Submission(isRunning, mayRequeue, restarts, "batch", 1, List.of());
   }
 
   @Override
@@ -27,7 +29,10 @@ final class FakeRequeuer implements Requeuer {
 
   @Override
   public void requeue(OwnedJob job) {
-    changes.add("requeue as " + job.uid());
+    if (!isCancelledMeanwhile) {
+      restarts++;
+      changes.add("requeue as " + job.uid());
+    }
   }
 
   @Override
@@ -41,5 +46,11 @@ final class FakeRequeuer implements Requeuer {
   @Override
   public void cancel(OwnedJob job) {
     changes.add("cancel");
+  }
+
+  @Override
+  public Optional<String> partitionsLimit(
+      OwnedJob job, Submission submission, MemoryRequest memory) {
+    return Optional.empty();
   }
 }

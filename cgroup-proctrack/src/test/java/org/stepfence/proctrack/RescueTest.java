@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -14,6 +15,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.state.JobFolder;
 
 /** {@code --fence-signal} and {@code --fence-retry-mem}, on one node. */
 class RescueTest {
@@ -58,12 +60,16 @@ class RescueTest {
         "NODE=100 | trial rejects          | 200        |                                    | true  | Slurm rejects --mem=200M: 'too much'",
         "NODE=100 | trial rejects all      | 200        | requeue as 1500;--mem=200M         | false | requeued",
         "NODE=100 | update rejects         | 200        | requeue as 1500;cancel             | false | the job is cancelled",
+        "NODE=100 | cancelled              | 200        |                                    | false | has been cancelled",
+        "NODE=100 | cancelled meanwhile    | 200        |                                    | false | has been cancelled",
         "NODE=100 | restarted often        | 200        |                                    | true  | restarted 99 times",
         "GPU=100  |                        | 200        |                                    | false | neither --mem nor --mem-per-cpu"
       })
   void twoKillsRequeueOnceOrSayWhyNot(
       String request, String twist, String sizes, String changes, boolean ends, String told) {
     FakeNode node = Ways.OWN_V2.node(folder, "cap".equals(twist) ? "JobMemoryCapPerNode=80" : "");
+    node.requeuer.isRunning = !"cancelled".equals(twist);
+    node.requeuer.isCancelledMeanwhile = "cancelled meanwhile".equals(twist);
     node.requeuer.mayRequeue = !"no requeue".equals(twist);
     node.requeuer.restarts = "restarted often".equals(twist) ? 99 : 0;
     node.requeuer.mostMibInTrial =
@@ -83,5 +89,25 @@ class RescueTest {
     assertThat(String.join(";", node.requeuer.changes)).isEqualTo(changes == null ? "" : changes);
     assertThat(script.cancelled).isEqualTo(ends ? List.of("job") : List.of());
     assertThat(script.output()).containsOnlyOnce(told);
+  }
+
+  @Test
+  void aStepThatStartsInAJobAboveTheLineIsNotSignalledForIt() {
+    FakeNode node = Ways.OWN_V2.node(folder, "");
+    node.use(node.step(1, 400, 0, 400).start().fence.jobCgroup(), 0, 350, 0);
+    FakeStep later =
+        node.step(1, 400, 1, 400).with(it -> it.signal = Optional.of("KILL@80%")).start();
+    node.pass(Duration.ofSeconds(3));
+    assertThat(node.kernel.isAlive(later.pid(0))).isTrue();
+  }
+
+  @Test
+  void theScriptOfARequeuedJobFindsNoMarksOfTheEarlierRun() {
+    FakeNode node = Ways.OWN_V2.node(folder, "");
+    node.step(1, 400, 0, 400).start().end();
+    JobFolder job = node.machine.store().job("node1", 1);
+    job.mark(JobFolder.Mark.TOLD_OF_STALL);
+    new FakeStep(node, 1, 400, StepId.Special.BATCH, 400).start();
+    assertThat(job.has(JobFolder.Mark.TOLD_OF_STALL)).isFalse();
   }
 }

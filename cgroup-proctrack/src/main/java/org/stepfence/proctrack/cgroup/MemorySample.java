@@ -19,6 +19,8 @@ import org.stepfence.proctrack.kernel.KernelException;
  * @param faulted the most that all page faults together can have brought in
  * @param reclaimed the pages that reclaim took; empty on v1
  * @param refaulted the file cache that was read again after reclaim; empty on v1 in older kernels
+ * @param userLeadMicros its CPU time in programs less that in the kernel; 0 on v1, and before any
+ *     refault
  * @param stalled the time in which some process waited for memory; empty on v1 and without PSI
  */
 public record MemorySample(
@@ -31,7 +33,8 @@ public record MemorySample(
     long majorFaults,
     OptionalLong reclaimed,
     OptionalLong refaulted,
-    Optional<Duration> stalled) {
+    Optional<Duration> stalled,
+    long userLeadMicros) {
   /** A cgroup that has just been made. */
   public static final MemorySample EMPTY =
       new MemorySample(
@@ -44,7 +47,8 @@ public record MemorySample(
           0,
           OptionalLong.empty(),
           OptionalLong.empty(),
-          Optional.empty());
+          Optional.empty(),
+          0);
 
   static Optional<MemorySample> read(Kernel kernel, boolean v2, Path cgroup, Memory memory) {
     // The peak first: what raises it after that belongs to the next sample.
@@ -64,6 +68,8 @@ public record MemorySample(
             "thp_collapse_alloc");
     OptionalLong refaults = Kernel.field(stat, total + "workingset_refault_file");
     refaults = refaults.isPresent() ? refaults : Kernel.field(stat, "workingset_refault");
+    String cpu =
+        v2 && refaults.orElse(0) > 0 ? kernel.read(cgroup.resolve("cpu.stat")).orElse("") : "";
     return Optional.of(
         new MemorySample(
             use.get(),
@@ -77,7 +83,8 @@ public record MemorySample(
             sum(stat, total + "pgmajfault"),
             Kernel.field(stat, "pgsteal"),
             refaults.isPresent() ? OptionalLong.of(page * refaults.getAsLong()) : refaults,
-            v2 ? stalled(kernel, cgroup) : Optional.empty()));
+            v2 ? stalled(kernel, cgroup) : Optional.empty(),
+            sum(cpu, "user_usec") - sum(cpu, "system_usec")));
   }
 
   private static long sum(String text, String... keys) {

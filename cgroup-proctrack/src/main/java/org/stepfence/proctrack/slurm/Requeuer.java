@@ -19,9 +19,18 @@ public interface Requeuer {
    * @param shape the options of sbatch that would ask for the same, but for its memory
    */
   record Submission(
-      boolean mayRequeue, long restarts, String partition, long cpusPerNode, List<String> shape) {}
+      boolean isRunning,
+      boolean mayRequeue,
+      long restarts,
+      String partition,
+      long cpusPerNode,
+      List<String> shape) {}
 
   Submission submission(OwnedJob job) throws IOException;
+
+  /** Why no node of the job's partition could give it this memory, if that is certain. */
+  Optional<String> partitionsLimit(OwnedJob job, Submission submission, MemoryRequest memory)
+      throws IOException;
 
   /**
    * Slurm's words, if it would reject a new job of this shape with this memory. Nothing is
@@ -30,6 +39,7 @@ public interface Requeuer {
   Optional<String> rejection(OwnedJob job, Submission submission, MemoryRequest memory)
       throws IOException;
 
+  /** Does nothing to a job that no longer runs. */
   void requeue(OwnedJob job) throws IOException;
 
   /** For a job that waits. Slurm may keep a size that it has rejected. */

@@ -27,6 +27,7 @@ public record JobFolder(String node, long id, Path folder) {
     /** A batch or interactive step samples the whole job here. */
     HAS_SCRIPT,
     TOLD_OF_STALL,
+    SIGNALLED_SCRIPT,
     TOLD_OF_NO_RETRY,
 
     /**

@@ -145,7 +145,9 @@ public final class StepLaunch {
     if (known.isEmpty()) {
       return;
     }
+    // A run starts with its extern step, or else with its script. Neither can tell which run it is.
     if (key.stepId() == StepId.Special.EXTERN
+        || (key.stepId() == StepId.Special.BATCH && folder.step(StepId.Special.EXTERN).isEmpty())
         || known.get().uid() != key.uid()
         || known.get().restartCount().orElse(shape.restartCount()) != shape.restartCount()) {
       Sweep.Job earlier = new Sweeper(machine, rules).clearRun(folder, false);

@@ -98,7 +98,11 @@ final class DemandEstimate {
     }
     // The kernel counts only some refaults as waiting. Reading a file in order causes no major
     // faults.
-    boolean stalls = thrashes && (faults || waited >= STALL_SHARE * seconds);
+    // A job whose own code runs for longer than the kernel works and waits for it is getting on.
+    boolean stalls =
+        thrashes
+            && (faults || waited >= STALL_SHARE * seconds)
+            && (now.userLeadMicros() - last.userLeadMicros()) / 1e6 < waited;
     // Good seconds cancel bad ones, so a stall is most of the recent time.
     stallSeconds =
         Math.max(

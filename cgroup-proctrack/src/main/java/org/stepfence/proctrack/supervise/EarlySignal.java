@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.stepfence.api.StepId;
+import org.stepfence.proctrack.cgroup.Memory;
 import org.stepfence.proctrack.job.JobRelay;
 import org.stepfence.proctrack.job.Topic;
 import org.stepfence.proctrack.kernel.Daemons;
@@ -23,6 +24,7 @@ import org.stepfence.proctrack.step.Machine;
  */
 public final class EarlySignal {
   private static final String MESSAGE = "1 signal ";
+  private static final String SCRIPT_MESSAGE = "1 signal-script ";
 
   /** About as fast as one CPU takes memory. */
   private static final long BYTES_PER_MILLISECOND_AND_CPU = 1 << 20;
@@ -40,17 +42,52 @@ public final class EarlySignal {
     this.step = step;
     this.relay = relay;
     this.signal = signal;
-    this.threshold =
-        new Threshold(machine.cgroups().memory(), Threshold.ownLevels(step), signal.percent());
+    Memory memory = machine.cgroups().memory();
+    List<Threshold.Level> levels = Threshold.ownLevels(step);
+    // Before its tasks start, they have no handler. So a job that is above the line already signals
+    // no new step.
+    if (!step.outline().resumed()
+        && new Threshold(memory, levels, signal.percent()).check().isPresent()) {
+      levels.removeIf(level -> !level.isTheStepsOwn());
+    }
+    this.threshold = new Threshold(memory, levels, signal.percent());
   }
 
   /** Whether another node may ask this step to send its signal. */
   public static boolean listens(FencedStep step) {
-    Optional<MemorySignal> signal = step.plan().signal();
-    return signal.isPresent()
-        && (signal.get().toScript()
-            ? step.key().stepId() == StepId.Special.BATCH
-            : step.outline().nodeCount() > 1);
+    return step.key().stepId() == StepId.Special.BATCH
+        || (step.plan().signal().isPresent() && step.outline().nodeCount() > 1);
+  }
+
+  /**
+   * For a batch step, whose own option need not be that of the srun which asks. Says whether the
+   * message was such a request.
+   */
+  static boolean receiveForScript(Machine machine, FencedStep script, JobRelay relay, String text) {
+    if (!text.startsWith(SCRIPT_MESSAGE)) {
+      return false;
+    }
+    String[] words = text.substring(SCRIPT_MESSAGE.length()).split(" ", 2);
+    MemorySignal signal = MemorySignal.parse("B:" + words[0] + "@99%");
+    Daemons.start("stepfence-signal", () -> signalScript(machine, script, relay, signal, words[1]));
+    return true;
+  }
+
+  private static void signalScript(
+      Machine machine, FencedStep script, JobRelay relay, MemorySignal signal, String cause) {
+    if (script.job().mark(JobFolder.Mark.SIGNALLED_SCRIPT)) {
+      long pid = script.tasks().get(0).pid();
+      machine
+          .cgroups()
+          .kernel()
+          .signal(
+              () ->
+                  machine.cgroups().processes(script.layout().tracked().step()).contains(pid)
+                      ? Set.of(pid)
+                      : Set.of(),
+              signal.number());
+      relay.tell(Topic.WARNING, cause + ". Sent " + signal + " to the batch script.");
+    }
   }
 
   Threshold threshold() {
@@ -85,22 +122,12 @@ public final class EarlySignal {
       return;
     }
     if (signal.toScript() && id == StepId.Special.BATCH) {
-      long script = step.tasks().get(0).pid();
-      machine
-          .cgroups()
-          .kernel()
-          .signal(
-              () ->
-                  machine.cgroups().processes(step.layout().tracked().step()).contains(script)
-                      ? Set.of(script)
-                      : Set.of(),
-              signal.number());
-      relay.tell(Topic.WARNING, cause + ". Sent " + signal + " to the batch script.");
+      signalScript(machine, step, relay, signal, cause);
     } else if (signal.toScript()) {
       Daemons.start(
           "stepfence-signal",
           () -> {
-            if (!relay.sendToScript(MESSAGE + cause)) {
+            if (!relay.sendToScript(SCRIPT_MESSAGE + signal.name() + " " + cause)) {
               relay.tell(
                   Topic.WARNING,
                   cause

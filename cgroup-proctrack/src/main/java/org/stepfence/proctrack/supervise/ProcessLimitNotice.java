@@ -17,6 +17,7 @@ final class ProcessLimitNotice {
   private final Cgroups cgroups;
   private final FencedStep step;
   private boolean done;
+  private boolean waited;
 
   ProcessLimitNotice(Cgroups cgroups, FencedStep step) {
     this.cgroups = cgroups;
@@ -30,6 +31,12 @@ final class ProcessLimitNotice {
 
   Optional<String> check() {
     if (done || !wasReached()) {
+      return Optional.empty();
+    }
+    // The extern step sees the job's count too. A step with output of its own tells sooner and
+    // surer.
+    if (step.tasks().isEmpty() && !waited) {
+      waited = true;
       return Optional.empty();
     }
     done = true;

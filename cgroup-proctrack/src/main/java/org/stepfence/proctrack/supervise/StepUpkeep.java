@@ -51,6 +51,10 @@ final class StepUpkeep {
     return usage.stall();
   }
 
+  boolean measuresWaiting() {
+    return usage.measuresWaiting();
+  }
+
   /** Gives the time until the next run, which grows while nothing changes. */
   Duration run() {
     boolean changed = usage.sample();

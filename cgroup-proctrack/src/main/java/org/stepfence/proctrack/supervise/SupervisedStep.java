@@ -131,7 +131,8 @@ public final class SupervisedStep {
 
   /** Takes another node's request for the step's signal, and says whether the message was one. */
   public boolean receive(String text) {
-    return signal != null && signal.receive(text);
+    return EarlySignal.receiveForScript(machine, step, relay, text)
+        || (signal != null && signal.receive(text));
   }
 
   /** After a notification, which on v2 also comes when file cache is merely reclaimed. */
@@ -283,6 +284,8 @@ public final class SupervisedStep {
     }
     machine.store().count(Map.of(Counters.STALLS, 1L));
     StallPolicy onStall = step.outline().jobState().settings().get(Setting.ON_STALL);
+    // Page faults alone do not show that a job loses much time, which is too little to end it on.
+    onStall = onStall == StallPolicy.JOB && !upkeep.measuresWaiting() ? StallPolicy.WARN : onStall;
     LimitRecord limit = Objects.requireNonNull(stall.get().limit());
     if (onStall != StallPolicy.NONE) {
       relay.tell(

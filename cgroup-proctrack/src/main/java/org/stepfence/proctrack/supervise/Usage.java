@@ -160,6 +160,10 @@ final class Usage {
     return Duration.between(step.state().started(), Instant.now());
   }
 
+  boolean measuresWaiting() {
+    return own.estimate.last().stalled().isPresent();
+  }
+
   Optional<Demand.Thrashing> stall() {
     Optional<Limit> fullTask = Optional.empty();
     for (Task task :

@@ -35,6 +35,7 @@ class DemandEstimateTest {
     long reclaimed;
     long refaulted;
     long stalledMillis;
+    long userLeadMicros;
     long seconds;
 
     void holdProgram(long mib) {
@@ -63,7 +64,8 @@ class DemandEstimateTest {
               0,
               OptionalLong.of(reclaimed),
               OptionalLong.of(refaulted * MIB),
-              Optional.of(Duration.ofMillis(stalledMillis))));
+              Optional.of(Duration.ofMillis(stalledMillis)),
+              userLeadMicros));
     }
 
     Demand demand(Optional<Size> enforced) {
@@ -149,5 +151,18 @@ class DemandEstimateTest {
       }
     }
     assertThat(stalled).containsExactly(10, 11, 12, 13, 14);
+  }
+
+  @Test
+  void aJobThatMostlyRunsItsOwnCodeNeverStalls() {
+    Cgroup cgroup = new Cgroup();
+    for (int second = 0; second < 60; second++) {
+      cgroup.read(600);
+      cgroup.refaulted += 400;
+      cgroup.stalledMillis += 900;
+      cgroup.userLeadMicros += 7_000_000;
+      cgroup.sample();
+    }
+    assertThat(cgroup.estimate.stall(Optional.of(LIMIT), Optional.empty())).isEmpty();
   }
 }

@@ -69,10 +69,12 @@ class RescueIT extends GuestCase {
     savesItself("-N2", 1, 2);
 
     String script =
-        "trap 'echo trapped; touch go' USR1; srun -N1 -n1 -w node2 hog 120 go & wait; wait";
-    Result job =
-        sbatch("-N2 --mem=200 --fence-signal=B:USR1@50%", script).prints("trapped", "hog 120 ok");
+        "trap 'echo trapped; touch go' USR1; srun --fence-signal=B:USR1@50% -N1 -n1 -w node2 hog 120 go & wait; wait";
+    Result job = sbatch("-N2 --mem=200", script).prints("trapped", "hog 120 ok");
     assertThat(job.told()).contains("node2").containsOnlyOnce("Sent SIGUSR1 to the batch script");
+    sbatch("--mem=300 --fence-signal=B:USR1@50%", "exec python3 grower.py 0")
+        .prints("Sent SIGUSR1")
+        .neverPrints("killed");
   }
 
   @Test
@@ -109,7 +111,7 @@ class RescueIT extends GuestCase {
       cluster
           .root("cat out.2")
           .prints(
-              "run 2 has --mem=130M from --fence-retry-mem, after running out of memory",
+              "run 2 has --mem=130M, which --fence-retry-mem gives a job that ran out of memory",
               "hog 90 ok");
       cluster
           .root(restarts.formatted(forbidden))
@@ -158,9 +160,28 @@ class RescueIT extends GuestCase {
                 .told())
         .containsOnlyOnce("thrashing");
     cluster.alice("scancel " + warned).succeeds();
+    if (Lab.v1()) {
+      cluster.await("grep -q thrashing batch.out");
+      cluster
+          .root("cat batch.out; squeue -h -o %T -j " + retried)
+          .prints("RUNNING")
+          .neverPrints("OnStall=job");
+      return;
+    }
 
     outputOf(retried)
         .prints("thrashing: for", "OnStall=job", "requeued to run with --mem=160M", "reread ok");
     assertThat(cluster.endOf(retried)).containsExactly("COMPLETED 0:0");
+  }
+
+  @Test
+  void aJobThatRunsOutOfMemoryWhileItIsCancelledStaysCancelled() {
+    String job =
+        submit(
+            "--mem=60 --fence-retry-mem=200",
+            "trap 'hog 90; sleep 1' TERM; touch up; sleep 300 & wait");
+    cluster.alice("await up; scancel " + job).succeeds();
+    outputOf(job).prints("no retry with --fence-retry-mem, since the job has been cancelled");
+    cluster.root("scontrol show job " + job).prints("JobState=CANCELLED", "Restarts=0");
   }
 }
