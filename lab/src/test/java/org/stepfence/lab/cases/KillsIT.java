@@ -24,7 +24,7 @@ class KillsIT extends GuestCase {
   @CsvSource({
     "TASK, '', --mem 400 --fence-task-mem=100, --fence-task-mem",
     "STEP, '', --mem 100, this srun more with --mem",
-    "JOB, '', '', --mem or --mem-per-cpu when you submit",
+    "JOB, '', '', more with --mem when you submit",
     "SITE_CAP, JobMemoryCapPerNode=100, '', will not help",
     "USER_QUOTA, UserMemoryQuota=100, '', All your jobs",
     "NODE_CAP, AllJobsMemoryCap=100, '', All jobs on this node"
