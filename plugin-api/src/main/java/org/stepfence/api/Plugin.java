@@ -25,6 +25,19 @@ package org.stepfence.api;
  */
 public interface Plugin {
   /**
+   * Called once for each JVM and version of the config, on an instance of its own, before any other
+   * hook. Start here what all instances share, such as a client or a thread, and keep it in a static
+   * field. Failing fails the hook that was about to be called.
+   */
+  default void load(Hook hook) throws Exception {}
+
+  /**
+   * Called on the instance that had {@link #load}, when no other hook will follow. Stop the plugin's
+   * threads here. A JVM that is killed does not call it. Failing is logged.
+   */
+  default void unload(Hook hook) throws Exception {}
+
+  /**
    * SPANK's {@code init} in srun, sbatch and salloc, as the user, before options are read. Failing
    * ends the command.
    */
