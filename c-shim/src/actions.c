@@ -2,12 +2,17 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
+#include "affinity.h"
 #include "exit_status.h"
+#include "mounts.h"
 #include "system.h"
 #include "task_epilog.h"
 
@@ -31,6 +36,12 @@ static prepend_function *find_prepend(void) {
 }
 
 bool can_prepend_argv(void) { return find_prepend(); }
+
+static int oom_score_adj = -1;
+
+void actions_prepare_task(void) {
+  oom_score_adj = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+}
 
 static bool malformed(struct fault *fault) {
   return job_fault(fault,
@@ -99,6 +110,31 @@ static bool add_task_epilog_write(struct reader *in, struct fault *fault) {
   return true;
 }
 
+static bool add_mount(enum action action, struct reader *in, struct fault *fault) {
+  const char *what = get_string(in), *target = get_string(in);
+  if (in->failed) return malformed(fault);
+  return (action == ACTION_TMPFS ? mounts_tmpfs : mounts_bind)(what, target, fault);
+}
+
+/* Java words the message, and the system's own words end it. */
+static bool change_task(enum action action, struct reader *in, struct fault *fault) {
+  const char *purpose = get_string(in);
+  bool changed;
+  if (action == ACTION_DIRECTORY) {
+    changed = chdir(get_string(in)) == 0;
+  } else if (action == ACTION_AFFINITY) {
+    changed = affinity_set(in);
+  } else if (action == ACTION_SCHEDULER) {
+    int policy = (int)get_number(in);
+    changed = sched_setscheduler(0, policy, &(struct sched_param){(int)get_number(in)}) == 0;
+  } else {
+    const char *score = get_string(in);
+    changed = write(oom_score_adj, score, strlen(score)) > 0;
+  }
+  if (in->failed) return malformed(fault);
+  return changed || job_fault(fault, "%s (%s)", purpose, strerror(errno));
+}
+
 static bool run_one(spank_t spank, struct reader *in, struct fault *fault) {
   int64_t action = get_number(in);
   switch (action) {
@@ -120,6 +156,14 @@ static bool run_one(spank_t spank, struct reader *in, struct fault *fault) {
       return exit_status_out_of_memory(spank, fault);
     case ACTION_TASK_EPILOG_WRITE:
       return add_task_epilog_write(in, fault);
+    case ACTION_BIND_MOUNT:
+    case ACTION_TMPFS:
+      return add_mount((enum action)action, in, fault);
+    case ACTION_DIRECTORY:
+    case ACTION_AFFINITY:
+    case ACTION_SCHEDULER:
+    case ACTION_OOM_SCORE_ADJ:
+      return change_task((enum action)action, in, fault);
     default:
       return malformed(fault);
   }

@@ -1,12 +1,14 @@
-/* A move between cpusets resets the CPU binding that Slurm gave a task. */
+/* Tasks' CPU bindings. A move between cpusets resets the one that Slurm gave a task. */
 #pragma once
 
-#include <stddef.h>
 #include <sys/types.h>
 
-struct bindings;
+#include "wire.h"
 
-/* NULL if memory has run out. */
-struct bindings *bindings_save(const pid_t *pids, size_t count);
-/* Also frees them. */
-void bindings_restore(struct bindings *bindings);
+void bindings_save(const pid_t *pids, size_t count);
+
+/* From any thread; only the first call counts. Gives the first task's pid, or 0 after that call. */
+pid_t bindings_restore(void);
+
+/* Binds the calling task to a list of CPU ids. */
+bool affinity_set(struct reader *cpus);

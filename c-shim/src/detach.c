@@ -21,8 +21,8 @@ bool take_descriptors(int input, int output) {
 }
 
 /* Slurm has threads, so nothing between the fork and the exec may allocate or lock. */
-static _Noreturn void detach(const struct spawn *spawn, const struct cgroup_exits *exits) {
-  if (!cgroup_exits_take(exits) || setsid() < 0 || !take_descriptors(spawn->input, spawn->output))
+static _Noreturn void detach(const struct spawn *spawn, const struct cgroup_moves *exits) {
+  if (!cgroup_moves_make(exits) || setsid() < 0 || !take_descriptors(spawn->input, spawn->output))
     _exit(errno);
   /* A second fork hides the process from Slurm's wait3 and from proctrack/linuxproc. */
   pid_t pid = vfork();
@@ -41,8 +41,8 @@ static void leave_callers_settings(void) {
 }
 
 int spawn_detached(const struct spawn *spawn) {
-  struct cgroup_exits exits = {0};
-  if (spawn->leave_job) cgroup_exits_find(&exits);
+  struct cgroup_moves exits = {0};
+  if (spawn->leave_job) cgroup_moves_out_of_job(&exits);
   pid_t pid = fork();
   if (pid == 0) {
     leave_callers_settings();

@@ -23,8 +23,8 @@ static bool mentions(const char *setting, const char *word) {
 /* Why a step's JVM must have a process of its own, or NULL if it can live in slurmstepd. */
 static const char *reason_not_to_embed(void) {
   const slurm_conf_t *conf = dlsym(RTLD_DEFAULT, "slurm_conf");
-  struct cgroup_exits exits = {0};
-  cgroup_exits_find(&exits);
+  struct cgroup_moves exits = {0};
+  cgroup_moves_out_of_job(&exits);
   /* slurmstepd cannot be OOM-killed, so a JVM in it would hang a small job and drain the node. */
   if (exits.unified || (conf && (mentions(conf->task_plugin, "cgroup") ||
                                  mentions(conf->job_acct_gather_type, "cgroup"))))

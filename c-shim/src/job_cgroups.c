@@ -1,9 +1,10 @@
 #include "job_cgroups.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "system.h"
 
 #define MOUNT "/sys/fs/cgroup"
 
@@ -28,33 +29,54 @@ static bool cut_to_base(char *path) {
   return slurm;
 }
 
-void cgroup_exits_add(struct cgroup_exits *exits, char *line) {
-  line[strcspn(line, "\n")] = '\0';
-  strsep(&line, ":");
-  const char *controllers = strsep(&line, ":");
-  if (!line || exits->count == MOST_HIERARCHIES) return;
+/* Leaves the path in `line`, and gives the controllers; NULL if there is nothing to add. */
+static const char *split(const struct cgroup_moves *moves, char **line) {
+  (*line)[strcspn(*line, "\n")] = '\0';
+  strsep(line, ":");
+  const char *controllers = strsep(line, ":");
+  return *line && moves->count < MOST_HIERARCHIES ? controllers : NULL;
+}
+
+static void add(struct cgroup_moves *moves, const char *controllers, const char *path,
+                const char *leaf) {
+  snprintf(moves->files[moves->count++], sizeof *moves->files, MOUNT "%s%s%s%s/cgroup.procs",
+           *controllers ? "/" : "", controllers, path, leaf);
+}
+
+void cgroup_moves_add_exit(struct cgroup_moves *exits, char *line) {
+  const char *controllers = split(exits, &line);
+  if (!controllers) return;
   bool unified = !*controllers;
   if (!(unified ? cut_to_scope(line) : cut_to_base(line))) return;
   exits->unified |= unified;
-  snprintf(exits->files[exits->count++], sizeof *exits->files, MOUNT "%s%s%s%s/cgroup.procs",
-           unified ? "" : "/", controllers, line, unified ? "/system" : "");
+  add(exits, controllers, line, unified ? "/system" : "");
 }
 
-void cgroup_exits_find(struct cgroup_exits *exits) {
-  FILE *file = fopen("/proc/self/cgroup", "re");
-  if (!file) return;
+static void add_if_in_step(struct cgroup_moves *moves, char *line) {
+  const char *controllers = split(moves, &line);
+  if (controllers && strstr(line, "/step_")) add(moves, controllers, line, "");
+}
+
+static void read_cgroups(struct cgroup_moves *moves, pid_t pid,
+                         void (*take)(struct cgroup_moves *, char *)) {
   char line[1024];
-  while (fgets(line, sizeof line, file)) cgroup_exits_add(exits, line);
+  snprintf(line, sizeof line, "/proc/%d/cgroup", pid);
+  FILE *file = fopen(line, "re");
+  if (!file) return;
+  while (fgets(line, sizeof line, file)) take(moves, line);
   fclose(file);
 }
 
-bool cgroup_exits_take(const struct cgroup_exits *exits) {
-  for (size_t i = 0; i < exits->count; i++) {
-    int fd = open(exits->files[i], O_WRONLY | O_CLOEXEC);
-    if (fd < 0) return false;
-    bool moved = write(fd, "0", 1) == 1;
-    close(fd);
-    if (!moved) return false;
-  }
+void cgroup_moves_out_of_job(struct cgroup_moves *exits) {
+  read_cgroups(exits, getpid(), cgroup_moves_add_exit);
+}
+
+void cgroup_moves_to_task(struct cgroup_moves *moves, pid_t task) {
+  read_cgroups(moves, task, add_if_in_step);
+}
+
+bool cgroup_moves_make(const struct cgroup_moves *moves) {
+  for (size_t i = 0; i < moves->count; i++)
+    if (!write_text(moves->files[i], "0")) return false;
   return true;
 }

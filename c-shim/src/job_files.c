@@ -35,10 +35,14 @@ int job_file_open(uint32_t job_id, const char *kind, int flags) {
 }
 
 void job_file_read(int fd, struct buffer *contents) {
+  struct buffer whole = {0};
   unsigned char bytes[4096];
-  ssize_t got = pread(fd, bytes, sizeof bytes, 0);
-  struct reader file = {bytes, got > 0 ? (size_t)got : 0, false};
+  for (ssize_t got;
+       !whole.failed && (got = pread(fd, bytes, sizeof bytes, (off_t)whole.length)) > 0;)
+    put_raw(&whole, bytes, (size_t)got);
+  struct reader file = reader_of(&whole);
   if (get_number(&file) == FORMAT_VERSION) put_raw(contents, file.next, file.left);
+  buffer_free(&whole);
 }
 
 bool job_file_write(int fd, const struct buffer *contents) {

@@ -13,7 +13,7 @@
 #include "system.h"
 
 /* How many strings put_record gives, and the place of one. */
-enum { CPUS_HERE = 3, FIELDS = 14 };
+enum { CPUS_HERE = 3, FIELDS = 19 };
 
 /*
  * How Slurm's opaque record begins, alike from 22.05 to 26.05. By 24.11 its accessor was gone.
@@ -81,12 +81,6 @@ static uint32_t cpus_here(const job_info_t *job) {
   return here ? (uint32_t)(here * job->num_cpus / usable_cpus(job, false)) : 0;
 }
 
-static void put_decimal(struct buffer *strings, uint64_t number) {
-  char text[24];
-  snprintf(text, sizeof text, "%" PRIu64, number);
-  put_string(strings, text);
-}
-
 static void put_name(struct buffer *strings, const job_info_t *job) {
   char name[32];
   if (job->het_job_id)
@@ -103,8 +97,8 @@ static void put_memory_request(struct buffer *strings, const job_info_t *job, bo
   uint64_t memory = job->pn_min_memory == NO_VAL64 ? 0 : job->pn_min_memory;
   int place = with_cpus ? place_among(job->nodes, node_name()) : -1;
   bool has_gres = place >= 0 && (uint32_t)place < job->gres_detail_cnt;
-  put_decimal(strings, memory & MEM_PER_CPU ? 0 : memory);
-  put_decimal(strings, memory & MEM_PER_CPU ? memory & ~MEM_PER_CPU : 0);
+  put_decimal(strings, memory & MEM_PER_CPU ? 0 : (int64_t)memory);
+  put_decimal(strings, memory & MEM_PER_CPU ? (int64_t)(memory & ~MEM_PER_CPU) : 0);
   put_string(strings, job->mem_per_tres);
   put_decimal(strings, with_cpus ? usable_cpus(job, true) : 0);
   put_string(strings, has_gres ? job->gres_detail_str[place] : NULL);
@@ -127,6 +121,11 @@ static const char *put_record(const job_info_t *job, bool with_cpus, struct buff
   put_decimal(strings, job->het_job_id ? job->het_job_id : ID_OF(job));
   put_string(strings, job->batch_flag ? job->batch_host : NULL);
   put_memory_request(strings, job, with_cpus);
+  put_string(strings, job->name);
+  put_string(strings, job->work_dir);
+  put_decimal(strings, job->time_limit >= NO_VAL ? 0 : job->time_limit);
+  put_string(strings, job->nodes);
+  put_string(strings, job->comment);
   return NULL;
 }
 

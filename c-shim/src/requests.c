@@ -1,19 +1,21 @@
 #include "requests.h"
 
 #include <dlfcn.h>
-#include <inttypes.h>
+#include <errno.h>
 #include <slurm/slurm.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "affinity.h"
 #include "controller.h"
+#include "helper.h"
 #include "job_record.h"
 #include "names.h"
 #include "output.h"
 #include "slots.h"
+#include "slurm_options.h"
 #include "system.h"
 
 #define STACK_SIZE (1u << 20)
@@ -125,9 +127,8 @@ static const char *put_first_rank(struct subject step, bool may_ask, struct buff
   const char *error = known >= 0 ? NULL
                       : may_ask  ? controller_first_rank(step.job_id, step.step_id, &rank)
                                  : "no task has started";
-  char text[16];
-  snprintf(text, sizeof text, "%" PRIu32, rank);
-  put_strings(strings, (const char *[]){text}, 1);
+  put_number(strings, 1);
+  put_decimal(strings, rank);
   return error;
 }
 
@@ -140,6 +141,21 @@ static const char *act(enum question question, struct reader *arguments) {
   if (question == QUESTION_KILL_STEP) return controller_kill_step(job_id, get_id(arguments));
   return question == QUESTION_END_JOB ? controller_end_job_out_of_memory(job_id)
                                       : controller_notify_job(job_id, get_string(arguments));
+}
+
+static const char *run_helper(uid_t uid, struct reader *arguments, struct buffer *strings) {
+  struct buffer gids = {0}, environment = {0};
+  copy_locked(&gids, &subject.gids);
+  copy_locked(&environment, &subject.environment);
+  struct helper helper = {
+      .uid = uid, .gids = reader_of(&gids), .environment = reader_of(&environment)};
+  get_number(&helper.environment);
+  helper.time_ms = get_id(arguments);
+  helper.command = *arguments;
+  const char *error = gids.length ? helper_run(&helper, strings) : strerror(ENOMEM);
+  buffer_free(&gids);
+  buffer_free(&environment);
+  return error;
 }
 
 static const char *find_answer(enum question question, struct reader *arguments,
@@ -159,6 +175,8 @@ static const char *find_answer(enum question question, struct reader *arguments,
     case QUESTION_KNOWN_FIRST_RANK:
     case QUESTION_FIRST_RANK:
       return put_first_rank(step, question == QUESTION_FIRST_RANK, strings);
+    case QUESTION_HELPER:
+      return run_helper(step.uid, arguments, strings);
     default:
       put_number(strings, 0);
       return act(question, arguments);
@@ -199,6 +217,15 @@ void requests_answer(const struct request *request, struct reader arguments) {
   } else if (request->question == QUESTION_PRINT) {
     output_print(get_string(&arguments));
     put_number(&strings, 0);
+  } else if (request->question == QUESTION_SLURM_OPTION) {
+    char *value = slurm_option(get_string(&arguments));
+    put_strings(&strings, (const char *[]){value}, value ? 1 : 0);
+    free(value);
+  } else if (request->question == QUESTION_TASKS_FENCED) {
+    pid_t first = bindings_restore();
+    if (first) helper_note_cgroups(first);
+    put_number(&strings, 0);
+    error = first ? NULL : "the first task is gone";
   } else {
     struct slow_request *copy = malloc(sizeof *copy + arguments.left);
     if (copy) {

@@ -119,9 +119,9 @@ int step_task_post_fork(spank_t spank) {
                       .detail_count = NUMBERS_PER_TASK * step->task_count};
   int result = 0;
   if (!has_failed()) {
-    struct bindings *bindings = bindings_save(step->pids, step->task_count);
+    bindings_save(step->pids, step->task_count);
     result = call(spank, &hook, true);
-    bindings_restore(bindings);
+    bindings_restore();
   }
   struct buffer resume = {0};
   hook.name = "resume";

@@ -1,6 +1,5 @@
 #include "supplement.h"
 
-#include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +8,7 @@
 #include <unistd.h>
 
 #include "declarations.h"
+#include "slurm_options.h"
 #include "system.h"
 
 /* srun passes on names that start with SLURM even under --export=NONE. */
@@ -50,14 +50,10 @@ static bool own_stderr_is_null(void) {
 
 /* The tasks' errors go to --error, or else to --output, or else to srun's own stderr. */
 static bool discards_stderr(void) {
-  char *(*get)(void *, const char *) = dlsym(RTLD_DEFAULT, "slurm_option_get");
-  void (*xfree)(void *) = dlsym(RTLD_DEFAULT, "slurm_xfree");
-  void *options = dlsym(RTLD_DEFAULT, "opt");
-  if (!get || !xfree || !options) return own_stderr_is_null();
-  char *file = get(options, "error");
-  if (!file) file = get(options, "output");
+  char *file = slurm_option("error");
+  if (!file) file = slurm_option("output");
   bool discards = file ? strcmp(file, "/dev/null") == 0 : own_stderr_is_null();
-  xfree(&file);
+  free(file);
   return discards;
 }
 
@@ -113,6 +109,9 @@ void put_supplement(struct buffer *answer, spank_t spank) {
   }
   if (spank_remote(spank) == 1)
     count += put_variables(&strings, spank) + put_command(&strings, spank);
+  snprintf(entry, sizeof entry, "pid=%d", getpid());
+  put_string(&strings, entry);
+  count++;
   put_number(answer, 0);
   put_string(answer, "");
   put_number(answer, (int64_t)count);

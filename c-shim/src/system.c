@@ -1,5 +1,6 @@
 #include "system.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -45,6 +46,14 @@ void close_from(int first) {
   struct rlimit limit = {0};
   getrlimit(RLIMIT_NOFILE, &limit);
   for (rlim_t fd = (rlim_t)first; fd < limit.rlim_cur; fd++) close((int)fd);
+}
+
+bool write_text(const char *path, const char *text) {
+  int fd = open(path, O_WRONLY | O_CLOEXEC);
+  if (fd < 0) return false;
+  bool written = write(fd, text, strlen(text)) == (ssize_t)strlen(text);
+  close(fd);
+  return written;
 }
 
 size_t count_strings(char **strings) {

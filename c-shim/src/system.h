@@ -21,6 +21,9 @@ bool join_within(pthread_t thread, int64_t ms);
 /* Safe between fork and exec. */
 void close_from(int first);
 
+/* To a file that exists, as in /proc. Safe between fork and exec. */
+bool write_text(const char *path, const char *text);
+
 /* Up to the NULL that ends the list. NULL is an empty list. */
 size_t count_strings(char **strings);
 bool starts_with_any(const char *text, const char *const *prefixes, size_t count);

@@ -26,7 +26,9 @@ static bool run_actions(spank_t spank, enum stage stage, struct fault *fault) {
 }
 
 int task_init_privileged(spank_t spank) {
-  if (!declarations_has_hook("taskInitPrivileged")) return 0;
+  bool has_hook = declarations_has_hook("taskInitPrivileged");
+  if (has_hook || declarations_site_has_hook("taskInit")) actions_prepare_task();
+  if (!has_hook) return 0;
   /* The wait includes Slurm's own work on the other tasks. */
   ran_privileged = slots_await(now_ms() + 2 * the_step.settings.deadline_ms) == LAUNCH_RUN;
   if (ran_privileged) run_actions(spank, STAGE_PRIVILEGED, &privileged_fault);

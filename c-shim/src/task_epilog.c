@@ -1,13 +1,14 @@
 #include "task_epilog.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "system.h"
 
 static pthread_t slurms_thread;
 static const pid_t *tasks;
@@ -28,12 +29,8 @@ static void write_file(const char *path, const char *value) {
   memcpy(folder, path, (size_t)(name - path));
   folder[name - path] = '\0';
   if (mkdir(folder, 0755) == 0) chmod(folder, 0755);
-  int fd = open(path, O_WRONLY | O_CLOEXEC);
-  if (fd < 0) return;
   /* The epilog runs whatever comes of it, as it would without us. */
-  ssize_t ignored = write(fd, value, strlen(value));
-  (void)ignored;
-  close(fd);
+  write_text(path, value);
 }
 
 /* Still root here. Slurm has threads, so nothing may allocate or lock. */

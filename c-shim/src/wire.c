@@ -1,6 +1,8 @@
 #include "wire.h"
 
 #include <endian.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,11 +42,20 @@ void put_number(struct buffer *buffer, int64_t number) {
   put_raw(buffer, &encoded, sizeof encoded);
 }
 
+void put_bytes(struct buffer *buffer, const void *bytes, size_t length) {
+  put_length(buffer, length + 1);
+  put_raw(buffer, bytes, length);
+  put_raw(buffer, "", 1);
+}
+
 void put_string(struct buffer *buffer, const char *string) {
-  if (!string) string = "";
-  size_t size = strlen(string) + 1;
-  put_length(buffer, size);
-  put_raw(buffer, string, size);
+  put_bytes(buffer, string, string ? strlen(string) : 0);
+}
+
+void put_decimal(struct buffer *buffer, int64_t number) {
+  char text[24];
+  snprintf(text, sizeof text, "%" PRId64, number);
+  put_string(buffer, text);
 }
 
 void put_strings(struct buffer *buffer, const char *const *strings, size_t count) {

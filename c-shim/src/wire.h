@@ -26,6 +26,10 @@ void put_raw(struct buffer *buffer, const void *bytes, size_t length);
 void put_number(struct buffer *buffer, int64_t number);
 /* NULL is written as "". */
 void put_string(struct buffer *buffer, const char *string);
+/* As a string, which only Java can read if it holds a NUL. */
+void put_bytes(struct buffer *buffer, const void *bytes, size_t length);
+/* As a string. */
+void put_decimal(struct buffer *buffer, int64_t number);
 /* A count, then each string. */
 void put_strings(struct buffer *buffer, const char *const *strings, size_t count);
 void put_all(struct buffer *buffer, const struct buffer *more);

@@ -1,4 +1,5 @@
 /* Feeds mutated messages to all that decodes. FUZZ_ROUNDS and FUZZ_SEED choose the run. */
+#include <sched.h>
 #include <sys/resource.h>
 
 #include "actions.h"
@@ -9,6 +10,10 @@
 /* A mutated action must not change this process. */
 int setrlimit(__rlimit_resource_t resource, const struct rlimit *limit) { return 0; }
 int setpriority(__priority_which_t which, id_t who, int nice) { return 0; }
+int unshare(int flags) { return -1; }
+int chdir(const char *path) { return 0; }
+int sched_setaffinity(pid_t pid, size_t size, const cpu_set_t *mask) { return 0; }
+int sched_setscheduler(pid_t pid, int policy, const struct sched_param *priority) { return 0; }
 
 static struct buffer every_action(void) {
   struct buffer out = {0};
@@ -25,6 +30,17 @@ static struct buffer every_action(void) {
   put_number(&out, -1);
   put_number(&out, ACTION_PREPEND_ARGV);
   put_strings(&out, (const char *[]){"a", "b"}, 2);
+  put_number(&out, ACTION_DIRECTORY);
+  put_string(&out, "cannot");
+  put_string(&out, "/");
+  put_number(&out, ACTION_AFFINITY);
+  put_string(&out, "cannot");
+  put_number(&out, 1);
+  put_number(&out, 3);
+  put_number(&out, ACTION_SCHEDULER);
+  put_string(&out, "cannot");
+  put_number(&out, SCHED_BATCH);
+  put_number(&out, 0);
   put_number(&out, ACTION_PRINT);
   put_string(&out, "one\ntwo");
   return out;

@@ -35,10 +35,10 @@ static void the_way_out_of_a_job_follows_the_real_path(void) {
       {"5:memory:/system.slice/slurmd.service\n", ""},
       {"garbage", ""}};
   for (size_t i = 0; i < COUNT(cases); i++) {
-    struct cgroup_exits exits = {0};
+    struct cgroup_moves exits = {0};
     char line[200];
     strcpy(line, cases[i][0]);
-    cgroup_exits_add(&exits, line);
+    cgroup_moves_add_exit(&exits, line);
     CHECK(strcmp(exits.files[0], cases[i][1]) == 0);
   }
 }

@@ -1,0 +1,5 @@
+/* The options of srun, sbatch or salloc, as Slurm itself has read them. */
+#pragma once
+
+/* For the caller to free; NULL unless the user gave it. "argv" is sbatch's script and arguments. */
+char *slurm_option(const char *name);
