@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +25,7 @@
 #define PARENT_GONE SIGRTMAX
 
 static struct cgroup_moves cgroups;
+static atomic_bool knows_cgroups;
 
 /* Slurm has threads, so all that allocates is done before the fork. */
 struct launch {
@@ -41,7 +43,10 @@ struct launch {
   } * outcome;
 };
 
-void helper_note_cgroups(pid_t task) { cgroup_moves_to_task(&cgroups, task); }
+void helper_note_cgroups(pid_t task) {
+  cgroup_moves_to_task(&cgroups, task);
+  knows_cgroups = true;
+}
 
 /* Another plugin may have given Slurm's own thread a new root, which the tasks have too. */
 static bool enter_files_of(const char *process) {
@@ -137,6 +142,7 @@ static int run(struct launch *launch, struct buffer *strings) {
 }
 
 const char *helper_run(const struct helper *helper, struct buffer *strings) {
+  if (!knows_cgroups) return "the step began without this plugin";
   struct launch launch = {.helper = helper,
                           .command = list_of(helper->command),
                           .environment = list_of(helper->environment),

@@ -1,8 +1,16 @@
 #include "slurm_options.h"
 
 #include <dlfcn.h>
+#include <slurm/spank.h>
 #include <stdbool.h>
 #include <string.h>
+
+const char *slurm_client(void) {
+  if (spank_context() != S_CTX_ALLOCATOR) return spank_context() == S_CTX_LOCAL ? "srun" : "";
+  return dlsym(RTLD_DEFAULT, "sbopt")   ? "sbatch"
+         : dlsym(RTLD_DEFAULT, "saopt") ? "salloc"
+                                        : "scrontab";
+}
 
 /* These are the calls behind Slurm's cli_filter plugins. */
 char *slurm_option(const char *name) {
@@ -13,7 +21,7 @@ char *slurm_option(const char *name) {
   if (!is_set || !get || !xfree || !options) return NULL;
   /* Reading another command's option can crash. Slurm never marks the script as set. */
   bool readable =
-      strcmp(name, "argv") == 0 ? dlsym(RTLD_DEFAULT, "sbopt") != NULL : is_set(options, name);
+      strcmp(name, "argv") == 0 ? strcmp(slurm_client(), "sbatch") == 0 : is_set(options, name);
   char *value = readable ? get(options, name) : NULL, *copy = value ? strdup(value) : NULL;
   xfree(&value);
   return copy;

@@ -111,7 +111,9 @@ void put_supplement(struct buffer *answer, spank_t spank) {
     count += put_variables(&strings, spank) + put_command(&strings, spank);
   snprintf(entry, sizeof entry, "pid=%d", getpid());
   put_string(&strings, entry);
-  count++;
+  snprintf(entry, sizeof entry, "client=%s", slurm_client());
+  put_string(&strings, entry);
+  count += 2;
   put_number(answer, 0);
   put_string(answer, "");
   put_number(answer, (int64_t)count);

@@ -46,6 +46,8 @@ const char *slurm_calls(void) {
 
 int spank_remote(spank_t spank) { return 1; }
 
+spank_context_t spank_context(void) { return S_CTX_REMOTE; }
+
 const char *spank_strerror(spank_err_t error) { return "Slurm says no"; }
 
 spank_err_t spank_get_item(spank_t spank, spank_item_t item, ...) {

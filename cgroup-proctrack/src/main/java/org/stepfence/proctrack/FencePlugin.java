@@ -317,10 +317,15 @@ public final class FencePlugin implements BuiltInPlugin {
   }
 
   @Override
+  public void sumUpEarly() {
+    finishSupervising();
+    sumUp();
+  }
+
+  @Override
   public void exit(StepHook hook) {
     try {
-      finishSupervising();
-      sumUp();
+      sumUpEarly();
     } finally {
       if (claim != null) {
         claim.stopChecking();

@@ -14,13 +14,13 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongFunction;
-import org.stepfence.proctrack.config.HostList;
 import org.stepfence.proctrack.kernel.Daemons;
 import org.stepfence.proctrack.kernel.Poll;
 import org.stepfence.proctrack.report.Packed;
 import org.stepfence.proctrack.report.RecordJson;
 import org.stepfence.proctrack.slurm.Accounting;
 import org.stepfence.proctrack.slurm.SlurmCommand;
+import org.stepfence.spi.HostList;
 import org.stepfence.spi.Text;
 
 /**

@@ -40,6 +40,7 @@ import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.KillNotice;
 import org.stepfence.spi.Slurm;
+import org.stepfence.spi.StepEvent;
 import org.stepfence.spi.StepHost;
 
 /** One step on a {@link FakeNode}: its slurmstepd, its hooks, and all that it was told. */
@@ -52,6 +53,8 @@ final class FakeStep implements StepHost, RunningStep {
   final List<String> told = new CopyOnWriteArrayList<>();
   final List<String> logged = new CopyOnWriteArrayList<>();
   final List<String> cancelled = new CopyOnWriteArrayList<>();
+  final List<StepEvent> events = new CopyOnWriteArrayList<>();
+  boolean wantsSummary;
   final List<KillNotice> notices = new CopyOnWriteArrayList<>();
   final Map<String, String> environment = new TreeMap<>();
   final List<Map.Entry<Path, String>> epilogWrites = new ArrayList<>();
@@ -285,6 +288,16 @@ final class FakeStep implements StepHost, RunningStep {
   @Override
   public void memoryKill(KillNotice kill) {
     notices.add(kill);
+  }
+
+  @Override
+  public void announce(StepEvent event) {
+    events.add(event);
+  }
+
+  @Override
+  public boolean wantsSummary() {
+    return wantsSummary;
   }
 
   @Override

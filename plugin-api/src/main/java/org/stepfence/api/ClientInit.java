@@ -1,5 +1,7 @@
 package org.stepfence.api;
 
+import java.util.List;
+
 /** A hook in srun, sbatch or salloc, before options are read. */
 public interface ClientInit extends Hook, WithOutput {
   /** SPANK's context. */
@@ -28,4 +30,14 @@ public interface ClientInit extends Hook, WithOutput {
    * The variables for the prolog and epilog, which see each name with the prefix {@code SPANK_}.
    */
   Environment jobControlEnvironment();
+
+  /** Which command this is. */
+  default Command command() {
+    throw Added.method("command");
+  }
+
+  /** The command's own name and all its arguments, as the user gave them. */
+  default List<Bytes> commandLine() {
+    throw Added.method("commandLine");
+  }
 }

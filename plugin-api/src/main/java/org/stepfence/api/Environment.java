@@ -14,6 +14,18 @@ public interface Environment extends Variables {
     set(Bytes.of(name), Bytes.of(value));
   }
 
+  /** Sets a variable unless it is set already, even to nothing. */
+  default void setIfAbsent(Bytes name, Bytes value) {
+    if (get(name).isEmpty()) {
+      set(name, value);
+    }
+  }
+
+  /** As {@link #setIfAbsent(Bytes, Bytes)}. */
+  default void setIfAbsent(String name, String value) {
+    setIfAbsent(Bytes.of(name), Bytes.of(value));
+  }
+
   /** Removes a variable, if it is set. */
   void unset(Bytes name);
 

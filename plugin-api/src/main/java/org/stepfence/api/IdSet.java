@@ -40,6 +40,19 @@ public final class IdSet {
     return new IdSet(ids);
   }
 
+  /**
+   * The set of these ids.
+   *
+   * @throws IllegalArgumentException for an id below 0 or above 65,535
+   */
+  public static IdSet of(int... members) {
+    BitSet ids = new BitSet();
+    for (int member : members) {
+      ids.set(id(Integer.toString(member), Integer.toString(member)));
+    }
+    return new IdSet(ids);
+  }
+
   private static int id(String digits, String text) {
     try {
       int id = Integer.parseInt(digits);

@@ -1,8 +1,13 @@
 package org.stepfence.api;
 
+import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 
-/** The controller's record of a job. */
+/**
+ * The controller's record of a job, as it was when this node first asked. The user chooses its
+ * name, working folder and comment.
+ */
 public interface JobRecord {
   /** The partition in which the job runs. */
   String partition();
@@ -18,4 +23,34 @@ public interface JobRecord {
 
   /** The CPUs allocated on all nodes. */
   int totalCpus();
+
+  /** The job's name. */
+  default String name() {
+    throw Added.method("name");
+  }
+
+  /** The folder that the job was submitted from, or its {@code --chdir}. */
+  default Bytes workingDirectory() {
+    throw Added.method("workingDirectory");
+  }
+
+  /** The time limit; empty for none. */
+  default Optional<Duration> timeLimit() {
+    throw Added.method("timeLimit");
+  }
+
+  /** The generic resources allocated on this node, such as GPUs. */
+  default List<Gres> gres() {
+    throw Added.method("gres");
+  }
+
+  /** The names of all its nodes, in Slurm's order. */
+  default List<String> nodes() {
+    throw Added.method("nodes");
+  }
+
+  /** Its {@code --comment}, if it has one. */
+  default Optional<String> comment() {
+    throw Added.method("comment");
+  }
 }

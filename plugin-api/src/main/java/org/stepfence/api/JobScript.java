@@ -24,4 +24,17 @@ public interface JobScript extends Hook, WithOptions {
 
   /** As {@link Job#record}. */
   JobRecord record();
+
+  /**
+   * What Slurm gives a {@code Prolog} or {@code Epilog} script, such as {@code SLURM_JOB_USER}.
+   * Users can set only the variables that start with {@code SPANK_}.
+   */
+  default Variables environment() {
+    throw Added.method("environment");
+  }
+
+  /** The job's GPUs on this node, from {@code SLURM_JOB_GPUS}. */
+  default IdSet gpus() {
+    throw Added.method("gpus");
+  }
 }

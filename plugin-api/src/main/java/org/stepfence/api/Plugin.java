@@ -26,14 +26,14 @@ package org.stepfence.api;
 public interface Plugin {
   /**
    * Called once for each JVM and version of the config, on an instance of its own, before any other
-   * hook. Start here what all instances share, such as a client or a thread, and keep it in a static
-   * field. Failing fails the hook that was about to be called.
+   * hook. Start here what all instances share, such as a client or a thread, and keep it in a
+   * static field. Failing fails the hook that was about to be called.
    */
   default void load(Hook hook) throws Exception {}
 
   /**
-   * Called on the instance that had {@link #load}, when no other hook will follow. Stop the plugin's
-   * threads here. A JVM that is killed does not call it. Failing is logged.
+   * Called on the instance that had {@link #load}, when no other hook will follow. Stop the
+   * plugin's threads here. A JVM that is killed does not call it. Failing is logged.
    */
   default void unload(Hook hook) throws Exception {}
 
@@ -142,4 +142,19 @@ public interface Plugin {
 
   /** The kernel has killed processes of this step for memory; as root. Failing is logged. */
   default void memoryKill(MemoryKill hook) throws Exception {}
+
+  /** The step's memory has passed the site's {@code WarnAt}; as root. Failing is logged. */
+  default void memoryWarning(MemoryWarning hook) throws Exception {}
+
+  /**
+   * The job thrashes at its memory limit; as root, once for each job and node, whatever {@code
+   * OnStall} says. Failing is logged.
+   */
+  default void stall(Stall hook) throws Exception {}
+
+  /**
+   * The job is over; as root, before the {@link #exit} of the step that sums it up: the batch step,
+   * an srun that is the whole job, or else the extern step on the first node. Failing is logged.
+   */
+  default void jobSummary(JobSummary hook) throws Exception {}
 }

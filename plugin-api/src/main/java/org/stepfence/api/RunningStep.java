@@ -1,5 +1,7 @@
 package org.stepfence.api;
 
+import java.time.Duration;
+
 /** A handle on a step, usable from any thread. After {@link Plugin#exit} it does nothing. */
 public interface RunningStep extends WithOutput {
   /** Asks Slurm to kill the step on all its nodes. Returns at once; a failure is logged. */
@@ -10,4 +12,26 @@ public interface RunningStep extends WithOutput {
    * failure is logged.
    */
   void cancelJob();
+
+  /**
+   * Runs a helper as the job's user and groups, and waits for it. It is in the first task's
+   * cgroups, under the same limits, and has the step's environment and working folder. It has no
+   * input, none of our descriptors, and no task's private mounts. Helpers can run from {@link
+   * Plugin#taskInitPrivileged} to {@link Plugin#lastTaskExit}, but not in the extern step.
+   *
+   * @param deadline when its process group is killed; keep it well below the hook's own
+   * @param command the program's absolute path, and its arguments
+   * @throws Refusal if it cannot be started
+   */
+  default HelperExit runHelper(Duration deadline, String... command) {
+    throw Added.method("runHelper");
+  }
+
+  /**
+   * Starts such a helper and returns at once. It is killed when the step ends. If it cannot start
+   * or fails before then, that is logged with its output.
+   */
+  default void startHelper(String... command) {
+    throw Added.method("startHelper");
+  }
 }

@@ -1,5 +1,6 @@
 package org.stepfence.api;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.OptionalLong;
 
@@ -30,4 +31,61 @@ public interface TaskInit extends TaskHook {
    * @throws UnsupportedOperationException unless {@link #canPrependArgv}
    */
   void prependArgv(List<Bytes> words);
+
+  /**
+   * Shows a folder or file at another place too, with the mounts below it. The first mount gives
+   * the task a mount namespace of its own, which still gets the node's later mounts. Both paths
+   * must exist when the task comes to this action, and no symbolic link may be on their way.
+   *
+   * @throws IllegalStateException outside {@link Plugin#taskInitPrivileged}
+   * @throws IllegalArgumentException if a path is relative or has {@code ..} in it
+   */
+  default void bindMount(Path source, Path target) {
+    throw Added.method("bindMount");
+  }
+
+  /**
+   * Mounts an empty tmpfs that all may write to, for this task alone. Its files count as the task's
+   * memory. The rules are those of {@link #bindMount}.
+   */
+  default void mountTmpfs(Path target, Size size) {
+    throw Added.method("mountTmpfs");
+  }
+
+  /**
+   * Starts the command in this folder, and sets {@code PWD}. The task enters it as the user, after
+   * all mounts, whichever hook asked.
+   *
+   * @throws IllegalArgumentException if the path is relative
+   */
+  default void changeDirectory(Path folder) {
+    throw Added.method("changeDirectory");
+  }
+
+  /**
+   * Binds the task to those of these CPUs that its cpuset allows, in place of Slurm's own binding.
+   *
+   * @throws IllegalArgumentException if there are none
+   */
+  default void setAffinity(IdSet cpus) {
+    throw Added.method("setAffinity");
+  }
+
+  /**
+   * Sets the scheduling policy. Only {@link Plugin#taskInitPrivileged} can set a real-time one.
+   *
+   * @param priority from 1 to 99 for {@code FIFO} and {@code RR}, and otherwise 0
+   */
+  default void setScheduler(Scheduler policy, int priority) {
+    throw Added.method("setScheduler");
+  }
+
+  /**
+   * Sets {@code oom_score_adj}. Only {@link Plugin#taskInitPrivileged} can lower it.
+   *
+   * @param score from -999 to 1000, since a task that cannot be killed would hang at its limit
+   */
+  default void setOomScoreAdj(int score) {
+    throw Added.method("setOomScoreAdj");
+  }
 }

@@ -24,6 +24,9 @@ public interface BuiltInPlugin extends Plugin {
    */
   default void taskEnded(boolean first, boolean failed) {}
 
+  /** The step ends, and a site's plugin awaits the job's summary before its own {@code exit}. */
+  default void sumUpEarly() {}
+
   /** Some plugin refused the step. Called at most once, before {@code exit}. */
   void refused();
 

@@ -15,6 +15,12 @@ public interface StepHost {
   /** Queues the site plugins' {@code memoryKill} hooks, which run before their {@code exit}. */
   void memoryKill(KillNotice kill);
 
+  /** Queues the site plugins' hooks for an event, in the same way. */
+  void announce(StepEvent event);
+
+  /** Whether a site's plugin has {@code jobSummary}. */
+  boolean wantsSummary();
+
   /** While a task's exit is handled: Slurm is to see that task as out of memory. */
   void markOutOfMemory();
 

@@ -1,6 +1,7 @@
 package org.stepfence.testkit;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -15,6 +16,7 @@ import org.stepfence.api.Task;
 import org.stepfence.api.TaskExit;
 import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.KillNotice;
+import org.stepfence.spi.StepEvent;
 import org.stepfence.spi.StepHost;
 
 /** Takes the built-in plugin's place: it publishes a fence and reports kills, with no cgroup. */
@@ -60,7 +62,11 @@ final class FakeBuiltIn implements BuiltInPlugin {
   /** Reported here, the kills reach the plugins at once and race with no other hook. */
   @Override
   public void lastTaskExit(StepHook hook) {
+    job.events.forEach(host::announce);
     kills.forEach(host::memoryKill);
+    host.announce(
+        new StepEvent.Summary(
+            Duration.ZERO, 1, 0, job.need, job.jobMemory, kills.size(), job.advisedOption));
   }
 
   private void publish(StepHook hook) {

@@ -1,20 +1,29 @@
 package org.stepfence.testkit;
 
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import org.stepfence.api.ArrayElement;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.ExitStatus;
+import org.stepfence.api.Gres;
+import org.stepfence.api.HelperExit;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.JobMemory;
+import org.stepfence.api.LimitKind;
+import org.stepfence.api.Request;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepMemory;
+import org.stepfence.spi.StepEvent;
 
 /**
  * A job to be described and then {@link #run}. By default alice (uid and gid 1000) runs one task of
@@ -41,6 +50,20 @@ public final class FakeJob {
   Optional<Size> stepMemory = jobMemory;
   IdSet jobCores = IdSet.parse("0");
   IdSet stepCores = jobCores;
+  final Map<String, String> slurmOptions = new LinkedHashMap<>();
+  private final Map<String, String> scriptVariables = new LinkedHashMap<>();
+  final List<StepEvent> events = new ArrayList<>();
+  Optional<String> script = Optional.empty();
+  String name = "true";
+  String workingDirectory = "/home/alice";
+  Optional<Duration> timeLimit = Optional.empty();
+  List<Gres> gres = List.of();
+  String nodeList = FakeCluster.NAME;
+  Optional<String> comment = Optional.empty();
+  Optional<Size> need = Optional.empty();
+  Optional<String> advisedOption = Optional.empty();
+  Function<List<String>, HelperExit> helpers =
+      command -> new HelperExit(Optional.of(new ExitStatus.Exited(0)), Bytes.of(""));
   boolean extern;
   boolean resumed;
   Work work = task -> {};
@@ -96,6 +119,7 @@ public final class FakeJob {
   /** Sets the partition. */
   public FakeJob partition(String name) {
     partition = name;
+    slurmOptions.put("partition", name);
     return this;
   }
 
@@ -108,6 +132,133 @@ public final class FakeJob {
   /** Sets the QOS. */
   public FakeJob qos(String name) {
     qos = Optional.of(name);
+    return this;
+  }
+
+  /** Sets the job's name. */
+  public FakeJob name(String text) {
+    name = text;
+    return slurmOption("job-name", text);
+  }
+
+  /** Sets the working folder in the job's record. */
+  public FakeJob workingDirectory(String path) {
+    workingDirectory = path;
+    return slurmOption("chdir", path);
+  }
+
+  /** Sets the comment. */
+  public FakeJob comment(String text) {
+    comment = Optional.of(text);
+    return slurmOption("comment", text);
+  }
+
+  /** Sets the time limit in the job's record, and not what the user asked for. */
+  public FakeJob timeLimit(Duration limit) {
+    timeLimit = Optional.of(limit);
+    return this;
+  }
+
+  /** Sets the generic resources. The prolog and epilog get those named {@code gpu} too. */
+  public FakeJob gres(Gres... resources) {
+    gres = List.of(resources);
+    return this;
+  }
+
+  /** Sets the nodes in the job's record, as in {@code node[1-4]}. Only node1 runs tasks. */
+  public FakeJob nodes(String hostList) {
+    nodeList = hostList;
+    return this;
+  }
+
+  /** Has the user give {@code --mem}. What the node gets is set with {@link #memory}. */
+  public FakeJob requestedMemory(Size perNode) {
+    return slurmOption("mem", Long.toString(perNode.mebibytes()));
+  }
+
+  /** Has the user give {@code --time}. What the node gets is set with {@link #timeLimit}. */
+  public FakeJob requestedTime(Duration limit) {
+    return slurmOption(
+        "time",
+        limit.equals(Request.UNLIMITED)
+            ? "UNLIMITED"
+            : String.format(
+                Locale.ROOT,
+                "%d-%02d:%02d:00",
+                limit.toDays(),
+                limit.toHoursPart(),
+                limit.toMinutesPart()));
+  }
+
+  /**
+   * Has the user give any of Slurm's own options, which only {@link Request} shows.
+   *
+   * @param value as Slurm would print it, such as {@code 4G} for {@code mem-per-cpu}
+   */
+  public FakeJob slurmOption(String longName, String value) {
+    slurmOptions.put(longName, value);
+    return this;
+  }
+
+  /** Sets the text of sbatch's script. Its directives are listed, and not applied. */
+  public FakeJob script(String text) {
+    if (!batch) {
+      throw new IllegalArgumentException("srun has no script; start the job with sbatch()");
+    }
+    script = Optional.of(text);
+    return this;
+  }
+
+  /** Sets a variable that Slurm gives the prolog and epilog. */
+  public FakeJob scriptVariable(String variable, String value) {
+    scriptVariables.put(variable, value);
+    return this;
+  }
+
+  Map<Bytes, Bytes> scriptEnvironment(long jobId) {
+    Map<String, String> texts = new LinkedHashMap<>();
+    texts.put("SLURM_JOB_ID", Long.toString(jobId));
+    texts.put("SLURM_JOB_UID", Long.toString(uid));
+    texts.put("SLURM_JOB_USER", userName);
+    for (Gres resource : gres) {
+      if (resource.name().equals("gpu")) {
+        resource.indices().stream()
+            .forEach(
+                gpu -> texts.merge("SLURM_JOB_GPUS", Integer.toString(gpu), (a, b) -> a + "," + b));
+      }
+    }
+    texts.putAll(scriptVariables);
+    Map<Bytes, Bytes> all = new LinkedHashMap<>();
+    texts.forEach((variable, value) -> all.put(Bytes.of(variable), Bytes.of(value)));
+    return all;
+  }
+
+  /**
+   * Sets how each helper that a plugin waits for ends. None is run; by default they exit with 0.
+   */
+  public FakeJob helpers(Function<List<String>, HelperExit> byCommand) {
+    helpers = byCommand;
+    return this;
+  }
+
+  /** Has the job pass {@code WarnAt}, for {@link org.stepfence.api.Plugin#memoryWarning}. */
+  public FakeJob warned(Size held, LimitKind kind, Size limit) {
+    events.add(new StepEvent.Warning(held, kind, limit));
+    return this;
+  }
+
+  /** Has the job thrash, for {@link org.stepfence.api.Plugin#stall}. */
+  public FakeJob stalled(Duration duration, LimitKind kind, Size limit) {
+    events.add(new StepEvent.Stalled(duration, Optional.of(kind), limit));
+    return this;
+  }
+
+  /**
+   * Sets what {@link org.stepfence.api.Plugin#jobSummary} hears; by default nothing was measured.
+   */
+  public FakeJob needing(Size measured, Optional<String> advised) {
+    need = Optional.of(measured);
+    advisedOption = advised;
     return this;
   }
 

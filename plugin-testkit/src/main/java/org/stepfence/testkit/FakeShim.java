@@ -1,6 +1,8 @@
 package org.stepfence.testkit;
 
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
@@ -9,12 +11,16 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.slf4j.event.Level;
 import org.stepfence.api.Bytes;
+import org.stepfence.api.HelperExit;
+import org.stepfence.api.IdSet;
 import org.stepfence.api.JobRecord;
 import org.stepfence.api.Rlimit;
 import org.stepfence.api.Task;
 import org.stepfence.bridge.dispatch.Action;
+import org.stepfence.bridge.dispatch.ClientProcess;
 import org.stepfence.bridge.dispatch.ControllerRecord;
 import org.stepfence.bridge.dispatch.Shim;
 
@@ -29,6 +35,11 @@ final class FakeShim implements Shim {
   private final List<Bytes> argv;
   private final Map<Rlimit, LaunchedTask.Bounds> rlimits = new EnumMap<>(Rlimit.class);
   private OptionalInt priority = OptionalInt.empty();
+  private final List<LaunchedTask.Mount> mounts = new ArrayList<>();
+  private Optional<Path> directory = Optional.empty();
+  private Optional<IdSet> affinity = Optional.empty();
+  private Optional<LaunchedTask.Scheduling> scheduling = Optional.empty();
+  private OptionalInt oomScoreAdj = OptionalInt.empty();
 
   FakeShim(FakeCluster node, FakeJob job, Transcript transcript, Map<Bytes, Bytes> variables) {
     this.node = node;
@@ -54,6 +65,18 @@ final class FakeShim implements Shim {
         rlimits.put(limit.resource(), new LaunchedTask.Bounds(limit.soft(), limit.hard()));
       } else if (action instanceof Action.PrependArgv prepend) {
         argv.addAll(0, prepend.words());
+      } else if (action instanceof Action.BindMount bind) {
+        mounts.add(new LaunchedTask.Bind(bind.source(), bind.target()));
+      } else if (action instanceof Action.Tmpfs tmpfs) {
+        mounts.add(new LaunchedTask.Tmpfs(tmpfs.target(), tmpfs.size()));
+      } else if (action instanceof Action.Directory change) {
+        directory = Optional.of(change.folder());
+      } else if (action instanceof Action.Affinity binding) {
+        affinity = Optional.of(binding.cpus());
+      } else if (action instanceof Action.Scheduling policy) {
+        scheduling = Optional.of(new LaunchedTask.Scheduling(policy.policy(), policy.priority()));
+      } else if (action instanceof Action.OomScoreAdj score) {
+        oomScoreAdj = OptionalInt.of(score.score());
       } else {
         tell(((Action.Print) action).lines());
       }
@@ -61,7 +84,17 @@ final class FakeShim implements Shim {
   }
 
   LaunchedTask exec(Task task) {
-    return new LaunchedTask(task, argv(), Map.copyOf(variables), priority, Map.copyOf(rlimits));
+    return new LaunchedTask(
+        task,
+        argv(),
+        Map.copyOf(variables),
+        priority,
+        Map.copyOf(rlimits),
+        List.copyOf(mounts),
+        directory,
+        affinity,
+        scheduling,
+        oomScoreAdj);
   }
 
   @Override
@@ -100,7 +133,38 @@ final class FakeShim implements Shim {
   @Override
   public JobRecord record() {
     return new ControllerRecord(
-        job.partition, job.account, job.qos, job.jobCores.size(), job.jobCores.size());
+        job.partition,
+        job.account,
+        job.qos,
+        job.jobCores.size(),
+        job.jobCores.size(),
+        Optional.of(
+            new ControllerRecord.Details(
+                job.name,
+                Bytes.of(job.workingDirectory),
+                job.timeLimit,
+                job.gres,
+                job.nodeList,
+                job.comment)));
+  }
+
+  @Override
+  public void tasksFenced() {}
+
+  @Override
+  public HelperExit runHelper(Duration deadline, List<String> command) {
+    transcript.helpers.add(command);
+    return job.helpers.apply(command);
+  }
+
+  @Override
+  public void startHelper(List<String> command, Consumer<String> failed) {
+    transcript.helpers.add(command);
+  }
+
+  @Override
+  public ClientProcess client() {
+    return new FakeClient(job);
   }
 
   @Override

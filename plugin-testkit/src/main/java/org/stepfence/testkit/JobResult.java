@@ -10,6 +10,7 @@ import java.util.List;
  * @param tasks the tasks that ran their command, by rank
  * @param stepCancelled whether a plugin called {@link org.stepfence.api.RunningStep#cancelStep}
  * @param jobCancelled whether a plugin called {@link org.stepfence.api.RunningStep#cancelJob}
+ * @param helpers the command of each helper that a plugin ran or started
  */
 public record JobResult(
     long id,
@@ -17,7 +18,18 @@ public record JobResult(
     List<String> told,
     List<LaunchedTask> tasks,
     boolean stepCancelled,
-    boolean jobCancelled) {
+    boolean jobCancelled,
+    List<List<String>> helpers) {
+  /** A job that had no helper. */
+  public JobResult(
+      long id,
+      Fate fate,
+      List<String> told,
+      List<LaunchedTask> tasks,
+      boolean stepCancelled,
+      boolean jobCancelled) {
+    this(id, fate, told, tasks, stepCancelled, jobCancelled, List.of());
+  }
 
   /** How far a job came. */
   public enum Fate {

@@ -1,6 +1,5 @@
 package org.stepfence.testkit;
 
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -58,7 +57,8 @@ final class JobRun {
         List.copyOf(transcript.told),
         tasks,
         transcript.stepCancelled,
-        transcript.jobCancelled);
+        transcript.jobCancelled,
+        List.copyOf(transcript.helpers));
   }
 
   private void onNode(Runnable afterStep) {
@@ -104,7 +104,7 @@ final class JobRun {
   }
 
   private NodeDispatcher script() {
-    Map<Bytes, Bytes> prefixed = new LinkedHashMap<>();
+    Map<Bytes, Bytes> prefixed = job.scriptEnvironment(facts.jobId());
     client.controlVariables.forEach(
         (name, value) -> prefixed.put(Bytes.of("SPANK_" + name), value));
     return new NodeDispatcher(facts, site, client.spawn(prefixed), false);

@@ -1,12 +1,16 @@
 package org.stepfence.testkit;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import org.stepfence.api.Bytes;
+import org.stepfence.api.IdSet;
 import org.stepfence.api.Rlimit;
+import org.stepfence.api.Scheduler;
+import org.stepfence.api.Size;
 import org.stepfence.api.Task;
 
 /**
@@ -14,13 +18,51 @@ import org.stepfence.api.Task;
  *
  * @param priority its nice value, if a plugin set one
  * @param rlimits those that plugins set
+ * @param mounts its own, in order
+ * @param directory its working folder, if a plugin set one; the same for the rest
  */
 public record LaunchedTask(
     Task task,
     List<Bytes> argv,
     Map<Bytes, Bytes> environment,
     OptionalInt priority,
-    Map<Rlimit, Bounds> rlimits) {
+    Map<Rlimit, Bounds> rlimits,
+    List<Mount> mounts,
+    Optional<Path> directory,
+    Optional<IdSet> affinity,
+    Optional<Scheduling> scheduling,
+    OptionalInt oomScoreAdj) {
+  /** A task in which plugins changed nothing else. */
+  public LaunchedTask(
+      Task task,
+      List<Bytes> argv,
+      Map<Bytes, Bytes> environment,
+      OptionalInt priority,
+      Map<Rlimit, Bounds> rlimits) {
+    this(
+        task,
+        argv,
+        environment,
+        priority,
+        rlimits,
+        List.of(),
+        Optional.empty(),
+        Optional.empty(),
+        Optional.empty(),
+        OptionalInt.empty());
+  }
+
+  /** A mount in the task's own namespace. */
+  public sealed interface Mount {}
+
+  /** From {@link org.stepfence.api.TaskInit#bindMount}. */
+  public record Bind(Path source, Path target) implements Mount {}
+
+  /** From {@link org.stepfence.api.TaskInit#mountTmpfs}. */
+  public record Tmpfs(Path target, Size size) implements Mount {}
+
+  /** From {@link org.stepfence.api.TaskInit#setScheduler}. */
+  public record Scheduling(Scheduler policy, int priority) {}
 
   /**
    * An rlimit; empty means unlimited.

@@ -6,6 +6,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 /** What one job's hooks have said and asked for, from any thread. */
 final class Transcript {
   final List<String> told = new CopyOnWriteArrayList<>();
+  final List<List<String>> helpers = new CopyOnWriteArrayList<>();
   volatile boolean stepCancelled;
   volatile boolean jobCancelled;
   volatile JobResult.Fate fate = JobResult.Fate.RAN;

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import org.stepfence.spi.HostList;
 
 /** One selector of a line, with its list. */
 sealed interface Condition {

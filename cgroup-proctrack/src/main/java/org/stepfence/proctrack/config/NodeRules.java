@@ -7,6 +7,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
+import org.stepfence.spi.HostList;
 
 /**
  * What the jobs of one node can get, whoever runs them and in whichever partition.

@@ -9,7 +9,7 @@ import java.util.Set;
 import org.stepfence.api.ArrayElement;
 import org.stepfence.api.StepFacts;
 import org.stepfence.api.StepId;
-import org.stepfence.proctrack.config.HostList;
+import org.stepfence.spi.HostList;
 import org.stepfence.spi.Slurm;
 
 /**

@@ -6,9 +6,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import org.stepfence.proctrack.config.HostList;
 import org.stepfence.proctrack.slurm.SlurmCommand;
 import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.spi.HostList;
 import org.stepfence.spi.Text;
 
 /** Asks the controller which jobs have left a node. */

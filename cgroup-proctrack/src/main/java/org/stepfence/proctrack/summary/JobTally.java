@@ -47,15 +47,19 @@ final class JobTally {
   private final StepOutline step;
   private final JobFolder job;
   private final Messenger messenger;
-  private final boolean comments;
+
+  /** Whether the site wants every job's summary, for Slurm's record or for a plugin. */
+  private final boolean siteWants;
+
   private final Optional<Gatherer> gatherer;
 
-  JobTally(Store store, StepOutline step, Messenger messenger) {
+  JobTally(Store store, StepOutline step, Messenger messenger, boolean pluginWants) {
     this.store = store;
     this.step = step;
     this.job = step.job();
     this.messenger = messenger;
-    this.comments = step.jobState().settings().get(Setting.ADMIN_COMMENT) != CommentFormat.NO;
+    this.siteWants =
+        pluginWants || step.jobState().settings().get(Setting.ADMIN_COMMENT) != CommentFormat.NO;
     this.gatherer = findGatherer();
   }
 
@@ -64,23 +68,23 @@ final class JobTally {
     StepKey key = step.key();
     boolean reports = step.plan().report();
     if (shape.isScript()) {
-      return comments || reports || step.jobNodes() > 1
+      return siteWants || reports || step.jobNodes() > 1
           ? Optional.of(new Gatherer(key.node(), key.stepId(), reports))
           : Optional.empty();
     }
     if (key.stepId() == StepId.Special.EXTERN) {
-      return comments && step.nodeId() == 0
+      return siteWants && step.nodeId() == 0
           ? Optional.of(new Gatherer(key.node(), key.stepId(), false))
           : Optional.empty();
     }
     if (shape.isWholeJob()) {
       Optional<String> first = step.nodeId() == 0 ? Optional.of(key.node()) : shape.firstNode();
-      return comments || reports
+      return siteWants || reports
           ? first.map(node -> new Gatherer(node, key.stepId(), reports))
           : Optional.empty();
     }
     Optional<Gatherer> named = Gatherer.namedTo(shape);
-    return named.isPresent() || !comments
+    return named.isPresent() || !siteWants
         ? named
         : shape.jobNodes(1).stream()
             .findFirst()
@@ -103,7 +107,7 @@ final class JobTally {
 
   /** Whether anyone waits for the summary. Otherwise it only goes into the records. */
   boolean isWanted() {
-    return comments || (gatherer.isPresent() && gatherer.get().reports());
+    return siteWants || (gatherer.isPresent() && gatherer.get().reports());
   }
 
   private boolean sends() {

@@ -1,11 +1,13 @@
 package org.stepfence.proctrack.summary;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Environment;
 import org.stepfence.api.RunningStep;
+import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.config.CommentFormat;
 import org.stepfence.proctrack.config.Setting;
@@ -13,6 +15,8 @@ import org.stepfence.proctrack.job.JobRelay;
 import org.stepfence.proctrack.report.AdminComment;
 import org.stepfence.proctrack.report.JobDigest;
 import org.stepfence.proctrack.report.JobSummary;
+import org.stepfence.proctrack.report.MemoryRequest;
+import org.stepfence.proctrack.report.NodeUse;
 import org.stepfence.proctrack.report.StepRecord;
 import org.stepfence.proctrack.report.SummaryText;
 import org.stepfence.proctrack.slurm.Accounting;
@@ -20,6 +24,7 @@ import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.state.Locks;
 import org.stepfence.proctrack.state.Store;
 import org.stepfence.proctrack.step.StepOutline;
+import org.stepfence.spi.StepEvent;
 import org.stepfence.spi.StepHost;
 
 /** All that one step does towards reports and its job's summary. */
@@ -42,7 +47,7 @@ public final class StepSummary {
     this.host = host;
     this.running = running;
     Messenger messenger = new Messenger(relay, host);
-    this.tally = new JobTally(store, step, messenger);
+    this.tally = new JobTally(store, step, messenger, host.wantsSummary());
     this.report = new StepReport(step, messenger);
   }
 
@@ -133,7 +138,22 @@ public final class StepSummary {
               ? SummaryText.ofJob(step.shownJob(), summary, record)
               : SummaryText.ofStep(record, summary));
     }
+    if (host.wantsSummary()) {
+      host.announce(event(summary));
+    }
     return summary.nodes() > 1 ? Optional.of(summary) : Optional.empty();
+  }
+
+  private static StepEvent event(JobSummary summary) {
+    NodeUse total = summary.total();
+    return new StepEvent.Summary(
+        Duration.ofMillis((long) (1000 * summary.seconds())),
+        summary.nodes(),
+        summary.missingCount(),
+        Optional.ofNullable(total.needBytes()).map(Size::new),
+        Optional.of(total.askedBytes()).filter(bytes -> bytes > 0).map(Size::new),
+        total.kills(),
+        Optional.ofNullable(summary.advice().request()).map(MemoryRequest::toString));
   }
 
   private void tellBriefly(StepRecord record) {

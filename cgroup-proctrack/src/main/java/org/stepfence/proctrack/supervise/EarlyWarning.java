@@ -11,6 +11,8 @@ import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.step.FencedStep;
+import org.stepfence.spi.StepEvent;
+import org.stepfence.spi.StepHost;
 
 /** {@code WarnAt}: one warning, when memory that cannot be reclaimed nears a limit. */
 final class EarlyWarning {
@@ -20,10 +22,12 @@ final class EarlyWarning {
   private static final Duration SHORTEST_PAUSE = Duration.ofMillis(250);
 
   private final FencedStep step;
+  private final StepHost host;
   private final JobRelay relay;
   private final Threshold threshold;
 
-  EarlyWarning(Memory memory, FencedStep step, JobRelay relay, double percent) {
+  EarlyWarning(Memory memory, FencedStep step, StepHost host, JobRelay relay, double percent) {
+    this.host = host;
     this.step = step;
     this.relay = relay;
     List<Threshold.Level> levels = Threshold.ownLevels(step);
@@ -71,6 +75,8 @@ final class EarlyWarning {
             + (slows
                 ? ". Above the limit, the kernel slows the job down."
                 : ". At the limit, a process is killed."));
+    host.announce(
+        new StepEvent.Warning(passed.get().held(), limit.get().kind(), limit.get().size()));
     return Optional.empty();
   }
 }

@@ -34,6 +34,7 @@ import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.step.FencedStep;
 import org.stepfence.proctrack.step.Machine;
 import org.stepfence.spi.KillNotice;
+import org.stepfence.spi.StepEvent;
 import org.stepfence.spi.StepHost;
 
 /**
@@ -98,7 +99,7 @@ public final class SupervisedStep {
             : null;
     this.warning =
         hasTasks && plan.warnAtPercent().isPresent()
-            ? new EarlyWarning(cgroups.memory(), step, relay, plan.warnAtPercent().get())
+            ? new EarlyWarning(cgroups.memory(), step, host, relay, plan.warnAtPercent().get())
             : null;
     this.stalls =
         step.outline().resumed()
@@ -287,6 +288,11 @@ public final class SupervisedStep {
     // Page faults alone do not show that a job loses much time, which is too little to end it on.
     onStall = onStall == StallPolicy.JOB && !upkeep.measuresWaiting() ? StallPolicy.WARN : onStall;
     LimitRecord limit = Objects.requireNonNull(stall.get().limit());
+    host.announce(
+        new StepEvent.Stalled(
+            Duration.ofMillis((long) (1000 * stall.get().seconds())),
+            limit.limitKind(),
+            new Size(limit.bytes())));
     if (onStall != StallPolicy.NONE) {
       relay.tell(
           Topic.KILL,

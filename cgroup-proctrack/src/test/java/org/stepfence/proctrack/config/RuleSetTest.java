@@ -27,6 +27,7 @@ import org.stepfence.proctrack.plan.Planner;
 import org.stepfence.proctrack.plan.Request;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
+import org.stepfence.spi.HostList;
 
 class RuleSetTest {
   private int controllerCalls;

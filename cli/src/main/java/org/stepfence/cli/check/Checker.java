@@ -12,6 +12,7 @@ import java.util.Optional;
 import org.stepfence.api.NodeFault;
 import org.stepfence.api.Size;
 import org.stepfence.bridge.config.Trust;
+import org.stepfence.bridge.loading.Declaration;
 import org.stepfence.bridge.loading.SitePlugin;
 import org.stepfence.cli.slurm.SiteConfig;
 import org.stepfence.cli.slurm.SlurmFiles;
@@ -55,7 +56,11 @@ public final class Checker {
     ConfigCheck.Result config = configCheck.installed();
     List<Finding> findings = new ArrayList<>(config.findings());
     findings.addAll(slurmFiles());
-    slurm.plugstack().ifPresent(stack -> findings.addAll(PlugstackCheck.of(stack, slurm.conf())));
+    List<Declaration> plugins = config.plugins().stream().map(SitePlugin::declaration).toList();
+    if (slurm.plugstack().isPresent()) {
+      findings.addAll(PlugstackCheck.of(slurm.plugstack().get(), slurm.conf()));
+      findings.addAll(NamespaceCheck.of(slurm.plugstack().get(), plugins));
+    }
     if (slurm.paths().conf().isPresent()) {
       findings.add(ShimCheck.of(slurm, installation.home()));
     }
@@ -71,8 +76,7 @@ public final class Checker {
     RuleSet rules = config.rules().get();
     findings.addAll(
         new SettingsCheck(slurm.conf(), slurm.schedulesMemory(), rules, service).findings());
-    JobHookCheck.of(config.plugins().stream().map(SitePlugin::declaration).toList(), slurm.conf())
-        .ifPresent(findings::add);
+    JobHookCheck.of(plugins, slurm.conf()).ifPresent(findings::add);
     for (String node : name.map(List::of).orElseGet(() -> machine.names(slurm.conf()::nodesOn))) {
       try {
         findings.addAll(onNode(rules, configCheck.config().rulesOn(node, Trust.ANYONE), service));

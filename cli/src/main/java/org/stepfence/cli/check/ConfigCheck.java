@@ -21,11 +21,11 @@ import org.stepfence.bridge.loading.SitePlugin;
 import org.stepfence.cli.slurm.SiteConfig;
 import org.stepfence.cli.slurm.SlurmConf;
 import org.stepfence.proctrack.config.Assignment;
-import org.stepfence.proctrack.config.HostList;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.Selector;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.spi.ConfigException;
+import org.stepfence.spi.HostList;
 import org.stepfence.spi.Text;
 
 /**

@@ -12,12 +12,13 @@ import java.util.stream.Stream;
 import org.stepfence.spi.Text;
 
 /**
- * Our lines of plugstack.conf and the files that it includes.
+ * The lines of plugstack.conf and the files that it includes.
  *
  * @param entries in order; Slurm loads a file only once
  * @param misread our lines that Slurm would not read as they were meant, each with the fix
+ * @param others the lines that load other plugins
  */
-public record Plugstack(Path file, List<Entry> entries, List<String> misread) {
+public record Plugstack(Path file, List<Entry> entries, List<String> misread, List<Other> others) {
   public static final String SHIM = "spank_stepfence.so";
 
   /** Slurm reads a line into PATH_MAX bytes, and takes the rest for another line. */
@@ -35,8 +36,11 @@ public record Plugstack(Path file, List<Entry> entries, List<String> misread) {
     }
   }
 
+  /** Another plugin, by the name of its file. */
+  public record Other(String origin, String name, boolean afterShim) {}
+
   static Plugstack read(Path file, TextFiles files) {
-    Plugstack stack = new Plugstack(file, new ArrayList<>(), new ArrayList<>());
+    Plugstack stack = new Plugstack(file, new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
     if (!Files.notExists(file)) {
       stack.add(file, files);
     }
@@ -73,6 +77,9 @@ public record Plugstack(Path file, List<Entry> entries, List<String> misread) {
                           words.get(0).equals("required"),
                           words.get(1),
                           words.subList(2, words.size()))));
+    } else if (words.size() >= 2) {
+      String name = words.get(1).substring(words.get(1).lastIndexOf('/') + 1);
+      others.add(new Other(path + ":" + number, name, !entries.isEmpty()));
     }
   }
 

@@ -14,7 +14,7 @@ import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.stepfence.proctrack.config.HostList;
+import org.stepfence.spi.HostList;
 
 /** The settings of slurm.conf or cgroup.conf. Keys have any case, and the last value holds. */
 public final class SlurmConf {

@@ -5,8 +5,10 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.ClientInit;
+import org.stepfence.api.Command;
 import org.stepfence.api.Environment;
 import org.stepfence.api.LocalUserInit;
+import org.stepfence.api.Request;
 import org.stepfence.api.StepId;
 import org.stepfence.spi.Text;
 
@@ -81,5 +83,20 @@ final class ClientView extends HookView implements LocalUserInit {
   @Override
   public OptionalInt totalTaskCount() {
     return launching.orElseThrow().totalTaskCount();
+  }
+
+  @Override
+  public Command command() {
+    return answers.shim.client().command();
+  }
+
+  @Override
+  public List<Bytes> commandLine() {
+    return answers.shim.client().commandLine();
+  }
+
+  @Override
+  public Request request() {
+    return new ClientRequest(answers.shim.client());
   }
 }

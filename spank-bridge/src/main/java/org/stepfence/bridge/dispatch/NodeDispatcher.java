@@ -8,6 +8,7 @@ import org.stepfence.bridge.loading.Site;
 import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.KillNotice;
 import org.stepfence.spi.Slurm;
+import org.stepfence.spi.StepEvent;
 import org.stepfence.spi.StepHost;
 import org.stepfence.spi.Text;
 
@@ -54,6 +55,16 @@ public final class NodeDispatcher {
     @Override
     public void memoryKill(KillNotice kill) {
       throw new IllegalStateException("an epilog has no tasks");
+    }
+
+    @Override
+    public void announce(StepEvent event) {
+      throw new IllegalStateException("an epilog has no tasks");
+    }
+
+    @Override
+    public boolean wantsSummary() {
+      return false;
     }
 
     @Override

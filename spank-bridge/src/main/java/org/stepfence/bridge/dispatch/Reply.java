@@ -1,5 +1,6 @@
 package org.stepfence.bridge.dispatch;
 
+import java.util.ArrayList;
 import java.util.List;
 import org.stepfence.api.Task;
 import org.stepfence.spi.Text;
@@ -14,6 +15,7 @@ import org.stepfence.spi.Text;
 public record Reply(
     Verdict verdict, String message, List<Action> actions, List<TaskActions> tasks) {
   static final Reply NOTHING = of(List.of());
+  private static final int LONGEST_TOLD = 1000;
 
   /** Whose fault a failure is. In the order of the protocol's numbers. */
   public enum Verdict {
@@ -23,7 +25,19 @@ public record Reply(
   }
 
   /** What one task does in task_init_privileged, and what in task_init. */
-  public record TaskActions(Task task, List<Action> privileged, List<Action> asUser) {}
+  public record TaskActions(Task task, List<Action> privileged, List<Action> asUser) {
+    /** Slurm changes the folder and may bind the task between the two hooks, so those wait. */
+    static TaskActions of(Task task, List<Action> askedAsRoot, List<Action> askedAsUser) {
+      List<Action> privileged = new ArrayList<>();
+      List<Action> asUser = new ArrayList<>();
+      for (Action action : askedAsRoot) {
+        boolean waits = action instanceof Action.Directory || action instanceof Action.Affinity;
+        (waits ? asUser : privileged).add(action);
+      }
+      asUser.addAll(askedAsUser);
+      return new TaskActions(task, privileged, asUser);
+    }
+  }
 
   static Reply of(List<Action> actions) {
     return new Reply(Verdict.OK, "", actions, List.of());
@@ -37,5 +51,13 @@ public record Reply(
   /** Fails the hook, with one line. */
   public static Reply nodeFault(String message) {
     return new Reply(Verdict.NODE_FAULT, Text.printable(message), List.of(), List.of());
+  }
+
+  /** The same failure, after lines that the user has yet to see. They leave room for it. */
+  Reply after(List<String> told) {
+    String earlier = String.join("\n", told);
+    return told.isEmpty()
+        ? this
+        : jobFault(earlier.substring(0, Math.min(earlier.length(), LONGEST_TOLD)) + "\n" + message);
   }
 }

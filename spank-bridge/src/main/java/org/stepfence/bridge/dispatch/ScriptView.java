@@ -2,8 +2,10 @@ package org.stepfence.bridge.dispatch;
 
 import java.util.Optional;
 import org.stepfence.api.Bytes;
+import org.stepfence.api.IdSet;
 import org.stepfence.api.JobRecord;
 import org.stepfence.api.JobScript;
+import org.stepfence.api.Variables;
 
 /** A hook in the prolog or epilog. slurmd's hooks see only its {@link Hook}. */
 final class ScriptView extends HookView implements JobScript {
@@ -42,5 +44,15 @@ final class ScriptView extends HookView implements JobScript {
   @Override
   public JobRecord record() {
     return answers.record();
+  }
+
+  @Override
+  public Variables environment() {
+    return new EditedEnvironment(this, Action.Scope.JOB, answers);
+  }
+
+  @Override
+  public IdSet gpus() {
+    return IdSet.parse(environment().get("SLURM_JOB_GPUS").map(Bytes::toString).orElse(""));
   }
 }

@@ -1,9 +1,12 @@
 package org.stepfence.bridge.dispatch;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.stepfence.api.Bytes;
+import org.stepfence.api.HelperExit;
 import org.stepfence.api.JobRecord;
 import org.stepfence.bridge.log.LogSink;
 import org.stepfence.spi.Slurm;
@@ -39,6 +42,21 @@ public interface Shim extends LogSink {
 
   /** As {@link RunningStep#cancelJob}. */
   void cancelJob();
+
+  /**
+   * The built-in plugin has moved the tasks, and no site plugin has seen them. The shim gives them
+   * their CPU bindings back, and notes where helpers belong.
+   */
+  void tasksFenced();
+
+  /** As {@link RunningStep#runHelper}, for a command that has been checked. */
+  HelperExit runHelper(Duration deadline, List<String> command);
+
+  /** As {@link RunningStep#startHelper}; {@code failed} hears why it did not end well. */
+  void startHelper(List<String> command, Consumer<String> failed);
+
+  /** In a client, that command. */
+  ClientProcess client();
 
   /** The calls that revision 2 of the protocol added, if the shim has them. */
   default Optional<Slurm> laterCalls() {

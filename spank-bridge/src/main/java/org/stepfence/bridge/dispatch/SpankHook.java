@@ -25,7 +25,10 @@ public enum SpankHook {
   LAST_TASK_EXIT("task_exit", "lastTaskExit", OnFailure.LOG),
   EXIT("exit", "exit", OnFailure.LOG),
   RESUME("resume", "resume", OnFailure.LOG),
-  MEMORY_KILL("memory_kill", "memoryKill", OnFailure.LOG);
+  MEMORY_KILL("memory_kill", "memoryKill", OnFailure.LOG),
+  MEMORY_WARNING("memory_warning", "memoryWarning", OnFailure.LOG),
+  STALL("stall", "stall", OnFailure.LOG),
+  JOB_SUMMARY("job_summary", "jobSummary", OnFailure.LOG);
 
   /** Whether a plugin's failure ends the hook and goes to the shim, or is only logged. */
   enum OnFailure {
@@ -72,7 +75,10 @@ public enum SpankHook {
       case LAST_TASK_EXIT -> plugin.lastTaskExit((StepView) view);
       case EXIT -> plugin.exit((StepView) view);
       case RESUME -> plugin.resume((StepView) view);
-      case MEMORY_KILL -> plugin.memoryKill((StepView.OfKill) view);
+      case MEMORY_KILL -> plugin.memoryKill((EventViews.OfKill) view);
+      case MEMORY_WARNING -> plugin.memoryWarning((EventViews.OfWarning) view);
+      case STALL -> plugin.stall((EventViews.OfStall) view);
+      case JOB_SUMMARY -> plugin.jobSummary((EventViews.OfSummary) view);
     }
   }
 }

@@ -5,6 +5,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
@@ -15,16 +17,19 @@ import org.stepfence.api.Task;
 import org.stepfence.bridge.loading.Site;
 import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.KillNotice;
+import org.stepfence.spi.StepEvent;
 
 /** The hooks of one step, a method for each kind of the shim's messages. One runs at a time. */
 public final class StepDispatcher {
-  private static final Duration TIME_FOR_MEMORY_KILL = Duration.ofSeconds(10);
+  private static final Duration TIME_FOR_EVENT = Duration.ofSeconds(10);
 
   private final StepHandle step;
   private final BuiltInPlugin builtIn;
   private final PluginChain plugins;
   private final PluginChain.Views stepViews;
   private final PendingKills kills = new PendingKills();
+  private final Queue<StepEvent> events = new ConcurrentLinkedQueue<>();
+  private final boolean hasSitePlugins;
 
   /** Fair, so that a storm of kills cannot keep the shim's hooks waiting. */
   private final Lock oneHook = new ReentrantLock(true);
@@ -34,9 +39,10 @@ public final class StepDispatcher {
 
   /** {@code service} says whether this JVM is the node service. */
   public StepDispatcher(Facts facts, StepItems items, Site site, Shim shim, boolean service) {
-    step = new StepHandle(facts, items, shim, service, this::queueKill);
+    step = new StepHandle(facts, items, shim, service, new Events());
     builtIn = site.builtIn().newPlugin(step);
     plugins = new PluginChain(site, builtIn, shim);
+    hasSitePlugins = !site.plugins().isEmpty();
     stepViews = invocation -> new StepView(invocation, step);
   }
 
@@ -44,13 +50,15 @@ public final class StepDispatcher {
   public Reply setUp(SpankHook hook, Call call) {
     step.answers.setHasUsersEuid(hook == SpankHook.USER_INIT);
     try {
-      return handle(
-          hook,
-          call,
-          () -> {
-            plugins.checkOptions(call);
-            return Reply.of(plugins.callAll(hook, call, stepViews));
-          });
+      Reply reply =
+          handle(
+              hook,
+              call,
+              () -> {
+                plugins.checkOptions(call);
+                return Reply.of(plugins.callAll(hook, call, stepViews));
+              });
+      return reply.verdict() == Reply.Verdict.JOB_FAULT ? reply.after(step.takeToldEarly()) : reply;
     } finally {
       step.answers.setHasUsersEuid(false);
     }
@@ -63,25 +71,33 @@ public final class StepDispatcher {
   }
 
   private Reply launch(Call call) {
+    for (String lines : step.takeToldEarly()) {
+      step.answers.shim.tell(lines);
+    }
     plugins.checkOptions(call);
     if (step.items.id() == StepId.Special.EXTERN) {
       plugins.callAll(SpankHook.EXTERN_POST_FORK, call, stepViews);
       return Reply.NOTHING;
     }
     plugins.callBuiltIn(SpankHook.TASKS_FORKED, call, stepViews);
+    if (hasSitePlugins) {
+      step.answers.shim.tasksFenced();
+      step.takesHelpers = true;
+    }
     List<List<Action>> privileged = new ArrayList<>();
     for (Task task : step.tasks) {
       privileged.add(
           plugins.callAll(
-              SpankHook.TASK_INIT_PRIVILEGED, call, i -> new TaskInitView(i, step, task)));
+              SpankHook.TASK_INIT_PRIVILEGED, call, i -> new TaskInitView(i, step, task, true)));
       plugins.callSite(SpankHook.TASK_POST_FORK, call, i -> new StepView.OfTask(i, step, task));
     }
     List<Reply.TaskActions> actions = new ArrayList<>();
     for (Task task : step.tasks) {
       List<Action> asRoot = privileged.get(actions.size());
       List<Action> asUser =
-          plugins.callAll(SpankHook.TASK_INIT, call, asRoot, i -> new TaskInitView(i, step, task));
-      actions.add(new Reply.TaskActions(task, asRoot, asUser));
+          plugins.callAll(
+              SpankHook.TASK_INIT, call, asRoot, i -> new TaskInitView(i, step, task, false));
+      actions.add(Reply.TaskActions.of(task, asRoot, asUser));
     }
     return new Reply(Reply.Verdict.OK, "", step.takeActions(), actions);
   }
@@ -89,6 +105,8 @@ public final class StepDispatcher {
   /** Takes over a step whose launch another JVM served. */
   public Reply resume(Call call, List<Task> tasks) {
     step.tasks = List.copyOf(tasks);
+    step.takeToldEarly();
+    step.takesHelpers = !tasks.isEmpty();
     return handle(
         SpankHook.RESUME,
         call,
@@ -118,8 +136,9 @@ public final class StepDispatcher {
           }
           if (last) {
             plugins.callBuiltIn(SpankHook.LAST_TASK_EXIT, call, stepViews);
-            deliverKills(call);
+            deliverAll(call);
             plugins.callSite(SpankHook.LAST_TASK_EXIT, call, stepViews);
+            step.takesHelpers = false;
           }
           return Reply.of(step.takeActions());
         });
@@ -131,12 +150,24 @@ public final class StepDispatcher {
         SpankHook.EXIT,
         call,
         () -> {
-          deliverKills(call);
+          step.takesHelpers = false;
+          sumUpEarly();
+          deliverAll(call);
           plugins.callSite(SpankHook.EXIT, call, stepViews);
           plugins.callBuiltIn(SpankHook.EXIT, call, stepViews);
           step.ended = true;
           return Reply.NOTHING;
         });
+  }
+
+  private void sumUpEarly() {
+    try {
+      if (plugins.siteHas(SpankHook.JOB_SUMMARY)) {
+        builtIn.sumUpEarly();
+      }
+    } catch (RuntimeException | Error e) {
+      plugins.builtInFailed(SpankHook.EXIT, e);
+    }
   }
 
   /** The shim has gone away. Does nothing after {@link #exit}. */
@@ -175,35 +206,74 @@ public final class StepDispatcher {
     }
   }
 
-  private void queueKill(KillNotice kill) {
-    if (plugins.siteHas(SpankHook.MEMORY_KILL) && kills.add(kill)) {
-      Workers.start(step.answers.shim, this::drainKills);
-    }
-  }
-
-  /** Between the shim's hooks, and with a deadline for each call. */
-  private void drainKills() {
-    while (kills.keepDraining()) {
-      oneHook.lock();
-      try {
-        deliverKill(Call.within(TIME_FOR_MEMORY_KILL, options));
-      } finally {
-        step.answers.forgetEnvironment();
-        oneHook.unlock();
+  private final class Events implements StepHandle.Events {
+    @Override
+    public void queueKill(KillNotice kill) {
+      if (plugins.siteHas(SpankHook.MEMORY_KILL) && kills.add(kill)) {
+        Workers.start(
+            step.answers.shim,
+            () -> {
+              while (kills.keepDraining()) {
+                deliverOneApart();
+              }
+            });
       }
     }
-  }
 
-  private void deliverKills(Call call) {
-    while (deliverKill(call)) {}
-  }
-
-  /** Whether there was one. */
-  private boolean deliverKill(Call call) {
-    Optional<KillNotice> kill = kills.take();
-    if (kill.isPresent() && !step.ended) {
-      plugins.callSite(SpankHook.MEMORY_KILL, call, i -> new StepView.OfKill(i, step, kill.get()));
+    @Override
+    public void queue(StepEvent event) {
+      if (plugins.siteHas(EventViews.hookOf(event))) {
+        events.add(event);
+        Workers.start(
+            step.answers.shim,
+            () -> {
+              while (!events.isEmpty()) {
+                deliverOneApart();
+              }
+            });
+      }
     }
-    return kill.isPresent();
+
+    @Override
+    public boolean wantsSummary() {
+      return plugins.siteHas(SpankHook.JOB_SUMMARY);
+    }
+  }
+
+  /** Between the shim's hooks, and with a deadline of its own. */
+  private void deliverOneApart() {
+    oneHook.lock();
+    try {
+      deliverOne(Call.within(TIME_FOR_EVENT, options));
+    } finally {
+      step.answers.forgetEnvironment();
+      oneHook.unlock();
+    }
+  }
+
+  private void deliverAll(Call call) {
+    while (deliverOne(call)) {}
+  }
+
+  /**
+   * Whether there was one. A warning comes before the kills that wait, and a summary after them.
+   */
+  private boolean deliverOne(Call call) {
+    StepEvent next = events.peek();
+    Optional<KillNotice> kill =
+        next == null || next instanceof StepEvent.Summary ? kills.take() : Optional.empty();
+    if (kill.isPresent()) {
+      deliver(SpankHook.MEMORY_KILL, call, i -> new EventViews.OfKill(i, step, kill.get()));
+    } else if (next != null) {
+      events.remove();
+      deliver(EventViews.hookOf(next), call, i -> EventViews.of(i, step, next));
+    }
+    return kill.isPresent() || next != null;
+  }
+
+  private void deliver(SpankHook hook, Call call, PluginChain.Views views) {
+    if (!step.ended) {
+      plugins.callSite(hook, call, views);
+    }
   }
 }

@@ -7,23 +7,36 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.event.Level;
 import org.stepfence.api.Fence;
+import org.stepfence.api.HelperExit;
 import org.stepfence.api.RunningStep;
 import org.stepfence.api.Task;
 import org.stepfence.spi.KillNotice;
 import org.stepfence.spi.Slurm;
+import org.stepfence.spi.StepEvent;
 import org.stepfence.spi.StepHost;
 import org.stepfence.spi.Text;
 
 /** What outlasts one hook of a step, and may be used from any thread. */
 final class StepHandle implements RunningStep, StepHost {
+  /** Where the built-in plugin's events go. */
+  interface Events {
+    void queueKill(KillNotice kill);
+
+    void queue(StepEvent event);
+
+    boolean wantsSummary();
+  }
+
+  private static final Duration LONGEST_HELPER = Duration.ofDays(7);
+
   final Facts facts;
   final StepItems items;
   final Answers answers;
   private final boolean service;
-  private final Consumer<KillNotice> kills;
+  private final Events events;
 
   volatile List<Task> tasks = List.of();
   volatile Optional<Fence> fence = Optional.empty();
@@ -31,19 +44,73 @@ final class StepHandle implements RunningStep, StepHost {
   volatile long deadlineNanos;
   volatile boolean ended;
 
-  StepHandle(Facts facts, StepItems items, Shim shim, boolean service, Consumer<KillNotice> kills) {
+  /** From the fencing of the tasks until the last one's exit has been handled. */
+  volatile boolean takesHelpers;
+
+  /** What was told before any output could reach the user; null from then on. */
+  private @Nullable List<String> toldEarly = new ArrayList<>();
+
+  StepHandle(Facts facts, StepItems items, Shim shim, boolean service, Events events) {
     this.facts = facts;
     this.items = items;
     this.answers = new Answers(shim);
     this.service = service;
-    this.kills = kills;
+    this.events = events;
   }
 
   @Override
   public void tell(String message) {
-    if (!ended) {
-      answers.shim.tell(Text.printableLines(message));
+    String lines = Text.printableLines(message);
+    if (!ended && !keptForLater(lines)) {
+      answers.shim.tell(lines);
     }
+  }
+
+  private synchronized boolean keptForLater(String lines) {
+    return toldEarly != null && toldEarly.add(lines);
+  }
+
+  /** From now on, {@link #tell} keeps nothing back. */
+  synchronized List<String> takeToldEarly() {
+    List<String> told = toldEarly == null ? List.of() : toldEarly;
+    toldEarly = null;
+    return told;
+  }
+
+  @Override
+  public HelperExit runHelper(Duration deadline, String... command) {
+    if (deadline.isNegative() || deadline.isZero() || deadline.compareTo(LONGEST_HELPER) > 0) {
+      throw new IllegalArgumentException(
+          deadline + " is no deadline for a helper; give up to 7 days, or use startHelper");
+    }
+    return answers.shim.runHelper(deadline, checkedHelper(command));
+  }
+
+  @Override
+  public void startHelper(String... command) {
+    List<String> words = checkedHelper(command);
+    answers.shim.startHelper(
+        words,
+        why -> {
+          if (takesHelpers) {
+            String name = Text.quoted(words.get(0));
+            answers.shim.log(Level.WARN, "the helper " + name + " failed: " + Text.printable(why));
+          }
+        });
+  }
+
+  private List<String> checkedHelper(String... command) {
+    if (command.length == 0
+        || !command[0].startsWith("/")
+        || String.join("", command).contains("\0")) {
+      throw new IllegalArgumentException(
+          "a helper's command must start with an absolute path, and hold no NUL byte");
+    }
+    if (!takesHelpers || ended) {
+      throw new IllegalStateException(
+          "a helper needs a step with tasks; run it between taskInitPrivileged and lastTaskExit");
+    }
+    return List.of(command);
   }
 
   @Override
@@ -72,7 +139,17 @@ final class StepHandle implements RunningStep, StepHost {
 
   @Override
   public void memoryKill(KillNotice kill) {
-    kills.accept(kill);
+    events.queueKill(kill);
+  }
+
+  @Override
+  public void announce(StepEvent event) {
+    events.queue(event);
+  }
+
+  @Override
+  public boolean wantsSummary() {
+    return events.wantsSummary();
   }
 
   @Override

@@ -6,17 +6,13 @@ import org.stepfence.api.Environment;
 import org.stepfence.api.ExitStatus;
 import org.stepfence.api.Fence;
 import org.stepfence.api.Job;
-import org.stepfence.api.LimitKind;
-import org.stepfence.api.MemoryKill;
 import org.stepfence.api.Resume;
 import org.stepfence.api.RunningStep;
-import org.stepfence.api.Size;
 import org.stepfence.api.Step;
 import org.stepfence.api.StepSetup;
 import org.stepfence.api.Task;
 import org.stepfence.api.TaskExit;
 import org.stepfence.api.TaskHook;
-import org.stepfence.spi.KillNotice;
 
 /** A hook in slurmstepd. Each plugin method's type shows only the part that is valid there. */
 class StepView extends HookView implements StepSetup, Resume {
@@ -94,41 +90,6 @@ class StepView extends HookView implements StepSetup, Resume {
     @Override
     public ExitStatus status() {
       return status;
-    }
-  }
-
-  /** The hook for memory kills. */
-  static final class OfKill extends StepView implements MemoryKill {
-    private final KillNotice kill;
-
-    OfKill(Invocation invocation, StepHandle handle, KillNotice kill) {
-      super(invocation, handle);
-      this.kill = kill;
-    }
-
-    @Override
-    public long count() {
-      return kill.count();
-    }
-
-    @Override
-    public Optional<Task> task() {
-      return kill.task();
-    }
-
-    @Override
-    public Optional<String> processName() {
-      return kill.processName();
-    }
-
-    @Override
-    public Optional<LimitKind> limitKind() {
-      return kill.limitKind();
-    }
-
-    @Override
-    public Optional<Size> limit() {
-      return kill.limit();
     }
   }
 }

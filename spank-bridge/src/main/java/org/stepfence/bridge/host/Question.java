@@ -17,7 +17,10 @@ enum Question {
   END_JOB("end the job"),
   NOTIFY_JOB("write to the job's output"),
   FORWARD("reach another step of the job"),
-  PRINT("write to the step's output");
+  PRINT("write to the step's output"),
+  TASKS_FENCED("find the first task's cgroups"),
+  HELPER("run a helper"),
+  SLURM_OPTION("read the command's options");
 
   private final String purpose;
 

@@ -11,6 +11,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.Refusal;
 import org.stepfence.bridge.dispatch.Call;
@@ -26,11 +27,12 @@ final class Questions {
   private static final long LONGEST_PAUSE = TimeUnit.SECONDS.toNanos(4);
   private static final Bytes NOTHING = Bytes.of("");
 
-  private record Answer(String error, List<Bytes> strings) {}
+  /** {@code error} is empty unless it failed. */
+  record Answer(String error, List<Bytes> strings) {}
 
   private final Host host;
   private final AtomicLong ids = new AtomicLong(Supplement.ID);
-  private final Map<Long, BlockingQueue<Answer>> waiting = new ConcurrentHashMap<>();
+  private final Map<Long, Consumer<Answer>> waiting = new ConcurrentHashMap<>();
   private volatile Optional<Supplement> supplement = Optional.empty();
   private volatile Optional<Call> call = Optional.empty();
   private volatile boolean closed;
@@ -57,20 +59,20 @@ final class Questions {
     long id = in.number();
     Answer answer = new Answer(in.text(), in.strings());
     in.end();
-    BlockingQueue<Answer> asker = waiting.remove(id);
+    Consumer<Answer> asker = waiting.remove(id);
     if (id == Supplement.ID) {
       supplement = Optional.of(Supplement.of(answer.strings()));
     } else if (asker != null) {
-      asker.add(answer);
+      asker.accept(answer);
     }
   }
 
   void close() {
     closed = true;
     for (Long id : List.copyOf(waiting.keySet())) {
-      BlockingQueue<Answer> asker = waiting.remove(id);
+      Consumer<Answer> asker = waiting.remove(id);
       if (asker != null) {
-        asker.add(new Answer("Slurm has gone on", List.of()));
+        asker.accept(new Answer("Slurm has gone on", List.of()));
       }
     }
   }
@@ -118,17 +120,25 @@ final class Questions {
         + (current.isEmpty() ? WAIT_OUTSIDE_HOOKS : current.get().nanosLeft() / 3 * 2);
   }
 
-  private Answer await(Question question, Bytes[] arguments, long deadline) {
+  /** Asks once and returns. The answer comes on the thread that reads the socket. */
+  long send(Question question, Bytes[] arguments, Consumer<Answer> asker) {
     long id = ids.incrementAndGet();
-    BlockingQueue<Answer> reply = new ArrayBlockingQueue<>(1);
-    waiting.put(id, reply);
+    waiting.put(id, asker);
     Encoder message = new Encoder().number(id).choice(question);
     for (Bytes argument : arguments.length == 0 ? new Bytes[] {NOTHING} : arguments) {
       message.bytes(argument);
     }
+    host.send(message.frame(MessageType.ASK));
+    return id;
+  }
+
+  /** Asks once, and waits until a time of {@link System#nanoTime}. */
+  Answer await(Question question, Bytes[] arguments, long deadline) {
+    Awaited reply = new Awaited();
+    long id = send(question, arguments, reply);
     try {
-      host.send(message.frame(MessageType.ASK));
-      Answer answer = reply.poll(closed ? 0 : deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+      Answer answer =
+          reply.answer.poll(closed ? 0 : deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
       if (answer != null) {
         return answer;
       }
@@ -145,5 +155,15 @@ final class Questions {
       throw new Refusal("cannot " + question.purpose() + ": " + answer.error() + "; try again");
     }
     return answer.strings();
+  }
+
+  /** No lambda, which would slow an embedded launch. */
+  private static final class Awaited implements Consumer<Answer> {
+    final BlockingQueue<Answer> answer = new ArrayBlockingQueue<>(1);
+
+    @Override
+    public void accept(Answer given) {
+      answer.add(given);
+    }
   }
 }

@@ -1,11 +1,13 @@
 package org.stepfence.bridge.host;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.stepfence.api.Bytes;
+import org.stepfence.api.Gres;
 import org.stepfence.api.JobRecord;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.Size;
@@ -28,13 +30,18 @@ record RecordFields(List<Bytes> strings) {
     MEMORY_PER_CPU,
     MEMORY_PER_TRES,
     USABLE_CPUS_HERE,
-    GRES_HERE
+    GRES_HERE,
+    JOB_NAME,
+    WORKING_DIRECTORY,
+    MINUTES,
+    NODES,
+    COMMENT
   }
 
   /** Asks for the whole record only if the request is for each CPU or GPU. */
   static Optional<Size> requestedMemory(Function<Question, List<Bytes>> ask) {
     RecordFields brief = new RecordFields(ask.apply(Question.BRIEF_JOB_RECORD));
-    if (brief.strings.size() < Field.values().length) {
+    if (!brief.has(Field.GRES_HERE)) {
       return Optional.empty();
     }
     // Slurm clears the other two when the memory per GPU is what counts.
@@ -44,14 +51,12 @@ record RecordFields(List<Bytes> strings) {
         sum("(?:^|[,;])(?:gres[:/])?gpu[:=]([0-9]+)", brief.text(Field.MEMORY_PER_TRES));
     if (mebibytes == 0 && (perCpu > 0 || perGpu > 0)) {
       RecordFields whole = new RecordFields(ask.apply(Question.JOB_RECORD));
-      // GRES read as gpu:2(IDX:0-1), gpu:a100:2(IDX:0,2) or gpu(CNT:2).
+      long gpus = 0;
+      for (Gres gres : whole.gres()) {
+        gpus += gres.name().equals("gpu") ? gres.count() : 0;
+      }
       mebibytes =
-          perCpu > 0
-              ? (double) perCpu * whole.number(Field.USABLE_CPUS_HERE)
-              : perGpu
-                  * sum(
-                      "(?:^|,)gpu(?::[^:(,]+)?(?::|\\(CNT:)([0-9]+)(?:\\(IDX|\\))",
-                      whole.text(Field.GRES_HERE));
+          perCpu > 0 ? (double) perCpu * whole.number(Field.USABLE_CPUS_HERE) : perGpu * gpus;
     }
     return mebibytes == 0
         ? Optional.empty()
@@ -77,7 +82,23 @@ record RecordFields(List<Bytes> strings) {
         optional(Field.ACCOUNT),
         optional(Field.QOS),
         (int) number(Field.CPUS_HERE),
-        (int) number(Field.CPUS));
+        (int) number(Field.CPUS),
+        has(Field.COMMENT) ? Optional.of(details()) : Optional.empty());
+  }
+
+  private ControllerRecord.Details details() {
+    long minutes = number(Field.MINUTES);
+    return new ControllerRecord.Details(
+        text(Field.JOB_NAME),
+        bytes(Field.WORKING_DIRECTORY),
+        minutes == 0 ? Optional.empty() : Optional.of(Duration.ofMinutes(minutes)),
+        gres(),
+        text(Field.NODES),
+        optional(Field.COMMENT));
+  }
+
+  private List<Gres> gres() {
+    return GresText.parse(text(Field.GRES_HERE));
   }
 
   Slurm.BriefRecord brief() {
@@ -102,8 +123,18 @@ record RecordFields(List<Bytes> strings) {
     return Long.parseLong(text(field));
   }
 
-  @SuppressWarnings("EnumOrdinal") // The enum is the order.
   private Optional<String> optional(Field field) {
-    return Questions.named(strings.get(field.ordinal()));
+    return Questions.named(bytes(field));
+  }
+
+  @SuppressWarnings("EnumOrdinal") // The enum is the order.
+  private Bytes bytes(Field field) {
+    return strings.get(field.ordinal());
+  }
+
+  /** An older shim sends fewer. */
+  @SuppressWarnings("EnumOrdinal")
+  private boolean has(Field field) {
+    return field.ordinal() < strings.size();
   }
 }

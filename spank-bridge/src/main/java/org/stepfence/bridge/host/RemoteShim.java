@@ -1,23 +1,37 @@
 package org.stepfence.bridge.host;
 
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.slf4j.event.Level;
 import org.stepfence.api.Bytes;
+import org.stepfence.api.ExitStatus;
+import org.stepfence.api.HelperExit;
 import org.stepfence.api.JobRecord;
+import org.stepfence.api.Refusal;
+import org.stepfence.bridge.dispatch.ClientProcess;
 import org.stepfence.bridge.dispatch.Shim;
 import org.stepfence.bridge.log.Logs;
 import org.stepfence.bridge.wire.Encoder;
 import org.stepfence.bridge.wire.MessageType;
 import org.stepfence.spi.Slurm;
+import org.stepfence.spi.Text;
 
 /** The shim at the other end of a connection. */
 final class RemoteShim implements Shim {
   private static final int LONGEST_TEXT = 1 << 16;
   private static final int SLURM_INFO = 1;
   private static final int SLURM_DEBUG = 2;
+
+  /** For the shim's own work around a question. */
+  private static final Duration SLACK = Duration.ofSeconds(10);
+
+  private static final ExitStatus KILLED = new ExitStatus.Signaled(9, false);
 
   final Opening opening;
   final Questions questions;
@@ -88,6 +102,72 @@ final class RemoteShim implements Shim {
   @Override
   public void cancelJob() {
     host.send(new Encoder().frame(MessageType.CANCEL_JOB));
+  }
+
+  @Override
+  public void tasksFenced() {
+    if (knowsHelpers()) {
+      questions.await(Question.TASKS_FENCED, new Bytes[0], System.nanoTime() + SLACK.toNanos());
+    }
+  }
+
+  private boolean knowsHelpers() {
+    return questions.supplement().isPresent() && questions.supplement().get().revision() >= 4;
+  }
+
+  @Override
+  public HelperExit runHelper(Duration deadline, List<String> command) {
+    long until = System.nanoTime() + deadline.plus(SLACK).toNanos();
+    Bytes[] arguments = helperArguments(Math.max(1, deadline.toMillis()), command);
+    Questions.Answer answer = questions.await(Question.HELPER, arguments, until);
+    if (!answer.error().isEmpty()) {
+      throw new Refusal(
+          "cannot run " + Text.quoted(command.get(0)) + ": " + answer.error() + "; tell an admin");
+    }
+    return helperExit(answer);
+  }
+
+  @Override
+  public void startHelper(List<String> command, Consumer<String> failed) {
+    questions.send(
+        Question.HELPER,
+        helperArguments(0, command),
+        answer -> {
+          if (questions.isClosed()) {
+            return; // It runs on without this JVM.
+          }
+          if (!answer.error().isEmpty()) {
+            failed.accept(answer.error());
+            return;
+          }
+          HelperExit exit = helperExit(answer);
+          // SIGKILL is how a step's end reaches it.
+          if (!exit.succeeded() && !exit.status().equals(Optional.of(KILLED))) {
+            failed.accept(exit.status().orElseThrow() + ", after printing: " + exit.output());
+          }
+        });
+  }
+
+  private Bytes[] helperArguments(long millis, List<String> command) {
+    if (!knowsHelpers()) {
+      throw new Refusal("cannot run a helper: this step began before stepfence was upgraded");
+    }
+    return Stream.concat(Stream.of(Long.toString(millis)), command.stream())
+        .map(Bytes::of)
+        .toArray(Bytes[]::new);
+  }
+
+  private static HelperExit helperExit(Questions.Answer answer) {
+    int status = Integer.parseInt(answer.strings().get(0).toString());
+    return new HelperExit(
+        status < 0 ? Optional.empty() : Optional.of(ExitStatus.ofWaitStatus(status)),
+        answer.strings().get(1));
+  }
+
+  @Override
+  public ClientProcess client() {
+    Path process = Path.of("/proc", Long.toString(questions.supplement().orElseThrow().pid()));
+    return new RemoteClient(questions, process);
   }
 
   @Override

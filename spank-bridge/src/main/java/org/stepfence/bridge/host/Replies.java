@@ -1,11 +1,13 @@
 package org.stepfence.bridge.host;
 
 import java.util.List;
+import org.stepfence.api.Scheduler;
 import org.stepfence.api.Task;
 import org.stepfence.bridge.dispatch.Action;
 import org.stepfence.bridge.dispatch.Reply;
 import org.stepfence.bridge.wire.Encoder;
 import org.stepfence.bridge.wire.MessageType;
+import org.stepfence.spi.Text;
 
 /** Writes the REPLY message. */
 final class Replies {
@@ -22,7 +24,13 @@ final class Replies {
     PREPEND_ARGV,
     PRINT,
     OUT_OF_MEMORY,
-    TASK_EPILOG_WRITE
+    TASK_EPILOG_WRITE,
+    BIND_MOUNT,
+    TMPFS,
+    DIRECTORY,
+    AFFINITY,
+    SCHEDULER,
+    OOM_SCORE_ADJ
   }
 
   enum Stage {
@@ -77,11 +85,53 @@ final class Replies {
         out.choice(Code.PRINT).text(print.lines());
       } else if (action instanceof Action.TaskEpilogWrite write) {
         out.choice(Code.TASK_EPILOG_WRITE).text(write.file().toString()).text(write.value());
-      } else {
+      } else if (action instanceof Action.OutOfMemory) {
         out.choice(Code.OUT_OF_MEMORY);
+      } else {
+        putChangeOfTask(out, action);
       }
     }
     return out;
+  }
+
+  /** All but a mount start with what the user is told if they fail. */
+  private static void putChangeOfTask(Encoder out, Action action) {
+    if (action instanceof Action.BindMount bind) {
+      out.choice(Code.BIND_MOUNT).text(bind.source().toString()).text(bind.target().toString());
+    } else if (action instanceof Action.Tmpfs tmpfs) {
+      out.choice(Code.TMPFS).text("mode=1777,size=" + tmpfs.size().bytes());
+      out.text(tmpfs.target().toString());
+    } else if (action instanceof Action.Directory directory) {
+      String folder = directory.folder().toString();
+      out.choice(Code.DIRECTORY);
+      out.text(
+          "cannot start in " + Text.printable(folder) + "; it must be a folder that you may enter");
+      out.text(folder);
+    } else if (action instanceof Action.Affinity affinity) {
+      out.choice(Code.AFFINITY);
+      out.text("cannot bind the task to CPUs " + affinity.cpus() + "; one must be the step's own");
+      out.number(affinity.cpus().size());
+      affinity.cpus().stream().forEach(out::number);
+    } else if (action instanceof Action.Scheduling scheduling) {
+      out.choice(Code.SCHEDULER);
+      out.text("cannot set SCHED_" + scheduling.policy() + " for a plugin; tell an admin");
+      out.number(kernelNumber(scheduling.policy())).number(scheduling.priority());
+    } else {
+      String score = Integer.toString(((Action.OomScoreAdj) action).score());
+      out.choice(Code.OOM_SCORE_ADJ);
+      out.text("cannot set the OOM score to " + score + " for a plugin; tell an admin").text(score);
+    }
+  }
+
+  /** Alike on every architecture. */
+  private static int kernelNumber(Scheduler policy) {
+    return switch (policy) {
+      case OTHER -> 0;
+      case FIFO -> 1;
+      case RR -> 2;
+      case BATCH -> 3;
+      case IDLE -> 5;
+    };
   }
 
   private static void putVariable(Encoder out, Action.Variable variable) {

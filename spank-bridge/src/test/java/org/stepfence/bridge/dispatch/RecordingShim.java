@@ -1,12 +1,15 @@
 package org.stepfence.bridge.dispatch;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import org.slf4j.event.Level;
 import org.stepfence.api.Bytes;
+import org.stepfence.api.HelperExit;
 import org.stepfence.api.JobRecord;
 import org.stepfence.api.Refusal;
 
@@ -62,6 +65,24 @@ final class RecordingShim implements Shim {
   @Override
   public void cancelJob() {
     events.add("cancelled the job");
+  }
+
+  @Override
+  public void tasksFenced() {}
+
+  @Override
+  public HelperExit runHelper(Duration deadline, List<String> command) {
+    throw new Refusal("no helper runs here");
+  }
+
+  @Override
+  public void startHelper(List<String> command, Consumer<String> failed) {
+    failed.accept("no helper runs here");
+  }
+
+  @Override
+  public ClientProcess client() {
+    throw new IllegalStateException("this is slurmstepd");
   }
 
   @Override

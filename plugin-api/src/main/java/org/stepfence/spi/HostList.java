@@ -1,4 +1,4 @@
-package org.stepfence.proctrack.config;
+package org.stepfence.spi;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -75,7 +75,8 @@ public final class HostList {
     return new Numbers(ranges);
   }
 
-  static boolean isNumber(String text) {
+  /** Whether the text is digits that fit a long. */
+  public static boolean isNumber(String text) {
     for (int i = 0; i < text.length(); i++) {
       if (text.charAt(i) < '0' || text.charAt(i) > '9') {
         return false;

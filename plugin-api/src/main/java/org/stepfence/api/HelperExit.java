@@ -1,0 +1,16 @@
+package org.stepfence.api;
+
+import java.util.Optional;
+
+/**
+ * How a helper ended. Its user could have tampered with both.
+ *
+ * @param status empty if it was killed at its deadline
+ * @param output the first 64 KiB of its standard output and error
+ */
+public record HelperExit(Optional<ExitStatus> status, Bytes output) {
+  /** Whether it exited with 0. */
+  public boolean succeeded() {
+    return status.equals(Optional.of(new ExitStatus.Exited(0)));
+  }
+}

@@ -1,0 +1,27 @@
+package org.stepfence.spi;
+
+import java.time.Duration;
+import java.util.Optional;
+import org.stepfence.api.LimitKind;
+import org.stepfence.api.Size;
+
+/** What the built-in plugin tells site plugins of, other than kills. A step has each only once. */
+public sealed interface StepEvent {
+  /** The facts of {@link org.stepfence.api.MemoryWarning}. */
+  record Warning(Size held, LimitKind limitKind, Size limit) implements StepEvent {}
+
+  /** The facts of {@link org.stepfence.api.Stall}. */
+  record Stalled(Duration duration, Optional<LimitKind> limitKind, Size limit)
+      implements StepEvent {}
+
+  /** The facts of {@link org.stepfence.api.JobSummary}. */
+  record Summary(
+      Duration elapsed,
+      int nodeCount,
+      int silentNodeCount,
+      Optional<Size> need,
+      Optional<Size> asked,
+      long kills,
+      Optional<String> advisedOption)
+      implements StepEvent {}
+}
