@@ -105,7 +105,6 @@ public final class SlurmRequeuer implements Requeuer {
                 job,
                 "sinfo",
                 "--noheader",
-                "--all",
                 "--exact",
                 "--partition=" + partition,
                 "--format=%m")
