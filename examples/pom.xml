@@ -15,6 +15,7 @@
     <module>renice</module>
     <module>scratch</module>
     <module>project</module>
+    <module>private-tmp</module>
   </modules>
 
   <dependencies>

@@ -1,5 +1,9 @@
 package org.stepfence.lab.site;
 
+import java.nio.file.StandardOpenOption;
+import org.stepfence.api.MemoryWarning;
+import org.stepfence.api.Stall;
+import org.stepfence.api.JobSummary;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,5 +38,31 @@ public final class Witness implements Plugin {
                 hook.task().orElseThrow().globalId(),
                 hook.limitKind().orElseThrow(),
                 hook.limit().orElseThrow()));
+  }
+
+  @Override
+  public void memoryWarning(MemoryWarning hook) {
+    hook.tell("witness: warned at the %s limit of %s".formatted(hook.limitKind(), hook.limit()));
+  }
+
+  @Override
+  public void stall(Stall hook) {
+    hook.tell("witness: stalled at " + hook.limit());
+  }
+
+  @Override
+  public void jobSummary(JobSummary hook) throws IOException {
+    Files.writeString(
+        Path.of("/lab/summary." + hook.job().id()),
+        "%s: %d nodes, %d kills, needed %s of %s, next %s%n"
+            .formatted(
+                hook.step().id(),
+                hook.nodeCount(),
+                hook.kills(),
+                hook.need().orElseThrow(),
+                hook.asked().orElseThrow(),
+                hook.advisedOption().orElse("-")),
+        StandardOpenOption.CREATE,
+        StandardOpenOption.APPEND);
   }
 }
