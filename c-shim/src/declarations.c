@@ -1,6 +1,7 @@
 /* docs/plugins.md gives the format of a declaration. */
 #include "declarations.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -23,13 +24,18 @@
 
 enum { MOST_PLUGINS = 64, MOST_OPTIONS = 256, LONGEST_QUOTE = 80, STACK_SIZE = 1 << 20 };
 enum { NO_VALUE, NEEDS_VALUE, MAY_HAVE_VALUE };
-enum { NAME, KIND, SHAPE, MIN, MAX, WORDS, CHOICES, LABEL, HELP, FIELDS };
+enum { NAME, KIND, SHAPE, MIN, MAX, WORDS, CHOICES, LABEL, HELP, COMMANDS = 13, HELPS };
+
+/* In the order of their own help texts in a declaration. */
+static const char *const commands[] = {"srun", "sbatch", "salloc", "scrontab"};
+enum { FIELDS = HELPS + COUNT(commands) };
 
 struct declared_option {
   struct spank_option spank;
   struct value_type type;
   char *fields; /* owns the strings of the two above */
   char *given;
+  bool offered;
 };
 
 /* What the reading thread writes. If it hangs, only the atomic parts may be looked at. */
@@ -93,6 +99,14 @@ static bool is_taken(const char *name) {
   return false;
 }
 
+/* Its place among the commands, or -1. A site's wrapper may have renamed it, as to sbatch.real. */
+static int this_command(void) {
+  if (spank_context() == S_CTX_LOCAL) return 0;
+  for (int i = 1; spank_context() == S_CTX_ALLOCATOR && i < (int)COUNT(commands); i++)
+    if (strstr(program_invocation_short_name, commands[i])) return i;
+  return -1;
+}
+
 static void add_option(const char *line) {
   char *copy = strndup(line, strcspn(line, "\n"));
   char *rest = copy;
@@ -104,13 +118,16 @@ static void add_option(const char *line) {
     free(copy);
     return;
   }
+  int command = this_command();
+  char *own_help = command < 0 ? NULL : field[HELPS + command];
+  bool offered = command < 0 || !field[COMMANDS] || strstr(field[COMMANDS], commands[command]);
   int has_arg = strcmp(field[KIND], "flag") == 0      ? NO_VALUE
                 : strcmp(field[KIND], "boolean") == 0 ? MAY_HAVE_VALUE
                                                       : NEEDS_VALUE;
   options[option_count] =
       (struct declared_option){.spank = {.name = field[NAME],
                                          .arginfo = has_arg == NO_VALUE ? NULL : field[LABEL],
-                                         .usage = field[HELP],
+                                         .usage = own_help && *own_help ? own_help : field[HELP],
                                          .has_arg = has_arg,
                                          .val = (int)option_count,
                                          .cb = on_option},
@@ -120,7 +137,8 @@ static void add_option(const char *line) {
                                         .max = strtoll(field[MAX], NULL, 10),
                                         .words = field[WORDS],
                                         .choices = field[CHOICES]},
-                               .fields = copy};
+                               .fields = copy,
+                               .offered = offered};
   option_count++;
 }
 
@@ -249,10 +267,24 @@ const char *declarations_site_jar(size_t place, uint32_t *checksum) {
   return place < site_count ? site_jars[place] : NULL;
 }
 
+/* Slurm hands a job's option to its steps only through an srun that has registered it. */
+static void pass_on(struct declared_option *option) {
+  char inherited[256];
+  snprintf(inherited, sizeof inherited, "SLURM_SPANK__SLURM_SPANK_OPTION_stepfence_%s",
+           option->spank.name);
+  for (char *dash; (dash = strchr(inherited, '-'));) *dash = '_';
+  const char *value = getenv(inherited);
+  if (value && keep_value(option, value))
+    setenv(inherited + strlen("SLURM_SPANK_"), option->given, 1);
+}
+
 void declarations_register_options(spank_t spank) {
   for (size_t i = 0; i < option_count; i++) {
     /* Slurm logs a failure itself, and the other options still work. */
-    (void)spank_option_register(spank, &options[i].spank);
+    if (options[i].offered)
+      (void)spank_option_register(spank, &options[i].spank);
+    else if (spank_context() == S_CTX_LOCAL)
+      pass_on(&options[i]);
   }
 }
 

@@ -13,6 +13,7 @@
 #define LONGEST_VALUE 16384
 #define LONGEST_SIZE 40
 #define LARGEST_SIZE (1ULL << 60)
+#define LONGEST_TIME (36500 * 86400LL)
 #define DIGITS "0123456789"
 #define UNITS "KMGT"
 /* What Java's String.strip takes away, within ASCII. */
@@ -134,19 +135,66 @@ static bool is_utf8(const char *value) {
   return true;
 }
 
-/* A string's choices are its pattern, a comma, and what to write instead. */
-static bool matches(const char *choices, const char *value, struct value_problem *problem) {
-  int length = (int)strcspn(choices, ",");
+static bool has_form(const char *form, const char *value) {
   char whole[1024];
   regex_t pattern;
-  snprintf(whole, sizeof whole, "^(%.*s)$", length, choices);
-  /* One that does not compile here is left to Java. */
-  if (!choices[length] || regcomp(&pattern, whole, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0) {
+  /* A plugin's pattern that does not compile here is left to Java. */
+  if (snprintf(whole, sizeof whole, "^(%s)$", form) >= (int)sizeof whole ||
+      regcomp(&pattern, whole, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0) {
     return true;
   }
   bool found = regexec(&pattern, value, 0, NULL, 0) == 0;
   regfree(&pattern);
-  return found || say(problem, "write %s", choices + length + 1);
+  return found;
+}
+
+/* A string's choices are its pattern, a comma, and what to write instead. */
+static bool matches(const char *choices, const char *value, struct value_problem *problem) {
+  size_t length = strcspn(choices, ",");
+  return !choices[length] || has_form(strndupa(choices, length), value) ||
+         say(problem, "write %s", choices + length + 1);
+}
+
+static bool is_double(const struct value_type *type, const char *value,
+                      struct value_problem *problem) {
+  double number = strtod(value, NULL);
+  return (has_form("[+-]?([0-9]+\\.?[0-9]*|\\.[0-9]+)(e[+-]?[0-9]+)?", value) &&
+          number >= (double)type->min && number <= (double)type->max) ||
+         say(problem, "write a decimal number from %lld to %lld", type->min, type->max);
+}
+
+static const char time_units[] = "dhms";
+static const long long unit_seconds[] = {86400, 3600, 60, 1};
+
+/* Without letters, the separators tell the first number's unit, and each next one is smaller. */
+static long long seconds_of(const char *time) {
+  long long seconds = 0;
+  long unit = strchr(time, '-') ? 0 : strchr(time, ':') != strrchr(time, ':') ? 1 : 2;
+  for (char *end; *time; time = end + (*end != '\0'), unit++) {
+    long long number = strtoll(time, &end, 10);
+    const char *letter = strchr(time_units, *end | ' ');
+    seconds += number * unit_seconds[letter ? letter - time_units : unit];
+  }
+  return seconds;
+}
+
+static bool is_duration(const struct value_type *type, const char *value,
+                        struct value_problem *problem) {
+  bool endless = is_among("-1,infinite,unlimited", value);
+  if (!endless &&
+      !has_form("([0-9]{1,9}-)?[0-9]{1,9}(:[0-9]{1,9}){0,2}|([0-9]{1,9}[dhms]){1,4}", value)) {
+    return say(problem,
+               "not a time; write MINUTES, M:S, H:M:S, D-H, D-H:M, D-H:M:S, or units as in 30s, "
+               "5m, 2h, 1d or 1h30m");
+  }
+  long long seconds = endless ? LONGEST_TIME : seconds_of(value);
+  long long bound = seconds < type->min ? type->min : type->max;
+  int unit = 0;
+  while (bound % unit_seconds[unit]) unit++;
+  return (seconds >= type->min && seconds <= type->max) ||
+         say(problem, "too %s %lld%c",
+             seconds < bound ? "short; write at least" : "long; write at most",
+             bound / unit_seconds[unit], time_units[unit]);
 }
 
 static bool is_one(const struct value_type *type, const char *value,
@@ -160,12 +208,15 @@ static bool is_one(const struct value_type *type, const char *value,
   if (strcmp(type->kind, "size") == 0) {
     return is_size(type, value, problem);
   }
+  if (strcmp(type->kind, "double") == 0) return is_double(type, value, problem);
+  if (strcmp(type->kind, "duration") == 0) return is_duration(type, value, problem);
   if (strcmp(type->kind, "enum") == 0) {
     return is_choice(type->choices, value, problem);
   }
   if (strcmp(type->kind, "string") != 0) {
     return true;
   }
+  if (type->list && !*value) return say(problem, "an item is empty; write one comma between items");
   return is_utf8(value) ? matches(type->choices, value, problem)
                         : say(problem, "not UTF-8; write it in that encoding");
 }

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 struct value_type {
-  const char *kind; /* flag, boolean, int, long, size, enum, string or bytes */
+  const char *kind; /* flag, boolean, int, long, double, size, duration, enum, string or bytes */
   bool list;
   long long min;
   long long max;

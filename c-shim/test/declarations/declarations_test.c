@@ -1,6 +1,7 @@
 /* Stands in for Slurm's option calls; the lab tests the same against the real ones. */
 #include "declarations.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -17,6 +18,10 @@
 #define NICE "option\tnice\tint\tone\t-20\t19\t\t\tN\tNice value\tP$O\toptional\t\t\n"
 #define FLAG "option\tquiet\tflag\tone\t0\t0\t\t\t\tSay less\tP$O\tplain\t\t\n"
 #define REPORT "option\treport\tboolean\tone\t0\t0\t\t\tyes|no\tReport\tF$O\toptional\t\t\n"
+
+#define STAGE                                                                        \
+  "option\tstage-in\tstring\tone\t0\t0\t\t\tTEXT\tStage\tP$O\toptional\t\t\tsbatch," \
+  "salloc\t\tFirst\t\t\n"
 
 static struct spank_option registered[8];
 static int registered_count;
@@ -135,6 +140,43 @@ static void the_prolog_asks_slurm(void) {
   check_text(given(), "nice=7;", "in the prolog");
 }
 
+static void load_in(const char *command) {
+  context = S_CTX_ALLOCATOR;
+  program_invocation_short_name = (char *)command;
+  load(HEADER STAGE);
+}
+
+static void a_command_has_its_own_help(void) {
+  load_in("sbatch.real");
+  check_text(registered[1].usage, "First", "sbatch's help");
+}
+
+static void other_commands_have_the_common_help(void) {
+  load_in("salloc");
+  check_text(registered[1].usage, "Stage", "salloc's help");
+}
+
+static void a_command_lacks_the_options_of_others(void) {
+  load_in("scrontab");
+  CHECK(registered_count == 1);
+}
+
+static void srun_passes_on_an_option_of_its_job_that_it_lacks(void) {
+  setenv("SLURM_SPANK__SLURM_SPANK_OPTION_stepfence_stage_in", "/data", 1);
+  load(HEADER STAGE);
+  CHECK(registered_count == 1);
+  check_text(given(), "stage-in=/data;", "in srun");
+  const char *for_the_step = getenv("_SLURM_SPANK_OPTION_stepfence_stage_in");
+  check_text(for_the_step ? for_the_step : "(none)", "/data", "in srun's environment");
+}
+
+static void a_node_takes_the_options_of_every_command(void) {
+  context = S_CTX_REMOTE;
+  program_invocation_short_name = "scrontab";
+  load(HEADER STAGE);
+  CHECK(registered_count == 2);
+}
+
 static void another_version_is_left_out(void) {
   load("stepfence-plugin\t2\nhook\tinit\n" NICE);
   CHECK(registered_count == 1 && !declarations_has_hook("init"));
@@ -193,6 +235,11 @@ int main(void) {
   run(options_are_registered_once_and_kept);
   run(a_client_rejects_what_a_node_passes_on);
   run(the_prolog_asks_slurm);
+  run(a_command_has_its_own_help);
+  run(other_commands_have_the_common_help);
+  run(a_command_lacks_the_options_of_others);
+  run(srun_passes_on_an_option_of_its_job_that_it_lacks);
+  run(a_node_takes_the_options_of_every_command);
   run(another_version_is_left_out);
   run(root_parses_no_jar_that_others_can_write);
   run(a_jar_that_hangs_is_named_after_the_deadline);

@@ -26,13 +26,15 @@ static void length_is_bounded(void) {
 }
 
 static void noise_is_valid_or_explained(void) {
-  static const char *const kinds[] = {"size", "long", "enum", "boolean", "string"};
-  static const char *const pieces[] = {"0", "99999999", ".",  ",",    " ",    "-",    "k", "T",
-                                       "i", "B",        "%s", "\xf0", "\x90", "none", NULL};
+  static const char *const kinds[] = {"size",   "long",     "enum",  "boolean",
+                                      "string", "duration", "double"};
+  static const char *const pieces[] = {"0",    "99999999", ".", ",", " ",  "-",
+                                       "k",    "T",        "i", "B", "%s", "\xf0",
+                                       "\x90", "none",     ":", "d", "e",  NULL};
   for (int i = 0; i < 100000; i++) {
     char value[128];
     pick_text(value, 1 + pick(sizeof value), pieces);
-    struct value_type type = {kinds[pick(5)], pick(2), 1, 1LL << 60, "none", "k,t"};
+    struct value_type type = {kinds[pick(7)], pick(2), 1, 1LL << 60, "none", "k,t"};
     CHECK(option_value_is_valid(&type, value, &problem) == (problem.text[0] == '\0'));
   }
 }

@@ -26,10 +26,10 @@ public @interface Argument {
   /** The value when none is given, as an admin would write it. */
   String byDefault() default "";
 
-  /** The least number, or size in bytes. */
+  /** The least number, size in bytes, or duration in seconds. */
   long min() default Long.MIN_VALUE;
 
-  /** The greatest number, or size in bytes. */
+  /** The greatest number, size in bytes, or duration in seconds. */
   long max() default Long.MAX_VALUE;
 
   /** For a {@link WordOr}, the words that may stand in place of a value. */

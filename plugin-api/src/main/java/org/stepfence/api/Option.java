@@ -17,10 +17,11 @@ import java.lang.annotation.Target;
  * }</pre>
  *
  * <p>The component is a {@code boolean} (a flag, with no value) or an {@code Optional} of: {@code
- * Boolean} ({@code --name[=yes|no]}), {@code Integer}, {@code Long}, {@code String}, {@link Bytes},
- * {@link Size}, an enum (its constants in lower case, with hyphens), a {@code List} of numbers or
- * sizes (with commas), or a {@link WordOr} of one of these. Values are checked at submission and
- * again on the node.
+ * Boolean} ({@code --name[=yes|no]}), {@code Integer}, {@code Long}, {@code Double}, {@code
+ * String}, {@link Bytes}, {@link Size}, {@code Duration} (as for {@code --time}, or as in {@code
+ * 30s} and {@code 1h30m}), an enum (its constants in lower case, with hyphens), a {@code List} of
+ * numbers, sizes, durations or strings (with commas), or a {@link WordOr} of one of these. Values
+ * are checked at submission and again on the node.
  */
 @Documented
 @Retention(RetentionPolicy.CLASS)
@@ -32,25 +33,46 @@ public @interface Option {
   /** The text in {@code --help}. */
   String help();
 
+  /** Other texts for the {@code --help} of some commands. */
+  Help[] helpIn() default {};
+
+  /**
+   * The commands that take the option; the others reject it as unknown. Given to sbatch or salloc,
+   * it reaches the job's prolog, epilog and steps even if srun does not take it.
+   */
+  Command[] commands() default {Command.SRUN, Command.SBATCH, Command.SALLOC, Command.SCRONTAB};
+
   /** What {@code --help} calls the value; by default, after its type. */
   String label() default "";
 
-  /** The least number, or size in bytes. */
+  /** The least number, size in bytes, or duration in seconds. */
   long min() default Long.MIN_VALUE;
 
-  /** The greatest number, or size in bytes. */
+  /** The greatest number, size in bytes, or duration in seconds. */
   long max() default Long.MAX_VALUE;
 
   /** For a {@link WordOr}, the words that may stand in place of a value. */
   String[] words() default {};
 
   /**
-   * For a {@code String}, what all of it must match, in any case. It is checked at submission with
-   * no JVM, so write only what POSIX's extended regular expressions and Java's have in common, and
-   * no comma.
+   * For a {@code String}, also in a list, what all of it must match, in any case. It is checked at
+   * submission with no JVM, so write only what POSIX's extended regular expressions and Java's have
+   * in common, and no comma.
    */
   String pattern() default "";
 
   /** With a {@link #pattern}, what a user is told to write instead: the words after "write". */
   String expected() default "";
+
+  /** One command's own text for an option. */
+  @Documented
+  @Retention(RetentionPolicy.CLASS)
+  @Target({})
+  @interface Help {
+    /** One of the option's {@link Option#commands}. */
+    Command command();
+
+    /** The text in that command's {@code --help}. */
+    String text();
+  }
 }

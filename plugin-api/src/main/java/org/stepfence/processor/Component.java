@@ -23,7 +23,8 @@ record Component(
     long max,
     List<String> words,
     String pattern,
-    String expected) {
+    String expected,
+    Audience audience) {
   /** Slurm's SPANK_OPTION_MAXLEN. */
   private static final int LONGEST_NAME = 75;
 
@@ -47,7 +48,8 @@ record Component(
           o.max(),
           List.of(o.words()),
           o.pattern(),
-          o.expected());
+          o.expected(),
+          Audience.of(o));
     }
     Argument a = Objects.requireNonNull(element.getAnnotation(Argument.class));
     String name = a.name().isEmpty() ? element.getSimpleName().toString() : a.name();
@@ -62,7 +64,8 @@ record Component(
         a.max(),
         List.of(a.words()),
         "",
-        "");
+        "",
+        Audience.ALL);
   }
 
   String kind() {
@@ -73,22 +76,24 @@ record Component(
     ComponentType type = ComponentType.of(element);
     checkTexts();
     checkAgainst(type);
+    audience.check(element);
     return String.join(
-        "\t",
-        kind(),
-        name,
-        type.scalar().name().toLowerCase(Locale.ROOT),
-        type.list() ? "list" : "one",
-        Long.toString(Math.max(min, type.scalar().least())),
-        Long.toString(Math.min(max, type.scalar().greatest())),
-        String.join(",", words),
-        pattern.isEmpty() ? String.join(",", type.choices()) : pattern + "," + expected,
-        label.isEmpty() ? labelAfter(type) : label,
-        help.strip().replaceAll("\\s+", " "),
-        elements.getBinaryName((TypeElement) element.getEnclosingElement()),
-        type.optional() ? "optional" : "plain",
-        type.enumType().<CharSequence>map(elements::getBinaryName).orElse(""),
-        byDefault);
+            "\t",
+            kind(),
+            name,
+            type.scalar().name().toLowerCase(Locale.ROOT),
+            type.list() ? "list" : "one",
+            Long.toString(Math.max(min, type.scalar().least())),
+            Long.toString(Math.min(max, type.scalar().greatest())),
+            String.join(",", words),
+            pattern.isEmpty() ? String.join(",", type.choices()) : pattern + "," + expected,
+            label.isEmpty() ? labelAfter(type) : label,
+            help.strip().replaceAll("\\s+", " "),
+            elements.getBinaryName((TypeElement) element.getEnclosingElement()),
+            type.optional() ? "optional" : "plain",
+            type.enumType().<CharSequence>map(elements::getBinaryName).orElse(""),
+            byDefault)
+        + audience.fields();
   }
 
   private String labelAfter(ComponentType type) {
@@ -97,7 +102,9 @@ record Component(
           case FLAG -> "";
           case BOOLEAN -> "yes|no";
           case INT, LONG -> "N";
+          case DOUBLE -> "NUMBER";
           case SIZE -> "SIZE";
+          case DURATION -> "TIME";
           case ENUM -> String.join("|", type.choices());
           case STRING, BYTES -> "TEXT";
           case PATH -> "PATH";
@@ -166,7 +173,7 @@ record Component(
     require(type.wordOr() == !words.isEmpty(), "a WordOr needs words, and words need a WordOr");
     require(
         scalar.isNumeric() || (min == Long.MIN_VALUE && max == Long.MAX_VALUE),
-        "min and max are for numbers and sizes");
+        "min and max are for numbers, sizes and durations");
     require(
         Math.max(min, scalar.least()) <= Math.min(max, scalar.greatest()),
         "no value of this type lies between min and max");

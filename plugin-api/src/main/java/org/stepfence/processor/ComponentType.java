@@ -1,6 +1,7 @@
 package org.stepfence.processor;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -19,27 +20,20 @@ import org.stepfence.api.WordOr;
 record ComponentType(
     boolean optional, boolean wordOr, boolean list, Scalar scalar, Optional<TypeElement> enumType) {
   private static final Map<String, Scalar> SCALARS =
-      Map.of(
-          "boolean",
-          Scalar.FLAG,
-          "int",
-          Scalar.INT,
-          "long",
-          Scalar.LONG,
-          Boolean.class.getName(),
-          Scalar.BOOLEAN,
-          Integer.class.getName(),
-          Scalar.INT,
-          Long.class.getName(),
-          Scalar.LONG,
-          Size.class.getName(),
-          Scalar.SIZE,
-          String.class.getName(),
-          Scalar.STRING,
-          Bytes.class.getName(),
-          Scalar.BYTES,
-          Path.class.getName(),
-          Scalar.PATH);
+      Map.ofEntries(
+          Map.entry("boolean", Scalar.FLAG),
+          Map.entry("int", Scalar.INT),
+          Map.entry("long", Scalar.LONG),
+          Map.entry("double", Scalar.DOUBLE),
+          Map.entry(Boolean.class.getName(), Scalar.BOOLEAN),
+          Map.entry(Integer.class.getName(), Scalar.INT),
+          Map.entry(Long.class.getName(), Scalar.LONG),
+          Map.entry(Double.class.getName(), Scalar.DOUBLE),
+          Map.entry(Size.class.getName(), Scalar.SIZE),
+          Map.entry(Duration.class.getName(), Scalar.DURATION),
+          Map.entry(String.class.getName(), Scalar.STRING),
+          Map.entry(Bytes.class.getName(), Scalar.BYTES),
+          Map.entry(Path.class.getName(), Scalar.PATH));
 
   static ComponentType of(RecordComponentElement component) throws Mistake {
     TypeMirror whole = component.asType();
@@ -51,13 +45,14 @@ record ComponentType(
     Optional<TypeElement> enumType =
         element(one).filter(type -> type.getKind() == ElementKind.ENUM);
     Scalar scalar = enumType.isPresent() ? Scalar.ENUM : SCALARS.get(name(one));
-    if (scalar == null || (inList.isPresent() && !scalar.isNumeric())) {
+    if (scalar == null || (inList.isPresent() && !scalar.isNumeric() && scalar != Scalar.STRING)) {
       throw new Mistake(
           component,
           "the type "
               + whole
-              + " cannot be read from text; use Boolean, Integer, Long, String, Bytes, Size, an"
-              + " enum, a List of numbers or sizes, or a WordOr of one of these");
+              + " cannot be read from text; use Boolean, Integer, Long, Double, String, Bytes,"
+              + " Size, Duration, an enum, a List of numbers, sizes, durations or strings,"
+              + " or a WordOr of one of these");
     }
     ComponentType type =
         new ComponentType(

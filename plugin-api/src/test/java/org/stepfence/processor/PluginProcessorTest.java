@@ -57,6 +57,32 @@ class PluginProcessorTest {
   }
 
   @Test
+  void declaresListsTimesDecimalsAndCommands() throws IOException {
+    String messages =
+        compile(
+            HEAD
+                + """
+        {
+          record O(
+              @Option(name = "tags", help = "Tags", commands = {Command.SALLOC, Command.SBATCH},
+                      helpIn = @Option.Help(command = Command.SBATCH, text = "Job\\ttags"))
+                  Optional<List<String>> tags,
+              @Option(name = "every", help = "Period", min = 5) Optional<java.time.Duration> every) {}
+          record A(@Argument(help = "Share", min = 0, max = 1) double share) {}
+        }
+        """);
+
+    assertThat(messages).isEmpty();
+    assertThat(Files.readString(folder.resolve("META-INF/stepfence/site.P")).replace('\t', '¦'))
+        .endsWith(
+            """
+            option¦tags¦string¦list¦0¦0¦¦¦TEXT[,TEXT...]¦Tags¦site.P$O¦optional¦¦¦sbatch,salloc¦¦Job tags¦¦
+            option¦every¦duration¦one¦5¦3153600000¦¦¦TIME¦Period¦site.P$O¦optional¦¦
+            argument¦share¦double¦one¦0¦1¦¦¦NUMBER¦Share¦site.P$A¦plain¦¦
+            """);
+  }
+
+  @Test
   void theBuiltInPluginIsDeclaredButNoService() throws IOException {
     assertThat(
             compile(
@@ -92,8 +118,8 @@ class PluginProcessorTest {
       textBlock =
           """
           @Option(name = "a", help = "h") int a                              | must be an Optional
-          @Option(name = "a", help = "h") Optional<Double> a                 | cannot be read from text
-          @Option(name = "a", help = "h") Optional<List<String>> a           | cannot be read from text
+          @Option(name = "a", help = "h") Optional<Float> a                  | cannot be read from text
+          @Option(name = "a", help = "h") Optional<List<Bytes>> a            | cannot be read from text
           @Option(name = "a", help = "h") Optional<?> a                      | cannot be read from text
           @Option(name = "a", help = "h") Optional<java.nio.file.Path> a     | only an @Argument
           @Option(name = "--a", help = "h") boolean a                        | start with a letter
@@ -101,7 +127,10 @@ class PluginProcessorTest {
           @Option(name = "fence-a", help = "h") boolean a                    | stepfence's own
           @Option(name = "a", help = " ") boolean a                          | help must say
           @Option(name = "a", help = "h", label = "\\t") boolean a           | control characters
-          @Option(name = "a", help = "h", min = 1) Optional<String> a        | for numbers and sizes
+          @Option(name = "a", help = "h", min = 1) Optional<String> a        | for numbers, sizes
+          @Option(name = "a", help = "h", commands = {}) boolean a           | commands is empty
+          @Option(name = "a", help = "h", commands = Command.SBATCH, helpIn = @Option.Help(command = Command.SRUN, text = "t")) boolean a | add it to commands
+          @Option(name = "a", help = "h", helpIn = @Option.Help(command = Command.SRUN, text = " ")) boolean a | must say
           @Option(name = "a", help = "h", min = 2, max = 1) Optional<Long> a | between min and max
           @Option(name = "a", help = "h", words = "x") Optional<Size> a      | words need a WordOr
           @Option(name = "a", help = "h") Optional<WordOr<Size>> a           | a WordOr needs words

@@ -4,10 +4,13 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.stepfence.api.Bytes;
+import org.stepfence.api.Command;
+import org.stepfence.api.Refusal;
 import org.stepfence.api.SlurmVersion;
 import org.stepfence.bridge.dispatch.Call;
 import org.stepfence.bridge.dispatch.Facts;
@@ -55,9 +58,9 @@ final class FakeCluster {
   /**
    * The options, by name.
    *
-   * @throws Refusal for what srun would reject
+   * @throws Refusal for what the command would reject
    */
-  Map<String, Bytes> parse(List<String> words) {
+  Map<String, Bytes> parse(Command command, List<String> words) {
     Map<String, Bytes> given = new HashMap<>();
     for (String word : words) {
       String[] parts = word.split("=", 2);
@@ -69,6 +72,11 @@ final class FakeCluster {
               .orElseThrow(
                   () ->
                       new IllegalArgumentException("no loaded plugin has the option " + parts[0]));
+      if (plugins.stream()
+          .noneMatch(plugin -> plugin.declaration().optionNames(command).contains(name))) {
+        throw new Refusal(
+            command.name().toLowerCase(Locale.ROOT) + ": unrecognized option '" + word + "'");
+      }
       given.put(name, Bytes.of(parts.length == 2 ? parts[1] : ""));
       plugins.forEach(plugin -> plugin.declaration().checkOptions(given));
     }

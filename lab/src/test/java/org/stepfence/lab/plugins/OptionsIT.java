@@ -80,6 +80,47 @@ class OptionsIT extends PluginCase {
   }
 
   @Test
+  void eachCommandHasItsOwnOptionsAndHelp() throws IOException {
+    cluster.config(install("Stager"));
+
+    cluster
+        .alice("srun --help")
+        .prints("Keep for the step")
+        .neverPrints("--stage-in", "--stage-fast");
+    cluster.alice("sbatch --help").prints("Keep for the script", "--stage-in=TEXT[,TEXT...]");
+    cluster
+        .alice("salloc --help")
+        .prints("Keep for the shell", "--stage-fast")
+        .neverPrints("--stage-in");
+    cluster.alice("srun --stage-in=a true").fails().prints("unrecognized option '--stage-in=a'");
+    cluster.alice("srun --stage-for=1w true").fails().prints("--stage-for='1w': not a time");
+    cluster.alice("srun --stage-share=2 true").fails().prints("a decimal number from 0 to 1");
+  }
+
+  @Test
+  void anOptionThatSrunLacksReachesThePrologTheBatchStepAndEveryStep() throws IOException {
+    cluster.config(install("Stager"));
+    cluster.write(
+        "/lab/job",
+        """
+        #!/bin/sh
+        #SBATCH --stage-in=a,b --stage-fast
+        printenv STAGE
+        unset STAGE
+        srun printenv STAGE
+        srun --export=NONE /usr/bin/printenv STAGE
+        """);
+    String typed =
+        "Options[files=Optional[[a, b]], fast=true, time=Optional[PT26H], share=Optional[0.5]]";
+
+    cluster.alice("sbatch -o out --stage-for=1-2 --stage-share=.5 job").succeeds();
+    cluster.awaitEmptyQueue();
+
+    assertThat(cluster.root("cat out prolog").lines()).containsExactly(typed, typed, typed, typed);
+    cluster.alice("salloc -Q --stage-fast srun printenv STAGE").succeeds().prints("fast=true");
+  }
+
+  @Test
   void theNodeChecksAValueThatNoClientSaw() {
     cluster.config(RENICE);
 

@@ -9,11 +9,13 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.zip.CRC32;
 import org.stepfence.api.Bytes;
+import org.stepfence.api.Command;
 import org.stepfence.api.Plugin;
 import org.stepfence.api.Refusal;
 import org.stepfence.spi.ConfigLine.Setting;
@@ -124,6 +126,18 @@ public final class Declaration {
     List<String> names = new ArrayList<>();
     for (Parameter option : options) {
       names.add(option.name());
+    }
+    return names;
+  }
+
+  /** The names of the options that this command takes. */
+  public List<String> optionNames(Command command) {
+    String name = command.name().toLowerCase(Locale.ROOT);
+    List<String> names = new ArrayList<>();
+    for (Parameter option : options) {
+      if (option.commands().isEmpty() || option.commands().contains(name)) {
+        names.add(option.name());
+      }
     }
     return names;
   }

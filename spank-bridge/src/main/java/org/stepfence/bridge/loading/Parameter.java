@@ -9,9 +9,16 @@ import java.util.Locale;
  * @param owner the binary name of the record of which it is a component
  * @param wrapped whether the component is an {@code Optional}
  * @param byDefault empty for none
+ * @param commands those that take it, in lower case; empty for all
  */
 record Parameter(
-    String name, String owner, boolean wrapped, ValueType type, String byDefault, String help) {
+    String name,
+    String owner,
+    boolean wrapped,
+    ValueType type,
+    String byDefault,
+    String help,
+    List<String> commands) {
 
   /** From the fields of a declaration's line. */
   static Parameter of(String[] fields) {
@@ -25,7 +32,13 @@ record Parameter(
             list(fields[7]),
             fields[12]);
     return new Parameter(
-        fields[1], fields[10], fields[11].equals("optional"), type, fields[13], fields[9]);
+        fields[1],
+        fields[10],
+        fields[11].equals("optional"),
+        type,
+        fields[13],
+        fields[9],
+        list(fields.length > 14 ? fields[14] : ""));
   }
 
   private static List<String> list(String field) {

@@ -1,5 +1,6 @@
 package org.stepfence.bridge.loading;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import java.nio.file.Path;
@@ -34,7 +35,9 @@ record ValueType(
     BOOLEAN,
     INT,
     LONG,
+    DOUBLE,
     SIZE,
+    DURATION,
     ENUM,
     STRING,
     BYTES,
@@ -80,8 +83,12 @@ record ValueType(
       return one(value);
     }
     List<Object> items = new ArrayList<>();
-    for (String item : value.toString().split(",", -1)) {
-      items.add(one(Bytes.of(item)));
+    // Latin-1 keeps every byte, so an item that is not UTF-8 still shows as such.
+    for (String item : new String(value.toByteArray(), ISO_8859_1).split(",", -1)) {
+      if (kind == Kind.STRING && item.isEmpty()) {
+        throw new IllegalArgumentException("an item is empty; write one comma between items");
+      }
+      items.add(one(Bytes.of(item.getBytes(ISO_8859_1))));
     }
     return List.copyOf(items);
   }
@@ -92,7 +99,9 @@ record ValueType(
       case FLAG, BOOLEAN -> text.isEmpty() || choice(List.of("yes", "no"), text) == 0;
       case INT -> Integer.valueOf((int) number(text));
       case LONG -> Long.valueOf(number(text));
+      case DOUBLE -> Double.valueOf(decimal(text));
       case SIZE -> size(text);
+      case DURATION -> Times.parse(ascii(text), min, max);
       case ENUM -> Integer.valueOf(choice(choices, text));
       case STRING -> matching(utf8(value));
       case BYTES -> value;
@@ -124,6 +133,16 @@ record ValueType(
 
   private IllegalArgumentException notInRange() {
     return new IllegalArgumentException("write a whole number from " + min + " to " + max);
+  }
+
+  private double decimal(String text) {
+    if (text.matches("[+-]?([0-9]++\\.?[0-9]*+|\\.[0-9]++)([eE][+-]?[0-9]++)?")) {
+      double number = Double.parseDouble(text);
+      if (number >= (double) min && number <= (double) max) {
+        return number;
+      }
+    }
+    throw new IllegalArgumentException("write a decimal number from " + min + " to " + max);
   }
 
   private Size size(String text) {
