@@ -16,6 +16,7 @@
     <module>scratch</module>
     <module>project</module>
     <module>private-tmp</module>
+    <module>submit-check</module>
   </modules>
 
   <dependencies>

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <limits.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
@@ -25,7 +26,8 @@
 #define PARENT_GONE SIGRTMAX
 
 static struct cgroup_moves cgroups;
-static atomic_bool knows_cgroups;
+static char folder[PATH_MAX];
+static atomic_bool knows_task;
 
 /* Slurm has threads, so all that allocates is done before the fork. */
 struct launch {
@@ -43,17 +45,19 @@ struct launch {
   } * outcome;
 };
 
-void helper_note_cgroups(pid_t task) {
+void helper_note_task(pid_t task) {
+  char link[32];
+  snprintf(link, sizeof link, "/proc/%d/cwd", task);
+  if (readlink(link, folder, sizeof folder - 1) < 0) folder[0] = '/';
   cgroup_moves_to_task(&cgroups, task);
-  knows_cgroups = true;
+  knows_task = true;
 }
 
 /* Another plugin may have given Slurm's own thread a new root, which the tasks have too. */
 static bool enter_files_of(const char *process) {
-  int folder = open(process, O_PATH), namespace = openat(folder, "ns/mnt", O_RDONLY);
-  int root = openat(folder, "root", O_PATH), current = openat(folder, "cwd", O_PATH);
-  return setns(namespace, CLONE_NEWNS) == 0 && fchdir(root) == 0 && chroot(".") == 0 &&
-         (fchdir(current) == 0 || errno == EACCES);
+  int files = open(process, O_PATH), namespace = openat(files, "ns/mnt", O_RDONLY);
+  int root = openat(files, "root", O_PATH);
+  return setns(namespace, CLONE_NEWNS) == 0 && fchdir(root) == 0 && chroot(".") == 0;
 }
 
 static _Noreturn void become_helper(const struct launch *launch) {
@@ -63,7 +67,7 @@ static _Noreturn void become_helper(const struct launch *launch) {
   uid_t uid = launch->helper->uid;
   if (setsid() >= 0 && write_text("/proc/self/oom_score_adj", "0") && cgroup_moves_make(&cgroups) &&
       enter_files_of(launch->slurmstepd) && setgroups(launch->gid_count, launch->gids) == 0 &&
-      setgid(launch->gids[0]) == 0 && setuid(uid) == 0 &&
+      setgid(launch->gids[0]) == 0 && setuid(uid) == 0 && (chdir(folder) == 0 || chdir("/") == 0) &&
       take_descriptors(launch->nothing, launch->output[1])) {
     sigprocmask(SIG_SETMASK, &none, NULL);
     execve(launch->command[0], (char *const *)launch->command, (char *const *)launch->environment);
@@ -142,7 +146,7 @@ static int run(struct launch *launch, struct buffer *strings) {
 }
 
 const char *helper_run(const struct helper *helper, struct buffer *strings) {
-  if (!knows_cgroups) return "the step began without this plugin";
+  if (!knows_task) return "the step began without this plugin";
   struct launch launch = {.helper = helper,
                           .command = list_of(helper->command),
                           .environment = list_of(helper->environment),

@@ -6,7 +6,7 @@
 #include "wire.h"
 
 /* While the task is fenced and has not yet run, so that its user has had no say. */
-void helper_note_cgroups(pid_t task);
+void helper_note_task(pid_t task);
 
 struct helper {
   uid_t uid;

@@ -223,7 +223,7 @@ void requests_answer(const struct request *request, struct reader arguments) {
     free(value);
   } else if (request->question == QUESTION_TASKS_FENCED) {
     pid_t first = bindings_restore();
-    if (first) helper_note_cgroups(first);
+    if (first) helper_note_task(first);
     put_number(&strings, 0);
     error = first ? NULL : "the first task is gone";
   } else {

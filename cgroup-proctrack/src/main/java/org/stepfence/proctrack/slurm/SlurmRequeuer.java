@@ -101,13 +101,7 @@ public final class SlurmRequeuer implements Requeuer {
     }
     // A request per CPU can spread over more nodes.
     OptionalLong largest =
-        require(
-                job,
-                "sinfo",
-                "--noheader",
-                "--exact",
-                "--partition=" + partition,
-                "--format=%m")
+        require(job, "sinfo", "--noheader", "--exact", "--partition=" + partition, "--format=%m")
             .lines()
             .filter(line -> line.matches("[0-9]{1,12}"))
             .mapToLong(Long::parseLong)

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -127,21 +126,7 @@ class RecorderIT extends PluginCase {
   }
 
   private void installRecorders() throws IOException, InterruptedException {
-    String[] version = cluster.root("srun --version").find("(\\d+\\.\\d+)").split("\\.", -1);
-    int number = Integer.parseInt(version[0]) << 16 | Integer.parseInt(version[1]) << 8;
-    Path plain = work.resolve("recorder.so");
-    Workshop.execute(
-        "gcc",
-        "-Wall",
-        "-Wextra",
-        "-Werror",
-        "-shared",
-        "-fPIC",
-        "-DCLUSTER_SLURM_VERSION=" + number,
-        "-o",
-        plain.toString(),
-        Workshop.SOURCES + "/recorder.c");
-    cluster.copy(plain, "/opt/recorder.so");
+    new Workshop(cluster, work).installC("recorder", "/opt/recorder.so");
     cluster
         .root("for f in %s %s; do install -m 666 /dev/null $f; done".formatted(BY_C, BY_JAVA))
         .succeeds();

@@ -48,6 +48,25 @@ record Workshop(Cluster cluster, Path work) {
     return "Plugin=" + target;
   }
 
+  /** The same for one of the C plugins there. */
+  void installC(String name, String target) throws IOException, InterruptedException {
+    String[] version = cluster.root("srun --version").find("(\\d+\\.\\d+)").split("\\.", -1);
+    int number = Integer.parseInt(version[0]) << 16 | Integer.parseInt(version[1]) << 8;
+    Path plain = work.resolve(name + ".so");
+    execute(
+        "gcc",
+        "-Wall",
+        "-Wextra",
+        "-Werror",
+        "-shared",
+        "-fPIC",
+        "-DCLUSTER_SLURM_VERSION=" + number,
+        "-o",
+        plain.toString(),
+        SOURCES + "/" + name + ".c");
+    cluster.copy(plain, target);
+  }
+
   /** Copies a file of the cluster to the same path below the folder. */
   Path fetch(String path) throws IOException {
     String encoded =

@@ -17,7 +17,8 @@ import org.stepfence.api.Job;
 /** One node's folders {@code JOB/UID}, in a parent that only root can enter. */
 record JobFolders(Path parent, String node) {
   private static final String PREFIX = ".private-tmp-";
-  private static final Set<PosixFilePermission> CLOSED = PosixFilePermissions.fromString("rwx------");
+  private static final Set<PosixFilePermission> CLOSED =
+      PosixFilePermissions.fromString("rwx------");
 
   static JobFolders in(Path place, String node) {
     return new JobFolders(place.resolve(PREFIX + node), node);
@@ -65,7 +66,8 @@ record JobFolders(Path parent, String node) {
       return false;
     }
     var stat = Files.readAttributes(parent, PosixFileAttributes.class, NOFOLLOW_LINKS);
-    return stat.permissions().equals(CLOSED) && stat.owner().equals(Files.getOwner(Path.of("/proc/self")));
+    return stat.permissions().equals(CLOSED)
+        && stat.owner().equals(Files.getOwner(Path.of("/proc/self")));
   }
 
   private static List<String> namesIn(Path folder) throws IOException {

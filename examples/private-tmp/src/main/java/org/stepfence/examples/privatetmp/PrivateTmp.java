@@ -28,7 +28,8 @@ public final class PrivateTmp implements Plugin {
   public void taskInitPrivileged(TaskInit hook) throws IOException {
     Arguments places = hook.arguments(Arguments.class);
     // /dev/shm first, since its place may lie below the node's /tmp.
-    hook.bindMount(JobFolders.in(places.shm(), hook.nodeName()).make(hook.job()), Path.of("/dev/shm"));
+    hook.bindMount(
+        JobFolders.in(places.shm(), hook.nodeName()).make(hook.job()), Path.of("/dev/shm"));
     hook.bindMount(JobFolders.in(places.tmp(), hook.nodeName()).make(hook.job()), Path.of("/tmp"));
   }
 

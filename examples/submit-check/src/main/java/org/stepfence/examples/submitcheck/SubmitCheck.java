@@ -56,7 +56,8 @@ public final class SubmitCheck implements Plugin {
       throw new Refusal(
           "a job may run for %d minutes, and this one has %s; ask for --time=%1$d or less"
               .formatted(
-                  most.toMinutes(), time.equals(Request.UNLIMITED) ? "no limit" : time.toMinutes()));
+                  most.toMinutes(),
+                  time.equals(Request.UNLIMITED) ? "no limit" : time.toMinutes()));
     }
   }
 }

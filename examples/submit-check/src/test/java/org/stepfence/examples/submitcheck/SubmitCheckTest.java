@@ -29,7 +29,8 @@ class SubmitCheckTest {
 
   @Test
   void aJobAtBothLimitsRuns() {
-    JobResult job = job().requestedMemory(Size.parse("2G")).requestedTime(Duration.ofHours(1)).run();
+    JobResult job =
+        job().requestedMemory(Size.parse("2G")).requestedTime(Duration.ofHours(1)).run();
 
     assertThat(job.fate()).isEqualTo(Fate.RAN);
   }

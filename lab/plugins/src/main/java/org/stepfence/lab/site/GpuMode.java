@@ -6,8 +6,8 @@ import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Optional;
 import org.stepfence.api.Argument;
-import org.stepfence.api.Option;
 import org.stepfence.api.JobScript;
+import org.stepfence.api.Option;
 import org.stepfence.api.Plugin;
 import org.stepfence.api.SpankPlugin;
 

@@ -4,16 +4,16 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
-import org.stepfence.api.Option;
-import org.stepfence.api.IdSet;
-import org.stepfence.api.TaskInit;
-import org.stepfence.api.TaskHook;
-import org.stepfence.api.StepHook;
-import org.stepfence.api.Size;
-import org.stepfence.api.Scheduler;
 import org.stepfence.api.HelperExit;
+import org.stepfence.api.IdSet;
+import org.stepfence.api.Option;
 import org.stepfence.api.Plugin;
+import org.stepfence.api.Scheduler;
+import org.stepfence.api.Size;
 import org.stepfence.api.SpankPlugin;
+import org.stepfence.api.StepHook;
+import org.stepfence.api.TaskHook;
+import org.stepfence.api.TaskInit;
 
 /** Asks for the task actions and helpers that the job's options name. */
 @SpankPlugin(name = "handyman")
@@ -37,7 +37,10 @@ public final class Handyman implements Plugin {
   public void taskInitPrivileged(TaskInit hook) {
     Options asked = hook.options(Options.class);
     asked.folder().map(Path::of).ifPresent(hook::changeDirectory);
-    asked.bind().map(both -> both.split(":", -1)).ifPresent(p -> hook.bindMount(Path.of(p[0]), Path.of(p[1])));
+    asked
+        .bind()
+        .map(both -> both.split(":", -1))
+        .ifPresent(p -> hook.bindMount(Path.of(p[0]), Path.of(p[1])));
     asked.tmpfs().ifPresent(target -> hook.mountTmpfs(Path.of(target), Size.ofMebibytes(1)));
     asked.rootScore().ifPresent(hook::setOomScoreAdj);
     asked.cpus().map(IdSet::parse).ifPresent(hook::setAffinity);
@@ -74,7 +77,9 @@ public final class Handyman implements Plugin {
     Duration deadline = Duration.ofSeconds(hook.options(Options.class).seconds().orElse(20));
     HelperExit exit = hook.running().runHelper(deadline, command);
     String output = exit.output().toString();
-    hook.tell("helper: %s, %d bytes".formatted(exit.status().map(String::valueOf).orElse("late"), output.length()));
+    hook.tell(
+        "helper: %s, %d bytes"
+            .formatted(exit.status().map(String::valueOf).orElse("late"), output.length()));
     hook.tell(output.substring(0, Math.min(output.length(), 2000)));
   }
 }

@@ -1,10 +1,10 @@
 package org.stepfence.lab.site;
 
-import org.stepfence.api.Option;
 import org.stepfence.api.IdSet;
-import org.stepfence.api.TaskInit;
+import org.stepfence.api.Option;
 import org.stepfence.api.Plugin;
 import org.stepfence.api.SpankPlugin;
+import org.stepfence.api.TaskInit;
 
 /** Pins each task to one CPU of its step, from the last CPU down. */
 @SpankPlugin(name = "pin")

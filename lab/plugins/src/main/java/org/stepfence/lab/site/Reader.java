@@ -1,11 +1,11 @@
 package org.stepfence.lab.site;
 
 import org.stepfence.api.ClientHook;
-import org.stepfence.api.Request;
-import org.stepfence.api.StepSetup;
 import org.stepfence.api.JobRecord;
 import org.stepfence.api.Plugin;
+import org.stepfence.api.Request;
 import org.stepfence.api.SpankPlugin;
+import org.stepfence.api.StepSetup;
 
 /** Tells what a job asked for, and what the controller made of it. */
 @SpankPlugin(name = "reader")
@@ -19,7 +19,10 @@ public final class Reader implements Plugin {
             .formatted(
                 asked.memoryPerNode().map(String::valueOf).orElse("-"),
                 asked.memoryPerCpu().map(String::valueOf).orElse("-"),
-                asked.timeLimit().map(t -> t.equals(Request.UNLIMITED) ? "ever" : t.toString()).orElse("-"),
+                asked
+                    .timeLimit()
+                    .map(t -> t.equals(Request.UNLIMITED) ? "ever" : t.toString())
+                    .orElse("-"),
                 asked.partitions(),
                 asked.option("cpus-per-task").map(String::valueOf).orElse("-")));
     hook.tell("directives " + asked.scriptDirectives());

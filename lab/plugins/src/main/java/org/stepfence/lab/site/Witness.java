@@ -1,16 +1,16 @@
 package org.stepfence.lab.site;
 
-import java.nio.file.StandardOpenOption;
-import org.stepfence.api.MemoryWarning;
-import org.stepfence.api.Stall;
-import org.stepfence.api.JobSummary;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import org.stepfence.api.Fence;
+import org.stepfence.api.JobSummary;
 import org.stepfence.api.MemoryKill;
+import org.stepfence.api.MemoryWarning;
 import org.stepfence.api.Plugin;
 import org.stepfence.api.SpankPlugin;
+import org.stepfence.api.Stall;
 import org.stepfence.api.TaskHook;
 
 /** Tells what it learns of the fence, and of kills. */
