@@ -15,6 +15,7 @@
     <module>cgroup-proctrack</module>
     <module>cli</module>
     <module>plugin-testkit</module>
+    <module>api-check</module>
     <module>examples</module>
     <module>lab/plugins</module>
     <module>lab</module>
