@@ -139,15 +139,44 @@
           <version>3.11.2</version>
           <configuration>
             <doclint>all,-missing</doclint>
-            <failOnWarnings>true</failOnWarnings>
+            <quiet>true</quiet>
             <detectOfflineLinks>false</detectOfflineLinks>
             <excludePackageNames>org.stepfence.spi:org.stepfence.processor</excludePackageNames>
           </configuration>
           <executions>
             <execution>
-              <phase>process-classes</phase>
               <goals>
-                <goal>javadoc-no-fork</goal>
+                <goal>jar</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <artifactId>maven-source-plugin</artifactId>
+          <version>3.4.0</version>
+          <executions>
+            <execution>
+              <goals>
+                <goal>jar-no-fork</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+        <!-- Writes a pom with no parent, for the package's Maven repository. -->
+        <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>flatten-maven-plugin</artifactId>
+          <version>1.8.0</version>
+          <configuration>
+            <outputDirectory>${project.build.directory}</outputDirectory>
+            <flattenedPomFilename>${project.artifactId}.pom</flattenedPomFilename>
+            <updatePomFile>false</updatePomFile>
+          </configuration>
+          <executions>
+            <execution>
+              <phase>package</phase>
+              <goals>
+                <goal>flatten</goal>
               </goals>
             </execution>
           </executions>
@@ -195,6 +224,9 @@
     <!-- Format check and Error Prone on all code; NullAway on the source alone. -->
     <profile>
       <id>lint</id>
+      <properties>
+        <maven.javadoc.failOnWarnings>true</maven.javadoc.failOnWarnings>
+      </properties>
       <build>
         <plugins>
           <plugin>

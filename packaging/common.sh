@@ -74,13 +74,22 @@ describe_command() {
   cp -R "$made/share" "$1"
 }
 
+# copy_example FOLDER DIR gives the copy a pom that stands alone, as its own needs this checkout.
+copy_example() {
+  local name=${1##*/}
+  mkdir "$2/$name"
+  cp -R "$1/src" "$2/$name"
+  sed "s/@NAME@/$name/" "$top/packaging/example-pom.xml" >"$2/$name/pom.xml"
+}
+
 # assemble DIR REUSE lays out the tarball's tree, from which the packages are installed as well.
 assemble() {
-  local tree=$1 reuse=$2 dist=$top/cli/target/dist
+  local tree=$1 reuse=$2 dist=$top/cli/target/dist pom
   need javac:default-jdk-headless mvn:maven
-  if [[ $reuse == no || ! -f $dist/lib/cli.jar || ! -d $top/cli/target/tools ]]; then
+  if [[ $reuse == no || ! -f $dist/lib/cli.jar || ! -d $top/cli/target/tools ||
+    ! -f $top/plugin-testkit/target/plugin-testkit.pom ]]; then
     say "building the jars"
-    local modules=cli,plugin-testkit pom
+    local modules=cli,plugin-testkit
     for pom in "$top"/examples/*/pom.xml; do modules+=,examples/$(basename "${pom%/*}"); done
     rm -rf "$dist"
     (cd "$top" && mvn -B -q -DskipTests -pl "$modules" -am package >&2)
@@ -94,6 +103,8 @@ assemble() {
   sed "s/@VERSION@/$version/" "$top/packaging/stepfence.spec" >"$tree/stepfence.spec"
   cp -p "$top"/examples/*/target/*.jar "$tree/share/stepfence/examples"
   cp -p "$top/plugin-testkit/target/plugin-testkit.jar" "$tree/share/stepfence"
+  "$top/packaging/maven-repository" "$top" "$tree/share/stepfence/maven"
+  for pom in "$top"/examples/*/pom.xml; do copy_example "${pom%/*}" "$tree/share/stepfence/examples"; done
   cp "$top"/docs/*.md "$top/packaging/debian/copyright" "$tree/share/doc/stepfence"
   describe_command "$tree"
 }

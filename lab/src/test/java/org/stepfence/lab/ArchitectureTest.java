@@ -63,9 +63,7 @@ class ArchitectureTest {
     "spank-bridge/src/main, bridge spi api",
     "cgroup-proctrack/src/main, proctrack spi api",
     "plugin-testkit/src/main, testkit bridge spi api",
-    "examples/renice/src/main, examples api",
-    "examples/scratch/src/main, examples api",
-    "examples/project/src/main, examples api"
+    "examples, examples api"
   })
   void codeUsesOnlyThePackagesBelowIt(String folder, String expected) throws IOException {
     Set<String> used = new HashSet<>();

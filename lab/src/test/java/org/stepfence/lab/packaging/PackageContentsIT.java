@@ -41,6 +41,22 @@ class PackageContentsIT extends NativeCase {
   }
 
   @Test
+  void theJarsThatOlderPomsNameByPathAreThoseOfTheMavenRepository() {
+    for (String path :
+        List.of(
+            "lib/stepfence/lib/plugin-api",
+            "lib/stepfence/lib/spank-bridge",
+            "share/stepfence/plugin-testkit")) {
+      String module = path.substring(path.lastIndexOf('/') + 1);
+      cluster
+          .alice(
+              "cmp /usr/%s.jar /usr/share/stepfence/maven/org/stepfence/%s/*/*[0-9].jar"
+                  .formatted(path, module))
+          .succeeds();
+    }
+  }
+
+  @Test
   void logrotateRenamesTheRecords() {
     cluster.root("mkdir -p /var/log/stepfence; echo '{}' >>/var/log/stepfence/records.jsonl");
 
