@@ -120,7 +120,8 @@ static const char **list_of(struct reader strings) {
   size_t count = 0;
   for (struct reader each = strings; each.left && !each.failed; count++) get_string(&each);
   const char **list = calloc(count + 1, sizeof *list);
-  for (size_t i = 0; list && i < count; i++) list[i] = get_string(&strings);
+  if (!list) return NULL;
+  for (size_t i = 0; i < count; i++) list[i] = get_string(&strings);
   return list;
 }
 

@@ -54,10 +54,10 @@ static void a_binding_that_was_reset_comes_back(void) {
   CPU_ZERO(&one);
   CPU_SET(sched_getcpu(), &one);
   CHECK(sched_setaffinity(0, sizeof one, &one) == 0);
-  struct bindings *saved = bindings_save(&self, 1);
+  bindings_save(&self, 1);
   CHECK(sched_setaffinity(0, sizeof all, &all) == 0);
 
-  bindings_restore(saved);
+  bindings_restore();
 
   CHECK(sched_getaffinity(0, sizeof now, &now) == 0 && CPU_EQUAL(&now, &one));
 }

@@ -6,12 +6,15 @@ import org.stepfence.api.ClientHook;
 import org.stepfence.api.ClientInit;
 import org.stepfence.api.Hook;
 import org.stepfence.api.JobScript;
+import org.stepfence.api.JobSummary;
 import org.stepfence.api.LocalUserInit;
 import org.stepfence.api.MemoryKill;
+import org.stepfence.api.MemoryWarning;
 import org.stepfence.api.Option;
 import org.stepfence.api.Plugin;
 import org.stepfence.api.Resume;
 import org.stepfence.api.SpankPlugin;
+import org.stepfence.api.Stall;
 import org.stepfence.api.StepHook;
 import org.stepfence.api.StepInit;
 import org.stepfence.api.StepSetup;
@@ -131,5 +134,20 @@ public final class Everything implements Plugin {
   @Override
   public void memoryKill(MemoryKill hook) throws Exception {
     listener.on("kill", hook);
+  }
+
+  @Override
+  public void memoryWarning(MemoryWarning hook) throws Exception {
+    listener.on("warning", hook);
+  }
+
+  @Override
+  public void stall(Stall hook) throws Exception {
+    listener.on("stall", hook);
+  }
+
+  @Override
+  public void jobSummary(JobSummary hook) throws Exception {
+    listener.on("summary", hook);
   }
 }

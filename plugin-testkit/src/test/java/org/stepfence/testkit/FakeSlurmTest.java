@@ -45,6 +45,7 @@ class FakeSlurmTest {
   void hooksComeInTheOrderRecordedOnRealSlurm() throws IOException {
     at("never", hook -> {});
     slurm.srun().tasks(2).run();
+    events.remove("summary"); // SPANK has no such hook.
     assertThat(events).isEqualTo(Files.readAllLines(Path.of("src/test/resources/slurm-order.txt")));
   }
 
@@ -62,7 +63,8 @@ class FakeSlurmTest {
             "remote init_post_opt",
             "extern",
             "remote init")
-        .endsWith("remote task_exit 0", "remote exit", "remote exit", "job_script job_epilog");
+        .endsWith(
+            "remote task_exit 0", "summary", "remote exit", "remote exit", "job_script job_epilog");
   }
 
   @Test
@@ -232,6 +234,7 @@ class FakeSlurmTest {
             "remote task_exit 0",
             "remote task_exit 1",
             "kill",
+            "summary",
             "remote exit");
   }
 

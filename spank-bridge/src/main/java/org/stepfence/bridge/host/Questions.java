@@ -26,6 +26,7 @@ final class Questions {
   private static final long FIRST_PAUSE = TimeUnit.MILLISECONDS.toNanos(250);
   private static final long LONGEST_PAUSE = TimeUnit.SECONDS.toNanos(4);
   private static final Bytes NOTHING = Bytes.of("");
+  private static final Answer GONE = new Answer("Slurm has gone on", List.of());
 
   /** {@code error} is empty unless it failed. */
   record Answer(String error, List<Bytes> strings) {}
@@ -72,7 +73,7 @@ final class Questions {
     for (Long id : List.copyOf(waiting.keySet())) {
       Consumer<Answer> asker = waiting.remove(id);
       if (asker != null) {
-        asker.accept(new Answer("Slurm has gone on", List.of()));
+        asker.accept(GONE);
       }
     }
   }
@@ -147,7 +148,7 @@ final class Questions {
     } finally {
       waiting.remove(id);
     }
-    return new Answer("no answer came in time", List.of());
+    return closed ? GONE : new Answer("no answer came in time", List.of());
   }
 
   private static List<Bytes> strings(Question question, Answer answer) {
