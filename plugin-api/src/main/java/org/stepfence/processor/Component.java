@@ -10,6 +10,7 @@ import javax.lang.model.element.TypeElement;
 import javax.lang.model.util.Elements;
 import org.stepfence.api.Argument;
 import org.stepfence.api.Option;
+import org.stepfence.spi.SlurmOptions;
 
 /** A record's component that is an {@link Option} or an {@link Argument}. */
 record Component(
@@ -123,7 +124,7 @@ record Component(
               + name
               + "' must be up to 75 lower-case letters, digits and hyphens, and start with a letter");
       require(
-          !SlurmOptions.NAMES.contains(name),
+          !SlurmOptions.has(name),
           "--" + name + " is an option of Slurm itself; choose another name");
     } else {
       require(

@@ -48,7 +48,9 @@ public final class PluginProcessor extends AbstractProcessor {
       Element record = owner(component);
       if (owner(record).getAnnotation(SpankPlugin.class) == null) {
         report(
-            record, "a record of @Options or @Arguments must be nested in the @SpankPlugin class");
+            Diagnostic.Kind.ERROR,
+            record,
+            "a record of @Options or @Arguments must be nested in the @SpankPlugin class");
       }
     }
     for (TypeElement type :
@@ -56,11 +58,14 @@ public final class PluginProcessor extends AbstractProcessor {
       try {
         PluginClass plugin = new PluginClass(processingEnv, type);
         write("META-INF/stepfence/" + plugin.binaryName(), plugin.declaration(), type);
+        for (Slips.Slip slip : new Slips(processingEnv, type).find()) {
+          report(Diagnostic.Kind.WARNING, slip.where(), slip.message());
+        }
         if (!plugin.isBuiltIn()) {
           providers.add(plugin.binaryName());
         }
       } catch (Mistake e) {
-        report(e.where(), String.valueOf(e.getMessage()));
+        report(Diagnostic.Kind.ERROR, e.where(), String.valueOf(e.getMessage()));
       }
     }
     if (round.processingOver() && !providers.isEmpty()) {
@@ -87,13 +92,13 @@ public final class PluginProcessor extends AbstractProcessor {
     }
   }
 
-  private void report(Element where, String message) {
+  private void report(Diagnostic.Kind kind, Element where, String message) {
     // javac 17 knows no source position for a record's component.
     boolean isComponent = where.getKind() == ElementKind.RECORD_COMPONENT;
     processingEnv
         .getMessager()
         .printMessage(
-            Diagnostic.Kind.ERROR,
+            kind,
             isComponent ? where.getSimpleName() + ": " + message : message,
             isComponent ? owner(where) : where);
   }

@@ -35,7 +35,7 @@ class PluginProcessorTest {
               record A(@Argument(help = "Least", byDefault = "0", max = 19) int min) {}
               record Unrelated(int x) {}
               public void taskInit(TaskInit hook) {}
-              public void taskExit(String anOverload) {}
+              public void taskInit(String anOverload) {}
             }
             """);
 
@@ -145,6 +145,57 @@ class PluginProcessorTest {
     assertThat(compile(HEAD + "{\n record R(" + components + ") {} }"))
         .contains("P.java:3: error: ", error);
     assertThat(folder.resolve("META-INF")).doesNotExist();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          public void taskinit(TaskInit h) {}                          | write taskInit(TaskInit)
+          void task_post_fork(TaskHook h) {}                           | write taskPostFork(TaskHook)
+          public void jobPrologue(JobScript h) {}                      | write jobProlog(JobScript)
+          public void taskInit(TaskHook h) {}                          | write taskInit(TaskInit)
+          public void taskExit(String h) {}                            | write taskExit(TaskExit)
+          public void slurmdInit() {}                                  | write slurmdInit(Hook)
+          public static void unlaod(Hook h) {}                         | write unload(Hook)
+          record R(@Option(name = "tim", help = "h") boolean a) {}     | --tim is short for Slurm's --time
+          """)
+  void aSlipIsAWarningThatCanBeSuppressed(String member, String warning) throws IOException {
+    assertThat(compile(HEAD + "{\n" + member + "}"))
+        .contains("P.java:3: warning: ", warning)
+        .doesNotContain("error");
+    assertThat(folder.resolve("META-INF/stepfence/site.P")).exists();
+    assertThat(compile(HEAD + "{ @SuppressWarnings(\"stepfence\") " + member + "}")).isEmpty();
+  }
+
+  @Test
+  void aSlipInASuperclassIsFoundToo() throws IOException {
+    assertThat(
+            compile(
+                """
+        class Base { public void taskinit(TaskInit h) {} }
+        @SpankPlugin(name = "p") public class P extends Base implements Plugin {}
+        """))
+        .contains("write taskInit(TaskInit)");
+  }
+
+  @Test
+  void helpersAndLongerNamesAreNoSlips() throws IOException {
+    assertThat(
+            compile(
+                HEAD
+                    + """
+        {
+          record R(@Option(name = "time-zone", help = "h") boolean a) {}
+          private void taskInits(TaskInit h) {}
+          public void announce(TaskInit h) {}
+          public String load(String file) { return file; }
+          void init() {}
+          public void edit(String text) {}
+        }
+        """))
+        .isEmpty();
   }
 
   /** What javac prints; it finds the processor on the class path. */

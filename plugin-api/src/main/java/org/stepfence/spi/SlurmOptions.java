@@ -1,12 +1,14 @@
-package org.stepfence.processor;
+package org.stepfence.spi;
 
+import java.util.Comparator;
+import java.util.Optional;
 import java.util.Set;
 
 /**
  * The long options of srun, sbatch and salloc from 22.05 to 26.05. Slurm ignores a plugin's twin.
  */
-final class SlurmOptions {
-  static final Set<String> NAMES =
+public final class SlurmOptions {
+  private static final Set<String> NAMES =
       Set.of(
           """
           accel-bind account acctg-freq argv array async autocomplete batch bb bbf bcast
@@ -34,4 +36,23 @@ final class SlurmOptions {
               .split("\\s+"));
 
   private SlurmOptions() {}
+
+  /** Whether Slurm has an option of this name, without the dashes. */
+  public static boolean has(String name) {
+    return NAMES.contains(name);
+  }
+
+  /** The warning for a plugin's option whose name is an abbreviation of one of Slurm's. */
+  public static Optional<String> abbreviationTakenBy(String name) {
+    return NAMES.stream()
+        .filter(slurms -> slurms.startsWith(name))
+        .min(Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder()))
+        .map(
+            slurms ->
+                "--"
+                    + name
+                    + " is short for Slurm's --"
+                    + slurms
+                    + ", and a user who means that gets this option instead; choose another name");
+  }
 }
