@@ -11,21 +11,19 @@
 
 #define OLDEST_JAVA 17
 #define GUARDS_NATIVE_ACCESS 24
-#define NATIVE STEPFENCE_HOME "/native"
+
 #ifndef SYSTEM_ROOT
 #define SYSTEM_ROOT ""
 #endif
 
 static const char class_path[] = "-Djava.class.path=" JVM_CLASS_PATH;
 static const char home[] = "-Dstepfence.home=" STEPFENCE_HOME;
-static const char jna_path[] = "-Djna.boot.library.path=" NATIVE;
 
 static const char *const fixed_options[] = {
     class_path, home,
     /* Leave the host's signals, limits and /tmp alone. */
     "-Xrs", "-XX:-MaxFDLimit", "-XX:-UsePerfData", "-XX:+DisableAttachMechanism",
-    "-XX:ErrorFile=/run/stepfence/hs_err_%p.log", "-XX:ErrorLogTimeout=0", jna_path,
-    "-Djna.nounpack=true", "-Djna.nosys=true", "-Dfile.encoding=UTF-8",
+    "-XX:ErrorFile=/run/stepfence/hs_err_%p.log", "-XX:ErrorLogTimeout=0", "-Dfile.encoding=UTF-8",
     /* Start fast and stay small. The heap grows only if a plugin needs it to. */
     "-XX:+UseSerialGC", "-Xms4m", "-Xmn2m", "-Xmx128m", "-XX:TieredStopAtLevel=1",
     "-XX:CICompilerCount=1", "-XX:ReservedCodeCacheSize=16m", "-XX:CompressedClassSpaceSize=64m",

@@ -9,7 +9,10 @@ import com.sun.jna.NativeLong;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.event.Level;
 import org.stepfence.bridge.host.NodeService;
+import org.stepfence.bridge.log.Logs;
+import org.stepfence.proctrack.kernel.Jna;
 
 /** sd_notify(3), which needs a datagram socket that Java lacks. Without systemd it does nothing. */
 final class Systemd implements NodeService.ServiceManager {
@@ -54,7 +57,8 @@ final class Systemd implements NodeService.ServiceManager {
       return;
     }
     if (libc == null) {
-      libc = Native.load("c", Sockets.class);
+      Jna.start();
+      libc = Native.load(Sockets.class);
     }
     byte[] name = socketName.replaceFirst("^@", "\0").getBytes(UTF_8);
     ByteBuffer address = ByteBuffer.allocate(Short.BYTES + name.length);
@@ -69,7 +73,7 @@ final class Systemd implements NodeService.ServiceManager {
         libc.close(socket);
       }
     } catch (LastErrorException e) {
-      System.err.println("stepfence: cannot tell systemd " + state + ": " + e.getMessage());
+      Logs.CONSOLE.log(Level.WARN, "cannot tell systemd " + state + ": " + e.getMessage());
     }
   }
 }

@@ -1,7 +1,6 @@
 package org.stepfence.proctrack.kernel;
 
 import com.sun.jna.Native;
-import com.sun.jna.NativeLibrary;
 import java.nio.file.Path;
 
 /** Linux-only calls, through JNA. Loading it is slow, so nothing on a step's way to launch may. */
@@ -15,9 +14,7 @@ final class Libc {
   static final int EPIPE = 32;
 
   static {
-    // JNA would otherwise run ldconfig, and slurmstepd reaps every child of its own.
-    System.getProperties().putIfAbsent("jna.platform.library.path", "");
-    Native.register(Libc.class, NativeLibrary.getProcess());
+    Native.register(Libc.class, Jna.process());
   }
 
   private Libc() {}

@@ -1,10 +1,10 @@
 package org.stepfence.proctrack.leftovers;
 
 import com.sun.jna.Native;
-import com.sun.jna.NativeLibrary;
 import com.sun.jna.Platform;
 import com.sun.jna.Pointer;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.proctrack.kernel.Jna;
 
 /** What Java's own API lacks. A name is bytes with a final 0, since it need not be UTF-8. */
 final class Syscalls {
@@ -21,9 +21,7 @@ final class Syscalls {
   static final int IPC_RMID = 0;
 
   static {
-    // JNA would otherwise run ldconfig, and slurmstepd reaps every child of its own.
-    System.getProperties().putIfAbsent("jna.platform.library.path", "");
-    Native.register(Syscalls.class, NativeLibrary.getProcess());
+    Native.register(Syscalls.class, Jna.process());
   }
 
   private Syscalls() {}
