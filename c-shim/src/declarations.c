@@ -180,7 +180,8 @@ static void read_site_plugin(const char *jar) {
   size_t place = reading.count;
   if (place == MOST_PLUGINS || !(reading.jars[place] = strdup(jar))) return;
   reading.file = reading.jars[place];
-  reading.site[place] = read_site_declaration(jar);
+  for (int i = 0; !(reading.site[place] = read_site_declaration(jar)) && jar_await_copy(jar, i);)
+    i++;
   reading.count++;
 }
 

@@ -2,11 +2,13 @@
 #include "jar.h"
 
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -18,6 +20,7 @@ enum {
   DIRECTORY_RECORD = 46,
   LOCAL_RECORD = 30,
 };
+enum { QUIET_SECONDS = 2, PAUSE_US = 20000, MOST_PAUSES = 250, MOST_PAUSES_IF_ABSENT = 25 };
 
 static size_t u16(const uint8_t *at) { return (size_t)at[0] | (size_t)at[1] << 8; }
 
@@ -115,4 +118,15 @@ char *jar_read_text(const char *path, const char *entry) {
   }
   close(fd);
   return (char *)text;
+}
+
+bool jar_await_copy(const char *path, int attempt) {
+  struct stat file;
+  bool exists = stat(path, &file) == 0;
+  if (attempt >= (exists ? MOST_PAUSES : MOST_PAUSES_IF_ABSENT) ||
+      (!exists && stat(dirname(strdupa(path)), &file) != 0) ||
+      labs(time(NULL) - file.st_ctime) > QUIET_SECONDS)
+    return false;
+  usleep(PAUSE_US);
+  return true;
 }

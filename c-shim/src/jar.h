@@ -1,5 +1,13 @@
 /* Reads one small text out of a jar. */
 #pragma once
 
+#include <stdbool.h>
+
 /* The entry's text, for the caller to free; NULL if it is absent, damaged or over 64 KiB. */
 char *jar_read_text(const char *path, const char *entry);
+
+/*
+ * For a jar that could not be read: pauses and returns true if cp or install may be at work on it.
+ * Java's SettledJar waits alike.
+ */
+bool jar_await_copy(const char *path, int attempt);

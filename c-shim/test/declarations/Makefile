@@ -20,4 +20,4 @@ $(BUILD)/config_scan_test: TESTED = ../../src/config_scan.c
 $(BUILD)/jar_test: TESTED = ../../src/jar.c
 $(BUILD)/trust_test: TESTED = ../../src/trust.c
 $(BUILD)/option_value_test: TESTED = ../../src/option_value.c
-$(BUILD)/declarations_test: TESTED = $(SOURCES) -pthread -Wl,--wrap=jar_read_text
+$(BUILD)/declarations_test: TESTED = $(SOURCES) -pthread -Wl,--wrap=jar_read_text,--wrap=usleep

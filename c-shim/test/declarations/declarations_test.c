@@ -201,6 +201,25 @@ static void root_parses_no_jar_that_others_can_write(void) {
   CHECK((site_reads == 0) == is_root && declarations_has_hook("init") != is_root);
 }
 
+/* The linker puts this in place of usleep, so a copy ends while the shim waits, and not by luck. */
+static bool copying;
+int __wrap_usleep(useconds_t time) {
+  (void)time;
+  if (copying) write_site_jar(HEADER "hook\tinit\n");
+  return 0;
+}
+
+static void a_jar_that_is_being_copied_is_waited_for(void) {
+  write_file("site.jar", "PK", 2);
+  copying = true;
+  CHECK(load_site_jar() && declarations_site_has_hook("init"));
+}
+
+static void so_is_one_that_install_has_just_removed(void) {
+  copying = unlink("site.jar") == 0;
+  CHECK(load_site_jar() && declarations_site_has_hook("init"));
+}
+
 static void a_jar_that_hangs_is_named_after_the_deadline(void) {
   alarm(20);
   write_site_jar(HEADER NICE);
@@ -242,6 +261,8 @@ int main(void) {
   run(a_node_takes_the_options_of_every_command);
   run(another_version_is_left_out);
   run(root_parses_no_jar_that_others_can_write);
+  run(a_jar_that_is_being_copied_is_waited_for);
+  run(so_is_one_that_install_has_just_removed);
   run(a_jar_that_hangs_is_named_after_the_deadline);
   for (int i = 0; i < 200; i++) {
     run(damage_spares_the_built_in_options);

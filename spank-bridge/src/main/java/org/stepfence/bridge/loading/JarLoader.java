@@ -8,6 +8,7 @@ import java.net.MalformedURLException;
 import java.net.URL;
 import java.net.URLConnection;
 import java.net.URLStreamHandler;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.Enumeration;
@@ -20,13 +21,17 @@ import java.util.jar.JarFile;
 import java.util.zip.ZipFile;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Plugin;
+import org.stepfence.bridge.config.Trust;
 
 /**
  * The class loader of one plugin. It sees the JDK, the API, slf4j and its own jar, and follows no
  * {@code Class-Path}. It needs no closing: it goes with the last step that uses it.
  */
 final class JarLoader extends ClassLoader {
-  /** A jar up to this size is held in memory, so that copying over it harms no running step. */
+  /**
+   * A jar up to this size is held in memory, and a larger one in a copy, so that writing over it
+   * harms no running step.
+   */
   static final int LARGEST_HELD = 4 << 20;
 
   static {
@@ -36,13 +41,44 @@ final class JarLoader extends ClassLoader {
   private final JarFile jar;
   private final @Nullable Map<String, byte[]> held;
 
-  JarLoader(Path path) throws IOException {
+  final Path path;
+
+  JarLoader(Path path, Trust trust) throws IOException {
     super(String.valueOf(path.getFileName()), getPlatformClassLoader());
-    jar = new JarFile(path.toFile(), false, ZipFile.OPEN_READ, Runtime.version());
-    held = isSmall() ? readAllAndClose() : null;
+    this.path = path;
+    JarFile original = open(path, ZipFile.OPEN_READ);
+    boolean small = isSmall(original);
+    jar = small ? original : copyOf(original, trust);
+    held = small ? readAllAndClose() : null;
   }
 
-  private boolean isSmall() {
+  private static JarFile open(Path path, int mode) throws IOException {
+    return new JarFile(path.toFile(), false, mode, Runtime.version());
+  }
+
+  /** The copy has no name once it is open. Where none can be made, the original has to do. */
+  private static JarFile copyOf(JarFile original, Trust trust) throws IOException {
+    Path folder = Path.of(System.getProperty("java.io.tmpdir"));
+    // Not createTempFile, whose SecureRandom is slow to start. Files.copy takes no name that
+    // exists.
+    Path copy = folder.resolve("stepfence-" + System.nanoTime() + ".jar");
+    try {
+      if (trust.objection(folder).isPresent()) {
+        return original;
+      }
+      Files.copy(Path.of(original.getName()), copy);
+    } catch (IOException e) {
+      return original;
+    }
+    try (original) {
+      return open(copy, ZipFile.OPEN_READ | ZipFile.OPEN_DELETE);
+    } catch (IOException e) {
+      Files.deleteIfExists(copy);
+      throw e;
+    }
+  }
+
+  private static boolean isSmall(JarFile jar) {
     long total = 0;
     for (JarEntry entry : Collections.list(jar.entries())) {
       total += entry.getSize();
@@ -85,7 +121,7 @@ final class JarLoader extends ClassLoader {
       JarEntry entry = jar.getJarEntry(name);
       return entry == null ? Optional.empty() : Optional.of(read(entry));
     } catch (IOException e) {
-      throw new UncheckedIOException("cannot read " + name + " from " + jar.getName(), e);
+      throw new UncheckedIOException("cannot read " + name + " from " + path, e);
     }
   }
 

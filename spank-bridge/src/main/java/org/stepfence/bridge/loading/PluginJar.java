@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Plugin;
 import org.stepfence.bridge.config.Trust;
 
@@ -23,6 +24,9 @@ final class PluginJar implements Supplier<Plugin> {
   private static final String SERVICES = "META-INF/services/" + Plugin.class.getName();
 
   private final ClassLoader loader;
+
+  /** Java throws this once, and from then on says little more than that the class is not found. */
+  private volatile @Nullable ExceptionInInitializerError brokenClass;
 
   private PluginJar(ClassLoader loader) {
     this.loader = loader;
@@ -39,16 +43,16 @@ final class PluginJar implements Supplier<Plugin> {
         throw new UnusablePlugin("this is no regular file; name the jar itself");
       }
       requirePlainZip(line.jar());
-      JarLoader loader = new JarLoader(line.jar());
+      JarLoader loader = new JarLoader(line.jar(), trust);
       String className = provider(loader);
       Declaration declaration = Declaration.read(loader, className, line.arguments());
       var unusedButLinked =
           Class.forName(className, false, loader).asSubclass(Plugin.class).getConstructor();
       return new SitePlugin(declaration, line.optional(), loader, new PluginJar(loader));
     } catch (NoSuchFileException e) {
-      throw new UnusablePlugin("the jar does not exist; install it, or correct the path");
+      throw UnusablePlugin.unreadable("the jar does not exist; install it, or correct the path");
     } catch (IOException | UncheckedIOException e) {
-      throw new UnusablePlugin("cannot read the jar (" + e + "); install it again");
+      throw UnusablePlugin.unreadable("cannot read the jar (" + e + "); install it again");
     } catch (UnsupportedClassVersionError e) {
       throw new UnusablePlugin(
           "it was compiled for a later Java than this node's; compile it with --release "
@@ -60,6 +64,19 @@ final class PluginJar implements Supplier<Plugin> {
       throw new UnusablePlugin(
           "cannot load its class (" + e + "); rebuild the jar, with its libraries inside");
     }
+  }
+
+  /**
+   * Runs the static initializer and the constructor of a jar's plugin, if root can trust the jar.
+   */
+  static void instantiate(Path jar) throws IOException, UnusablePlugin {
+    Optional<String> objection = Trust.ROOT.objection(jar);
+    if (objection.isPresent()) {
+      throw new UnusablePlugin(objection.get());
+    }
+    JarLoader loader = new JarLoader(jar, Trust.ROOT);
+    Thread.currentThread().setContextClassLoader(loader);
+    var unused = new PluginJar(loader).get();
   }
 
   /** Java would read a jar behind a launch script too, but the shim would miss its hooks. */
@@ -95,11 +112,18 @@ final class PluginJar implements Supplier<Plugin> {
 
   @Override
   public Plugin get() {
+    ExceptionInInitializerError earlier = brokenClass;
+    if (earlier != null) {
+      throw earlier;
+    }
     try {
       return ServiceLoader.load(Plugin.class, loader).iterator().next();
     } catch (ServiceConfigurationError e) {
       if (e.getCause() instanceof RuntimeException thrown) {
         throw thrown;
+      }
+      if (e.getCause() instanceof ExceptionInInitializerError broken) {
+        brokenClass = broken;
       }
       throw e;
     }

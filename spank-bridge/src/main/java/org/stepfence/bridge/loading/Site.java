@@ -3,7 +3,6 @@ package org.stepfence.bridge.loading;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -23,10 +22,7 @@ import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
 import org.stepfence.spi.Text;
 
-/**
- * One version of a site's config, with its plugins. It does not change once it is read, and needs
- * no closing.
- */
+/** One version of a site's config, with its plugins. It does not change once it is read. */
 public final class Site {
   /** As in the shim's declarations.c, which would not see the hooks and options beyond them. */
   private static final int MOST_PLUGINS = 64;
@@ -45,7 +41,12 @@ public final class Site {
   /** The jars of optional plugins, whether they could be loaded or not. */
   private final Set<Path> optional = new HashSet<>();
 
+  /** How many of the problems may be no more than a copy that has not finished. */
+  private int unfinishedJars;
+
   private BuiltIn.@Nullable Configured builtIn;
+
+  volatile boolean replaced;
 
   /** Why the node service keeps this as its last good config, while it does. */
   volatile Optional<String> keptDespite = Optional.empty();
@@ -63,8 +64,17 @@ public final class Site {
     return site;
   }
 
-  /** Gathers every mistake before it throws. */
-  static Site forNode(ConfigSource source, Trust trust, Declaration builtInPlugin, BuiltIn builtIn)
+  /**
+   * Gathers every mistake before it throws.
+   *
+   * @throws Refusal instead, if all that is wrong may be a jar that is still being copied
+   */
+  static Site forNode(
+      ConfigSource source,
+      Trust trust,
+      Declaration builtInPlugin,
+      BuiltIn builtIn,
+      boolean checking)
       throws ConfigException {
     Site site = new Site(builtInPlugin);
     List<String> problems = new ArrayList<>();
@@ -72,6 +82,12 @@ public final class Site {
       site.builtIn = builtIn.configure(site.loadPlugins(source, trust, problems));
     } catch (ConfigException e) {
       problems.addAll(e.problems());
+    }
+    if (!problems.isEmpty() && problems.size() == site.unfinishedJars && !checking) {
+      throw new Refusal(
+          "cannot start while a plugin's jar is being replaced; try again ("
+              + problems.get(0)
+              + ")");
     }
     if (!problems.isEmpty()) {
       throw new ConfigException(problems);
@@ -127,7 +143,7 @@ public final class Site {
       optional.add(line.jar());
     }
     try {
-      SitePlugin plugin = PluginJar.load(line, trust);
+      SitePlugin plugin = SettledJar.load(line, trust);
       Optional<String> clash = clash(plugin.declaration());
       if (clash.isPresent()) {
         problems.add(line.describe(clash.get()));
@@ -138,6 +154,9 @@ public final class Site {
         required.put(line.jar(), plugin.declaration().checksum);
       }
     } catch (UnusablePlugin e) {
+      if (e.unreadable && !line.optional() && Stamps.changedWithin(LONGEST_LAUNCH, line.jar())) {
+        unfinishedJars++;
+      }
       for (String problem : e.problems()) {
         if (line.optional()) {
           warnings.add(line.describe("this optional plugin is left out: " + problem));
@@ -182,6 +201,11 @@ public final class Site {
     return List.copyOf(plugins);
   }
 
+  /** Whether its loader gives new steps a later version. */
+  public boolean isReplaced() {
+    return replaced;
+  }
+
   /** Why plugins were left out, a line each. */
   public List<String> warnings() {
     return List.copyOf(warnings);
@@ -220,7 +244,7 @@ public final class Site {
               + problem.get());
     }
     // An edit between the two readings is no reason to drain the node.
-    return Instant.now().isBefore(stamps.latestChange().plus(LONGEST_LAUNCH))
+    return stamps.changedWithin(LONGEST_LAUNCH) || Stamps.changedWithin(LONGEST_LAUNCH, jar)
         ? new Refusal(what + ", which changed while the step was starting; try again")
         : new NodeFault(
             what

@@ -1,6 +1,7 @@
 package org.stepfence.bridge.loading;
 
 import java.nio.file.Path;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -8,6 +9,7 @@ import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.stepfence.api.NodeFault;
+import org.stepfence.api.Refusal;
 import org.stepfence.bridge.config.ConfigSource;
 import org.stepfence.bridge.config.Trust;
 import org.stepfence.spi.BuiltIn;
@@ -84,6 +86,7 @@ public final class SiteLoader {
    * The site as its files are now.
    *
    * @throws ConfigException with every mistake, as the {@link Mode} says
+   * @throws Refusal if a jar is still being copied, which is no fault of the node
    */
   public synchronized Site load(ConfigSource source) throws ConfigException {
     Loaded last = byFile.get(source.path());
@@ -97,7 +100,13 @@ public final class SiteLoader {
       site =
           mode == Mode.CLIENT
               ? Site.forClient(source, trust, builtInPlugin)
-              : Site.forNode(source, trust, builtInPlugin, builtIn);
+              : Site.forNode(source, trust, builtInPlugin, builtIn, mode == Mode.CHECK);
+    } catch (Refusal e) {
+      if (mode != Mode.SERVICE || last == null) {
+        throw e;
+      }
+      last.site().keptDespite = Optional.empty();
+      return last.site();
     } catch (ConfigException e) {
       if (mode != Mode.SERVICE || last == null) {
         throw e;
@@ -117,8 +126,13 @@ public final class SiteLoader {
       }
     }
     byFile.put(source.path(), new Loaded(source.rules(), site));
+    if (last != null) {
+      last.site().replaced = true;
+    }
     if (byFile.size() > MOST_CONFIGS) {
-      byFile.remove(byFile.keySet().iterator().next());
+      Iterator<Loaded> eldest = byFile.values().iterator();
+      eldest.next().site().replaced = true;
+      eldest.remove();
     }
     return site;
   }

@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
-import java.time.Instant;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -25,17 +25,23 @@ final class Stamps {
     return true;
   }
 
-  Instant latestChange() {
-    Instant latest = Instant.EPOCH;
-    for (Map<String, Object> stamp : stamps.values()) {
-      if (stamp.get("ctime") instanceof FileTime time && time.toInstant().isAfter(latest)) {
-        latest = time.toInstant();
+  /** Whether one of the files, as it is now, was changed that recently. */
+  boolean changedWithin(Duration time) {
+    for (Path file : stamps.keySet()) {
+      if (changedWithin(time, file)) {
+        return true;
       }
     }
-    return latest;
+    return false;
   }
 
-  private static Map<String, Object> stamp(Path file) {
+  /** A file server's clock may be ahead of ours as well as behind. */
+  static boolean changedWithin(Duration time, Path file) {
+    return stamp(file).get("ctime") instanceof FileTime changed
+        && Math.abs(System.currentTimeMillis() - changed.toMillis()) < time.toMillis();
+  }
+
+  static Map<String, Object> stamp(Path file) {
     try {
       // Unlike the time of modification, ctime also moves with `cp -p`, chmod and chown.
       return Files.readAttributes(file, "unix:dev,ino,size,ctime,mode,uid");

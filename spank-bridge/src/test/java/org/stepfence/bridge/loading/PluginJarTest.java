@@ -68,8 +68,10 @@ class PluginJarTest {
     }
   }
 
-  @Test
-  void copyingOverASmallJarHarmsNoRunningStep() throws Exception {
+  @ParameterizedTest
+  @ValueSource(ints = {0, JarLoader.LARGEST_HELD})
+  void copyingOverAJarHarmsNoRunningStep(int padding) throws Exception {
+    entries.put("padding", new byte[padding]);
     Plugin running = load().newInstance();
     Files.writeString(jar(), "half a new jar");
     assertThat(running.toString()).isEqualTo("late");

@@ -18,6 +18,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.stepfence.api.NodeFault;
 import org.stepfence.api.Refusal;
 import org.stepfence.bridge.config.ConfigSource;
@@ -30,7 +32,7 @@ import org.stepfence.spi.ConfigLine;
 class SiteLoaderTest {
   private static final String BODY =
       """
-      record O(@Option(name = "gpu", help = "h") Optional<Integer> nice) {}
+      record O(@Option(name = "card", help = "h") Optional<Integer> nice) {}
       record A(@Argument(help = "h", byDefault = "0") int min) {}
       """;
   private static Map<String, byte[]> one;
@@ -86,7 +88,7 @@ class SiteLoaderTest {
     List<String> expected =
         List.of(
             "named one is loaded already",
-            "--gpu is also one's",
+            "--card is also one's",
             "chmod go-w",
             "'mni'; the nearest is min",
             "given twice",
@@ -196,6 +198,38 @@ class SiteLoaderTest {
     assertThatThrownBy(() -> required.requireSamePlugins(older)).isInstanceOf(Refusal.class);
     optional.requireSamePlugins(older);
     optional.requireSamePlugins(Map.of());
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aJarThatIsBeingReplacedIsWaitedFor(boolean removedFirst) throws Exception {
+    PluginLine line = new PluginLine("f:1", jar, false, List.of());
+    Files.writeString(jar, "PK");
+    if (removedFirst) {
+      Files.delete(jar);
+    }
+
+    assertThat(SettledJar.attempt(line, Trust.ANYONE, 0)).isEmpty();
+    assertThatThrownBy(() -> SettledJar.attempt(line, Trust.ANYONE, 250))
+        .isInstanceOf(UnusablePlugin.class);
+    Jars.write(jar, sameOption);
+    assertThat(SettledJar.attempt(line, Trust.ANYONE, 1)).map(SitePlugin::name).contains("two");
+  }
+
+  @Test
+  void aCopyThatStallsRefusesTheStepAndDrainsNoNode() throws Exception {
+    ConfigSource source = config("Plugin=" + jar);
+    SiteLoader service = loader(Mode.SERVICE);
+    service.load(source);
+    Files.writeString(jar, "PK");
+
+    assertThatThrownBy(() -> loader(Mode.EMBEDDED).load(source))
+        .isInstanceOf(Refusal.class)
+        .hasMessageContainingAll(jar.toString(), "try again");
+    Site kept = service.load(source);
+    kept.requireSamePlugins(asTheShimReads());
+    assertThatThrownBy(() -> kept.requireSamePlugins(Map.of())).isInstanceOf(Refusal.class);
+    assertThatThrownBy(() -> loader(Mode.CHECK).load(source)).isInstanceOf(ConfigException.class);
   }
 
   @Test
