@@ -53,7 +53,8 @@ int client_local_user_init(spank_t spank, int argc, char **argv) {
 }
 
 int client_exit(spank_t spank, int argc, char **argv) {
-  call(spank, argc, argv, "clientExit", &(struct hook){.name = "exit"});
+  bool unloads = connected && declarations_site_has_hook("unload");
+  call(spank, argc, argv, unloads ? "unload" : "clientExit", &(struct hook){.name = "exit"});
   link_stop();
   connected = false;
   return 0;

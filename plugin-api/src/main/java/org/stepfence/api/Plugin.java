@@ -25,15 +25,17 @@ package org.stepfence.api;
  */
 public interface Plugin {
   /**
-   * Called once for each JVM and version of the config, on an instance of its own, before any other
-   * hook. Start here what all instances share, such as a client or a thread, and keep it in a
-   * static field. Failing fails the hook that was about to be called.
+   * Called once for each JVM and version of the config, on an instance of its own, just before the
+   * plugin's first other hook there. Start here what all instances share, such as a client or a
+   * thread, and keep it in a static field. Failing fails the hook that was about to be called, and
+   * the next step tries again.
    */
   default void load(Hook hook) throws Exception {}
 
   /**
-   * Called on the instance that had {@link #load}, when no other hook will follow. Stop the
-   * plugin's threads here. A JVM that is killed does not call it. Failing is logged.
+   * Called on the instance whose {@link #load} succeeded, when no other hook will follow. Stop the
+   * plugin's threads here. In the node service, the next version of the config may be loaded
+   * already. A JVM that is killed does not call it. Failing is logged.
    */
   default void unload(Hook hook) throws Exception {}
 

@@ -15,6 +15,7 @@ import org.stepfence.api.SlurmVersion;
 import org.stepfence.bridge.dispatch.Call;
 import org.stepfence.bridge.dispatch.Facts;
 import org.stepfence.bridge.dispatch.NodeDispatcher;
+import org.stepfence.bridge.dispatch.Unloading;
 import org.stepfence.bridge.loading.Declaration;
 import org.stepfence.bridge.loading.Site;
 import org.stepfence.bridge.loading.SitePlugin;
@@ -39,6 +40,12 @@ final class FakeCluster {
       }
     }
     plugins.add(plugin);
+  }
+
+  void unload() {
+    FakeJob none = new FakeJob(this, false, List.of());
+    Unloading.unload(plugins, call(Map.of()), new FakeShim(this, none, new Transcript(), Map.of()));
+    plugins.replaceAll(SitePlugin::anew);
   }
 
   Site site(FakeJob job) {

@@ -109,6 +109,14 @@ public final class FakeSlurm implements AfterEachCallback {
     node.slurmd().handle(SpankHook.SLURMD_EXIT, node.call(Map.of()));
   }
 
+  /**
+   * Calls {@link Plugin#unload}, as the end of each test does. All of a test's jobs share one
+   * {@link Plugin#load}; a job after this call gets a new one.
+   */
+  public void unload() {
+    node.unload();
+  }
+
   /** What stepfence has logged about the plugins, with stack traces; not their own slf4j lines. */
   public List<String> log() {
     node.unseen.clear();
@@ -117,6 +125,7 @@ public final class FakeSlurm implements AfterEachCallback {
 
   @Override
   public void afterEach(ExtensionContext context) {
+    unload();
     if (!node.unseen.isEmpty()) {
       throw new AssertionError(
           "a hook failed where Slurm only logs it; if that is expected, check FakeSlurm.log():\n"

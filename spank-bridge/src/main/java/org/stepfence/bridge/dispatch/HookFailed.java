@@ -3,6 +3,7 @@ package org.stepfence.bridge.dispatch;
 import org.slf4j.event.Level;
 import org.stepfence.api.NodeFault;
 import org.stepfence.api.Refusal;
+import org.stepfence.bridge.loading.Causes;
 import org.stepfence.bridge.loading.Declaration;
 import org.stepfence.bridge.log.LogSink;
 import org.stepfence.bridge.log.Logs;
@@ -33,7 +34,8 @@ final class HookFailed extends RuntimeException {
     boolean refusal = thrown instanceof Refusal;
     if (!refusal && !(thrown instanceof NodeFault)) {
       log.log(Level.INFO, Logs.describe(where, thrown));
-      return new HookFailed(Reply.jobFault(where + ": " + thrown + "; tell an admin"), false);
+      return new HookFailed(
+          Reply.jobFault(where + ": " + Causes.describe(thrown) + "; tell an admin"), false);
     }
     if (thrown.getCause() != null) {
       // A node's fault has one line, unless the admin asks for more.

@@ -2,6 +2,7 @@ package org.stepfence.bridge.dispatch;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.stepfence.api.Hook;
 import org.stepfence.api.SlurmVersion;
 import org.stepfence.api.WithOptions;
@@ -38,6 +39,18 @@ abstract class HookView implements Hook, WithOptions {
   @Override
   public final <O extends Record> O options(Class<O> type) {
     return invocation.plugin().options(invocation.call().options(), type);
+  }
+
+  /** For {@code load} and {@code unload}, which outlive the step, so it holds nothing of that. */
+  final HookView withoutStep() {
+    Call none = new Call(0, 0, Map.of());
+    return new Bare(new Invocation(invocation.plugin(), none, List.of()), facts);
+  }
+
+  private static final class Bare extends HookView {
+    Bare(Invocation invocation, Facts facts) {
+      super(invocation, facts);
+    }
   }
 
   final synchronized void add(Action action) {

@@ -11,8 +11,11 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.event.Level;
 import org.stepfence.api.Plugin;
 import org.stepfence.bridge.loading.Declaration;
+import org.stepfence.bridge.loading.Lifetime;
 import org.stepfence.bridge.loading.SitePlugin;
 import org.stepfence.bridge.log.LogSink;
+import org.stepfence.bridge.log.LoggedOutput;
+import org.stepfence.bridge.log.Logs;
 
 /** A site plugin's instance. Its code runs on another thread, which is left behind if it hangs. */
 final class SiteInstance {
@@ -27,8 +30,11 @@ final class SiteInstance {
   private final LogSink log;
   private volatile @Nullable Plugin instance;
 
-  /** While the plugin's code runs, and for good once its constructor has failed. */
-  private volatile boolean unavailable;
+  /** While the plugin's code runs, which may be long after its deadline. */
+  private volatile boolean busy;
+
+  /** For good, once the plugin's constructor or its {@code load} has failed. */
+  private volatile boolean broken;
 
   private boolean leftOut;
 
@@ -40,12 +46,36 @@ final class SiteInstance {
 
   boolean wants(SpankHook hook) {
     boolean cleansUp = hook == SpankHook.EXIT || hook == SpankHook.CLIENT_EXIT;
-    return !unavailable && (!leftOut || cleansUp) && declaration.hasHook(hook.method);
+    return !busy
+        && !broken
+        && (!leftOut || cleansUp)
+        && (declaration.hasHook(hook.method) || onlyLoadsAt(hook));
+  }
+
+  /** In userInit an embedded JVM has the user's euid, so a plugin must be loaded before that. */
+  private boolean onlyLoadsAt(SpankHook hook) {
+    return hook == SpankHook.INIT_POST_OPT
+        ? needsLoad() && declaration.hasHook(SpankHook.USER_INIT.method)
+        : hook == SpankHook.TASK_POST_FORK && needsLoad() && declaration.hasOnlyLifetimeHooks();
+  }
+
+  private boolean needsLoad() {
+    return declaration.hasLifetimeHook() && !source.lifetime().isLoaded();
   }
 
   /** Gives the actions that the plugin asked for; none if it is optional and failed. */
   List<Action> call(SpankHook hook, Call call, HookView view) {
-    Optional<HookFailed> failure = runApart(hook, call, view);
+    Optional<HookFailed> failure = Optional.empty();
+    if (needsLoad()) {
+      failure = runApart(SpankHook.LOAD, call, () -> load(source, view.withoutStep()));
+      broken = failure.isPresent();
+    }
+    if (source.lifetime().isOver()) {
+      failure = failure("cannot run " + hook.method + ", as its JVM is stopping; try again");
+    }
+    if (failure.isEmpty() && declaration.hasHook(hook.method)) {
+      failure = runApart(hook, call, () -> callInstance(hook, view));
+    }
     if (failure.isEmpty()) {
       return view.ownActions();
     }
@@ -57,18 +87,61 @@ final class SiteInstance {
     return List.of();
   }
 
-  private Optional<HookFailed> runApart(SpankHook hook, Call call, HookView view) {
+  /** Static, since the lifetime keeps the unload, which must not keep this step. */
+  private static void load(SitePlugin source, HookView view) throws Exception {
+    Declaration declaration = source.declaration();
+    source
+        .lifetime()
+        .begin(
+            () -> {
+              Plugin plugin = source.newInstance();
+              // An older jar may have a method of the same name that is no hook.
+              if (declaration.hasHook(SpankHook.LOAD.method)) {
+                SpankHook.LOAD.call(plugin, view);
+              }
+              return () -> {
+                if (declaration.hasHook(SpankHook.UNLOAD.method)) {
+                  SpankHook.UNLOAD.call(plugin, view);
+                }
+              };
+            });
+  }
+
+  /** Ends the plugin for all of its instances. A failure is logged. */
+  void unload(Call call) {
+    if (source.lifetime().close()) {
+      runApart(SpankHook.UNLOAD, call, source.lifetime()::end)
+          .ifPresent(
+              failure ->
+                  log.log(source.optional() ? Level.WARN : Level.ERROR, failure.reply.message()));
+    }
+  }
+
+  private void callInstance(SpankHook hook, HookView view) throws Exception {
+    // Not so for the threads of load, which belong to no step.
+    Logs.bindNewThreads(log);
+    Plugin plugin = instance;
+    if (plugin == null) {
+      broken = true;
+      plugin = source.newInstance();
+      broken = false;
+      instance = plugin;
+    }
+    hook.call(plugin, view);
+  }
+
+  private Optional<HookFailed> runApart(SpankHook hook, Call call, Lifetime.Code code) {
     // The worker claims the call to run it, and this thread to call it off. Only one succeeds.
     AtomicBoolean claimed = new AtomicBoolean();
     FutureTask<Optional<HookFailed>> work =
-        new FutureTask<>(() -> claimed.getAndSet(true) ? Optional.empty() : runHere(hook, view));
+        new FutureTask<>(() -> claimed.getAndSet(true) ? Optional.empty() : runHere(hook, code));
     double share = source.optional() ? OPTIONAL_SHARE_OF_TIME : SHARE_OF_TIME;
     long nanos = Math.max(0, (long) (call.nanosLeft() * share));
     String problem =
         "did not finish " + hook.method + " within its deadline of " + nanos / 1_000_000 + " ms";
     try {
       if (nanos > 0) {
-        unavailable = true;
+        busy = true;
         Workers.start(log, work);
         return work.get(nanos, TimeUnit.NANOSECONDS);
       }
@@ -78,30 +151,30 @@ final class SiteInstance {
       work.cancel(true);
     } finally {
       if (!claimed.getAndSet(true)) {
-        unavailable = false;
+        busy = false;
       }
     }
-    String message = "plugin '" + declaration.name() + "' " + problem + "; tell an admin";
+    return failure(problem + "; tell an admin");
+  }
+
+  private Optional<HookFailed> failure(String problem) {
+    String message = "plugin '" + declaration.name() + "' " + problem;
     return Optional.of(new HookFailed(Reply.jobFault(message), false));
   }
 
-  private Optional<HookFailed> runHere(SpankHook hook, HookView view) {
+  private Optional<HookFailed> runHere(SpankHook hook, Lifetime.Code code) {
     Thread thread = Thread.currentThread();
     ClassLoader before = thread.getContextClassLoader();
     thread.setContextClassLoader(source.classLoader());
     try {
-      Plugin plugin = instance;
-      if (plugin == null) {
-        plugin = source.newInstance();
-        instance = plugin;
-      }
-      hook.call(plugin, view);
+      code.run();
       return Optional.empty();
     } catch (Throwable e) {
       return Optional.of(HookFailed.of(declaration, hook, e, declaration.name() + ": ", log));
     } finally {
       thread.setContextClassLoader(before);
-      unavailable = instance == null;
+      LoggedOutput.endLine();
+      busy = false;
     }
   }
 }

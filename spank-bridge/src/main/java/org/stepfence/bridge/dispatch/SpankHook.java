@@ -5,6 +5,8 @@ import org.stepfence.spi.BuiltInPlugin;
 
 /** Every hook of a plugin. docs/plugins.md has the same table. */
 public enum SpankHook {
+  LOAD("load", "load", OnFailure.FAIL),
+  UNLOAD("unload", "unload", OnFailure.LOG),
   CLIENT_INIT("init", "clientInit", OnFailure.FAIL),
   CLIENT_INIT_POST_OPT("init_post_opt", "clientInitPostOpt", OnFailure.FAIL),
   LOCAL_USER_INIT("local_user_init", "localUserInit", OnFailure.FAIL),
@@ -55,6 +57,8 @@ public enum SpankHook {
   /** The view must be of the type that the plugin's method takes. */
   void call(Plugin plugin, HookView view) throws Exception {
     switch (this) {
+      case LOAD -> plugin.load(view);
+      case UNLOAD -> plugin.unload(view);
       case CLIENT_INIT -> plugin.clientInit((ClientView) view);
       case CLIENT_INIT_POST_OPT -> plugin.clientInitPostOpt((ClientView) view);
       case LOCAL_USER_INIT -> plugin.localUserInit((ClientView) view);

@@ -1,7 +1,5 @@
 package org.stepfence.bridge.host;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.channels.FileChannel;
@@ -10,6 +8,7 @@ import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.Consumer;
 import org.slf4j.event.Level;
+import org.stepfence.api.Refusal;
 import org.stepfence.bridge.config.ConfigSource;
 import org.stepfence.bridge.loading.SiteLoader;
 import org.stepfence.bridge.log.LoggedOutput;
@@ -54,7 +53,8 @@ public final class NodeService {
       ServiceManager manager)
       throws IOException {
     Logs.install(Logs.CONSOLE);
-    System.setOut(new PrintStream(new LoggedOutput(), false, UTF_8));
+    PrintStream standardError = System.err;
+    LoggedOutput.install();
     CountDownLatch finished = new CountDownLatch(1);
     try (FileChannel lock = ServiceSocket.lock(STATE)) {
       SiteLoader loader = SiteLoader.installed(SiteLoader.Mode.SERVICE);
@@ -70,6 +70,7 @@ public final class NodeService {
         server.run(new NodeService(loader.builtIn(), manager)::feedWatchdog);
       }
     } finally {
+      System.setErr(standardError);
       finished.countDown();
     }
   }
@@ -77,7 +78,7 @@ public final class NodeService {
   private static void prepare(SiteLoader loader, ConfigSource config) {
     try {
       loader.load(config);
-    } catch (ConfigException e) {
+    } catch (ConfigException | Refusal e) {
       Logs.CONSOLE.log(Level.ERROR, "launches fail until the config is mended: " + e.getMessage());
     }
     loader.builtIn().serve();

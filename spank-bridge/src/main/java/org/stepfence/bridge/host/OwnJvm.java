@@ -1,17 +1,20 @@
 package org.stepfence.bridge.host;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.PrintStream;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import org.slf4j.event.Level;
 import org.stepfence.bridge.config.ConfigSource;
+import org.stepfence.bridge.dispatch.Call;
+import org.stepfence.bridge.dispatch.Unloading;
 import org.stepfence.bridge.loading.Site;
 import org.stepfence.bridge.loading.SiteLoader;
+import org.stepfence.bridge.loading.SitePlugin;
 import org.stepfence.bridge.log.LogSink;
 import org.stepfence.bridge.log.LoggedOutput;
 import org.stepfence.bridge.log.Logs;
@@ -24,8 +27,13 @@ import org.stepfence.spi.Text;
  * socket, which plain file streams can use without the cost of starting NIO's channels.
  */
 public final class OwnJvm implements Host, LogSink {
+  private static final long SECONDS_TO_UNLOAD_ALONE = 10;
+
   private final FileOutputStream socket = new FileOutputStream(FileDescriptor.in);
   private final Session session = new Session(this);
+  private volatile List<SitePlugin> plugins = List.of();
+  private volatile boolean inClient;
+  private volatile boolean shimIsGone;
 
   private OwnJvm() {}
 
@@ -39,15 +47,15 @@ public final class OwnJvm implements Host, LogSink {
     OwnJvm jvm = new OwnJvm();
     jvm.takeOverOutput();
     jvm.serve(new FileInputStream(FileDescriptor.in));
+    jvm.unloadAlone();
     jvm.close();
   }
 
   private void takeOverOutput() {
     Logs.install(this);
-    PrintStream logged = new PrintStream(new LoggedOutput(), false, UTF_8);
+
     System.setIn(InputStream.nullInputStream());
-    System.setOut(logged);
-    System.setErr(logged);
+    LoggedOutput.install();
   }
 
   private void serve(InputStream in) {
@@ -64,6 +72,16 @@ public final class OwnJvm implements Host, LogSink {
     }
   }
 
+  /**
+   * A client that fails early has no exit hook. A step's JVM must make way for the next at once.
+   */
+  private void unloadAlone() {
+    shimIsGone = true;
+    if (inClient) {
+      beforeLastReply(Call.within(Duration.ofSeconds(SECONDS_TO_UNLOAD_ALONE), Map.of()));
+    }
+  }
+
   @Override
   public boolean isService() {
     return false;
@@ -71,14 +89,27 @@ public final class OwnJvm implements Host, LogSink {
 
   @Override
   public Site load(ConfigSource source, boolean client) throws ConfigException {
-    return SiteLoader.installed(client ? SiteLoader.Mode.CLIENT : SiteLoader.Mode.EMBEDDED)
-        .load(source);
+    Site site =
+        SiteLoader.installed(client ? SiteLoader.Mode.CLIENT : SiteLoader.Mode.EMBEDDED)
+            .load(source);
+    plugins = site.plugins();
+    inClient = client;
+    return site;
+  }
+
+  @Override
+  public void beforeLastReply(Call call) {
+    if (!plugins.isEmpty()) {
+      Unloading.unload(plugins, call, this);
+    }
   }
 
   @Override
   public synchronized void send(byte[] frame) {
     try {
-      socket.write(frame);
+      if (!shimIsGone) {
+        socket.write(frame);
+      }
     } catch (IOException e) {
       close();
     }

@@ -25,7 +25,7 @@ final class Server implements Closeable {
   private static final long POLL_MILLIS = 20;
   private static final long TIME_TO_FINISH = TimeUnit.SECONDS.toNanos(5);
 
-  private final SiteLoader loader;
+  private final ServedSites sites;
   private final Optional<Path> defaultFile;
   private final ServiceSocket socket;
   private final Selector selector = Selector.open();
@@ -34,13 +34,16 @@ final class Server implements Closeable {
 
   /** {@code defaultFile} is the config of every shim that names none. */
   Server(Path path, SiteLoader loader, Optional<Path> defaultFile) throws IOException {
-    this.loader = loader;
+    this.sites = new ServedSites(loader, Logs.CONSOLE);
     this.defaultFile = defaultFile;
     this.socket = ServiceSocket.bind(path);
     socket.channel.register(selector, SelectionKey.OP_ACCEPT);
   }
 
-  /** Serves until {@link #stop}, and then lets the launches that are under way finish. */
+  /**
+   * Serves until {@link #stop}, lets the launches that are under way finish, and unloads the
+   * plugins.
+   */
   void run(Runnable heartbeat) throws IOException {
     long lastBeat = System.nanoTime();
     while (!stopping) {
@@ -55,6 +58,7 @@ final class Server implements Closeable {
     while (!isAtRest() && System.nanoTime() - giveUp < 0) {
       serve(POLL_MILLIS);
     }
+    sites.stop();
   }
 
   /** From any thread. */
@@ -149,8 +153,13 @@ final class Server implements Closeable {
 
     @Override
     public Site load(ConfigSource source, boolean client) throws ConfigException {
-      return loader.load(
+      return sites.take(
           source.file().isPresent() ? source : new ConfigSource(defaultFile, source.rules()));
+    }
+
+    @Override
+    public void release(Site site) {
+      sites.release(site);
     }
 
     @Override

@@ -1,7 +1,9 @@
 package org.stepfence.bridge.host;
 
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.event.Level;
@@ -52,6 +54,7 @@ public final class Session {
   private @Nullable StepDispatcher step;
   private @Nullable ClientDispatcher client;
   private boolean resumed;
+  private final List<Site> loaded = new ArrayList<>();
 
   /** Nothing is sent before {@link #greet}. */
   public Session(Host host) {
@@ -151,8 +154,14 @@ public final class Session {
       }
       answer(shim, message);
     }
-    if (step != null) {
-      step.abandon();
+    try {
+      if (step != null) {
+        step.abandon();
+      }
+    } finally {
+      for (Site site : loaded) {
+        host.release(site);
+      }
     }
   }
 
@@ -168,6 +177,9 @@ public final class Session {
       if (message.hook() == SpankHook.RESUME && reply.verdict() != Reply.Verdict.OK) {
         shim.log(Level.ERROR, "cannot resume the step: " + reply.message());
       }
+      if (isLast(shim.opening, message.hook())) {
+        host.beforeLastReply(message.call());
+      }
       host.send(Replies.frame(message.sequence(), reply));
     } catch (Malformed e) {
       shim.log(Level.ERROR, Text.printable("dropped a shim: " + e.getMessage()));
@@ -179,6 +191,13 @@ public final class Session {
     } finally {
       shim.questions.setCall(Optional.empty());
     }
+  }
+
+  /** slurmd, the prolog and the epilog have a connection for each hook. */
+  private static boolean isLast(Opening opening, SpankHook hook) {
+    return hook == SpankHook.EXIT
+        || hook == SpankHook.CLIENT_EXIT
+        || (opening.step().isEmpty() && !opening.context().isClient());
   }
 
   /** The site is loaded at the first hook, and again at the next if that failed. */
@@ -201,7 +220,10 @@ public final class Session {
   }
 
   private Site load(Opening opening) throws ConfigException {
-    return host.load(ConfigSource.ofPlugstack(opening.arguments()), opening.context().isClient());
+    Site site =
+        host.load(ConfigSource.ofPlugstack(opening.arguments()), opening.context().isClient());
+    loaded.add(site);
+    return site;
   }
 
   private Reply toStep(RemoteShim shim, StepItems items, HookMessage message)

@@ -121,6 +121,16 @@ public final class Declaration {
     return hooks.contains(method);
   }
 
+  /** Whether it has {@code load} or {@code unload}. */
+  public boolean hasLifetimeHook() {
+    return hasHook("load") || hasHook("unload");
+  }
+
+  /** Whether it has one of those, and no other hook. */
+  public boolean hasOnlyLifetimeHooks() {
+    return hasLifetimeHook() && Set.of("load", "unload").containsAll(hooks);
+  }
+
   /** The names of its options, without dashes. */
   public List<String> optionNames() {
     List<String> names = new ArrayList<>();

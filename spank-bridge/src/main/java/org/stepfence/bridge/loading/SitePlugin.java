@@ -1,7 +1,9 @@
 package org.stepfence.bridge.loading;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.stepfence.api.Plugin;
 import org.stepfence.spi.ConfigLine;
@@ -14,6 +16,7 @@ public final class SitePlugin {
   private final boolean optional;
   private final ClassLoader classLoader;
   private final Supplier<? extends Plugin> factory;
+  private final Lifetime lifetime = new Lifetime();
 
   SitePlugin(
       Declaration declaration,
@@ -75,6 +78,21 @@ public final class SitePlugin {
   /** The context class loader for the threads that run its code. */
   public ClassLoader classLoader() {
     return classLoader;
+  }
+
+  /** Its jar, unless it is from the class path. */
+  public Optional<Path> jar() {
+    return classLoader instanceof JarLoader own ? Optional.of(own.path) : Optional.empty();
+  }
+
+  /** Whether it has had its {@code load} and its {@code unload}. */
+  public Lifetime lifetime() {
+    return lifetime;
+  }
+
+  /** The same plugin and classes, as it was before its {@code load}. */
+  public SitePlugin anew() {
+    return new SitePlugin(declaration, optional, classLoader, factory);
   }
 
   /** Runs the plugin's constructor, which may hang or throw anything. */

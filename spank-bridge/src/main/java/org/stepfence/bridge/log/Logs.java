@@ -3,6 +3,7 @@ package org.stepfence.bridge.log;
 import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.lang.ref.WeakReference;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.event.Level;
 import org.stepfence.spi.Text;
@@ -10,6 +11,11 @@ import org.stepfence.spi.Text;
 /** Sends each thread's lines to the log of the step that it works for. */
 public final class Logs {
   private static final ThreadLocal<@Nullable LogSink> BOUND = new ThreadLocal<>();
+
+  /** Weak, since a thread that outlives its step must not keep that step in memory. */
+  private static final ThreadLocal<@Nullable WeakReference<LogSink>> INHERITED =
+      new InheritableThreadLocal<>();
+
   private static final PrintStream STANDARD_ERROR = System.err;
 
   /** This process's own standard error, which for the node service is the journal. */
@@ -45,13 +51,23 @@ public final class Logs {
     BOUND.set(sink);
   }
 
-  /** Undoes {@link #bind}. */
+  /** The threads that this one starts from now on write to the sink, and so do theirs. */
+  public static void bindNewThreads(LogSink sink) {
+    INHERITED.set(new WeakReference<>(sink));
+  }
+
+  /** Undoes {@link #bind} and {@link #bindNewThreads}. */
   public static void unbind() {
+    INHERITED.remove();
     BOUND.remove();
   }
 
   static LogSink current() {
     LogSink bound = BOUND.get();
+    if (bound == null) {
+      WeakReference<LogSink> inherited = INHERITED.get();
+      bound = inherited == null ? null : inherited.get();
+    }
     return bound == null ? fallback : bound;
   }
 
