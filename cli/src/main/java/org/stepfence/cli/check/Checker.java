@@ -53,7 +53,7 @@ public final class Checker {
 
   /** The config and the node, or each of this machine's nodes. */
   public List<Finding> node(Optional<String> name) {
-    ConfigCheck.Result config = configCheck.installed();
+    ConfigCheck.Result config = configCheck.installed(uid);
     List<Finding> findings = new ArrayList<>(config.findings());
     findings.addAll(slurmFiles());
     List<Declaration> plugins = config.plugins().stream().map(SitePlugin::declaration).toList();

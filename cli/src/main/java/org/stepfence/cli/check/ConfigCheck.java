@@ -39,8 +39,8 @@ record ConfigCheck(SiteConfig config, Accounts accounts, SlurmConf slurm, Size r
   /** The rules are present if they can be read, even where a plugin cannot. */
   record Result(List<Finding> findings, Optional<RuleSet> rules, List<SitePlugin> plugins) {}
 
-  Result installed() {
-    return check(Trust.ROOT, Optional.empty());
+  Result installed(long uid) {
+    return check(Trust.ROOT, Optional.empty(), uid);
   }
 
   /** Who may write a draft is only a warning. Its jars must still be root's or the caller's. */
@@ -49,19 +49,23 @@ record ConfigCheck(SiteConfig config, Accounts accounts, SlurmConf slurm, Size r
     Path file = config.source().path();
     try {
       return check(
-          trust, trust.objection(file).map(objection -> Text.printable(file + ": " + objection)));
+          trust,
+          trust.objection(file).map(objection -> Text.printable(file + ": " + objection)),
+          uid);
     } catch (IOException e) {
-      return check(trust, Optional.empty()); // Loading says what is wrong with the file.
+      return check(trust, Optional.empty(), uid); // Loading says what is wrong with the file.
     }
   }
 
-  private Result check(Trust trust, Optional<String> excused) {
+  private Result check(Trust trust, Optional<String> excused, long uid) {
     List<Finding> findings = new ArrayList<>();
     List<SitePlugin> plugins = List.of();
     try {
       Site site = SiteLoader.installed(SiteLoader.Mode.CHECK, trust).load(config.source());
       site.warnings().forEach(warning -> findings.add(CONFIG.warning(warning)));
       plugins = site.plugins();
+      PluginCheck trial = new PluginCheck(uid, PluginCheck.PATIENCE);
+      plugins.forEach(plugin -> findings.addAll(trial.of(plugin)));
     } catch (ConfigException e) {
       for (String problem : e.problems()) {
         findings.add(
