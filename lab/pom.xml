@@ -25,6 +25,13 @@
       <artifactId>gson</artifactId>
       <scope>test</scope>
     </dependency>
+    <!-- For a plugin to bundle. Its native part does not fit the product's JNA. -->
+    <dependency>
+      <groupId>net.java.dev.jna</groupId>
+      <artifactId>jna</artifactId>
+      <version>5.13.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

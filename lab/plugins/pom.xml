@@ -21,5 +21,11 @@
       <artifactId>plugin-api</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>net.java.dev.jna</groupId>
+      <artifactId>jna</artifactId>
+      <version>5.13.0</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 </project>

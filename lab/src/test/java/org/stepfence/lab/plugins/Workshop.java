@@ -7,9 +7,12 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.spi.ToolProvider;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
 import org.stepfence.lab.Cluster;
 import org.stepfence.lab.Lab;
 
@@ -21,8 +24,12 @@ record Workshop(Cluster cluster, Path work) {
 
   private static final Map<String, String> FETCHED = new HashMap<>();
 
-  /** Builds and installs one of lab/plugins, and returns its line for the config. */
-  String install(String className) throws IOException {
+  /**
+   * Builds and installs one of lab/plugins, and returns its line for the config.
+   *
+   * @param libraries jars whose contents go into the plugin's
+   */
+  String install(String className, Path... libraries) throws IOException {
     String classPath =
         fetch("usr/lib/stepfence/lib/plugin-api.jar")
             + ":"
@@ -30,12 +37,15 @@ record Workshop(Cluster cluster, Path work) {
     String source = SOURCES + "/src/main/java/org/stepfence/lab/site/" + className + ".java";
     String classes = work.resolve(className).toString();
     Path jar = work.resolve(className + ".jar");
+    for (Path library : libraries) {
+      unpack(library, Path.of(classes));
+    }
     run(
         "javac",
         "--release",
         "17",
         "-cp",
-        classPath,
+        classPath + ":" + classes,
         "-processor",
         "org.stepfence.processor.PluginProcessor",
         "-d",
@@ -65,6 +75,18 @@ record Workshop(Cluster cluster, Path work) {
         plain.toString(),
         SOURCES + "/" + name + ".c");
     cluster.copy(plain, target);
+  }
+
+  private static void unpack(Path library, Path folder) throws IOException {
+    try (ZipFile zip = new ZipFile(library.toFile())) {
+      for (ZipEntry entry : Collections.list(zip.entries())) {
+        if (!entry.isDirectory() && !entry.getName().startsWith("META-INF/")) {
+          Path file = folder.resolve(entry.getName());
+          Files.createDirectories(file.getParent());
+          Files.copy(zip.getInputStream(entry), file);
+        }
+      }
+    }
   }
 
   /** Copies a file of the cluster to the same path below the folder. */
