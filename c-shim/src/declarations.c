@@ -28,14 +28,14 @@ enum { NAME, KIND, SHAPE, MIN, MAX, WORDS, CHOICES, LABEL, HELP, COMMANDS = 13, 
 
 /* In the order of their own help texts in a declaration. */
 static const char *const commands[] = {"srun", "sbatch", "salloc", "scrontab"};
-enum { FIELDS = HELPS + COUNT(commands) };
+enum { SRUN, FIELDS = HELPS + COUNT(commands) };
 
 struct declared_option {
   struct spank_option spank;
   struct value_type type;
   char *fields; /* owns the strings of the two above */
   char *given;
-  bool offered;
+  const char *commands; /* NULL for all */
 };
 
 /* What the reading thread writes. If it hangs, only the atomic parts may be looked at. */
@@ -101,10 +101,14 @@ static bool is_taken(const char *name) {
 
 /* Its place among the commands, or -1. A site's wrapper may have renamed it, as to sbatch.real. */
 static int this_command(void) {
-  if (spank_context() == S_CTX_LOCAL) return 0;
+  if (spank_context() == S_CTX_LOCAL) return SRUN;
   for (int i = 1; spank_context() == S_CTX_ALLOCATOR && i < (int)COUNT(commands); i++)
     if (strstr(program_invocation_short_name, commands[i])) return i;
   return -1;
+}
+
+static bool is_offered(const struct declared_option *option, int command) {
+  return command < 0 || !option->commands || strstr(option->commands, commands[command]);
 }
 
 static void add_option(const char *line) {
@@ -120,7 +124,7 @@ static void add_option(const char *line) {
   }
   int command = this_command();
   char *own_help = command < 0 ? NULL : field[HELPS + command];
-  bool offered = command < 0 || !field[COMMANDS] || strstr(field[COMMANDS], commands[command]);
+
   int has_arg = strcmp(field[KIND], "flag") == 0      ? NO_VALUE
                 : strcmp(field[KIND], "boolean") == 0 ? MAY_HAVE_VALUE
                                                       : NEEDS_VALUE;
@@ -138,7 +142,7 @@ static void add_option(const char *line) {
                                         .words = field[WORDS],
                                         .choices = field[CHOICES]},
                                .fields = copy,
-                               .offered = offered};
+                               .commands = field[COMMANDS]};
   option_count++;
 }
 
@@ -268,24 +272,23 @@ const char *declarations_site_jar(size_t place, uint32_t *checksum) {
   return place < site_count ? site_jars[place] : NULL;
 }
 
-/* Slurm hands a job's option to its steps only through an srun that has registered it. */
-static void pass_on(struct declared_option *option) {
-  char inherited[256];
-  snprintf(inherited, sizeof inherited, "SLURM_SPANK__SLURM_SPANK_OPTION_stepfence_%s",
-           option->spank.name);
-  for (char *dash; (dash = strchr(inherited, '-'));) *dash = '_';
-  const char *value = getenv(inherited);
-  if (value && keep_value(option, value))
-    setenv(inherited + strlen("SLURM_SPANK_"), option->given, 1);
+/* Slurm hands a job's option to a step only if srun has registered it, but this variable gets by.
+ */
+static void inherit(spank_t spank, struct declared_option *option) {
+  char name[256], in_step[LONGEST_VALUE + 1];
+  snprintf(name, sizeof name, "SLURM_SPANK__SLURM_SPANK_OPTION_stepfence_%s", option->spank.name);
+  for (char *dash; (dash = strchr(name, '-'));) *dash = '_';
+  if (spank_context() == S_CTX_LOCAL && getenv(name)) keep_value(option, getenv(name));
+  if (spank_getenv(spank, name, in_step, sizeof in_step) == ESPANK_SUCCESS)
+    keep_value(option, in_step);
 }
 
 void declarations_register_options(spank_t spank) {
   for (size_t i = 0; i < option_count; i++) {
     /* Slurm logs a failure itself, and the other options still work. */
-    if (options[i].offered)
+    if (is_offered(&options[i], this_command()))
       (void)spank_option_register(spank, &options[i].spank);
-    else if (spank_context() == S_CTX_LOCAL)
-      pass_on(&options[i]);
+    if (!is_offered(&options[i], SRUN)) inherit(spank, &options[i]);
   }
 }
 

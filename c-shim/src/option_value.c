@@ -10,7 +10,6 @@
 #include <string.h>
 #include <strings.h>
 
-#define LONGEST_VALUE 16384
 #define LONGEST_SIZE 40
 #define LARGEST_SIZE (1ULL << 60)
 #define LONGEST_TIME (36500 * 86400LL)

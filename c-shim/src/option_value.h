@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#define LONGEST_VALUE 16384
+
 struct value_type {
   const char *kind; /* flag, boolean, int, long, double, size, duration, enum, string or bytes */
   bool list;

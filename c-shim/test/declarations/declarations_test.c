@@ -43,6 +43,13 @@ spank_err_t spank_option_getopt(spank_t spank, struct spank_option *option, char
   return strcmp(option->name, "nice") == 0 ? ESPANK_SUCCESS : ESPANK_ERROR;
 }
 
+spank_err_t spank_getenv(spank_t spank, const char *name, char *value, int size) {
+  (void)spank;
+  snprintf(value, (size_t)size, "of the job");
+  bool set = strcmp(name, "SLURM_SPANK__SLURM_SPANK_OPTION_stepfence_stage_in") == 0;
+  return context == S_CTX_REMOTE && set ? ESPANK_SUCCESS : ESPANK_ERROR;
+}
+
 void slurm_error(const char *format, ...) {
   va_list values;
   va_start(values, format);
@@ -161,13 +168,11 @@ static void a_command_lacks_the_options_of_others(void) {
   CHECK(registered_count == 1);
 }
 
-static void srun_passes_on_an_option_of_its_job_that_it_lacks(void) {
+static void srun_inherits_an_option_that_it_lacks(void) {
   setenv("SLURM_SPANK__SLURM_SPANK_OPTION_stepfence_stage_in", "/data", 1);
   load(HEADER STAGE);
   CHECK(registered_count == 1);
   check_text(given(), "stage-in=/data;", "in srun");
-  const char *for_the_step = getenv("_SLURM_SPANK_OPTION_stepfence_stage_in");
-  check_text(for_the_step ? for_the_step : "(none)", "/data", "in srun's environment");
 }
 
 static void a_node_takes_the_options_of_every_command(void) {
@@ -175,6 +180,7 @@ static void a_node_takes_the_options_of_every_command(void) {
   program_invocation_short_name = "scrontab";
   load(HEADER STAGE);
   CHECK(registered_count == 2);
+  check_text(given(), "stage-in=of the job;", "in a step");
 }
 
 static void another_version_is_left_out(void) {
@@ -257,7 +263,7 @@ int main(void) {
   run(a_command_has_its_own_help);
   run(other_commands_have_the_common_help);
   run(a_command_lacks_the_options_of_others);
-  run(srun_passes_on_an_option_of_its_job_that_it_lacks);
+  run(srun_inherits_an_option_that_it_lacks);
   run(a_node_takes_the_options_of_every_command);
   run(another_version_is_left_out);
   run(root_parses_no_jar_that_others_can_write);
