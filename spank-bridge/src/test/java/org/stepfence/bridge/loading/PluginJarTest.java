@@ -3,15 +3,20 @@ package org.stepfence.bridge.loading;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -19,9 +24,12 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.slf4j.Logger;
+import org.slf4j.event.Level;
 import org.stepfence.api.NodeFault;
 import org.stepfence.api.Plugin;
 import org.stepfence.bridge.config.Trust;
+import org.stepfence.bridge.dispatch.Unloading;
+import org.stepfence.bridge.log.LogSink;
 import org.stepfence.spi.BuiltIn;
 
 class PluginJarTest {
@@ -117,6 +125,50 @@ class PluginJarTest {
   void aBrokenJarIsExplained(String entry, String content, String problem) {
     entries.put(entry, content.translateEscapes().getBytes(UTF_8));
     assertThatThrownBy(this::load).isInstanceOf(UnusablePlugin.class).hasMessageContaining(problem);
+  }
+
+  @Test
+  void whatAStaticInitializerThrewIsToldEveryTime() throws Exception {
+    entries.putAll(Jars.compile(folder, "p", "static int n = Integer.parseInt(\"x\");"));
+    SitePlugin plugin = load();
+
+    for (int step = 0; step < 2; step++) {
+      assertThat(Causes.describe(catchThrowable(plugin::newInstance)))
+          .startsWith("a static initializer threw java.lang.NumberFormatException");
+    }
+  }
+
+  @Test
+  void onlyAThreadOfThePluginsOwnThatDoesNotEndIsWarnedOf() throws Exception {
+    SitePlugin leaky = load();
+    SitePlugin tidy = load();
+    CountDownLatch end = new CountDownLatch(1);
+    Thread thread = new Thread(new FutureTask<>(() -> end.await(1, TimeUnit.HOURS)), "courier");
+    thread.setContextClassLoader(leaky.classLoader());
+    thread.start();
+    List<String> warnings = new ArrayList<>();
+    LogSink log =
+        new LogSink() {
+          @Override
+          public boolean debugs() {
+            return false;
+          }
+
+          @Override
+          public void log(Level level, String text) {
+            warnings.add(text);
+          }
+        };
+
+    Unloading.warnOfThreads(List.of(tidy, leaky), log);
+    end.countDown();
+    thread.join();
+    Unloading.warnOfThreads(List.of(tidy, leaky), log);
+
+    assertThat(warnings)
+        .singleElement()
+        .asString()
+        .contains("plugin 'p' left a thread", "'courier'");
   }
 
   @Test
