@@ -14,6 +14,7 @@
 #include "jar.h"
 #include "option_value.h"
 #include "settings.h"
+#include "slurm_options.h"
 #include "system.h"
 #include "trust.h"
 
@@ -99,11 +100,10 @@ static bool is_taken(const char *name) {
   return false;
 }
 
-/* Its place among the commands, or -1. A site's wrapper may have renamed it, as to sbatch.real. */
+/* Its place among the commands, or -1. */
 static int this_command(void) {
-  if (spank_context() == S_CTX_LOCAL) return SRUN;
-  for (int i = 1; spank_context() == S_CTX_ALLOCATOR && i < (int)COUNT(commands); i++)
-    if (strstr(program_invocation_short_name, commands[i])) return i;
+  for (int i = 0; i < (int)COUNT(commands); i++)
+    if (strcmp(slurm_client(), commands[i]) == 0) return i;
   return -1;
 }
 

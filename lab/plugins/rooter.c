@@ -48,7 +48,9 @@ static bool pivot(void) {
     snprintf(path, sizeof path, "usr/%s", links[i]);
     if (symlink(path, links[i])) return false;
   }
-  return !mkdir("tmp", 0777) && !chmod("tmp", 01777) && !mkdir("new-root", 0755) &&
+  return !mkdir("run", 0755) && !mkdir("run/munge", 0755) &&
+         !mount("/run/munge", "run/munge", NULL, MS_BIND, NULL) && !mkdir("tmp", 0777) &&
+         !chmod("tmp", 01777) && !mkdir("new-root", 0755) &&
          !syscall(SYS_pivot_root, ".", "new-root") && !umount2("/new-root", MNT_DETACH) &&
          !chdir("/");
 }

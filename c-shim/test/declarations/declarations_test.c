@@ -30,6 +30,12 @@ static char message[1024];
 
 spank_context_t spank_context(void) { return context; }
 
+static const char *allocator;
+
+const char *slurm_client(void) {
+  return context == S_CTX_ALLOCATOR ? allocator : context == S_CTX_LOCAL ? "srun" : "";
+}
+
 spank_err_t spank_option_register(spank_t spank, struct spank_option *option) {
   (void)spank;
   CHECK(registered_count < 8 && option->name && option->usage[0]);
@@ -149,12 +155,12 @@ static void the_prolog_asks_slurm(void) {
 
 static void load_in(const char *command) {
   context = S_CTX_ALLOCATOR;
-  program_invocation_short_name = (char *)command;
+  allocator = command;
   load(HEADER STAGE);
 }
 
 static void a_command_has_its_own_help(void) {
-  load_in("sbatch.real");
+  load_in("sbatch");
   check_text(registered[1].usage, "First", "sbatch's help");
 }
 
@@ -177,7 +183,6 @@ static void srun_inherits_an_option_that_it_lacks(void) {
 
 static void a_node_takes_the_options_of_every_command(void) {
   context = S_CTX_REMOTE;
-  program_invocation_short_name = "scrontab";
   load(HEADER STAGE);
   CHECK(registered_count == 2);
   check_text(given(), "stage-in=of the job;", "in a step");

@@ -333,6 +333,9 @@ public final class FencePlugin implements BuiltInPlugin {
       if (relay != null) {
         relay.close(host.timeLeft().dividedBy(4));
       }
+      if (retry != null) {
+        retry.giveUp();
+      }
       Optional<Size> left = teardown == null ? Optional.empty() : teardown.noteSharedMemory();
       if (record != null && isWorthKeeping(record)) {
         machine

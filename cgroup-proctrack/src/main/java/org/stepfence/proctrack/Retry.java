@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -42,6 +43,9 @@ final class Retry {
   private final @Nullable MemoryRequest present;
   private volatile boolean requeued;
   private @Nullable Thread story;
+
+  /** From the kill until Slurm is asked to requeue, or the user is told why not. */
+  private final AtomicBoolean undecided = new AtomicBoolean();
 
   Retry(StepOutline step, long gid, Requeuer slurm, RunningStep running) {
 
@@ -120,10 +124,22 @@ final class Retry {
     if (next.isEmpty()) {
       return refuse("no size is above its " + present, JobRelay.RetryOutcome.EXHAUSTED);
     }
+    undecided.set(true);
     try {
       return requeue(present, next.get());
     } catch (IOException e) {
       return refuse(String.valueOf(e.getMessage()), JobRelay.RetryOutcome.REFUSED);
+    } finally {
+      undecided.set(false);
+    }
+  }
+
+  /** The step can wait no longer, and a job that has ended is not requeued. */
+  void giveUp() {
+    if (undecided.getAndSet(false)) {
+      refuse(
+          "Slurm did not answer before the job ended; submit it again with more memory",
+          JobRelay.RetryOutcome.REFUSED);
     }
   }
 
@@ -154,6 +170,9 @@ final class Retry {
       return refuse(
           "Slurm rejects " + next + ": " + Text.quoted(rejection.get()),
           JobRelay.RetryOutcome.EXHAUSTED);
+    }
+    if (!undecided.getAndSet(false)) {
+      return JobRelay.RetryOutcome.REFUSED;
     }
     running.tell(
         "job "

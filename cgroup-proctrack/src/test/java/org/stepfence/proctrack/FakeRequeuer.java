@@ -3,6 +3,7 @@ package org.stepfence.proctrack;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.stepfence.proctrack.report.MemoryRequest;
 import org.stepfence.proctrack.slurm.Requeuer;
@@ -14,11 +15,15 @@ final class FakeRequeuer implements Requeuer {
   boolean isCancelledMeanwhile;
   boolean mayRequeue = true;
   long restarts;
+  final CompletableFuture<Void> asked = new CompletableFuture<>();
+  CompletableFuture<Void> answers = CompletableFuture.completedFuture(null);
   long mostMibInTrial = Long.MAX_VALUE;
   long mostMibInUpdate = Long.MAX_VALUE;
 
   @Override
   public Submission submission(OwnedJob job) {
+    asked.complete(null);
+    answers.join();
     return new Submission(isRunning, mayRequeue, restarts, "batch", 1, List.of());
   }
 

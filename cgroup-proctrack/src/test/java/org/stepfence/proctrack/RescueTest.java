@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -109,5 +110,25 @@ class RescueTest {
     job.mark(JobFolder.Mark.TOLD_OF_STALL);
     new FakeStep(node, 1, 400, StepId.Special.BATCH, 400).start();
     assertThat(job.has(JobFolder.Mark.TOLD_OF_STALL)).isFalse();
+  }
+
+  @Test
+  void aRetryThatSlurmHoldsUpPastTheJobsEndIsToldAndNotMade() {
+    FakeNode node = Ways.OWN_V2.node(folder, "");
+    node.requeuer.answers = new CompletableFuture<>();
+    FakeStep script = new FakeStep(node, 1, 100, StepId.Special.BATCH, 100);
+    script.retryMemory = Optional.of(List.of(Size.parse("200")));
+    script.slurm.variables.put("SLURM_MEM_PER_NODE", "100");
+    script.start();
+    node.oomKill(script.pid(0), script.fence.jobCgroup(), true);
+    node.pass(Duration.ofSeconds(1));
+    node.requeuer.asked.join();
+
+    script.timeLeft = Duration.ofMillis(100);
+    script.end();
+    node.requeuer.answers.complete(null);
+
+    assertThat(script.output()).contains("Slurm did not answer before the job ended");
+    assertThat(node.requeuer.changes).isEmpty();
   }
 }

@@ -30,14 +30,14 @@ public interface Plugin {
    * thread, and keep it in a static field. Failing fails the hook that was about to be called, and
    * the next step tries again.
    */
-  default void load(Hook hook) throws Exception {}
+  default void load(LoadHook hook) throws Exception {}
 
   /**
    * Called on the instance whose {@link #load} succeeded, when no other hook will follow. Stop the
    * plugin's threads here. In the node service, the next version of the config may be loaded
    * already. A JVM that is killed does not call it. Failing is logged.
    */
-  default void unload(Hook hook) throws Exception {}
+  default void unload(LoadHook hook) throws Exception {}
 
   /**
    * SPANK's {@code init} in srun, sbatch and salloc, as the user, before options are read. Failing

@@ -158,7 +158,7 @@ class PluginProcessorTest {
           public void taskInit(TaskHook h) {}                          | write taskInit(TaskInit)
           public void taskExit(String h) {}                            | write taskExit(TaskExit)
           public void slurmdInit() {}                                  | write slurmdInit(Hook)
-          public static void unlaod(Hook h) {}                         | write unload(Hook)
+          public static void unlaod(LoadHook h) {}                     | write unload(LoadHook)
           record R(@Option(name = "tim", help = "h") boolean a) {}     | --tim is short for Slurm's --time
           """)
   void aSlipIsAWarningThatCanBeSuppressed(String member, String warning) throws IOException {

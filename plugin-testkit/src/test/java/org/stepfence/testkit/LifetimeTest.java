@@ -14,7 +14,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.stepfence.api.Argument;
-import org.stepfence.api.Hook;
+import org.stepfence.api.LoadHook;
 import org.stepfence.api.Plugin;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.SpankPlugin;
@@ -34,7 +34,7 @@ class LifetimeTest {
     private boolean loaded;
 
     @Override
-    public void load(Hook hook) throws Exception {
+    public void load(LoadHook hook) throws Exception {
       loaded = true;
       listener.on("load", hook);
     }
@@ -50,7 +50,7 @@ class LifetimeTest {
     }
 
     @Override
-    public void unload(Hook hook) throws Exception {
+    public void unload(LoadHook hook) throws Exception {
       listener.on(loaded ? "unload" : "unload on another instance", hook);
     }
   }
@@ -58,7 +58,7 @@ class LifetimeTest {
   @SpankPlugin(name = "background")
   public static final class Background implements Plugin {
     @Override
-    public void load(Hook hook) {
+    public void load(LoadHook hook) {
       throw new Refusal("loaded");
     }
   }

@@ -39,12 +39,10 @@ class RescueIT extends GuestCase {
     cluster.write("grower.py", GROWER);
   }
 
-  /** An emulated guest cannot start the JVMs of several jobs within their deadlines. */
+  /** An emulated guest is too slow to requeue several jobs at once within their deadlines. */
   private String submitInTurn(String options, String script) {
     String job = submit(options, script);
-    if (!Lab.service()) {
-      cluster.awaitEmptyQueue();
-    }
+    cluster.awaitEmptyQueue();
     return job;
   }
 

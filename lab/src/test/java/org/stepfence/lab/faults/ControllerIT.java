@@ -25,6 +25,8 @@ class ControllerIT extends FaultCase {
     String threeSteps =
         "sbatch -Q -p grid -n3 -o out --wrap 'for i in 1 2 3; do SLURM_JOB_PARTITION=batch srun -Q -n1 --exact %s & done; wait; touch $SLURM_JOB_ID.done'"
             .formatted(PRINT_LIMIT);
+    // Or the service may ask about earlier tests' jobs while we count.
+    cluster.root("stepfence sweep").succeeds();
     int before = calls();
     cluster.alice(threeSteps).succeeds();
     cluster.awaitEmptyQueue();

@@ -15,7 +15,6 @@ import org.stepfence.lab.Result;
 
 /** Plugins, in Java and in C, beside real limits and cpusets. */
 @Tag("plugins")
-@Tag("fenced-plugins")
 class FencedPluginsIT extends GuestCase {
   private static final String CPUS =
       "awk '/Cpus_allowed_list/ {print ENVIRON[\"SLURM_PROCID\"] \":\" $2}' /proc/self/status";
@@ -23,6 +22,7 @@ class FencedPluginsIT extends GuestCase {
   @TempDir Path work;
 
   @Test
+  @Tag("pinning")
   void aPluginsBindingStandsAndSoDoesSlurmsWithoutOne() throws IOException {
     Workshop workshop = new Workshop(cluster, work);
     cluster.config(workshop.install("Pin"), workshop.install("Handyman"));

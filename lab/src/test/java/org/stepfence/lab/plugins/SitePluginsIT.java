@@ -143,12 +143,16 @@ class SitePluginsIT extends PluginCase {
         .alice("srun -N2 -J 'a b' -t 90 --gres=gpu:2 --comment=hi true")
         .prints(
             "record a b in /lab for PT1H30M on [node1, node2], [Gres[name=gpu, type=Optional.empty, count=2, indices=0-1]], comment of 2");
+    cluster.awaitEmptyQueue();
+    // Or the service may ask about that job while we count.
+    cluster.root("stepfence sweep").succeeds();
     int before = cluster.calls("JOB_INFO_SINGLE");
     cluster
         .alice(
-            "d=$PWD$(printf '/%0200d' $(seq 14)); mkdir -p $d; x=$(printf %01000d 0); salloc -Q -J $x --comment=$x -D $d sh -c 'srun true; srun true; srun true'")
-        .succeeds()
-        .prints("for ever on [node1], [], comment of 1000");
+            "d=$PWD$(printf '/%0200d' $(seq 14)); mkdir -p $d; x=$(printf %01000d 0); sbatch -o /lab/out -J $x --comment=$x -D $d --wrap='srun true; srun true'")
+        .succeeds();
+    cluster.awaitEmptyQueue();
+    cluster.root("cat out").prints("for ever on [node1], [], comment of 1000");
     assertThat(cluster.calls("JOB_INFO_SINGLE") - before).isEqualTo(1);
   }
 }

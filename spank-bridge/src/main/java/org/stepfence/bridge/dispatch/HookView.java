@@ -3,13 +3,13 @@ package org.stepfence.bridge.dispatch;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.stepfence.api.Hook;
+import org.stepfence.api.LoadHook;
 import org.stepfence.api.SlurmVersion;
 import org.stepfence.api.WithOptions;
 import org.stepfence.bridge.loading.Declaration;
 
 /** What every hook object shares: whose it is, and the actions that it has collected. */
-abstract class HookView implements Hook, WithOptions {
+abstract class HookView implements LoadHook, WithOptions {
   /**
    * One plugin's part in a hook.
    *

@@ -10,6 +10,7 @@ import java.util.concurrent.TimeUnit;
 import org.stepfence.api.Argument;
 import org.stepfence.api.ClientInit;
 import org.stepfence.api.Hook;
+import org.stepfence.api.LoadHook;
 import org.stepfence.api.Plugin;
 import org.stepfence.api.SpankPlugin;
 import org.stepfence.api.TaskInit;
@@ -34,7 +35,7 @@ public final class Sharer implements Plugin {
           work -> new Thread(work, "courier"));
 
   @Override
-  public void load(Hook hook) throws IOException {
+  public void load(LoadHook hook) throws IOException {
     SHARED.prestartCoreThread();
     note("load", hook);
   }
@@ -48,7 +49,7 @@ public final class Sharer implements Plugin {
   }
 
   @Override
-  public void unload(Hook hook) throws IOException {
+  public void unload(LoadHook hook) throws IOException {
     if (!hook.arguments(Arguments.class).leak()) {
       SHARED.shutdown();
     }
