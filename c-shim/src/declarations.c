@@ -1,7 +1,6 @@
 /* docs/plugins.md gives the format of a declaration. */
 #include "declarations.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>

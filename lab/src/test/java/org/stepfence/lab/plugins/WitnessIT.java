@@ -44,8 +44,7 @@ class WitnessIT extends GuestCase {
     assertThat(cluster.root("cat summary.*").lines())
         .hasSize(4)
         .anyMatch(line -> line.matches("0: 1 nodes, 0 kills, needed 7. MiB of 100 MiB, next .*"))
-        .anyMatch(
-            line -> line.matches("batch: 2 nodes, 1 kills, needed .* of 200 MiB, next --mem=.*"))
+        .anyMatch(line -> line.matches("batch: 2 nodes, 1 kills, needed .* of 200 MiB, next -"))
         .anyMatch(line -> line.matches("extern: 1 nodes, 0 kills, needed 2. MiB of 300 MiB.*"));
   }
 }
