@@ -1,12 +1,8 @@
 #include "affinity.h"
 
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Room for the kernel's largest NR_CPUS, 8192. */
-typedef cpu_set_t cpu_mask[8192 / CPU_SETSIZE];
 
 static struct bindings {
   size_t count;

@@ -1,9 +1,13 @@
 /* Tasks' CPU bindings. A move between cpusets resets the one that Slurm gave a task. */
 #pragma once
 
+#include <sched.h>
 #include <sys/types.h>
 
 #include "wire.h"
+
+/* Room for the kernel's largest NR_CPUS, 8192. */
+typedef cpu_set_t cpu_mask[8192 / CPU_SETSIZE];
 
 void bindings_save(const pid_t *pids, size_t count);
 

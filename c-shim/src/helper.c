@@ -17,6 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "affinity.h"
 #include "detach.h"
 #include "job_cgroups.h"
 #include "system.h"
@@ -27,6 +28,7 @@
 
 static struct cgroup_moves cgroups;
 static char folder[PATH_MAX];
+static cpu_mask cpus;
 static atomic_bool knows_task;
 
 /* Slurm has threads, so all that allocates is done before the fork. */
@@ -45,18 +47,21 @@ struct launch {
   } * outcome;
 };
 
+void helper_note_folder(void) {
+  if (!getcwd(folder, sizeof folder)) folder[0] = '\0';
+}
+
 void helper_note_task(pid_t task) {
-  char link[32];
-  snprintf(link, sizeof link, "/proc/%d/cwd", task);
-  if (readlink(link, folder, sizeof folder - 1) < 0) folder[0] = '/';
+  sched_getaffinity(task, sizeof cpus, cpus);
   cgroup_moves_to_task(&cgroups, task);
   knows_task = true;
 }
 
 /* Another plugin may have given Slurm's own thread a new root, which the tasks have too. */
 static bool enter_files_of(const char *process) {
-  int files = open(process, O_PATH), namespace = openat(files, "ns/mnt", O_RDONLY);
-  int root = openat(files, "root", O_PATH);
+  int files = open(process, O_PATH | O_CLOEXEC);
+  int namespace = openat(files, "ns/mnt", O_RDONLY | O_CLOEXEC);
+  int root = openat(files, "root", O_PATH | O_CLOEXEC);
   return setns(namespace, CLONE_NEWNS) == 0 && fchdir(root) == 0 && chroot(".") == 0;
 }
 
@@ -65,10 +70,12 @@ static _Noreturn void become_helper(const struct launch *launch) {
   sigemptyset(&none);
   for (int number = 1; number < NSIG; number++) signal(number, SIG_DFL);
   uid_t uid = launch->helper->uid;
-  if (setsid() >= 0 && write_text("/proc/self/oom_score_adj", "0") && cgroup_moves_make(&cgroups) &&
+  if (take_descriptors(launch->nothing, launch->output[1]) && setsid() >= 0 &&
+      write_text("/proc/self/oom_score_adj", "0") && cgroup_moves_make(&cgroups) &&
       enter_files_of(launch->slurmstepd) && setgroups(launch->gid_count, launch->gids) == 0 &&
-      setgid(launch->gids[0]) == 0 && setuid(uid) == 0 && (chdir(folder) == 0 || chdir("/") == 0) &&
-      take_descriptors(launch->nothing, launch->output[1])) {
+      setgid(launch->gids[0]) == 0 && setuid(uid) == 0 && (chdir(folder) == 0 || chdir("/") == 0)) {
+    /* Where there is no cpuset, only this keeps it off other jobs' CPUs. */
+    sched_setaffinity(0, sizeof cpus, cpus);
     sigprocmask(SIG_SETMASK, &none, NULL);
     execve(launch->command[0], (char *const *)launch->command, (char *const *)launch->environment);
   }

@@ -5,6 +5,9 @@
 
 #include "wire.h"
 
+/* In user_init, when slurmstepd is in the step's working folder. */
+void helper_note_folder(void);
+
 /* While the task is fenced and has not yet run, so that its user has had no say. */
 void helper_note_task(pid_t task);
 

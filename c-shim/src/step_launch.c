@@ -8,6 +8,7 @@
 #include "contexts.h"
 #include "declarations.h"
 #include "facts.h"
+#include "helper.h"
 #include "hooks.h"
 #include "job_files.h"
 #include "job_hooks.h"
@@ -98,6 +99,7 @@ int step_init_post_opt(spank_t spank) {
 }
 
 int step_user_init(spank_t spank) {
+  helper_note_folder();
   if (has_failed() || !declarations_has_hook("userInit")) return 0;
   return call(spank, &(struct hook){.name = "user_init"}, false);
 }

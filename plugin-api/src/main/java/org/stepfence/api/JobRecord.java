@@ -39,7 +39,10 @@ public interface JobRecord {
     throw Added.method("timeLimit");
   }
 
-  /** The generic resources allocated on this node, such as GPUs. */
+  /**
+   * The generic resources allocated on this node, such as GPUs. The controller lists none for a job
+   * that is over, so in the epilog use {@link JobScript#gpus}.
+   */
   default List<Gres> gres() {
     throw Added.method("gres");
   }

@@ -29,7 +29,8 @@ public interface RunningStep extends WithOutput {
 
   /**
    * Starts such a helper and returns at once. It is killed when the step ends. If it cannot start
-   * or fails before then, that is logged with its output.
+   * or fails before then, that is logged with its output. It outlives a restart of the node
+   * service, after which its failure is not logged.
    */
   default void startHelper(String... command) {
     throw Added.method("startHelper");

@@ -66,6 +66,10 @@ public final class StepSummary {
 
   public void begin() {
     tally.begin();
+    // Already now, since a cancelled job's extern step may end before this one.
+    if (tally.gathers() && step.key().stepId() != StepId.Special.EXTERN) {
+      step.job().mark(JobFolder.Mark.SUMMED_UP);
+    }
   }
 
   /**
@@ -126,8 +130,8 @@ public final class StepSummary {
   }
 
   private Optional<JobSummary> gather(StepRecord record) {
-    if (!step.job().mark(JobFolder.Mark.SUMMED_UP)
-        && step.key().stepId() == StepId.Special.EXTERN) {
+    if (step.key().stepId() == StepId.Special.EXTERN
+        && !step.job().mark(JobFolder.Mark.SUMMED_UP)) {
       return Optional.empty();
     }
     gathered = tally.gather(record);

@@ -34,6 +34,11 @@ class FencedPluginsIT extends GuestCase {
     assertThat(cluster.alice(srun + "--cpu-bind=map_cpu:1 --do-affinity=3 " + CPUS).output())
         .isEqualTo("0:3");
     assertThat(cluster.alice(srun + "--cpu-bind=map_cpu:1 " + CPUS).output()).isEqualTo("0:1");
+    cluster
+        .alice(
+            srun
+                + "--cpu-bind=map_cpu:1 --do-run='grep Cpus_allowed_list /proc/self/status | xargs' true")
+        .prints("Cpus_allowed_list: 1\n");
   }
 
   @Test

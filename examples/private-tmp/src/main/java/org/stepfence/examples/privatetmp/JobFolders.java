@@ -33,11 +33,13 @@ record JobFolders(Path parent, String node) {
 
   /** The uid is in the path, since job ids come round again. */
   Path make(Job job) throws IOException {
-    // Anyone can write to /tmp, and a user who takes the name first must stop no job.
-    if (Files.exists(parent, NOFOLLOW_LINKS) && !isOurs()) {
-      Files.move(parent, parent.resolveSibling("taken-" + UUID.randomUUID()));
+    synchronized (JobFolders.class) {
+      // Anyone can write to /tmp, and a user who takes the name first must stop no job.
+      if (Files.exists(parent, NOFOLLOW_LINKS) && !isOurs()) {
+        Files.move(parent, parent.resolveSibling("taken-" + UUID.randomUUID()));
+      }
+      Files.createDirectories(parent, PosixFilePermissions.asFileAttribute(CLOSED));
     }
-    Files.createDirectories(parent, PosixFilePermissions.asFileAttribute(CLOSED));
     if (!isOurs()) {
       throw new IOException(parent + " is not root's alone; remove it");
     }
@@ -52,12 +54,16 @@ record JobFolders(Path parent, String node) {
     return isOurs() ? namesIn(parent).stream().map(Long::valueOf).toList() : List.of();
   }
 
+  List<Path> of(List<Long> jobs) throws IOException {
+    return isOurs() ? jobs.stream().map(job -> parent.resolve(job.toString())).toList() : List.of();
+  }
+
   /** Unlike Files.walk, rm goes by open descriptors, so no link can lead it elsewhere. */
-  void remove(long job) throws IOException, InterruptedException {
-    String folder = parent.resolve(Long.toString(job)).toString();
-    ProcessBuilder rm = new ProcessBuilder("/bin/rm", "-rf", "--one-file-system", "--", folder);
-    if (isOurs() && rm.redirectError(ProcessBuilder.Redirect.DISCARD).start().waitFor() != 0) {
-      throw new IOException("cannot remove all of " + folder + "; look for a mount below it");
+  static void remove(List<Path> folders) throws IOException, InterruptedException {
+    ProcessBuilder rm = new ProcessBuilder("/bin/rm", "-rf", "--one-file-system", "--");
+    folders.forEach(folder -> rm.command().add(folder.toString()));
+    if (rm.redirectError(ProcessBuilder.Redirect.DISCARD).start().waitFor() != 0) {
+      throw new IOException("cannot remove all of " + folders + "; look for a mount there");
     }
   }
 

@@ -36,27 +36,29 @@ public final class PrivateTmp implements Plugin {
   @Override
   public void jobEpilog(JobScript hook) throws IOException, InterruptedException {
     Arguments places = hook.arguments(Arguments.class);
+    List<Path> over = new ArrayList<>();
     for (Path place : List.of(places.shm(), places.tmp())) {
-      JobFolders.in(place, hook.nodeName()).remove(hook.jobId());
+      over.addAll(JobFolders.in(place, hook.nodeName()).of(List.of(hook.jobId())));
     }
+    JobFolders.remove(over);
   }
 
   /** A node that crashed ran no epilog. */
   @Override
   public void slurmdInit(Hook hook) throws IOException, InterruptedException {
     Arguments places = hook.arguments(Arguments.class);
+    List<Path> over = new ArrayList<>();
     for (Path place : List.of(places.shm(), places.tmp())) {
       for (JobFolders folders : JobFolders.allIn(place)) {
         // Listed before Slurm is asked, so that a job that starts meanwhile is not among them.
-        List<Long> over = new ArrayList<>(folders.jobs());
-        if (!over.isEmpty()) {
-          over.removeAll(jobsOn(folders.node(), places.squeue()));
+        List<Long> jobs = new ArrayList<>(folders.jobs());
+        if (!jobs.isEmpty()) {
+          jobs.removeAll(jobsOn(folders.node(), places.squeue()));
         }
-        for (long job : over) {
-          folders.remove(job);
-        }
+        over.addAll(folders.of(jobs));
       }
     }
+    JobFolders.remove(over);
   }
 
   private static List<Long> jobsOn(String node, Path squeue)

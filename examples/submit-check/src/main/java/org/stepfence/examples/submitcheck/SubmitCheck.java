@@ -3,6 +3,7 @@ package org.stepfence.examples.submitcheck;
 import java.time.Duration;
 import org.stepfence.api.Argument;
 import org.stepfence.api.ClientHook;
+import org.stepfence.api.Command;
 import org.stepfence.api.Hook;
 import org.stepfence.api.Plugin;
 import org.stepfence.api.Refusal;
@@ -25,6 +26,9 @@ public final class SubmitCheck implements Plugin {
   /** A courtesy, which spares the user a wait in the queue. */
   @Override
   public void clientInitPostOpt(ClientHook hook) {
+    if (hook.command() == Command.SRUN && hook.environment().get("SLURM_JOB_ID").isPresent()) {
+      return; // A step asks only for a part of its job, and with --mem=0 for all of it.
+    }
     Request request = hook.request();
     request.memoryPerNode().ifPresent(size -> checkMemory(hook, size));
     request.memoryPerCpu().ifPresent(size -> checkMemory(hook, size));

@@ -46,6 +46,13 @@ class SubmitCheckTest {
   }
 
   @Test
+  void aStepMayAskForAllOfItsJobsMemory() {
+    FakeJob step = slurm.srun().variable("SLURM_JOB_ID", "1").timeLimit(Duration.ofHours(1));
+
+    assertThat(step.requestedMemory(Size.ZERO).run().fate()).isEqualTo(Fate.RAN);
+  }
+
+  @Test
   void whatTheSubmissionDidNotShowIsRefusedOnTheNode() {
     FakeJob large = job().memory(JobMemory.ofSlurm(4096), StepMemory.ofSlurm(4096));
 
