@@ -37,8 +37,8 @@ class FencedPluginsIT extends GuestCase {
     cluster
         .alice(
             srun
-                + "--cpu-bind=map_cpu:1 --do-run='grep Cpus_allowed_list /proc/self/status | xargs' true")
-        .prints("Cpus_allowed_list: 1\n");
+                + "--cpu-bind=map_cpu:1 --do-run='grep Cpus_allowed_list /proc/self/status | xargs; echo end' true")
+        .prints("Cpus_allowed_list: 1\nstepfence: end");
   }
 
   @Test
