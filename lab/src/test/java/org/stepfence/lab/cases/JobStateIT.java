@@ -83,7 +83,9 @@ class JobStateIT extends TwoNodeCase {
 
   @Test
   void aScriptWhoseJobIsEndedCanWriteItsExitCode() {
-    String script = "trap 'echo $? >code; exit' TERM; (hog 80; await never) & wait";
+    // The signal may reach the script's child first.
+    String script =
+        "trap 'echo $? >code; exit' TERM; (hog 80; await never) & wait $!; echo $? >code";
     String job = submit("--mem 50 --fence-oom=job", script);
 
     outputOf(job).prints("The whole job is ended");

@@ -186,6 +186,7 @@ class KillsIT extends GuestCase {
         .doesNotHaveDuplicates();
     assertThat(told).filteredOn(line -> line.contains("It hit the task's limit")).hasSize(100);
     assertThat(Records.of(cluster, job.id(), "kill")).hasSize(100);
+    letTheKernelLogKillsAgain();
   }
 
   @Test
@@ -205,6 +206,12 @@ class KillsIT extends GuestCase {
     assertThat(inFull).isLessThan(10);
     assertThat(inFull + summed).isEqualTo(30);
     assertThat(Records.of(cluster, job.id(), "kill")).hasSize(30);
+    letTheKernelLogKillsAgain();
+  }
+
+  /** It describes only ten in five seconds, and the next test may need a process's name. */
+  private void letTheKernelLogKillsAgain() {
+    cluster.root("sleep 5").succeeds();
   }
 
   @Test

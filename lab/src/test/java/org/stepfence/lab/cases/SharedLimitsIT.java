@@ -154,6 +154,8 @@ class SharedLimitsIT extends GuestCase {
     assumeFalse(Lab.v1(), "v1 has no memory.high");
     cluster.config("AllJobsMemoryCap=300M");
     Hogs steady = hog("bob", "steady", "--mem 300", 281);
+    // A lone job is looked at once a second, and counts as steady only once its growth was seen.
+    cluster.root("sleep 2").succeeds();
 
     Running newcomer =
         cluster.start(
