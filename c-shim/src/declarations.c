@@ -101,8 +101,9 @@ static bool is_taken(const char *name) {
 
 /* Its place among the commands, or -1. */
 static int this_command(void) {
+  const char *client = slurm_client();
   for (int i = 0; i < (int)COUNT(commands); i++)
-    if (strcmp(slurm_client(), commands[i]) == 0) return i;
+    if (strcmp(client, commands[i]) == 0) return i;
   return -1;
 }
 
@@ -283,10 +284,10 @@ static void inherit(spank_t spank, struct declared_option *option) {
 }
 
 void declarations_register_options(spank_t spank) {
+  int command = this_command();
   for (size_t i = 0; i < option_count; i++) {
     /* Slurm logs a failure itself, and the other options still work. */
-    if (is_offered(&options[i], this_command()))
-      (void)spank_option_register(spank, &options[i].spank);
+    if (is_offered(&options[i], command)) (void)spank_option_register(spank, &options[i].spank);
     if (!is_offered(&options[i], SRUN)) inherit(spank, &options[i]);
   }
 }

@@ -7,7 +7,6 @@ import java.util.OptionalInt;
 import java.util.function.Supplier;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.ClientInit;
-import org.stepfence.api.Command;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.StepId;
 import org.stepfence.bridge.dispatch.Call;
@@ -92,7 +91,7 @@ final class JobRun {
 
   private boolean parseOptions() {
     try {
-      options = job.node.parse(job.batch ? Command.SBATCH : Command.SRUN, job.options);
+      options = job.node.parse(client.client().command(), job.options);
       return true;
     } catch (Refusal e) {
       return inClient(() -> Reply.jobFault(String.valueOf(e.getMessage())));

@@ -4,7 +4,6 @@ import static org.stepfence.cli.check.Finding.Topic.SLURM;
 
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import org.stepfence.bridge.loading.Declaration;
 import org.stepfence.cli.slurm.SlurmConf;
 
@@ -13,11 +12,7 @@ final class JobHookCheck {
   private JobHookCheck() {}
 
   static Optional<Finding> of(List<Declaration> plugins, SlurmConf slurm) {
-    String names =
-        plugins.stream()
-            .filter(plugin -> plugin.hasHook("jobProlog") || plugin.hasHook("jobEpilog"))
-            .map(Declaration::name)
-            .collect(Collectors.joining(", "));
+    String names = PluginCheck.namesWithHook(plugins, "jobProlog", "jobEpilog");
     if (names.isEmpty()) {
       return Optional.empty();
     }

@@ -4,7 +4,6 @@ import static org.stepfence.cli.check.Finding.Topic.PLUGSTACK;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Collectors;
 import org.stepfence.bridge.loading.Declaration;
 import org.stepfence.cli.slurm.Plugstack;
 
@@ -16,8 +15,8 @@ final class NamespaceCheck {
   private NamespaceCheck() {}
 
   static List<Finding> of(Plugstack stack, List<Declaration> plugins) {
-    String mayMount = having(plugins, List.of("taskInitPrivileged"));
-    String mayChangeFolder = having(plugins, List.of("taskInitPrivileged", "taskInit"));
+    String mayMount = PluginCheck.namesWithHook(plugins, "taskInitPrivileged");
+    String mayChangeFolder = PluginCheck.namesWithHook(plugins, "taskInitPrivileged", "taskInit");
     List<Finding> findings = new ArrayList<>();
     for (Plugstack.Other other : stack.others()) {
       boolean pyxis = other.name().contains("pyxis");
@@ -49,12 +48,5 @@ final class NamespaceCheck {
       }
     }
     return findings;
-  }
-
-  private static String having(List<Declaration> plugins, List<String> hooks) {
-    return plugins.stream()
-        .filter(plugin -> hooks.stream().anyMatch(plugin::hasHook))
-        .map(Declaration::name)
-        .collect(Collectors.joining(", "));
   }
 }

@@ -12,7 +12,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.stepfence.bridge.config.Trust;
+import org.stepfence.bridge.loading.Declaration;
 import org.stepfence.bridge.loading.SitePlugin;
 import org.stepfence.bridge.loading.Trial;
 import org.stepfence.spi.SlurmOptions;
@@ -22,6 +25,14 @@ import org.stepfence.spi.Text;
 record PluginCheck(long uid, Duration patience) {
   /** No more than a step would give the plugin, by default. */
   static final Duration PATIENCE = Duration.ofSeconds(30);
+
+  /** The plugins that have any of these hooks, with commas. */
+  static String namesWithHook(List<Declaration> plugins, String... hooks) {
+    return plugins.stream()
+        .filter(plugin -> Stream.of(hooks).anyMatch(plugin::hasHook))
+        .map(Declaration::name)
+        .collect(Collectors.joining(", "));
+  }
 
   List<Finding> of(SitePlugin plugin) {
     Path jar = plugin.jar().orElseThrow();

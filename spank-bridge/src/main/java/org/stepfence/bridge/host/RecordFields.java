@@ -51,12 +51,10 @@ record RecordFields(List<Bytes> strings) {
         sum("(?:^|[,;])(?:gres[:/])?gpu[:=]([0-9]+)", brief.text(Field.MEMORY_PER_TRES));
     if (mebibytes == 0 && (perCpu > 0 || perGpu > 0)) {
       RecordFields whole = new RecordFields(ask.apply(Question.JOB_RECORD));
-      long gpus = 0;
-      for (Gres gres : whole.gres()) {
-        gpus += gres.name().equals("gpu") ? gres.count() : 0;
-      }
       mebibytes =
-          perCpu > 0 ? (double) perCpu * whole.number(Field.USABLE_CPUS_HERE) : perGpu * gpus;
+          perCpu > 0
+              ? (double) perCpu * whole.number(Field.USABLE_CPUS_HERE)
+              : perGpu * whole.gpus();
     }
     return mebibytes == 0
         ? Optional.empty()
@@ -95,6 +93,14 @@ record RecordFields(List<Bytes> strings) {
         gres(),
         text(Field.NODES),
         optional(Field.COMMENT));
+  }
+
+  private long gpus() {
+    long gpus = 0;
+    for (Gres gres : gres()) {
+      gpus += gres.name().equals("gpu") ? gres.count() : 0;
+    }
+    return gpus;
   }
 
   private List<Gres> gres() {
