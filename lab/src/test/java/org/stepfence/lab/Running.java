@@ -10,9 +10,17 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 
 /** A command that goes on while the test does something else. */
 public final class Running {
+  /** Whether a job or a step has to wait for the one before it to finish is chance. */
+  private static final Pattern WAITED =
+      Pattern.compile(
+          "(?m)^srun: (job \\d+ (queued and waiting for|has been allocated) resources"
+              + "|Job \\d+ step creation \\w+ disabled, retrying \\(Requested nodes are busy\\)"
+              + "|Step created for .*)\n");
+
   private final String command;
   private final Consumer<String> log;
   private final Path output;
@@ -44,10 +52,9 @@ public final class Running {
   /** What it has printed so far. */
   public String output() {
     try {
-      // Whether a job has to wait for the one before it to finish is chance.
-      return new String(Files.readAllBytes(output), UTF_8)
-          .replaceAll(
-              "(?m)^srun: job \\d+ (queued and waiting for|has been allocated) resources\n", "")
+      return WAITED
+          .matcher(new String(Files.readAllBytes(output), UTF_8))
+          .replaceAll("")
           .stripTrailing();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
