@@ -38,9 +38,9 @@ bootstrap() {
 }
 
 # Reads the options of 'up'. What is left, KEY=VALUE, is for lab-setup.
-# shellcheck disable=SC2034 # only a guest reads numa
+# shellcheck disable=SC2034 # only a guest reads numa and counting
 parse_options() {
-  package='' slurm_prefix='' numa='' extra_packages=() overlays=() settings=()
+  package='' slurm_prefix='' numa='' counting='' extra_packages=() overlays=() settings=()
   while (($#)); do
     case $1 in
       --package=*) package=$(package_for "$suite" "${1#*=}") ;;
@@ -48,6 +48,7 @@ parse_options() {
       --overlay=*) overlays+=("$(realpath -e "${1#*=}")") ;;
       --slurm=*) slurm_prefix=$(realpath -e "${1#*=}") ;;
       --numa) numa=yes ;;
+      --count-instructions) counting=yes ;;
       [a-z]*=*) settings+=("$1") ;;
       *) die "unknown option '$1': run $0 with no arguments for the list" ;;
     esac
