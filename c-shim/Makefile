@@ -11,12 +11,12 @@ HEADERS := $(wildcard src/*.h)
 COMMON := -std=gnu11 -D_GNU_SOURCE -pthread -Wall -Wextra -Werror -Isrc -I$(SLURM_INCLUDE) \
 	-isystem $(JAVA_HOME)/include -isystem $(JAVA_HOME)/include/linux
 INSTALLED := -DSTEPFENCE_HOME='"$(STEPFENCE_HOME)"'
-LIBRARIES := -pthread -ldl -lz
+LIBRARIES := -pthread -ldl
 
 all: $(BUILD)/spank_stepfence.so $(BUILD)/find-java
 
 # nodelete: Slurm unloads its plugins after the exit hook, while our threads may still run.
-$(BUILD)/spank_stepfence.so: $(SOURCES) $(HEADERS) exports.map Makefile
+$(BUILD)/spank_stepfence.so: $(SOURCES) $(HEADERS) src/built-in.declaration exports.map Makefile
 	mkdir -p $(@D)
 	$(CC) $(COMMON) $(INSTALLED) $(CPPFLAGS) $(CFLAGS) -fPIC -shared -o $@ $(SOURCES) \
 		-Wl,--version-script=exports.map -Wl,-z,nodelete -Wl,-z,relro $(LDFLAGS) $(LIBRARIES)
@@ -29,7 +29,7 @@ $(BUILD)/find-java: find-java.c src/jvm.c $(HEADERS) Makefile
 # The hooks themselves and the calls to the controller are tested on real Slurm, in lab/.
 UNTESTED := spank client node task step_launch step_end hooks facts supplement controller \
 	job_record job_hooks \
-	declarations config_scan jar option_value trust
+	built_in declarations config_scan jar option_value trust
 TESTED := $(filter-out $(UNTESTED:%=src/%.c),$(SOURCES)) test/support.c
 TESTS := $(patsubst test/%.c,$(BUILD)/test/%,$(wildcard test/*_test.c))
 SANITIZED := $(COMMON) $(INSTALLED) -DSTATE_DIR='"."' -DSYSTEM_ROOT='"."' -g -O1 \

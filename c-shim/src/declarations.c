@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "config_scan.h"
 #include "jar.h"
@@ -18,8 +17,6 @@
 #include "trust.h"
 
 #define HEADER "stepfence-plugin\t1\n"
-#define BUILT_IN_JAR STEPFENCE_HOME "/lib/cgroup-proctrack.jar"
-#define BUILT_IN_CLASS "org.stepfence.proctrack.FencePlugin"
 #define SERVICES "META-INF/services/org.stepfence.api.Plugin"
 
 enum { MOST_PLUGINS = 64, MOST_OPTIONS = 256, LONGEST_QUOTE = 80, STACK_SIZE = 1 << 20 };
@@ -43,12 +40,11 @@ static struct {
   int argc;
   char **argv;
   const char *_Atomic file;
-  char *_Atomic built_in;
   char *site[MOST_PLUGINS], *jars[MOST_PLUGINS];
   size_t count;
 } reading;
 
-static char *built_in;
+extern const char built_in_declaration[];
 static char *site[MOST_PLUGINS], *site_jars[MOST_PLUGINS];
 static size_t site_count;
 static struct declared_option options[MOST_OPTIONS];
@@ -190,8 +186,6 @@ static void read_site_plugin(const char *jar) {
 }
 
 static void *read_declarations(void *unused) {
-  reading.built_in = read_declaration(BUILT_IN_JAR, BUILT_IN_CLASS);
-  reading.file = "stepfence's config";
   config_scan(reading.argc, reading.argv, read_site_plugin);
   return unused;
 }
@@ -203,7 +197,7 @@ static bool read_in_time(int argc, char **argv, struct fault *fault) {
   settings_read(argc, argv, &settings, &told_by_the_hook);
   reading.argc = argc;
   reading.argv = argv;
-  reading.file = BUILT_IN_JAR;
+  reading.file = "stepfence's config";
   pthread_t thread;
   if (start_thread(&thread, STACK_SIZE, read_declarations, NULL) != 0) {
     read_declarations(NULL);
@@ -214,21 +208,17 @@ static bool read_in_time(int argc, char **argv, struct fault *fault) {
                    reading.file);
 }
 
-static void note_unread(const char *jar) {
-  slurm_verbose("stepfence: left out the plugin in %s; run 'stepfence check'", jar);
-}
-
 bool declarations_load(int argc, char **argv, struct fault *fault) {
   static bool tried, in_time;
   static struct fault lateness;
   if (!tried) {
     tried = true;
     in_time = read_in_time(argc, argv, &lateness);
-    if (!(built_in = reading.built_in)) note_unread(BUILT_IN_JAR);
-    add_options(built_in);
+    add_options(built_in_declaration);
     for (size_t i = 0; in_time && i < reading.count; i++) {
       if (!reading.site[i]) {
-        note_unread(reading.jars[i]);
+        slurm_verbose("stepfence: left out the plugin in %s; run 'stepfence check'",
+                      reading.jars[i]);
         continue;
       }
       site_jars[site_count] = reading.jars[i];
@@ -255,7 +245,7 @@ bool declarations_site_has_hook(const char *method) {
 }
 
 bool declarations_has_hook(const char *method) {
-  return declares_hook(built_in, method) || declarations_site_has_hook(method);
+  return declares_hook(built_in_declaration, method) || declarations_site_has_hook(method);
 }
 
 bool declarations_jar_has_hook(const char *jar, const char *method) {
@@ -266,9 +256,7 @@ bool declarations_jar_has_hook(const char *jar, const char *method) {
 }
 
 const char *declarations_site_jar(size_t place, uint32_t *checksum) {
-  if (place < site_count) {
-    *checksum = (uint32_t)crc32(0, (const Bytef *)site[place], (uInt)strlen(site[place]));
-  }
+  if (place < site_count) *checksum = jar_checksum(site[place], strlen(site[place]));
   return place < site_count ? site_jars[place] : NULL;
 }
 

@@ -14,7 +14,7 @@ struct given_option {
 };
 
 /*
- * Reads the built-in jar and every Plugin= jar, given all of plugstack.conf's arguments. Only the
+ * Reads every Plugin= jar, given all of plugstack.conf's arguments. Only the
  * first call reads. What cannot be read is left out, as is a jar that root cannot trust: on a node,
  * Java reports both. Fails if a file hangs, and then knows no site plugin.
  */

@@ -1,8 +1,10 @@
 /* The layouts are those of PKWARE's APPNOTE.TXT. The file is read, not mapped: it may shrink. */
 #include "jar.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -21,6 +23,27 @@ enum {
   LOCAL_RECORD = 30,
 };
 enum { QUIET_SECONDS = 2, PAUSE_US = 20000, MOST_PAUSES = 250, MOST_PAUSES_IF_ABSENT = 25 };
+
+/* Loaded at the first jar, since every srun and slurmstepd would pay for a link to it. */
+static struct {
+  __typeof__(inflateInit2_) *start;
+  __typeof__(inflate) *inflate;
+  __typeof__(inflateEnd) *end;
+  __typeof__(crc32) *crc32;
+} zlib;
+
+static void load_zlib(void) {
+  void *library = dlopen("libz.so.1", RTLD_LAZY);
+  if (!library) return;
+  zlib.start = dlsym(library, "inflateInit2_");
+  zlib.inflate = dlsym(library, "inflate");
+  zlib.end = dlsym(library, "inflateEnd");
+  zlib.crc32 = dlsym(library, "crc32");
+}
+
+uint32_t jar_checksum(const void *bytes, size_t size) {
+  return (uint32_t)zlib.crc32(0, bytes, (uInt)size);
+}
 
 static size_t u16(const uint8_t *at) { return (size_t)at[0] | (size_t)at[1] << 8; }
 
@@ -68,9 +91,9 @@ static uint8_t *inflated(uint8_t *packed, size_t packed_size, size_t size) {
   uint8_t *text = calloc(size + 1, 1);
   z_stream stream = {
       .next_in = packed, .avail_in = (uInt)packed_size, .next_out = text, .avail_out = (uInt)size};
-  bool whole = text && inflateInit2(&stream, -MAX_WBITS) == Z_OK &&
-               inflate(&stream, Z_FINISH) == Z_STREAM_END;
-  inflateEnd(&stream);
+  bool whole = text && zlib.start(&stream, -MAX_WBITS, ZLIB_VERSION, sizeof stream) == Z_OK &&
+               zlib.inflate(&stream, Z_FINISH) == Z_STREAM_END;
+  zlib.end(&stream);
   if (!whole) {
     free(text);
     return NULL;
@@ -95,7 +118,7 @@ static uint8_t *extract(int fd, const uint8_t *record) {
     text = inflated(packed, stored_size, size);
     free(packed);
   }
-  if (text && crc32(0, text, (uInt)size) != u32(record + 16)) {
+  if (text && jar_checksum(text, size) != u32(record + 16)) {
     free(text);
     return NULL;
   }
@@ -103,7 +126,9 @@ static uint8_t *extract(int fd, const uint8_t *record) {
 }
 
 char *jar_read_text(const char *path, const char *entry) {
-  int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, load_zlib);
+  int fd = zlib.crc32 ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
   if (fd < 0) {
     return NULL;
   }

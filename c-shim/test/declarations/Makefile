@@ -14,10 +14,10 @@ test: $(TESTS)
 
 $(BUILD)/%: %.c support.c support.h $(SOURCES) $(SOURCES:.c=.h)
 	mkdir -p $(BUILD)
-	$(CC) $(FLAGS) -o $@ $< support.c $(TESTED) -lz
+	$(CC) $(FLAGS) -o $@ $< support.c $(TESTED) -pthread -ldl -lz
 
 $(BUILD)/config_scan_test: TESTED = ../../src/config_scan.c
 $(BUILD)/jar_test: TESTED = ../../src/jar.c
 $(BUILD)/trust_test: TESTED = ../../src/trust.c
 $(BUILD)/option_value_test: TESTED = ../../src/option_value.c
-$(BUILD)/declarations_test: TESTED = $(SOURCES) -pthread -Wl,--wrap=jar_read_text,--wrap=usleep
+$(BUILD)/declarations_test: TESTED = $(SOURCES) -Wl,--wrap=jar_read_text,--wrap=usleep

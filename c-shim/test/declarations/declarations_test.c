@@ -23,6 +23,8 @@
   "option\tstage-in\tstring\tone\t0\t0\t\t\tTEXT\tStage\tP$O\toptional\t\t\tsbatch," \
   "salloc\t\tFirst\t\t\n"
 
+const char built_in_declaration[] = HEADER "hook\tjobEpilog\n" REPORT;
+
 static struct spank_option registered[8];
 static int registered_count;
 static spank_context_t context = S_CTX_LOCAL;
@@ -257,10 +259,7 @@ int main(void) {
   /* The checkout may well be in folders that root does not trust. */
   char folder[] = "/tmp/stepfence-test.XXXXXX";
   umask(022);
-  CHECK(mkdtemp(folder) && chdir(folder) == 0 && mkdir("lib", 0700) == 0);
-  write_jar("lib/cgroup-proctrack.jar", true, "",
-            (const char *[]){"META-INF/stepfence/org.stepfence.proctrack.FencePlugin",
-                             HEADER "hook\tjobEpilog\n" REPORT, NULL});
+  CHECK(mkdtemp(folder) && chdir(folder) == 0);
   run(hooks_are_known);
   run(options_are_registered_once_and_kept);
   run(a_client_rejects_what_a_node_passes_on);
@@ -278,7 +277,6 @@ int main(void) {
   for (int i = 0; i < 200; i++) {
     run(damage_spares_the_built_in_options);
   }
-  CHECK(!unlink("site.jar") && !unlink("lib/cgroup-proctrack.jar") && !rmdir("lib") &&
-        !rmdir(folder));
+  CHECK(!unlink("site.jar") && !rmdir(folder));
   puts("declarations: passed");
 }
