@@ -87,7 +87,7 @@ public final class FencePlugin implements BuiltInPlugin {
 
     Request request() {
       return new Request(
-          taskMemory.map(Options::taskMemory),
+          taskMemory.isPresent() ? Optional.of(taskMemory(taskMemory.get())) : Optional.empty(),
           minTaskMemory,
           onOom,
           report,
@@ -176,7 +176,9 @@ public final class FencePlugin implements BuiltInPlugin {
     } finally {
       plan = launch.plan();
       teardown =
-          launch.fenced().map(step -> new StepTeardown(machine, host, step.state())).orElse(null);
+          launch.fenced().isEmpty()
+              ? null
+              : new StepTeardown(machine, host, launch.fenced().get().state());
     }
     relay =
         new JobRelay(
@@ -340,7 +342,10 @@ public final class FencePlugin implements BuiltInPlugin {
       if (record != null && isWorthKeeping(record)) {
         machine
             .records()
-            .append(List.of(record.with(left.map(Size::bytes).orElse(null), gathered)));
+            .append(
+                List.of(
+                    record.with(
+                        left.isPresent() ? Long.valueOf(left.get().bytes()) : null, gathered)));
       }
       if (teardown != null) {
         teardown.restoreJob(plan.orElseThrow());

@@ -7,11 +7,10 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.stepfence.api.RunningStep;
 import org.stepfence.proctrack.job.JobRelay;
 import org.stepfence.proctrack.kernel.Daemons;
+import org.stepfence.proctrack.kernel.Log;
 import org.stepfence.proctrack.kernel.Poll;
 import org.stepfence.proctrack.report.MemoryRequest;
 import org.stepfence.proctrack.slurm.Requeuer;
@@ -26,7 +25,7 @@ import org.stepfence.spi.Text;
  * from going on for ever.
  */
 final class Retry {
-  private static final Logger LOG = LoggerFactory.getLogger(Retry.class);
+  private static final Log LOG = new Log(Retry.class);
   private static final String HAS_ENDED = "the job has been cancelled, or has ended";
   private static final String NO_RETRY = ": no retry with --fence-retry-mem, since ";
 

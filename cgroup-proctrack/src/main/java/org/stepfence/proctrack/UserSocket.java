@@ -24,11 +24,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import jdk.net.ExtendedSocketOptions;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.stepfence.api.NodeFault;
 import org.stepfence.proctrack.kernel.Daemons;
 import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.kernel.Log;
 import org.stepfence.proctrack.report.RecordJson;
 import org.stepfence.proctrack.state.Store;
 import org.stepfence.proctrack.step.Machine;
@@ -44,7 +43,7 @@ final class UserSocket {
   static final String END = "end";
   static final String ERROR = "error ";
 
-  private static final Logger LOG = LoggerFactory.getLogger(UserSocket.class);
+  private static final Log LOG = new Log(UserSocket.class);
   private static final int LONGEST_QUESTION = 80;
 
   /** A user who asks without pause, or does not read, takes up only their own places. */

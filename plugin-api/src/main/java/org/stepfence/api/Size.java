@@ -20,6 +20,8 @@ public record Size(long bytes) implements Comparable<Size> {
 
   private static final String UNITS = "KMGT";
   private static final int LONGEST_TEXT = 40;
+  // So many MiB always fit, and need no BigDecimal.
+  private static final int MOST_PLAIN_DIGITS = 12;
 
   /** Rejects an amount out of range. */
   public Size {
@@ -45,6 +47,9 @@ public record Size(long bytes) implements Comparable<Size> {
    * @throws IllegalArgumentException with a message that names the cause and the fix
    */
   public static Size parse(String text) {
+    if (text.length() <= MOST_PLAIN_DIGITS && isDigits(text)) {
+      return ofMebibytes(Long.parseLong(text));
+    }
     String size = text.strip().toUpperCase(Locale.ROOT);
     int end = 0;
     while (end < size.length() && "0123456789.".indexOf(size.charAt(end)) >= 0) {
@@ -66,6 +71,15 @@ public record Size(long bytes) implements Comparable<Size> {
       throw new IllegalArgumentException("too large; a size is at most 1048576T");
     }
     return new Size(bytes.longValue());
+  }
+
+  private static boolean isDigits(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      if (text.charAt(i) < '0' || text.charAt(i) > '9') {
+        return false;
+      }
+    }
+    return !text.isEmpty();
   }
 
   /** The whole MiB in this size. */

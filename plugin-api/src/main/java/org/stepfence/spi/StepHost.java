@@ -38,4 +38,9 @@ public interface StepHost {
 
   /** Writes one line to this step's slurmd log at info level, and not to the user. */
   void log(String line);
+
+  /** Whether that log takes debug lines. */
+  default boolean debugs() {
+    return false;
+  }
 }

@@ -87,14 +87,14 @@ public final class Cgroups {
     return mounts.containsKey(controller);
   }
 
-  /** Whether every controller is mounted, and still where it was found. */
-  public boolean isWhole() {
-    for (Mount mount : v2 ? List.of(mount(Controller.MEMORY)) : mounts.values()) {
-      if (!kernel.exists(mount.point().resolve("cgroup.procs"))) {
+  /** Whether these controllers are mounted, and still where they were found. */
+  public boolean isMountedStill(Set<Controller> controllers) {
+    for (Controller controller : v2 ? Set.of(Controller.MEMORY) : controllers) {
+      if (!isMounted(controller) || !kernel.exists(top(controller).resolve("cgroup.procs"))) {
         return false;
       }
     }
-    return mounts.size() == Controller.values().length;
+    return true;
   }
 
   /** The folder on which the controller's hierarchy is mounted. */

@@ -36,7 +36,7 @@ public final class Memory {
 
   /** Lowers the limit on RAM, and never raises it. */
   public void tighten(Path cgroup, Size limit) {
-    lower(limitFile(cgroup), limit);
+    lower(limitFile(cgroup), limit(cgroup), limit);
   }
 
   /** The use above which the kernel slows a cgroup down. Only v2 has one. */
@@ -70,8 +70,12 @@ public final class Memory {
   public void tightenSwap(Path cgroup, Size swap) {
     // v1 limits the sum of RAM and swap.
     Optional<Size> ram = v2 ? Optional.of(Size.ZERO) : limit(cgroup);
-    if (ram.isPresent() && accountsSwap(cgroup)) {
-      lower(swapFile(cgroup), new Size(Math.min(Size.LARGEST, ram.get().bytes() + swap.bytes())));
+    Optional<String> present = ram.isPresent() ? kernel.read(swapFile(cgroup)) : Optional.empty();
+    if (present.isPresent()) {
+      lower(
+          swapFile(cgroup),
+          size(present.get()),
+          new Size(Math.min(Size.LARGEST, ram.get().bytes() + swap.bytes())));
     }
     // memsw alone would still let a limit further up push this cgroup's pages to swap.
     if (!v2 && swap.bytes() == 0) {
@@ -213,8 +217,7 @@ public final class Memory {
     return cgroup.resolve(v2 ? "memory.swap.max" : "memory.memsw.limit_in_bytes");
   }
 
-  private void lower(Path file, Size limit) {
-    Optional<Size> current = size(file);
+  private void lower(Path file, Optional<Size> current, Size limit) {
     if (current.isEmpty() || current.get().compareTo(limit) > 0) {
       kernel.write(file, Long.toString(limit.bytes()));
     }
@@ -222,7 +225,10 @@ public final class Memory {
 
   /** Empty for no file and for no limit, which v2 calls max and v1 gives as a huge number. */
   private Optional<Size> size(Path file) {
-    String text = kernel.read(file).orElse("max");
+    return size(kernel.read(file).orElse("max"));
+  }
+
+  private static Optional<Size> size(String text) {
     long bytes = text.equals("max") ? Long.MAX_VALUE : Long.parseLong(text);
     return bytes > Size.LARGEST ? Optional.empty() : Optional.of(new Size(Math.max(0, bytes)));
   }

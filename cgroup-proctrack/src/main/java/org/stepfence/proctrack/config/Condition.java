@@ -22,13 +22,19 @@ sealed interface Condition {
     if (selector == Selector.NODE) {
       return new Nodes(new HostList(list));
     }
+    // Most lines have one name, and a config may have thousands of them.
+    if (list.indexOf(',') < 0 && !list.isBlank()) {
+      String name = spelled(selector, list);
+      Set<String> one = Set.of(name);
+      return new Names(selector, one, HostList.isNumber(name) ? Set.of() : one);
+    }
     Set<String> names = new LinkedHashSet<>();
     for (String name : list.split(",", -1)) {
       if (name.isBlank()) {
         throw new IllegalArgumentException(
             "a name is missing; write names with one comma between them");
       }
-      names.add(isCaseless(selector) ? name.strip().toLowerCase(Locale.ROOT) : name.strip());
+      names.add(spelled(selector, name));
     }
     Set<String> words = new LinkedHashSet<>();
     for (String name : names) {
@@ -40,8 +46,9 @@ sealed interface Condition {
   }
 
   // Slurm's database keeps these in lower case, however they were typed.
-  private static boolean isCaseless(Selector selector) {
-    return selector == Selector.ACCOUNT || selector == Selector.QOS;
+  private static String spelled(Selector selector, String name) {
+    boolean caseless = selector == Selector.ACCOUNT || selector == Selector.QOS;
+    return caseless ? name.strip().toLowerCase(Locale.ROOT) : name.strip();
   }
 
   record Nodes(HostList hosts) implements Condition {

@@ -2,11 +2,12 @@ package org.stepfence.proctrack.config;
 
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
 
@@ -17,10 +18,20 @@ public final class RuleSet {
 
   private final List<ConfigLine> lines;
   private final List<Rule> strongestFirst;
+  // Every step asks about a few keys, and must not pay for thousands of lines that set others.
+  private final Map<Setting<?>, List<Rule>> byKey = new HashMap<>();
 
   private RuleSet(List<ConfigLine> lines, List<Rule> strongestFirst) {
     this.lines = lines;
     this.strongestFirst = strongestFirst;
+    for (Rule rule : strongestFirst) {
+      for (Setting<?> key : rule.assignments().keySet()) {
+        if (!byKey.containsKey(key)) {
+          byKey.put(key, new ArrayList<>());
+        }
+        setting(key).add(rule);
+      }
+    }
   }
 
   public static RuleSet parse(List<ConfigLine> lines) throws ConfigException {
@@ -52,7 +63,7 @@ public final class RuleSet {
 
   /** The job's {@code Enforce}, which needs only the facts that those lines select by. */
   public boolean enforces(Subject job) {
-    for (Rule rule : strongestFirst) {
+    for (Rule rule : setting(Setting.ENFORCE)) {
       Assignment<Boolean> enforce = Setting.ENFORCE.in(rule.assignments());
       if (enforce != null && rule.selects(job)) {
         return enforce.value();
@@ -80,7 +91,7 @@ public final class RuleSet {
 
   /** Whether some job on this node may have {@code Enforce=yes}. */
   public boolean mayEnforceOn(String node) {
-    for (Rule rule : strongestFirst) {
+    for (Rule rule : setting(Setting.ENFORCE)) {
       Assignment<Boolean> enforce = Setting.ENFORCE.in(rule.assignments());
       if (enforce != null && (enforce.value() || rule.selectsAllOn(node))) {
         return enforce.value();
@@ -91,10 +102,18 @@ public final class RuleSet {
 
   /** Every line's value for a key, other than {@code none}, the strongest first. */
   public <T> List<Assignment<T>> uses(Setting<T> key) {
-    return strongestFirst.stream()
-        .flatMap(rule -> Stream.ofNullable(key.in(rule.assignments())))
-        .filter(assignment -> !Values.isNone(assignment.text()))
-        .toList();
+    List<Assignment<T>> uses = new ArrayList<>();
+    for (Rule rule : setting(key)) {
+      Assignment<T> assignment = key.in(rule.assignments());
+      if (assignment != null && !Values.isNone(assignment.text())) {
+        uses.add(assignment);
+      }
+    }
+    return uses;
+  }
+
+  private List<Rule> setting(Setting<?> key) {
+    return byKey.getOrDefault(key, List.of());
   }
 
   /** A number that changes with any line that sets the key, and is the same in every JVM. */

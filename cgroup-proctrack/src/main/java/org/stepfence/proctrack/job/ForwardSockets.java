@@ -18,9 +18,8 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.stepfence.proctrack.kernel.Daemons;
+import org.stepfence.proctrack.kernel.Log;
 import org.stepfence.proctrack.kernel.Poll;
 
 /**
@@ -28,7 +27,7 @@ import org.stepfence.proctrack.kernel.Poll;
  * in root's folder, and slurmd connects as the sender, so no user can reach them.
  */
 public final class ForwardSockets {
-  private static final Logger LOG = LoggerFactory.getLogger(ForwardSockets.class);
+  private static final Log LOG = new Log(ForwardSockets.class);
 
   /** slurmd writes the sender's uid and the length before the data. */
   private static final int HEADER_BYTES = 8;

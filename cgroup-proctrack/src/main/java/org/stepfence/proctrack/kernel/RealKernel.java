@@ -23,6 +23,9 @@ final class RealKernel implements Kernel {
   private static final Set<PosixFilePermission> READABLE =
       PosixFilePermissions.fromString("rwxr-xr-x");
 
+  private static final Set<String> CONTROL_PREFIXES =
+      Set.of("cgroup", "cpu", "cpuset", "freezer", "hugetlb", "io", "memory", "pids");
+
   private @Nullable KernelLog log;
   private volatile long pageSize;
 
@@ -110,7 +113,8 @@ final class RealKernel implements Kernel {
 
   // Saves some fifty stat calls a folder.
   private static boolean isControlFile(String name) {
-    return name.startsWith("cgroup.") || name.startsWith("memory.") || name.startsWith("cpuset.");
+    int dot = name.indexOf('.');
+    return dot > 0 && CONTROL_PREFIXES.contains(name.substring(0, dot));
   }
 
   @Override

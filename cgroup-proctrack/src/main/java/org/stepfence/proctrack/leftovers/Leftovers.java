@@ -11,14 +11,13 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.kernel.Log;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.state.JobState;
 import org.stepfence.proctrack.state.LeftoverFiles;
@@ -29,7 +28,7 @@ import org.stepfence.proctrack.state.Store;
 /** Notes the shared memory that each job leaves, and says how much of it is still there. */
 public record Leftovers(
     Store store, Kernel kernel, Supplier<Cgroups> cgroups, SharedMemory memory) {
-  private static final Logger LOG = LoggerFactory.getLogger(Leftovers.class);
+  private static final Log LOG = new Log(Leftovers.class);
 
   /** Less is not worth a word, and may be nothing but the lag of memory.stat. */
   private static final long LEAST = 1 << 20;

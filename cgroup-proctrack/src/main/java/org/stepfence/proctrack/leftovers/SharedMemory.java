@@ -12,8 +12,15 @@ import java.util.function.IntPredicate;
 public record SharedMemory(Path devShm, IntPredicate removeSegment) {
   /** This machine's own. */
   public static SharedMemory real() {
-    return new SharedMemory(
-        Path.of("/dev/shm"), id -> Syscalls.shmctl(id, Syscalls.IPC_RMID, null) == 0);
+    return new SharedMemory(Path.of("/dev/shm"), new RemoveSegment());
+  }
+
+  // No lambda, whose linking a step's own JVM would wait for.
+  private static final class RemoveSegment implements IntPredicate {
+    @Override
+    public boolean test(int id) {
+      return Syscalls.shmctl(id, Syscalls.IPC_RMID, null) == 0;
+    }
   }
 
   /** An ordinary folder and no segments, for a machine whose kernel is not the running one. */

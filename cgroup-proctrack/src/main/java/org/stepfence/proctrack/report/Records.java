@@ -13,9 +13,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.kernel.Log;
 import org.stepfence.proctrack.state.Locks;
 import org.stepfence.proctrack.state.PrivateFiles;
 
@@ -24,7 +23,7 @@ import org.stepfence.proctrack.state.PrivateFiles;
  * A line that a crash cut short costs only itself.
  */
 public final class Records implements RecordLines {
-  private static final Logger LOG = LoggerFactory.getLogger(Records.class);
+  private static final Log LOG = new Log(Records.class);
 
   private static final long ROTATE_AT_BYTES = 32L << 20;
   private static final int ROTATED_FILES = 9;

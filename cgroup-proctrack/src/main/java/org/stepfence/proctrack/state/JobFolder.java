@@ -123,13 +123,22 @@ public record JobFolder(String node, long id, Path folder) {
   /** The steps that have state, the oldest first. */
   public List<StepState> steps() {
     List<StepState> steps = new ArrayList<>();
-    for (String name : Store.names(folder)) {
-      if (name.startsWith(STEP)) {
-        StepId.parse(name.substring(STEP.length())).flatMap(this::step).ifPresent(steps::add);
-      }
+    for (StepId id : stepsAmong(Store.names(folder))) {
+      step(id).ifPresent(steps::add);
     }
     if (steps.size() > 1) {
       steps.sort(Comparator.comparing(StepState::started));
+    }
+    return steps;
+  }
+
+  /** The steps that have state, going by the names of a job's files. */
+  public static List<StepId> stepsAmong(List<String> files) {
+    List<StepId> steps = new ArrayList<>();
+    for (String name : files) {
+      if (name.startsWith(STEP)) {
+        StepId.parse(name.substring(STEP.length())).ifPresent(steps::add);
+      }
     }
     return steps;
   }

@@ -59,18 +59,23 @@ public final class Locks {
 
   private Held take(long position, String what) {
     List<FileLock> taken = new ArrayList<>();
-    if (!Poll.until(DEADLINE, () -> tryLock(position, taken))) {
+    if (!tryLock(position, taken) && !Poll.until(DEADLINE, () -> tryLock(position, taken))) {
       throw new KernelException(
           "lock " + what,
           "another launch has held " + file + " for " + DEADLINE.toSeconds() + " s; try again");
     }
-    return () -> {
+    return new Range(taken.get(0));
+  }
+
+  private record Range(FileLock lock) implements Held {
+    @Override
+    public void close() {
       try {
-        taken.get(0).release();
+        lock.release();
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
-    };
+    }
   }
 
   private synchronized boolean tryLock(long position, List<FileLock> taken) {

@@ -1,12 +1,17 @@
 package org.stepfence.proctrack.state;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
+import static java.nio.file.StandardOpenOption.WRITE;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileAttribute;
@@ -25,14 +30,21 @@ public final class PrivateFiles {
 
   /** Opens a file to read and write, creating it and its folders if need be. */
   public static FileChannel open(Path file) throws IOException {
-    Path folder = Objects.requireNonNull(file.getParent());
-    if (!folder.toFile().isDirectory()) {
-      Files.createDirectories(folder, FOLDER);
+    return open(file, Set.of(CREATE, READ, WRITE));
+  }
+
+  /** The same, to write it anew. */
+  static FileChannel overwrite(Path file) throws IOException {
+    return open(file, Set.of(CREATE, WRITE, TRUNCATE_EXISTING));
+  }
+
+  private static FileChannel open(Path file, Set<StandardOpenOption> options) throws IOException {
+    try {
+      return FileChannel.open(file, options, FILE);
+    } catch (NoSuchFileException e) {
+      Files.createDirectories(Objects.requireNonNull(file.getParent()), FOLDER);
+      return FileChannel.open(file, options, FILE);
     }
-    return FileChannel.open(
-        file,
-        Set.of(StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE),
-        FILE);
   }
 
   /** Creates an empty file in a folder that exists, and says whether it is new. */

@@ -14,16 +14,15 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.kernel.Log;
 
 /**
  * The format of all state: a version line, {@code key=value} lines and an end line, replaced in one
  * rename. It is not JSON because a JSON library's start-up shows in an embedded launch.
  */
 public final class StateFile {
-  private static final Logger LOG = LoggerFactory.getLogger(StateFile.class);
+  private static final Log LOG = new Log(StateFile.class);
   private static final String START = "stepfence-state 1\n";
   private static final String END = "end\n";
 
@@ -79,8 +78,8 @@ public final class StateFile {
   public static boolean write(Path file, Map<String, String> fields) {
     Path next = file.resolveSibling("." + file.getFileName() + ".new");
     try {
-      try (FileChannel channel = PrivateFiles.open(next)) {
-        PrivateFiles.writeFully(channel.truncate(0), encode(fields));
+      try (FileChannel channel = PrivateFiles.overwrite(next)) {
+        PrivateFiles.writeFully(channel, encode(fields));
       }
       Files.move(next, file, StandardCopyOption.ATOMIC_MOVE);
       return true;

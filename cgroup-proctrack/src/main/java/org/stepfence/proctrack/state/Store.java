@@ -2,26 +2,27 @@ package org.stepfence.proctrack.state;
 
 import java.io.File;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.kernel.Log;
 import org.stepfence.proctrack.plan.Limit;
+import org.stepfence.spi.HostList;
 
 /**
  * All state on this machine: {@code NODE/jobs/JOB/}, the counters, and the limits that jobs share.
  */
 public final class Store {
-  private static final Logger LOG = LoggerFactory.getLogger(Store.class);
+  private static final Log LOG = new Log(Store.class);
 
   private final Path folder;
   private final Locks locks;
@@ -50,10 +51,14 @@ public final class Store {
 
   /** The nodes on this machine that have run a job since it booted. */
   public List<String> nodes() {
-    return names(folder).stream()
-        .filter(name -> Files.isDirectory(jobsFolder(name)))
-        .sorted()
-        .toList();
+    List<String> nodes = new ArrayList<>();
+    for (String name : names(folder)) {
+      if (jobsFolder(name).toFile().isDirectory()) {
+        nodes.add(name);
+      }
+    }
+    Collections.sort(nodes);
+    return nodes;
   }
 
   public JobFolder job(String node, long id) {
@@ -62,12 +67,13 @@ public final class Store {
 
   /** The jobs that have state, by id. */
   public List<JobFolder> jobs(String node) {
-    return names(jobsFolder(node)).stream()
-        .filter(name -> name.matches("[0-9]{1,10}"))
-        .map(Long::valueOf)
-        .sorted()
-        .map(id -> job(node, id))
-        .toList();
+    Map<Long, JobFolder> jobs = new TreeMap<>();
+    for (String name : names(jobsFolder(node))) {
+      if (HostList.isNumber(name)) {
+        jobs.put(Long.valueOf(name), job(node, Long.parseLong(name)));
+      }
+    }
+    return List.copyOf(jobs.values());
   }
 
   /** The jobs for which the shim keeps a file, which may have no state of ours. */

@@ -11,8 +11,6 @@ import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.Job;
 import org.stepfence.api.JobRecord;
@@ -21,6 +19,7 @@ import org.stepfence.api.Size;
 import org.stepfence.api.Variables;
 import org.stepfence.proctrack.config.Selector;
 import org.stepfence.proctrack.config.Subject;
+import org.stepfence.proctrack.kernel.Log;
 import org.stepfence.spi.Slurm;
 import org.stepfence.spi.Text;
 
@@ -29,7 +28,7 @@ import org.stepfence.spi.Text;
  * is remembered, so that a launch waits for a silent controller or name service only once.
  */
 final class JobSubject implements Subject, JobRecord {
-  private static final Logger LOG = LoggerFactory.getLogger(JobSubject.class);
+  private static final Log LOG = new Log(JobSubject.class);
   private static final Duration OPTIONAL_CALL = Duration.ofSeconds(3);
 
   private static final class Once<T> {

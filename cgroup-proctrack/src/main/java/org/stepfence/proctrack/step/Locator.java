@@ -6,6 +6,7 @@ import java.util.Collection;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -73,8 +74,9 @@ public final class Locator {
         .map(branch -> new Layout(List.of(branch)));
   }
 
-  private Collection<Set<Controller>> hierarchies(JobSettings settings) {
-    List<Controller> wanted = new ArrayList<>(List.of(Controller.MEMORY));
+  /** Those that a job needs, the memory controller first. */
+  static Set<Controller> controllers(JobSettings settings) {
+    Set<Controller> wanted = new LinkedHashSet<>(List.of(Controller.MEMORY));
     if (settings.get(Setting.CONSTRAIN_CORES)) {
       wanted.add(Controller.CPUSET);
     }
@@ -82,8 +84,12 @@ public final class Locator {
     if (settings.get(Setting.MAX_PROCESSES).isPresent()) {
       wanted.add(Controller.PIDS);
     }
+    return wanted;
+  }
+
+  private Collection<Set<Controller>> hierarchies(JobSettings settings) {
     Map<Path, Set<Controller>> byMount = new LinkedHashMap<>();
-    for (Controller controller : wanted) {
+    for (Controller controller : controllers(settings)) {
       byMount
           .computeIfAbsent(cgroups.top(controller), mount -> EnumSet.noneOf(Controller.class))
           .add(controller);

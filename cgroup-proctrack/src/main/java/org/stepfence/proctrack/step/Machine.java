@@ -2,9 +2,11 @@ package org.stepfence.proctrack.step;
 
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.NodeFault;
 import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.leftovers.Leftovers;
@@ -67,8 +69,8 @@ public final class Machine {
   /**
    * A service outlives an admin's mount or umount. The table of mounts is too long to read always.
    */
-  public synchronized void noticeMounts() {
-    if (cgroups != null && !cgroups.isWhole()) {
+  public synchronized void noticeMounts(Set<Controller> wanted) {
+    if (cgroups != null && !cgroups.isMountedStill(wanted)) {
       cgroups = null;
     }
   }

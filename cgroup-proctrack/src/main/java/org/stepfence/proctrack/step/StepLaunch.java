@@ -4,8 +4,6 @@ import java.time.Instant;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.JobCores;
 import org.stepfence.api.NodeFault;
@@ -22,6 +20,7 @@ import org.stepfence.proctrack.job.JobRelay;
 import org.stepfence.proctrack.job.Ranks;
 import org.stepfence.proctrack.job.StepShape;
 import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.kernel.Log;
 import org.stepfence.proctrack.plan.Allocation;
 import org.stepfence.proctrack.plan.ExistingLimits;
 import org.stepfence.proctrack.plan.Notices;
@@ -39,7 +38,7 @@ import org.stepfence.spi.StepHost;
 
 /** The start of one step on this node: its rules, its plan, and its fence. */
 public final class StepLaunch {
-  private static final Logger LOG = LoggerFactory.getLogger(StepLaunch.class);
+  private static final Log LOG = new Log(StepLaunch.class);
 
   private static final IdSet NO_CPUS = IdSet.parse("");
 
@@ -225,12 +224,11 @@ public final class StepLaunch {
 
   private Optional<Layout> slurmsLayout() {
     try {
-      return machine
-          .cgroupsIfAny()
-          .flatMap(
-              cgroups ->
-                  new Locator(cgroups, key, hook.step().slurmstepdPid(), hook.tasks())
-                      .slurmsMemory());
+      Optional<Cgroups> cgroups = machine.cgroupsIfAny();
+      return cgroups.isEmpty()
+          ? Optional.empty()
+          : new Locator(cgroups.get(), key, hook.step().slurmstepdPid(), hook.tasks())
+              .slurmsMemory();
     } catch (NodeFault | Refusal | KernelException e) {
       LOG.debug("step {} cannot be measured", key, e);
       return Optional.empty();
@@ -242,7 +240,7 @@ public final class StepLaunch {
   }
 
   private void createStep(JobState job, boolean firstStep) {
-    machine.noticeMounts();
+    machine.noticeMounts(Locator.controllers(job.settings()));
     Optional<StepState> earlier = folder.step(key.stepId());
     // A requeued job keeps its ids, and its first run may have died without an epilog.
     if (earlier.isPresent() && !earlier.get().isLive(machine.proc())) {
@@ -294,7 +292,9 @@ public final class StepLaunch {
           Notices.capped(hook.job().memory(), settings, step.plan(), key.node()));
       tellOnce(JobFolder.Mark.TOLD_THAT_STEP_ENDS, Notices.stepEndsForTask(settings, step.plan()));
     }
-    LOG.debug("step {} is fenced in {}", key, step.stepCgroup());
+    if (host.debugs()) {
+      LOG.debug("step {} is fenced in {}", key, step.stepCgroup());
+    }
   }
 
   private void tellOnce(JobFolder.Mark mark, Optional<String> notice) {

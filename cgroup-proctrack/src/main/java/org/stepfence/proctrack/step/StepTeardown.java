@@ -5,13 +5,12 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.job.StepShape;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.kernel.Log;
 import org.stepfence.proctrack.kernel.Poll;
 import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.leftovers.Leftovers;
@@ -23,7 +22,7 @@ import org.stepfence.spi.StepHost;
 
 /** The end of one step on this node. What it cannot finish, it leaves for a sweep. */
 public final class StepTeardown {
-  private static final Logger LOG = LoggerFactory.getLogger(StepTeardown.class);
+  private static final Log LOG = new Log(StepTeardown.class);
   private static final Duration DEADLINE = Duration.ofSeconds(5);
 
   /** The default of Slurm's {@code KillWait}. */

@@ -4,14 +4,13 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.stepfence.proctrack.kernel.Log;
 import org.stepfence.proctrack.leftovers.Removal;
 import org.stepfence.proctrack.state.JobFolder;
 
 /** What a sweep did with each job that has no running step, and with users' shared memory. */
 public record Sweep(boolean dryRun, List<Job> jobs, List<Removal> leftovers) {
-  private static final Logger LOG = LoggerFactory.getLogger(Sweep.class);
+  private static final Log LOG = new Log(Sweep.class);
 
   /** What became of a job. */
   public enum Result {

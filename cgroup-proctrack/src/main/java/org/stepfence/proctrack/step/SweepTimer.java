@@ -7,8 +7,7 @@ import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.stepfence.proctrack.kernel.Log;
 
 /**
  * Sweeps again and again: soon while something is unsettled, and in the node service also twice a
@@ -18,7 +17,7 @@ public final class SweepTimer {
   /** A job with no batch or extern step here leaves a small file, which is worth few calls. */
   public static final Duration IDLE_JOBS_PERIOD = Duration.ofHours(1);
 
-  private static final Logger LOG = LoggerFactory.getLogger(SweepTimer.class);
+  private static final Log LOG = new Log(SweepTimer.class);
   private static final Duration PERIOD = Duration.ofSeconds(30);
   private static final Duration FIRST_PAUSE = Duration.ofSeconds(1);
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(15);

@@ -9,8 +9,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.stepfence.api.NodeFault;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.config.Assignment;
@@ -19,6 +17,7 @@ import org.stepfence.proctrack.config.LeftoverPolicy;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.kernel.Log;
 import org.stepfence.proctrack.kernel.Poll;
 import org.stepfence.proctrack.leftovers.Removal;
 import org.stepfence.proctrack.leftovers.Remover;
@@ -30,7 +29,7 @@ import org.stepfence.proctrack.state.StepState;
 
 /** Ends the processes of jobs that are over, and removes our cgroups and state for them. */
 public record Sweeper(Machine machine, RuleSet rules) {
-  private static final Logger LOG = LoggerFactory.getLogger(Sweeper.class);
+  private static final Log LOG = new Log(Sweeper.class);
   private static final Duration DEADLINE = Duration.ofSeconds(10);
 
   /** The controller, as far as a sweep needs it. */

@@ -5,9 +5,8 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.stepfence.proctrack.kernel.Daemons;
+import org.stepfence.proctrack.kernel.Log;
 import org.stepfence.proctrack.kernel.Poll;
 import org.stepfence.proctrack.report.AdminComment;
 import org.stepfence.proctrack.slurm.Accounting;
@@ -23,7 +22,7 @@ import org.stepfence.spi.StepHost;
  */
 record CommentWriter(
     Accounting accounting, StepHost host, long job, String text, String plain, boolean replaces) {
-  private static final Logger LOG = LoggerFactory.getLogger(CommentWriter.class);
+  private static final Log LOG = new Log(CommentWriter.class);
   private static final int ATTEMPTS = 4;
   private static final Duration PAUSE = Duration.ofSeconds(2);
 

@@ -21,7 +21,7 @@ import org.stepfence.proctrack.state.StepState;
  * @param held what counts against the limit: on v2 the kernel's own memory for the jobs is in it
  * @param unfenced the program memory of none of the holders, such as a job's with {@code
  *     Enforce=no}
- * @param steps the holders' steps, where no cgroup holds the limit
+ * @param steps the holders' steps, where no cgroup holds the limit and there are several holders
  */
 record Holdings(
     NodeView.SharedLimit shared,
@@ -55,7 +55,7 @@ record Holdings(
   static Holdings read(Memory memory, NodeView.SharedLimit shared) {
     // Steps before jobs, or what a step takes in between would count both as its own and as free.
     List<Step> steps =
-        shared.hasCgroup()
+        shared.hasCgroup() || shared.jobs().size() < 2
             ? List.of()
             : shared.jobs().stream()
                 .flatMap(

@@ -2,14 +2,18 @@ package org.stepfence.proctrack.supervise;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
+import org.stepfence.api.StepId;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.state.Branch;
 import org.stepfence.proctrack.state.JobFolder;
@@ -58,22 +62,30 @@ final class NodeView {
     }
   }
 
-  private record Listed(List<String> files, Optional<Job> job) {}
+  private record Listed(List<String> files, Map<StepId, StepState> steps, Optional<Job> job) {}
 
   private final Store store;
-  private final Map<JobFolder, Listed> known = new ConcurrentHashMap<>();
+  private final Map<JobFolder, Listed> known = new HashMap<>();
+  private final Queue<Map.Entry<JobFolder, StepId>> renewed = new ConcurrentLinkedQueue<>();
 
   NodeView(Store store) {
     this.store = store;
   }
 
   /** From any thread: a requeued job may have files of the same names as before. */
-  void forget(JobFolder job) {
-    known.remove(job);
+  void forget(JobFolder job, StepId step) {
+    renewed.add(Map.entry(job, step));
   }
 
-  /** The limits that have jobs under them. It parses only the jobs whose files have changed. */
+  /** The limits that have jobs under them. It parses only the steps that are new. */
   List<SharedLimit> read() {
+    for (Map.Entry<JobFolder, StepId> step; (step = renewed.poll()) != null; ) {
+      Listed listed = known.get(step.getKey());
+      if (listed != null) {
+        listed.steps().remove(step.getValue());
+        known.put(step.getKey(), new Listed(List.of(), listed.steps(), Optional.empty()));
+      }
+    }
     Map<Path, Optional<Limit>> wanted = store.wantedLimits();
     if (wanted.values().stream().allMatch(Optional::isEmpty)) {
       known.clear();
@@ -102,18 +114,29 @@ final class NodeView {
       List<String> files = Store.names(folder.folder());
       Listed listed = known.get(folder);
       if (listed == null || !listed.files().equals(files)) {
-        List<StepState> steps = folder.steps();
-        listed =
-            new Listed(
-                files,
-                folder
-                    .state()
-                    .filter(state -> !steps.isEmpty())
-                    .map(state -> new Job(folder, state, steps)));
+        listed = list(folder, files, listed == null ? Map.of() : listed.steps());
         known.put(folder, listed);
       }
       listed.job().ifPresent(jobs::add);
     }
     return jobs;
+  }
+
+  private Listed list(JobFolder folder, List<String> files, Map<StepId, StepState> before) {
+    Optional<JobState> state = folder.state();
+    Map<StepId, StepState> steps = new HashMap<>();
+    for (StepId id : JobFolder.stepsAmong(files)) {
+      // An embedded JVM does not tell us when a requeued job starts a step of the same name.
+      Optional.ofNullable(before.get(id))
+          .filter(step -> state.isPresent() && !step.started().isBefore(state.get().firstSeen()))
+          .or(() -> folder.step(id))
+          .ifPresent(step -> steps.put(id, step));
+    }
+    List<StepState> oldestFirst =
+        steps.values().stream().sorted(Comparator.comparing(StepState::started)).toList();
+    return new Listed(
+        files,
+        steps,
+        state.filter(job -> !steps.isEmpty()).map(job -> new Job(folder, job, oldestFirst)));
   }
 }

@@ -14,12 +14,11 @@ import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.stepfence.api.IdSet;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.kernel.Log;
 import org.stepfence.proctrack.report.ProcessRecord;
 
 /**
@@ -27,7 +26,7 @@ import org.stepfence.proctrack.report.ProcessRecord;
  * The kernel leaves some out in a storm, and a container may see none.
  */
 final class OomLog {
-  private static final Logger LOG = LoggerFactory.getLogger(OomLog.class);
+  private static final Log LOG = new Log(OomLog.class);
   private static final int MOST_KEPT = 1024;
   private static final int MOST_PROCESSES = 16;
   private static final String TABLE = "[  pid  ]";

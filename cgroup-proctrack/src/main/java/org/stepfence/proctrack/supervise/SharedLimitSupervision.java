@@ -18,6 +18,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Notifications;
+import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.state.StepKey;
 import org.stepfence.proctrack.state.StepState;
 import org.stepfence.proctrack.step.FencedStep;
@@ -37,7 +38,9 @@ final class SharedLimitSupervision {
   private final Map<Path, Notifications.Subscription> subscriptions = new HashMap<>();
   private final AtomicBoolean stale = new AtomicBoolean();
   private final BlockingQueue<CountDownLatch> launches = new LinkedBlockingQueue<>();
-  private List<NodeView.SharedLimit> limits = List.of();
+  // The jobs that have started a step since the view was read.
+  private final Set<JobFolder> unread = ConcurrentHashMap.newKeySet();
+  private volatile List<NodeView.SharedLimit> limits = List.of();
 
   SharedLimitSupervision(
       Machine machine,
@@ -58,9 +61,19 @@ final class SharedLimitSupervision {
    *     prepared
    */
   CountDownLatch stepAdded(FencedStep step) {
-    view.forget(step.job());
+    view.forget(step.job(), step.key().stepId());
+    unread.add(step.job());
+    boolean othersUnread = unread.size() > 1;
+    // A job that is alone on the node harms no other, so the next round finds it soon enough.
+    if (!othersUnread && isAlone(step.job())) {
+      return new CountDownLatch(0);
+    }
     stale.set(true);
-    if (watches.values().stream().noneMatch(watch -> watch.isWithinReachOf(step.state()))) {
+    // Nobody knows yet how near those jobs have come.
+    boolean followsUnread =
+        othersUnread && (step.plan().node().isPresent() || step.plan().user().isPresent());
+    if (!followsUnread
+        && watches.values().stream().noneMatch(watch -> watch.isWithinReachOf(step.state()))) {
       return new CountDownLatch(0);
     }
     CountDownLatch prepared = new CountDownLatch(1);
@@ -68,12 +81,23 @@ final class SharedLimitSupervision {
     return prepared;
   }
 
+  private boolean isAlone(JobFolder job) {
+    for (NodeView.SharedLimit limit : limits) {
+      if (!limit.jobs().stream().allMatch(other -> other.folder().equals(job))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   /** Checks the limits that are due, and says when the next is. */
   Instant check(Instant now, boolean round) {
     List<CountDownLatch> waiting = new ArrayList<>();
     launches.drainTo(waiting);
     if (stale.getAndSet(false) || round) {
+      Set<JobFolder> added = Set.copyOf(unread);
       limits = view.read();
+      unread.removeAll(added);
       watches.keySet().retainAll(limits.stream().map(NodeView.SharedLimit::cgroup).toList());
     }
     Instant next = Instant.MAX;

@@ -16,13 +16,12 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.cgroup.Memory;
 import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.kernel.Log;
 import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.state.StepKey;
@@ -31,7 +30,7 @@ import org.stepfence.proctrack.step.Machine;
 
 /** Detects that one shared limit is near or reached, and carries out the policy's choice. */
 final class SharedLimitWatch {
-  private static final Logger LOG = LoggerFactory.getLogger(SharedLimitWatch.class);
+  private static final Log LOG = new Log(SharedLimitWatch.class);
   private static final long MIB = 1 << 20;
   // We look again before CPUs that each take memory this fast could reach the limit.
   private static final long BYTES_PER_MILLI_AND_CPU = MIB;

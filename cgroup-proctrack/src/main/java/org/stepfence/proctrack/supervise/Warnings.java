@@ -3,12 +3,11 @@ package org.stepfence.proctrack.supervise;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.stepfence.proctrack.kernel.Log;
 
 /** Warns of a failure once an hour, and of only a few, since periodic work fails periodically. */
 final class Warnings {
-  private static final Logger LOG = LoggerFactory.getLogger(Warnings.class);
+  private static final Log LOG = new Log(Warnings.class);
   private static final int MOST_AN_HOUR = 5;
 
   private final String context;

@@ -41,10 +41,11 @@ final class PlayedShim implements Host {
     try {
       feed(new Encoder().number(MessageType.PROTOCOL_VERSION).frame(MessageType.HELLO));
       feed(opening(arguments));
+      feed(supplement());
       long[] tasks = new long[3 * TASKS];
       Arrays.setAll(tasks, i -> i / 3);
       call(SpankHook.TASKS_FORKED, tasks);
-      call(SpankHook.TASK_EXIT, 0, 0, 1);
+      call(SpankHook.TASK_EXIT, 0, 0, 1, 1, 0);
       call(SpankHook.EXIT);
     } finally {
       session.closed();
@@ -60,6 +61,22 @@ final class PlayedShim implements Host {
         .forEach(open::number);
     open.number(1024).text("0-3").text("0-3").number(512).text("0-1").text("0-1");
     return open.frame(MessageType.OPEN);
+  }
+
+  /** As the shim's supplement.c, for an srun with a memory option in a batch job. */
+  private static byte[] supplement() {
+    List<String> strings =
+        List.of(
+            "revision=4",
+            "SLURM_JOB_NAME=job",
+            "SLURM_JOB_NODELIST=node1",
+            "SLURM_JOB_NUM_NODES=1",
+            "SLURM_MEM_PER_NODE=1024",
+            "SLURM_STEPFENCE_SRUN=step --mem=512=",
+            "word=/bin/true");
+    Encoder answer = new Encoder().number(0).text("").number(strings.size());
+    strings.forEach(answer::text);
+    return answer.frame(MessageType.ANSWER);
   }
 
   private void call(SpankHook hook, long... details)

@@ -12,6 +12,8 @@ final class ConfigCursor {
 
   private final String originPrefix;
   private final String text;
+  // The loops over it call nothing, since a step's own JVM runs them before they are compiled.
+  private final char[] chars;
   private final boolean semicolonEndsLine;
   private int at;
   private int countedTo;
@@ -20,6 +22,7 @@ final class ConfigCursor {
   private ConfigCursor(String originPrefix, String text, boolean semicolonEndsLine) {
     this.originPrefix = originPrefix;
     this.text = text.replace("\r\n", "\n").replace('\r', '\n').replace('\u00a0', ' ');
+    this.chars = this.text.toCharArray();
     this.semicolonEndsLine = semicolonEndsLine;
     this.at = text.startsWith("\uFEFF") ? 1 : 0;
   }
@@ -35,7 +38,7 @@ final class ConfigCursor {
   /** The file and line. Asked only for places further and further on. */
   String origin() {
     for (; countedTo < at; countedTo++) {
-      if (endsLine(text.charAt(countedTo))) {
+      if (chars[countedTo] == '\n' || (chars[countedTo] == ';' && semicolonEndsLine)) {
         line++;
       }
     }
@@ -63,9 +66,23 @@ final class ConfigCursor {
     return text.charAt(at++);
   }
 
+  /** Takes one character, and those after it up to the next that may mean more than itself. */
+  String takeRun() {
+    int start = at++;
+    while (at < chars.length
+        && chars[at] > ','
+        && chars[at] != ';'
+        && chars[at] != '='
+        && chars[at] != '\\') {
+      at++;
+    }
+    return text.substring(start, at);
+  }
+
   /** Whether a word cannot go on here. */
   boolean isAtBreak() {
-    return peek() == END || peek() == ';' || isBlank(peek()) || isContinuation();
+    char c = peek();
+    return c == END || c == ';' || isBlank(c) || (c == '\\' && isContinuation());
   }
 
   /** The text between the quote here and its partner, unless the line ends first. */
@@ -121,7 +138,7 @@ final class ConfigCursor {
   }
 
   private char charAt(int index) {
-    return index < text.length() ? text.charAt(index) : '\n';
+    return index < chars.length ? chars[index] : '\n';
   }
 
   private boolean endsLine(char c) {

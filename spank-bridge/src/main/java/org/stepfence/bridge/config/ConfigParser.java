@@ -62,11 +62,11 @@ final class ConfigParser {
   }
 
   private String word() {
-    StringBuilder word = new StringBuilder();
+    String word = "";
     while (!cursor.isAtBreak() && cursor.peek() != '=') {
-      word.append(cursor.take());
+      word = word.concat(cursor.takeRun());
     }
-    return word.toString();
+    return word;
   }
 
   private String value(String key) throws Mistake {
@@ -100,7 +100,7 @@ final class ConfigParser {
         }
         value.append(quoted.get());
       } else {
-        value.append(cursor.take());
+        value.append(endsInComma ? String.valueOf(cursor.take()) : cursor.takeRun());
       }
     }
     return endsInComma;

@@ -2,6 +2,7 @@ package org.stepfence.bridge.dispatch;
 
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -80,17 +81,8 @@ public final class StepDispatcher {
       return Reply.NOTHING;
     }
     plugins.callBuiltIn(SpankHook.TASKS_FORKED, call, stepViews);
-    if (hasSitePlugins) {
-      step.answers.shim.tasksFenced();
-      step.takesHelpers = true;
-    }
-    List<List<Action>> privileged = new ArrayList<>();
-    for (Task task : step.tasks) {
-      privileged.add(
-          plugins.callAll(
-              SpankHook.TASK_INIT_PRIVILEGED, call, i -> new TaskInitView(i, step, task, true)));
-      plugins.callSite(SpankHook.TASK_POST_FORK, call, i -> new StepView.OfTask(i, step, task));
-    }
+    List<List<Action>> privileged =
+        hasSitePlugins ? callSiteAsRoot(call) : Collections.nCopies(step.tasks.size(), List.of());
     List<Reply.TaskActions> actions = new ArrayList<>();
     for (Task task : step.tasks) {
       List<Action> asRoot = privileged.get(actions.size());
@@ -100,6 +92,20 @@ public final class StepDispatcher {
       actions.add(Reply.TaskActions.of(task, asRoot, asUser));
     }
     return new Reply(Reply.Verdict.OK, "", step.takeActions(), actions);
+  }
+
+  /** Gives each task's actions. The built-in plugin has neither of these hooks. */
+  private List<List<Action>> callSiteAsRoot(Call call) {
+    step.answers.shim.tasksFenced();
+    step.takesHelpers = true;
+    List<List<Action>> privileged = new ArrayList<>();
+    for (Task task : step.tasks) {
+      privileged.add(
+          plugins.callAll(
+              SpankHook.TASK_INIT_PRIVILEGED, call, i -> new TaskInitView(i, step, task, true)));
+      plugins.callSite(SpankHook.TASK_POST_FORK, call, i -> new StepView.OfTask(i, step, task));
+    }
+    return privileged;
   }
 
   /** Takes over a step whose launch another JVM served. */
@@ -129,7 +135,7 @@ public final class StepDispatcher {
             plugins.builtInFailed(SpankHook.TASK_EXIT, e);
           }
           // After an early refusal the tasks are unknown: they never ran their command.
-          if (localId >= 0 && localId < step.tasks.size()) {
+          if (hasSitePlugins && localId >= 0 && localId < step.tasks.size()) {
             Task task = step.tasks.get(localId);
             plugins.callAll(
                 SpankHook.TASK_EXIT, call, i -> new StepView.OfTaskExit(i, step, task, status));

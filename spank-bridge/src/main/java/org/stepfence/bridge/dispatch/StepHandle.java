@@ -128,6 +128,11 @@ final class StepHandle implements RunningStep, StepHost {
   }
 
   @Override
+  public boolean debugs() {
+    return answers.shim.debugs();
+  }
+
+  @Override
   public boolean isService() {
     return service;
   }

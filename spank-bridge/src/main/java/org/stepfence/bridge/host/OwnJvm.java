@@ -44,11 +44,20 @@ public final class OwnJvm implements Host, LogSink {
 
   /** Serves the shim until it closes the socket, and then ends the JVM. JNI calls this. */
   public static void run() {
+    new Preloading().start();
     OwnJvm jvm = new OwnJvm();
     jvm.takeOverOutput();
     jvm.serve(new FileInputStream(FileDescriptor.in));
     jvm.unloadAlone();
     jvm.close();
+  }
+
+  /** slurmstepd waits meanwhile, so its CPU is free. No lambda, whose linking would come first. */
+  private static final class Preloading extends Thread {
+    @Override
+    public void run() {
+      SiteLoader.preload();
+    }
   }
 
   private void takeOverOutput() {

@@ -135,7 +135,19 @@ public final class Session {
   private void wake(RemoteShim shim) {
     if (!working) {
       working = true;
-      Workers.start(shim, () -> work(shim));
+      if (host.isService()) {
+        Workers.start(shim, new Work(this, shim));
+      } else {
+        Workers.startAlone(shim, new Work(this, shim));
+      }
+    }
+  }
+
+  // No lambda: a JVM's first takes 10 ms to link, which OwnJvm leaves to another thread.
+  private record Work(Session session, RemoteShim shim) implements Runnable {
+    @Override
+    public void run() {
+      session.work(shim);
     }
   }
 

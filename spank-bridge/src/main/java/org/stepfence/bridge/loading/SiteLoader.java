@@ -5,7 +5,9 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.stepfence.api.NodeFault;
@@ -21,6 +23,7 @@ import org.stepfence.spi.ConfigException;
 public final class SiteLoader {
   private static final String BUILT_IN = "org.stepfence.proctrack.FenceBuiltIn";
   private static final String BUILT_IN_PLUGIN = "org.stepfence.proctrack.FencePlugin";
+  private static final String PRELOAD = "org.stepfence.proctrack.Preload";
 
   /** One host can run several slurmds, each with its own plugstack.conf. */
   private static final int MOST_CONFIGS = 8;
@@ -39,15 +42,17 @@ public final class SiteLoader {
 
   private record Loaded(String rules, Site site) {}
 
+  private static @Nullable Declaration declared;
+
   private final Mode mode;
   private final Trust trust;
-  private final BuiltIn builtIn;
+  private final @Nullable BuiltIn builtIn;
   private final Declaration builtInPlugin;
   private final Map<Path, Loaded> byFile = new LinkedHashMap<>(16, 0.75f, true);
   private List<String> loggedProblems = List.of();
 
   /** A loader with the given built-in plugin. */
-  public SiteLoader(Mode mode, Trust trust, BuiltIn builtIn, Declaration builtInPlugin) {
+  public SiteLoader(Mode mode, Trust trust, @Nullable BuiltIn builtIn, Declaration builtInPlugin) {
     this.mode = mode;
     this.trust = trust;
     this.builtIn = builtIn;
@@ -65,21 +70,44 @@ public final class SiteLoader {
    * @throws NodeFault if there is none
    */
   public static SiteLoader installed(Mode mode, Trust trust) {
-    ClassLoader loader = SiteLoader.class.getClassLoader();
     try {
-      // By name: ServiceLoader searches all of the JDK's modules first, at every embedded launch.
-      BuiltIn builtIn =
-          Class.forName(BUILT_IN).asSubclass(BuiltIn.class).getConstructor().newInstance();
-      Declaration declared = Declaration.read(loader, BUILT_IN_PLUGIN, List.of());
-      return new SiteLoader(mode, trust, builtIn, declared);
+      // srun, sbatch and salloc run none of its hooks.
+      BuiltIn builtIn = mode == Mode.CLIENT ? null : instanceOf(BUILT_IN, BuiltIn.class);
+      return new SiteLoader(mode, trust, builtIn, builtInDeclaration());
     } catch (ReflectiveOperationException | UnusablePlugin e) {
       throw new NodeFault("cgroup-proctrack.jar is missing or damaged; reinstall stepfence", e);
     }
   }
 
-  /** The built-in plugin's factory. */
+  // By name: ServiceLoader searches all of the JDK's modules first, at every embedded launch.
+  private static <T> T instanceOf(String name, Class<T> type) throws ReflectiveOperationException {
+    return Class.forName(name).asSubclass(type).getConstructor().newInstance();
+  }
+
+  private static synchronized Declaration builtInDeclaration() throws UnusablePlugin {
+    if (declared == null) {
+      declared = Declaration.read(SiteLoader.class.getClassLoader(), BUILT_IN_PLUGIN, List.of());
+    }
+    return declared;
+  }
+
+  /**
+   * For a second thread of a JVM that has just started: does ahead what the first load and the
+   * first hooks are slow in. It changes nothing, and leaves any failure for them to meet.
+   */
+  public static void preload() {
+    try {
+      builtInDeclaration();
+      var unused = Stamps.stamp(Path.of("/"));
+      instanceOf(PRELOAD, Runnable.class).run();
+    } catch (ReflectiveOperationException | UnusablePlugin | RuntimeException | LinkageError e) {
+      // As above.
+    }
+  }
+
+  /** The built-in plugin's factory, which a client does not have. */
   public BuiltIn builtIn() {
-    return builtIn;
+    return Objects.requireNonNull(builtIn);
   }
 
   /**
@@ -100,7 +128,7 @@ public final class SiteLoader {
       site =
           mode == Mode.CLIENT
               ? Site.forClient(source, trust, builtInPlugin)
-              : Site.forNode(source, trust, builtInPlugin, builtIn, mode == Mode.CHECK);
+              : Site.forNode(source, trust, builtInPlugin, builtIn(), mode == Mode.CHECK);
     } catch (Refusal e) {
       if (mode != Mode.SERVICE || last == null) {
         throw e;
