@@ -19,7 +19,7 @@ import org.stepfence.proctrack.kernel.Kernel;
  */
 public final class Cgroups {
   /** In a container, the cgroup that is mounted at {@code point} need not be the top one. */
-  private record Mount(Path point, Path root) {}
+  private record Mount(Path point, Path root, boolean hasLocalEvents) {}
 
   private final Kernel kernel;
   private final boolean v2;
@@ -38,8 +38,10 @@ public final class Cgroups {
     for (String line : kernel.read(Path.of("/proc/self/mountinfo")).orElse("").split("\n", -1)) {
       if (line.contains(" - cgroup")) {
         String[] fields = line.split(" ", -1);
-        Mount mount = new Mount(Path.of(fields[4]), Path.of(fields[3]));
         List<String> options = List.of(fields[fields.length - 1].split(",", -1));
+        Mount mount =
+            new Mount(
+                Path.of(fields[4]), Path.of(fields[3]), options.contains("memory_localevents"));
         for (Controller controller : Controller.values()) {
           if (line.contains(" - cgroup2 ")) {
             v2.putIfAbsent(controller, mount);
@@ -81,6 +83,13 @@ public final class Cgroups {
 
   public Freezer freezer() {
     return new Freezer(kernel, v2);
+  }
+
+  /** Whether the cgroup's notifications cover every kill below it, as on v2 from Linux 5.2. */
+  public boolean notifiesOfEveryKill(Path cgroup) {
+    return v2
+        && !mount(Controller.MEMORY).hasLocalEvents()
+        && kernel.exists(cgroup.resolve("memory.events.local"));
   }
 
   public boolean isMounted(Controller controller) {

@@ -24,7 +24,11 @@ public final class Freezer {
 
   public boolean isFrozen(Path cgroup) {
     return v2
-        ? kernel.field(cgroup.resolve("cgroup.events"), "frozen").orElse(0) == 1
-        : kernel.read(cgroup.resolve("freezer.state")).orElse("").equals("FROZEN");
+        ? kernel.field(stateFile(cgroup), "frozen").orElse(0) == 1
+        : kernel.read(stateFile(cgroup)).orElse("").equals("FROZEN");
+  }
+
+  public Path stateFile(Path cgroup) {
+    return cgroup.resolve(v2 ? "cgroup.events" : "freezer.state");
   }
 }

@@ -107,7 +107,12 @@ public final class Memory {
 
   /** Memory in use now, with cache. */
   public Optional<Size> current(Path cgroup) {
-    return size(cgroup.resolve(v2 ? "memory.current" : "memory.usage_in_bytes"));
+    return size(currentFile(cgroup));
+  }
+
+  /** The files of its use and its limits. */
+  public List<Path> polledFiles(Path cgroup) {
+    return List.of(currentFile(cgroup), limitFile(cgroup), swapFile(cgroup));
   }
 
   /** The most that was ever in use, with cache; v2 has it from Linux 5.19. */
@@ -207,6 +212,10 @@ public final class Memory {
         ? kernel.field(cgroup.resolve("memory.events.local"), "oom").orElse(0)
         : Long.parseLong(kernel.read(cgroup.resolve("memory.failcnt")).orElse("0"))
             + Long.parseLong(kernel.read(cgroup.resolve("memory.memsw.failcnt")).orElse("0"));
+  }
+
+  private Path currentFile(Path cgroup) {
+    return cgroup.resolve(v2 ? "memory.current" : "memory.usage_in_bytes");
   }
 
   private Path limitFile(Path cgroup) {

@@ -23,6 +23,11 @@ public interface Kernel {
    */
   Optional<String> read(Path file);
 
+  /** Makes reads of these short cgroup files cheaper, until it is cancelled. */
+  default Notifications.Subscription keepOpen(List<Path> files) {
+    return () -> {};
+  }
+
   void write(Path file, String value);
 
   boolean exists(Path path);

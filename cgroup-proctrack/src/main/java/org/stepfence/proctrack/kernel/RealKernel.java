@@ -26,6 +26,7 @@ final class RealKernel implements Kernel {
   private static final Set<String> CONTROL_PREFIXES =
       Set.of("cgroup", "cpu", "cpuset", "freezer", "hugetlb", "io", "memory", "pids");
 
+  private final OpenFiles openFiles = new OpenFiles();
   private @Nullable KernelLog log;
   private volatile long pageSize;
 
@@ -47,19 +48,21 @@ final class RealKernel implements Kernel {
 
   @Override
   public Optional<String> read(Path file) {
+    // These files have no size for readAllBytes to go by, and some must be read in one piece.
+    byte[] bytes = new byte[2048];
+    int length = openFiles.read(file, bytes);
+    if (length >= 0) {
+      return text(bytes, length);
+    }
     try (InputStream in = new FileInputStream(file.toFile())) {
-      // These files have no size for readAllBytes to go by, and some must be read in one piece.
-      byte[] bytes = new byte[2048];
-      int length = 0;
+      length = 0;
       for (int count; (count = in.read(bytes, length, bytes.length - length)) > 0; ) {
         length += count;
         if (length == bytes.length) {
           bytes = Arrays.copyOf(bytes, 4 * length);
         }
       }
-      return Optional.of(
-          new String(
-              bytes, 0, length > 0 && bytes[length - 1] == '\n' ? length - 1 : length, UTF_8));
+      return text(bytes, length);
     } catch (IOException e) {
       // A cgroup that is being removed still shows its files for a moment, and gives ENODEV.
       if (!exists(file) || String.valueOf(e.getMessage()).contains("No such")) {
@@ -67,6 +70,17 @@ final class RealKernel implements Kernel {
       }
       throw new KernelException("read " + file, e);
     }
+  }
+
+  private static Optional<String> text(byte[] bytes, int length) {
+    int end = length > 0 && bytes[length - 1] == '\n' ? length - 1 : length;
+    return Optional.of(new String(bytes, 0, end, UTF_8));
+  }
+
+  @Override
+  public Notifications.Subscription keepOpen(List<Path> files) {
+    files.forEach(file -> openFiles.keep(file, 1));
+    return () -> files.forEach(file -> openFiles.keep(file, -1));
   }
 
   @Override

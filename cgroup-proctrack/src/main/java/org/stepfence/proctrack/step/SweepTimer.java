@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.stepfence.proctrack.kernel.Log;
 
@@ -48,6 +49,7 @@ public final class SweepTimer {
   }
 
   private final Semaphore wakeUps = new Semaphore(0);
+  private final AtomicBoolean suspectsDeadSteps = new AtomicBoolean(true);
   private final Time time;
 
   public SweepTimer() {
@@ -60,6 +62,7 @@ public final class SweepTimer {
 
   /** A step's shim has gone away before the step's end, or a job has left something to remove. */
   public void wake() {
+    suspectsDeadSteps.set(true);
     wakeUps.release();
   }
 
@@ -73,7 +76,12 @@ public final class SweepTimer {
           }
           Sweep sweep = present.get().sweep(all, new Squeue(), false);
           sweep.log();
-          return present.get().isSettled(sweep);
+          // Whoever serves a step says when it dies, so a routine sweep need not read them all.
+          boolean suspects = suspectsDeadSteps.getAndSet(false) || !sweep.jobs().isEmpty();
+          boolean settled =
+              suspects ? present.get().isSettled(sweep) : !present.get().awaitsRemoval();
+          suspectsDeadSteps.compareAndSet(false, !settled);
+          return settled;
         });
   }
 

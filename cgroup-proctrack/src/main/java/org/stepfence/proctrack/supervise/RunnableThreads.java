@@ -3,6 +3,7 @@ package org.stepfence.proctrack.supervise;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.proctrack.step.Machine;
 
@@ -17,6 +18,7 @@ final class RunnableThreads {
   private final Path cgroup;
   private final int cpus;
   private Duration lastAge = Duration.ZERO;
+  private long lastMicros;
   private double crowdedSeconds;
   private double crowdedThreadSeconds;
   private int crowdedSamples;
@@ -34,12 +36,20 @@ final class RunnableThreads {
       return;
     }
     lastAge = age;
-    double runnable = count();
+    double runnable = hasSlept(pause) ? 0 : count();
     if (isTooMany(runnable)) {
       crowdedSamples++;
       crowdedSeconds += pause.toMillis() / 1e3;
       crowdedThreadSeconds += runnable * pause.toMillis() / 1e3;
     }
+  }
+
+  // One read instead of a walk through its cgroups. Only v2 has the figure.
+  private boolean hasSlept(Duration pause) {
+    OptionalLong micros = machine.proc().kernel().field(cgroup.resolve("cpu.stat"), "usage_usec");
+    long before = lastMicros;
+    lastMicros = micros.orElse(0);
+    return micros.isPresent() && lastMicros - before < pause.toMillis();
   }
 
   private boolean isTooMany(double threads) {

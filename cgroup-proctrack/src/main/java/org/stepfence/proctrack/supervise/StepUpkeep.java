@@ -1,9 +1,12 @@
 package org.stepfence.proctrack.supervise;
 
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.job.JobRelay;
@@ -21,7 +24,7 @@ import org.stepfence.proctrack.step.SharedLimits;
 /** A step's periodic work: samples, notices, and limits to put back; and at its end, the record. */
 final class StepUpkeep {
   private static final Duration SHORTEST_PAUSE = Duration.ofSeconds(1);
-  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(8);
+  static final Duration LONGEST_PAUSE = Duration.ofSeconds(8);
 
   private final Machine machine;
   private final FencedStep step;
@@ -55,8 +58,22 @@ final class StepUpkeep {
     return usage.measuresWaiting();
   }
 
-  /** Gives the time until the next run, which grows while nothing changes. */
-  Duration run() {
+  /** The short files that each run reads. */
+  List<Path> polledFiles() {
+    Cgroups cgroups = machine.cgroups();
+    List<Path> files = new ArrayList<>(cgroups.memory().polledFiles(step.stepCgroup()));
+    files.addAll(cgroups.memory().polledFiles(step.jobCgroup()));
+    files.add(cgroups.freezer().stateFile(step.layout().tracked().step()));
+    files.add(step.stepCgroup().resolve("cpu.stat"));
+    return files;
+  }
+
+  /**
+   * Gives the time until the next run, which grows while nothing changes.
+   *
+   * @param checked the users, by their quotas' cgroups, whose shared limits this round has seen to
+   */
+  Duration run(Set<Path> checked) {
     boolean changed = usage.sample();
 
     processLimit.check().ifPresent(this::warn);
@@ -66,7 +83,7 @@ final class StepUpkeep {
     if (sharesProcessLimit) {
       fencer().limitProcesses();
     }
-    restoreLimits();
+    restoreLimits(checked);
     boolean attentive =
         changed || sharesProcessLimit || step.plan().report() || processLimit.isArmed();
 
@@ -82,12 +99,12 @@ final class StepUpkeep {
     return new Fencer(machine.cgroups(), step.layout(), step.plan());
   }
 
-  private void restoreLimits() {
+  private void restoreLimits(Set<Path> checked) {
     if (!step.memory().own()) {
       fencer().holdMemory();
     }
     SharedLimits shared = new SharedLimits(machine, step.state(), step.plan());
-    if (shared.needsRestoring()) {
+    if (checked.add(step.memory().quota(step.key().uid())) && shared.needsRestoring()) {
       try (Locks.Held held = machine.store().locks().tree()) {
         shared.restore();
       }

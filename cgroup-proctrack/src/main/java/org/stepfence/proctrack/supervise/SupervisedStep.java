@@ -110,6 +110,10 @@ public final class SupervisedStep {
     return step;
   }
 
+  List<Path> polledFiles() {
+    return upkeep.polledFiles();
+  }
+
   List<Threshold> thresholds() {
     List<Threshold> all = new ArrayList<>();
     if (signal != null) {
@@ -330,7 +334,7 @@ public final class SupervisedStep {
   }
 
   /** The periodic work. Gives the time until the next. */
-  synchronized Duration upkeep() {
+  synchronized Duration upkeep(Set<Path> checked) {
     if (closed) {
       return Duration.ZERO;
     }
@@ -338,7 +342,7 @@ public final class SupervisedStep {
       ranksSaved = true;
       detector.save();
     }
-    Duration pause = upkeep.run();
+    Duration pause = upkeep.run(checked);
     noticeStall();
     return pause;
   }

@@ -1,5 +1,6 @@
 package org.stepfence.proctrack.supervise;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -8,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
@@ -57,6 +59,7 @@ public final class Supervisor implements AutoCloseable {
   private final OomLog oomLog;
   private final Map<SupervisedStep, Schedule> steps = new ConcurrentHashMap<>();
   private final Map<WatchedStep, Sampling> watched = new ConcurrentHashMap<>();
+  private final Set<Path> checkedThisRound = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean woken = new AtomicBoolean();
   private volatile @Nullable Notifications notifications;
   private volatile @Nullable SharedLimitSupervision sharedLimits;
@@ -64,6 +67,7 @@ public final class Supervisor implements AutoCloseable {
   private volatile Instant lastPass;
   private Instant roundDue = Instant.EPOCH;
   private long machineKills;
+  private Instant machineKillsDue = Instant.EPOCH;
 
   private Supervisor(Machine machine, InstantSource clock, boolean hasThreads) {
     this.machine = machine;
@@ -177,10 +181,8 @@ public final class Supervisor implements AutoCloseable {
     boolean machineKilled = false;
     if (round) {
       roundDue = now.plus(ROUND);
-      // v1 sends no notification when the whole machine runs out, so we poll the machine's count.
-      long kills = steps.isEmpty() ? machineKills : machine.proc().oomKills();
-      machineKilled = kills != machineKills;
-      machineKills = kills;
+      checkedThisRound.clear();
+      machineKilled = hasMachineKilled(now);
     }
     Instant next = roundDue;
     SharedLimitSupervision shared = sharedLimits;
@@ -200,6 +202,29 @@ public final class Supervisor implements AutoCloseable {
     next = earlier(next, queues.relieveStuckOnes());
     lastPass = clock.instant();
     return next.isAfter(lastPass) ? Duration.between(lastPass, next) : Duration.ZERO;
+  }
+
+  // v1 sends no notification when the whole machine runs out, so we poll the machine's count.
+  private boolean hasMachineKilled(Instant now) {
+    boolean notified = true;
+    for (Schedule schedule : steps.values()) {
+      notified &= schedule.isNotifiedOfEveryKill || !schedule.started;
+    }
+    if (steps.isEmpty() || (notified && now.isBefore(machineKillsDue))) {
+      return false;
+    }
+    long before = machineKills;
+    machineKills = machine.proc().oomKills();
+    machineKillsDue = dueAfter(StepUpkeep.LONGEST_PAUSE);
+    return machineKills != before;
+  }
+
+  /** Upkeep falls on the rounds, and that of all steady steps on the same one. */
+  private Instant dueAfter(Duration pause) {
+    Instant due = clock.instant().plus(pause);
+    return pause.equals(StepUpkeep.LONGEST_PAUSE)
+        ? Instant.ofEpochSecond(due.getEpochSecond() / pause.toSeconds() * pause.toSeconds())
+        : due.minus(ROUND.dividedBy(2));
   }
 
   static Instant earlier(Instant one, Instant other) {
@@ -256,7 +281,7 @@ public final class Supervisor implements AutoCloseable {
               "trouble in watching step " + step.key(),
               action -> {
                 pause = StepUpkeep.nextPause(pause, step.sample());
-                due = clock.instant().plus(pause).minus(ROUND.dividedBy(2));
+                due = dueAfter(pause);
               });
     }
   }
@@ -269,6 +294,7 @@ public final class Supervisor implements AutoCloseable {
     final Queue<Notifications.Subscription> subscriptions = new ConcurrentLinkedQueue<>();
     volatile Instant thresholdsDue;
     boolean started;
+    boolean isNotifiedOfEveryKill;
     Instant notifiedAt = Instant.EPOCH;
     Instant lookDue = Instant.MAX;
 
@@ -298,7 +324,6 @@ public final class Supervisor implements AutoCloseable {
         boolean again = !machine.cgroups().isV2() && since.compareTo(V1_LOOKS) < 0;
         lookDue = again ? now.plus(since.dividedBy(8)).plusMillis(1) : Instant.MAX;
       }
-      // Upkeep falls on the rounds, so that idle steps share one wake-up.
       if (first || (round && now.isAfter(upkeepDue))) {
         queue.submit(Action.UPKEEP);
       }
@@ -329,13 +354,14 @@ public final class Supervisor implements AutoCloseable {
         case LOOK_IF_COUNTED -> step.lookIfCounted();
         case CATCH_UP -> step.catchUp();
         case THRESHOLDS -> checkThresholds();
-        case UPKEEP -> upkeepDue = clock.instant().plus(step.upkeep()).minus(ROUND.dividedBy(2));
+        case UPKEEP -> upkeepDue = dueAfter(step.upkeep(checkedThisRound));
       }
     }
 
     private void subscribe() {
       try {
         Memory memory = machine.cgroups().memory();
+        subscriptions.add(machine.proc().kernel().keepOpen(step.polledFiles()));
         subscriptions.add(
             memory.onKill(
                 notifications(),
@@ -344,6 +370,7 @@ public final class Supervisor implements AutoCloseable {
                   notifiedAt = clock.instant();
                   lookDue = notifiedAt;
                 }));
+        isNotifiedOfEveryKill = machine.cgroups().notifiesOfEveryKill(step.fenced().stepCgroup());
         for (Threshold threshold : step.thresholds()) {
           memory
               .onUse(
