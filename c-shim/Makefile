@@ -29,7 +29,7 @@ $(BUILD)/find-java: find-java.c src/jvm.c $(HEADERS) Makefile
 # The hooks themselves and the calls to the controller are tested on real Slurm, in lab/.
 UNTESTED := spank client node task step_launch step_end hooks facts supplement controller \
 	job_record job_hooks \
-	built_in declarations config_scan jar option_value trust
+	built_in declarations jar option_value trust
 TESTED := $(filter-out $(UNTESTED:%=src/%.c),$(SOURCES)) test/support.c
 TESTS := $(patsubst test/%.c,$(BUILD)/test/%,$(wildcard test/*_test.c))
 SANITIZED := $(COMMON) $(INSTALLED) -DSTATE_DIR='"."' -DSYSTEM_ROOT='"."' -g -O1 \

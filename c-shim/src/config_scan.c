@@ -3,7 +3,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <stdbool.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +12,13 @@
 #include <unistd.h>
 
 #define LARGEST_CONFIG (1 << 20)
+#define LARGE_CONFIG (64 << 10)
 #define BLANKS " \t"
 #define NEWLINES "\r\n"
+
+static atomic_bool is_large;
+
+bool config_is_large(void) { return is_large; }
 
 static bool starts_with(const char *text, const char *prefix) {
   return strncasecmp(text, prefix, strlen(prefix)) == 0;
@@ -126,6 +131,7 @@ static void scan_file(const char *path, void (*found)(const char *)) {
   }
   struct stat file;
   if (fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && file.st_size <= LARGEST_CONFIG) {
+    is_large = file.st_size > LARGE_CONFIG;
     char *text = calloc((size_t)file.st_size + 1, 1);
     if (text && read(fd, text, (size_t)file.st_size) == file.st_size) {
       scan_text(text, false, found);

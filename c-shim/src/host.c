@@ -9,6 +9,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "config_scan.h"
 #include "job_cgroups.h"
 #include "jvm.h"
 #include "sweep_after.h"
@@ -39,6 +40,7 @@ static bool start_jvm(const struct settings *settings, enum context context, con
   static bool embedded;
   struct jvm jvm;
   if (!jvm_find(settings->jvm, &jvm, fault)) return false;
+  if (config_is_large()) jvm_tune_for_large_config(&jvm);
   if (context != CONTEXT_REMOTE) {
     slurm_debug("stepfence: host: a JVM in its own process (%s)", why);
     return jvm_spawn(&jvm, socket, output, false, fault);

@@ -63,9 +63,8 @@ const char *job_record_components(uint32_t job_id, struct components *components
 }
 
 /* Those of one node, or of all. The arrays leave out the threads that --threads-per-core idles. */
-static uint32_t usable_cpus(const job_info_t *job, bool only_here) {
-  const struct job_resources *runs = job->job_resrcs;
-  int64_t ahead = place_among(job->nodes, node_name());
+static uint32_t sum_of_runs(const struct job_resources *runs, const char *nodes, bool only_here) {
+  int64_t ahead = place_among(nodes, node_name());
   uint32_t here = 0, all = 0;
   for (uint32_t i = 0; runs && i < runs->cpu_array_cnt; i++) {
     if (ahead >= 0 && ahead < runs->cpu_array_reps[i]) here = runs->cpu_array_value[i];
@@ -73,6 +72,27 @@ static uint32_t usable_cpus(const job_info_t *job, bool only_here) {
     all += runs->cpu_array_value[i] * runs->cpu_array_reps[i];
   }
   return only_here ? here : all;
+}
+
+static uint32_t usable_cpus(const job_info_t *job, bool only_here) {
+  return sum_of_runs(job->job_resrcs, job->nodes, only_here);
+}
+
+const char *job_record_usable_cpus(uint32_t job_id, struct buffer *strings) {
+  resource_allocation_response_msg_t *found = NULL;
+  int code = slurm_allocation_lookup(JOB(job_id), &found);
+  bool left = code == SLURM_ERROR && (errno == ESLURM_ALREADY_DONE || errno == ESLURM_JOB_PENDING);
+  if (!found) {
+    put_number(strings, 0);
+    return left ? NULL : outcome(code);
+  }
+  struct job_resources runs = {NULL, NULL, found->num_cpu_groups, found->cpus_per_node,
+                               found->cpu_count_reps};
+  put_number(strings, 2);
+  put_decimal(strings, sum_of_runs(&runs, found->node_list, true));
+  put_decimal(strings, sum_of_runs(&runs, found->node_list, false));
+  slurm_free_resource_allocation_response_msg(found);
+  return NULL;
 }
 
 /* With the idle threads, which the job is charged for. */
@@ -105,8 +125,8 @@ static void put_memory_request(struct buffer *strings, const job_info_t *job, bo
 }
 
 static const char *put_record(const job_info_t *job, bool with_cpus, struct buffer *strings) {
-  uint32_t here = with_cpus ? cpus_here(job) : 0, cpus = with_cpus ? job->num_cpus : 0;
-  struct components all = {.cpus = cpus};
+  uint32_t here = with_cpus ? cpus_here(job) : 0, cpus = job->num_cpus;
+  struct components all = {.cpus = job->het_job_id ? 0 : cpus};
   const char *error =
       with_cpus && job->het_job_id ? job_record_components(job->het_job_id, &all) : NULL;
   if (error) return error;

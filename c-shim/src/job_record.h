@@ -9,10 +9,13 @@
 #define ANY_RUN (-1)
 
 /*
- * Appends the fields that docs/architecture.md lists. The counts of CPUs are 0 unless `with_cpus`,
+ * Appends the fields that docs/architecture.md lists. This node's CPUs are 0 unless `with_cpus`,
  * since they cost the controller far more. It is asked once for each job, run and node.
  */
 const char *job_record_get(uint32_t job_id, int64_t run, bool with_cpus, struct buffer *strings);
+
+/* Appends the usable CPUs on this node and on all, or none if the job no longer runs. */
+const char *job_record_usable_cpus(uint32_t job_id, struct buffer *strings);
 
 struct components {
   /* The leader first. A job that is not heterogeneous is its own only component. */

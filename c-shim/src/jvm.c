@@ -31,10 +31,13 @@ static const char *const fixed_options[] = {
     /* A launch is over before compiling would pay. */
     "-XX:CompileThresholdScaling=10",
     /* Relocating the archive would copy 7 MiB of it for each step. */
-    "-XX:+UnlockDiagnosticVMOptions",
-    "-XX:ArchiveRelocationMode=0", /* One call through reflection is not worth generating a class.
-                                    */
+    "-XX:+UnlockDiagnosticVMOptions", "-XX:ArchiveRelocationMode=0",
+    /* One call through reflection is not worth generating a class. */
     "-Djdk.reflect.useNativeAccessorOnly=true", "-Xshare:auto", "-Xlog:disable"};
+
+/* Of two values the JVM takes the later. */
+static const char *const for_large_config[] = {"-Xms32m", "-Xmn16m",
+                                               "-XX:CompileThresholdScaling=1"};
 
 static bool strip_suffix(char *path, const char *suffix) {
   size_t length = strlen(path), cut = strlen(suffix);
@@ -95,7 +98,8 @@ static bool find_archive(struct jvm *jvm) {
 }
 
 bool jvm_find(const char *wanted, struct jvm *jvm, struct fault *fault) {
-  _Static_assert(COUNT(fixed_options) + 3 <= MOST_JVM_OPTIONS, "too many JVM options");
+  _Static_assert(COUNT(fixed_options) + COUNT(for_large_config) + 3 <= MOST_JVM_OPTIONS,
+                 "too many JVM options");
   if (!(wanted ? try_home(wanted, jvm, fault) : find_system_home(jvm, fault))) return false;
   memset(jvm->options, 0, sizeof jvm->options);
   memcpy(jvm->options, fixed_options, sizeof fixed_options);
@@ -104,4 +108,10 @@ bool jvm_find(const char *wanted, struct jvm *jvm, struct fault *fault) {
   /* For JNA. On a Java that does not need it, it would only slow the start. */
   if (jvm->release >= GUARDS_NATIVE_ACCESS) *next = "--enable-native-access=ALL-UNNAMED";
   return true;
+}
+
+void jvm_tune_for_large_config(struct jvm *jvm) {
+  const char **next = jvm->options;
+  while (*next) next++;
+  memcpy(next, for_large_config, sizeof for_large_config);
 }

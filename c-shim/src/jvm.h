@@ -7,8 +7,9 @@
 
 #define JVM_MAIN_CLASS "org/stepfence/bridge/host/OwnJvm"
 #define JVM_LIB STEPFENCE_HOME "/lib/"
+/* The search for the built-in plugin's declaration opens each jar up to its own. */
 #define JVM_CLASS_PATH                                                                          \
-  JVM_LIB "spank-bridge.jar:" JVM_LIB "plugin-api.jar:" JVM_LIB "cgroup-proctrack.jar:" JVM_LIB \
+  JVM_LIB "cgroup-proctrack.jar:" JVM_LIB "spank-bridge.jar:" JVM_LIB "plugin-api.jar:" JVM_LIB \
           "slf4j-api.jar:" JVM_LIB "gson.jar:" JVM_LIB "jna.jar"
 #define MOST_JVM_OPTIONS 40
 
@@ -24,6 +25,9 @@ struct jvm {
 
 /* `wanted` is a Java home, its bin/java or its libjvm.so; NULL for the system's. */
 bool jvm_find(const char *wanted, struct jvm *jvm, struct fault *fault);
+
+/* For a config of thousands of lines, whose parsing pays for a compiler and a larger heap. */
+void jvm_tune_for_large_config(struct jvm *jvm);
 
 /* In both, `output` takes what the JVM itself prints. The caller still closes both descriptors. */
 

@@ -96,8 +96,9 @@ final class FakeSlurm implements Slurm {
   }
 
   @Override
-  public int cpusOfAllComponents() {
-    return step.record().totalCpus();
+  public Cpus cpus() {
+    JobRecord record = step.record();
+    return new Cpus(record.cpusOnNode(), record.totalCpus());
   }
 
   @Override

@@ -564,4 +564,21 @@ class SharedLimitsTest {
       }
     }
   }
+
+  @ParameterizedTest
+  @EnumSource
+  void twoJobsThatStartBetweenTwoRoundsAreBothWatchedAtOnce(Ways way) {
+    serve(way, "AllJobsMemoryCap=600");
+    node.pass(Duration.ofMillis(100));
+    FakeStep first = node.step(1, 400, 0, 400).with(it -> it.uid = BOB).start();
+    node.pass(Duration.ofMillis(100));
+    node.hold(first.pid(0), 300, 0);
+    FakeStep second = node.step(2, 300, 0, 300).start();
+    for (long mib = 0; mib <= 298 && node.kernel.isAlive(second.pid(0)); mib += 2) {
+      node.hold(second.pid(0), mib, 0);
+      node.pass(Duration.ofMillis(mib < 280 ? 1 : 50));
+    }
+
+    assertThat(dead(first, second)).containsExactly(2L);
+  }
 }

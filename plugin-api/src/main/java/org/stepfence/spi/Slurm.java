@@ -45,8 +45,11 @@ public interface Slurm {
   /** Fetched once for each job and node. */
   BriefRecord briefRecord();
 
-  /** The CPUs of the job on all nodes, in all components of a heterogeneous job. */
-  int cpusOfAllComponents();
+  /** The job's CPUs on this node, and on all nodes of all components of a heterogeneous job. */
+  record Cpus(int onNode, int total) {}
+
+  /** As the controller counts them. */
+  Cpus cpus();
 
   /**
    * The memory that the job asked for on this node, or that Slurm's defaults asked for it, by the

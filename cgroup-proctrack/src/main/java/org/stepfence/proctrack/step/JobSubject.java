@@ -56,6 +56,7 @@ final class JobSubject implements Subject, JobRecord {
   private final Slurm slurm;
   private final Once<Optional<String>> userName = new Once<>();
   private final Once<Set<String>> groupNames = new Once<>();
+  private final Once<Slurm.Cpus> cpus = new Once<>();
   private Once<Slurm.BriefRecord> brief = new Once<>();
 
   JobSubject(String nodeName, Job job, Slurm slurm) {
@@ -193,11 +194,11 @@ final class JobSubject implements Subject, JobRecord {
 
   @Override
   public int cpusOnNode() {
-    return job.record().cpusOnNode();
+    return cpus.get(slurm::cpus).onNode();
   }
 
   @Override
   public int totalCpus() {
-    return slurm.cpusOfAllComponents();
+    return cpus.get(slurm::cpus).total();
   }
 }

@@ -67,7 +67,7 @@ final class PlayedShim implements Host {
   private static byte[] supplement() {
     List<String> strings =
         List.of(
-            "revision=4",
+            "revision=5",
             "SLURM_JOB_NAME=job",
             "SLURM_JOB_NODELIST=node1",
             "SLURM_JOB_NUM_NODES=1",

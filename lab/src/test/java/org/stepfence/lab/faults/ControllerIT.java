@@ -45,12 +45,14 @@ class ControllerIT extends FaultCase {
   void eachNodeLearnsItsOwnShareOfTheCpus() {
     cluster.setup("nodes=2");
     cluster.config("JobMemoryCapTotal=300");
+    int before = cluster.calls("JOB_ALLOCATION_INFO");
 
     Result job =
         cluster.alice("srun -Q -N2 -n3 -m cyclic sh -c 'echo $SLURMD_NODENAME $STEPFENCE_JOB_MEM'");
 
     assertThat(job.succeeds().lines())
         .containsExactlyInAnyOrder("node1 200", "node1 200", "node2 100");
+    assertThat(cluster.calls("JOB_ALLOCATION_INFO") - before).as("the compact call").isEqualTo(2);
   }
 
   private void launchWithout(String fault, String repair) throws IOException, InterruptedException {

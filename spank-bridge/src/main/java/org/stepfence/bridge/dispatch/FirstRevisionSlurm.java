@@ -48,8 +48,8 @@ record FirstRevisionSlurm(long jobId, Answers answers) implements Slurm {
   }
 
   @Override
-  public int cpusOfAllComponents() {
-    return answers.record().totalCpus();
+  public Cpus cpus() {
+    return new Cpus(answers.record().cpusOnNode(), answers.record().totalCpus());
   }
 
   @Override

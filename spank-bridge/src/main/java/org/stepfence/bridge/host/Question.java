@@ -20,7 +20,8 @@ enum Question {
   PRINT("write to the step's output"),
   TASKS_FENCED("find the first task's cgroups"),
   HELPER("run a helper"),
-  SLURM_OPTION("read the command's options");
+  SLURM_OPTION("read the command's options"),
+  USABLE_CPUS("get the job's CPUs from the controller");
 
   private final String purpose;
 

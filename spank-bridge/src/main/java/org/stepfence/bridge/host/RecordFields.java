@@ -3,20 +3,16 @@ package org.stepfence.bridge.host;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.Gres;
 import org.stepfence.api.JobRecord;
 import org.stepfence.api.Refusal;
-import org.stepfence.api.Size;
 import org.stepfence.bridge.dispatch.ControllerRecord;
 import org.stepfence.spi.Slurm;
 
 /** The strings of a job's record, in the order in which the shim sends them. */
 record RecordFields(List<Bytes> strings) {
-  private enum Field {
+  enum Field {
     PARTITION,
     ACCOUNT,
     QOS,
@@ -36,39 +32,6 @@ record RecordFields(List<Bytes> strings) {
     MINUTES,
     NODES,
     COMMENT
-  }
-
-  /** Asks for the whole record only if the request is for each CPU or GPU. */
-  static Optional<Size> requestedMemory(Function<Question, List<Bytes>> ask) {
-    RecordFields brief = new RecordFields(ask.apply(Question.BRIEF_JOB_RECORD));
-    if (!brief.has(Field.GRES_HERE)) {
-      return Optional.empty();
-    }
-    // Slurm clears the other two when the memory per GPU is what counts.
-    double mebibytes = brief.number(Field.MEMORY_PER_NODE);
-    long perCpu = brief.number(Field.MEMORY_PER_CPU);
-    double perGpu =
-        sum("(?:^|[,;])(?:gres[:/])?gpu[:=]([0-9]+)", brief.text(Field.MEMORY_PER_TRES));
-    if (mebibytes == 0 && (perCpu > 0 || perGpu > 0)) {
-      RecordFields whole = new RecordFields(ask.apply(Question.JOB_RECORD));
-      mebibytes =
-          perCpu > 0
-              ? (double) perCpu * whole.number(Field.USABLE_CPUS_HERE)
-              : perGpu * whole.gpus();
-    }
-    return mebibytes == 0
-        ? Optional.empty()
-        : Optional.of(new Size((long) Math.min(Size.LARGEST, mebibytes * (1 << 20))));
-  }
-
-  private static double sum(String numberPattern, String text) {
-    double sum = 0;
-    if (!text.isEmpty()) {
-      for (Matcher found = Pattern.compile(numberPattern).matcher(text); found.find(); ) {
-        sum += Double.parseDouble(found.group(1));
-      }
-    }
-    return sum;
   }
 
   JobRecord whole() {
@@ -95,7 +58,7 @@ record RecordFields(List<Bytes> strings) {
         optional(Field.COMMENT));
   }
 
-  private long gpus() {
+  long gpus() {
     long gpus = 0;
     for (Gres gres : gres()) {
       gpus += gres.name().equals("gpu") ? gres.count() : 0;
@@ -117,15 +80,11 @@ record RecordFields(List<Bytes> strings) {
         optional(Field.BATCH_HOST));
   }
 
-  int cpusOfAllComponents() {
-    return (int) number(Field.CPUS_OF_ALL_COMPONENTS);
-  }
-
-  private String text(Field field) {
+  String text(Field field) {
     return optional(field).orElse("");
   }
 
-  private long number(Field field) {
+  long number(Field field) {
     return Long.parseLong(text(field));
   }
 
@@ -140,7 +99,7 @@ record RecordFields(List<Bytes> strings) {
 
   /** An older shim sends fewer. */
   @SuppressWarnings("EnumOrdinal")
-  private boolean has(Field field) {
+  boolean has(Field field) {
     return field.ordinal() < strings.size();
   }
 }

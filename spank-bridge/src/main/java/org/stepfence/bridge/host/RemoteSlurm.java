@@ -49,18 +49,19 @@ record RemoteSlurm(Questions questions, Supplement supplement, long slurmstepd) 
   }
 
   @Override
-  public int cpusOfAllComponents() {
-    return new RecordFields(questions.askUntilAnswered(Question.JOB_RECORD)).cpusOfAllComponents();
+  public Cpus cpus() {
+    return new JobFacts(questions::askUntilAnswered, supplement.revision()).cpus();
   }
 
   @Override
   public Optional<Size> requestedMemory() {
-    return RecordFields.requestedMemory(questions::askUntilAnswered);
+    return new JobFacts(questions::askUntilAnswered, supplement.revision()).requestedMemory();
   }
 
   @Override
   public Optional<Size> requestedMemory(Duration atMost) {
-    return RecordFields.requestedMemory(question -> questions.ask(question, atMost));
+    return new JobFacts(question -> questions.ask(question, atMost), supplement.revision())
+        .requestedMemory();
   }
 
   @Override
