@@ -30,6 +30,7 @@ static void prepare_once(void) {
   pthread_condattr_init(&monotonic);
   pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
   pthread_cond_init(&the_link.call_done, &monotonic);
+  sem_init(&the_link.started, 0, 0);
   pthread_atfork(NULL, NULL, forget_in_child);
 }
 
@@ -51,6 +52,8 @@ bool link_start(const struct settings *settings, enum context context, struct bu
   link->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   int error = link->wake < 0 ? errno : start_thread(&link->thread, STACK_SIZE, link_run, NULL);
   link->running = !error;
+  while (!error && sem_wait(&link->started) != 0) {
+  }
   if (error) close_descriptors();
   return !error || job_fault(fault, "cannot start a thread: %s; try again", strerror(error));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <semaphore.h>
 
 #include "host.h"
 #include "link.h"
@@ -21,6 +22,7 @@ struct link {
   struct buffer opening;
   int wake;
   pthread_t thread;
+  sem_t started;
 
   /* The thread's own. */
   struct host host;

@@ -118,6 +118,10 @@ static bool receive_some(void) {
 
 void *link_run(void *unused) {
   (void)unused;
+  /* A thread's first allocation maps memory. Under slurmstepd_memlock_all only root's euid may. */
+  put_number(&self->inbox, 0);
+  buffer_free(&self->inbox);
+  sem_post(&self->started);
   pthread_mutex_lock(&self->lock);
   while (!self->stopping) {
     int timeout = self->host.socket < 0 ? replace_host() : FOREVER;

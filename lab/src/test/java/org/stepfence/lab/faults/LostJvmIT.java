@@ -2,6 +2,7 @@ package org.stepfence.lab.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
 import org.junit.jupiter.api.Test;
 import org.stepfence.lab.Running;
 
@@ -40,5 +41,20 @@ class LostJvmIT extends FaultCase {
     cluster.root("kill -KILL $(pgrep -x java)").succeeds();
 
     expectAnotherToFinish(step);
+  }
+
+  // With the user's euid, a slurmstepd that locks its memory cannot map any more.
+  @Test
+  void aJvmThatGreetsWhileSlurmstepdCannotMapMemoryLosesNoStep()
+      throws IOException, InterruptedException {
+    cluster.setup("host=embedded", "slurm=LaunchParameters=slurmstepd_memlock_all");
+    installGate();
+    Running step = holdBefore("user_init", "srun echo running");
+
+    // It reads its socket only after it has greeted.
+    cluster.await("grep -q unix_stream /proc/$(pgrep -x java)/task/*/wchan");
+    release();
+
+    assertThat(step.finish().succeeds().output()).isEqualTo("running");
   }
 }
