@@ -21,9 +21,10 @@ import org.stepfence.bridge.wire.Malformed;
 import org.stepfence.bridge.wire.MessageType;
 import org.stepfence.spi.ConfigException;
 
-/** Sends a session what the shim would send for one made-up step, with no socket. */
+/** Sends a session what the shim would send for one made-up step or sbatch, with no socket. */
 final class PlayedShim implements Host {
   private static final int TASKS = 4;
+  private static final int CONTEXT_ALLOCATOR = 1;
   private static final int CONTEXT_REMOTE = 2;
   private static final long SECONDS_PER_HOOK = 60;
 
@@ -37,11 +38,11 @@ final class PlayedShim implements Host {
 
   /** Runs step 0 of job 1 from its launch to its exit, with these words in plugstack.conf. */
   void runStep(List<String> arguments) throws IOException, Malformed, InterruptedException {
-    session.greet();
+    Encoder open = opening(CONTEXT_REMOTE, arguments);
+    LongStream.of(0, 0, 0, 0, 1, 0, TASKS, TASKS, 1, TASKS, 1, 1, 0).forEach(open::number);
+    open.number(1024).text("0-3").text("0-3").number(512).text("0-1").text("0-1");
     try {
-      feed(new Encoder().number(MessageType.PROTOCOL_VERSION).frame(MessageType.HELLO));
-      feed(opening(arguments));
-      feed(supplement());
+      connect(open);
       long[] tasks = new long[3 * TASKS];
       Arrays.setAll(tasks, i -> i / 3);
       call(SpankHook.TASKS_FORKED, tasks);
@@ -52,15 +53,29 @@ final class PlayedShim implements Host {
     }
   }
 
+  void runSbatch(List<String> arguments) throws IOException, Malformed, InterruptedException {
+    try {
+      connect(opening(CONTEXT_ALLOCATOR, arguments));
+      call(SpankHook.CLIENT_INIT);
+      call(SpankHook.CLIENT_EXIT);
+    } finally {
+      session.closed();
+    }
+  }
+
   /** The layout is that of the shim's facts.c. */
-  private static byte[] opening(List<String> arguments) {
-    Encoder open = new Encoder().number(CONTEXT_REMOTE).number(arguments.size());
+  private static Encoder opening(int context, List<String> arguments) {
+    Encoder open = new Encoder().number(context).number(arguments.size());
     arguments.forEach(open::text);
     open.number(0).text("24.11.0").text("24").text("11").text("0").text("node1");
-    LongStream.of(1, 1000, 1000, 0, 0, 0, 0, 1, 0, TASKS, TASKS, 1, TASKS, 1, 1, 0)
-        .forEach(open::number);
-    open.number(1024).text("0-3").text("0-3").number(512).text("0-1").text("0-1");
-    return open.frame(MessageType.OPEN);
+    return open.number(1).number(1000).number(1000);
+  }
+
+  private void connect(Encoder opening) throws Malformed {
+    session.greet();
+    feed(new Encoder().number(MessageType.PROTOCOL_VERSION).frame(MessageType.HELLO));
+    feed(opening.frame(MessageType.OPEN));
+    feed(supplement());
   }
 
   /** As the shim's supplement.c, for an srun with a memory option in a batch job. */
@@ -88,13 +103,18 @@ final class PlayedShim implements Host {
     feed(message.frame(MessageType.HOOK));
 
     Decoder reply;
+    MessageType type;
     do {
       byte[] frame = received.poll(SECONDS_PER_HOOK, TimeUnit.SECONDS);
       if (frame == null || frame.length == 0) {
         throw new IOException(hook.spankName() + " got no reply");
       }
       reply = new Frames().feed(frame, frame.length).get(0);
-    } while (reply.type() != MessageType.REPLY);
+      type = reply.type();
+      if (type == MessageType.ASK) {
+        feed(new Encoder().number(reply.number()).text("").number(0).frame(MessageType.ANSWER));
+      }
+    } while (type != MessageType.REPLY);
     reply.number();
     if (reply.choice(Reply.Verdict.values()) != Reply.Verdict.OK) {
       throw new IOException(reply.text());

@@ -47,6 +47,7 @@ public final class WarmUp {
   public static void main(String[] arguments) throws IOException, ClassNotFoundException {
     Logs.install(Logs.CONSOLE);
     run(Path.of(arguments[0]), LEAST_STEPS, Logs.CONSOLE);
+    SiteLoader.preload();
     InputStream.nullInputStream().close();
     for (String jar : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
       loadClasses(jar);
@@ -86,6 +87,7 @@ public final class WarmUp {
   private static void runSteps(Path scratch, int steps)
       throws IOException, Malformed, InterruptedException {
     Path config = Files.writeString(scratch.resolve("plugin.conf"), RULES);
+    String plugin = RehearsalPlugin.configLine(scratch.resolve("plugin.jar"));
     // A step's own JVM finds the built-in plugin in this way, so those classes are needed too.
     var unused = SiteLoader.installed(SiteLoader.Mode.CHECK);
     for (String enforce : List.of("no", "yes")) {
@@ -99,6 +101,9 @@ public final class WarmUp {
           step++) {
         new PlayedShim(loader).runStep(List.of("config=" + config, "Enforce=" + enforce));
       }
+      List<String> withPlugin = List.of("config=" + config, "Enforce=" + enforce, ";", plugin);
+      new PlayedShim(loader).runStep(withPlugin);
+      new PlayedShim(loader).runSbatch(withPlugin);
     }
   }
 }

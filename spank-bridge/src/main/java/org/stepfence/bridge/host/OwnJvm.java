@@ -54,6 +54,10 @@ public final class OwnJvm implements Host, LogSink {
 
   /** slurmstepd waits meanwhile, so its CPU is free. No lambda, whose linking would come first. */
   private static final class Preloading extends Thread {
+    Preloading() {
+      super("stepfence-preload");
+    }
+
     @Override
     public void run() {
       SiteLoader.preload();
