@@ -21,7 +21,9 @@ import org.stepfence.proctrack.kernel.Poll;
  */
 final class ActionQueues {
   private static final Duration STUCK = Duration.ofMillis(100);
-  private static final long IDLE_SECONDS = 30;
+  // Less than a round, or the threads that are no longer needed would take turns for ever.
+  private static final long IDLE_MILLIS = 500;
+  private static final Duration TIME_TO_END = Duration.ofSeconds(30);
 
   private final InstantSource clock;
   private final boolean hasThreads;
@@ -94,8 +96,8 @@ final class ActionQueues {
           new ThreadPoolExecutor(
               1,
               Integer.MAX_VALUE,
-              IDLE_SECONDS,
-              TimeUnit.SECONDS,
+              IDLE_MILLIS,
+              TimeUnit.MILLISECONDS,
               new LinkedBlockingQueue<>(),
               work -> Daemons.create("stepfence-actions", work));
     }
@@ -120,7 +122,7 @@ final class ActionQueues {
   void close() {
     if (threads != null) {
       threads.shutdown();
-      Poll.until(Duration.ofSeconds(IDLE_SECONDS), threads::isTerminated);
+      Poll.until(TIME_TO_END, threads::isTerminated);
     }
   }
 }
