@@ -42,6 +42,7 @@ public final class FakeKernel implements Kernel {
   private final Map<Long, String> oomScores = new HashMap<>();
   private final List<FakeNotifications> subscribers = new CopyOnWriteArrayList<>();
   private final Map<Path, Runnable> afterReads = new HashMap<>();
+  private final Set<String> lacked = new HashSet<>();
   private long lastPid = 1000;
 
   public FakeKernel(Version version) {
@@ -83,6 +84,15 @@ public final class FakeKernel implements Kernel {
   /** As if the kernel had been built without a v2 controller. */
   public synchronized void disable(String controller) {
     cgroups.get(MOUNT).rootControllers.remove(controller);
+  }
+
+  /** As if the kernel were older than these files of a cgroup. */
+  public synchronized void lack(String... names) {
+    lacked.addAll(List.of(names));
+  }
+
+  private boolean lacks(Path file) {
+    return lacked.contains(file.getFileName().toString());
   }
 
   /** Unmounts a v1 hierarchy that holds no cgroup, and gives the way to mount it again. */
@@ -175,7 +185,8 @@ public final class FakeKernel implements Kernel {
   public synchronized Optional<String> read(Path file) {
     FakeCgroup cgroup = cgroups.get(file.getParent());
     if (cgroup != null) {
-      Optional<String> text = cgroup.read(file.getFileName().toString());
+      Optional<String> text =
+          lacks(file) ? Optional.empty() : cgroup.read(file.getFileName().toString());
       Optional.ofNullable(afterReads.remove(file)).ifPresent(Runnable::run);
       return text;
     }
@@ -221,7 +232,7 @@ public final class FakeKernel implements Kernel {
       return;
     }
     FakeCgroup cgroup = cgroups.get(file.getParent());
-    FakeCgroup.require(cgroup != null, "No such file or directory");
+    FakeCgroup.require(cgroup != null && !lacks(file), "No such file or directory");
     if (file.endsWith("cgroup.procs")) {
       long pid = Long.parseLong(value);
       FakeCgroup.require(alive.contains(pid), "No such process");
