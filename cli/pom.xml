@@ -52,6 +52,26 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>machine</id>
+            <goals>
+              <goal>enforce</goal>
+            </goals>
+            <configuration>
+              <rules>
+                <requireProperty>
+                  <property>os.arch</property>
+                  <regex>amd64|x86_64|aarch64</regex>
+                  <regexMessage>cannot build stepfence on ${os.arch}: it packs native libraries only for x86_64 and aarch64; build and run it on one of those</regexMessage>
+                </requireProperty>
+              </rules>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
           <outputDirectory>${dist}/lib</outputDirectory>
@@ -140,6 +160,20 @@
               <fileMappers>
                 <org.codehaus.plexus.components.io.filemappers.FlattenFileMapper/>
               </fileMappers>
+            </configuration>
+          </execution>
+          <!-- packaging/ picks those of the machine that it builds for. -->
+          <execution>
+            <id>all-natives</id>
+            <phase>package</phase>
+            <goals>
+              <goal>unpack-dependencies</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${project.build.directory}/natives</outputDirectory>
+              <includeArtifactIds>jna,jffi</includeArtifactIds>
+              <includes>**/linux-x86-64/*.so,**/x86_64-Linux/*.so,**/linux-aarch64/*.so,**/aarch64-Linux/*.so</includes>
+              <overWriteReleases>true</overWriteReleases>
             </configuration>
           </execution>
         </executions>

@@ -2,7 +2,7 @@
 # What the build-* scripts share. They print progress on stderr and their product's path on stdout.
 
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-out=$top/packaging/target
+out=${STEPFENCE_BUILD_OUTPUT:-$top/packaging/target}
 cache=${STEPFENCE_BUILD_CACHE:-/var/cache/stepfence-build}
 version=$(sed -n 's|^  <version>\(.*\)</version>$|\1|p' "$top/pom.xml")
 SOURCE_DATE_EPOCH=$(date +%s -d "$(sed -n 's|.*outputTimestamp>\(.*\)</.*|\1|p' "$top/pom.xml")")
@@ -82,11 +82,23 @@ copy_example() {
   sed "s/@NAME@/$name/" "$top/packaging/example-pom.xml" >"$2/$name/pom.xml"
 }
 
+# choose_machine NAME takes Debian's name or the kernel's, and sets $architecture and $machine to both.
+choose_machine() {
+  case $1 in
+    amd64 | x86_64) architecture=amd64 machine=x86_64 ;;
+    arm64 | aarch64) architecture=arm64 machine=aarch64 ;;
+    *)
+      say "cannot build for '$1': stepfence packs no native libraries for it; give --arch=amd64 or --arch=arm64"
+      exit 1
+      ;;
+  esac
+}
+
 # assemble DIR REUSE lays out the tarball's tree, from which the packages are installed as well.
 assemble() {
-  local tree=$1 reuse=$2 dist=$top/cli/target/dist pom
+  local tree=$1 reuse=$2 dist=$top/cli/target/dist natives=$top/cli/target/natives pom
   need javac:default-jdk-headless mvn:maven
-  if [[ $reuse == no || ! -f $dist/lib/cli.jar || ! -d $top/cli/target/tools ||
+  if [[ $reuse == no || ! -f $dist/lib/cli.jar || ! -d $top/cli/target/tools || ! -d $natives ||
     ! -f $top/plugin-testkit/target/plugin-testkit.pom ]]; then
     say "building the jars"
     local modules=cli,plugin-testkit
@@ -97,6 +109,8 @@ assemble() {
 
   mkdir -p "$tree"/share/{stepfence/examples,doc/stepfence} "$tree/home/c-shim"
   cp -pR "$dist/." "$tree/home"
+  cp -p "$natives/com/sun/jna/linux-${machine/_/-}"/*.so "$natives/jni/$machine-Linux"/*.so "$tree/home/native"
+  echo "$machine" >"$tree/machine"
   cp -p "$top"/packaging/home-bin/* "$tree/home/bin"
   cp -pR "$top"/c-shim/{Makefile,exports.map,find-java.c,src} "$tree/home/c-shim"
   cp -pR "$top"/packaging/{install,etc,systemd} "$tree"

@@ -1,5 +1,7 @@
 # rpmbuild -tb stepfence-VERSION-ARCH.tar.gz, on a machine with the Slurm that the nodes run.
 # For a Slurm outside /usr, define slurm_prefix and slurm_plugins.
+# For one that is not the RPMs slurm and slurm-devel, give --without slurm_rpms.
+%bcond_without slurm_rpms
 %{!?slurm_prefix: %global slurm_prefix /usr}
 %{!?slurm_plugins: %global slurm_plugins %{_libdir}/slurm}
 
@@ -19,10 +21,13 @@ Summary:        cgroup limits for Slurm's users, jobs, steps and tasks
 License:        LicenseRef-not-chosen
 Source0:        %{name}-%{version}-%{_arch}.tar.gz
 
-BuildRequires:  gcc make zlib-devel slurm-devel
+BuildRequires:  gcc make zlib-devel
 BuildRequires:  (java-17-openjdk-devel or java-21-openjdk-devel or java-25-openjdk-devel)
+%if %{with slurm_rpms}
+BuildRequires:  slurm-devel
 Requires:       slurm >= %{slurm_release}
 Requires:       slurm < %{slurm_release}.99
+%endif
 Requires:       (java-17-openjdk-headless or java-21-openjdk-headless or java-25-openjdk-headless)
 
 %description
