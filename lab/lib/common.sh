@@ -91,7 +91,9 @@ down() {
 package_for() {
   if [[ $2 == build ]]; then
     say "building the package for $1"
-    "$checkout/packaging/build-deb" "$1" | tail -n 1
+    local options=("$1")
+    [[ $1 != *-* ]] || options=("--arch=${1#*-}" "${1%-*}")
+    "$checkout/packaging/build-deb" "${options[@]}" | tail -n 1
   else
     realpath -e "$2"
   fi

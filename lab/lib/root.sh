@@ -1,13 +1,22 @@
 # shellcheck shell=bash disable=SC2154
 # The root file system of a cluster: a cached Debian, with a throwaway overlay on top.
 
+# shellcheck source=lab/lib/arm.sh
+source "$checkout/lab/lib/arm.sh"
+
+on_arm() { [[ $suite == *-arm64 ]]; }
+
 # build SUITE: makes the cached root, unless it is there, and sets $cached_root.
 build() {
   local java recipe
   case ${1:-} in
     bookworm) java=17 ;;
     trixie) java=21 ;;
-    *) die "unknown suite '${1:-}': use bookworm or trixie" ;;
+    trixie-arm64)
+      build_arm
+      return
+      ;;
+    *) die "unknown suite '${1:-}': use bookworm, trixie or trixie-arm64" ;;
   esac
   local packages=(linux-image-cloud-amd64 systemd-sysv dbus udev kmod procps iproute2 openssh-server
     slurmd slurmctld slurm-client munge python3-minimal logrotate "openjdk-$java-jre-headless"
@@ -23,14 +32,18 @@ build() {
   locked "${cached_root##*/}" bootstrap "$1" "${recipe[@]}"
 }
 
+debian_mirror() {
+  locked apt apt-get -qq update >&2
+  # shellcheck disable=SC2016
+  apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p | grep . ||
+    die "apt knows no Debian mirror: add one to its sources"
+}
+
 # bootstrap SUITE OPTION...
 bootstrap() {
   local root=$cached_root mirror
   [[ ! -d $root ]] || return 0
-  locked apt apt-get -qq update
-  # shellcheck disable=SC2016
-  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p)
-  [[ $mirror ]] || die "apt knows no Debian mirror: add one to its sources"
+  mirror=$(debian_mirror)
   say "making a Debian $1 root in $root (about a minute, once)"
   rm -rf --one-file-system "$root.part"
   INITRD=No mmdebstrap --quiet "${@:2}" "$1" "$root.part" "$mirror"
@@ -54,11 +67,14 @@ parse_options() {
     esac
     shift
   done
+  if on_arm && [[ $slurm_prefix${extra_packages[*]} ]]; then
+    die "cannot add packages or a Slurm to $suite, whose programs this machine cannot run: leave out --with and --slurm"
+  fi
 }
 
 # Mounts and fills $root. Call it in a private mount namespace.
 assemble_root() {
-  local scratch=$state/scratch overlay tool
+  local scratch=$state/scratch overlay tool cc=gcc
   root=$scratch/root
   mkdir "$scratch"
   mount -t tmpfs -o mode=755 tmpfs "$scratch"
@@ -69,8 +85,9 @@ assemble_root() {
   mount -t tmpfs tmpfs "$root/dev/shm"
 
   copy_over "$checkout/lab/node"
+  ! on_arm || cc=aarch64-linux-gnu-gcc
   for tool in "$checkout"/lab/tools/*.c; do
-    gcc -static -O2 -Wall -Wextra -Werror -o "$root/usr/local/bin/$(basename "$tool" .c)" "$tool"
+    "$cc" -static -O2 -Wall -Wextra -Werror -o "$root/usr/local/bin/$(basename "$tool" .c)" "$tool"
   done
   # Packages start no services here: this is not their machine yet.
   printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$root/usr/sbin/policy-rc.d"
@@ -82,7 +99,7 @@ assemble_root() {
   for overlay in "${overlays[@]}"; do copy_over "$overlay"; done
   # An overlay may bring another JVM.
   [[ -z $package || ${#overlays[@]} == 0 ]] || in_root /usr/lib/stepfence/bin/make-cds >/dev/null
-  rm "$root/usr/sbin/policy-rc.d"
+  in_root rm /usr/sbin/policy-rc.d
   echo node1 >"$root/etc/hostname"
   echo '127.0.0.1 localhost node1 node2' >"$root/etc/hosts"
   : >"$root/etc/resolv.conf"
@@ -90,7 +107,10 @@ assemble_root() {
 
 clean_env=(env -i PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8)
 
-in_root() { chroot "$root" "${clean_env[@]}" DEBIAN_FRONTEND=noninteractive "$@"; }
+in_root() {
+  set -- "${clean_env[@]}" DEBIAN_FRONTEND=noninteractive "$@"
+  if on_arm; then at_first_boot "$@"; else chroot "$root" "$@"; fi
+}
 
 # What is copied in belongs to root, and only root can write it.
 unpack=(tar --extract --no-same-owner --no-overwrite-dir --keep-directory-symlink --touch)

@@ -17,6 +17,8 @@ run_suites() {
   for suite in bookworm trixie; do
     packages[$suite]=$("$checkout/packaging/build-deb" --reuse-dist "$suite" | tail -n 1) || return
   done
+  [[ $* != *-arm64* ]] ||
+    packages[arm64]=$("$checkout/packaging/build-deb" --reuse-dist --arch=arm64 trixie | tail -n 1) || return
   wait "$roots" || return
   local results=$checkout/lab/target/results
   : >"$results"
@@ -28,7 +30,7 @@ run_suites() {
     [[ $chosen != *accounting* && ($kind == *-* || $chosen) ]] || with=slurmdbd,mariadb-server
     [[ $chosen != *accounting* ]] || with+=,snakemake
     printf '%s\0' "$kind" "--with=$with" "--tree=$tree" "--host=$host" "$option=${chosen:-!soak}" \
-      "--package=${packages[${kind%-*}]}" --compiled
+      "--package=${packages[${kind#*-}]:-${packages[${kind%-*}]}}" --compiled
   done | xargs -0 -n 7 -P 2 "$checkout/lab/e2e" | tee "$results" || status=1
   echo
   awk '$2 ~ /^(pass|skip|FAIL)$/ { n[$2]++ } $2 == "FAIL"
