@@ -15,7 +15,6 @@ import org.stepfence.lab.Await;
 import org.stepfence.lab.Fence;
 import org.stepfence.lab.GuestCase;
 import org.stepfence.lab.Hogs;
-import org.stepfence.lab.Job;
 import org.stepfence.lab.Lab;
 import org.stepfence.lab.Result;
 import org.stepfence.lab.Running;
@@ -57,32 +56,42 @@ class UpgradeIT extends GuestCase {
     cluster.awaitEmptyQueue();
     List<JsonElement> records = json("stepfence report --json " + endedJob);
 
-    Job job = salloc("--mem=1000 -n1");
-    Hogs steady = job.hogs("steady", 1, "--overlap --mem=200 --fence-task-mem=90", 20).holding();
+    // These jobs wait in hog: under emulation they outlast the five minutes that await allows.
+    String job =
+        cluster
+            .alice("salloc --no-shell --mem=1000 -n1")
+            .succeeds()
+            .find("Granted job allocation (\\d+)");
+    String step = "--jobid=" + job + " --overlap --mem=200 ";
+    Hogs steady = hog("alice", "steady", step + "--fence-task-mem=90", 20);
     Running twice =
-        job.start(
-                "srun --overlap --mem=200 --fence-task-mem=70"
-                    + " sh -c 'hog 100; await twice.go; exec hog 110'")
+        cluster
+            .start(
+                "alice",
+                "srun -n1 "
+                    + step
+                    + "--fence-task-mem=70"
+                    + " sh -c 'hog 100; hog 1 twice.go; exec hog 110'")
             .awaitOutput(KILLED);
     String batch =
         submit(
             "--mem=1000",
-            "echo $SCRATCH >batch.scratch; touch batch.ready; await batch.go;"
+            "echo $SCRATCH >batch.scratch; touch batch.ready; hog 1 batch.go;"
                 + " srun sh -c 'echo new step $STEPFENCE_JOB_MEM'; hog 400; echo script ends");
     String doomed =
         submit(
             "--mem=80 --fence-oom=job -o doomed.out",
-            "srun sh -c 'touch doomed.ready; await doomed.go; exec hog 120'; await never");
+            "srun sh -c 'touch doomed.ready; hog 1 doomed.go; exec hog 120'; sleep infinity");
     Hogs bob = hog("bob", "bob", "--mem=250", 200);
     cluster.root("await batch.ready; await doomed.ready; test -d $(<batch.scratch)").succeeds();
     String limits = limitsOf("steady.0", "bob.0");
-    List<JsonElement> explained = json("stepfence explain --json " + job.id());
+    List<JsonElement> explained = json("stepfence explain --json " + job);
     assertThat(steady.fence().taskMemory()).isEqualTo(90);
     assertThat(steady.fence().jobMemory()).isEqualTo(300);
     long kills = killsCounted();
     assertThat(kills).isPositive();
 
-    upgrade(job);
+    upgrade(step);
 
     cluster
         .root("grep spank_stepfence /proc/$(awk '/^PPid/ {print $2}' steady.0/status)/maps")
@@ -92,9 +101,9 @@ class UpgradeIT extends GuestCase {
     cluster
         .root("stepfence status")
         .succeeds()
-        .prints("job " + job.id(), "job " + batch, "job " + doomed, "job " + bob.jobId(), "90 MiB")
+        .prints("job " + job, "job " + batch, "job " + doomed, "job " + bob.jobId(), "90 MiB")
         .neverPrints("slurmstepd is gone");
-    assertKept(explained, json("stepfence explain --json " + job.id()));
+    assertKept(explained, json("stepfence explain --json " + job));
     assertKept(records, json("stepfence report --json " + endedJob));
     cluster.root("stepfence report " + endedJob).succeeds().prints(KILLED, "limit of 60 MiB");
     cluster.root("stepfence report --since 1d").succeeds().prints("alice");
@@ -108,7 +117,7 @@ class UpgradeIT extends GuestCase {
     theQuotaCountsAnOldJobWithANewOne(bob);
     assertThat(steady.fence().taskMemory()).isEqualTo(90);
     steady.survive();
-    job.end();
+    cluster.alice("scancel " + job).succeeds();
     theReleasesPluginsServeANewJob();
     assertNothingLeft();
     assertThat(cluster.root("find scratch -mindepth 1").succeeds().lines()).isEmpty();
@@ -137,14 +146,14 @@ class UpgradeIT extends GuestCase {
   }
 
   /** In dpkg's two stages, between which the new shim meets the old service. */
-  private void upgrade(Job job) {
+  private void upgrade(String step) {
     String config = cluster.root("cat " + CONFIG).output();
     String holder = pidOf("stepfence-jobs");
     String service = pidOf("stepfence");
     cluster.root("apt-get --simulate install " + TODAY).succeeds().prints("Inst stepfence");
 
     cluster.root(DPKG + " --unpack " + TODAY).succeeds();
-    Fence between = fenceIn(job.run("srun --overlap --mem=200 " + SHOW_FENCE));
+    Fence between = fenceIn(cluster.alice("srun -n1 " + step + SHOW_FENCE));
     assertThat(between.jobMemory()).isEqualTo(300);
     assertThat(between.stepMemory()).isEqualTo(200);
     cluster.root(DPKG + " --configure stepfence").succeeds();
