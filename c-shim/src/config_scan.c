@@ -108,6 +108,7 @@ static const char *without_no_break_spaces(char *text) {
 }
 
 static void scan_text(char *text, bool semicolons, void (*found)(const char *)) {
+  if (!strcasestr(text, "plugin")) return;
   const char *at = without_no_break_spaces(text);
   if (starts_with(at, "\xef\xbb\xbf")) {
     at += 3;

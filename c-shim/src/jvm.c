@@ -36,7 +36,7 @@ static const char *const fixed_options[] = {
     "-Djdk.reflect.useNativeAccessorOnly=true", "-Xshare:auto", "-Xlog:disable"};
 
 /* Of two values the JVM takes the later. */
-static const char *const for_large_config[] = {"-Xms32m", "-Xmn16m",
+static const char *const for_large_config[] = {"-Xms48m", "-Xmn32m",
                                                "-XX:CompileThresholdScaling=1"};
 
 static bool strip_suffix(char *path, const char *suffix) {

@@ -5,7 +5,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
-import org.stepfence.proctrack.config.Setting;
+import java.util.function.Supplier;
 import org.stepfence.proctrack.job.JobRelay;
 import org.stepfence.proctrack.plan.Planner;
 import org.stepfence.proctrack.report.StepRecord;
@@ -16,7 +16,8 @@ import org.stepfence.proctrack.summary.StepSummary;
 public final class Preload implements Runnable {
   @Override
   public void run() {
-    var unusedKeys = Setting.all();
+    // The first lambda of a JVM brings in all that links them.
+    Supplier<Instant> now = Instant::now;
     try {
       FileChannel.open(Path.of("/dev/null")).close();
       for (Class<?> type :
@@ -31,6 +32,6 @@ public final class Preload implements Runnable {
     } catch (IOException | ClassNotFoundException e) {
       return;
     }
-    var unusedTime = Instant.now().toString();
+    var unusedTime = now.get().toString();
   }
 }

@@ -24,16 +24,15 @@ public final class Setting<T> implements Comparable<Setting<?>> {
       EnumSet.of(Selector.NODE, Selector.USER, Selector.GROUP);
   private static final Set<Selector> PER_NODE = EnumSet.of(Selector.NODE);
 
-  // Each method reference is linked when a step's own JVM starts, so keys share them.
-  private static final Function<String, Boolean> YES_OR_NO = Values::yesOrNo;
-  private static final Function<String, Optional<Size>> LIMIT = Values::limit;
+  private static final Function<String, Boolean> YES_OR_NO = new Values.YesOrNo();
+  private static final Function<String, Optional<Size>> LIMIT = new Values.LimitOrNone();
 
   public static final Setting<TreeChoice> TREE =
       new Setting<>("Tree", Values.oneOf(TreeChoice.values()), "auto", PER_NODE);
 
   /** Relative to the cgroup mount, with {@code %n} for the node; empty for {@code auto}. */
   public static final Setting<Optional<String>> CGROUP_ROOT =
-      new Setting<>("CgroupRoot", Values::cgroupRoot, "auto", PER_NODE);
+      new Setting<>("CgroupRoot", new Values.CgroupRoot(), "auto", PER_NODE);
 
   public static final Setting<Boolean> ENFORCE =
       new Setting<>("Enforce", YES_OR_NO, "yes", PER_JOB);
@@ -48,11 +47,11 @@ public final class Setting<T> implements Comparable<Setting<?>> {
   public static final Setting<Optional<Size>> JOB_MEMORY_CAP_TOTAL =
       new Setting<>("JobMemoryCapTotal", LIMIT, "none", PER_JOB);
   public static final Setting<Optional<Double>> REQUESTED_MEMORY_FACTOR =
-      new Setting<>("RequestedMemoryFactor", Values::factorOrNone, "none", PER_JOB);
+      new Setting<>("RequestedMemoryFactor", new Values.FactorOrNone(), "none", PER_JOB);
   public static final Setting<Optional<Size>> USER_MEMORY_QUOTA =
       new Setting<>("UserMemoryQuota", LIMIT, "none", PER_USER);
   public static final Setting<Optional<SizeOrPercent>> ALL_JOBS_MEMORY_CAP =
-      new Setting<>("AllJobsMemoryCap", Values::limitOrPercent, "none", PER_NODE);
+      new Setting<>("AllJobsMemoryCap", new Values.LimitOrPercent(), "none", PER_NODE);
   public static final Setting<Boolean> KILL_FIRST =
       new Setting<>("KillFirst", YES_OR_NO, "no", PER_JOB);
   public static final Setting<LeftoverPolicy> LEFTOVERS =
@@ -62,19 +61,19 @@ public final class Setting<T> implements Comparable<Setting<?>> {
    * The default is that of our own tree. In Slurm's, its own limit stands unless a line sets this.
    */
   public static final Setting<Optional<Size>> SWAP_CAP =
-      new Setting<>("SwapCap", Values::sizeOrNone, "0", PER_JOB);
+      new Setting<>("SwapCap", new Values.SizeOrNone(), "0", PER_JOB);
 
   public static final Setting<TaskMemory> DEFAULT_TASK_MEMORY =
-      new Setting<>("DefaultTaskMemory", Values::taskMemory, "none", PER_JOB);
+      new Setting<>("DefaultTaskMemory", new Values.MemoryOfTasks(), "none", PER_JOB);
   public static final Setting<Optional<Integer>> MAX_PROCESSES =
-      new Setting<>("MaxProcesses", Values::processCount, "none", PER_JOB);
+      new Setting<>("MaxProcesses", new Values.ProcessCount(), "none", PER_JOB);
   public static final Setting<OomPolicy> ON_OOM =
       new Setting<>("OnOOM", Values.oneOf(OomPolicy.values()), "process", PER_JOB);
   public static final Setting<Boolean> REPORT = new Setting<>("Report", YES_OR_NO, "no", PER_JOB);
 
   /** A percentage. */
   public static final Setting<Optional<Double>> WARN_AT =
-      new Setting<>("WarnAt", Values::percentOrNone, "none", PER_JOB);
+      new Setting<>("WarnAt", new Values.PercentOrNone(), "none", PER_JOB);
 
   public static final Setting<StallPolicy> ON_STALL =
       new Setting<>("OnStall", Values.oneOf(StallPolicy.values()), "none", PER_JOB);

@@ -20,6 +20,6 @@ public sealed interface TaskMemory {
 
   /** Throws {@link IllegalArgumentException} with the cause and the fix. */
   static TaskMemory parse(String text) {
-    return Values.taskMemory(text);
+    return new Values.MemoryOfTasks().apply(text);
   }
 }
