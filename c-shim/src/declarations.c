@@ -110,7 +110,7 @@ static bool is_offered(const struct declared_option *option, int command) {
 static void add_option(const char *line) {
   char *copy = strndup(line, strcspn(line, "\n"));
   char *rest = copy;
-  char *field[FIELDS];
+  char *field[FIELDS] = {0};
   for (int i = 0; i < FIELDS; i++) {
     field[i] = strsep(&rest, "\t");
   }
