@@ -162,7 +162,9 @@ controller() {
 
 case $1 in
   own | watched | beside | fenced)
-    [[ $1 == own || $1 == watched ]] || arguments=$LIMITS
+    [[ $1 != beside ]] || arguments=$LIMITS
+    # Slurm charges all those slurmstepds to the job.
+    [[ $1 != fenced ]] || arguments='JobMemoryCapPerNode=2G UserMemoryQuota=2200M AllJobsMemoryCap=2400M'
     two_kinds_of_node
     allocate
     "$1"
