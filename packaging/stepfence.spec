@@ -28,6 +28,8 @@ BuildRequires:  slurm-devel
 Requires:       slurm >= %{slurm_release}
 Requires:       slurm < %{slurm_release}.99
 %endif
+# The shim loads it only for a plugin's jar, so rpmbuild does not see the need.
+Requires:       zlib
 Requires:       (java-17-openjdk-headless or java-21-openjdk-headless or java-25-openjdk-headless)
 
 %description

@@ -7,20 +7,27 @@ import static org.stepfence.cli.Manual.found;
 import static org.stepfence.cli.Manual.read;
 import static org.stepfence.cli.Manual.readAll;
 
+import java.io.IOException;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.stepfence.bridge.config.ConfigSource;
+import org.stepfence.bridge.config.Trust;
 import org.stepfence.bridge.loading.Declaration;
+import org.stepfence.bridge.loading.SiteLoader;
 import org.stepfence.proctrack.Delivery;
 import org.stepfence.proctrack.Explanation;
 import org.stepfence.proctrack.FencePlugin;
@@ -31,6 +38,7 @@ import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.report.JobDigest;
 import org.stepfence.proctrack.step.Sweep;
 import org.stepfence.proctrack.waste.WasteReport;
+import org.stepfence.spi.ConfigException;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 
@@ -54,6 +62,7 @@ class ManualTest {
           "Delegate",
           "CPUAffinity",
           "Environment",
+          "OOMPolicy",
           "JobAcctGatherParams",
           "JobAcctGatherType",
           "Key",
@@ -96,6 +105,18 @@ class ManualTest {
     assertThat(found("\\w+", read("packaging/etc/plugin.conf")))
         .as("the packaged plugin.conf")
         .containsAll(keys);
+  }
+
+  @Test
+  void everyRecipeIsAValidConfig(@TempDir Path folder) throws IOException, ConfigException {
+    Set<String> recipes = found("(?s)# plugin\\.conf\n(.*?)```", read("docs/recipes.md"));
+
+    assertThat(recipes).hasSize(3);
+    for (String recipe : recipes) {
+      Path file = Files.writeString(folder.resolve("plugin.conf"), recipe);
+      SiteLoader.installed(SiteLoader.Mode.CHECK, Trust.ANYONE)
+          .load(new ConfigSource(Optional.of(file), ""));
+    }
   }
 
   @Test
