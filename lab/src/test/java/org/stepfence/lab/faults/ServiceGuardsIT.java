@@ -58,7 +58,7 @@ class ServiceGuardsIT extends FaultCase {
     Result files =
         cluster.root(
             "cd /proc/$(<stepd); cat maps; for t in $(grep -l 'VM Thread' task/*/comm); do echo cwd $(readlink ${t%comm}cwd); ls -l ${t%comm}fd; done");
-    files.prints("libjvm.so", "cwd /\n", "spank-bridge.jar").neverPrints("/tmp/", "/lab/");
+    files.prints("libjvm.so", "cwd /\n", "cgroup-proctrack.jar").neverPrints("/tmp/", "/lab/");
     release();
     step.finish().succeeds();
   }
