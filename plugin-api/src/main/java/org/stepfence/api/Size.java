@@ -47,15 +47,15 @@ public record Size(long bytes) implements Comparable<Size> {
    * @throws IllegalArgumentException with a message that names the cause and the fix
    */
   public static Size parse(String text) {
-    if (text.length() <= MOST_PLAIN_DIGITS && isDigits(text)) {
-      return ofMebibytes(Long.parseLong(text));
-    }
     String size = text.strip().toUpperCase(Locale.ROOT);
     int end = 0;
     while (end < size.length() && "0123456789.".indexOf(size.charAt(end)) >= 0) {
       end++;
     }
     String number = size.substring(0, end);
+    if (end == size.length() && end > 0 && end <= MOST_PLAIN_DIGITS && number.indexOf('.') < 0) {
+      return ofMebibytes(Long.parseLong(number));
+    }
     String unit = end == size.length() ? "M" : size.substring(end).strip();
     int power = UNITS.indexOf(unit.charAt(0)) + 1;
     if (size.length() > LONGEST_TEXT
@@ -71,15 +71,6 @@ public record Size(long bytes) implements Comparable<Size> {
       throw new IllegalArgumentException("too large; a size is at most 1048576T");
     }
     return new Size(bytes.longValue());
-  }
-
-  private static boolean isDigits(String text) {
-    for (int i = 0; i < text.length(); i++) {
-      if (text.charAt(i) < '0' || text.charAt(i) > '9') {
-        return false;
-      }
-    }
-    return !text.isEmpty();
   }
 
   /** The whole MiB in this size. */

@@ -3,6 +3,7 @@ package org.stepfence.proctrack.config;
 import java.util.Optional;
 import java.util.SortedMap;
 import org.stepfence.api.Size;
+import org.stepfence.spi.Slurm.Cpus;
 
 /**
  * The settings that one job keeps from its first step on this node to its end.
@@ -16,9 +17,6 @@ public record JobSettings(
     SortedMap<Setting<?>, Assignment<?>> assignments,
     Optional<Cpus> cpus,
     Optional<Size> requestedMemory) {
-  /** The job's CPUs, as the controller counts them. */
-  public record Cpus(int onNode, int total) {}
-
   /** For no job in particular. */
   JobSettings(SortedMap<Setting<?>, Assignment<?>> assignments) {
     this(assignments, Optional.empty(), Optional.empty());

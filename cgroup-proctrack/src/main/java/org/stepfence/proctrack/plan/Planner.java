@@ -13,6 +13,7 @@ import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.config.SizeOrPercent;
 import org.stepfence.proctrack.config.TaskMemory;
+import org.stepfence.spi.Slurm;
 
 /** Decides a step's limits. The job's never depend on the step, nor the user's on the job. */
 public final class Planner {
@@ -158,7 +159,7 @@ public final class Planner {
   private static Optional<Limit> cap(JobSettings settings, Setting<Optional<Size>> key) {
     Optional<Size> size = settings.get(key);
     if (size.isPresent() && key != Setting.JOB_MEMORY_CAP_PER_NODE) {
-      JobSettings.Cpus cpus = settings.cpus().orElseThrow();
+      Slurm.Cpus cpus = settings.cpus().orElseThrow();
       double factor = key == Setting.JOB_MEMORY_CAP_TOTAL ? Math.max(1, cpus.total()) : 1;
       double bytes = (double) size.get().bytes() * Math.max(1, cpus.onNode()) / factor;
       size = Optional.of(new Size(Math.min(Size.LARGEST, (long) bytes)));

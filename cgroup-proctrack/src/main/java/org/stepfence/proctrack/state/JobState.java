@@ -10,6 +10,7 @@ import org.stepfence.api.Size;
 import org.stepfence.proctrack.config.Assignment;
 import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.Setting;
+import org.stepfence.spi.Slurm;
 
 /**
  * What a job keeps on a node from its first step to its end.
@@ -64,10 +65,10 @@ public record JobState(
         assignments.put(key, key.parse(value, StateFile.required(fields, "origin." + key)));
       }
     }
-    Optional<JobSettings.Cpus> cpus =
+    Optional<Slurm.Cpus> cpus =
         fields.containsKey("cpus")
             ? Optional.of(
-                new JobSettings.Cpus(
+                new Slurm.Cpus(
                     Integer.parseInt(StateFile.required(fields, "cpus_on_node")),
                     Integer.parseInt(fields.get("cpus"))))
             : Optional.empty();

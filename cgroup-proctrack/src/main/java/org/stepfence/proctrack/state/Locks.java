@@ -59,6 +59,7 @@ public final class Locks {
 
   private Held take(long position, String what) {
     List<FileLock> taken = new ArrayList<>();
+    // The first try spares a step's own JVM the linking of the lambda.
     if (!tryLock(position, taken) && !Poll.until(DEADLINE, () -> tryLock(position, taken))) {
       throw new KernelException(
           "lock " + what,

@@ -23,6 +23,7 @@ import org.stepfence.spi.HostList;
  */
 public final class Store {
   private static final Log LOG = new Log(Store.class);
+  private static final int MOST_DIGITS_OF_JOB = 10;
 
   private final Path folder;
   private final Locks locks;
@@ -69,7 +70,7 @@ public final class Store {
   public List<JobFolder> jobs(String node) {
     Map<Long, JobFolder> jobs = new TreeMap<>();
     for (String name : names(jobsFolder(node))) {
-      if (HostList.isNumber(name)) {
+      if (name.length() <= MOST_DIGITS_OF_JOB && HostList.isNumber(name)) {
         jobs.put(Long.valueOf(name), job(node, Long.parseLong(name)));
       }
     }

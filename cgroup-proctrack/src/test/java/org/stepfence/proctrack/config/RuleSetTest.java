@@ -28,6 +28,7 @@ import org.stepfence.proctrack.plan.Request;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
 import org.stepfence.spi.HostList;
+import org.stepfence.spi.Slurm;
 
 class RuleSetTest {
   private int controllerCalls;
@@ -122,7 +123,7 @@ class RuleSetTest {
     cap("Partition=grid JobMemoryCapPerNode=1\nUser=alice JobMemoryCapPerNode=2");
     assertThat(controllerCalls).isZero();
     assertThat(Lines.rules("JobMemoryCapPerCPU=1G").forJob(alice).cpus())
-        .contains(new JobSettings.Cpus(2, 6));
+        .contains(new Slurm.Cpus(2, 6));
   }
 
   @ParameterizedTest

@@ -62,11 +62,11 @@ final class ConfigParser {
   }
 
   private String word() {
-    String word = "";
+    StringBuilder word = new StringBuilder();
     while (!cursor.isAtBreak() && cursor.peek() != '=') {
-      word = word.concat(cursor.takeRun());
+      word.append(cursor.takeRun());
     }
-    return word;
+    return word.toString();
   }
 
   private String value(String key) throws Mistake {

@@ -23,21 +23,30 @@ record JobFacts(Function<Question, List<Bytes>> ask, long revision) {
   private record Usable(long here, long all) {}
 
   Slurm.Cpus cpus() {
-    RecordFields brief = revision < COUNTS_USABLE_CPUS ? null : record(Question.BRIEF_JOB_RECORD);
-    // It is 0 for a heterogeneous job.
-    int total = brief == null ? 0 : (int) brief.number(Field.CPUS_OF_ALL_COMPONENTS);
-    if (brief != null && total > 0) {
-      int own = (int) brief.number(Field.CPUS);
-      String nodes = brief.text(Field.NODES);
-      boolean oneNode = !nodes.isEmpty() && !nodes.contains(",") && !nodes.contains("[");
-      Optional<Usable> usable = oneNode ? Optional.of(new Usable(own, own)) : usable();
-      if (usable.isPresent()) {
-        return new Slurm.Cpus((int) (usable.get().here() * own / usable.get().all()), total);
-      }
+    Optional<Slurm.Cpus> counted =
+        revision < COUNTS_USABLE_CPUS
+            ? Optional.empty()
+            : cpusBy(record(Question.BRIEF_JOB_RECORD));
+    if (counted.isPresent()) {
+      return counted.get();
     }
     RecordFields whole = record(Question.JOB_RECORD);
     return new Slurm.Cpus(
         whole.whole().cpusOnNode(), (int) whole.number(Field.CPUS_OF_ALL_COMPONENTS));
+  }
+
+  /** Empty for a heterogeneous job, whose brief record has no total, and for one that is ending. */
+  private Optional<Slurm.Cpus> cpusBy(RecordFields brief) {
+    int total = (int) brief.number(Field.CPUS_OF_ALL_COMPONENTS);
+    if (total == 0) {
+      return Optional.empty();
+    }
+    int own = (int) brief.number(Field.CPUS);
+    String nodes = brief.text(Field.NODES);
+    if (!nodes.isEmpty() && !nodes.contains(",") && !nodes.contains("[")) {
+      return Optional.of(new Slurm.Cpus(own, total));
+    }
+    return usable().map(cpus -> new Slurm.Cpus((int) (cpus.here() * own / cpus.all()), total));
   }
 
   Optional<Size> requestedMemory() {
