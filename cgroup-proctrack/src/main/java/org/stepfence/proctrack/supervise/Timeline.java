@@ -30,6 +30,11 @@ final class Timeline {
     last = bytes;
   }
 
+  /** The last sample can be seconds old. By the end the tasks are gone, so it stands for the rest. */
+  void end(Duration sinceStart) {
+    add(sinceStart, last);
+  }
+
   long secondsPerBar() {
     return secondsPerBar;
   }

@@ -144,6 +144,7 @@ final class Usage {
       job.read();
     }
     noteUse();
+    timeline.end(age());
   }
 
   private void noteUse() {

@@ -18,4 +18,15 @@ class TimelineTest {
         .containsOnlyOnce(900L);
     assertThat(timeline.bars().indexOf(900L)).isEqualTo(50_000 / timeline.secondsPerBar());
   }
+
+  @Test
+  void itReachesTheStepsEndHoweverOldTheLastSampleIs() {
+    Timeline timeline = new Timeline();
+    timeline.add(Duration.ofMillis(500), 5);
+    timeline.add(Duration.ofMillis(1900), 20);
+
+    timeline.end(Duration.ofMillis(3800));
+
+    assertThat(timeline.bars()).containsExactly(5L, 20L, 20L, 20L);
+  }
 }
