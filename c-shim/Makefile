@@ -6,8 +6,8 @@ STEPFENCE_HOME ?= /usr/lib/stepfence
 BUILD ?= target
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 
-SOURCES := $(wildcard src/*.c)
-HEADERS := $(wildcard src/*.h)
+SOURCES := $(wildcard src/*/*.c)
+HEADERS := $(wildcard src/*/*.h)
 COMMON := -std=gnu11 -D_GNU_SOURCE -pthread -Wall -Wextra -Werror -Isrc -I$(SLURM_INCLUDE) \
 	-isystem $(JAVA_HOME)/include -isystem $(JAVA_HOME)/include/linux
 INSTALLED := -DSTEPFENCE_HOME='"$(STEPFENCE_HOME)"'
@@ -16,21 +16,21 @@ LIBRARIES := -pthread -ldl
 all: $(BUILD)/spank_stepfence.so $(BUILD)/find-java
 
 # nodelete: Slurm unloads its plugins after the exit hook, while our threads may still run.
-$(BUILD)/spank_stepfence.so: $(SOURCES) $(HEADERS) src/built-in.declaration exports.map Makefile
+$(BUILD)/spank_stepfence.so: $(SOURCES) $(HEADERS) src/declarations/built-in.declaration \
+		exports.map Makefile
 	mkdir -p $(@D)
 	$(CC) $(COMMON) $(INSTALLED) $(CPPFLAGS) $(CFLAGS) -fPIC -shared -o $@ $(SOURCES) \
 		-Wl,--version-script=exports.map -Wl,-z,nodelete -Wl,-z,relro $(LDFLAGS) $(LIBRARIES)
 
-$(BUILD)/find-java: find-java.c src/jvm.c $(HEADERS) Makefile
+$(BUILD)/find-java: find-java.c src/jvm/jvm.c $(HEADERS) Makefile
 	mkdir -p $(@D)
-	$(CC) $(COMMON) $(INSTALLED) $(CPPFLAGS) $(CFLAGS) -fPIE -pie -o $@ find-java.c src/jvm.c \
+	$(CC) $(COMMON) $(INSTALLED) $(CPPFLAGS) $(CFLAGS) -fPIE -pie -o $@ find-java.c src/jvm/jvm.c \
 		-Wl,-z,relro,-z,now $(LDFLAGS)
 
 # The hooks themselves and the calls to the controller are tested on real Slurm, in lab/.
-UNTESTED := spank client node task step_launch step_end hooks facts supplement controller \
-	job_record job_hooks \
-	built_in declarations jar option_value trust
-TESTED := $(filter-out $(UNTESTED:%=src/%.c),$(SOURCES)) test/support.c
+UNTESTED := $(filter-out %/slots.c,$(wildcard src/hooks/*.c)) %/controller.c %/job_record.c \
+	$(filter-out %/config_scan.c,$(wildcard src/declarations/*.c))
+TESTED := $(filter-out $(UNTESTED),$(SOURCES)) test/support.c
 TESTS := $(patsubst test/%.c,$(BUILD)/test/%,$(wildcard test/*_test.c))
 SANITIZED := $(COMMON) $(INSTALLED) -DSTATE_DIR='"."' -DSYSTEM_ROOT='"."' -g -O1 \
 	-Wno-unused-parameter -fsanitize=address,undefined -fno-sanitize-recover=all

@@ -6,7 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "jvm.h"
+#include "jvm/jvm.h"
 
 /* In place of fault.c, which needs Slurm. */
 bool node_fault(struct fault *fault, const char *format, ...) {

@@ -2,9 +2,9 @@
 #include <sched.h>
 #include <sys/resource.h>
 
-#include "actions.h"
-#include "link_state.h"
-#include "slots.h"
+#include "actions/actions.h"
+#include "hooks/slots.h"
+#include "link/link_state.h"
 #include "support.h"
 
 /* A mutated action must not change this process. */

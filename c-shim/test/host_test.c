@@ -2,11 +2,11 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include "affinity.h"
-#include "job_cgroups.h"
-#include "settings.h"
+#include "actions/affinity.h"
+#include "common/job_cgroups.h"
+#include "common/settings.h"
+#include "common/system.h"
 #include "support.h"
-#include "system.h"
 
 static void arguments_count_only_before_the_rules(void) {
   struct settings settings;

@@ -1,4 +1,4 @@
-#include "jvm.h"
+#include "jvm/jvm.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,13 +1,13 @@
 /* The link against a scripted node service, which dies or falls silent in the middle of a hook. */
-#include "link.h"
+#include "link/link.h"
 
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "host.h"
+#include "common/system.h"
+#include "link/host.h"
 #include "support.h"
-#include "system.h"
 
 #define LONG_ENOUGH_MS 60000
 

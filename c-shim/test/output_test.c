@@ -1,5 +1,5 @@
 /* Text for a user whose reader has stopped. */
-#include "output.h"
+#include "requests/output.h"
 
 #include <fcntl.h>
 #include <unistd.h>

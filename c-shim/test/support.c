@@ -5,8 +5,8 @@
 #include <slurm/spank.h>
 #include <stdarg.h>
 
-#include "controller.h"
-#include "job_record.h"
+#include "requests/controller.h"
+#include "requests/job_record.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char calls[4096];

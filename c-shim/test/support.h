@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "wire.h"
+#include "link/wire.h"
 
 #define CHECK(condition)                                                      \
   do {                                                                        \

@@ -3,11 +3,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "actions.h"
-#include "exit_status.h"
-#include "slots.h"
+#include "actions/actions.h"
+#include "actions/exit_status.h"
+#include "common/system.h"
+#include "hooks/slots.h"
 #include "support.h"
-#include "system.h"
 
 #define LONG_ENOUGH (now_ms() + 60000)
 

@@ -21,7 +21,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "jvm.h"
+#include "jvm/jvm.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 

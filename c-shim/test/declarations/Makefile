@@ -2,8 +2,8 @@
 SLURM_INCLUDE ?= /usr/include
 BUILD ?= ../../target/test-declarations
 
-SOURCES := $(addprefix ../../src/,config_scan.c declarations.c jar.c option_value.c trust.c \
-  fault.c settings.c system.c)
+SOURCES := $(addprefix ../../src/declarations/,config_scan.c declarations.c jar.c option_value.c \
+  trust.c) $(addprefix ../../src/common/,fault.c settings.c system.c)
 TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard *_test.c))
 FLAGS := -std=gnu11 -D_GNU_SOURCE -DSTEPFENCE_HOME='"."' -I../../src -I$(SLURM_INCLUDE) -g -O1 \
   -Wall -Wextra -Werror -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -16,8 +16,8 @@ $(BUILD)/%: %.c support.c support.h $(SOURCES) $(SOURCES:.c=.h)
 	mkdir -p $(BUILD)
 	$(CC) $(FLAGS) -o $@ $< support.c $(TESTED) -pthread -ldl -lz
 
-$(BUILD)/config_scan_test: TESTED = ../../src/config_scan.c
-$(BUILD)/jar_test: TESTED = ../../src/jar.c
-$(BUILD)/trust_test: TESTED = ../../src/trust.c
-$(BUILD)/option_value_test: TESTED = ../../src/option_value.c
+$(BUILD)/config_scan_test: TESTED = ../../src/declarations/config_scan.c
+$(BUILD)/jar_test: TESTED = ../../src/declarations/jar.c
+$(BUILD)/trust_test: TESTED = ../../src/declarations/trust.c
+$(BUILD)/option_value_test: TESTED = ../../src/declarations/option_value.c
 $(BUILD)/declarations_test: TESTED = $(SOURCES) -Wl,--wrap=jar_read_text,--wrap=usleep

@@ -1,4 +1,4 @@
-#include "config_scan.h"
+#include "declarations/config_scan.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Stands in for Slurm's option calls; the lab tests the same against the real ones. */
-#include "declarations.h"
+#include "declarations/declarations.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "jar.h"
+#include "declarations/jar.h"
 #include "support.h"
 
 #define HEADER "stepfence-plugin\t1\n"

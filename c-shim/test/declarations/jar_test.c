@@ -1,4 +1,4 @@
-#include "jar.h"
+#include "declarations/jar.h"
 
 #include <stdint.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "option_value.h"
+#include "declarations/option_value.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "trust.h"
+#include "declarations/trust.h"
 
 #include <limits.h>
 #include <stdio.h>

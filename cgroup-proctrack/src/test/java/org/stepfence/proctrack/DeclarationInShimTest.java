@@ -9,7 +9,7 @@ class DeclarationInShimTest {
   @Test
   void theShimIsCompiledWithThePluginsHooksAndOptions() {
     Path generated = Path.of("target/classes/META-INF/stepfence", FencePlugin.class.getName());
-    Path compiledIn = Path.of("../c-shim/src/built-in.declaration");
+    Path compiledIn = Path.of("../c-shim/src/declarations/built-in.declaration");
 
     assertThat(compiledIn)
         .as("after a change to FencePlugin, copy %s to %s", generated, compiledIn)

@@ -121,7 +121,7 @@ class ManualTest {
 
   @Test
   void plugstackArguments() {
-    Set<String> arguments = found("\"([a-z]+=)\"", read("c-shim/src/settings.c"));
+    Set<String> arguments = found("\"([a-z]+=)\"", read("c-shim/src/common/settings.c"));
     assertThat(firstCells("Argument", read("docs/configuration.md")).lines())
         .containsExactlyInAnyOrderElementsOf(arguments);
     assertThat(arguments)

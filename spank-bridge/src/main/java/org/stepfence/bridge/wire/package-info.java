@@ -1,6 +1,6 @@
 /**
  * The frames and values of the shim's protocol, which docs/architecture.md describes. The C side is
- * c-shim/src/wire.c.
+ * c-shim/src/link/wire.c.
  */
 @NullMarked
 package org.stepfence.bridge.wire;

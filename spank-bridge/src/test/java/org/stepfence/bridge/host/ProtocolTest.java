@@ -79,7 +79,7 @@ class ProtocolTest {
 
   @Test
   void theShimsHeaderHasTheSameNumbers() throws IOException {
-    String header = Files.readString(Path.of("../c-shim/src/protocol.h"));
+    String header = Files.readString(Path.of("../c-shim/src/link/protocol.h"));
 
     assertThat(header).contains("PROTOCOL_VERSION " + MessageType.PROTOCOL_VERSION + "\n");
     Map.of(

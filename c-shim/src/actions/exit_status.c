@@ -1,0 +1,62 @@
+/*
+ * SPANK has no call for this, so it changes one int in Slurm's record of the task. Slurm's own code
+ * says which: it is asked to read an item from a record of ours, in which one int is marked.
+ */
+#include "actions/exit_status.h"
+
+#include <string.h>
+
+#include "requests/slurm_calls.h"
+
+/* The releases whose handle is known to be as below. */
+#define KNOWN_HANDLE (!SINCE(26, 6))
+#define MOST_INTS 256
+#define MARK 0x01010001
+#define NOT_FOUND (-1)
+
+struct handle {
+  int magic;
+  void *plugin;
+  int phase;
+  void *job;
+  int *task;
+  void *stack;
+};
+
+static bool reads(spank_t spank, spank_item_t item, int expected) {
+  int value;
+  return spank_get_item(spank, item, &value) == ESPANK_SUCCESS && value == expected;
+}
+
+static int place_of(struct handle copy, spank_item_t item) {
+  _Alignas(void *) int record[MOST_INTS];
+  copy.task = record;
+  for (int place = 0; place < MOST_INTS; place++) {
+    memset(record, true, sizeof record); /* Wherever `exited` is, it is set. */
+    record[place] = MARK;
+    if (reads((spank_t)&copy, item, MARK)) return place;
+  }
+  return NOT_FOUND;
+}
+
+static bool mark(spank_t spank) {
+  struct handle copy;
+  memcpy(&copy, spank, sizeof copy);
+  int status = place_of(copy, S_TASK_EXIT_STATUS), pid = place_of(copy, S_TASK_PID);
+  if (!copy.task || status == NOT_FOUND || pid == NOT_FOUND ||
+      !reads(spank, S_TASK_PID, copy.task[pid]) ||
+      !reads(spank, S_TASK_EXIT_STATUS, copy.task[status]))
+    return false;
+  int before = copy.task[status];
+  copy.task[status] = SIG_OOM;
+  if (reads(spank, S_TASK_EXIT_STATUS, SIG_OOM)) return true;
+  copy.task[status] = before;
+  return false;
+}
+
+bool exit_status_out_of_memory(spank_t spank, struct fault *fault) {
+  return (KNOWN_HANDLE && spank && mark(spank)) ||
+         job_fault(fault,
+                   "cannot mark the step as out of memory: this Slurm keeps a task's status in an "
+                   "unknown way; upgrade stepfence");
+}

@@ -1,0 +1,45 @@
+/* What the plugins declare in their jars, read without a JVM: their hooks and their options. */
+#pragma once
+
+#include <slurm/spank.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/fault.h"
+
+struct given_option {
+  const char *name;  /* without dashes */
+  const char *value; /* empty if the option stood alone */
+};
+
+/*
+ * Reads every Plugin= jar, given all of plugstack.conf's arguments. Only the
+ * first call reads. What cannot be read is left out, as is a jar that root cannot trust: on a node,
+ * Java reports both. Fails if a file hangs, and then knows no site plugin.
+ */
+bool declarations_load(int argc, char **argv, struct fault *fault);
+
+/* Whether a site's plugin overrides this method of org.stepfence.api.Plugin, as "jobProlog". */
+bool declarations_site_has_hook(const char *method);
+
+/* The same, for the built-in plugin too. */
+bool declarations_has_hook(const char *method);
+
+/* The same, for a jar as it is now. It need not have been loaded, and is not. */
+bool declarations_jar_has_hook(const char *jar, const char *method);
+
+/* Each site plugin's jar that could be read, with its declaration's CRC-32. NULL past the last. */
+const char *declarations_site_jar(size_t place, uint32_t *checksum);
+
+/*
+ * Call in init. srun, sbatch and salloc get the options that are meant for them, and reject bad
+ * values. slurmstepd gets all, and leaves their values to Java.
+ */
+void declarations_register_options(spank_t spank);
+
+/*
+ * The options that the user gave, from init_post_opt on and in the prolog and epilog. The array
+ * lasts until the next call.
+ */
+size_t declarations_given_options(spank_t spank, const struct given_option **options);

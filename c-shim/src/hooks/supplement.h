@@ -1,0 +1,12 @@
+/* What revision 2 of the protocol adds to OPEN. docs/architecture.md describes it. */
+#pragma once
+
+#include <slurm/spank.h>
+
+#include "link/wire.h"
+
+/* Appends the body of an ANSWER that nobody asked for, which an older JVM ignores. */
+void put_supplement(struct buffer *answer, spank_t spank);
+
+/* In srun, after its options: lets the step know if its errors end in /dev/null. */
+void supplement_note_srun(void);

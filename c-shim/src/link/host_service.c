@@ -1,0 +1,96 @@
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <slurm/spank.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "common/system.h"
+#include "link/host.h"
+
+#define SERVICE_SOCKET STATE_DIR "/service.sock"
+/* The length, the type and the version. This much never changes between versions. */
+#define HELLO_SIZE 13
+
+bool send_hello(int socket) {
+  struct buffer body = {0}, frame = {0};
+  put_number(&body, PROTOCOL_VERSION);
+  put_frame(&frame, MESSAGE_HELLO, &body);
+  bool sent = send(socket, frame.bytes, frame.length, MSG_NOSIGNAL) == HELLO_SIZE;
+  buffer_free(&body);
+  buffer_free(&frame);
+  return sent;
+}
+
+bool check_hello(struct reader *hello, const char *peer, struct fault *fault) {
+  int64_t version = get_number(hello);
+  return version == PROTOCOL_VERSION ||
+         node_fault(fault,
+                    "%s speaks protocol %" PRId64
+                    " and spank_stepfence.so speaks %d; install one "
+                    "release of both, then run 'systemctl restart stepfence'",
+                    peer, version, PROTOCOL_VERSION);
+}
+
+static bool is_silent(struct fault *fault) {
+  return job_fault(fault,
+                   "the node service does not answer; try again, or ask an admin to run "
+                   "'systemctl restart stepfence'");
+}
+
+static bool await_hello(int socket, int64_t deadline, struct fault *fault) {
+  unsigned char bytes[HELLO_SIZE];
+  for (size_t have = 0; have < sizeof bytes;) {
+    int64_t left = deadline - now_ms();
+    if (left <= 0) return is_silent(fault);
+    poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, (int)left);
+    ssize_t got = recv(socket, bytes + have, sizeof bytes - have, 0);
+    if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR)) return is_silent(fault);
+    if (got > 0) have += (size_t)got;
+  }
+  struct reader stream = {bytes, sizeof bytes, false}, body;
+  unsigned type;
+  if (get_frame(&stream, &type, &body) != FRAME_WHOLE || type != MESSAGE_HELLO)
+    return is_silent(fault);
+  return check_hello(&body, "the node service", fault);
+}
+
+static bool check_peer(int socket, struct fault *fault) {
+  struct ucred peer;
+  socklen_t size = sizeof peer;
+  if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.uid != getuid())
+    return node_fault(fault, "%s is not root's; run 'stepfence serve' as root", SERVICE_SOCKET);
+  /* It would take the pids that we send for other processes. */
+  return peer.pid != 0 || node_fault(fault,
+                                     "the node service is in another pid namespace; "
+                                     "set host=embedded in plugstack.conf");
+}
+
+static bool reach(int socket, const struct settings *settings, struct fault *fault) {
+  struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = SERVICE_SOCKET};
+  if (connect(socket, (struct sockaddr *)&address, sizeof address) != 0) {
+    if (errno == EAGAIN) return is_silent(fault);
+    if (settings->host != HOST_SERVICE) return node_fault(fault, "no node service is running");
+    return node_fault(fault,
+                      "cannot reach the node service at %s: %s; run 'systemctl start stepfence', "
+                      "or remove host=service from plugstack.conf",
+                      SERVICE_SOCKET, strerror(errno));
+  }
+  if (!check_peer(socket, fault)) return false;
+  if (!send_hello(socket)) return is_silent(fault);
+  return await_hello(socket, now_ms() + service_wait_ms(settings), fault);
+}
+
+bool host_open_service(const struct settings *settings, struct host *host, struct fault *fault) {
+  int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  if (fd < 0) return job_fault(fault, "cannot make a socket: %s; try again", strerror(errno));
+  if (!reach(fd, settings, fault)) {
+    close(fd);
+    return false;
+  }
+  slurm_info("stepfence: host: node service");
+  *host = (struct host){.socket = fd, .output = -1, .is_service = true};
+  return true;
+}

@@ -1,0 +1,95 @@
+/* What Java may send, handled on the link's thread. */
+#include <stdio.h>
+
+#include "link/link_state.h"
+#include "requests/output.h"
+#include "requests/requests.h"
+
+static bool receive_hello(struct reader *body) {
+  pthread_mutex_lock(&the_link.lock);
+  the_link.greeted = true;
+  bool agreed = check_hello(body, "spank-bridge.jar", &the_link.broken);
+  pthread_mutex_unlock(&the_link.lock);
+  return agreed;
+}
+
+static bool receive_reply(struct reader *body) {
+  int64_t sequence = get_number(body), verdict = get_number(body);
+  struct fault fault = {.verdict =
+                            verdict == VERDICT_NODE_FAULT ? VERDICT_NODE_FAULT : VERDICT_JOB_FAULT};
+  snprintf(fault.text, sizeof fault.text, "%s", get_string(body));
+  struct reply reply = {0};
+  put_raw(&reply.storage, body->next, body->left);
+  struct reader kept = reader_of(&reply.storage);
+  reply.actions = get_blob(&kept);
+  reply.task_actions = get_blob(&kept);
+  bool valid =
+      !body->failed && reader_done(&kept) && verdict >= VERDICT_OK && verdict <= VERDICT_NODE_FAULT;
+
+  pthread_mutex_lock(&the_link.lock);
+  struct call *call = the_link.call;
+  if (valid && call && call->sent && sequence == the_link.sequence) {
+    *call->reply = reply;
+    link_finish_call(verdict == VERDICT_OK ? NULL : &fault);
+  } else {
+    buffer_free(&reply.storage);
+  }
+  pthread_mutex_unlock(&the_link.lock);
+  return valid;
+}
+
+static void send_answer(int64_t generation, const struct buffer *answer) {
+  pthread_mutex_lock(&the_link.lock);
+  if (generation == the_link.generation) {
+    put_frame(&the_link.outbox, MESSAGE_ANSWER, answer);
+    link_wake();
+  }
+  pthread_mutex_unlock(&the_link.lock);
+}
+
+static bool receive_question(struct reader *body) {
+  struct request request = {.respond = send_answer};
+  request.id = get_number(body);
+  int64_t question = get_number(body);
+  struct reader arguments = *body;
+  do get_string(body);
+  while (body->left && !body->failed);
+  if (!reader_done(body) || question < 0 || question >= QUESTIONS) return false;
+  request.question = (enum question)question;
+  pthread_mutex_lock(&the_link.lock);
+  request.generation = the_link.generation;
+  pthread_mutex_unlock(&the_link.lock);
+  requests_answer(&request, arguments);
+  return true;
+}
+
+static bool receive_log(struct reader *body) {
+  int64_t level = get_number(body);
+  const char *text = get_string(body);
+  if (!reader_done(body) || level < LEVEL_ERROR || level > LEVEL_DEBUG) return false;
+  log_lines((enum level)level, text);
+  return true;
+}
+
+bool link_receive(unsigned type, struct reader *body) {
+  switch (type) {
+    case MESSAGE_HELLO:
+      return receive_hello(body);
+    case MESSAGE_REPLY:
+      return receive_reply(body);
+    case MESSAGE_ASK:
+      return receive_question(body);
+    case MESSAGE_LOG:
+      return receive_log(body);
+    case MESSAGE_TELL:
+      (the_link.context == CONTEXT_REMOTE ? output_tell : tell_lines)(get_string(body));
+      return reader_done(body);
+    case MESSAGE_CANCEL_STEP:
+    case MESSAGE_CANCEL_JOB:
+      if (!reader_done(body) || the_link.context != CONTEXT_REMOTE) return false;
+      requests_cancel(type == MESSAGE_CANCEL_JOB);
+      return true;
+    default:
+      return false;
+  }
+}

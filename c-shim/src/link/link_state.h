@@ -1,0 +1,53 @@
+/* What link.c, on the hook's side, shares with link_thread.c. */
+#pragma once
+
+#include <pthread.h>
+#include <semaphore.h>
+
+#include "link/host.h"
+#include "link/link.h"
+
+struct call {
+  const struct buffer *hook;
+  int64_t deadline;
+  struct reply *reply;
+  struct fault *fault;
+  bool sent, done, succeeded;
+};
+
+struct link {
+  /* Fixed while the thread runs. */
+  struct settings settings;
+  enum context context;
+  struct buffer opening;
+  int wake;
+  pthread_t thread;
+  sem_t started;
+
+  /* The thread's own. */
+  struct host host;
+  struct buffer inbox;
+  bool greeted, opened, ever_opened, lost_service, lost_silent;
+  int64_t lost_at;
+  int own_starts;
+
+  pthread_mutex_t lock;
+  pthread_cond_t call_done;
+  struct call *call;
+  int64_t sequence;
+  /* Counts hosts, so that an answer for one never goes to the next. */
+  int64_t generation;
+  struct buffer outbox, resume;
+  bool running, stopping, must_drop, was_cut;
+  /* Why no host will ever serve again, unless the verdict is OK. */
+  struct fault broken;
+};
+
+extern struct link the_link;
+
+void *link_run(void *unused);
+void link_wake(void);
+/* With the lock held: ends the waiting call, if any. A NULL fault is success. */
+void link_finish_call(const struct fault *fault);
+/* Handles one message from Java. False if it makes no sense. */
+bool link_receive(unsigned type, struct reader *body);

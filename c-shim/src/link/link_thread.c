@@ -1,0 +1,145 @@
+/* Moves bytes, notices a lost host and finds the next. The lock is never held while it waits. */
+#include <errno.h>
+#include <poll.h>
+#include <slurm/spank.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+
+#include "common/system.h"
+#include "link/link_state.h"
+
+#define RETRY_MS 250
+#define MOST_OWN_RESTARTS 3
+#define FOREVER (-1)
+
+static struct link *const self = &the_link;
+
+static void queue_hook(int64_t sequence, int64_t deadline, const struct buffer *hook) {
+  if (!self->opened) put_all(&self->outbox, &self->opening);
+  self->opened = self->ever_opened = true;
+  struct buffer body = {0};
+  put_number(&body, sequence);
+  put_number(&body, deadline);
+  put_all(&body, hook);
+  put_frame(&self->outbox, MESSAGE_HOOK, &body);
+  buffer_free(&body);
+}
+
+static void lose_host(void) {
+  struct fault fault;
+  if (!self->greeted && !self->must_drop) host_explain_failed_start(&self->host, &self->broken);
+  self->lost_service = self->host.is_service;
+  self->lost_silent = self->must_drop;
+  self->lost_at = now_ms();
+  job_fault(&fault, "the %s went away; try again", self->lost_service ? "node service" : "JVM");
+  if (self->call && self->call->sent) {
+    self->was_cut = self->greeted;
+    link_finish_call(self->broken.verdict ? &self->broken : &fault);
+  }
+  host_close(&self->host);
+  buffer_free(&self->inbox);
+  buffer_free(&self->outbox);
+  self->opened = self->must_drop = false;
+  self->generation++;
+}
+
+static bool open_next_host(bool hook_waits, struct host *host, struct fault *fault) {
+  const struct settings *settings = &self->settings;
+  bool forced = settings->host == HOST_SERVICE;
+  bool restarting = self->lost_service && !self->lost_silent;
+  if (hook_waits && (forced || restarting)) return host_open(settings, self->context, host, fault);
+  if (forced || (restarting && now_ms() - self->lost_at < service_wait_ms(settings)))
+    return host_open_service(settings, host, fault);
+  if (self->own_starts++ >= MOST_OWN_RESTARTS)
+    return job_fault(fault, "the JVM keeps ending; see /run/stepfence/hs_err_*.log");
+  return host_open_own(settings, self->context,
+                       self->lost_service ? "the node service was lost" : "the last one was lost",
+                       host, fault);
+}
+
+/* Returns how long to wait before the next try. */
+static int replace_host(void) {
+  struct fault fault;
+  bool resuming = self->resume.length > 0, hook_waits = self->call;
+  if (self->broken.verdict) {
+    link_finish_call(&self->broken);
+    return FOREVER;
+  }
+  if (!resuming && (self->ever_opened || !hook_waits)) {
+    /* A new instance of a plugin cannot finish a launch that another began. */
+    job_fault(&fault, "the %s went away; try again", self->lost_service ? "node service" : "JVM");
+    link_finish_call(&fault);
+    return FOREVER;
+  }
+  struct host host = NO_HOST;
+  pthread_mutex_unlock(&self->lock);
+  bool opened = open_next_host(hook_waits, &host, &fault);
+  pthread_mutex_lock(&self->lock);
+  if (!opened) {
+    if (!resuming) fault.verdict = VERDICT_JOB_FAULT;
+    if (hook_waits) link_finish_call(&fault);
+    return self->own_starts > MOST_OWN_RESTARTS ? FOREVER : RETRY_MS;
+  }
+  self->host = host;
+  self->greeted = host.is_service;
+  if (resuming) queue_hook(0, now_ms() + self->settings.deadline_ms, &self->resume);
+  return FOREVER;
+}
+
+static bool send_some(void) {
+  if (self->call && !self->call->sent) {
+    queue_hook(++self->sequence, self->call->deadline, self->call->hook);
+    self->call->sent = true;
+  }
+  if (self->outbox.failed) return false;
+  if (self->outbox.length == 0) return true;
+  ssize_t sent =
+      send(self->host.socket, self->outbox.bytes, self->outbox.length, MSG_NOSIGNAL | MSG_DONTWAIT);
+  if (sent > 0) buffer_consume(&self->outbox, (size_t)sent);
+  return sent >= 0 || errno == EAGAIN || errno == EINTR;
+}
+
+static bool receive_some(void) {
+  unsigned char bytes[8192];
+  ssize_t got = recv(self->host.socket, bytes, sizeof bytes, MSG_DONTWAIT);
+  if (got <= 0) return got < 0 && (errno == EAGAIN || errno == EINTR);
+  put_raw(&self->inbox, bytes, (size_t)got);
+
+  struct reader stream = reader_of(&self->inbox), body;
+  enum framing framing;
+  unsigned type;
+  while ((framing = get_frame(&stream, &type, &body)) == FRAME_WHOLE && link_receive(type, &body)) {
+  }
+  if (stream.left < self->inbox.length)
+    buffer_consume(&self->inbox, self->inbox.length - stream.left);
+  if (framing != FRAME_PARTIAL) slurm_info("stepfence: dropped a JVM that broke the protocol");
+  return framing == FRAME_PARTIAL;
+}
+
+void *link_run(void *unused) {
+  (void)unused;
+  /* A thread's first allocation maps memory. Under slurmstepd_memlock_all only root's euid may. */
+  put_number(&self->inbox, 0);
+  buffer_free(&self->inbox);
+  sem_post(&self->started);
+  pthread_mutex_lock(&self->lock);
+  while (!self->stopping) {
+    int timeout = self->host.socket < 0 ? replace_host() : FOREVER;
+    if (self->host.socket >= 0 && (self->must_drop || !send_some())) {
+      lose_host();
+      continue;
+    }
+    struct pollfd watched[] = {
+        {.fd = self->wake, .events = POLLIN},
+        {.fd = self->host.socket, .events = POLLIN | (self->outbox.length ? POLLOUT : 0)}};
+    pthread_mutex_unlock(&self->lock);
+    poll(watched, COUNT(watched), timeout);
+    eventfd_t wakes;
+    if (watched[0].revents) eventfd_read(self->wake, &wakes);
+    bool alive = !(watched[1].revents & ~POLLOUT) || receive_some();
+    pthread_mutex_lock(&self->lock);
+    if (!alive) lose_host();
+  }
+  pthread_mutex_unlock(&self->lock);
+  return NULL;
+}
