@@ -24,9 +24,14 @@ struct settings {
 
 bool settings_read(int argc, char **argv, struct settings *settings, struct fault *fault);
 
-/* How long the node service may take to greet, or to come back. */
+/* How long the node service may take to greet. */
 static inline int64_t service_wait_ms(const struct settings *settings) {
   return settings->deadline_ms / 9;
+}
+
+/* How long steps wait for a node service that they have lost, before any starts a JVM. */
+static inline int64_t service_return_ms(const struct settings *settings) {
+  return settings->deadline_ms * 5 / 9;
 }
 
 /* How long reading the config and the jars may take. In slurmstepd it is part of the launch. */
@@ -34,7 +39,7 @@ static inline int64_t reading_ms(const struct settings *settings) {
   return settings->deadline_ms / 3;
 }
 
-/* How long a hook may take once the tasks run. Three such waits fit in UnkillableStepTimeout. */
+/* How long a hook may take once the tasks run. Two, and one outage, fit UnkillableStepTimeout. */
 static inline int64_t exit_hook_ms(const struct settings *settings) {
   return settings->deadline_ms / 3;
 }

@@ -15,11 +15,19 @@
 
 static struct step *const step = &the_step;
 
+/* Waiting for a lost service takes nothing from the hooks' own time. */
+static bool call(spank_t spank, const struct hook *hook, int64_t wait_ms, struct fault *fault) {
+  int64_t waited = link_await_service(step->outages_left_ms);
+  step->outages_left_ms -= waited;
+  step->task_exits_left_ms += waited;
+  return hooks_call(spank, hook, now_ms() + wait_ms, fault);
+}
+
 static bool deliver(spank_t spank, const struct hook *hook, int64_t wait_ms) {
   struct fault fault;
-  bool delivered = hooks_call(spank, hook, now_ms() + wait_ms, &fault);
+  bool delivered = call(spank, hook, wait_ms, &fault);
   /* The link has dropped that host, and the next one resumes the step. */
-  if (!delivered && link_was_cut()) delivered = hooks_call(spank, hook, now_ms() + wait_ms, &fault);
+  if (!delivered && link_was_cut()) delivered = call(spank, hook, wait_ms, &fault);
   /* A node's fault has had its one line. */
   if (!delivered && step->fault.verdict != VERDICT_NODE_FAULT)
     slurm_info("stepfence: %s failed: %s", hook->name, fault.text);

@@ -6,6 +6,7 @@
 #include <slurm/slurm.h>
 #include <slurm/spank.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@
 #include "declarations/config_scan.h"
 #include "jvm/jvm.h"
 #include "jvm/sweep_after.h"
+#include "link/outage.h"
 
 #define RETRY_US 100000
 
@@ -36,7 +38,7 @@ static const char *reason_not_to_embed(void) {
 }
 
 static bool start_jvm(const struct settings *settings, enum context context, const char *why,
-                      int socket, int output, struct fault *fault) {
+                      bool stands_in, int socket, int output, struct fault *fault) {
   static bool embedded;
   struct jvm jvm;
   if (!jvm_find(settings->jvm, &jvm, fault)) return false;
@@ -46,7 +48,9 @@ static bool start_jvm(const struct settings *settings, enum context context, con
     return jvm_spawn(&jvm, socket, output, false, fault);
   }
   sweep_after_start();
-  const char *apart = embedded ? "slurmstepd has had its one JVM" : reason_not_to_embed();
+  const char *apart = stands_in  ? "it ends when the service is back"
+                      : embedded ? "slurmstepd has had its one JVM"
+                                 : reason_not_to_embed();
   if (apart) {
     slurm_info("stepfence: host: embedded JVM (%s), in its own process since %s", why, apart);
     return jvm_spawn(&jvm, socket, output, true, fault);
@@ -57,23 +61,23 @@ static bool start_jvm(const struct settings *settings, enum context context, con
 }
 
 bool host_open_own(const struct settings *settings, enum context context, const char *why,
-                   struct host *host, struct fault *fault) {
+                   bool stands_in, struct host *host, struct fault *fault) {
   int sockets[2] = {-1, -1}, output[2] = {-1, -1};
   /* The pipe is read only after a failed start. Once it is full, writes fail and nobody waits. */
   bool started = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0 &&
                          pipe2(output, O_CLOEXEC | O_NONBLOCK) == 0 && send_hello(sockets[0])
-                     ? start_jvm(settings, context, why, sockets[1], output[1], fault)
+                     ? start_jvm(settings, context, why, stands_in, sockets[1], output[1], fault)
                      : job_fault(fault, "cannot make a socket: %s; try again", strerror(errno));
-  host_close(&(struct host){.socket = sockets[1], .output = output[1]});
-  *host = (struct host){.socket = sockets[0], .output = output[0]};
+  host_close(&(struct host){.socket = sockets[1], .output = output[1], .turn = -1});
+  *host = (struct host){.socket = sockets[0], .output = output[0], .turn = -1};
   if (!started) host_close(host);
   return started;
 }
 
-/* A service that restarts must not drain the node, so it gets time to come back. */
-static bool await_service(const struct settings *settings, struct host *host, struct fault *fault) {
-  int64_t deadline = now_ms() + service_wait_ms(settings);
-  while (!host_open_service(settings, host, fault)) {
+static bool await_service(const struct settings *settings, int64_t wait_ms, struct host *host,
+                          struct fault *fault) {
+  int64_t deadline = now_ms() + wait_ms;
+  while (!host_open_service(settings, service_wait_ms(settings), host, fault)) {
     if (now_ms() >= deadline) return false;
     usleep(RETRY_US);
   }
@@ -83,15 +87,17 @@ static bool await_service(const struct settings *settings, struct host *host, st
 bool host_open(const struct settings *settings, enum context context, struct host *host,
                struct fault *fault) {
   if (context == CONTEXT_LOCAL || context == CONTEXT_ALLOCATOR)
-    return host_open_own(settings, context, "a client", host, fault);
+    return host_open_own(settings, context, "a client", false, host, fault);
   if (settings->host == HOST_EMBEDDED)
-    return host_open_own(settings, context, "host=embedded", host, fault);
+    return host_open_own(settings, context, "host=embedded", false, host, fault);
   /* slurmd may well start before the service does. */
+  int64_t wait_ms = context == CONTEXT_SLURMD ? 0 : outage_wait_ms(settings);
+  /* A service that restarts must not drain the node, even if no step was there to lose it. */
   if (settings->host == HOST_SERVICE && context != CONTEXT_SLURMD)
-    return await_service(settings, host, fault);
+    return await_service(settings, MAX(wait_ms, service_wait_ms(settings)), host, fault);
   struct fault absence;
-  return host_open_service(settings, host, &absence) ||
-         host_open_own(settings, context, absence.text, host, fault);
+  return await_service(settings, wait_ms, host, &absence) ||
+         host_open_own(settings, context, absence.text, false, host, fault);
 }
 
 void host_explain_failed_start(const struct host *host, struct fault *fault) {
@@ -104,9 +110,16 @@ void host_explain_failed_start(const struct host *host, struct fault *fault) {
              length > 0 ? words : "it gave no reason", STEPFENCE_HOME "/lib");
 }
 
+void host_end_turn(struct host *host) {
+  int turn = host->turn;
+  host->turn = -1;
+  if (turn >= 0) close(turn);
+}
+
 void host_close(struct host *host) {
+  host_end_turn(host);
   struct host closing = *host;
-  *host = NO_HOST;
+  *host = (struct host)NO_HOST;
   if (closing.socket >= 0) close(closing.socket);
   if (closing.output >= 0) close(closing.output);
 }

@@ -8,21 +8,26 @@ struct host {
   int socket;
   /* What a JVM of our own printed; -1 for the node service. */
   int output;
+  /* The lock that keeps other steps from starting a JVM until this one has answered, or -1. */
+  int turn;
   bool is_service;
 };
 
-#define NO_HOST ((struct host){.socket = -1, .output = -1})
+#define NO_HOST \
+  { .socket = -1, .output = -1, .turn = -1 }
 
 /* The node service if it answers and may be used, else a JVM of our own if that may be. */
 bool host_open(const struct settings *settings, enum context context, struct host *host,
                struct fault *fault);
-/* One try at the node service. */
-bool host_open_service(const struct settings *settings, struct host *host, struct fault *fault);
-/* `why` goes to the log. */
+/* One try at the node service, which has `wait_ms` to greet. */
+bool host_open_service(const struct settings *settings, int64_t wait_ms, struct host *host,
+                       struct fault *fault);
+/* `why` goes to the log. A JVM that `stands_in` for the service can be ended when that is back. */
 bool host_open_own(const struct settings *settings, enum context context, const char *why,
-                   struct host *host, struct fault *fault);
+                   bool stands_in, struct host *host, struct fault *fault);
 /* Says why a JVM of our own ended before it greeted. */
 void host_explain_failed_start(const struct host *host, struct fault *fault);
+void host_end_turn(struct host *host);
 void host_close(struct host *host);
 
 /* Checks the body of the other side's greeting. */

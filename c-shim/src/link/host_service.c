@@ -68,7 +68,8 @@ static bool check_peer(int socket, struct fault *fault) {
                                      "set host=embedded in plugstack.conf");
 }
 
-static bool reach(int socket, const struct settings *settings, struct fault *fault) {
+static bool reach(int socket, const struct settings *settings, int64_t wait_ms,
+                  struct fault *fault) {
   struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = SERVICE_SOCKET};
   if (connect(socket, (struct sockaddr *)&address, sizeof address) != 0) {
     if (errno == EAGAIN) return is_silent(fault);
@@ -80,17 +81,18 @@ static bool reach(int socket, const struct settings *settings, struct fault *fau
   }
   if (!check_peer(socket, fault)) return false;
   if (!send_hello(socket)) return is_silent(fault);
-  return await_hello(socket, now_ms() + service_wait_ms(settings), fault);
+  return await_hello(socket, now_ms() + wait_ms, fault);
 }
 
-bool host_open_service(const struct settings *settings, struct host *host, struct fault *fault) {
+bool host_open_service(const struct settings *settings, int64_t wait_ms, struct host *host,
+                       struct fault *fault) {
   int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
   if (fd < 0) return job_fault(fault, "cannot make a socket: %s; try again", strerror(errno));
-  if (!reach(fd, settings, fault)) {
+  if (!reach(fd, settings, wait_ms, fault)) {
     close(fd);
     return false;
   }
   slurm_info("stepfence: host: node service");
-  *host = (struct host){.socket = fd, .output = -1, .is_service = true};
+  *host = (struct host){.socket = fd, .output = -1, .turn = -1, .is_service = true};
   return true;
 }

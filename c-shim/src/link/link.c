@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "common/system.h"
@@ -9,8 +10,7 @@
 #define STACK_SIZE (256u << 10)
 #define STOP_MS 1000
 
-struct link the_link = {
-    .wake = -1, .host = {.socket = -1, .output = -1}, .lock = PTHREAD_MUTEX_INITIALIZER};
+struct link the_link = {.wake = -1, .host = NO_HOST, .lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void close_descriptors(void) {
   int wake = the_link.wake;
@@ -44,7 +44,8 @@ bool link_start(const struct settings *settings, enum context context, struct bu
   *opening = (struct buffer){0};
   link->settings = *settings;
   link->context = context;
-  link->stopping = link->must_drop = link->opened = link->ever_opened = false;
+  link->stopping = link->must_drop = link->opened = link->ever_opened = link->had_service = false;
+  link->awaited_until = 0;
   link->broken.verdict = VERDICT_OK;
   if (!host_open(settings, context, &link->host, fault)) return false;
   link->greeted = link->host.is_service;
@@ -91,6 +92,19 @@ bool link_call(const struct buffer *hook, int64_t deadline, struct reply *reply,
   }
   pthread_mutex_unlock(&link->lock);
   return call.succeeded;
+}
+
+int64_t link_await_service(int64_t most_ms) {
+  struct link *link = &the_link;
+  int64_t start = now_ms();
+  if (!link->running || !link->resume.length) return 0;
+  pthread_mutex_lock(&link->lock);
+  for (int64_t end; (end = MIN(link->awaited_until, start + most_ms)) > now_ms();) {
+    struct timespec until = timespec_of(end);
+    pthread_cond_timedwait(&link->call_done, &link->lock, &until);
+  }
+  pthread_mutex_unlock(&link->lock);
+  return now_ms() - start;
 }
 
 bool link_was_cut(void) {

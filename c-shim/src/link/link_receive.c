@@ -26,6 +26,7 @@ static bool receive_reply(struct reader *body) {
   bool valid =
       !body->failed && reader_done(&kept) && verdict >= VERDICT_OK && verdict <= VERDICT_NODE_FAULT;
 
+  host_end_turn(&the_link.host);
   pthread_mutex_lock(&the_link.lock);
   struct call *call = the_link.call;
   if (valid && call && call->sent && sequence == the_link.sequence) {

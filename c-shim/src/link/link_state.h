@@ -27,8 +27,10 @@ struct link {
   /* The thread's own. */
   struct host host;
   struct buffer inbox;
-  bool greeted, opened, ever_opened, lost_service, lost_silent;
-  int64_t lost_at;
+  bool greeted, opened, ever_opened, lost_service;
+  /* Whether the step had the service once, and so goes back to it, though not before `next_try`. */
+  bool had_service;
+  int64_t next_try, turn_until;
   int own_starts;
 
   pthread_mutex_t lock;
@@ -37,6 +39,8 @@ struct link {
   int64_t sequence;
   /* Counts hosts, so that an answer for one never goes to the next. */
   int64_t generation;
+  /* Until when a lost service is waited for; 0 while there is a host. */
+  int64_t awaited_until;
   struct buffer outbox, resume;
   bool running, stopping, must_drop, was_cut;
   /* Why no host will ever serve again, unless the verdict is OK. */

@@ -7,8 +7,10 @@
 
 #include "common/system.h"
 #include "link/link_state.h"
+#include "link/outage.h"
 
 #define RETRY_MS 250
+#define RETURN_TRY_MS 1000
 #define MOST_OWN_RESTARTS 3
 #define FOREVER (-1)
 
@@ -29,8 +31,14 @@ static void lose_host(void) {
   struct fault fault;
   if (!self->greeted && !self->must_drop) host_explain_failed_start(&self->host, &self->broken);
   self->lost_service = self->host.is_service;
-  self->lost_silent = self->must_drop;
-  self->lost_at = now_ms();
+  if (self->lost_service) {
+    /* One that ended is restarted within seconds. One that hangs takes its watchdog far longer. */
+    if (!self->must_drop) outage_begin();
+    self->awaited_until = self->must_drop ? 0 : now_ms() + service_return_ms(&self->settings);
+    self->next_try = self->must_drop ? now_ms() + self->settings.deadline_ms : 0;
+    self->had_service = true;
+    self->own_starts = 0;
+  }
   job_fault(&fault, "the %s went away; try again", self->lost_service ? "node service" : "JVM");
   if (self->call && self->call->sent) {
     self->was_cut = self->greeted;
@@ -43,18 +51,36 @@ static void lose_host(void) {
   self->generation++;
 }
 
-static bool open_next_host(bool hook_waits, struct host *host, struct fault *fault) {
+static bool open_next_host(bool resuming, bool hook_waits, bool awaited, struct host *host,
+                           struct fault *fault) {
   const struct settings *settings = &self->settings;
   bool forced = settings->host == HOST_SERVICE;
-  bool restarting = self->lost_service && !self->lost_silent;
-  if (hook_waits && (forced || restarting)) return host_open(settings, self->context, host, fault);
-  if (forced || (restarting && now_ms() - self->lost_at < service_wait_ms(settings)))
-    return host_open_service(settings, host, fault);
-  if (self->own_starts++ >= MOST_OWN_RESTARTS)
-    return job_fault(fault, "the JVM keeps ending; see /run/stepfence/hs_err_*.log");
-  return host_open_own(settings, self->context,
-                       self->lost_service ? "the node service was lost" : "the last one was lost",
-                       host, fault);
+  if (hook_waits && (forced || (awaited && !resuming)))
+    return host_open(settings, self->context, host, fault);
+  if ((forced || (self->had_service && now_ms() >= self->next_try)) &&
+      host_open_service(settings, service_wait_ms(settings), host, fault))
+    return true;
+  /* The kernel holds the limits meanwhile, so a step that only runs can wait for its turn. */
+  int turn = -1;
+  if (!hook_waits && (forced || awaited || (self->had_service && !outage_take_turn(&turn))))
+    return false;
+  const char *why = self->lost_service ? "the node service was lost" : "the last one was lost";
+  bool opened =
+      self->own_starts++ < MOST_OWN_RESTARTS
+          ? host_open_own(settings, self->context, why, self->had_service && resuming, host, fault)
+          : job_fault(fault, "the JVM keeps ending; see /run/stepfence/hs_err_*.log");
+  host->turn = turn;
+  self->turn_until = now_ms() + exit_hook_ms(settings);
+  if (!opened) host_end_turn(host);
+  return opened;
+}
+
+static void take_host(struct host host) {
+  self->host = host;
+  self->greeted = host.is_service;
+  self->awaited_until = 0;
+  pthread_cond_signal(&self->call_done);
+  if (self->resume.length) queue_hook(0, now_ms() + self->settings.deadline_ms, &self->resume);
 }
 
 /* Returns how long to wait before the next try. */
@@ -72,17 +98,16 @@ static int replace_host(void) {
     return FOREVER;
   }
   struct host host = NO_HOST;
+  bool awaited = now_ms() < self->awaited_until;
   pthread_mutex_unlock(&self->lock);
-  bool opened = open_next_host(hook_waits, &host, &fault);
+  bool opened = open_next_host(resuming, hook_waits, awaited, &host, &fault);
   pthread_mutex_lock(&self->lock);
   if (!opened) {
     if (!resuming) fault.verdict = VERDICT_JOB_FAULT;
     if (hook_waits) link_finish_call(&fault);
-    return self->own_starts > MOST_OWN_RESTARTS ? FOREVER : RETRY_MS;
+    return self->own_starts > MOST_OWN_RESTARTS && !self->had_service ? FOREVER : RETRY_MS;
   }
-  self->host = host;
-  self->greeted = host.is_service;
-  if (resuming) queue_hook(0, now_ms() + self->settings.deadline_ms, &self->resume);
+  take_host(host);
   return FOREVER;
 }
 
@@ -116,6 +141,31 @@ static bool receive_some(void) {
   return framing == FRAME_PARTIAL;
 }
 
+static bool has_stand_in(void) {
+  return self->had_service && !self->host.is_service && self->host.socket >= 0 &&
+         self->resume.length;
+}
+
+static void return_to_service(void) {
+  if (now_ms() >= self->turn_until) host_end_turn(&self->host);
+  if (self->call || now_ms() < self->next_try) return;
+  struct host service;
+  struct fault absence;
+  pthread_mutex_unlock(&self->lock);
+  /* The step's own JVM is not heard meanwhile, so the wait is short. */
+  bool is_back = host_open_service(&self->settings, RETRY_MS, &service, &absence);
+  /* That JVM ends at its next read or write, and what it has written is still acted on. */
+  if (is_back) shutdown(self->host.socket, SHUT_RDWR);
+  while (is_back && receive_some()) {
+  }
+  pthread_mutex_lock(&self->lock);
+  self->next_try = now_ms() + RETURN_TRY_MS;
+  if (!is_back) return;
+  self->greeted = true;
+  lose_host();
+  take_host(service);
+}
+
 void *link_run(void *unused) {
   (void)unused;
   /* A thread's first allocation maps memory. Under slurmstepd_memlock_all only root's euid may. */
@@ -124,7 +174,9 @@ void *link_run(void *unused) {
   sem_post(&self->started);
   pthread_mutex_lock(&self->lock);
   while (!self->stopping) {
+    if (has_stand_in()) return_to_service();
     int timeout = self->host.socket < 0 ? replace_host() : FOREVER;
+    if (has_stand_in()) timeout = RETURN_TRY_MS;
     if (self->host.socket >= 0 && (self->must_drop || !send_some())) {
       lose_host();
       continue;

@@ -2,7 +2,6 @@ package org.stepfence.lab;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Tag;
 
 /** A test of what the kernel enforces. */
@@ -10,16 +9,6 @@ import org.junit.jupiter.api.Tag;
 public abstract class GuestCase extends ClusterCase {
   /** A job's command that prints its own {@link Fence}. */
   protected static final String SHOW_FENCE = "lab-cgroups /proc/self";
-
-  private final AtomicInteger jobs = new AtomicInteger();
-
-  protected Job salloc(String options) {
-    return salloc("alice", options);
-  }
-
-  protected Job salloc(String user, String options) {
-    return new Job(cluster, user, "job" + jobs.incrementAndGet(), options);
-  }
 
   /** A job of its own, with one hog, which holds its memory when this returns. */
   protected Hogs hog(String user, String name, String options, int mib) {

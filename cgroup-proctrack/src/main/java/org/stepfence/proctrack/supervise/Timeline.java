@@ -30,7 +30,9 @@ final class Timeline {
     last = bytes;
   }
 
-  /** The last sample can be seconds old. By the end the tasks are gone, so it stands for the rest. */
+  /**
+   * The last sample can be seconds old. By the end the tasks are gone, so it stands for the rest.
+   */
   void end(Duration sinceStart) {
     add(sinceStart, last);
   }

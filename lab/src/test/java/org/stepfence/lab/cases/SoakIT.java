@@ -4,15 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
-import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.stepfence.lab.Fence;
@@ -23,64 +20,95 @@ import org.stepfence.lab.Lab;
 import org.stepfence.lab.Result;
 import org.stepfence.lab.Running;
 
-/** Steps of two users overlap while hogs, cancels and faults strike at random. Run by lab/soak. */
+/**
+ * Steps and batch jobs overlap while hogs, cancels and faults strike at random. Run by lab/soak.
+ */
 @Tag("soak")
 class SoakIT extends GuestCase {
   private static final int STEPS = Integer.getInteger("lab.steps", 1000);
   private static final int STEPS_PER_JOB = 20;
-  private static final int PAIRS_PER_FAULT = 34;
+  private static final int PAIRS_PER_FAULT = 20;
   private static final long SEED = Long.getLong("lab.seed", 1);
 
   private final AtomicInteger remaining = new AtomicInteger(STEPS);
-  private final List<String> mistakes = new CopyOnWriteArrayList<>();
   private final AtomicInteger pairs = new AtomicInteger();
-  private final Map<String, Integer> counts = new ConcurrentHashMap<>();
+  private final SoakTally tally = new SoakTally();
 
   @Test
-  void noLimitIsEverWrongAndNothingIsLeft() {
-    // Ten times the defaults: five JVMs that start together on one emulated core take minutes.
+  void everyKillIsToldNoBystanderDiesAndNothingIsLeft() {
     cluster.setup(
         "host=" + (Lab.service() ? "auto" : "embedded"),
-        "args=deadline=450",
-        "slurm=UnkillableStepTimeout=600");
-    cluster.config("User=bob JobMemoryCapPerNode=400", "MaxProcesses=500");
+        "nodes=2",
+        "slurm=" + (Lab.ownTree() ? "" : "PrologFlags=Contain"));
+    cluster.root("id carol || useradd --create-home carol").succeeds();
+    cluster.config(
+        "User=bob JobMemoryCapPerNode=400", "User=carol UserMemoryQuota=300M", "MaxProcesses=500");
     cluster.alice("srun --mem 100 hog 200").fails();
     long descriptors = serviceDescriptors();
+    // It lives through every fault, and is the largest under its quota: the kernel's own choice.
+    Hogs bystander = hog("carol", "bystander", "-w node2 --mem 250", 200);
 
     ExecutorService users = Executors.newCachedThreadPool();
     CompletableFuture.allOf(
-            CompletableFuture.runAsync(() -> work("alice", new Random(SEED)), users),
-            CompletableFuture.runAsync(() -> work("bob", new Random(SEED + 1)), users))
+            Stream.<Runnable>of(
+                    () -> runSteps("alice", "node1", new Random(SEED)),
+                    () -> runSteps("bob", "node2", new Random(SEED + 1)),
+                    () -> runJobs(new Random(SEED + 2)))
+                .map(
+                    work ->
+                        CompletableFuture.runAsync(work, users)
+                            // After a failure the others stop too.
+                            .whenComplete((done, failure) -> remaining.set(0)))
+                .toArray(CompletableFuture[]::new))
         .whenComplete((done, failure) -> users.shutdown())
         .join();
 
+    tally.check(bystander::survive);
     cluster.awaitEmptyQueue();
     cluster.root("pkill -KILL -x srun; stepfence sweep").succeeds();
     long descriptorsLeft = serviceDescriptors();
+    long jvms = cluster.slurmdLog().lines().filter(line -> line.contains("embedded JVM")).count();
     System.out.printf(
-        "seed %d: %s; the service's descriptors went from %d to %d%n",
-        SEED, new TreeMap<>(counts), descriptors, descriptorsLeft);
-    assertThat(mistakes).isEmpty();
+        "seed %d: %s; steps started %d JVMs; the service's descriptors went from %d to %d%n",
+        SEED, tally.counts, jvms, descriptors, descriptorsLeft);
+    assertThat(tally.mistakes).isEmpty();
     assertNothingLeft();
     assertThat(cluster.root("grep -i drain /var/log/slurm/slurmctld.log").output()).isEmpty();
-    assertThat(counts.get("steps checked")).isGreaterThan(STEPS * 3 / 4);
+    assertThat(tally.counts.get("steps checked")).isGreaterThan(STEPS * 3 / 4);
+    assertThat(tally.counts).containsKeys("array elements", "jobs on two nodes", "retries");
     assertThat(descriptorsLeft).isLessThanOrEqualTo(descriptors + 2);
   }
 
-  private void work(String user, Random random) {
-    try {
-      while (remaining.getAndAdd(-STEPS_PER_JOB) > 0) {
-        int asked = 300 + 100 * random.nextInt(5);
-        Job job = salloc(user, "--mem " + asked);
-        long limit = user.equals("bob") ? Math.min(asked, 400) : asked;
-        for (int done = 0; done < STEPS_PER_JOB; done += 2) {
-          overlapTwoSteps(job, limit, random);
-        }
-        end(job, random);
-        System.out.printf("%d steps to go%n", Math.max(0, remaining.get()));
+  private void runJobs(Random random) {
+    SoakJobs jobs = new SoakJobs(cluster, tally);
+    do {
+      tally.check(() -> jobs.array(random.nextInt(3)));
+      tally.check(jobs::killOnTheSecondNode);
+      tally.check(jobs::retry);
+      if (Lab.service()) {
+        tally.check(this::passTheQuotaBetweenFaults);
       }
-    } finally {
-      remaining.set(0); // After a failure the other user stops too.
+    } while (remaining.get() > 0);
+  }
+
+  /** Only a service that runs chooses the victim. */
+  private synchronized void passTheQuotaBetweenFaults() {
+    Result newcomer = cluster.start("carol", "srun -w node2 --mem 250 hog 150 60").finish();
+    Blamed.USER_QUOTA.forKillIn(newcomer.fails());
+    tally.count("kills told");
+    tally.count("kills at the quota");
+  }
+
+  private void runSteps(String user, String node, Random random) {
+    while (remaining.getAndAdd(-STEPS_PER_JOB) > 0) {
+      int asked = 300 + 100 * random.nextInt(5);
+      Job job = salloc(user, "-w " + node + " --mem " + asked);
+      long limit = user.equals("bob") ? Math.min(asked, 400) : asked;
+      for (int done = 0; done < STEPS_PER_JOB; done += 2) {
+        overlapTwoSteps(job, limit, random);
+      }
+      end(job, random);
+      System.out.printf("%d steps to go%n", Math.max(0, remaining.get()));
     }
   }
 
@@ -98,22 +126,15 @@ class SoakIT extends GuestCase {
     if (pairs.incrementAndGet() % PAIRS_PER_FAULT == 5) {
       strike(random);
     }
-    for (Runnable check : checks) {
-      try {
-        check.run();
-      } catch (AssertionError e) {
-        // The run is too long to learn of one mistake at a time.
-        System.out.println("wrong: " + e.getMessage());
-        mistakes.add(e.getMessage());
-      }
-    }
+    checks.forEach(tally::check);
   }
 
   private void check(Result step, long jobLimit, long stepLimit, boolean greedy) {
     if (!step.output().contains("/sys/fs/cgroup") && !step.output().contains("status")) {
       // A launch can fail while slurmd restarts, but then no task may have run.
       step.fails();
-      count("launches lost");
+      System.out.println("lost: " + step);
+      tally.count("launches lost");
       return;
     }
     Fence fence = new Fence(step.output());
@@ -124,9 +145,9 @@ class SoakIT extends GuestCase {
       // A capped job's first step also hears of the cap.
       String told = step.output().replaceAll("stepfence: this job asked for .*", "");
       Blamed.STEP.forKillIn(new Result(step.command(), step.status(), told));
-      count("kills told");
+      tally.count("kills told");
     }
-    count("steps checked");
+    tally.count("steps checked");
   }
 
   private synchronized void strike(Random random) {
@@ -138,7 +159,7 @@ class SoakIT extends GuestCase {
     }
     String fault = faults.get(random.nextInt(faults.size()));
     cluster.root("systemctl reset-failed; systemctl " + fault).succeeds();
-    count(fault.replaceAll(";.*", ""));
+    tally.count(fault.replaceAll(";.*", ""));
   }
 
   private void end(Job job, Random random) {
@@ -151,17 +172,13 @@ class SoakIT extends GuestCase {
       }
       cluster.root("scancel " + job.id()).succeeds();
       cluster.await(last.gone());
-      count(way == 0 ? "slurmstepds killed" : "jobs cancelled");
+      tally.count(way == 0 ? "slurmstepds killed" : "jobs cancelled");
     }
     job.end();
   }
 
   private synchronized Hogs hogBetweenFaults(Job job, String name) {
     return job.hogs(name, 1, "--overlap", 10).holding();
-  }
-
-  private void count(String what) {
-    counts.merge(what, 1, Integer::sum);
   }
 
   private long serviceDescriptors() {

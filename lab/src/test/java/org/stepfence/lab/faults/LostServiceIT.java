@@ -8,6 +8,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.stepfence.lab.Job;
 import org.stepfence.lab.Running;
 
 /** The node service is killed, stopped or restarted just before each of slurmstepd's hooks. */
@@ -16,6 +17,7 @@ class LostServiceIT extends FaultCase {
   private static final List<String> AFTER_LAUNCH = List.of("task_exit", "exit");
   private static final List<String> HOOKS =
       Stream.concat(BEFORE_LAUNCH.stream(), AFTER_LAUNCH.stream()).toList();
+  private static final String OUTAGE = "/run/stepfence/service.lost";
   private static final String STEP = "srun -Q -n2 " + PRINT_LIMIT;
 
   @BeforeEach
@@ -38,7 +40,7 @@ class LostServiceIT extends FaultCase {
   }
 
   @Test
-  void whenItIsKilledTheStepEmbeds() {
+  void whenItIsKilledAndStaysAwayTheStepEmbeds() {
     for (String hook : HOOKS) {
       cluster.root("lab-daemon start stepfence").succeeds();
       Running step = holdBefore(hook, STEP);
@@ -47,6 +49,67 @@ class LostServiceIT extends FaultCase {
       expectAWholeLife(hook, step);
       assertThat(cluster.slurmdLog()).as(hook).contains(".0] stepfence: host: embedded JVM");
     }
+  }
+
+  @Test
+  void runningEndingAndNewStepsAllWaitForItsReturnAndStartNoJvm() {
+    cluster.root("sed -i 's/deadline=9/deadline=54/' /etc/slurm/plugstack.conf").succeeds();
+    Job job = salloc("--mem 400");
+    Running stays = runUntil(job, "end");
+    Running ends = runUntil(job, "gone");
+
+    killService();
+    Running starts = job.start("srun -Q --overlap " + PRINT_LIMIT);
+    // Longer than any other wait for the service.
+    cluster.root("touch gone; sleep 7; lab-daemon start stepfence").succeeds();
+
+    ends.finish().succeeds();
+    assertThat(starts.finish().succeeds().lines()).containsExactly("400");
+    awaitInLog(".0] stepfence: host: node service", 2);
+    cluster.root("touch end").succeeds();
+    stays.finish().succeeds();
+    job.end();
+    cluster.assertIdle();
+    assertThat(cluster.slurmdLog()).doesNotContain("embedded JVM", "error: stepfence", "failed");
+    cluster.root("test ! -e " + OUTAGE).succeeds();
+  }
+
+  @Test
+  void stepsTakeTurnsToStartTheirJvmsAndEndThemWhenItIsBack() {
+    Job job = salloc("--mem 400");
+    List<Running> steps = Stream.generate(() -> runUntil(job, "end")).limit(3).toList();
+    // More outages than a step may have JVMs that fail.
+    for (int outage = 0; outage < 4; outage++) {
+      cluster.root(": >/var/log/slurm/node1.log").succeeds();
+      killService();
+      if (outage == 0) {
+        cluster
+            .root("flock %s sh -c 'sleep 7; cat /var/log/slurm/node1.log'".formatted(OUTAGE))
+            .succeeds()
+            .neverPrints("embedded JVM");
+      }
+      awaitInLog("stepfence: host: embedded JVM", 3);
+
+      cluster.root("lab-daemon start stepfence").succeeds();
+
+      awaitInLog("stepfence: host: node service", 3);
+      cluster.await("! pgrep -f '[O]wnJvm'");
+    }
+    cluster.root("touch end").succeeds();
+    steps.forEach(step -> step.finish().succeeds());
+    job.end();
+    cluster.assertIdle();
+    assertThat(cluster.slurmdLog()).doesNotContain("error: stepfence", "failed");
+  }
+
+  private static Running runUntil(Job job, String file) {
+    Running step = job.start("srun -Q --overlap sh -c 'echo running; await %s'".formatted(file));
+    step.awaitOutput("running");
+    return step;
+  }
+
+  private void awaitInLog(String text, int times) {
+    cluster.await("[ $(grep -cF '%s' /var/log/slurm/node1.log) -ge %d ]".formatted(text, times));
   }
 
   @Test

@@ -3,6 +3,7 @@ package org.stepfence.bridge.host;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
@@ -19,6 +20,9 @@ import org.stepfence.spi.ConfigException;
 /** One warm JVM for all steps of a node. */
 public final class NodeService {
   private static final Path STATE = Path.of("/run/stepfence");
+
+  /** Shims make this when they lose the service, and wait for it while the file is new. */
+  private static final Path OUTAGE = STATE.resolve("service.lost");
 
   /** Whoever started the service, and wants to know that it lives. */
   public interface ServiceManager {
@@ -43,7 +47,8 @@ public final class NodeService {
    *
    * @param config is read at once, so that it is the last good one if it breaks later
    * @param defaultFile the config of every shim that names none
-   * @param warmUp runs before the first step, and gets a folder that no other service uses
+   * @param warmUp runs before the first step unless steps are waiting, and gets a folder that no
+   *     other service uses
    * @throws IOException if the socket cannot be had
    */
   public static void run(
@@ -60,11 +65,14 @@ public final class NodeService {
       SiteLoader loader = SiteLoader.installed(SiteLoader.Mode.SERVICE);
       // First, so that running jobs' shared limits are held again as soon as can be.
       prepare(loader, config);
-      warmUp.accept(STATE);
+      if (!Files.exists(OUTAGE)) {
+        warmUp.accept(STATE);
+      }
       System.gc();
       Path path = STATE.resolve("service.sock");
       try (Server server = new Server(path, loader, defaultFile)) {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(server, finished)));
+        Files.deleteIfExists(OUTAGE);
         Logs.CONSOLE.log(Level.INFO, "ready on " + path);
         manager.ready();
         server.run(new NodeService(loader.builtIn(), manager)::feedWatchdog);

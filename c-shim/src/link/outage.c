@@ -1,0 +1,34 @@
+#include "link/outage.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define OUTAGE_FILE STATE_DIR "/service.lost"
+
+static int open_file(int flags) { return open(OUTAGE_FILE, flags | O_CLOEXEC | O_NOFOLLOW, 0600); }
+
+void outage_begin(void) {
+  int fd = open_file(O_WRONLY | O_CREAT);
+  if (fd < 0) return;
+  futimens(fd, NULL);
+  close(fd);
+}
+
+int64_t outage_wait_ms(const struct settings *settings) {
+  struct stat file;
+  if (stat(OUTAGE_FILE, &file) != 0) return 0;
+  int64_t age = labs(time(NULL) - file.st_mtime) * 1000;
+  return age < service_return_ms(settings) ? service_return_ms(settings) - age : 0;
+}
+
+bool outage_take_turn(int *turn) {
+  *turn = open_file(O_RDONLY);
+  if (*turn < 0 || flock(*turn, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return true;
+  close(*turn);
+  return false;
+}
