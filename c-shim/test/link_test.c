@@ -78,8 +78,9 @@ static struct fault call(const char *name, int64_t wait_ms) {
   return fault;
 }
 
-static void play(void *(*service)(void *), void (*shim)(void)) {
-  struct settings settings = {.host = HOST_SERVICE, .deadline_ms = 9 * LONG_ENOUGH_MS};
+static void play(enum host_choice host, void *(*service)(void *), void (*shim)(void)) {
+  unlink(STATE_DIR "/service.lost");
+  struct settings settings = {.host = host, .deadline_ms = 9 * LONG_ENOUGH_MS};
   struct buffer facts = named("facts"), opening = {0};
   put_frame(&opening, MESSAGE_OPEN, &facts);
   buffer_free(&facts);
@@ -159,14 +160,27 @@ static void so_does_a_missed_deadline(void) {
   expect_a_lost_launch(1000, "did not answer in time");
 }
 
+static void *service_that_dies_before_it_greets(void *unused) {
+  close(accept(listener, NULL, NULL));
+  int shim = accept_shim();
+  reply(shim, expect_hook(shim, "init"), VERDICT_OK, "");
+  await_close(shim);
+  return NULL;
+}
+
+static void a_launch_waits_for_the_next(void) {
+  CHECK(call("init", LONG_ENOUGH_MS).verdict == VERDICT_OK);
+}
+
 int main(void) {
   struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = STATE_DIR "/service.sock"};
   alarm(300);
   unlink(address.sun_path);
   listener = socket(AF_UNIX, SOCK_STREAM, 0);
   CHECK(bind(listener, (struct sockaddr *)&address, sizeof address) == 0 && !listen(listener, 1));
-  play(service_that_talks, a_hook_returns_after_its_output_and_with_its_own_reply);
-  play(service_that_dies, a_death_fails_the_launch_and_the_next_host_cleans_up);
-  play(service_that_hangs, so_does_a_missed_deadline);
+  play(HOST_SERVICE, service_that_talks, a_hook_returns_after_its_output_and_with_its_own_reply);
+  play(HOST_SERVICE, service_that_dies, a_death_fails_the_launch_and_the_next_host_cleans_up);
+  play(HOST_SERVICE, service_that_hangs, so_does_a_missed_deadline);
+  play(HOST_AUTO, service_that_dies_before_it_greets, a_launch_waits_for_the_next);
   buffer_free(&received);
 }

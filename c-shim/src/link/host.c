@@ -6,7 +6,6 @@
 #include <slurm/slurm.h>
 #include <slurm/spank.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -74,11 +73,12 @@ bool host_open_own(const struct settings *settings, enum context context, const 
   return started;
 }
 
-static bool await_service(const struct settings *settings, int64_t wait_ms, struct host *host,
-                          struct fault *fault) {
-  int64_t deadline = now_ms() + wait_ms;
+/* A service that restarts must drain no node, even if no step was there to lose it. */
+static bool await_service(const struct settings *settings, struct host *host, struct fault *fault) {
+  int64_t start = now_ms(), least = settings->host == HOST_SERVICE ? service_wait_ms(settings) : 0;
   while (!host_open_service(settings, service_wait_ms(settings), host, fault)) {
-    if (now_ms() >= deadline) return false;
+    int64_t waited = now_ms() - start;
+    if (waited >= (outage_is_recent(settings) ? service_return_ms(settings) : least)) return false;
     usleep(RETRY_US);
   }
   return true;
@@ -91,12 +91,12 @@ bool host_open(const struct settings *settings, enum context context, struct hos
   if (settings->host == HOST_EMBEDDED)
     return host_open_own(settings, context, "host=embedded", false, host, fault);
   /* slurmd may well start before the service does. */
-  int64_t wait_ms = context == CONTEXT_SLURMD ? 0 : outage_wait_ms(settings);
-  /* A service that restarts must not drain the node, even if no step was there to lose it. */
   if (settings->host == HOST_SERVICE && context != CONTEXT_SLURMD)
-    return await_service(settings, MAX(wait_ms, service_wait_ms(settings)), host, fault);
+    return await_service(settings, host, fault);
   struct fault absence;
-  return await_service(settings, wait_ms, host, &absence) ||
+  return (context == CONTEXT_SLURMD
+              ? host_open_service(settings, service_wait_ms(settings), host, &absence)
+              : await_service(settings, host, &absence)) ||
          host_open_own(settings, context, absence.text, false, host, fault);
 }
 

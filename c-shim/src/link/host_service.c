@@ -9,6 +9,7 @@
 
 #include "common/system.h"
 #include "link/host.h"
+#include "link/outage.h"
 
 #define SERVICE_SOCKET STATE_DIR "/service.sock"
 /* The length, the type and the version. This much never changes between versions. */
@@ -40,6 +41,11 @@ static bool is_silent(struct fault *fault) {
                    "'systemctl restart stepfence'");
 }
 
+static bool has_ended(struct fault *fault) {
+  outage_begin();
+  return is_silent(fault);
+}
+
 static bool await_hello(int socket, int64_t deadline, struct fault *fault) {
   unsigned char bytes[HELLO_SIZE];
   for (size_t have = 0; have < sizeof bytes;) {
@@ -47,7 +53,7 @@ static bool await_hello(int socket, int64_t deadline, struct fault *fault) {
     if (left <= 0) return is_silent(fault);
     poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, (int)left);
     ssize_t got = recv(socket, bytes + have, sizeof bytes - have, 0);
-    if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR)) return is_silent(fault);
+    if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR)) return has_ended(fault);
     if (got > 0) have += (size_t)got;
   }
   struct reader stream = {bytes, sizeof bytes, false}, body;
@@ -80,7 +86,7 @@ static bool reach(int socket, const struct settings *settings, int64_t wait_ms,
                       SERVICE_SOCKET, strerror(errno));
   }
   if (!check_peer(socket, fault)) return false;
-  if (!send_hello(socket)) return is_silent(fault);
+  if (!send_hello(socket)) return has_ended(fault);
   return await_hello(socket, now_ms() + wait_ms, fault);
 }
 

@@ -19,11 +19,10 @@ void outage_begin(void) {
   close(fd);
 }
 
-int64_t outage_wait_ms(const struct settings *settings) {
+bool outage_is_recent(const struct settings *settings) {
   struct stat file;
-  if (stat(OUTAGE_FILE, &file) != 0) return 0;
-  int64_t age = labs(time(NULL) - file.st_mtime) * 1000;
-  return age < service_return_ms(settings) ? service_return_ms(settings) - age : 0;
+  return stat(OUTAGE_FILE, &file) == 0 &&
+         labs(time(NULL) - file.st_mtime) * 1000 < service_return_ms(settings);
 }
 
 bool outage_take_turn(int *turn) {

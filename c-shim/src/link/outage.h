@@ -8,8 +8,8 @@
 
 void outage_begin(void);
 
-/* How much longer the service is waited for; 0 if no step has lost it lately. */
-int64_t outage_wait_ms(const struct settings *settings);
+/* Whether a step lost the service so lately that it is still waited for. */
+bool outage_is_recent(const struct settings *settings);
 
 /* False while another step has the turn. Closing `turn` ends it; without the file it is -1. */
 bool outage_take_turn(int *turn);

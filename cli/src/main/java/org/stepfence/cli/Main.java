@@ -101,6 +101,14 @@ public final class Main {
   }
 
   int run(String... arguments) {
+    // Steps wait while the service restarts, and building the parser would be half of that time.
+    if (arguments.length == 1 && arguments[0].equals("serve")) {
+      try {
+        return Serve.serve(this);
+      } catch (RuntimeException e) {
+        return failed(e);
+      }
+    }
     return new CommandLine(this)
         .setExpandAtFiles(false)
         .setCaseInsensitiveEnumValuesAllowed(true)

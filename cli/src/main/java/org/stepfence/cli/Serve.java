@@ -23,6 +23,10 @@ final class Serve implements Callable<Integer> {
 
   @Override
   public Integer call() {
+    return serve(main);
+  }
+
+  static int serve(Main main) {
     String problem;
     try {
       SiteConfig config = SiteConfig.find(main.context().slurm(), main.configFile());

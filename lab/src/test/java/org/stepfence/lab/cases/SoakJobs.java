@@ -2,7 +2,6 @@ package org.stepfence.lab.cases;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.List;
 import org.stepfence.lab.Cluster;
 import org.stepfence.lab.Result;
 
@@ -48,7 +47,7 @@ final class SoakJobs {
     Result output = outputOf(id);
     if (!wasLost(output)) {
       Blamed.JOB.forKillIn(output).prints("node2", "hog 5 ok");
-      assertThat(cluster.endOf(id)).as("%s", output).isEqualTo(List.of(TwoNodeCase.OUT_OF_MEMORY));
+      assertThat(cluster.endOf(id)).as("%s", output).containsExactly("FAILED 1:0");
       tally.count("kills told");
       tally.count("jobs on two nodes");
     }
