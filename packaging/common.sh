@@ -5,6 +5,9 @@ top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 out=${STEPFENCE_BUILD_OUTPUT:-$top/packaging/target}
 cache=${STEPFENCE_BUILD_CACHE:-/var/cache/stepfence-build}
 version=$(sed -n 's|^  <version>\(.*\)</version>$|\1|p' "$top/pom.xml")
+# It rises with each release, so that apt and dnf take the package for an upgrade.
+released=("$top"/api-check/released/*.jar)
+package_release=$((${#released[@]} + 1))
 SOURCE_DATE_EPOCH=$(date +%s -d "$(sed -n 's|.*outputTimestamp>\(.*\)</.*|\1|p' "$top/pom.xml")")
 umask 022
 mkdir -p "$out"
@@ -114,7 +117,8 @@ assemble() {
   cp -p "$top"/packaging/home-bin/* "$tree/home/bin"
   cp -pR "$top"/c-shim/{Makefile,exports.map,find-java.c,src} "$tree/home/c-shim"
   cp -pR "$top"/packaging/{install,etc,systemd} "$tree"
-  sed "s/@VERSION@/$version/" "$top/packaging/stepfence.spec" >"$tree/stepfence.spec"
+  sed "s/@VERSION@/$version/; s/@RELEASE@/$package_release/" "$top/packaging/stepfence.spec" \
+    >"$tree/stepfence.spec"
   cp -p "$top"/examples/*/target/*.jar "$tree/share/stepfence/examples"
   cp -p "$top/plugin-testkit/target/plugin-testkit.jar" "$tree/share/stepfence"
   "$top/packaging/maven-repository" "$top" "$tree/share/stepfence/maven"

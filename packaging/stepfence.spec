@@ -16,7 +16,7 @@
 
 Name:           stepfence
 Version:        @VERSION@
-Release:        1.slurm%{slurm_release}%{?dist}
+Release:        @RELEASE@.slurm%{slurm_release}%{?dist}
 Summary:        cgroup limits for Slurm's users, jobs, steps and tasks
 License:        LicenseRef-not-chosen
 Source0:        %{name}-%{version}-%{_arch}.tar.gz
