@@ -39,7 +39,12 @@ static inline int64_t reading_ms(const struct settings *settings) {
   return settings->deadline_ms / 3;
 }
 
-/* How long a hook may take once the tasks run. Two, and one outage, fit UnkillableStepTimeout. */
+/* How long a hook may take once the tasks run. */
 static inline int64_t exit_hook_ms(const struct settings *settings) {
   return settings->deadline_ms / 3;
+}
+
+/* All waits after the launch together, which must fit in UnkillableStepTimeout. */
+static inline int64_t step_end_ms(const struct settings *settings) {
+  return service_return_ms(settings) + 2 * exit_hook_ms(settings);
 }

@@ -14,8 +14,7 @@ struct step {
   /* What is left of the deadline. Slurm's own work between hooks does not count. */
   int64_t launch_left_ms;
   int64_t task_exits_left_ms;
-  /* For all hooks after the launch together, so that a service that keeps dying drains no node. */
-  int64_t outages_left_ms;
+  int64_t end_left_ms;
   size_t task_count, forked_count, exited_count, failed_count;
   pid_t *pids;
   /* Local id, global id and pid of each forked task. */

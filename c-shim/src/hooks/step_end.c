@@ -1,5 +1,6 @@
 /* slurmstepd's hooks after the launch. They can only be logged as failed. */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "actions/task_epilog.h"
 #include "common/job_files.h"
@@ -15,12 +16,14 @@
 
 static struct step *const step = &the_step;
 
-/* Waiting for a lost service takes nothing from the hooks' own time. */
+/* Waiting for a lost service takes nothing from a hook's own time, and leaves enough for two. */
 static bool call(spank_t spank, const struct hook *hook, int64_t wait_ms, struct fault *fault) {
-  int64_t waited = link_await_service(step->outages_left_ms);
-  step->outages_left_ms -= waited;
-  step->task_exits_left_ms += waited;
-  return hooks_call(spank, hook, now_ms() + wait_ms, fault);
+  int64_t end = now_ms() + step->end_left_ms;
+  step->task_exits_left_ms +=
+      link_await_service(step->end_left_ms - 2 * exit_hook_ms(&step->settings));
+  bool delivered = hooks_call(spank, hook, MIN(now_ms() + wait_ms, end), fault);
+  step->end_left_ms = end - now_ms();
+  return delivered;
 }
 
 static bool deliver(spank_t spank, const struct hook *hook, int64_t wait_ms) {

@@ -87,7 +87,7 @@ int step_init(spank_t spank, int argc, char **argv) {
   task_epilog_watch(step->pids, &step->forked_count);
   step->launch_left_ms = step->settings.deadline_ms - (now_ms() - start);
   step->task_exits_left_ms = exit_hook_ms(&step->settings);
-  step->outages_left_ms = service_return_ms(&step->settings);
+  step->end_left_ms = step_end_ms(&step->settings);
   if (!declarations_has_hook("init")) return 0;
   return call(spank, &(struct hook){.name = "init", .before_options = true}, false);
 }

@@ -41,6 +41,7 @@ static bool start_jvm(const struct settings *settings, enum context context, con
   static bool embedded;
   struct jvm jvm;
   if (!jvm_find(settings->jvm, &jvm, fault)) return false;
+  jvm.stands_in = stands_in;
   if (config_is_large()) jvm_tune_for_large_config(&jvm);
   if (context != CONTEXT_REMOTE) {
     slurm_debug("stepfence: host: a JVM in its own process (%s)", why);
@@ -76,7 +77,7 @@ bool host_open_own(const struct settings *settings, enum context context, const 
 /* A service that restarts must drain no node, even if no step was there to lose it. */
 static bool await_service(const struct settings *settings, struct host *host, struct fault *fault) {
   int64_t start = now_ms(), least = settings->host == HOST_SERVICE ? service_wait_ms(settings) : 0;
-  while (!host_open_service(settings, service_wait_ms(settings), host, fault)) {
+  while (!host_open_service(settings, host, fault)) {
     int64_t waited = now_ms() - start;
     if (waited >= (outage_is_recent(settings) ? service_return_ms(settings) : least)) return false;
     usleep(RETRY_US);
@@ -94,9 +95,8 @@ bool host_open(const struct settings *settings, enum context context, struct hos
   if (settings->host == HOST_SERVICE && context != CONTEXT_SLURMD)
     return await_service(settings, host, fault);
   struct fault absence;
-  return (context == CONTEXT_SLURMD
-              ? host_open_service(settings, service_wait_ms(settings), host, &absence)
-              : await_service(settings, host, &absence)) ||
+  return (context == CONTEXT_SLURMD ? host_open_service(settings, host, &absence)
+                                    : await_service(settings, host, &absence)) ||
          host_open_own(settings, context, absence.text, false, host, fault);
 }
 

@@ -19,10 +19,9 @@ struct host {
 /* The node service if it answers and may be used, else a JVM of our own if that may be. */
 bool host_open(const struct settings *settings, enum context context, struct host *host,
                struct fault *fault);
-/* One try at the node service, which has `wait_ms` to greet. */
-bool host_open_service(const struct settings *settings, int64_t wait_ms, struct host *host,
-                       struct fault *fault);
-/* `why` goes to the log. A JVM that `stands_in` for the service can be ended when that is back. */
+/* One try at the node service. */
+bool host_open_service(const struct settings *settings, struct host *host, struct fault *fault);
+/* `why` goes to the log. A JVM that `stands_in` for the service ends when that is back. */
 bool host_open_own(const struct settings *settings, enum context context, const char *why,
                    bool stands_in, struct host *host, struct fault *fault);
 /* Says why a JVM of our own ended before it greeted. */

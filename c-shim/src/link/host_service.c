@@ -74,8 +74,7 @@ static bool check_peer(int socket, struct fault *fault) {
                                      "set host=embedded in plugstack.conf");
 }
 
-static bool reach(int socket, const struct settings *settings, int64_t wait_ms,
-                  struct fault *fault) {
+static bool reach(int socket, const struct settings *settings, struct fault *fault) {
   struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = SERVICE_SOCKET};
   if (connect(socket, (struct sockaddr *)&address, sizeof address) != 0) {
     if (errno == EAGAIN) return is_silent(fault);
@@ -87,14 +86,13 @@ static bool reach(int socket, const struct settings *settings, int64_t wait_ms,
   }
   if (!check_peer(socket, fault)) return false;
   if (!send_hello(socket)) return has_ended(fault);
-  return await_hello(socket, now_ms() + wait_ms, fault);
+  return await_hello(socket, now_ms() + service_wait_ms(settings), fault);
 }
 
-bool host_open_service(const struct settings *settings, int64_t wait_ms, struct host *host,
-                       struct fault *fault) {
+bool host_open_service(const struct settings *settings, struct host *host, struct fault *fault) {
   int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
   if (fd < 0) return job_fault(fault, "cannot make a socket: %s; try again", strerror(errno));
-  if (!reach(fd, settings, wait_ms, fault)) {
+  if (!reach(fd, settings, fault)) {
     close(fd);
     return false;
   }

@@ -119,7 +119,7 @@ void link_keep(struct buffer *resume) {
   buffer_free(&the_link.resume);
   the_link.resume = *resume;
   *resume = (struct buffer){0};
-  if (the_link.was_cut) link_wake();
+  if (the_link.was_cut || the_link.had_service) link_wake();
   pthread_mutex_unlock(&the_link.lock);
 }
 

@@ -28,9 +28,9 @@ struct link {
   struct host host;
   struct buffer inbox;
   bool greeted, opened, ever_opened, lost_service;
-  /* Whether the step had the service once, and so goes back to it, though not before `next_try`. */
-  bool had_service;
-  int64_t next_try, turn_until;
+  /* Whether the step had the service once, and so goes back to it. */
+  bool had_service, service_hangs;
+  int64_t turn_until;
   int own_starts;
 
   pthread_mutex_t lock;

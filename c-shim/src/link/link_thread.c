@@ -10,7 +10,6 @@
 #include "link/outage.h"
 
 #define RETRY_MS 250
-#define RETURN_TRY_MS 1000
 #define MOST_OWN_RESTARTS 3
 #define FOREVER (-1)
 
@@ -35,7 +34,7 @@ static void lose_host(void) {
     /* One that ended is restarted within seconds. One that hangs takes its watchdog far longer. */
     if (!self->must_drop) outage_begin();
     self->awaited_until = self->must_drop ? 0 : now_ms() + service_return_ms(&self->settings);
-    self->next_try = self->must_drop ? now_ms() + self->settings.deadline_ms : 0;
+    self->service_hangs = self->must_drop;
     self->had_service = true;
     self->own_starts = 0;
   }
@@ -57,9 +56,14 @@ static bool open_next_host(bool resuming, bool hook_waits, bool awaited, struct 
   bool forced = settings->host == HOST_SERVICE;
   if (hook_waits && (forced || (awaited && !resuming)))
     return host_open(settings, self->context, host, fault);
-  if ((forced || (self->had_service && now_ms() >= self->next_try)) &&
-      host_open_service(settings, service_wait_ms(settings), host, fault))
+  if ((forced || (self->had_service && !self->service_hangs)) &&
+      host_open_service(settings, host, fault))
     return true;
+  self->service_hangs = false;
+  if (self->broken.verdict) {
+    *fault = self->broken;
+    return false;
+  }
   /* The kernel holds the limits meanwhile, so a step that only runs can wait for its turn. */
   int turn = -1;
   if (!hook_waits && (forced || awaited || (self->had_service && !outage_take_turn(&turn))))
@@ -75,19 +79,11 @@ static bool open_next_host(bool resuming, bool hook_waits, bool awaited, struct 
   return opened;
 }
 
-static void take_host(struct host host) {
-  self->host = host;
-  self->greeted = host.is_service;
-  self->awaited_until = 0;
-  pthread_cond_signal(&self->call_done);
-  if (self->resume.length) queue_hook(0, now_ms() + self->settings.deadline_ms, &self->resume);
-}
-
 /* Returns how long to wait before the next try. */
 static int replace_host(void) {
   struct fault fault;
   bool resuming = self->resume.length > 0, hook_waits = self->call;
-  if (self->broken.verdict) {
+  if (self->broken.verdict && !self->had_service) {
     link_finish_call(&self->broken);
     return FOREVER;
   }
@@ -107,7 +103,12 @@ static int replace_host(void) {
     if (hook_waits) link_finish_call(&fault);
     return self->own_starts > MOST_OWN_RESTARTS && !self->had_service ? FOREVER : RETRY_MS;
   }
-  take_host(host);
+  self->host = host;
+  self->greeted = host.is_service;
+  self->broken.verdict = VERDICT_OK;
+  self->awaited_until = 0;
+  pthread_cond_signal(&self->call_done);
+  if (resuming) queue_hook(0, now_ms() + self->settings.deadline_ms, &self->resume);
   return FOREVER;
 }
 
@@ -141,31 +142,6 @@ static bool receive_some(void) {
   return framing == FRAME_PARTIAL;
 }
 
-static bool has_stand_in(void) {
-  return self->had_service && !self->host.is_service && self->host.socket >= 0 &&
-         self->resume.length;
-}
-
-static void return_to_service(void) {
-  if (now_ms() >= self->turn_until) host_end_turn(&self->host);
-  if (self->call || now_ms() < self->next_try) return;
-  struct host service;
-  struct fault absence;
-  pthread_mutex_unlock(&self->lock);
-  /* The step's own JVM is not heard meanwhile, so the wait is short. */
-  bool is_back = host_open_service(&self->settings, RETRY_MS, &service, &absence);
-  /* That JVM ends at its next read or write, and what it has written is still acted on. */
-  if (is_back) shutdown(self->host.socket, SHUT_RDWR);
-  while (is_back && receive_some()) {
-  }
-  pthread_mutex_lock(&self->lock);
-  self->next_try = now_ms() + RETURN_TRY_MS;
-  if (!is_back) return;
-  self->greeted = true;
-  lose_host();
-  take_host(service);
-}
-
 void *link_run(void *unused) {
   (void)unused;
   /* A thread's first allocation maps memory. Under slurmstepd_memlock_all only root's euid may. */
@@ -174,9 +150,9 @@ void *link_run(void *unused) {
   sem_post(&self->started);
   pthread_mutex_lock(&self->lock);
   while (!self->stopping) {
-    if (has_stand_in()) return_to_service();
     int timeout = self->host.socket < 0 ? replace_host() : FOREVER;
-    if (has_stand_in()) timeout = RETURN_TRY_MS;
+    if (self->host.turn >= 0 && now_ms() >= self->turn_until) host_end_turn(&self->host);
+    if (self->host.turn >= 0) timeout = RETRY_MS;
     if (self->host.socket >= 0 && (self->must_drop || !send_some())) {
       lose_host();
       continue;

@@ -7,6 +7,7 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -314,6 +315,19 @@ class WholeJobTest {
 
     assertThat(step.cancelled).containsExactly("job");
     answers.release();
+  }
+
+  @Test
+  void aStepKeepsItsJvmOnceItHasAskedToEndTheJob() {
+    FakeStep script = batch(Ways.OWN_V2.node(folder, "OnOOM=job")).start();
+    List<String> mayLeave = new ArrayList<>();
+
+    script.plugin.ifAtRest(() -> mayLeave.add("before the kill"));
+    kill(script);
+    script.plugin.ifAtRest(() -> mayLeave.add("after it"));
+    script.end();
+
+    assertThat(mayLeave).containsExactly("before the kill");
   }
 
   @Test

@@ -200,6 +200,13 @@ public final class JobRelay {
     }
   }
 
+  /** Only this JVM knows of a request that is under way, or that has ended the step or the job. */
+  public synchronized void ifAtRest(Runnable end) {
+    if (!working && endings.isEmpty()) {
+      end.run();
+    }
+  }
+
   /** The shim has gone away, and another JVM may take the step over. */
   public void abandon() {
     closed = true;

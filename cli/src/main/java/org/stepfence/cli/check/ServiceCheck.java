@@ -4,26 +4,18 @@ import static org.stepfence.cli.check.Finding.Topic.SERVICE;
 
 import java.io.IOException;
 import java.net.ConnectException;
-import java.net.StandardProtocolFamily;
-import java.net.UnixDomainSocketAddress;
-import java.nio.ByteBuffer;
-import java.nio.channels.SelectionKey;
-import java.nio.channels.Selector;
-import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Function;
-import org.stepfence.bridge.wire.Decoder;
-import org.stepfence.bridge.wire.Encoder;
-import org.stepfence.bridge.wire.Frames;
+import org.stepfence.bridge.host.ServiceGreeting;
 import org.stepfence.bridge.wire.Malformed;
 import org.stepfence.bridge.wire.MessageType;
 import org.stepfence.cli.slurm.Plugstack;
 
 /**
- * Greets the node service as the shim does.
+ * Whether the node service answers.
  *
  * @param stepsHaveOwnJvm whether it is known that steps do without the service
  */
@@ -48,11 +40,8 @@ record ServiceCheck(Finding finding, boolean stepsHaveOwnJvm) {
     Function<String, Finding> fault =
         host.equalsIgnoreCase("service") ? SERVICE::error : SERVICE::warning;
     String restart = "; run 'systemctl restart stepfence'";
-    try (SocketChannel channel = SocketChannel.open(StandardProtocolFamily.UNIX)) {
-      // A blocking connect would wait for ever on a stopped service whose backlog is full.
-      channel.configureBlocking(false);
-      channel.connect(UnixDomainSocketAddress.of(socket));
-      long version = greet(channel, patience);
+    try {
+      long version = ServiceGreeting.version(socket, patience);
       return version == MessageType.PROTOCOL_VERSION
           ? new ServiceCheck(
               SERVICE.ok("answers at " + socket + " with protocol " + version), false)
@@ -80,26 +69,5 @@ record ServiceCheck(Finding finding, boolean stepsHaveOwnJvm) {
         ? SERVICE.error("not running, and host=service needs it; " + start)
         : SERVICE.note(
             "not running, so each step starts a JVM of its own; for faster launches, " + start);
-  }
-
-  private static long greet(SocketChannel channel, Duration patience)
-      throws IOException, Malformed {
-    channel.write(
-        ByteBuffer.wrap(
-            new Encoder().number(MessageType.PROTOCOL_VERSION).frame(MessageType.HELLO)));
-    Frames frames = new Frames();
-    ByteBuffer bytes = ByteBuffer.allocate(64);
-    try (Selector selector = Selector.open()) {
-      channel.register(selector, SelectionKey.OP_READ);
-      while (selector.select(key -> {}, patience.toMillis()) > 0
-          && channel.read(bytes.clear()) > 0) {
-        for (Decoder message : frames.feed(bytes.array(), bytes.position())) {
-          if (message.type() == MessageType.HELLO) {
-            return message.number();
-          }
-        }
-      }
-    }
-    throw new IOException("no greeting");
   }
 }

@@ -102,6 +102,29 @@ class LostServiceIT extends FaultCase {
     assertThat(cluster.slurmdLog()).doesNotContain("error: stepfence", "failed");
   }
 
+  @Test
+  void aStepWhoseOwnJvmCannotStartStillReturnsToIt() {
+    Job job = salloc("--mem 400");
+    Running step = runUntil(job, "end");
+    String jar = "/usr/lib/stepfence/lib/spank-bridge.jar";
+    try {
+      cluster.root("mv %s aside.jar".formatted(jar)).succeeds();
+      killService();
+      awaitInLog("stepfence: host: embedded JVM", 1);
+      cluster.await("! pgrep -f '[O]wnJvm'");
+    } finally {
+      cluster.root("mv aside.jar " + jar).succeeds();
+    }
+
+    cluster.root("lab-daemon start stepfence").succeeds();
+
+    awaitInLog(".0] stepfence: host: node service", 2);
+    cluster.root("touch end").succeeds();
+    step.finish().succeeds();
+    job.end();
+    assertThat(cluster.slurmdLog()).doesNotContain("error: stepfence", "failed");
+  }
+
   private static Running runUntil(Job job, String file) {
     Running step = job.start("srun -Q --overlap sh -c 'echo running; await %s'".formatted(file));
     step.awaitOutput("running");
@@ -178,7 +201,9 @@ class LostServiceIT extends FaultCase {
     Running step = holdBefore("task_post_fork", "srun -Q sh -c 'echo running; await end'");
 
     cluster
-        .root("kill %s; while [ -e %s ]; do sleep 0.02; done; touch go".formatted(SERVICE, SOCKET))
+        .root(
+            "kill %s; while [ -e %s ]; do sleep 0.02; done; test -e %s && touch go"
+                .formatted(SERVICE, SOCKET, OUTAGE))
         .succeeds();
 
     step.awaitOutput("running");

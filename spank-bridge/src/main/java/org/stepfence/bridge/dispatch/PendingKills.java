@@ -51,6 +51,10 @@ final class PendingKills {
     return notices.isEmpty() ? Optional.empty() : Optional.of(notices.remove(0));
   }
 
+  synchronized boolean isEmpty() {
+    return notices.isEmpty();
+  }
+
   /** For the drainer, which must end once this is false. */
   synchronized boolean keepDraining() {
     draining = !notices.isEmpty();

@@ -3,7 +3,6 @@ package org.stepfence.bridge.host;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
@@ -20,9 +19,7 @@ import org.stepfence.spi.ConfigException;
 /** One warm JVM for all steps of a node. */
 public final class NodeService {
   private static final Path STATE = Path.of("/run/stepfence");
-
-  /** Shims make this when they lose the service, and wait for it while the file is new. */
-  private static final Path OUTAGE = STATE.resolve("service.lost");
+  static final Path SOCKET = STATE.resolve("service.sock");
 
   /** Whoever started the service, and wants to know that it lives. */
   public interface ServiceManager {
@@ -65,15 +62,13 @@ public final class NodeService {
       SiteLoader loader = SiteLoader.installed(SiteLoader.Mode.SERVICE);
       // First, so that running jobs' shared limits are held again as soon as can be.
       prepare(loader, config);
-      if (!Files.exists(OUTAGE)) {
+      if (!ServiceSocket.isAwaited(SOCKET)) {
         warmUp.accept(STATE);
       }
       System.gc();
-      Path path = STATE.resolve("service.sock");
-      try (Server server = new Server(path, loader, defaultFile)) {
+      try (Server server = new Server(SOCKET, loader, defaultFile)) {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(server, finished)));
-        Files.deleteIfExists(OUTAGE);
-        Logs.CONSOLE.log(Level.INFO, "ready on " + path);
+        Logs.CONSOLE.log(Level.INFO, "ready on " + SOCKET);
         manager.ready();
         server.run(new NodeService(loader.builtIn(), manager)::feedWatchdog);
       }

@@ -53,6 +53,9 @@ final class Server implements Closeable {
         lastBeat = System.nanoTime();
       }
     }
+    if (selector.keys().stream().anyMatch(key -> key.attachment() instanceof Connection)) {
+      socket.announceOutage();
+    }
     socket.close();
     long giveUp = System.nanoTime() + TIME_TO_FINISH;
     while (!isAtRest() && System.nanoTime() - giveUp < 0) {

@@ -13,6 +13,7 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.nio.file.attribute.UserPrincipal;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
 import jdk.net.ExtendedSocketOptions;
@@ -23,6 +24,11 @@ import org.stepfence.spi.Text;
 /** The node service's socket, which only its own user may use. */
 final class ServiceSocket implements Closeable {
   private static final int BACKLOG = 4096;
+
+  /** Shims make this file when they lose the service, and wait for it while the file is new. */
+  private static final String OUTAGE = "service.lost";
+
+  private static final Duration RECENT = Duration.ofMinutes(1);
 
   final ServerSocketChannel channel;
   private final Path path;
@@ -57,7 +63,19 @@ final class ServiceSocket implements Closeable {
     ServerSocketChannel channel = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
     channel.bind(UnixDomainSocketAddress.of(path), BACKLOG).configureBlocking(false);
     Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rw-------"));
+    Files.deleteIfExists(path.resolveSibling(OUTAGE));
     return new ServiceSocket(channel, path);
+  }
+
+  /** Whether steps have lost a service at this socket lately. */
+  static boolean isAwaited(Path path) {
+    long lost = path.resolveSibling(OUTAGE).toFile().lastModified();
+    return System.currentTimeMillis() - lost < RECENT.toMillis();
+  }
+
+  /** Makes new launches wait from now on, and not only once a running step has lost us. */
+  void announceOutage() throws IOException {
+    Files.write(path.resolveSibling(OUTAGE), new byte[0]);
   }
 
   /** The next connection, unless there is none or it is another user's. */

@@ -158,4 +158,17 @@ class StepDispatcherTest extends StepCase {
 
     assertThat(shim.events).endsWith("site.taskInit 1", "builtIn.abandoned");
   }
+
+  @Test
+  void aStepMayChangeItsJvmOnlyUntilItsLastTaskHasEnded() {
+    StepDispatcher step = step();
+    step.resume(call(), TASKS);
+
+    step.taskExit(call(), 1, new ExitStatus.Exited(0), true, false);
+    step.ifAtRest(() -> shim.events.add("with a task left"));
+    step.taskExit(call(), 0, new ExitStatus.Exited(0), false, true);
+    step.ifAtRest(() -> shim.events.add("with none"));
+
+    assertThat(shim.events).contains("with a task left").doesNotContain("with none");
+  }
 }
