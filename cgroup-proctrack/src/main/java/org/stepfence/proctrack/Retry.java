@@ -181,23 +181,33 @@ final class Retry {
             + ", and is requeued to run with "
             + next
             + ".");
-    String failure = HAS_ENDED;
+    Optional<String> failure = Optional.empty();
     try {
       slurm.requeue(job);
     } catch (IOException e) {
-      failure = String.valueOf(e.getMessage());
+      failure = Optional.of(String.valueOf(e.getMessage()));
     }
     // A call that failed may have taken effect, and one that succeeded may have done nothing.
-    if (slurm.submission(job).restarts() == submission.restarts()) {
-      return refuse(failure, JobRelay.RetryOutcome.REFUSED);
+    if (!hasRestartedSince(submission).orElse(failure.isEmpty())) {
+      return refuse(failure.orElse(HAS_ENDED), JobRelay.RetryOutcome.REFUSED);
     }
     requeued = true;
     resize(next);
     return JobRelay.RetryOutcome.REQUEUED;
   }
 
+  /** Empty if the controller does not say. */
+  private Optional<Boolean> hasRestartedSince(Requeuer.Submission before) {
+    try {
+      return Optional.of(slurm.submission(job).restarts() != before.restarts());
+    } catch (IOException e) {
+      LOG.warn("cannot confirm that job {} is requeued: {}", job.shown(), e.getMessage());
+      return Optional.empty();
+    }
+  }
+
   // With its old size it would only die again, and with a rejected one it would wait for ever.
-  private void resize(MemoryRequest next) throws IOException {
+  private void resize(MemoryRequest next) {
     for (int attempt = 1; ; attempt++) {
       try {
         slurm.setMemory(job, next);
@@ -214,11 +224,24 @@ final class Retry {
                   + "; if that lasts, the job is cancelled.");
         }
         if (attempt == ATTEMPTS) {
-          slurm.cancel(job);
+          cancel();
           return;
         }
         LockSupport.parkNanos(PAUSE.toNanos());
       }
+    }
+  }
+
+  private void cancel() {
+    try {
+      slurm.cancel(job);
+    } catch (IOException e) {
+      running.tell(
+          "job "
+              + job.shown()
+              + ": cannot cancel it either: "
+              + e.getMessage()
+              + "; if it is still queued, check its memory with squeue, or cancel it.");
     }
   }
 

@@ -14,6 +14,8 @@ final class FakeRequeuer implements Requeuer {
   boolean isRunning = true;
   boolean isCancelledMeanwhile;
   boolean mayRequeue = true;
+  boolean failsOneLookAfterRequeue;
+  boolean failsToCancel;
   long restarts;
   final CompletableFuture<Void> asked = new CompletableFuture<>();
   CompletableFuture<Void> answers = CompletableFuture.completedFuture(null);
@@ -21,9 +23,13 @@ final class FakeRequeuer implements Requeuer {
   long mostMibInUpdate = Long.MAX_VALUE;
 
   @Override
-  public Submission submission(OwnedJob job) {
+  public Submission submission(OwnedJob job) throws IOException {
     asked.complete(null);
     answers.join();
+    if (failsOneLookAfterRequeue && !changes.isEmpty()) {
+      failsOneLookAfterRequeue = false;
+      throw new IOException("timed out");
+    }
     return new Submission(isRunning, mayRequeue, restarts, "batch", 1, List.of());
   }
 
@@ -49,7 +55,10 @@ final class FakeRequeuer implements Requeuer {
   }
 
   @Override
-  public void cancel(OwnedJob job) {
+  public void cancel(OwnedJob job) throws IOException {
+    if (failsToCancel) {
+      throw new IOException("timed out");
+    }
     changes.add("cancel");
   }
 

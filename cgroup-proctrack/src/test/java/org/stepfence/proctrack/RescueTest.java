@@ -61,6 +61,8 @@ class RescueTest {
         "NODE=100 | trial rejects          | 200        |                                    | true  | Slurm rejects --mem=200M: 'too much'",
         "NODE=100 | trial rejects all      | 200        | requeue as 1500;--mem=200M         | false | requeued",
         "NODE=100 | update rejects         | 200        | requeue as 1500;cancel             | false | the job is cancelled",
+        "NODE=100 | update and cancel fail | 200        | requeue as 1500                    | false | cannot cancel it either: timed out",
+        "NODE=100 | squeue fails after     | 200        | requeue as 1500;--mem=200M         | false | requeued to run with --mem=200M",
         "NODE=100 | cancelled              | 200        |                                    | false | has been cancelled",
         "NODE=100 | cancelled meanwhile    | 200        |                                    | false | has been cancelled",
         "NODE=100 | restarted often        | 200        |                                    | true  | restarted 99 times",
@@ -75,7 +77,9 @@ class RescueTest {
     node.requeuer.restarts = "restarted often".equals(twist) ? 99 : 0;
     node.requeuer.mostMibInTrial =
         "trial rejects".equals(twist) ? 150 : "trial rejects all".equals(twist) ? 0 : 1000;
-    node.requeuer.mostMibInUpdate = "update rejects".equals(twist) ? 150 : 1000;
+    node.requeuer.mostMibInUpdate = twist != null && twist.startsWith("update") ? 150 : 1000;
+    node.requeuer.failsToCancel = "update and cancel fail".equals(twist);
+    node.requeuer.failsOneLookAfterRequeue = "squeue fails after".equals(twist);
     FakeStep script = new FakeStep(node, 1, 100, StepId.Special.BATCH, 100);
     script.retryMemory = Optional.of(Stream.of(sizes.split(",", -1)).map(Size::parse).toList());
     script.slurm.variables.put(
@@ -90,6 +94,7 @@ class RescueTest {
     assertThat(String.join(";", node.requeuer.changes)).isEqualTo(changes == null ? "" : changes);
     assertThat(script.cancelled).isEqualTo(ends ? List.of("job") : List.of());
     assertThat(script.output()).containsOnlyOnce(told);
+    assertThat(script.output().contains("no retry")).isEqualTo(changes == null);
   }
 
   @Test
