@@ -77,7 +77,7 @@ public final class SlurmCommand {
         process
             .onExit()
             .orTimeout(deadline.toMillis(), TimeUnit.MILLISECONDS)
-            .exceptionally(late -> process.destroyForcibly());
+            .exceptionally(late -> killWithChildren(process));
     try (BufferedReader output = process.inputReader(UTF_8)) {
       process.getOutputStream().close();
       for (String line; (line = output.readLine()) != null; ) {
@@ -90,6 +90,14 @@ public final class SlurmCommand {
     } finally {
       process.destroyForcibly();
     }
+  }
+
+  // The child of a wrapper script would keep the output open, and the reader waiting.
+  private static Process killWithChildren(Process process) {
+    List<ProcessHandle> children = process.descendants().toList();
+    process.destroyForcibly();
+    children.forEach(ProcessHandle::destroyForcibly);
+    return process;
   }
 
   static IOException failure(String command, Result result) {

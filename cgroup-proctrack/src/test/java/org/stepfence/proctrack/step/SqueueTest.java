@@ -56,6 +56,16 @@ class SqueueTest {
   }
 
   @Test
+  void theDeadlineAlsoEndsWhatAWrapperScriptHasStarted() {
+    List<String> wrapper = List.of("sh", "-c", "sleep 20; echo '7 RUNNING n'");
+    long start = System.nanoTime();
+
+    assertThatThrownBy(() -> Squeue.ask(Duration.ofSeconds(1), wrapper))
+        .isInstanceOf(IOException.class);
+    assertThat(Duration.ofNanos(System.nanoTime() - start)).isLessThan(Duration.ofSeconds(15));
+  }
+
+  @Test
   void aCommandThatHangsIsDoubt() {
     assertThatThrownBy(() -> Squeue.ask(Duration.ofMillis(50), List.of("sleep", "600")))
         .isInstanceOf(IOException.class);
