@@ -176,6 +176,23 @@ class LeftoversTest {
     assertThat(held()).containsExactly("1501: 30 MiB, job 2");
   }
 
+  @ParameterizedTest
+  @CsvSource({"4096, 4", "65536, 7"})
+  void theFilesSizeCountsWhereTheCgroupsFigureMayLagBehindIt(long pageSize, long mebibytes)
+      throws IOException {
+    boot(Ways.OWN_V2, "");
+    node.kernel.setPageSize(pageSize);
+    FakeStep step = start(1, ALICE);
+    node.machine
+        .store()
+        .job("node1", 1)
+        .save(new JobState(ALICE, Instant.EPOCH, Lines.rules("").forNode("node1")));
+    file("data", ALICE, 7);
+    end(step, 4, 4);
+
+    assertThat(recorded(1)).containsExactly(mebibytes);
+  }
+
   @Test
   void aJobsFigureOutlivesItsCgroupAndFallsWhenALaterStepDeletes() throws IOException {
     boot(Ways.OWN_V2, "");

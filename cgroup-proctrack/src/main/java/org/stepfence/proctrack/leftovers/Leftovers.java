@@ -34,7 +34,7 @@ public record Leftovers(
   private static final long LEAST = 1 << 20;
 
   /** Each CPU gathers up to 64 pages before memory.stat shows them. */
-  private static final long LAG_PER_CPU = 64 * 4096;
+  private static final long LAG_PAGES_PER_CPU = 64;
 
   private static final long MOST_FILES_AT_A_STEPS_END = 20_000;
   private static final long MOST_FILES = 500_000;
@@ -187,6 +187,6 @@ public record Leftovers(
   // The JVM's own count is that of its cpuset.
   private long lag() {
     String online = kernel.read(Path.of("/sys/devices/system/cpu/online")).orElse("0");
-    return Math.max(LEAST, LAG_PER_CPU * IdSet.parse(online).size());
+    return Math.max(LEAST, LAG_PAGES_PER_CPU * kernel.pageSize() * IdSet.parse(online).size());
   }
 }

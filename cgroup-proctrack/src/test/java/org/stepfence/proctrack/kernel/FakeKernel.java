@@ -44,6 +44,7 @@ public final class FakeKernel implements Kernel {
   private final Map<Path, Runnable> afterReads = new HashMap<>();
   private final Set<String> lacked = new HashSet<>();
   private long lastPid = 1000;
+  private long pageSize = 4096;
 
   public FakeKernel(Version version) {
     this.version = version;
@@ -79,6 +80,15 @@ public final class FakeKernel implements Kernel {
       cgroup.values.put(file.getFileName().toString(), text);
     }
     subscribers.forEach(subscriber -> subscriber.changed(file));
+  }
+
+  public synchronized void setPageSize(long bytes) {
+    pageSize = bytes;
+  }
+
+  @Override
+  public synchronized long pageSize() {
+    return pageSize;
   }
 
   /** As if the kernel had been built without a v2 controller. */
