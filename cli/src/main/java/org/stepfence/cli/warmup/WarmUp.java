@@ -40,13 +40,15 @@ public final class WarmUp {
 
   /** For the node service, so that its first launches are fast. A failure is only a warning. */
   public static void compileLaunch(Path parent) {
-    run(parent, STEPS_TO_COMPILE, Logs.CONSOLE);
+    run(parent, STEPS_TO_COMPILE, /* withSbatch= */ false, Logs.CONSOLE);
   }
 
   /** Loads what a step's own JVM needs. For make-cds, which names a scratch folder. */
   public static void main(String[] arguments) throws IOException, ClassNotFoundException {
     Logs.install(Logs.CONSOLE);
-    run(Path.of(arguments[0]), LEAST_STEPS, Logs.CONSOLE);
+    if (!run(Path.of(arguments[0]), LEAST_STEPS, /* withSbatch= */ true, Logs.CONSOLE)) {
+      System.exit(1); // The archive would lack the launch's classes, and yet pass for a good one.
+    }
     SiteLoader.preload();
     InputStream.nullInputStream().close();
     for (String jar : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
@@ -66,11 +68,12 @@ public final class WarmUp {
     }
   }
 
-  static void run(Path parent, int steps, LogSink log) {
+  /** Says whether all went well, and else warns. */
+  static boolean run(Path parent, int steps, boolean withSbatch, LogSink log) {
     try {
       Path scratch = Files.createDirectories(parent.resolve(".warm-up"));
       try {
-        runSteps(scratch, steps);
+        runSteps(scratch, steps, withSbatch);
       } finally {
         try (Stream<Path> made = Files.walk(scratch)) {
           for (Path path : made.sorted(Comparator.reverseOrder()).toList()) {
@@ -78,13 +81,15 @@ public final class WarmUp {
           }
         }
       }
+      return true;
     } catch (IOException | Malformed | InterruptedException | RuntimeException | LinkageError e) {
       log.log(
           Level.WARN, Text.printable("the warm-up failed, so the first launches are slower: " + e));
+      return false;
     }
   }
 
-  private static void runSteps(Path scratch, int steps)
+  private static void runSteps(Path scratch, int steps, boolean withSbatch)
       throws IOException, Malformed, InterruptedException {
     Path config = Files.writeString(scratch.resolve("plugin.conf"), RULES);
     String plugin = RehearsalPlugin.configLine(scratch.resolve("plugin.jar"));
@@ -103,7 +108,9 @@ public final class WarmUp {
       }
       List<String> withPlugin = List.of("config=" + config, "Enforce=" + enforce, ";", plugin);
       new PlayedShim(loader).runStep(withPlugin);
-      new PlayedShim(loader).runSbatch(withPlugin);
+      if (withSbatch) {
+        new PlayedShim(loader).runSbatch(withPlugin);
+      }
     }
   }
 }

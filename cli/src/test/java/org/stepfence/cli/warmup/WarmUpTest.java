@@ -9,6 +9,8 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.slf4j.event.Level;
 import org.stepfence.bridge.log.LogSink;
 
@@ -26,9 +28,10 @@ class WarmUpTest implements LogSink {
     logged.add(level + " " + text);
   }
 
-  @Test
-  void itsStepsPassAndLeaveNothing() {
-    WarmUp.run(folder, 2, this);
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void itsStepsPassAndLeaveNothing(boolean withSbatch) {
+    assertThat(WarmUp.run(folder, 2, withSbatch, this)).isTrue();
 
     assertThat(logged).isEmpty();
     assertThat(folder).isEmptyDirectory();
@@ -38,7 +41,7 @@ class WarmUpTest implements LogSink {
   void aFolderThatCannotBeMadeIsOnlyAWarning() throws IOException {
     Files.createFile(folder.resolve(".warm-up"));
 
-    WarmUp.run(folder, 2, this);
+    assertThat(WarmUp.run(folder, 2, false, this)).isFalse();
 
     assertThat(logged).singleElement().asString().startsWith("WARN the warm-up failed");
   }
@@ -48,7 +51,7 @@ class WarmUpTest implements LogSink {
     // Where the step's state would go.
     Files.createFile(Files.createDirectory(folder.resolve(".warm-up")).resolve("yes"));
 
-    WarmUp.run(folder, 2, this);
+    assertThat(WarmUp.run(folder, 2, false, this)).isFalse();
 
     assertThat(logged).singleElement().asString().startsWith("WARN the warm-up failed");
     assertThat(folder).isEmptyDirectory();
