@@ -130,6 +130,26 @@ class ActionsAndItemsTest {
   }
 
   @Test
+  void aClientReadsEachFormInWhichSlurmPrintsATime() {
+    at(
+        "local init_post_opt",
+        ClientHook.class,
+        hook -> seen.add(hook.request().timeLimit().orElseThrow()));
+
+    for (String printed : List.of("01:30:00", "400-00:01:00", "00:00:00", "UNLIMITED", "INVALID")) {
+      slurm.srun().slurmOption("time", printed).run();
+    }
+
+    assertThat(seen)
+        .containsExactly(
+            Duration.ofMinutes(90),
+            Duration.ofDays(400).plusMinutes(1),
+            Request.UNLIMITED,
+            Request.UNLIMITED,
+            Request.UNLIMITED);
+  }
+
+  @Test
   void aClientSeesTheRequest() {
     at(
         "allocator init_post_opt",

@@ -8,6 +8,7 @@ import java.util.Optional;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.Request;
 import org.stepfence.api.Size;
+import org.stepfence.bridge.loading.Times;
 
 /** Reads the forms in which Slurm prints its options, whatever form the user wrote. */
 record ClientRequest(ClientProcess client) implements Request {
@@ -42,15 +43,7 @@ record ClientRequest(ClientProcess client) implements Request {
   /** {@code [DAYS-]HH:MM:SS}, or a word. */
   private static Duration duration(Bytes printed) {
     String text = printed.toString();
-    String[] parts = (text.contains("-") ? text : "0-" + text).split("[-:]", -1);
-    if (parts.length != 4) {
-      return UNLIMITED;
-    }
-    Duration time =
-        Duration.ofDays(Long.parseLong(parts[0]))
-            .plusHours(Long.parseLong(parts[1]))
-            .plusMinutes(Long.parseLong(parts[2]))
-            .plusSeconds(Long.parseLong(parts[3]));
+    Duration time = text.contains(":") ? Times.parse(text, 0, Long.MAX_VALUE) : Duration.ZERO;
     return time.isZero() ? UNLIMITED : time;
   }
 

@@ -7,7 +7,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads a duration in the formats of Slurm's {@code --time}, or with units. */
-final class Times {
+public final class Times {
   /** What "unlimited" stands for. Unlike the longest {@link Duration}, it fits in nanoseconds. */
   private static final Duration LONGEST = Duration.ofDays(36_500);
 
@@ -24,7 +24,7 @@ final class Times {
    *
    * @throws IllegalArgumentException with the cause and the fix
    */
-  static Duration parse(String ascii, long min, long max) {
+  public static Duration parse(String ascii, long min, long max) {
     String text = ascii.toLowerCase(Locale.ROOT);
     long seconds =
         List.of("-1", "infinite", "unlimited").contains(text) ? LONGEST.toSeconds() : seconds(text);
