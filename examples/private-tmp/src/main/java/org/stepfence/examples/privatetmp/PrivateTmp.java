@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.stepfence.api.Argument;
 import org.stepfence.api.Hook;
 import org.stepfence.api.JobScript;
@@ -24,13 +26,24 @@ public final class PrivateTmp implements Plugin {
       @Argument(help = "Where the jobs' /dev/shm are kept", byDefault = "/dev/shm") Path shm,
       @Argument(help = "Slurm's squeue", byDefault = "/usr/bin/squeue") Path squeue) {}
 
+  // An instance serves one step, whose tasks all get the same folders.
+  private final Map<Path, Path> made = new HashMap<>();
+
   @Override
   public void taskInitPrivileged(TaskInit hook) throws IOException {
     Arguments places = hook.arguments(Arguments.class);
     // /dev/shm first, since its place may lie below the node's /tmp.
-    hook.bindMount(
-        JobFolders.in(places.shm(), hook.nodeName()).make(hook.job()), Path.of("/dev/shm"));
-    hook.bindMount(JobFolders.in(places.tmp(), hook.nodeName()).make(hook.job()), Path.of("/tmp"));
+    hook.bindMount(folderIn(places.shm(), hook), Path.of("/dev/shm"));
+    hook.bindMount(folderIn(places.tmp(), hook), Path.of("/tmp"));
+  }
+
+  private Path folderIn(Path place, TaskInit hook) throws IOException {
+    Path folder = made.get(place);
+    if (folder == null) {
+      folder = JobFolders.in(place, hook.nodeName()).make(hook.job());
+      made.put(place, folder);
+    }
+    return folder;
   }
 
   @Override
