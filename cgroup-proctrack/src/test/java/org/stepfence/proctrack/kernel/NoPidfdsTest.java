@@ -5,9 +5,6 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.sun.jna.Function;
 import com.sun.jna.Memory;
-import java.util.Iterator;
-import java.util.List;
-import java.util.Set;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 
@@ -21,31 +18,21 @@ class NoPidfdsTest {
 
   @Test
   void aSignalStillReachesOnlyTheProcessesThatStayedOnTheList() throws Exception {
-    Process listed = new ProcessBuilder("sleep", "60").start();
-    Process left = new ProcessBuilder("sleep", "60").start();
-    try {
-      Iterator<Set<Long>> lists =
-          List.of(Set.of(listed.pid(), left.pid()), Set.of(listed.pid())).iterator();
-      FutureTask<Set<Long>> signalled =
-          new FutureTask<>(
-              () -> {
-                if (!hidePidfdOpen()) {
-                  return null;
-                }
-                assertThat(Libc.syscall(PIDFD_OPEN, listed.pid(), 0, 0, 0)).isNegative();
-                assertThat(Libc.errno()).isEqualTo(ENOSYS);
-                return Kernel.real().signal(lists::next, Kernel.SIGKILL);
-              });
-      new Thread(signalled).start();
-      assumeTrue(signalled.get() != null, "this machine allows no seccomp filter");
-
-      assertThat(signalled.get()).containsExactly(listed.pid());
-      assertThat(listed.waitFor()).isEqualTo(137);
-      assertThat(left.isAlive()).isTrue();
-    } finally {
-      listed.destroyForcibly();
-      left.destroyForcibly();
-    }
+    FutureTask<Boolean> filtered =
+        new FutureTask<>(
+            () -> {
+              if (!hidePidfdOpen()) {
+                return false;
+              }
+              assertThat(Libc.syscall(PIDFD_OPEN, ProcessHandle.current().pid(), 0, 0, 0))
+                  .isNegative();
+              assertThat(Libc.errno()).isEqualTo(ENOSYS);
+              new RealKernelTest()
+                  .aSignalReachesAListedProcessButNotOneThatLeftTheListOnceItWasPinned();
+              return true;
+            });
+    new Thread(filtered).start();
+    assumeTrue(filtered.get(), "this machine allows no seccomp filter");
   }
 
   private static boolean hidePidfdOpen() {
