@@ -3,7 +3,7 @@ package org.stepfence.api;
 import java.util.Optional;
 
 /**
- * How a helper ended. Its user could have tampered with both.
+ * How a helper ended. It ran as the job's user, who could have forged its status and its output.
  *
  * @param status empty if it was killed at its deadline
  * @param output the first 64 KiB of its standard output and error

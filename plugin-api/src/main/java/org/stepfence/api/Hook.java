@@ -1,6 +1,9 @@
 package org.stepfence.api;
 
-/** What every hook may ask. A hook object is lent for one call. */
+/**
+ * What every hook may ask. A hook object is valid only during its call; for later, keep a {@link
+ * RunningStep}.
+ */
 public interface Hook {
   /** The version of the Slurm that called. */
   SlurmVersion slurmVersion();

@@ -47,9 +47,10 @@ public interface Job {
 
   /**
    * What the controller knows of the job, which a user cannot forge. It is fetched on first use,
-   * once per job and node. It cannot be fetched during {@link Plugin#userInit}.
+   * once per job and node. To use it in {@link Plugin#userInit}, read it first in an earlier hook.
    *
    * @throws Refusal if the controller does not answer in time
+   * @throws IllegalStateException if its first use is in {@link Plugin#userInit}
    */
   JobRecord record();
 }

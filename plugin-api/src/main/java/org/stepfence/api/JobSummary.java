@@ -11,7 +11,7 @@ public interface JobSummary extends StepHook {
   /** How many nodes it had. */
   int nodeCount();
 
-  /** How many of them ran a step and gave no figures. */
+  /** How many of them gave no figures, or only some. A node that ran no step can be among them. */
   int silentNodeCount();
 
   /** What its fullest node needed, without file cache; empty if nothing was measured. */

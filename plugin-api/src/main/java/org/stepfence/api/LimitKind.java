@@ -8,7 +8,7 @@ public enum LimitKind {
   STEP,
   /**
    * The memory that Slurm allocated to the job, or under {@code RequestedMemoryFactor} the limit
-   * that follows from its request.
+   * that follows from its request or from {@code DefaultMemoryPerCPU}.
    */
   JOB,
   /** A site's cap on the job, or its limit for a job that was allocated no memory. */

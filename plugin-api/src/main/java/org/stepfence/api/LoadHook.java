@@ -1,7 +1,7 @@
 package org.stepfence.api;
 
 /**
- * The hook for loading and unloading. It is a type of its own so that a plugin's older method
- * {@code load(Hook)} stays that plugin's own.
+ * What {@link Plugin#load} and {@link Plugin#unload} get. It adds nothing to {@link Hook}, but
+ * keeps a method {@code load(Hook)} that a plugin has for its own use from becoming a hook.
  */
 public interface LoadHook extends Hook {}

@@ -13,7 +13,10 @@ public interface MemoryKill extends StepHook {
   /** The name of the first, if known. The user chose it. */
   Optional<String> processName();
 
-  /** Which limit it was, if known. */
+  /**
+   * Which limit it was; empty if that is unknown, or if the NUMA nodes that they were bound to ran
+   * out.
+   */
   Optional<LimitKind> limitKind();
 
   /** The size of that limit, if known. */

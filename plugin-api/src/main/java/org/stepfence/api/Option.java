@@ -55,13 +55,16 @@ public @interface Option {
   String[] words() default {};
 
   /**
-   * For a {@code String}, also in a list, what all of it must match, in any case. It is checked at
-   * submission with no JVM, so write only what POSIX's extended regular expressions and Java's have
-   * in common, and no comma.
+   * A regular expression that a whole {@code String}, or each one in a list, must match. Case is
+   * ignored. It is checked at submission with no JVM, so write only what POSIX's extended regular
+   * expressions and Java's have in common, and no comma.
    */
   String pattern() default "";
 
-  /** With a {@link #pattern}, what a user is told to write instead: the words after "write". */
+  /**
+   * Ends the message for a value that misses the {@link #pattern}: {@code "a date"} gives "write a
+   * date".
+   */
   String expected() default "";
 
   /** One command's own text for an option. */

@@ -142,10 +142,16 @@ public interface Plugin {
    */
   default void resume(Resume hook) throws Exception {}
 
-  /** The kernel has killed processes of this step for memory; as root. Failing is logged. */
+  /**
+   * Processes of this step were killed for memory, by the kernel or, at a shared limit, by the node
+   * service; as root. Failing is logged.
+   */
   default void memoryKill(MemoryKill hook) throws Exception {}
 
-  /** The step's memory has passed the site's {@code WarnAt}; as root. Failing is logged. */
+  /**
+   * Memory has passed the site's {@code WarnAt} share of a limit over this step, which may be one
+   * that other jobs share; as root, at most once for each instance. Failing is logged.
+   */
   default void memoryWarning(MemoryWarning hook) throws Exception {}
 
   /**
@@ -155,8 +161,9 @@ public interface Plugin {
   default void stall(Stall hook) throws Exception {}
 
   /**
-   * The job is over; as root, before the {@link #exit} of the step that sums it up: the batch step,
-   * an srun that is the whole job, or else the extern step on the first node. Failing is logged.
+   * The job is over; as root, before the {@link #exit} of the step that sums it up: the batch or
+   * interactive step, an srun that is the whole job, or else the extern step on the first node.
+   * Failing is logged.
    */
   default void jobSummary(JobSummary hook) throws Exception {}
 }

@@ -2,7 +2,10 @@ package org.stepfence.api;
 
 import java.time.Duration;
 
-/** A handle on a step, usable from any thread. After {@link Plugin#exit} it does nothing. */
+/**
+ * A handle on a step, usable from any thread. After {@link Plugin#exit}, telling and cancelling do
+ * nothing.
+ */
 public interface RunningStep extends WithOutput {
   /** Asks Slurm to kill the step on all its nodes. Returns at once; a failure is logged. */
   void cancelStep();
@@ -22,6 +25,9 @@ public interface RunningStep extends WithOutput {
    * @param deadline when its process group is killed; keep it well below the hook's own
    * @param command the program's absolute path, and its arguments
    * @throws Refusal if it cannot be started
+   * @throws IllegalStateException outside those hooks
+   * @throws IllegalArgumentException for a relative path, or a deadline that is not above 0 and at
+   *     most 7 days
    */
   default HelperExit runHelper(Duration deadline, String... command) {
     throw Added.method("runHelper");

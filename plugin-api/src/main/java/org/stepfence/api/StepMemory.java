@@ -3,8 +3,8 @@ package org.stepfence.api;
 import java.util.Optional;
 
 /**
- * The memory allocated to a step on this node. It is no {@link JobMemory}, so that the compiler
- * rejects a mix-up.
+ * The memory allocated to a step on this node. {@link JobMemory} is a separate type, so that the
+ * compiler rejects a mix-up.
  *
  * @param size empty where Slurm does not schedule memory
  */

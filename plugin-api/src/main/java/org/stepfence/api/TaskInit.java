@@ -13,7 +13,10 @@ public interface TaskInit extends TaskHook {
   @Override
   Environment environment();
 
-  /** Sets the task's nice value. Only {@link Plugin#taskInitPrivileged} can lower it. */
+  /**
+   * Sets the task's nice value, from -20 to 19. Only {@link Plugin#taskInitPrivileged} can lower
+   * it.
+   */
   void setPriority(int nice);
 
   /**

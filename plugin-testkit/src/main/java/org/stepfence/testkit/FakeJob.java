@@ -101,7 +101,7 @@ public final class FakeJob {
     return variable(Bytes.of(name), Bytes.of(value));
   }
 
-  /** The same, for bytes that need not be UTF-8. */
+  /** As {@link #variable(String, String)}, for bytes that need not be UTF-8. */
   public FakeJob variable(Bytes name, Bytes value) {
     environment.put(name, value);
     return this;
@@ -176,7 +176,10 @@ public final class FakeJob {
     return slurmOption("mem", Long.toString(perNode.mebibytes()));
   }
 
-  /** Has the user give {@code --time}. What the node gets is set with {@link #timeLimit}. */
+  /**
+   * Has the user give {@code --time}, in whole minutes: seconds are dropped, and 0 minutes is no
+   * limit. What the node gets is set with {@link #timeLimit}.
+   */
   public FakeJob requestedTime(Duration limit) {
     return slurmOption(
         "time",
@@ -193,7 +196,8 @@ public final class FakeJob {
   /**
    * Has the user give any of Slurm's own options, which only {@link Request} shows.
    *
-   * @param value as Slurm would print it, such as {@code 4G} for {@code mem-per-cpu}
+   * @param value as Slurm would print it, such as {@code 4G} or {@code 500} (MiB, with no letter)
+   *     for {@code mem-per-cpu}
    */
   public FakeJob slurmOption(String longName, String value) {
     slurmOptions.put(longName, value);

@@ -19,7 +19,10 @@ import org.stepfence.api.Task;
  * @param priority its nice value, if a plugin set one
  * @param rlimits those that plugins set
  * @param mounts its own, in order
- * @param directory its working folder, if a plugin set one; the same for the rest
+ * @param directory its working folder, if a plugin set one
+ * @param affinity its CPUs, if a plugin bound it
+ * @param scheduling its policy, if a plugin set one
+ * @param oomScoreAdj its {@code oom_score_adj}, if a plugin set one
  */
 public record LaunchedTask(
     Task task,
