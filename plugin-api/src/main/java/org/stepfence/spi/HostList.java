@@ -104,16 +104,7 @@ public final class HostList {
 
   /** The first name. */
   public String first() {
-    StringBuilder name = new StringBuilder();
-    for (Part part : patterns.get(0)) {
-      if (part instanceof Numbers numbers) {
-        Range range = numbers.ranges().get(0);
-        name.append(range.spell(range.first()));
-      } else {
-        name.append(((Literal) part).text());
-      }
-    }
-    return name.toString();
+    return names(1).get(0);
   }
 
   /**

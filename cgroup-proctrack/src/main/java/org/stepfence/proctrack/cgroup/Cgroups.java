@@ -256,6 +256,13 @@ public final class Cgroups {
     return kernel.signal(() -> processes(cgroup), signal);
   }
 
+  /** Signals one process if it is still in the cgroup or below it, and says whether it did. */
+  public boolean signalOne(Path cgroup, long pid, int signal) {
+    return !kernel
+        .signal(() -> processes(cgroup).contains(pid) ? Set.of(pid) : Set.of(), signal)
+        .isEmpty();
+  }
+
   /** Kills all processes in one write, and says whether it could: only v2 can, from Linux 5.14. */
   public boolean killAtOnce(Path cgroup) {
     Path file = cgroup.resolve("cgroup.kill");

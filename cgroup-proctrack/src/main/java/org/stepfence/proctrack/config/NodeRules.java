@@ -56,7 +56,7 @@ public record NodeRules(String node, List<JobSettings> cases) {
   }
 
   private static boolean isSelector(ConfigLine.Setting setting) {
-    return Stream.of(Selector.values()).anyMatch(selector -> is(selector, setting));
+    return Selector.named(setting.key()).isPresent();
   }
 
   private static boolean is(Selector selector, ConfigLine.Setting setting) {

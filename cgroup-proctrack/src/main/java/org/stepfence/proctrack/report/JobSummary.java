@@ -41,9 +41,7 @@ public record JobSummary(
    * @param names those whose names are known
    * @param doubt any other reason why the figures may not cover all of the job
    */
-  public record Missing(List<String> names, int count, @Nullable String doubt) {
-    public static final Missing NONE = new Missing(List.of(), 0, null);
-  }
+  public record Missing(List<String> names, int count, @Nullable String doubt) {}
 
   /** The first of the uses is the one that knows the job best. */
   public static JobSummary of(

@@ -63,8 +63,7 @@ public record JobFolder(String node, long id, Path folder) {
 
   private static Left parseLeft(Map<String, String> fields) {
     return new Left(
-        Long.parseLong(StateFile.required(fields, "bytes")),
-        Long.parseLong(StateFile.required(fields, "in_removed_cgroups")));
+        StateFile.number(fields, "bytes"), StateFile.number(fields, "in_removed_cgroups"));
   }
 
   void save(Left left) {
@@ -88,8 +87,7 @@ public record JobFolder(String node, long id, Path folder) {
   }
 
   public long asked() {
-    return StateFile.read(
-            folder.resolve("asked"), fields -> Long.valueOf(StateFile.required(fields, "bytes")))
+    return StateFile.read(folder.resolve("asked"), fields -> StateFile.number(fields, "bytes"))
         .orElse(0L);
   }
 

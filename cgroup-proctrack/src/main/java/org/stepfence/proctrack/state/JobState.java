@@ -75,8 +75,8 @@ public record JobState(
     String requested = fields.get("requested_memory");
     String restarts = fields.get("restart_count");
     return new JobState(
-        Long.parseLong(StateFile.required(fields, "uid")),
-        Instant.ofEpochMilli(Long.parseLong(StateFile.required(fields, "first_seen"))),
+        StateFile.number(fields, "uid"),
+        Instant.ofEpochMilli(StateFile.number(fields, "first_seen")),
         new JobSettings(
             assignments,
             cpus,

@@ -104,11 +104,11 @@ public final class LeftoverFiles {
   private static Tally tally(Map<String, String> fields) {
     return new Tally(
         StateFile.required(fields, "node"),
-        number(fields, "uid"),
-        number(fields, "bytes"),
-        number(fields, "last_job"),
+        StateFile.number(fields, "uid"),
+        StateFile.number(fields, "bytes"),
+        StateFile.number(fields, "last_job"),
         Path.of(StateFile.required(fields, "root")),
-        (int) number(fields, "job_depth"));
+        (int) StateFile.number(fields, "job_depth"));
   }
 
   public List<Due> due() {
@@ -164,14 +164,10 @@ public final class LeftoverFiles {
 
   private static Due due(Map<String, String> fields) {
     return new Due(
-        number(fields, "uid"),
-        Instant.EPOCH.plusNanos(number(fields, "since")),
-        Instant.EPOCH.plusNanos(number(fields, "asked")),
-        (int) number(fields, "rules"));
-  }
-
-  private static long number(Map<String, String> fields, String key) {
-    return Long.parseLong(StateFile.required(fields, key));
+        StateFile.number(fields, "uid"),
+        Instant.EPOCH.plusNanos(StateFile.number(fields, "since")),
+        Instant.EPOCH.plusNanos(StateFile.number(fields, "asked")),
+        (int) StateFile.number(fields, "rules"));
   }
 
   private <T> List<T> all(String prefix, Function<Map<String, String>, T> parser) {

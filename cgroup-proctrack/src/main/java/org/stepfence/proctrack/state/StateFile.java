@@ -62,6 +62,10 @@ public final class StateFile {
     return value;
   }
 
+  static long number(Map<String, String> fields, String key) {
+    return Long.parseLong(required(fields, key));
+  }
+
   /** Empty for a missing file, and with a warning for a damaged one. */
   public static <T> Optional<T> read(Path file, Function<Map<String, String>, T> parser) {
     try (InputStream in = new FileInputStream(file.toFile())) {

@@ -84,10 +84,10 @@ final class StepStateFormat {
       told.put(Path.of(parts[1]), Long.parseLong(parts[0]));
     }
     return new StepState(
-        new StepKey(node, number(fields, "uid"), jobId, stepId),
-        number(fields, "slurmstepd"),
-        number(fields, "slurmstepd_start"),
-        Instant.ofEpochMilli(number(fields, "started")),
+        new StepKey(node, StateFile.number(fields, "uid"), jobId, stepId),
+        StateFile.number(fields, "slurmstepd"),
+        StateFile.number(fields, "slurmstepd_start"),
+        Instant.ofEpochMilli(StateFile.number(fields, "started")),
         list(fields, "rank.").stream().map(Integer::valueOf).toList(),
         new Layout(branches),
         limits,
@@ -109,10 +109,6 @@ final class StepStateFormat {
         Path.of(StateFile.required(fields, prefix + "job")),
         Path.of(StateFile.required(fields, prefix + "step")),
         list(fields, prefix + "task.").stream().map(Path::of).toList());
-  }
-
-  private static long number(Map<String, String> fields, String key) {
-    return Long.parseLong(StateFile.required(fields, key));
   }
 
   private static List<String> list(Map<String, String> fields, String prefix) {

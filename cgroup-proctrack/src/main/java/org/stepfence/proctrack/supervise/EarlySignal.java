@@ -4,7 +4,6 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.cgroup.Memory;
 import org.stepfence.proctrack.job.JobRelay;
@@ -77,15 +76,7 @@ public final class EarlySignal {
       Machine machine, FencedStep script, JobRelay relay, MemorySignal signal, String cause) {
     if (script.job().mark(JobFolder.Mark.SIGNALLED_SCRIPT)) {
       long pid = script.tasks().get(0).pid();
-      machine
-          .cgroups()
-          .kernel()
-          .signal(
-              () ->
-                  machine.cgroups().processes(script.layout().tracked().step()).contains(pid)
-                      ? Set.of(pid)
-                      : Set.of(),
-              signal.number());
+      machine.cgroups().signalOne(script.layout().tracked().step(), pid, signal.number());
       relay.tell(Topic.WARNING, cause + ". Sent " + signal + " to the batch script.");
     }
   }

@@ -324,13 +324,7 @@ final class SharedLimitWatch {
     kill.save(job, key.stepId());
     // As the kernel would, so that a task which must end with its child cannot still exit 0.
     boolean whole = memory.killsTogether(leaf.get()) && cgroups.killAtOnce(leaf.get());
-    if (!whole
-        && cgroups
-            .kernel()
-            .signal(
-                () -> cgroups.processes(leaf.get()).contains(pid) ? Set.of(pid) : Set.of(),
-                Kernel.SIGKILL)
-            .isEmpty()) {
+    if (!whole && !cgroups.signalOne(leaf.get(), pid, Kernel.SIGKILL)) {
       kill.file(job, key.stepId()).toFile().delete();
       return;
     }

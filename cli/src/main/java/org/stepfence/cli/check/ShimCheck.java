@@ -12,7 +12,6 @@ import org.stepfence.bridge.config.Trust;
 import org.stepfence.cli.slurm.PluginVersion;
 import org.stepfence.cli.slurm.Plugstack;
 import org.stepfence.cli.slurm.SlurmFiles;
-import org.stepfence.cli.slurm.SlurmPaths;
 import org.stepfence.proctrack.kernel.KernelException;
 
 /** Whether Slurm finds the shim, and will load it: their releases must match. */
@@ -39,10 +38,7 @@ final class ShimCheck {
               + rebuild);
     }
     try {
-      return compare(
-          shim.get(),
-          folders.stream().flatMap(folder -> SlurmPaths.stockPlugin(folder).stream()).findFirst(),
-          rebuild);
+      return compare(shim.get(), slurm.stockPlugin(), rebuild);
     } catch (IOException e) {
       return SHIM.error(
           "cannot read "

@@ -46,12 +46,16 @@ public record SlurmFiles(
     return Placement.of(conf, cgroupConf);
   }
 
+  /** One of Slurm's own plugins, if any can be found. */
+  public Optional<Path> stockPlugin() {
+    return pluginFolders().stream()
+        .flatMap(folder -> SlurmPaths.stockPlugin(folder).stream())
+        .findFirst();
+  }
+
   /** Slurm's release, if one of its own plugins can be found and read. */
   public Optional<PluginVersion> release() {
-    Optional<Path> stock =
-        pluginFolders().stream()
-            .flatMap(folder -> SlurmPaths.stockPlugin(folder).stream())
-            .findFirst();
+    Optional<Path> stock = stockPlugin();
     try {
       return stock.isEmpty() ? Optional.empty() : PluginVersion.read(stock.get());
     } catch (IOException reportedWithTheShim) {

@@ -41,7 +41,7 @@ public record SlurmPaths(Optional<Path> conf, List<Path> pluginFolders) {
   }
 
   /** One of Slurm's own plugins in a folder, which tells Slurm's release. */
-  public static Optional<Path> stockPlugin(Path folder) {
+  static Optional<Path> stockPlugin(Path folder) {
     return Stream.of("auth_munge.so", "auth_slurm.so")
         .map(folder::resolve)
         .filter(Files::exists)
