@@ -7,7 +7,9 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.JobScript;
+import org.stepfence.api.NodeFault;
 import org.stepfence.api.Option;
+import org.stepfence.api.Refusal;
 import org.stepfence.api.Resume;
 import org.stepfence.api.Size;
 import org.stepfence.api.SpankPlugin;
@@ -20,6 +22,7 @@ import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.TaskMemory;
 import org.stepfence.proctrack.job.ForwardSockets;
 import org.stepfence.proctrack.job.JobRelay;
+import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.plan.MemorySignal;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.plan.Request;
@@ -180,6 +183,17 @@ public final class FencePlugin implements BuiltInPlugin {
               ? null
               : new StepTeardown(machine, host, launch.fenced().get().state());
     }
+    try {
+      follow(launch, hook, resumes);
+    } catch (Refusal | NodeFault | KernelException e) {
+      if (launch.fenced().isPresent() || launch.restsOnClaim()) {
+        throw e;
+      }
+      host.log("Enforce=no: cannot measure the step: " + e.getMessage());
+    }
+  }
+
+  private void follow(StepLaunch launch, StepHook hook, boolean resumes) {
     relay =
         new JobRelay(
             launch.relayed(), machine.store(), host, hook.running(), this::endScript, this::retry);

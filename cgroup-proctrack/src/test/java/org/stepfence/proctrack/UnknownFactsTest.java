@@ -13,6 +13,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.stepfence.api.NodeFault;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.kernel.Poll;
@@ -93,5 +94,22 @@ class UnknownFactsTest {
 
     assertThat(Poll.until(Duration.ofMinutes(1), () -> step.cancelled.contains("step"))).isTrue();
     step.end();
+  }
+
+  @Test
+  void aStepThatIsOnlyWatchedRunsThoughItCannotBeMeasured() {
+    FakeNode node = Ways.SLURM_V2.node(folder, "Enforce=no");
+    FakeStep first = node.step(1, 400, 0, 400).start();
+    Path job = node.kernel.cgroupOf(first.pid(0), "memory").getParent().getParent().getParent();
+    FakeStep second = node.step(1, 400, 1, 400).fork();
+    node.kernel.afterNextRead(
+        job.resolve("memory.stat"),
+        () -> {
+          throw new NodeFault("the kernel is out of memory");
+        });
+
+    second.launch().end();
+
+    assertThat(second.logged).anyMatch(line -> line.contains("the kernel is out of memory"));
   }
 }
