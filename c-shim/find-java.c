@@ -9,7 +9,8 @@
 #include "jvm/jvm.h"
 
 /* In place of fault.c, which needs Slurm. */
-bool node_fault(struct fault *fault, const char *format, ...) {
+bool set_fault(enum verdict verdict, struct fault *fault, const char *format, ...) {
+  fault->verdict = verdict;
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(fault->text, sizeof fault->text, format, arguments);

@@ -37,7 +37,7 @@ static char step[PATH_MAX];
 static pthread_t starter;
 static bool failed;
 
-bool node_fault(struct fault *fault, const char *format, ...) { return false; }
+bool set_fault(enum verdict verdict, struct fault *fault, const char *format, ...) { return false; }
 
 static bool does(const char *name) { return strcmp(task, name) == 0; }
 

@@ -5,21 +5,12 @@
 #include <stdio.h>
 #include <string.h>
 
-bool job_fault(struct fault *fault, const char *format, ...) {
+bool set_fault(enum verdict verdict, struct fault *fault, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(fault->text, sizeof fault->text, format, arguments);
   va_end(arguments);
-  fault->verdict = VERDICT_JOB_FAULT;
-  return false;
-}
-
-bool node_fault(struct fault *fault, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(fault->text, sizeof fault->text, format, arguments);
-  va_end(arguments);
-  fault->verdict = VERDICT_NODE_FAULT;
+  fault->verdict = verdict;
   return false;
 }
 

@@ -13,9 +13,11 @@ struct fault {
   char text[2048];
 };
 
-/* Both return false, so that a failing function can end with `return node_fault(...)`. */
-__attribute__((format(printf, 2, 3))) bool job_fault(struct fault *fault, const char *format, ...);
-__attribute__((format(printf, 2, 3))) bool node_fault(struct fault *fault, const char *format, ...);
+/* Returns false, so that a failing function can end with `return node_fault(...)`. */
+__attribute__((format(printf, 3, 4))) bool set_fault(enum verdict verdict, struct fault *fault,
+                                                     const char *format, ...);
+#define job_fault(...) set_fault(VERDICT_JOB_FAULT, __VA_ARGS__)
+#define node_fault(...) set_fault(VERDICT_NODE_FAULT, __VA_ARGS__)
 
 /* Writes to Slurm's log. An error also reaches the user wherever Slurm passes errors on. */
 void log_lines(enum level level, const char *text);

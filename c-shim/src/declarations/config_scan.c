@@ -36,24 +36,18 @@ static bool is_continuation(const char *at) {
 }
 
 static bool is_continued_comment(const char *at) {
-  if (*at != '#') {
-    return false;
-  }
+  if (*at != '#') return false;
   const char *last = line_end(at) - 1;
-  while (*last == ' ' || *last == '\t') {
-    last--;
-  }
+  while (*last == ' ' || *last == '\t') last--;
   return *last == '\\';
 }
 
 static const char *skip_blanks(const char *at) {
   at += strspn(at, BLANKS);
-  while (is_continuation(at)) {
-    do {
+  while (is_continuation(at)) do {
       at = next_physical_line(at);
       at += strspn(at, BLANKS);
     } while (is_continued_comment(at));
-  }
   return at;
 }
 
@@ -86,9 +80,7 @@ static bool read_path(const char *at, char path[PATH_MAX]) {
     bool quoted = *at == '"' || *at == '\'';
     const char *end = quoted ? closing_quote(at) : at + 1;
     size_t count = (size_t)(end - at) - quoted;
-    if ((quoted && *end != *at) || length + count >= PATH_MAX) {
-      return false;
-    }
+    if ((quoted && *end != *at) || length + count >= PATH_MAX) return false;
     memcpy(path + length, at + quoted, count);
     length += count;
     at = end + quoted;
@@ -110,33 +102,25 @@ static const char *without_no_break_spaces(char *text) {
 static void scan_text(char *text, bool semicolons, void (*found)(const char *)) {
   if (!strcasestr(text, "plugin")) return;
   const char *at = without_no_break_spaces(text);
-  if (starts_with(at, "\xef\xbb\xbf")) {
-    at += 3;
-  }
+  if (starts_with(at, "\xef\xbb\xbf")) at += 3;
   for (; *at; at = next_logical_line(at, semicolons)) {
     at = skip_blanks(at);
     if (starts_with(at, "plugin")) {
       char path[PATH_MAX];
       at = skip_blanks(at + strlen("plugin"));
-      if (*at == '=' && read_path(skip_blanks(at + 1), path)) {
-        found(path);
-      }
+      if (*at == '=' && read_path(skip_blanks(at + 1), path)) found(path);
     }
   }
 }
 
 static void scan_file(const char *path, void (*found)(const char *)) {
   int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (fd < 0) {
-    return;
-  }
+  if (fd < 0) return;
   struct stat file;
   if (fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && file.st_size <= LARGEST_CONFIG) {
     is_large = file.st_size > LARGE_CONFIG;
     char *text = calloc((size_t)file.st_size + 1, 1);
-    if (text && read(fd, text, (size_t)file.st_size) == file.st_size) {
-      scan_text(text, false, found);
-    }
+    if (text && read(fd, text, (size_t)file.st_size) == file.st_size) scan_text(text, false, found);
     free(text);
   }
   close(fd);
@@ -172,8 +156,6 @@ void config_scan(int argc, char **argv, void (*found)(const char *jar)) {
     has_rules = fclose(joined) == 0;
   }
   scan_file(path, found);
-  if (has_rules) {
-    scan_text(rules, true, found);
-  }
+  if (has_rules) scan_text(rules, true, found);
   free(rules);
 }

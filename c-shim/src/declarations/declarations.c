@@ -54,9 +54,7 @@ static bool keep_value(struct declared_option *option, const char *value) {
   /* sbatch and salloc export an option that stood alone with this for its value. */
   bool alone = !value || (option->spank.has_arg != NEEDS_VALUE && strcmp(value, "(null)") == 0);
   free(option->given);
-  if (asprintf(&option->given, "%s", alone ? "" : value) < 0) {
-    option->given = NULL;
-  }
+  if (asprintf(&option->given, "%s", alone ? "" : value) < 0) option->given = NULL;
   return option->given != NULL;
 }
 
@@ -75,9 +73,7 @@ static void report(const struct declared_option *option, const char *problem) {
 static int on_option(int index, const char *value, int remote) {
   struct declared_option *option = &options[index];
   struct value_problem problem;
-  if (!keep_value(option, value)) {
-    return -1;
-  }
+  if (!keep_value(option, value)) return -1;
   /* slurmstepd would only log an error from here; Java refuses the step instead. */
   if (!remote && !option_value_is_valid(&option->type, option->given, &problem)) {
     report(option, problem.text);
@@ -87,11 +83,8 @@ static int on_option(int index, const char *value, int remote) {
 }
 
 static bool is_taken(const char *name) {
-  for (size_t i = 0; i < option_count; i++) {
-    if (strcmp(options[i].spank.name, name) == 0) {
-      return true;
-    }
-  }
+  for (size_t i = 0; i < option_count; i++)
+    if (strcmp(options[i].spank.name, name) == 0) return true;
   return false;
 }
 
@@ -111,9 +104,7 @@ static void add_option(const char *line) {
   char *copy = strndup(line, strcspn(line, "\n"));
   char *rest = copy;
   char *field[FIELDS] = {0};
-  for (int i = 0; i < FIELDS; i++) {
-    field[i] = strsep(&rest, "\t");
-  }
+  for (int i = 0; i < FIELDS; i++) field[i] = strsep(&rest, "\t");
   if (!field[HELP] || !*field[HELP] || option_count == MOST_OPTIONS || is_taken(field[NAME])) {
     free(copy);
     return;
@@ -155,16 +146,14 @@ static char *read_declaration(const char *jar, const char *class_name) {
 }
 
 static void add_options(const char *declaration) {
-  for (const char *at = declaration; at && (at = strstr(at + 1, "\noption\t"));) {
+  for (const char *at = declaration; at && (at = strstr(at + 1, "\noption\t"));)
     add_option(at + strlen("\noption\t"));
-  }
 }
 
 /* A services file may start with comments, such as a licence. */
 static const char *first_provider(const char *at) {
-  for (at += strspn(at, " \t\r\n"); *at == '#'; at += strspn(at, " \t\r\n")) {
+  for (at += strspn(at, " \t\r\n"); *at == '#'; at += strspn(at, " \t\r\n"))
     at += strcspn(at, "\n");
-  }
   return at;
 }
 
@@ -236,11 +225,8 @@ static bool declares_hook(const char *declaration, const char *method) {
 }
 
 bool declarations_site_has_hook(const char *method) {
-  for (size_t i = 0; i < site_count; i++) {
-    if (declares_hook(site[i], method)) {
-      return true;
-    }
-  }
+  for (size_t i = 0; i < site_count; i++)
+    if (declares_hook(site[i], method)) return true;
   return false;
 }
 
@@ -287,12 +273,10 @@ size_t declarations_given_options(spank_t spank, const struct given_option **giv
     char *value = NULL;
     /* The prolog and epilog have no init, so no callback has run there. */
     if (spank_context() == S_CTX_JOB_SCRIPT &&
-        spank_option_getopt(spank, &options[i].spank, &value) == ESPANK_SUCCESS) {
+        spank_option_getopt(spank, &options[i].spank, &value) == ESPANK_SUCCESS)
       keep_value(&options[i], value);
-    }
-    if (options[i].given) {
+    if (options[i].given)
       list[count++] = (struct given_option){options[i].spank.name, options[i].given};
-    }
   }
   *given = list;
   return count;

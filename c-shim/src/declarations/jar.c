@@ -79,9 +79,8 @@ static const uint8_t *find(const uint8_t *directory, size_t size, const char *na
   size_t length = strlen(name);
   for (size_t at = 0; at + DIRECTORY_RECORD + length <= size;) {
     const uint8_t *record = directory + at;
-    if (u16(record + 28) == length && memcmp(record + DIRECTORY_RECORD, name, length) == 0) {
+    if (u16(record + 28) == length && memcmp(record + DIRECTORY_RECORD, name, length) == 0)
       return record;
-    }
     at += DIRECTORY_RECORD + u16(record + 28) + u16(record + 30) + u16(record + 32);
   }
   return NULL;
@@ -108,9 +107,8 @@ static uint8_t *extract(int fd, const uint8_t *record) {
   size_t offset = u32(record + 42);
   uint8_t local[LOCAL_RECORD];
   if (size > LARGEST_TEXT || stored_size > 2 * (size_t)LARGEST_TEXT ||
-      pread(fd, local, sizeof local, (off_t)offset) != (ssize_t)sizeof local) {
+      pread(fd, local, sizeof local, (off_t)offset) != (ssize_t)sizeof local)
     return NULL;
-  }
   uint8_t *text =
       read_at(fd, offset + sizeof local + u16(local + 26) + u16(local + 28), stored_size);
   if (text && deflated) {
@@ -129,9 +127,7 @@ char *jar_read_text(const char *path, const char *entry) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, load_zlib);
   int fd = zlib.crc32 ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-  if (fd < 0) {
-    return NULL;
-  }
+  if (fd < 0) return NULL;
   uint8_t *text = NULL;
   struct stat file;
   if (fstat(fd, &file) == 0 && S_ISREG(file.st_mode)) {

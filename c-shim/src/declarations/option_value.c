@@ -31,27 +31,22 @@ __attribute__((format(printf, 2, 3))) static bool say(struct value_problem *prob
 
 static bool say_words(struct value_problem *problem, const char *lead, const char *words) {
   say(problem, "%s", lead);
-  for (; *words; words++) {
+  for (; *words; words++)
     say(problem, "%.*s", *words == ',' ? 4 : 1, *words == ',' ? " or " : words);
-  }
   return false;
 }
 
 static bool say_size(struct value_problem *problem, const char *lead, long long bytes) {
-  for (int power = 4; power > 0; power--) {
-    if (bytes % (1LL << (10 * power)) == 0) {
+  for (int power = 4; power > 0; power--)
+    if (bytes % (1LL << (10 * power)) == 0)
       return say(problem, "%s%lld%c", lead, bytes / (1LL << (10 * power)), UNITS[power - 1]);
-    }
-  }
   return say(problem, "%s%lld byte%s", lead, bytes, bytes == 1 ? "" : "s");
 }
 
 static bool is_among(const char *words, const char *value) {
   while (*words) {
     size_t length = strcspn(words, ",");
-    if (strlen(value) == length && strncasecmp(words, value, length) == 0) {
-      return true;
-    }
+    if (strlen(value) == length && strncasecmp(words, value, length) == 0) return true;
     words += length + (words[length] == ',');
   }
   return false;
@@ -73,9 +68,7 @@ static bool is_number(const struct value_type *type, const char *value,
 
 /* The bytes of the unit that is all of this text, or 0. */
 static uint64_t unit_bytes(const char *unit, size_t length) {
-  if (length == 0) {
-    return 1U << 20;
-  }
+  if (length == 0) return 1U << 20;
   const char *letter = strchr(UNITS, *unit >= 'a' ? *unit - 'a' + 'A' : *unit);
   bool known = letter && (length == 1 || (length == 2 && strncasecmp(unit + 1, "B", 1) == 0) ||
                           (length == 3 && strncasecmp(unit + 1, "iB", 2) == 0));
@@ -86,9 +79,7 @@ static bool is_size(const struct value_type *type, const char *value,
                     struct value_problem *problem) {
   value += strspn(value, SPACES);
   const char *end = value + strlen(value);
-  while (end > value && strchr(SPACES, end[-1])) {
-    end--;
-  }
+  while (end > value && strchr(SPACES, end[-1])) end--;
   size_t whole_digits = strspn(value, DIGITS);
   const char *fraction = value + whole_digits + (value[whole_digits] == '.');
   size_t fraction_digits = strspn(fraction, DIGITS);
@@ -100,18 +91,14 @@ static bool is_size(const struct value_type *type, const char *value,
   }
   /* Long multiplication from the right, so that no digit is rounded. */
   uint64_t part = 0;
-  for (size_t i = fraction_digits; i > 0; i--) {
+  for (size_t i = fraction_digits; i > 0; i--)
     part = ((uint64_t)(fraction[i - 1] - '0') * scale + part) / 10;
-  }
   uint64_t whole = whole_digits ? strtoull(value, NULL, 10) : 0;
   bool has_fraction = strspn(fraction, "0") < fraction_digits;
-  if (whole > LARGEST_SIZE / scale - has_fraction) {
+  if (whole > LARGEST_SIZE / scale - has_fraction)
     return say(problem, "too large; a size is at most 1048576T");
-  }
   long long bytes = (long long)(whole * scale + part);
-  if (bytes < type->min) {
-    return say_size(problem, "too small; write at least ", type->min);
-  }
+  if (bytes < type->min) return say_size(problem, "too small; write at least ", type->min);
   return bytes <= type->max || say_size(problem, "too large; write at most ", type->max);
 }
 
@@ -122,14 +109,11 @@ static bool is_utf8(const char *value) {
     int more = lead >= 0xf0 ? 3 : lead >= 0xe0 ? 2 : lead >= 0xc0 ? 1 : 0;
     uint32_t code = lead & (0x7fU >> more);
     for (int i = 0; i < more; i++, at++) {
-      if ((*at & 0xc0) != 0x80) {
-        return false;
-      }
+      if ((*at & 0xc0) != 0x80) return false;
       code = code << 6 | (*at & 0x3fU);
     }
-    if ((lead & 0xc0) == 0x80 || code < least[more] || code > 0x10ffff || code >> 11 == 0x1b) {
+    if ((lead & 0xc0) == 0x80 || code < least[more] || code > 0x10ffff || code >> 11 == 0x1b)
       return false;
-    }
   }
   return true;
 }
@@ -139,9 +123,8 @@ static bool has_form(const char *form, const char *value) {
   regex_t pattern;
   /* A plugin's pattern that does not compile here is left to Java. */
   if (snprintf(whole, sizeof whole, "^(%s)$", form) >= (int)sizeof whole ||
-      regcomp(&pattern, whole, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0) {
+      regcomp(&pattern, whole, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
     return true;
-  }
   bool found = regexec(&pattern, value, 0, NULL, 0) == 0;
   regfree(&pattern);
   return found;
@@ -198,23 +181,13 @@ static bool is_duration(const struct value_type *type, const char *value,
 
 static bool is_one(const struct value_type *type, const char *value,
                    struct value_problem *problem) {
-  if (is_among("flag,boolean", type->kind)) {
-    return !*value || is_choice("yes,no", value, problem);
-  }
-  if (is_among("int,long", type->kind)) {
-    return is_number(type, value, problem);
-  }
-  if (strcmp(type->kind, "size") == 0) {
-    return is_size(type, value, problem);
-  }
+  if (is_among("flag,boolean", type->kind)) return !*value || is_choice("yes,no", value, problem);
+  if (is_among("int,long", type->kind)) return is_number(type, value, problem);
+  if (strcmp(type->kind, "size") == 0) return is_size(type, value, problem);
   if (strcmp(type->kind, "double") == 0) return is_double(type, value, problem);
   if (strcmp(type->kind, "duration") == 0) return is_duration(type, value, problem);
-  if (strcmp(type->kind, "enum") == 0) {
-    return is_choice(type->choices, value, problem);
-  }
-  if (strcmp(type->kind, "string") != 0) {
-    return true;
-  }
+  if (strcmp(type->kind, "enum") == 0) return is_choice(type->choices, value, problem);
+  if (strcmp(type->kind, "string") != 0) return true;
   if (type->list && !*value) return say(problem, "an item is empty; write one comma between items");
   return is_utf8(value) ? matches(type->choices, value, problem)
                         : say(problem, "not UTF-8; write it in that encoding");
@@ -224,16 +197,11 @@ bool option_value_is_valid(const struct value_type *type, const char *value,
                            struct value_problem *problem) {
   char items[LONGEST_VALUE + 1];
   problem->text[0] = '\0';
-  if (snprintf(items, sizeof items, "%s", value) > LONGEST_VALUE) {
+  if (snprintf(items, sizeof items, "%s", value) > LONGEST_VALUE)
     return say(problem, "too long; a value has at most %d bytes", LONGEST_VALUE);
-  }
-  if (is_among(type->words, value)) {
-    return true;
-  }
-  for (char *rest = items; rest;) {
-    if (!is_one(type, strsep(&rest, type->list ? "," : ""), problem)) {
+  if (is_among(type->words, value)) return true;
+  for (char *rest = items; rest;)
+    if (!is_one(type, strsep(&rest, type->list ? "," : ""), problem))
       return *type->words && say_words(problem, "; or write ", type->words);
-    }
-  }
   return true;
 }
