@@ -51,6 +51,16 @@ static const char *ending(int code) {
 const char *controller_kill_step(uint32_t job_id, uint32_t step_id) {
   struct components jobs;
   const char *error = job_record_components(job_id, &jobs);
+#if SINCE(25, 11)
+  /* Asked to kill a step of the leader, the controller cancels the whole job. So ask the nodes. */
+  if (!error && jobs.count > 1) {
+    for (size_t i = 0; i < jobs.count; i++) {
+      const char *its = ending(slurm_signal_job_step(STEP(jobs.ids[i], step_id), SIGKILL));
+      if (its) error = its;
+    }
+    return error;
+  }
+#endif
   /* Only from the leader does it spread to the other components. */
   return error ? error
                : ending(slurm_kill_job_step(STEP(jobs.ids[0], step_id), SIGKILL_WITH_NO_FLAGS));
