@@ -60,4 +60,14 @@ class CancellingIT extends PluginCase {
 
     cluster.root("cat out").prints("task 0: Killed", "hog 1 ok");
   }
+
+  @Test
+  void cancellingAStepOfOneComponentReachesAllItsNodesAndSparesTheJob() {
+    cluster.setup("nodes=3", "slurm=SchedulerParameters=batch_sched_delay=0,bf_interval=1");
+    String script =
+        "srun --het-group=0 --cancel=step sh -c '[ $SLURM_PROCID = 0 ] || exec await never'; echo went on";
+    cluster.endOf(submit("-N2 : -N1", script));
+
+    cluster.root("cat out").prints("task 1: Killed", "went on");
+  }
 }
