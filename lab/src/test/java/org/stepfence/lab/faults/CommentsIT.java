@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.stepfence.lab.Cluster;
+import org.stepfence.lab.Lab;
 import org.stepfence.lab.Result;
 
 /**
@@ -89,6 +90,10 @@ class CommentsIT extends FaultCase {
     cluster.config("AdminComment=yes");
     List<Integer> costs = new ArrayList<>();
     for (int[] nodesAndSteps : new int[][] {{1, 1}, {32, 1}, {32, 6}}) {
+      // Half a minute after its start the service sweeps, with a call that is not the summary's.
+      if (Lab.service()) {
+        cluster.root("lab-daemon stop stepfence && lab-daemon start stepfence").succeeds();
+      }
       int before = cluster.calls("JOB_INFO_SINGLE|JOB_INFO|UPDATE_JOB|JOB_NOTIFY");
       String script = "for i in $(seq " + nodesAndSteps[1] + "); do srun true; done";
       String job = submit("-N" + nodesAndSteps[0], script);
