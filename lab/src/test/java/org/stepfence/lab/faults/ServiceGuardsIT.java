@@ -58,7 +58,10 @@ class ServiceGuardsIT extends FaultCase {
     Result files =
         cluster.root(
             "cd /proc/$(<stepd); cat maps; for t in $(grep -l 'VM Thread' task/*/comm); do echo cwd $(readlink ${t%comm}cwd); ls -l ${t%comm}fd; done");
-    files.prints("libjvm.so", "cwd /\n", "cgroup-proctrack.jar").neverPrints("/tmp/", "/lab/");
+    files.prints("libjvm.so", "cwd /\n", "cgroup-proctrack.jar");
+    // A Slurm from --slurm may itself lie below a folder with such a name.
+    String slurm = System.getProperty("lab.slurm", "/usr") + "/";
+    assertThat(files.output().replace(" " + slurm, " /")).doesNotContain("/tmp/", "/lab/");
     release();
     step.finish().succeeds();
   }
