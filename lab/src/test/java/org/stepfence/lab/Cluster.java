@@ -96,7 +96,7 @@ public final class Cluster {
     await("[[ -z $(squeue -h -o %i -j " + job + ") ]]");
     return root("scontrol -o show job "
             + job
-            + " | sed -E 's/.* JobState=(\\S+).* ExitCode=(\\S+).*/\\1 \\2/'")
+            + " | sed -nE 's/.* JobState=(\\S+).* ExitCode=(\\S+).*/\\1 \\2/p'")
         .succeeds()
         .lines();
   }
