@@ -21,8 +21,10 @@ import org.stepfence.lab.Running;
 /** Who dies at a limit that several jobs share. */
 @Tag("shared")
 class SharedLimitsIT extends GuestCase {
+  // Slurm sets memory.high on a job's own folder, which 26.05 names by its SLUID.
   private static final String STOP_LINES =
-      "find /sys/fs/cgroup -name memory.high ! -path '*/user/*' ! -regex '.*/job_[0-9]+/[^/]*'"
+      "find /sys/fs/cgroup -regextype egrep -name memory.high ! -path '*/user/*'"
+          + " ! -regex '.*/(job_[0-9]+|s[0-9A-Z]{13})/[^/]*'"
           + " -exec grep -vxH max {} +";
 
   private static void assumeService() {
