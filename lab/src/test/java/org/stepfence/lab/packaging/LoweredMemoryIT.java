@@ -40,5 +40,7 @@ class LoweredMemoryIT extends GuestCase {
   private void lower(Job job, int mib) {
     cluster.root("scontrol update JobId=" + job.id() + " MinMemoryNode=" + mib).succeeds();
     cluster.await("grep 'updating step memory limit.* to " + mib + "MB' /var/log/slurm/node1.log");
+    // slurmd rejects the credential of a step that was created in the second of the change.
+    cluster.root("sleep 1").succeeds();
   }
 }
