@@ -68,10 +68,13 @@ class MessagesIT extends TwoNodeCase {
     String array = submit("-a 7 -N2 --mem 50", "srun true; touch up; await end");
     cluster.root("await up").succeeds();
 
-    String extern = "/sys/fs/cgroup/system.slice/node2_slurmstepd.scope/job_%s/step_extern/user";
-    cluster.root(
-        "echo 0 >/proc/self/oom_score_adj; echo $$ >%s/task_special/cgroup.procs; setpriv --reuid alice hog 80"
-            .formatted(extern.formatted(array)));
+    // Slurm 26.05 does not name the job's folder by its id, and makes task_special only to adopt.
+    String extern = "/sys/fs/cgroup/system.slice/node2_slurmstepd.scope/*/step_extern/user";
+    cluster
+        .root(
+            "cd %s && mkdir -p task_special && echo $$ >task_special/cgroup.procs".formatted(extern)
+                + " && echo 0 >/proc/self/oom_score_adj && echo adopted && setpriv --reuid alice hog 80")
+        .prints("adopted");
     cluster.await("grep -q 'when you submit' batch.out");
     cluster.root("touch end");
 
