@@ -25,13 +25,14 @@ record JobOutcome(
 
   // Forks would take the emulated CPU from the job, so there are few while a step has its socket.
   // The queue has the last word, since a socket can outlive its job.
+  // Slurm 26.05 keeps the newlines of a submit line, and may end a job's line with its WorkDir.
   private static final String COLLECT =
       """
       steps() { compgen -G '/var/lib/slurm/node?/node?_*.*' >/dev/null; }
       busy() { for _ in {1..25}; do steps || break; read -t 0.2 -u 3; done; [[ $(squeue -h -o %i) ]]; }
       exec 3<> <(:)
       while busy; do read -t 0.2 -u 3; done
-      scontrol -o show job | grep -F " WorkDir=$PWD " >jobs
+      scontrol -o show job | tr '\\n' ' ' | sed 's/ JobId=/ \\nJobId=/g' | grep -F " WorkDir=$PWD " >jobs
       tail -v -n +1 jobs *.out *.probe
       rm -r "$PWD"
       """;

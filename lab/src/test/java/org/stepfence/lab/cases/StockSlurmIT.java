@@ -181,7 +181,14 @@ class StockSlurmIT extends GuestCase {
               .meanwhile(
                   """
                   extern=$(pgrep -f '^slurmstepd: .*extern')
-                  lab-probe extern /proc/$(pgrep -x sleep -P $extern)
+                  if placeholder=$(pgrep -x sleep -P $extern); then
+                    lab-probe extern /proc/$placeholder
+                  else
+                    # Slurm 26.05 starts no process there, so adopt one as pam_slurm_adopt does.
+                    adopted=/sys/fs/cgroup$(sed 's/^0:://; s/slurm$/user/' /proc/$extern/cgroup)/task_special
+                    mkdir -p $adopted
+                    (echo 0 >$adopted/cgroup.procs; exec lab-probe extern)
+                  fi
                   touch go
                   """)
               .on("node1 node1")
