@@ -1,6 +1,7 @@
 /* The link against a scripted node service, which dies or falls silent in the middle of a hook. */
 #include "link/link.h"
 
+#include <semaphore.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -13,6 +14,7 @@
 
 static int listener;
 static struct buffer received;
+static sem_t resumed;
 
 /* The body stays valid until the next call. */
 static struct reader expect(int shim, enum message wanted) {
@@ -172,9 +174,35 @@ static void a_launch_waits_for_the_next(void) {
   CHECK(call("init", LONG_ENOUGH_MS).verdict == VERDICT_OK);
 }
 
+static void *service_that_drops_each_resume(void *unused) {
+  int shim = accept_shim();
+  expect_hook(shim, "init");
+  close(shim);
+  int64_t start = now_ms();
+  for (int i = 0; i < 4; i++) {
+    shim = accept_shim();
+    expect_hook(shim, "resume");
+    close(shim);
+  }
+  CHECK(now_ms() - start >= 500);
+  shim = accept_shim();
+  expect_hook(shim, "resume");
+  sem_post(&resumed);
+  await_close(shim);
+  return NULL;
+}
+
+static void the_step_pauses_between_its_tries(void) {
+  CHECK(call("init", LONG_ENOUGH_MS).verdict == VERDICT_JOB_FAULT);
+  struct buffer resume = named("resume");
+  link_keep(&resume);
+  CHECK(sem_wait(&resumed) == 0);
+}
+
 int main(void) {
   struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = STATE_DIR "/service.sock"};
   alarm(300);
+  sem_init(&resumed, 0, 0);
   unlink(address.sun_path);
   listener = socket(AF_UNIX, SOCK_STREAM, 0);
   CHECK(bind(listener, (struct sockaddr *)&address, sizeof address) == 0 && !listen(listener, 1));
@@ -182,5 +210,6 @@ int main(void) {
   play(HOST_SERVICE, service_that_dies, a_death_fails_the_launch_and_the_next_host_cleans_up);
   play(HOST_SERVICE, service_that_hangs, so_does_a_missed_deadline);
   play(HOST_AUTO, service_that_dies_before_it_greets, a_launch_waits_for_the_next);
+  play(HOST_SERVICE, service_that_drops_each_resume, the_step_pauses_between_its_tries);
   buffer_free(&received);
 }

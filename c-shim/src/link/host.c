@@ -68,8 +68,8 @@ bool host_open_own(const struct settings *settings, enum context context, const 
                          pipe2(output, O_CLOEXEC | O_NONBLOCK) == 0 && send_hello(sockets[0])
                      ? start_jvm(settings, context, why, stands_in, sockets[1], output[1], fault)
                      : job_fault(fault, "cannot make a socket: %s; try again", strerror(errno));
-  host_close(&(struct host){.socket = sockets[1], .output = output[1], .turn = -1});
-  *host = (struct host){.socket = sockets[0], .output = output[0], .turn = -1};
+  host_close(&(struct host){.socket = sockets[1], .output = output[1]});
+  *host = (struct host){.socket = sockets[0], .output = output[0]};
   if (!started) host_close(host);
   return started;
 }
@@ -91,13 +91,15 @@ bool host_open(const struct settings *settings, enum context context, struct hos
     return host_open_own(settings, context, "a client", false, host, fault);
   if (settings->host == HOST_EMBEDDED)
     return host_open_own(settings, context, "host=embedded", false, host, fault);
-  /* slurmd may well start before the service does. */
-  if (settings->host == HOST_SERVICE && context != CONTEXT_SLURMD)
-    return await_service(settings, host, fault);
   struct fault absence;
-  return (context == CONTEXT_SLURMD ? host_open_service(settings, host, &absence)
-                                    : await_service(settings, host, &absence)) ||
-         host_open_own(settings, context, absence.text, false, host, fault);
+  if (context == CONTEXT_SLURMD) {
+    /* It may well start before the service does, so it neither waits nor insists. */
+    if (host_open_service(settings, host, &absence)) return true;
+  } else {
+    if (settings->host == HOST_SERVICE) return await_service(settings, host, fault);
+    if (await_service(settings, host, &absence)) return true;
+  }
+  return host_open_own(settings, context, absence.text, false, host, fault);
 }
 
 void host_explain_failed_start(const struct host *host, struct fault *fault) {
@@ -110,14 +112,7 @@ void host_explain_failed_start(const struct host *host, struct fault *fault) {
              length > 0 ? words : "it gave no reason", STEPFENCE_HOME "/lib");
 }
 
-void host_end_turn(struct host *host) {
-  int turn = host->turn;
-  host->turn = -1;
-  if (turn >= 0) close(turn);
-}
-
 void host_close(struct host *host) {
-  host_end_turn(host);
   struct host closing = *host;
   *host = (struct host)NO_HOST;
   if (closing.socket >= 0) close(closing.socket);

@@ -8,13 +8,11 @@ struct host {
   int socket;
   /* What a JVM of our own printed; -1 for the node service. */
   int output;
-  /* The lock that keeps other steps from starting a JVM until this one has answered, or -1. */
-  int turn;
   bool is_service;
 };
 
 #define NO_HOST \
-  { .socket = -1, .output = -1, .turn = -1 }
+  { .socket = -1, .output = -1 }
 
 /* The node service if it answers and may be used, else a JVM of our own if that may be. */
 bool host_open(const struct settings *settings, enum context context, struct host *host,
@@ -26,7 +24,6 @@ bool host_open_own(const struct settings *settings, enum context context, const 
                    bool stands_in, struct host *host, struct fault *fault);
 /* Says why a JVM of our own ended before it greeted. */
 void host_explain_failed_start(const struct host *host, struct fault *fault);
-void host_end_turn(struct host *host);
 void host_close(struct host *host);
 
 /* Checks the body of the other side's greeting. */

@@ -97,6 +97,6 @@ bool host_open_service(const struct settings *settings, struct host *host, struc
     return false;
   }
   slurm_info("stepfence: host: node service");
-  *host = (struct host){.socket = fd, .output = -1, .turn = -1, .is_service = true};
+  *host = (struct host){.socket = fd, .output = -1, .is_service = true};
   return true;
 }

@@ -10,12 +10,20 @@
 #define STACK_SIZE (256u << 10)
 #define STOP_MS 1000
 
-struct link the_link = {.wake = -1, .host = NO_HOST, .lock = PTHREAD_MUTEX_INITIALIZER};
+struct link the_link = {.wake = -1, .host = NO_HOST, .turn = -1, .lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* Forgets it first, so that a child forked meanwhile closes no other file by its number. */
+static void close_descriptor(int *kept) {
+  int fd = *kept;
+  *kept = -1;
+  if (fd >= 0) close(fd);
+}
+
+void link_end_turn(void) { close_descriptor(&the_link.turn); }
 
 static void close_descriptors(void) {
-  int wake = the_link.wake;
-  the_link.wake = -1;
-  if (wake >= 0) close(wake);
+  close_descriptor(&the_link.wake);
+  link_end_turn();
   host_close(&the_link.host);
 }
 
@@ -46,7 +54,7 @@ bool link_start(const struct settings *settings, enum context context, struct bu
   link->context = context;
   link->stopping = link->must_drop = link->opened = link->ever_opened = link->had_service = false;
   link->awaited_until = 0;
-  link->broken.verdict = VERDICT_OK;
+  link->no_jvm.verdict = VERDICT_OK;
   if (!host_open(settings, context, &link->host, fault)) return false;
   link->greeted = link->host.is_service;
 

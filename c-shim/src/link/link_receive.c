@@ -6,11 +6,8 @@
 #include "requests/requests.h"
 
 static bool receive_hello(struct reader *body) {
-  pthread_mutex_lock(&the_link.lock);
   the_link.greeted = true;
-  bool agreed = check_hello(body, "spank-bridge.jar", &the_link.broken);
-  pthread_mutex_unlock(&the_link.lock);
-  return agreed;
+  return check_hello(body, "spank-bridge.jar", &the_link.no_jvm);
 }
 
 static bool receive_reply(struct reader *body) {
@@ -26,7 +23,7 @@ static bool receive_reply(struct reader *body) {
   bool valid =
       !body->failed && reader_done(&kept) && verdict >= VERDICT_OK && verdict <= VERDICT_NODE_FAULT;
 
-  host_end_turn(&the_link.host);
+  link_end_turn();
   pthread_mutex_lock(&the_link.lock);
   struct call *call = the_link.call;
   if (valid && call && call->sent && sequence == the_link.sequence) {

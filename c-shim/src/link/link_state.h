@@ -27,11 +27,14 @@ struct link {
   /* The thread's own. */
   struct host host;
   struct buffer inbox;
-  bool greeted, opened, ever_opened, lost_service;
-  /* Whether the step had the service once, and so goes back to it. */
-  bool had_service, service_hangs;
+  bool greeted, opened, ever_opened, lost_service, service_hangs;
+  /* The lock that keeps other steps from starting a JVM until ours has answered, or -1. */
+  int turn;
   int64_t turn_until;
+  int64_t replaced_at;
   int own_starts;
+  /* Why the step starts no further JVM of its own, unless the verdict is OK. */
+  struct fault no_jvm;
 
   pthread_mutex_t lock;
   pthread_cond_t call_done;
@@ -43,14 +46,15 @@ struct link {
   int64_t awaited_until;
   struct buffer outbox, resume;
   bool running, stopping, must_drop, was_cut;
-  /* Why no host will ever serve again, unless the verdict is OK. */
-  struct fault broken;
+  /* Whether the step had the service once, and so goes back to it. */
+  bool had_service;
 };
 
 extern struct link the_link;
 
 void *link_run(void *unused);
 void link_wake(void);
+void link_end_turn(void);
 /* With the lock held: ends the waiting call, if any. A NULL fault is success. */
 void link_finish_call(const struct fault *fault);
 /* Handles one message from Java. False if it makes no sense. */

@@ -28,7 +28,7 @@ static void queue_hook(int64_t sequence, int64_t deadline, const struct buffer *
 
 static void lose_host(void) {
   struct fault fault;
-  if (!self->greeted && !self->must_drop) host_explain_failed_start(&self->host, &self->broken);
+  if (!self->greeted && !self->must_drop) host_explain_failed_start(&self->host, &self->no_jvm);
   self->lost_service = self->host.is_service;
   if (self->lost_service) {
     /* One that ended is restarted within seconds. One that hangs takes its watchdog far longer. */
@@ -41,8 +41,9 @@ static void lose_host(void) {
   job_fault(&fault, "the %s went away; try again", self->lost_service ? "node service" : "JVM");
   if (self->call && self->call->sent) {
     self->was_cut = self->greeted;
-    link_finish_call(self->broken.verdict ? &self->broken : &fault);
+    link_finish_call(self->no_jvm.verdict ? &self->no_jvm : &fault);
   }
+  link_end_turn();
   host_close(&self->host);
   buffer_free(&self->inbox);
   buffer_free(&self->outbox);
@@ -60,22 +61,21 @@ static bool open_next_host(bool resuming, bool hook_waits, bool awaited, struct 
       host_open_service(settings, host, fault))
     return true;
   self->service_hangs = false;
-  if (self->broken.verdict) {
-    *fault = self->broken;
+  if (!self->no_jvm.verdict && self->own_starts == MOST_OWN_RESTARTS)
+    job_fault(&self->no_jvm, "the JVM keeps ending; see /run/stepfence/hs_err_*.log");
+  if (self->no_jvm.verdict) {
+    *fault = self->no_jvm;
     return false;
   }
   /* The kernel holds the limits meanwhile, so a step that only runs can wait for its turn. */
-  int turn = -1;
-  if (!hook_waits && (forced || awaited || (self->had_service && !outage_take_turn(&turn))))
+  if (!hook_waits && (forced || awaited || (self->had_service && !outage_take_turn(&self->turn))))
     return false;
   const char *why = self->lost_service ? "the node service was lost" : "the last one was lost";
+  self->own_starts++;
   bool opened =
-      self->own_starts++ < MOST_OWN_RESTARTS
-          ? host_open_own(settings, self->context, why, self->had_service && resuming, host, fault)
-          : job_fault(fault, "the JVM keeps ending; see /run/stepfence/hs_err_*.log");
-  host->turn = turn;
+      host_open_own(settings, self->context, why, self->had_service && resuming, host, fault);
   self->turn_until = now_ms() + exit_hook_ms(settings);
-  if (!opened) host_end_turn(host);
+  if (!opened) link_end_turn();
   return opened;
 }
 
@@ -83,8 +83,8 @@ static bool open_next_host(bool resuming, bool hook_waits, bool awaited, struct 
 static int replace_host(void) {
   struct fault fault;
   bool resuming = self->resume.length > 0, hook_waits = self->call;
-  if (self->broken.verdict && !self->had_service) {
-    link_finish_call(&self->broken);
+  if (self->no_jvm.verdict && !self->had_service) {
+    link_finish_call(&self->no_jvm);
     return FOREVER;
   }
   if (!resuming && (self->ever_opened || !hook_waits)) {
@@ -93,6 +93,8 @@ static int replace_host(void) {
     link_finish_call(&fault);
     return FOREVER;
   }
+  /* A host that drops each step at once must not be called in a loop. */
+  if (!hook_waits && now_ms() < self->replaced_at + RETRY_MS) return RETRY_MS;
   struct host host = NO_HOST;
   bool awaited = now_ms() < self->awaited_until;
   pthread_mutex_unlock(&self->lock);
@@ -101,11 +103,12 @@ static int replace_host(void) {
   if (!opened) {
     if (!resuming) fault.verdict = VERDICT_JOB_FAULT;
     if (hook_waits) link_finish_call(&fault);
-    return self->own_starts > MOST_OWN_RESTARTS && !self->had_service ? FOREVER : RETRY_MS;
+    return RETRY_MS;
   }
   self->host = host;
+  self->replaced_at = now_ms();
   self->greeted = host.is_service;
-  self->broken.verdict = VERDICT_OK;
+  self->no_jvm.verdict = VERDICT_OK;
   self->awaited_until = 0;
   pthread_cond_signal(&self->call_done);
   if (resuming) queue_hook(0, now_ms() + self->settings.deadline_ms, &self->resume);
@@ -151,8 +154,8 @@ void *link_run(void *unused) {
   pthread_mutex_lock(&self->lock);
   while (!self->stopping) {
     int timeout = self->host.socket < 0 ? replace_host() : FOREVER;
-    if (self->host.turn >= 0 && now_ms() >= self->turn_until) host_end_turn(&self->host);
-    if (self->host.turn >= 0) timeout = RETRY_MS;
+    if (now_ms() >= self->turn_until) link_end_turn();
+    if (self->turn >= 0) timeout = RETRY_MS;
     if (self->host.socket >= 0 && (self->must_drop || !send_some())) {
       lose_host();
       continue;

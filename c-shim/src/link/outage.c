@@ -26,8 +26,11 @@ bool outage_is_recent(const struct settings *settings) {
 }
 
 bool outage_take_turn(int *turn) {
-  *turn = open_file(O_RDONLY);
-  if (*turn < 0 || flock(*turn, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return true;
-  close(*turn);
-  return false;
+  int fd = open_file(O_RDONLY);
+  bool taken = fd < 0 || flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+  if (taken)
+    *turn = fd;
+  else
+    close(fd);
+  return taken;
 }
