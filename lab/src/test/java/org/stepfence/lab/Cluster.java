@@ -86,6 +86,17 @@ public final class Cluster {
     root("until { %s; } &>/dev/null; do sleep 0.3; done".formatted(condition)).succeeds();
   }
 
+  public void awaitInLog(String text, int times) {
+    await("[ $(grep -cF %s /var/log/slurm/node1.log) -ge %d ]".formatted(quote(text), times));
+  }
+
+  /** Submits as alice, and gives the job's id. */
+  public String submit(String options, String script) {
+    return alice("sbatch --parsable " + options + " --wrap " + quote(script))
+        .succeeds()
+        .find("^(\\d+)$");
+  }
+
   /** Waits until Slurm has no job left, not even a completing one. */
   public void awaitEmptyQueue() {
     await("[[ -z $(squeue -h -o %i) ]]");

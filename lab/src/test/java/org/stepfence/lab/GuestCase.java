@@ -23,10 +23,7 @@ public abstract class GuestCase extends ClusterCase {
 
   /** Gives the job's id. Its output goes to {@code batch.out}, unless the options say otherwise. */
   protected String submit(String options, String script) {
-    return cluster
-        .alice("sbatch --parsable -o batch.out " + options + " --wrap " + Cluster.quote(script))
-        .succeeds()
-        .find("^(\\d+)$");
+    return cluster.submit("-o batch.out " + options, script);
   }
 
   /** Waits for the job's end. */

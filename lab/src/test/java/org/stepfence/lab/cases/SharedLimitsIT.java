@@ -101,14 +101,13 @@ class SharedLimitsIT extends GuestCase {
     cluster.setup("host=auto");
     cluster.config("UserMemoryQuota=300M");
     Hogs steady = hog("alice", "steady", "--mem 300", 150);
-    String hosts = "(($(grep -c 'host: %s' /var/log/slurm/node1.log) == %d))";
     cluster.root("systemctl stop stepfence").succeeds();
-    cluster.await(hosts.formatted("embedded", 1));
+    cluster.awaitInLog("host: embedded", 1);
     Running grower =
         cluster.start("alice", "srun --mem 300 sh -c 'echo up; await grow; exec hog 250 60'");
     grower.awaitOutput("up");
     cluster.root("systemctl start stepfence").succeeds();
-    cluster.await(hosts.formatted("node service", 2));
+    cluster.awaitInLog("host: node service", 2);
     cluster.root("touch grow").succeeds();
     Result grown = grower.finish().fails();
     steady.survive();

@@ -66,11 +66,7 @@ final class SoakJobs {
 
   /** Slowly, since each question costs an emulated guest as much as a launch. */
   private String run(String options, String script) {
-    String id =
-        cluster
-            .alice("sbatch --parsable " + options + " --wrap " + Cluster.quote(script))
-            .succeeds()
-            .find("^(\\d+)$");
+    String id = cluster.submit(options, script);
     cluster.root("while [[ $(squeue -h -o %i -j " + id + ") ]]; do sleep 5; done").succeeds();
     return id;
   }

@@ -65,7 +65,7 @@ class LostServiceIT extends FaultCase {
 
     ends.finish().succeeds();
     assertThat(starts.finish().succeeds().lines()).containsExactly("400");
-    awaitInLog(".0] stepfence: host: node service", 2);
+    cluster.awaitInLog(".0] stepfence: host: node service", 2);
     cluster.root("touch end").succeeds();
     stays.finish().succeeds();
     job.end();
@@ -88,11 +88,11 @@ class LostServiceIT extends FaultCase {
             .succeeds()
             .neverPrints("embedded JVM");
       }
-      awaitInLog("stepfence: host: embedded JVM", 3);
+      cluster.awaitInLog("stepfence: host: embedded JVM", 3);
 
       cluster.root("lab-daemon start stepfence").succeeds();
 
-      awaitInLog("stepfence: host: node service", 3);
+      cluster.awaitInLog("stepfence: host: node service", 3);
       cluster.await("! pgrep -f '[O]wnJvm'");
     }
     cluster.root("touch end").succeeds();
@@ -110,7 +110,7 @@ class LostServiceIT extends FaultCase {
     try {
       cluster.root("mv %s aside.jar".formatted(jar)).succeeds();
       killService();
-      awaitInLog("stepfence: host: embedded JVM", 1);
+      cluster.awaitInLog("stepfence: host: embedded JVM", 1);
       cluster.await("! pgrep -f '[O]wnJvm'");
     } finally {
       cluster.root("mv aside.jar " + jar).succeeds();
@@ -118,7 +118,7 @@ class LostServiceIT extends FaultCase {
 
     cluster.root("lab-daemon start stepfence").succeeds();
 
-    awaitInLog(".0] stepfence: host: node service", 2);
+    cluster.awaitInLog(".0] stepfence: host: node service", 2);
     cluster.root("touch end").succeeds();
     step.finish().succeeds();
     job.end();
@@ -129,10 +129,6 @@ class LostServiceIT extends FaultCase {
     Running step = job.start("srun -Q --overlap sh -c 'echo running; await %s'".formatted(file));
     step.awaitOutput("running");
     return step;
-  }
-
-  private void awaitInLog(String text, int times) {
-    cluster.await("[ $(grep -cF '%s' /var/log/slurm/node1.log) -ge %d ]".formatted(text, times));
   }
 
   @Test
