@@ -108,6 +108,24 @@ class ManyJobsReportTest {
   }
 
   @Test
+  void aSizeThatIsGuessedForAThrashingJobIsNotSaidToCoverIt() {
+    threeJobs();
+    ended(
+        13,
+        "10_3",
+        Fixture.ALICE,
+        1,
+        "stepfence v1 need=900M limit=1024M asked=1024M thrashed=yes advice=--mem=2048M",
+        "c");
+    String doubt = ", or more: how much a thrashing job needs is unknown";
+
+    assertThat(machine.run("report", "10").rows())
+        .endsWith("next time ask for --mem=2368M" + doubt);
+    assertThat(machine.run("report", "10_3").rows())
+        .endsWith("next time ask for --mem=2048M" + doubt);
+  }
+
+  @Test
   void filesOfBothReleasesAreReadAsPeopleCopyThem() throws IOException {
     Path zipped = machine.folder.resolve("node 2.jsonl.gz");
     try (OutputStream out = new GZIPOutputStream(Files.newOutputStream(zipped))) {

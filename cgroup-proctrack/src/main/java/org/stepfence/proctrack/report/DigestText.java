@@ -13,6 +13,7 @@ import org.stepfence.spi.Text;
 /** Digests as a user is told them. */
 public final class DigestText {
   private static final int MOST_ELEMENTS = 20;
+  private static final String GUESSED = ", or more: how much a thrashing job needs is unknown";
 
   private DigestText() {}
 
@@ -43,13 +44,9 @@ public final class DigestText {
         Collections.max(
             jobs.stream().map(JobDigest.Named::digest).toList(),
             Comparator.comparingLong(DigestText::weight));
-    lines.add(
-        Words.row(
-            "next time",
-            advice(decisive)
-                + (decisive.advice().startsWith("--")
-                    ? ", which covers all " + jobs.size() + " of these"
-                    : "")));
+    boolean thrashed = jobs.stream().anyMatch(job -> job.digest().thrashed());
+    String covers = ", which covers all " + jobs.size() + " of these";
+    lines.add(Words.row("next time", advice(decisive, thrashed ? GUESSED : covers)));
     return lines;
   }
 
@@ -81,7 +78,7 @@ public final class DigestText {
     }
     lines.add(Words.row("memory", need(job) + where));
     troubles(job).forEach(text -> lines.add(Words.row("", text)));
-    lines.add(Words.row("next time", advice(job)));
+    lines.add(Words.row("next time", advice(job, job.thrashed() ? GUESSED : "")));
     return lines;
   }
 
@@ -116,7 +113,7 @@ public final class DigestText {
     return troubles;
   }
 
-  private static String advice(JobDigest job) {
+  private static String advice(JobDigest job, String afterFigure) {
     return switch (job.advice()) {
       case MemoryAdvice.MORE ->
           job.killLimits().equals(List.of("step"))
@@ -124,7 +121,10 @@ public final class DigestText {
               : "ask for more memory than it had; how much it needs is unknown";
       case MemoryAdvice.NO_HELP ->
           "asking Slurm for more memory will not help, since another limit was the one that was short";
-      default -> job.advice().startsWith("--") ? "ask for " + job.advice() : "no figure is safe";
+      default ->
+          job.advice().startsWith("--")
+              ? "ask for " + job.advice() + afterFigure
+              : "no figure is safe";
     };
   }
 }
