@@ -36,6 +36,7 @@ import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.step.Machine;
 import org.stepfence.proctrack.step.SharedLimits;
 import org.stepfence.proctrack.step.StepLaunch;
+import org.stepfence.proctrack.step.StepOutline;
 import org.stepfence.proctrack.step.StepTeardown;
 import org.stepfence.proctrack.step.SweepTimer;
 import org.stepfence.proctrack.step.Sweeper;
@@ -115,6 +116,7 @@ public final class FencePlugin implements BuiltInPlugin {
   private final StepHost host;
   private final Counters counters = new Counters();
   private Optional<Plan> plan = Optional.empty();
+  private @Nullable StepOutline requesting;
   private @Nullable JobRelay relay;
   private @Nullable WatchOnlyClaim claim;
   private volatile @Nullable StepTeardown teardown;
@@ -178,11 +180,13 @@ public final class FencePlugin implements BuiltInPlugin {
       }
     } finally {
       plan = launch.plan();
+      requesting = launch.outline().orElse(null);
       teardown =
           launch.fenced().isEmpty()
               ? null
               : new StepTeardown(machine, host, launch.fenced().get().state());
     }
+    // A refusal is settled by now. What is left fails only a step that has, or may need, a fence.
     try {
       follow(launch, hook, resumes);
     } catch (Refusal | NodeFault | KernelException e) {
@@ -302,13 +306,18 @@ public final class FencePlugin implements BuiltInPlugin {
 
   // A summary that fails must not keep the step from being cleaned up.
   private void sumUp() {
-    if (summary != null && record != null && !summedUp) {
-      summedUp = true;
-      try {
-        gathered = summary.finish(record).orElse(null);
-      } catch (RuntimeException e) {
-        host.log("cannot sum up " + record.where() + ": " + e);
+    StepOutline ended = requesting;
+    requesting = null;
+    try {
+      if (ended != null) {
+        ended.withdrawRequest(machine.store().locks());
       }
+      if (summary != null && record != null && !summedUp) {
+        summedUp = true;
+        gathered = summary.finish(record).orElse(null);
+      }
+    } catch (RuntimeException e) {
+      host.log("cannot sum up the step: " + e);
     }
   }
 

@@ -1,6 +1,7 @@
 package org.stepfence.proctrack;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.file.Path;
 import java.time.Instant;
@@ -12,6 +13,8 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.stepfence.api.Refusal;
+import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.report.AdminComment;
 import org.stepfence.proctrack.report.Packed;
@@ -41,13 +44,17 @@ class SummaryTest {
     script.start();
   }
 
-  private FakeStep srun(int id, long mib, String option, long usedMib) {
+  private FakeStep unstarted(int id, long mib, String option) {
     FakeStep srun = node.step(1, script.jobMem, id, mib);
     srun.report = Optional.of(true);
     srun.slurm.variables.putAll(script.slurm.variables);
     srun.slurm.variables.putAll(script.environment);
     srun.slurm.variables.put("SLURM_STEPFENCE_SRUN", "step " + option);
-    srun.start();
+    return srun;
+  }
+
+  private FakeStep srun(int id, long mib, String option, long usedMib) {
+    FakeStep srun = unstarted(id, mib, option).start();
     node.use(srun.fence.stepCgroup(), usedMib, 0, 0);
     return srun;
   }
@@ -68,6 +75,18 @@ class SummaryTest {
 
     assertThat(end(350)).contains("ask for --mem=600M").containsOnlyOnce("next time");
     assertThat(steps).allMatch(step -> step.told.isEmpty());
+  }
+
+  @Test
+  void aRefusedStepDoesNotCountBesideLaterOnes() {
+    submit(1000, "NODE=1000");
+    FakeStep refused = unstarted(0, 300, "--mem=300=");
+    refused.minTaskMemory = Optional.of(Size.ofMebibytes(200));
+    assertThatThrownBy(refused::start).isInstanceOf(Refusal.class);
+    refused.end();
+    srun(1, 400, "--mem=400=", 10).end();
+
+    assertThat(end(20)).contains("ask for --mem=400M");
   }
 
   @Test

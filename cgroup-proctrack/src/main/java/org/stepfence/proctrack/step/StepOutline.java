@@ -17,6 +17,7 @@ import org.stepfence.proctrack.report.StepRequest;
 import org.stepfence.proctrack.report.WatchOnly;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.state.JobState;
+import org.stepfence.proctrack.state.Locks;
 import org.stepfence.proctrack.state.StepKey;
 
 /**
@@ -57,6 +58,15 @@ public record StepOutline(
     return (int)
         Math.max(
             nodeCount, Math.min(Integer.MAX_VALUE, shape.number("SLURM_JOB_NUM_NODES").orElse(1)));
+  }
+
+  /** Takes the step out of the memory that its job's steps ask for together. Call it once. */
+  public void withdrawRequest(Locks locks) {
+    if (togetherBytes > 0) {
+      try (Locks.Held held = locks.job(key.jobId())) {
+        job.addAsked(-plan.stepShare().orElseThrow().bytes());
+      }
+    }
   }
 
   public JobInfo jobInfo() {

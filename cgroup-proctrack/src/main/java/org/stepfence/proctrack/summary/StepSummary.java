@@ -84,7 +84,7 @@ public final class StepSummary {
 
   /** Whether the end of a step that cannot be measured matters to anyone. */
   public boolean needsRecord() {
-    return tally.gatherer().isPresent() || step.togetherBytes() > 0;
+    return tally.gatherer().isPresent();
   }
 
   private boolean reportsForItself() {
@@ -99,11 +99,6 @@ public final class StepSummary {
    * keep.
    */
   public Optional<JobSummary> finish(StepRecord record) {
-    if (step.togetherBytes() > 0) {
-      try (Locks.Held held = store.locks().job(step.key().jobId())) {
-        step.job().addAsked(-step.plan().stepShare().orElseThrow().bytes());
-      }
-    }
     if (step.key().stepId() == StepId.Special.BATCH && step.shape().restartCount() > 0) {
       // Only now is it known, and the extern step's record needs it too.
       try (Locks.Held held = store.locks().job(step.key().jobId())) {
