@@ -134,7 +134,15 @@ class AdviceIT extends TwoNodeCase {
   void aJobThatKeepsReadingItsFilesAgainIsToldToAskForMoreAndOnePassIsNot() {
     cluster.alice("truncate -s 200M mapped once").succeeds();
     String job = submit("--mem=96 --fence-report -o once.out", "reread once 0");
-    Result thrashed = sbatch("--mem=96 --fence-report", "reread mapped 12").prints("thrashing");
+    // Until it has read back four times its limit, however slow the guest is.
+    String rereads =
+        """
+        pages() { sed -n 's/^workingset_refault_file //p' /proc/vmstat; }
+        enough=$(($(pages) + 4 * 96 * 256))
+        reread mapped 12
+        while [ $(pages) -lt $enough ]; do reread mapped 6; done
+        """;
+    Result thrashed = sbatch("--mem=96 --fence-report", rereads).prints("thrashing");
     outputOf(job);
     assertThat(
             Integer.parseInt(
