@@ -79,11 +79,14 @@ class AdviceIT extends TwoNodeCase {
 
   private Map<String, Result> run(Map<Workload, String> options) {
     StringBuilder submit = new StringBuilder("set -e\n");
+    // An emulated guest cannot start a dozen JVMs at once within the deadline.
+    String inTurn = Lab.service() ? "" : "--dependency=singleton";
     options.forEach(
         (job, memory) ->
             submit.append(
-                "sbatch -Q --fence-report -o %s.out %s %s --wrap %s\n"
+                "sbatch -Q --fence-report %s -o %s.out %s %s --wrap %s\n"
                     .formatted(
+                        inTurn,
                         job.name(),
                         job.shape(),
                         memory,
@@ -183,8 +186,7 @@ class AdviceIT extends TwoNodeCase {
     assertThat(told)
         .containsPattern(
             "largest processes here: 'hog' \\(\\d+\\) 1\\d\\d MiB, 'hog' \\(\\d+\\) 3\\d MiB");
-    Result report =
-        cluster.alice("stepfence report " + job).succeeds().neverPrints("ask for --mem=");
+    Result report = reportOn(job).succeeds().neverPrints("ask for --mem=");
     assertThat(report.lines()).last().asString().contains("Ask for more than 150M");
 
     Result capped = cluster.alice("srun -p grid --mem=300 --fence-report hog 200").fails();

@@ -37,10 +37,7 @@ class OwnJobsIT extends TwoNodeCase {
 
     cluster.root("touch go").succeeds();
     cluster.awaitEmptyQueue();
-    String reader = Lab.service() ? "alice" : "root";
-    cluster
-        .start(reader, "stepfence report " + array)
-        .finish()
+    reportOn(array)
         .succeeds()
         .prints("job " + array + "_2 step 0", "for 2 jobs", "which covers all 2")
         .neverPrints("'cat'");

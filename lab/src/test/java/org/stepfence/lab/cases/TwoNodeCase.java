@@ -5,6 +5,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.stepfence.lab.GuestCase;
 import org.stepfence.lab.Lab;
+import org.stepfence.lab.Result;
 
 /** One set-up for all tests of whole jobs, so that Slurm need not restart between them. */
 @Tag("jobs")
@@ -19,6 +20,11 @@ abstract class TwoNodeCase extends GuestCase {
   @BeforeEach
   void twoNodes() {
     twoNodesWith();
+  }
+
+  /** Alice's own report, which without the service only root can read. */
+  Result reportOn(String job) {
+    return cluster.start(Lab.service() ? "alice" : "root", "stepfence report " + job).finish();
   }
 
   void twoNodesWith(String... settings) {
