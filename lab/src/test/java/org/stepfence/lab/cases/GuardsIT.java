@@ -2,6 +2,7 @@ package org.stepfence.lab.cases;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -13,6 +14,8 @@ import org.stepfence.lab.Result;
 /** An ordinary user cannot get out of the fence, and we open nothing that Slurm closed. */
 @Tag("guards")
 class GuardsIT extends GuestCase {
+  private static final boolean USERS_OWN_THEIR_STEPS = Lab.v1() && !Lab.ownTree() && Lab.oldSlurm();
+
   @Test
   void aUserCanNeitherRaiseALimitNorLeaveTheCgroup() {
     cluster.config("JobMemoryCapPerNode=200", "MaxProcesses=100");
@@ -27,9 +30,31 @@ class GuardsIT extends GuestCase {
 
     Result job = cluster.alice("umask 000; srun --mem 400 --fence-task-mem=50 bash escape");
 
-    job.prints("cgroup.procs: Permission denied").neverPrints("writable");
+    job.prints("cgroup.procs: Permission denied");
+    String slurmsGift = "writable .*/slurm_node1/uid_\\d+/job_\\d+/step_\\w+(/task_\\d+)?";
+    assertThat(job.lines())
+        .filteredOn(line -> line.startsWith("writable"))
+        .allMatch(line -> USERS_OWN_THEIR_STEPS && line.matches(slurmsGift));
     assertThat(fenceIn(job).taskMemory()).isEqualTo(50);
     assertThat(fenceIn(job).jobMemory()).isEqualTo(200);
+  }
+
+  @Test
+  void aCgroupThatTheUserMakesInTheirStepIsHeldToTheSitesCap() {
+    assumeTrue(USERS_OWN_THEIR_STEPS, "only Slurm before 23.11 lets users make one, on v1");
+    cluster.config("JobMemoryCapPerNode=200");
+    cluster.write(
+        "move",
+        """
+        mine=$(lab-cgroups /proc/self | awk '/^memory .*step_0 / { print $2 }')/mine
+        mkdir $mine && echo $$ >$mine/cgroup.procs && hog 100 && hog 300
+        """);
+
+    Result job = cluster.alice("srun --mem 400 --fence-task-mem=50 bash move");
+
+    job.fails().prints("hog 100 ok", "was killed").neverPrints("hog 300 ok");
+    assertThat(job.told()).contains("It hit " + Blamed.SITE_CAP.words);
+    cluster.assertIdle();
   }
 
   @Test
