@@ -1,6 +1,7 @@
 package org.stepfence.proctrack;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.file.Path;
@@ -22,6 +23,8 @@ import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.api.WordOr;
 import org.stepfence.proctrack.kernel.FakeKernel;
+import org.stepfence.proctrack.step.FencedStep;
+import org.stepfence.proctrack.step.Fencer;
 
 class LimitsTest {
   @TempDir Path folder;
@@ -355,5 +358,19 @@ class LimitsTest {
     node.kernel.put(Path.of("/proc/meminfo"), "MemTotal: 8388608 kB\nHugetlb: 4194304 kB");
 
     assertThat(node.step(1, 0, 0, 0).start().fence.jobLimit()).contains(Size.parse("2G"));
+  }
+
+  @Test
+  void aStepWhoseCgroupsSlurmHasRemovedHasNoLimitToRenew() {
+    FakeNode node = Ways.SLURM_V1.node(folder, "JobMemoryCapPerNode=200");
+    FakeStep step = node.step(1, 400, 0, 400).start();
+    FencedStep fenced = (FencedStep) step.fence;
+    step.tasks.forEach(task -> node.kernel.exit(task.pid()));
+    node.kernel.exit(step.stepd);
+    node.kernel.children(fenced.stepCgroup()).forEach(node.kernel::rmdir);
+    assertThat(node.kernel.rmdir(fenced.stepCgroup())).isTrue();
+
+    assertThatNoException()
+        .isThrownBy(new Fencer(node.machine.cgroups(), fenced.layout(), fenced.plan())::renew);
   }
 }

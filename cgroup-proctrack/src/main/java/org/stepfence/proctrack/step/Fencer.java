@@ -15,6 +15,7 @@ import org.stepfence.api.Task;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.config.OomPolicy;
+import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.plan.ExistingLimits;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
@@ -148,10 +149,32 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
     }
   }
 
+  /** Whether the step's part of {@code MaxProcesses} depends on its job's other steps. */
+  public boolean sharesProcessLimit() {
+    return !layout.memory().own() && cgroups.isV2() && plan.maxProcesses().isPresent();
+  }
+
+  /** Renews the limits of a running step that do not last in Slurm's tree. */
+  public void renew() {
+    try {
+      if (sharesProcessLimit()) {
+        limitProcesses();
+      }
+      if (!layout.memory().own()) {
+        holdMemory();
+      }
+    } catch (KernelException e) {
+      // Slurm may remove a step's cgroups before our last hook.
+      if (cgroups.exists(layout.memory().step())) {
+        throw e;
+      }
+    }
+  }
+
   /**
    * As {@link #holdJob}, and the step's too, which Slurm rewrites when a job's memory is lowered.
    */
-  public void holdMemory() {
+  private void holdMemory() {
     holdJob();
     limitMemory(layout.memory().step(), plan.step());
   }
@@ -191,7 +214,7 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
    * slurmstepds, which die if they cannot start a thread; so there each step gets what the others
    * leave, and this is called again as they change.
    */
-  public void limitProcesses() {
+  private void limitProcesses() {
     Optional<Branch> pids = layout.find(Controller.PIDS);
     if (pids.isEmpty() || plan.maxProcesses().isEmpty()) {
       return;

@@ -78,14 +78,11 @@ final class StepUpkeep {
 
     processLimit.check().ifPresent(this::warn);
     thawIfEnding();
-    boolean sharesProcessLimit =
-        !step.memory().own() && machine.cgroups().isV2() && step.plan().maxProcesses().isPresent();
-    if (sharesProcessLimit) {
-      fencer().limitProcesses();
-    }
-    restoreLimits(checked);
+    Fencer fencer = new Fencer(machine.cgroups(), step.layout(), step.plan());
+    fencer.renew();
+    restoreSharedLimits(checked);
     boolean attentive =
-        changed || sharesProcessLimit || step.plan().report() || processLimit.isArmed();
+        changed || fencer.sharesProcessLimit() || step.plan().report() || processLimit.isArmed();
 
     pause = nextPause(pause, attentive);
     return pause;
@@ -95,14 +92,7 @@ final class StepUpkeep {
     relay.tell(Topic.WARNING, line);
   }
 
-  private Fencer fencer() {
-    return new Fencer(machine.cgroups(), step.layout(), step.plan());
-  }
-
-  private void restoreLimits(Set<Path> checked) {
-    if (!step.memory().own()) {
-      fencer().holdMemory();
-    }
+  private void restoreSharedLimits(Set<Path> checked) {
     SharedLimits shared = new SharedLimits(machine, step.state(), step.plan());
     if (checked.add(step.memory().quota(step.key().uid())) && shared.needsRestoring()) {
       try (Locks.Held held = machine.store().locks().tree()) {
