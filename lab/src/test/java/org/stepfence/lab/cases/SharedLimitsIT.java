@@ -63,7 +63,11 @@ class SharedLimitsIT extends GuestCase {
     cluster.root("touch grow");
     Result grown = grower.finish().fails();
     small.survive();
-    Blamed.USER_QUOTA.forKillIn(grown).prints("its growth");
+    Blamed.USER_QUOTA.forKillIn(grown);
+    // On v1 the kernel may kill first, and then there is no choice to explain.
+    if (!Lab.v1()) {
+      grown.prints("its growth");
+    }
   }
 
   @Test
@@ -104,10 +108,17 @@ class SharedLimitsIT extends GuestCase {
     cluster.root("systemctl stop stepfence").succeeds();
     cluster.awaitInLog("host: embedded", 1);
     Running grower =
-        cluster.start("alice", "srun --mem 300 sh -c 'echo up; await grow; exec hog 250 60'");
+        cluster.start(
+            "alice",
+            "srun --mem 300 sh -c 'echo up; await begin; hog -r begun 20 never & await grow; exec hog 250 60'");
     grower.awaitOutput("up");
     cluster.root("systemctl start stepfence").succeeds();
     cluster.awaitInLog("host: node service", 2);
+    cluster.root("touch begin; await begun").succeeds();
+    // v1 has no stop line, and an emulated service takes seconds to get going.
+    if (Lab.v1()) {
+      cluster.await("grep -x 999 begun/oom_score_adj");
+    }
     cluster.root("touch grow").succeeds();
     Result grown = grower.finish().fails();
     steady.survive();
