@@ -34,7 +34,8 @@ class CommentsIT extends FaultCase {
     assumeTrue(
         cluster.root("command -v slurmdbd").status() == 0,
         "it needs --with=slurmdbd,mariadb-server");
-    cluster.setup("nodes=2", "accounting=yes");
+    cluster.setup("nodes=2", "accounting=yes", "host=service");
+    switchHost(Lab.HOST);
     cluster.config("AdminComment=yes");
     String ours =
         "stepfence v1 need=unknown limit=300M asked=300M nodes=2 all_need=0M all_asked=0M advice=unknown";

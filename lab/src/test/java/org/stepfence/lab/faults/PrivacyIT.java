@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.stepfence.lab.Await;
+import org.stepfence.lab.Lab;
 import org.stepfence.lab.Result;
 import org.stepfence.lab.Running;
 
@@ -16,7 +17,9 @@ class PrivacyIT extends FaultCase {
 
   /** Its step would be refused, and so has a record even where nothing is measured. */
   private String startSecretJob() {
-    cluster.setup("nodes=2");
+    // The service answers users, whichever host runs their steps.
+    cluster.setup("nodes=2", "host=service");
+    switchHost(Lab.HOST);
     cluster.config("UserMemoryQuota=2G");
     String job =
         cluster
