@@ -25,8 +25,9 @@ class CommentsIT extends FaultCase {
     return cluster.root("sacct -nXP -o AdminComment -j " + job).succeeds().output();
   }
 
+  /** For some seconds, Slurm 22.05 lists a very short job as root's. */
   private void awaitComment(String job) {
-    cluster.await("sacct -nXP -o AdminComment -j " + job + " | grep -q .");
+    cluster.await("sacct -nXP -o User,AdminComment -j " + job + " | grep -q '^alice|.'");
   }
 
   @Test
