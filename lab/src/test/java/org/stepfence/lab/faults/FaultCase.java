@@ -9,7 +9,6 @@ import java.util.List;
 import org.junit.jupiter.api.io.TempDir;
 import org.stepfence.lab.Lab;
 import org.stepfence.lab.NativeCase;
-import org.stepfence.lab.Result;
 import org.stepfence.lab.Running;
 
 /** What the tests of faults share. */
@@ -77,14 +76,6 @@ abstract class FaultCase extends NativeCase {
 
   void killService() {
     cluster.root("kill -KILL " + SERVICE + " && lab-daemon stop stepfence").succeeds();
-  }
-
-  /** For a hook that fails. srun 22.05 says so, but may exit 0, whatever the plugin. */
-  void expectAFailedLaunch() {
-    Result step = cluster.alice("srun touch ran").prints("launch failed");
-    if (!Lab.oldSlurm()) {
-      step.fails();
-    }
   }
 
   /** The lines that stepfence wrote to slurmd's log as errors. */

@@ -109,7 +109,7 @@ class ContainmentIT extends PluginCase {
     cluster.config(install("Trouble"));
     cluster.root("chmod 666 /opt/Trouble.jar").succeeds();
 
-    cluster.alice("srun --immediate=20 touch ran").fails();
+    expectAFailedLaunch();
 
     assertThat(cluster.slurmdLog()).contains("/opt/Trouble.jar", "chmod go-w");
     cluster.root("test ! -e ran").succeeds();
