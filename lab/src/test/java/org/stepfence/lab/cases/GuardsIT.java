@@ -50,11 +50,16 @@ class GuardsIT extends GuestCase {
         mkdir $mine && echo $$ >$mine/cgroup.procs && hog 100 && hog 300
         """);
 
-    Result job = cluster.alice("srun --mem 400 --fence-task-mem=50 bash move");
+    try {
+      Result job = cluster.alice("srun --mem 400 --fence-task-mem=50 bash move");
 
-    job.fails().prints("hog 100 ok", "was killed").neverPrints("hog 300 ok");
-    assertThat(job.told()).contains("It hit " + Blamed.SITE_CAP.words);
-    cluster.assertIdle();
+      job.fails().prints("hog 100 ok", "was killed").neverPrints("hog 300 ok");
+      assertThat(job.told()).contains("It hit " + Blamed.SITE_CAP.words);
+      cluster.assertIdle();
+    } finally {
+      // Slurm cannot remove a step's cgroup that has one of the user's in it.
+      cluster.root("find /sys/fs/cgroup/memory/slurm_node1 -path '*/job_*' -type d -delete");
+    }
   }
 
   @Test
