@@ -78,6 +78,7 @@ record PluginCheck(long uid, Duration patience) {
                 "-XX:-UsePerfData",
                 "-XX:+UseSerialGC",
                 "-XX:TieredStopAtLevel=1",
+                "-XX:CompileThresholdScaling=10",
                 "-Xmx128m",
                 "-cp",
                 System.getProperty("java.class.path"),
