@@ -30,7 +30,7 @@ class UpgradeIT extends GuestCase {
   private static final String DPKG = "dpkg --force-confold --path-exclude=" + MAKE_CDS;
 
   @ParameterizedTest
-  @MethodSource("org.stepfence.lab.packaging.Releases#all")
+  @MethodSource("org.stepfence.lab.packaging.Releases#toUpgradeFrom")
   void runningJobsAndAllThatWasStoredOutlastAnUpgradeFrom(String release) throws Exception {
     assumeFalse(Lab.KIND.endsWith("-arm64"), "the first releases cannot be cross-built for Arm");
     assumeTrue(System.getProperty("lab.slurm") == null, "a release is built for Debian's Slurm");
