@@ -99,12 +99,24 @@ public final class Cluster {
 
   /** Waits until Slurm has no job left, not even a completing one. */
   public void awaitEmptyQueue() {
-    await("[[ -z $(squeue -h -o %i) ]]");
+    awaitGone("");
+  }
+
+  /** Waits until this job has left the queue. */
+  public void awaitEndOf(String job) {
+    awaitGone(" -j " + job);
+  }
+
+  // Asks ever less often: under emulation each squeue takes 0.3 s from the job that is awaited.
+  private void awaitGone(String filter) {
+    root("tenths=2; while [[ $(squeue -h -o %%i%s 2>/dev/null) ]]; do".formatted(filter)
+            + " sleep ${tenths}e-1; tenths=$((tenths < 15 ? tenths + 1 : 15)); done")
+        .succeeds();
   }
 
   /** Waits for a job's end, and gives its state and exit code, once for each component. */
   public List<String> endOf(String job) {
-    await("[[ -z $(squeue -h -o %i -j " + job + ") ]]");
+    awaitEndOf(job);
     return root("scontrol -o show job "
             + job
             + " | sed -nE 's/.* JobState=(\\S+).* ExitCode=(\\S+).*/\\1 \\2/p'")

@@ -28,7 +28,7 @@ public abstract class GuestCase extends ClusterCase {
 
   /** Waits for the job's end. */
   protected Result outputOf(String job) {
-    cluster.await("[[ -z $(squeue -h -o %i -j " + job + ") ]]");
+    cluster.awaitEndOf(job);
     return cluster.root("cat batch.out").succeeds();
   }
 

@@ -166,7 +166,10 @@ class AdviceIT extends TwoNodeCase {
 
   @Test
   void tooManyBusyProcessesAreCounted() {
-    String spin = "for i in 1 2 3 4 5 6 7 8; do timeout 8 sh -c 'while :; do :; done' & done; wait";
+    // They must compete for half of the step, and an emulated JVM takes seconds to start and end.
+    String spin =
+        "for i in 1 2 3 4 5 6 7 8; do timeout %d sh -c 'while :; do :; done' & done; wait"
+            .formatted(Lab.service() ? 8 : 40);
     Result job = sbatch("-c2 --fence-report", spin);
     assertThat(Integer.parseInt(job.find("about (\\d+) competed for 2 CPUs"))).isBetween(7, 9);
   }
@@ -196,7 +199,14 @@ class AdviceIT extends TwoNodeCase {
 
   @Test
   void anSrunsReportGoesByItsFullestNodeAndANodeThatIsSilentIsNamed() {
-    String uneven = "srun --fence-report sh -c 'exec hog $((10 + 70 * SLURM_NODEID))'";
+    // An emulated JVM can take longer to send its figures than the first node waits for them.
+    String secondEndsFirst =
+        Lab.service()
+            ? ""
+            : "if [ $SLURM_NODEID = 1 ]; then echo $PPID >pid; mv pid $SLURM_JOB_ID; else"
+                + " await $SLURM_JOB_ID; tail --pid=$(cat $SLURM_JOB_ID) -f /dev/null; fi; ";
+    String uneven =
+        "srun --fence-report sh -c '" + secondEndsFirst + "exec hog $((10 + 70 * SLURM_NODEID))'";
     for (String job :
         List.of(
             "salloc -Q -N2 --mem=300 " + uneven, uneven.replace("srun", "srun -N2 --mem=300"))) {
