@@ -14,7 +14,7 @@ import org.stepfence.lab.Result;
 /** An ordinary user cannot get out of the fence, and we open nothing that Slurm closed. */
 @Tag("guards")
 class GuardsIT extends GuestCase {
-  private static final boolean USERS_OWN_THEIR_STEPS = Lab.v1() && !Lab.ownTree() && Lab.oldSlurm();
+  private static final boolean USERS_OWN_FOLDERS = !Lab.ownTree() && Lab.oldSlurm();
 
   @Test
   void aUserCanNeitherRaiseALimitNorLeaveTheCgroup() {
@@ -31,17 +31,20 @@ class GuardsIT extends GuestCase {
     Result job = cluster.alice("umask 000; srun --mem 400 --fence-task-mem=50 bash escape");
 
     job.prints("cgroup.procs: Permission denied");
-    String slurmsGift = "writable .*/slurm_node1/uid_\\d+/job_\\d+/step_\\w+(/task_\\d+)?";
+    String slurmsGift =
+        Lab.v1()
+            ? "writable .*/slurm_node1/uid_\\d+/job_\\d+/step_\\w+(/task_\\d+)?"
+            : "writable .*/node1_slurmstepd.scope/job_\\d+/step_\\w+/user/task_\\d+";
     assertThat(job.lines())
         .filteredOn(line -> line.startsWith("writable"))
-        .allMatch(line -> USERS_OWN_THEIR_STEPS && line.matches(slurmsGift));
+        .allMatch(line -> USERS_OWN_FOLDERS && line.matches(slurmsGift));
     assertThat(fenceIn(job).taskMemory()).isEqualTo(50);
     assertThat(fenceIn(job).jobMemory()).isEqualTo(200);
   }
 
   @Test
   void aCgroupThatTheUserMakesInTheirStepIsHeldToTheSitesCap() {
-    assumeTrue(USERS_OWN_THEIR_STEPS, "only Slurm before 23.11 lets users make one, on v1");
+    assumeTrue(USERS_OWN_FOLDERS && Lab.v1(), "only Slurm before 23.11 lets users make one, on v1");
     cluster.config("JobMemoryCapPerNode=200");
     cluster.write(
         "move",
@@ -59,6 +62,29 @@ class GuardsIT extends GuestCase {
     } finally {
       // Slurm cannot remove a step's cgroup that has one of the user's in it.
       cluster.root("find /sys/fs/cgroup/memory/slurm_node1 -path '*/job_*' -type d -delete");
+    }
+  }
+
+  @Test
+  void aCgroupThatTheUserMakesInTheirTaskCannotBeEntered() {
+    assumeTrue(USERS_OWN_FOLDERS && !Lab.v1(), "only Slurm 22.05 lets users make one, on v2");
+    cluster.write(
+        "move",
+        """
+        mine=/sys/fs/cgroup$(sed 's/^0:://' /proc/self/cgroup)/mine
+        mkdir $mine && echo made
+        echo $$ >$mine/cgroup.procs
+        exec hog 100
+        """);
+
+    try {
+      Result job = cluster.alice("srun --mem 400 --fence-task-mem=50 bash move");
+
+      job.fails().prints("made", "Permission denied", "was killed").neverPrints("hog 100 ok");
+      assertThat(job.told()).contains("the task's limit of 50 MiB");
+      cluster.assertIdle();
+    } finally {
+      cluster.root("find /sys/fs/cgroup/system.slice -path '*.scope/job_*' -type d -delete -print");
     }
   }
 
@@ -88,7 +114,9 @@ class GuardsIT extends GuestCase {
 
     Result used = cluster.root("sstat -nP --noconvert -o MaxRSS -j " + step.jobId() + ".0");
 
-    assertThat(Long.parseLong(used.find("^(\\d+)")) >> 20).isBetween(60L, 100L);
+    // Before 23.02.6, Slurm counts transparent huge pages twice on v2.
+    long most = Lab.oldSlurm() && !Lab.v1() ? 130 : 100;
+    assertThat(Long.parseLong(used.find("^(\\d+)")) >> 20).isBetween(60L, most);
     step.survive();
     cluster.alice("srun --fence-task-mem=50 hog 100").fails().prints("Out Of Memory");
   }
