@@ -12,6 +12,7 @@ import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.config.NodeRules;
 import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.step.OwnTree;
 
 /** Whether the kernel has the controllers that we need, and passes them down to the tree. */
@@ -49,8 +50,7 @@ final class CgroupCheck {
               + needed().stream().map(Controller::toString).collect(Collectors.joining(", ")));
       slurmsSlice.ifPresentOrElse(slice -> slurmsScope(top.resolve(slice)), () -> ownRoot(top));
     }
-    Size swap =
-        new Size(1024 * cgroups.kernel().field(Path.of("/proc/meminfo"), "SwapTotal:").orElse(0));
+    Size swap = new Proc(cgroups.kernel()).totalSwap();
     return new Node.CgroupReport(working, errors, warnings, swap, accountsSwap(top));
   }
 

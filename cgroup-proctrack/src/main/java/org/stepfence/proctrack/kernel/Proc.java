@@ -135,6 +135,10 @@ public record Proc(Kernel kernel) {
                 + Kernel.field(status, "RssShmem:").orElse(0)));
   }
 
+  public Size totalSwap() {
+    return new Size(1024 * kernel.field(Path.of("/proc/meminfo"), "SwapTotal:").orElse(0));
+  }
+
   public Size freeSwap() {
     return new Size(1024 * kernel.field(Path.of("/proc/meminfo"), "SwapFree:").orElse(0));
   }

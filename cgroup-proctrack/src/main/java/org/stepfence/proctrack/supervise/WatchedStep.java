@@ -31,6 +31,7 @@ public final class WatchedStep {
   private final FencedStep step;
   private final Usage usage;
   private final @Nullable String wouldRefuse;
+  private final long swapBytes;
   private Optional<Limit> passedWhileGrowing = Optional.empty();
   private long jobNeed;
 
@@ -40,6 +41,9 @@ public final class WatchedStep {
     this.step = step;
     this.usage = new Usage(machine, step);
     this.wouldRefuse = wouldRefuse;
+    // An allowance saves no job on a machine that lacks the swap.
+    this.swapBytes =
+        Math.min(step.plan().swap().orElse(Size.ZERO).bytes(), machine.proc().totalSwap().bytes());
   }
 
   StepKey key() {
@@ -92,7 +96,7 @@ public final class WatchedStep {
 
   private boolean isPassed(Limit limit, long bytes) {
     // The kernel lets a few pages pass a limit that Slurm enforces.
-    return bytes > limit.size().bytes() + step.plan().swap().orElse(Size.ZERO).bytes() + (1 << 20);
+    return bytes > limit.size().bytes() + swapBytes + (1 << 20);
   }
 
   private Optional<Limit> limitPassed() {

@@ -2,6 +2,7 @@ package org.stepfence.lab.cases;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.List;
 import org.junit.jupiter.api.Tag;
@@ -29,6 +30,9 @@ class JobStateIT extends TwoNodeCase {
 
   @Test
   void soDoesOneAtTheQuota() {
+    assumeTrue(
+        Lab.service() || Lab.ownTree() || Lab.v1(),
+        "in Slurm's v2 tree only the service adds a user's jobs up");
     cluster.config("UserMemoryQuota=100");
     String first = submit("-w node1 --mem 100", "hog -r first 60 end; true");
     cluster.root("await first").succeeds();

@@ -6,6 +6,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.stepfence.lab.GuestCase;
+import org.stepfence.lab.Lab;
 import org.stepfence.lab.Running;
 
 /** Shared memory that outlives its job. */
@@ -38,6 +39,10 @@ class LeftoversIT extends GuestCase {
 
   @Test
   void filesAndSegmentsAreRecordedAndGoOnceTheirOwnerHasNoJobAndNoProcess() {
+    if (!Lab.service()) {
+      // An emulated JVM needs longer for the removal than a step's last hook has by default.
+      cluster.setup("args=deadline=180", "slurm=UnkillableStepTimeout=240");
+    }
     cluster.config("Leftovers=remove", "AllJobsMemoryCap=300");
     cluster
         .root(

@@ -16,6 +16,8 @@ class WatchOnlyIT extends GuestCase {
   @Test
   void jobsThatWouldHaveBeenKilledOrRefusedRunAndAreNamedWithTheRule() {
     assumeFalse(Lab.ownTree(), "without Slurm's cgroups there is nothing to read");
+    // Slurm allows swap here, but the guest has none.
+    cluster.setup("cgroup=AllowedSwapSpace=100");
     cluster.config("Enforce=no", "JobMemoryCapPerNode=100M", "UserMemoryQuota=120M");
     cluster.root("rm -f " + Records.FILE + "*").succeeds();
 
