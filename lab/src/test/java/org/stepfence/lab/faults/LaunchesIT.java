@@ -65,6 +65,25 @@ class LaunchesIT extends FaultCase {
     cluster.await("! pgrep -x java");
   }
 
+  /**
+   * libc holds its locale lock while it opens a locale, and a pipe in that file's place is as slow
+   * as we like. A task forked meanwhile would wait for the lock for ever, in strerror.
+   */
+  @Test
+  void aTaskInheritsNoLockFromAJvmThatIsSlowToStart() {
+    cluster.setup("host=embedded");
+    cluster.root("mkdir C.UTF-8 && mkfifo C.UTF-8/LC_CTYPE && lab-daemon stop slurmd").succeeds();
+    cluster.root("LANG=C bash -c 'LOCPATH=/lab lab-daemon start slurmd'").succeeds();
+
+    Running mistyped = cluster.start("alice", "srun /no/such/program");
+    cluster.await("grep -q wait_for_partner /proc/$(pgrep -o slurmstepd)/task/*/wchan");
+    // The second is Slurm's chance to fork.
+    cluster.root("sleep 1; mv C.UTF-8 slow && : >slow/LC_CTYPE").succeeds();
+
+    mistyped.finish().fails().prints("No such file");
+    cluster.assertIdle();
+  }
+
   @Test
   void aUsersUmaskOpensNoneOfOurFiles() {
     cluster.setup("host=embedded");
