@@ -29,6 +29,11 @@ public final class Lab {
     return HOST.equals("service");
   }
 
+  /** Slurm's v2 tree has no cgroup per user, so there only the service adds a user's jobs up. */
+  public static boolean quotaHoldsTheSum() {
+    return ownTree() || v1() || service();
+  }
+
   /** Whether this is Debian 12's Slurm 22.05. */
   public static boolean oldSlurm() {
     return KIND.startsWith("bookworm") && System.getProperty("lab.slurm") == null;

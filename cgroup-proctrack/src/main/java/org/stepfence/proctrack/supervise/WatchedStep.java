@@ -42,8 +42,8 @@ public final class WatchedStep {
     this.usage = new Usage(machine, step);
     this.wouldRefuse = wouldRefuse;
     // An allowance saves no job on a machine that lacks the swap.
-    this.swapBytes =
-        Math.min(step.plan().swap().orElse(Size.ZERO).bytes(), machine.proc().totalSwap().bytes());
+    long allowance = step.plan().swap().orElse(Size.ZERO).bytes();
+    this.swapBytes = allowance == 0 ? 0 : Math.min(allowance, machine.proc().totalSwap().bytes());
   }
 
   StepKey key() {

@@ -83,7 +83,7 @@ class CommandsIT extends GuestCase {
   @Test
   @Tag("no-service")
   void checkSaysWhenOnlyTheQuotasCapPerJobHolds() {
-    assumeFalse(Lab.ownTree() || Lab.v1() || Lab.service(), "here the whole quota holds");
+    assumeFalse(Lab.quotaHoldsTheSum(), "here the whole quota holds");
     cluster.config("UserMemoryQuota=400");
 
     cluster.root("stepfence check").prints("only the cap per job holds");

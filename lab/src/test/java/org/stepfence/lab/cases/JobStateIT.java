@@ -30,9 +30,7 @@ class JobStateIT extends TwoNodeCase {
 
   @Test
   void soDoesOneAtTheQuota() {
-    assumeTrue(
-        Lab.service() || Lab.ownTree() || Lab.v1(),
-        "in Slurm's v2 tree only the service adds a user's jobs up");
+    assumeTrue(Lab.quotaHoldsTheSum(), "in Slurm's v2 tree only the service adds a user's jobs up");
     cluster.config("UserMemoryQuota=100");
     String first = submit("-w node1 --mem 100", "hog -r first 60 end; true");
     cluster.root("await first").succeeds();

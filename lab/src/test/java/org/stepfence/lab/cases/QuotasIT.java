@@ -20,7 +20,7 @@ class QuotasIT extends GuestCase {
   @Test
   void onlyTheUserWhoPassesTheQuotaLosesAProcess() {
     assumeTrue(
-        Lab.ownTree() || Lab.v1() || Lab.service(),
+        Lab.quotaHoldsTheSum(),
         "Slurm's v2 tree has no cgroup per user, so the sum needs the service");
     cluster.config("User=alice UserMemoryQuota=400");
     Hogs bob = hog("bob", "bob", "--mem 400", 250);
