@@ -26,6 +26,12 @@ final class RealKernel implements Kernel {
   private static final Set<String> CONTROL_PREFIXES =
       Set.of("cgroup", "cpu", "cpuset", "freezer", "hugetlb", "io", "memory", "pids");
 
+  /**
+   * A read of memory.stat or cpu.stat makes the kernel add up each CPU's counts. Whoever reads a
+   * memory.stat meanwhile does not wait for the sum, and gets figures that are up to 2 s old.
+   */
+  private static final Object STAT_LOCK = new Object();
+
   private final OpenFiles openFiles = new OpenFiles();
   private @Nullable KernelLog log;
   private volatile long pageSize;
@@ -48,6 +54,15 @@ final class RealKernel implements Kernel {
 
   @Override
   public Optional<String> read(Path file) {
+    if (!file.toString().endsWith(".stat")) {
+      return readWhole(file);
+    }
+    synchronized (STAT_LOCK) {
+      return readWhole(file);
+    }
+  }
+
+  private Optional<String> readWhole(Path file) {
     // These files have no size for readAllBytes to go by, and some must be read in one piece.
     byte[] bytes = new byte[2048];
     int length = openFiles.read(file, bytes);

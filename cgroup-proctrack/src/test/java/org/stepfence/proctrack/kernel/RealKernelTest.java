@@ -4,13 +4,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.io.OutputStream;
+import java.lang.Thread.State;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What needs no cgroup: plain files, this JVM's own /proc, and signals to its own children. */
 class RealKernelTest {
@@ -38,6 +45,29 @@ class RealKernelTest {
     String text = "x".repeat(2048 * 4);
     assertThat(kernel.read(Files.writeString(folder.resolve("long"), text + "\n"))).contains(text);
     assertThat(kernel.read(folder.resolve("missing"))).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"memory.stat", "cpu.stat"})
+  void memoryStatIsNotReadWhileAnotherThreadHasTheKernelUpdateIt(String other, @TempDir Path folder)
+      throws Exception {
+    Path slow = folder.resolve(other);
+    assertThat(new ProcessBuilder("mkfifo", slow.toString()).start().waitFor()).isZero();
+    Path stat = Files.createDirectory(folder.resolve("job")).resolve("memory.stat");
+    Files.writeString(stat, "shmem 0");
+    FutureTask<Optional<String>> second = new FutureTask<>(() -> Kernel.real().read(stat));
+    Thread reader = new Thread(second);
+    new Thread(() -> kernel.read(slow)).start();
+
+    // The pipe opens once the first thread is inside its read.
+    try (OutputStream unused = Files.newOutputStream(slow)) {
+      reader.start();
+      Poll.until(
+          Duration.ofMinutes(1), () -> second.isDone() || reader.getState() == State.BLOCKED);
+      Files.writeString(stat, "shmem 4096");
+    }
+
+    assertThat(second.get()).contains("shmem 4096");
   }
 
   @Test
