@@ -92,7 +92,16 @@ int step_init(spank_t spank, int argc, char **argv) {
   return call(spank, &(struct hook){.name = "init", .before_options = true}, false);
 }
 
+/*
+ * For the last hook before Slurm forks. A JVM that starts in this process takes locks in libc, such
+ * as the locale's, and a child that is forked meanwhile would find them held for ever.
+ */
+static void await_jvm(void) {
+  if (!has_failed()) step->launch_left_ms -= link_await_greeting(step->launch_left_ms);
+}
+
 int step_init_post_opt(spank_t spank) {
+  if (step->is_extern) await_jvm();
   /* Java reads the config at its first hook, which must not be one with the user's euid. */
   if (has_failed() || !(declarations_has_hook("initPostOpt") || declarations_has_hook("userInit")))
     return 0;
@@ -101,6 +110,7 @@ int step_init_post_opt(spank_t spank) {
 
 int step_user_init(spank_t spank) {
   helper_note_folder();
+  await_jvm();
   if (has_failed() || !declarations_has_hook("userInit")) return 0;
   return call(spank, &(struct hook){.name = "user_init"}, false);
 }

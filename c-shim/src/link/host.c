@@ -3,11 +3,9 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <slurm/slurm.h>
 #include <slurm/spank.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -38,18 +36,8 @@ static const char *reason_not_to_embed(void) {
   return NULL;
 }
 
-/*
- * A JVM that starts takes locks in libc, such as the locale's. A task that Slurm forked meanwhile
- * would find them held for ever. One that is late or has ended fails the first hook.
- */
-static void await_greeting(int socket, int64_t deadline) {
-  struct pollfd greeting = {.fd = socket, .events = POLLIN};
-  while (poll(&greeting, 1, (int)MAX(0, deadline - now_ms())) < 0 && errno == EINTR) {
-  }
-}
-
 static bool start_jvm(const struct settings *settings, enum context context, const char *why,
-                      bool stands_in, const int sockets[2], int output, struct fault *fault) {
+                      bool stands_in, int socket, int output, struct fault *fault) {
   static bool embedded;
   struct jvm jvm;
   if (!jvm_find(settings->jvm, &jvm, fault)) return false;
@@ -57,7 +45,7 @@ static bool start_jvm(const struct settings *settings, enum context context, con
   if (config_is_large()) jvm_tune_for_large_config(&jvm);
   if (context != CONTEXT_REMOTE) {
     slurm_debug("stepfence: host: a JVM in its own process (%s)", why);
-    return jvm_spawn(&jvm, sockets[1], output, false, fault);
+    return jvm_spawn(&jvm, socket, output, false, fault);
   }
   sweep_after_start();
   const char *apart = stands_in  ? "it ends when the service is back"
@@ -65,13 +53,11 @@ static bool start_jvm(const struct settings *settings, enum context context, con
                                  : reason_not_to_embed();
   if (apart) {
     slurm_info("stepfence: host: embedded JVM (%s), in its own process since %s", why, apart);
-    return jvm_spawn(&jvm, sockets[1], output, true, fault);
+    return jvm_spawn(&jvm, socket, output, true, fault);
   }
   slurm_info("stepfence: host: embedded JVM (%s)", why);
   embedded = true;
-  if (!jvm_embed(&jvm, sockets[1], output, fault)) return false;
-  await_greeting(sockets[0], now_ms() + settings->deadline_ms);
-  return true;
+  return jvm_embed(&jvm, socket, output, fault);
 }
 
 bool host_open_own(const struct settings *settings, enum context context, const char *why,
@@ -80,7 +66,7 @@ bool host_open_own(const struct settings *settings, enum context context, const 
   /* The pipe is read only after a failed start. Once it is full, writes fail and nobody waits. */
   bool started = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0 &&
                          pipe2(output, O_CLOEXEC | O_NONBLOCK) == 0 && send_hello(sockets[0])
-                     ? start_jvm(settings, context, why, stands_in, sockets, output[1], fault)
+                     ? start_jvm(settings, context, why, stands_in, sockets[1], output[1], fault)
                      : job_fault(fault, "cannot make a socket: %s; try again", strerror(errno));
   host_close(&(struct host){.socket = sockets[1], .output = output[1]});
   *host = (struct host){.socket = sockets[0], .output = output[0]};

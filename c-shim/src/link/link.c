@@ -102,6 +102,18 @@ bool link_call(const struct buffer *hook, int64_t deadline, struct reply *reply,
   return call.succeeded;
 }
 
+int64_t link_await_greeting(int64_t most_ms) {
+  struct link *link = &the_link;
+  int64_t start = now_ms();
+  struct timespec until = timespec_of(start + most_ms);
+  pthread_mutex_lock(&link->lock);
+  while (!link->greeted && link->generation == 0 &&
+         pthread_cond_timedwait(&link->call_done, &link->lock, &until) == 0) {
+  }
+  pthread_mutex_unlock(&link->lock);
+  return now_ms() - start;
+}
+
 int64_t link_await_service(int64_t most_ms) {
   struct link *link = &the_link;
   int64_t start = now_ms();

@@ -27,7 +27,7 @@ struct link {
   /* The thread's own. */
   struct host host;
   struct buffer inbox;
-  bool greeted, opened, ever_opened, lost_service, service_hangs;
+  bool opened, ever_opened, lost_service, service_hangs;
   /* The lock that keeps other steps from starting a JVM until ours has answered, or -1. */
   int turn;
   int64_t turn_until;
@@ -45,7 +45,7 @@ struct link {
   /* Until when a lost service is waited for; 0 while there is a host. */
   int64_t awaited_until;
   struct buffer outbox, resume;
-  bool running, stopping, must_drop, was_cut;
+  bool running, greeted, stopping, must_drop, was_cut;
   /* Whether the step had the service once, and so goes back to it. */
   bool had_service;
 };

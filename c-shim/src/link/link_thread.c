@@ -49,6 +49,7 @@ static void lose_host(void) {
   buffer_free(&self->outbox);
   self->opened = self->must_drop = false;
   self->generation++;
+  pthread_cond_signal(&self->call_done);
 }
 
 static bool open_next_host(bool resuming, bool hook_waits, bool awaited, struct host *host,
