@@ -97,7 +97,7 @@ int step_init(spank_t spank, int argc, char **argv) {
  * as the locale's, and a child that is forked meanwhile would find them held for ever.
  */
 static void await_jvm(void) {
-  if (!has_failed()) step->launch_left_ms -= link_await_greeting(step->launch_left_ms);
+  if (!has_failed()) step->launch_left_ms -= link_await_embedded_jvm(step->launch_left_ms);
 }
 
 int step_init_post_opt(spank_t spank) {

@@ -36,9 +36,12 @@ static const char *reason_not_to_embed(void) {
   return NULL;
 }
 
+static bool embedded;
+
+bool host_was_embedded(void) { return embedded; }
+
 static bool start_jvm(const struct settings *settings, enum context context, const char *why,
                       bool stands_in, int socket, int output, struct fault *fault) {
-  static bool embedded;
   struct jvm jvm;
   if (!jvm_find(settings->jvm, &jvm, fault)) return false;
   jvm.stands_in = stands_in;

@@ -22,6 +22,8 @@ bool host_open_service(const struct settings *settings, struct host *host, struc
 /* `why` goes to the log. A JVM that `stands_in` for the service ends when that is back. */
 bool host_open_own(const struct settings *settings, enum context context, const char *why,
                    bool stands_in, struct host *host, struct fault *fault);
+/* Whether this process has started a JVM in itself, which it can do only once. */
+bool host_was_embedded(void);
 /* Says why a JVM of our own ended before it greeted. */
 void host_explain_failed_start(const struct host *host, struct fault *fault);
 void host_close(struct host *host);

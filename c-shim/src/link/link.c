@@ -37,7 +37,7 @@ static void prepare_once(void) {
   pthread_condattr_t monotonic;
   pthread_condattr_init(&monotonic);
   pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-  pthread_cond_init(&the_link.call_done, &monotonic);
+  pthread_cond_init(&the_link.changed, &monotonic);
   sem_init(&the_link.started, 0, 0);
   pthread_atfork(NULL, NULL, forget_in_child);
 }
@@ -76,7 +76,7 @@ void link_finish_call(const struct fault *fault) {
   call->succeeded = !fault;
   call->done = true;
   the_link.call = NULL;
-  pthread_cond_signal(&the_link.call_done);
+  pthread_cond_signal(&the_link.changed);
 }
 
 bool link_call(const struct buffer *hook, int64_t deadline, struct reply *reply,
@@ -90,7 +90,7 @@ bool link_call(const struct buffer *hook, int64_t deadline, struct reply *reply,
   link->call = &call;
   link->was_cut = false;
   link_wake();
-  while (!call.done && pthread_cond_timedwait(&link->call_done, &link->lock, &until) == 0) {
+  while (!call.done && pthread_cond_timedwait(&link->changed, &link->lock, &until) == 0) {
   }
   link->call = NULL;
   if (!call.done) {
@@ -102,13 +102,13 @@ bool link_call(const struct buffer *hook, int64_t deadline, struct reply *reply,
   return call.succeeded;
 }
 
-int64_t link_await_greeting(int64_t most_ms) {
+int64_t link_await_embedded_jvm(int64_t most_ms) {
   struct link *link = &the_link;
   int64_t start = now_ms();
   struct timespec until = timespec_of(start + most_ms);
   pthread_mutex_lock(&link->lock);
-  while (!link->greeted && link->generation == 0 &&
-         pthread_cond_timedwait(&link->call_done, &link->lock, &until) == 0) {
+  while (host_was_embedded() && !link->greeted && link->generation == 0 &&
+         pthread_cond_timedwait(&link->changed, &link->lock, &until) == 0) {
   }
   pthread_mutex_unlock(&link->lock);
   return now_ms() - start;
@@ -121,7 +121,7 @@ int64_t link_await_service(int64_t most_ms) {
   pthread_mutex_lock(&link->lock);
   for (int64_t end; (end = MIN(link->awaited_until, start + most_ms)) > now_ms();) {
     struct timespec until = timespec_of(end);
-    pthread_cond_timedwait(&link->call_done, &link->lock, &until);
+    pthread_cond_timedwait(&link->changed, &link->lock, &until);
   }
   pthread_mutex_unlock(&link->lock);
   return now_ms() - start;

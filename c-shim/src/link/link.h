@@ -22,8 +22,8 @@ bool link_start(const struct settings *settings, enum context context, struct bu
 bool link_call(const struct buffer *hook, int64_t deadline, struct reply *reply,
                struct fault *fault);
 
-/* Waits until the first host has greeted or is lost, and gives the time that this took. */
-int64_t link_await_greeting(int64_t most_ms);
+/* Waits until a JVM in this process has greeted or is lost, and gives the time that this took. */
+int64_t link_await_embedded_jvm(int64_t most_ms);
 
 /* Waits while a lost service may still come back, and gives the time that this took. */
 int64_t link_await_service(int64_t most_ms);

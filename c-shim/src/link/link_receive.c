@@ -8,7 +8,7 @@
 static bool receive_hello(struct reader *body) {
   pthread_mutex_lock(&the_link.lock);
   the_link.greeted = true;
-  pthread_cond_signal(&the_link.call_done);
+  pthread_cond_signal(&the_link.changed);
   pthread_mutex_unlock(&the_link.lock);
   return check_hello(body, "spank-bridge.jar", &the_link.no_jvm);
 }

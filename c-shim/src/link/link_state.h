@@ -37,7 +37,8 @@ struct link {
   struct fault no_jvm;
 
   pthread_mutex_t lock;
-  pthread_cond_t call_done;
+  /* Wakes the hook: its call has ended, or a host has greeted, gone or been replaced. */
+  pthread_cond_t changed;
   struct call *call;
   int64_t sequence;
   /* Counts hosts, so that an answer for one never goes to the next. */

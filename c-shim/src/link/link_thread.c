@@ -49,7 +49,7 @@ static void lose_host(void) {
   buffer_free(&self->outbox);
   self->opened = self->must_drop = false;
   self->generation++;
-  pthread_cond_signal(&self->call_done);
+  pthread_cond_signal(&self->changed);
 }
 
 static bool open_next_host(bool resuming, bool hook_waits, bool awaited, struct host *host,
@@ -111,7 +111,7 @@ static int replace_host(void) {
   self->greeted = host.is_service;
   self->no_jvm.verdict = VERDICT_OK;
   self->awaited_until = 0;
-  pthread_cond_signal(&self->call_done);
+  pthread_cond_signal(&self->changed);
   if (resuming) queue_hook(0, now_ms() + self->settings.deadline_ms, &self->resume);
   return FOREVER;
 }
