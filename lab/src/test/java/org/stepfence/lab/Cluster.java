@@ -58,7 +58,12 @@ public final class Cluster {
   /** Restarts a guest. Only enabled units come back; the next test sets the rest up afresh. */
   public void reboot() {
     new Running("reboot", machine.command("reboot"), log).finish(Duration.ofMinutes(10)).succeeds();
-    root("echo rebooted >/run/lab-setup").succeeds();
+    restartSlurmInNextSetup();
+  }
+
+  /** For a test that leaves the daemons in a state that {@code lab-setup} cannot see. */
+  public void restartSlurmInNextSetup() {
+    root("echo stale >/run/lab-setup").succeeds();
   }
 
   public Result root(String command) {

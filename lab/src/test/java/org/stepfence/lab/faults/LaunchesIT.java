@@ -72,6 +72,7 @@ class LaunchesIT extends FaultCase {
   @Test
   void aTaskInheritsNoLockFromAJvmThatIsSlowToStart() {
     cluster.setup("host=embedded");
+    cluster.restartSlurmInNextSetup();
     cluster.root("mkdir C.UTF-8 && mkfifo C.UTF-8/LC_CTYPE && lab-daemon stop slurmd").succeeds();
     cluster.root("LANG=C bash -c 'LOCPATH=/lab lab-daemon start slurmd'").succeeds();
 
