@@ -109,12 +109,14 @@ class MessagesIT extends TwoNodeCase {
         for _ in 1 2 3 4; do hog 60 & wait $!; done 2>/dev/null
         exec hog -r task.0 1 never
         """);
+    // At a limit that slurmstepd is under too, the kernel sometimes kills one process more.
     Running step =
         cluster.start(
-            "alice", "srun --mem 40 sh task 2>&1 | { await read; grep -o 'stepfence.*'; }");
+            "alice",
+            "srun --mem 200 --fence-task-mem=40 sh task 2>&1 | { await read; grep -o 'stepfence.*'; }");
     cluster.root("await task.0").succeeds();
 
-    cluster.await("[[ $(grep -c 'when you submit' /var/log/slurm/node1.log) == 4 ]]");
+    cluster.await("[[ $(grep -c 'was killed[.]$' /var/log/slurm/node1.log) == 4 ]]");
     cluster.root("scancel -u alice").succeeds();
     cluster.await("[ ! -e task.0/exe ]");
     cluster.root("touch read");
