@@ -211,16 +211,7 @@ final class FakeNode {
     synchronized (kernel) {
       Path leaf = kernel.cgroupOf(pid, "memory");
       if (logged) {
-        kernel.log("Memory cgroup stats for x:");
-        kernel.log("anon " + 55 * MIB + "\\x0afile " + 203 * MIB + "\\x0ashmem " + 200 * MIB);
-        kernel.log(
-            "oom-kill:constraint=CONSTRAINT_MEMCG,nodemask=(null),cpuset=x,mems_allowed=0,"
-                + (atLimit == null ? "global_oom" : "oom_memcg=" + name(atLimit))
-                + ",task_memcg="
-                + name(leaf)
-                + ",task=hog,pid="
-                + pid
-                + ",uid=1500");
+        logKill(pid, atLimit);
       }
       if (kernel.isV2()) {
         for (Path cgroup = leaf; !cgroup.equals(FakeKernel.MOUNT); cgroup = cgroup.getParent()) {
@@ -239,6 +230,20 @@ final class FakeNode {
       increment(Path.of("/proc/vmstat"), "oom_kill");
       kernel.exit(pid);
     }
+  }
+
+  /** The kernel's account of a kill, which it gives before it counts the kill. */
+  void logKill(long pid, Path atLimit) {
+    kernel.log("Memory cgroup stats for x:");
+    kernel.log("anon " + 55 * MIB + "\\x0afile " + 203 * MIB + "\\x0ashmem " + 200 * MIB);
+    kernel.log(
+        "oom-kill:constraint=CONSTRAINT_MEMCG,nodemask=(null),cpuset=x,mems_allowed=0,"
+            + (atLimit == null ? "global_oom" : "oom_memcg=" + name(atLimit))
+            + ",task_memcg="
+            + name(kernel.cgroupOf(pid, "memory"))
+            + ",task=hog,pid="
+            + pid
+            + ",uid=1500");
   }
 
   private String name(Path cgroup) {

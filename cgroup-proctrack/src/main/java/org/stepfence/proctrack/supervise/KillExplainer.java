@@ -92,8 +92,7 @@ final class KillExplainer {
                     chosen.pid(),
                     chosen.process(),
                     largest.with(
-                        List.of(
-                            new ProcessRecord(chosen.pid(), chosen.process(), chosen.bytes()))))),
+                        new ProcessRecord(chosen.pid(), chosen.process(), chosen.bytes())))),
             Optional.of(LimitRecord.of(chosen.limit())),
             Optional.of(chosen.use().unreclaimable()),
             Optional.of(UseRecord.of(chosen.use(), false)),
@@ -188,12 +187,7 @@ final class KillExplainer {
     boolean sharedBySteps = hit.equals(Optional.of(step.memory().job()));
     return record(
         leaf,
-        report.map(
-            logged ->
-                new Victim(
-                    logged.pid(),
-                    logged.process(),
-                    largest.at(logged, hit.isPresent() && hit.get().startsWith(step.jobCgroup())))),
+        report.map(logged -> new Victim(logged.pid(), logged.process(), largest.at(logged, hit))),
         limit,
         peak,
         use,

@@ -1,9 +1,12 @@
 package org.stepfence.proctrack.supervise;
 
+import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.report.ProcessRecord;
 import org.stepfence.proctrack.step.FencedStep;
@@ -18,39 +21,53 @@ final class LargestProcesses {
   private static final int MOST_READ = 1024;
   private static final long LEAST_BYTES = 1 << 20;
 
-  /** In a storm of kills, one look at the living serves for this long. */
-  private static final long FRESH_NANOS = 1_000_000_000;
-
   private final Machine machine;
   private final FencedStep step;
-  private List<ProcessRecord> living = List.of();
-  private long readAt = System.nanoTime() - FRESH_NANOS;
 
   LargestProcesses(Machine machine, FencedStep step) {
     this.machine = machine;
     this.step = step;
   }
 
-  /** Under a limit that jobs share, the kernel's list has other jobs' processes too. */
-  List<ProcessRecord> at(OomReport report, boolean limitIsTheJobsOwn) {
-    return with(
-        report.processes().stream()
+  /**
+   * At a kill by the kernel, which lists processes for at most two kills a second. Empty if the
+   * victim's size is unknown, since a list without it would blame the others.
+   *
+   * @param hit the cgroup whose limit was hit, if it is known
+   */
+  List<ProcessRecord> at(OomReport report, Optional<Path> hit) {
+    List<OomReport.Row> rows = report.processes();
+    if (rows.stream().noneMatch(row -> row.process().pid() == report.pid())) {
+      return List.of();
+    }
+    // Under a limit that jobs share, the kernel's list has other jobs' processes too.
+    Optional<Path> own = hit.filter(cgroup -> cgroup.startsWith(step.jobCgroup()));
+    Set<Long> underLimit = machine.cgroups().processes(own.orElse(step.jobCgroup()));
+    // What is under the limit and larger than the end of that list is in it, or has grown since.
+    long least = rows.stream().mapToLong(row -> row.process().bytes()).min().orElseThrow();
+    return largest(
+        living().stream()
+            .filter(process -> !underLimit.contains(process.pid()) || process.bytes() <= least)
+            .toList(),
+        rows.stream()
             .filter(
                 row ->
                     row.process().pid() == report.pid()
-                        || (limitIsTheJobsOwn && row.uid() == step.key().uid()))
+                        || (row.uid() == step.key().uid()
+                            && (own.isPresent() || underLimit.contains(row.process().pid()))))
             .map(OomReport.Row::process)
             .toList());
   }
 
-  /** Empty if the victim's size is unknown, since a list without it would blame the others. */
-  List<ProcessRecord> with(List<ProcessRecord> listed) {
-    if (listed.stream().allMatch(process -> process.bytes() == 0)) {
-      return List.of();
-    }
+  /** At a kill by the node service. Empty if the victim's size is unknown. */
+  List<ProcessRecord> with(ProcessRecord victim) {
+    return victim.bytes() == 0 ? List.of() : largest(living(), List.of(victim));
+  }
+
+  private static List<ProcessRecord> largest(List<ProcessRecord> now, List<ProcessRecord> then) {
     Map<Long, ProcessRecord> all = new HashMap<>();
-    living().forEach(process -> all.put(process.pid(), process));
-    listed.forEach(process -> all.put(process.pid(), process));
+    now.forEach(process -> all.put(process.pid(), process));
+    then.forEach(process -> all.put(process.pid(), process));
     List<ProcessRecord> largest =
         all.values().stream()
             .sorted(Comparator.comparingLong(ProcessRecord::bytes).reversed())
@@ -61,23 +78,18 @@ final class LargestProcesses {
   }
 
   private List<ProcessRecord> living() {
-    if (System.nanoTime() - readAt >= FRESH_NANOS) {
-      Proc proc = machine.proc();
-      living =
-          machine.cgroups().processes(step.jobCgroup()).stream()
-              .limit(MOST_READ)
-              .map(pid -> new ProcessRecord(pid, "", proc.unreclaimableSize(pid).bytes()))
-              .filter(
-                  process ->
-                      process.bytes() >= LEAST_BYTES
-                          && (step.key().uid() == 0 || !proc.isRoots(process.pid())))
-              .map(
-                  process ->
-                      new ProcessRecord(
-                          process.pid(), proc.name(process.pid()).orElse(""), process.bytes()))
-              .toList();
-      readAt = System.nanoTime();
-    }
-    return living;
+    Proc proc = machine.proc();
+    return machine.cgroups().processes(step.jobCgroup()).stream()
+        .limit(MOST_READ)
+        .map(pid -> new ProcessRecord(pid, "", proc.unreclaimableSize(pid).bytes()))
+        .filter(
+            process ->
+                process.bytes() >= LEAST_BYTES
+                    && (step.key().uid() == 0 || !proc.isRoots(process.pid())))
+        .map(
+            process ->
+                new ProcessRecord(
+                    process.pid(), proc.name(process.pid()).orElse(""), process.bytes()))
+        .toList();
   }
 }

@@ -1,6 +1,7 @@
 package org.stepfence.proctrack.supervise;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -8,12 +9,15 @@ import java.util.List;
 import java.util.Map;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.kernel.Poll;
 import org.stepfence.proctrack.step.FencedStep;
 
 /** Detects a step's kills: the kernel's counts and the service's notes, less what has been told. */
 final class OomKills {
   // The step's state counts told kills by cgroup, and those of the service under this name.
   private static final Path BY_SERVICE = Path.of("service");
+  // The log and the counts never agree in a storm, or if another JVM has told some logged kills.
+  private static final Duration LONGEST_WAIT = Duration.ofMillis(100);
 
   private final Cgroups cgroups;
   private final OomLog log;
@@ -49,9 +53,9 @@ final class OomKills {
 
   /** Takes the kernel's untold kills, each with what its log says. */
   List<Kill> takeCounted() {
-    List<OomReport> reports = log.claim(victim -> folderOf(victim).startsWith(cgroup));
-    // Counted after the log is read, since the kernel logs a kill before it counts it.
-    Map<Path, Long> untold = counted();
+    List<OomReport> reports = new ArrayList<>();
+    Map<Path, Long> untold = new LinkedHashMap<>();
+    Poll.until(LONGEST_WAIT, () -> readInAgreement(reports, untold));
     List<Kill> kills = new ArrayList<>();
     untold.forEach(
         (leaf, count) -> {
@@ -67,6 +71,19 @@ final class OomKills {
             ? folderOf(reports.get(0).victimCgroup())
             : step.tasks().size() == 1 ? kills.get(0).cgroup() : cgroup;
     return List.of(new Kill.ByKernel(first, 1, in(first, reports)));
+  }
+
+  /**
+   * Reads the log and the counts, and says whether both are of the same kills. The kernel logs a
+   * kill before it counts it, and may kill again between our reads.
+   */
+  private boolean readInAgreement(List<OomReport> reports, Map<Path, Long> untold) {
+    Map<Path, Long> before = counted();
+    reports.addAll(log.claim(victim -> folderOf(victim).startsWith(cgroup)));
+    untold.clear();
+    untold.putAll(counted());
+    return untold.equals(before)
+        && reports.size() <= untold.values().stream().mapToLong(Long::longValue).sum();
   }
 
   private List<OomReport> in(Path leaf, List<OomReport> reports) {

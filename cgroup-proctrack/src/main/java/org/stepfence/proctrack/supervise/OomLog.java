@@ -44,6 +44,7 @@ final class OomLog {
   private @Nullable StringBuilder stat;
   private final List<OomReport.Row> processes = new ArrayList<>();
   private List<String> columns = List.of();
+  private long mostAnonBytes;
 
   OomLog(Kernel kernel) {
     this.kernel = kernel;
@@ -66,6 +67,7 @@ final class OomLog {
     } else if (text.startsWith(TABLE)) {
       columns = List.of(text.substring(TABLE.length()).strip().split(" +", -1));
       processes.clear();
+      mostAnonBytes = 0;
     } else if (text.startsWith("[") && columns.contains("rss")) {
       addProcess(text);
     } else if (stat != null && stat.length() < LONGEST_STAT) {
@@ -85,6 +87,10 @@ final class OomLog {
                   Long.parseLong(row.substring(1, close).strip()),
                   unescape(cells[columns.size() - 1]),
                   kernel.pageSize() * Long.parseLong(cells[columns.indexOf("rss")]))));
+      if (columns.contains("rss_anon")) {
+        long pages = Long.parseLong(cells[columns.indexOf("rss_anon")]);
+        mostAnonBytes = Math.max(mostAnonBytes, kernel.pageSize() * pages);
+      }
     } catch (NumberFormatException | IndexOutOfBoundsException anotherMessage) {
       return;
     }
@@ -98,6 +104,8 @@ final class OomLog {
     Optional<String> limitCgroup = Optional.ofNullable(kill.group(1)).map(OomLog::unescape);
     Optional<MemoryUse> use =
         stat == null || limitCgroup.isEmpty() ? Optional.empty() : MemoryUse.parse(stat.toString());
+    // Linux 6.12 sometimes logs old statistics, with less program memory than one process has.
+    use = use.filter(held -> held.program().bytes() >= mostAnonBytes / 2);
     reports.add(
         new OomReport(
             limitCgroup,
@@ -110,6 +118,7 @@ final class OomLog {
     stat = null;
     columns = List.of();
     processes.clear();
+    mostAnonBytes = 0;
     if (reports.size() > MOST_KEPT) {
       reports.remove();
     }

@@ -43,6 +43,7 @@ public final class FakeKernel implements Kernel {
   private final List<FakeNotifications> subscribers = new CopyOnWriteArrayList<>();
   private final Map<Path, Runnable> afterReads = new HashMap<>();
   private final Set<String> lacked = new HashSet<>();
+  private Runnable afterDrain = () -> {};
   private long lastPid = 1000;
   private long pageSize = 4096;
 
@@ -184,6 +185,14 @@ public final class FakeKernel implements Kernel {
   public synchronized void drainLog(Consumer<String> records) {
     log.forEach(records);
     log.clear();
+    Runnable change = afterDrain;
+    afterDrain = () -> {};
+    change.run();
+  }
+
+  /** Lets something happen between the next read of the log and whatever is read next. */
+  public synchronized void afterNextDrain(Runnable change) {
+    afterDrain = change;
   }
 
   /** Lets something happen between the next read of a cgroup's file and whatever is read next. */

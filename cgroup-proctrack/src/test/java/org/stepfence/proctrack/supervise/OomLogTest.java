@@ -72,4 +72,19 @@ class OomLogTest {
     assertThat(reports.claim(victim -> true).get(0).processes())
         .containsExactly(new OomReport.Row(1500, new ProcessRecord(42, "7 b\u001b", 2 << 20)));
   }
+
+  @ParameterizedTest
+  @CsvSource({"888832, false", "41283584, true"})
+  void statisticsThatTheKernelsOwnListContradictsAreLeftOut(long anon, boolean kept) {
+    for (String line :
+        List.of(
+            "Memory cgroup stats for /j:",
+            "anon " + anon,
+            "[  pid  ]   uid  tgid total_vm rss rss_anon rss_file oom_score_adj name",
+            "[   7559]  1500  7559    15620 10008    9835      173             0 hog",
+            KILL + "hog,pid=7559,uid=1500")) {
+      reports.accept("6,1,2,-;" + line + "\n");
+    }
+    assertThat(reports.claim(victim -> true).get(0).use().isPresent()).isEqualTo(kept);
+  }
 }
