@@ -38,8 +38,13 @@ class JobStateIT extends TwoNodeCase {
     cluster.await("grep -q 'was killed' /var/log/slurm/node1.log");
     cluster.root("touch end");
 
-    assertThat(List.of(cluster.endOf(first).get(0), cluster.endOf(second).get(0)))
-        .containsExactlyInAnyOrder(OUT_OF_MEMORY, "COMPLETED 0:0");
+    List<String> ends = List.of(cluster.endOf(first).get(0), cluster.endOf(second).get(0));
+    // Left to itself, the kernel sometimes kills the other hog too while the first one ends.
+    boolean both =
+        !Lab.service()
+            && cluster.slurmdLog().lines().filter(line -> line.endsWith("was killed.")).count() > 1;
+    assertThat(ends)
+        .containsExactlyInAnyOrder(OUT_OF_MEMORY, both ? OUT_OF_MEMORY : "COMPLETED 0:0");
   }
 
   @Test
