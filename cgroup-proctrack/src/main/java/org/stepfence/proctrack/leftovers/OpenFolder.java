@@ -107,7 +107,8 @@ final class OpenFolder implements AutoCloseable {
 
   // A bind mount has its source's device, and statx names the mount only from Linux 5.8.
   private static long mountOf(int fd) {
-    Path info = Path.of("/proc/self/fdinfo/" + fd);
+    // In an embedded JVM, /proc/self has slurmstepd's descriptors and not ours.
+    Path info = Path.of("/proc/thread-self/fdinfo/" + fd);
     return Kernel.real()
         .field(info, "mnt_id:")
         .orElseThrow(() -> new KernelException("read " + info, "it names no mount"));
