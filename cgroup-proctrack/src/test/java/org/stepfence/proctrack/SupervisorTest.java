@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
@@ -38,6 +39,13 @@ class SupervisorTest {
 
   private static void awaitMessages(FakeStep step, int count) {
     assertThat(Poll.until(LONG_ENOUGH, () -> step.told.size() >= count)).isTrue();
+  }
+
+  @Test
+  void aStepThatWantsASignalIsWatchedBeforeItsTasksStart() {
+    node.kernel.delayNotifications(Duration.ofMillis(200));
+    node.step(1, 400, 0, 200).with(it -> it.signal = Optional.of("USR1@80%")).start();
+    assertThat(node.kernel.hasNotifications()).isTrue();
   }
 
   @Test

@@ -104,22 +104,33 @@ public final class Supervisor implements AutoCloseable {
     wake();
   }
 
-  /** Call it before the tasks start. Near a shared limit, it waits until the kernel is prepared. */
+  /**
+   * Call it before the tasks start. Near a shared limit, it waits until the kernel is prepared. If
+   * the step wants a signal, it waits for the first check, which a new JVM is slow to make.
+   */
   public SupervisedStep add(FencedStep fenced, StepHost host, JobRelay relay) {
     SupervisedStep step = new SupervisedStep(machine, clock, oomLog, fenced, host, relay);
     boolean urgent =
         fenced.plan().onOom() != OomPolicy.PROCESS || fenced.plan().signal().isPresent();
-    steps.put(step, new Schedule(step, clock.instant().plus(urgent ? Duration.ZERO : FIRST_LOOK)));
+    Schedule schedule =
+        new Schedule(step, clock.instant().plus(urgent ? Duration.ZERO : FIRST_LOOK));
+    steps.put(step, schedule);
     SharedLimitSupervision shared = sharedLimits;
     CountDownLatch prepared = shared == null ? new CountDownLatch(0) : shared.stepAdded(fenced);
     wake();
+    holdLaunch(prepared, Math.min(LONGEST_LAUNCH_WAIT.toMillis(), host.timeLeft().toMillis() / 4));
+    if (fenced.plan().signal().isPresent() && !step.thresholds().isEmpty()) {
+      holdLaunch(schedule.checked, host.timeLeft().toMillis() / 4);
+    }
+    return step;
+  }
+
+  private void holdLaunch(CountDownLatch until, long mostMillis) {
     try {
-      long millis = Math.min(LONGEST_LAUNCH_WAIT.toMillis(), host.timeLeft().toMillis() / 4);
-      boolean unused = prepared.await(hasThreads ? millis : 0, TimeUnit.MILLISECONDS);
+      boolean unused = until.await(hasThreads ? mostMillis : 0, TimeUnit.MILLISECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
-    return step;
   }
 
   /** Stops supervising a step, and changes nothing. */
@@ -293,6 +304,7 @@ public final class Supervisor implements AutoCloseable {
     volatile Instant upkeepDue;
     final Queue<Notifications.Subscription> subscriptions = new ConcurrentLinkedQueue<>();
     volatile Instant thresholdsDue;
+    final CountDownLatch checked = new CountDownLatch(1);
     boolean started;
     boolean isNotifiedOfEveryKill;
     Instant notifiedAt = Instant.EPOCH;
@@ -339,6 +351,7 @@ public final class Supervisor implements AutoCloseable {
 
     private void checkThresholds() {
       Optional<Duration> pause = step.checkThresholds();
+      checked.countDown();
       thresholdsDue =
           pause.isEmpty()
               ? Instant.MAX

@@ -1,6 +1,7 @@
 package org.stepfence.proctrack.kernel;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -44,6 +45,7 @@ public final class FakeKernel implements Kernel {
   private final Map<Path, Runnable> afterReads = new HashMap<>();
   private final Set<String> lacked = new HashSet<>();
   private Runnable afterDrain = () -> {};
+  private volatile Duration notificationsDelay = Duration.ZERO;
   private long lastPid = 1000;
   private long pageSize = 4096;
 
@@ -322,8 +324,18 @@ public final class FakeKernel implements Kernel {
     return pids;
   }
 
+  public boolean hasNotifications() {
+    return !subscribers.isEmpty();
+  }
+
+  /** Makes {@link #notifications} as slow as it is in a JVM that has yet to load JNA. */
+  public void delayNotifications(Duration delay) {
+    notificationsDelay = delay;
+  }
+
   @Override
   public Notifications notifications() {
+    Poll.until(notificationsDelay, () -> false);
     FakeNotifications notifications = new FakeNotifications();
     subscribers.add(notifications);
     return notifications;
