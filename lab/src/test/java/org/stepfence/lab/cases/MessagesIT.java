@@ -20,8 +20,16 @@ class MessagesIT extends TwoNodeCase {
   @ParameterizedTest
   @ValueSource(strings = {"mpirun.openmpi -np 4", "mpiexec.hydra -n 4"})
   void aRankThatIsKilledUnderALauncherOnTheSecondNodeIsInTheBatchOutput(String launcher) {
+    // As in MPI_Init, the rank waits for the other node, which a launcher can end only once it is
+    // up.
     cluster.write(
-        "rank", "[ ${OMPI_COMM_WORLD_RANK:-$PMI_RANK} = 3 ] && exec hog 150; await never");
+        "rank",
+        """
+        rank=${OMPI_COMM_WORLD_RANK:-$PMI_RANK}
+        touch up.$rank
+        [ $rank = 3 ] && await up.0 && exec hog 150
+        await never
+        """);
     Result job = sbatch("-N2 --ntasks-per-node=2 --mem 120", launcher + " sh rank");
 
     // The daemon's number in its step is no rank that the user knows.
