@@ -51,10 +51,10 @@ final class OomKills {
     return untold;
   }
 
-  /** Takes the kernel's untold kills, each with what its log says. */
-  List<Kill> takeCounted() {
+  /** Takes the kills that were just {@link #counted} and any since, each with what the log says. */
+  List<Kill> takeCounted(Map<Path, Long> counted) {
     List<OomReport> reports = new ArrayList<>();
-    Map<Path, Long> untold = new LinkedHashMap<>();
+    Map<Path, Long> untold = new LinkedHashMap<>(counted);
     Poll.until(LONGEST_WAIT, () -> readInAgreement(reports, untold));
     List<Kill> kills = new ArrayList<>();
     untold.forEach(
@@ -74,11 +74,11 @@ final class OomKills {
   }
 
   /**
-   * Reads the log and the counts, and says whether both are of the same kills. The kernel logs a
+   * Reads the log, counts again, and says whether both are of the same kills. The kernel logs a
    * kill before it counts it, and may kill again between our reads.
    */
   private boolean readInAgreement(List<OomReport> reports, Map<Path, Long> untold) {
-    Map<Path, Long> before = counted();
+    Map<Path, Long> before = Map.copyOf(untold);
     reports.addAll(log.claim(victim -> folderOf(victim).startsWith(cgroup)));
     untold.clear();
     untold.putAll(counted());

@@ -158,11 +158,11 @@ public final class SupervisedStep {
       return;
     }
     lookForNotes();
-    Set<Path> counted = detector.counted().keySet();
+    Map<Path, Long> counted = detector.counted();
     if (!counted.isEmpty()) {
       // First of all, so that on v1 the task does as little as possible without its child.
-      endTasks(counted);
-      respond(detector.takeCounted());
+      endTasks(counted.keySet());
+      respond(detector.takeCounted(counted));
     }
   }
 
