@@ -199,9 +199,13 @@ final class FakeNode {
         cgroup.resolve("memory.stat"),
         String.format(
             Locale.ROOT, format, programMib * MIB, (sharedMib + cacheMib) * MIB, sharedMib * MIB));
-    String total = Long.toString((programMib + sharedMib + cacheMib) * MIB);
-    kernel.put(cgroup.resolve(kernel.isV2() ? "memory.current" : "memory.usage_in_bytes"), total);
-    kernel.put(cgroup.resolve(kernel.isV2() ? "memory.peak" : "memory.max_usage_in_bytes"), total);
+    long total = (programMib + sharedMib + cacheMib) * MIB;
+    kernel.put(
+        cgroup.resolve(kernel.isV2() ? "memory.current" : "memory.usage_in_bytes"),
+        Long.toString(total));
+    Path peak = cgroup.resolve(kernel.isV2() ? "memory.peak" : "memory.max_usage_in_bytes");
+    long before = kernel.read(peak).map(Long::parseLong).orElse(0L);
+    kernel.put(peak, Long.toString(Math.max(before, total)));
   }
 
   /**

@@ -533,13 +533,61 @@ class SharedLimitsTest {
   @EnumSource
   void aJobThatTheKernelKillsForWhatEndedJobsLeftIsToldSo(Ways way) {
     node = way.node(folder, "AllJobsMemoryCap=300");
-    FakeStep step = steady(1, BOB, 100, 0);
+    FakeStep step = steady(1, BOB, 100, 55);
+    node.hold(step.pid(0), 0, 0);
     node.use(root(), 0, 200, 0);
     node.oomKill(step.pid(0), root(), true);
     step.end();
     assertThat(step.output())
         .contains("this job held 55 MiB", "no other job", "have ended left 200 MiB", "your admins")
         .doesNotContain("--exclusive");
+  }
+
+  /** The kernel kills a job of 40 MiB beside one of 215, and no JVM has looked yet. */
+  private void killBeside(FakeStep victim, FakeStep other) {
+    node.hold(victim.pid(0), 40, 0);
+    node.hold(other.pid(0), 15, 200);
+    node.kernel.log("[  pid  ]   uid  tgid total_vm      rss pgtables_bytes name");
+    node.kernel.log("[ " + victim.pid(0) + "] 1500 1 10240 10240 0 hog");
+    node.oomKill(victim.pid(0), root(), true);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void whatAnotherJobHasFreedSinceTheKillIsNotSaidToBeTheVictims(Ways way) {
+    node = way.node(folder, "AllJobsMemoryCap=255");
+    FakeStep victim = steady(1, 1500, 100, 0);
+    FakeStep other = steady(2, BOB, 300, 0);
+    killBeside(victim, other);
+    node.hold(other.pid(0), 0, 0);
+    victim.end();
+    assertThat(victim.output()).contains("this job held 40 MiB, and 1 other job held 215 MiB.");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void whatAnotherJobHasTakenSinceTheKillWasStillTheVictims(Ways way) {
+    node = way.node(folder, "AllJobsMemoryCap=255");
+    FakeStep victim = steady(1, 1500, 100, 0);
+    FakeStep other = steady(2, BOB, 300, 0);
+    killBeside(victim, other);
+    node.hold(other.pid(0), 50, 200);
+    victim.end();
+    assertThat(victim.output()).contains("this job held 40 MiB, and 1 other job held 215 MiB.");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aJobThatHasEndedSinceTheKillStillCounts(Ways way) {
+    node = way.node(folder, "AllJobsMemoryCap=255");
+    FakeStep victim = steady(1, 1500, 100, 0);
+    FakeStep other = steady(2, BOB, 300, 0);
+    killBeside(victim, other);
+    node.hold(other.pid(0), 0, 0);
+    other.end();
+    victim.end();
+    assertThat(victim.output())
+        .contains("this job held 40 MiB, and jobs that have ended since held 215 MiB.");
   }
 
   @ParameterizedTest

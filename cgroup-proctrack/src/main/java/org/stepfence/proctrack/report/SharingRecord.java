@@ -46,20 +46,22 @@ public record SharingRecord(
 
   /** Whether what ended jobs left took enough of the limit to be a cause. */
   boolean blamesLeftovers(LimitRecord limit) {
-    return leftBytes >= limit.bytes() / 10;
+    return isMuchOf(limit, leftBytes);
+  }
+
+  private static boolean isMuchOf(LimitRecord limit, long bytes) {
+    return bytes >= limit.bytes() / 10;
   }
 
   List<String> lines(LimitRecord limit) {
     List<String> lines = new ArrayList<>();
     boolean isQuota = limit.limitKind().equals(Optional.of(LimitKind.USER_QUOTA));
-    String others =
-        otherJobs == 0
-            ? "no other job" + (isQuota ? " of yours" : "") + " was running"
-            : otherJobs
-                + (otherJobs == 1 ? " other job held " : " other jobs together held ")
-                + new Size(otherJobsBytes);
     lines.add(
-        "That limit is shared: this job held " + new Size(jobBytes) + ", and " + others + ".");
+        "That limit is shared: this job held "
+            + new Size(jobBytes)
+            + ", and "
+            + others(limit, isQuota)
+            + ".");
     for (Reason reason : Reason.values()) {
       if (reason.toString().equals(chosenFor)) {
         lines.add("This job was chosen because " + reason.words + ".");
@@ -76,5 +78,18 @@ public record SharingRecord(
               : "Tell your admins, who can find and remove it; until then, use another node.");
     }
     return lines;
+  }
+
+  private String others(LimitRecord limit, boolean isQuota) {
+    Size held = new Size(otherJobsBytes);
+    if (otherJobs > 0) {
+      return otherJobs
+          + (otherJobs == 1 ? " other job held " : " other jobs together held ")
+          + held;
+    }
+    // A small rest can be Slurm's own processes.
+    return isMuchOf(limit, otherJobsBytes)
+        ? "jobs that have ended since held " + held
+        : "no other job" + (isQuota ? " of yours" : "") + " was running";
   }
 }

@@ -10,6 +10,7 @@ import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Memory;
 import org.stepfence.proctrack.cgroup.MemoryUse;
+import org.stepfence.proctrack.report.ProcessRecord;
 import org.stepfence.proctrack.report.SharingRecord;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.state.StepState;
@@ -102,21 +103,38 @@ record Holdings(
     return Math.max(0, use.shared().bytes() - ofJobs);
   }
 
+  /** For the record of a kill in {@code victim} that the service makes now. */
+  SharingRecord sharing(JobFolder victim, String chosenFor) {
+    return sharing(victim, bytesOf(victim), bytesOfOthers(victim), chosenFor);
+  }
+
   /**
-   * For the record of a kill in {@code victim}.
+   * For the record of an earlier kill by the kernel, which logs only the sum of all jobs. Every job
+   * may have freed or taken memory since, so the victim's part is held to what is known of it.
    *
-   * @param total what was held at the kill, if the victim has let go of its memory since
+   * @param peak the most that the victim's job has ever held
    */
-  SharingRecord sharing(JobFolder victim, Optional<MemoryUse> total, @Nullable String chosenFor) {
-    List<Holder> others =
-        holders.stream().filter(holder -> !holder.job().folder().equals(victim)).toList();
-    long ofOthers = others.stream().mapToLong(Holder::bytes).sum();
-    long own =
-        Math.max(
-            bytesOf(victim),
-            total
-                .map(then -> then.unreclaimable().bytes() - ofOthers - left() - unfenced)
-                .orElse(0L));
+  SharingRecord sharing(JobFolder victim, Optional<OomReport> kill, Optional<Size> peak) {
+    long others = bytesOfOthers(victim);
+    long rest =
+        kill.flatMap(OomReport::use)
+            .map(then -> then.unreclaimable().bytes() - others - left() - unfenced)
+            .orElse(0L);
+    long process = kill.flatMap(OomReport::victim).map(ProcessRecord::bytes).orElse(0L);
+    long most = peak.map(Size::bytes).orElse(Long.MAX_VALUE);
+    long own = Math.max(bytesOf(victim), Math.min(Math.max(rest, process), most));
+    long freedByOthers = Math.max(0, rest - own);
+    long room = Math.max(0, shared.bytes() - own);
+    return sharing(victim, own, Math.min(others + freedByOthers, room), null);
+  }
+
+  private long bytesOfOthers(JobFolder job) {
+    return holders.stream().mapToLong(Holder::bytes).sum() - bytesOf(job);
+  }
+
+  private SharingRecord sharing(
+      JobFolder victim, long own, long ofOthers, @Nullable String chosenFor) {
+    long others = holders.stream().filter(holder -> !holder.job().folder().equals(victim)).count();
     List<SharingRecord.Holder> largest =
         holders.stream()
             .map(
@@ -129,6 +147,6 @@ record Holdings(
             .sorted(Comparator.comparingLong(SharingRecord.Holder::bytes).reversed())
             .limit(MOST_HOLDERS_RECORDED)
             .toList();
-    return new SharingRecord(own, others.size(), ofOthers, left(), chosenFor, largest);
+    return new SharingRecord(own, (int) others, ofOthers, left(), chosenFor, largest);
   }
 }

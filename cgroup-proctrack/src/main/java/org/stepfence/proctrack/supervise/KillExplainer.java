@@ -192,12 +192,12 @@ final class KillExplainer {
         peak,
         use,
         sharedBySteps ? otherSteps() : Map.of(),
-        hit.flatMap(cgroup -> sharing(cgroup, report.flatMap(OomReport::use))),
+        hit.flatMap(cgroup -> sharing(cgroup, report)),
         ended);
   }
 
   /** Who holds the memory under the limit of this cgroup, if jobs share it. */
-  private Optional<SharingRecord> sharing(Path hit, Optional<MemoryUse> atKill) {
+  private Optional<SharingRecord> sharing(Path hit, Optional<OomReport> report) {
     if (hit.startsWith(step.jobCgroup())) {
       return Optional.empty();
     }
@@ -207,7 +207,8 @@ final class KillExplainer {
             .findFirst()
             .map(
                 shared ->
-                    Holdings.read(cgroups.memory(), shared).sharing(step.job(), atKill, null));
+                    Holdings.read(cgroups.memory(), shared)
+                        .sharing(step.job(), report, cgroups.memory().peak(step.memory().job())));
   }
 
   private KillRecord record(

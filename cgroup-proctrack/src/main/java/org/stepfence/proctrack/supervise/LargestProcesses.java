@@ -36,10 +36,10 @@ final class LargestProcesses {
    * @param hit the cgroup whose limit was hit, if it is known
    */
   List<ProcessRecord> at(OomReport report, Optional<Path> hit) {
-    List<OomReport.Row> rows = report.processes();
-    if (rows.stream().noneMatch(row -> row.process().pid() == report.pid())) {
+    if (report.victim().isEmpty()) {
       return List.of();
     }
+    List<OomReport.Row> rows = report.processes();
     // Under a limit that jobs share, the kernel's list has other jobs' processes too.
     Optional<Path> own = hit.filter(cgroup -> cgroup.startsWith(step.jobCgroup()));
     Set<Long> underLimit = machine.cgroups().processes(own.orElse(step.jobCgroup()));

@@ -24,4 +24,9 @@ record OomReport(
     List<Row> processes) {
   /** A row of the kernel's list of the processes among which it chose. */
   record Row(long uid, ProcessRecord process) {}
+
+  /** The killed process with its size, if the kernel listed it. */
+  Optional<ProcessRecord> victim() {
+    return processes.stream().map(Row::process).filter(listed -> listed.pid() == pid).findFirst();
+  }
 }

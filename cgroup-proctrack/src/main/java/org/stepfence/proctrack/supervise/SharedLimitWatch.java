@@ -319,7 +319,7 @@ final class SharedLimitWatch {
             victim.bytes(),
             holdings.shared().limit(),
             holdings.use(),
-            holdings.sharing(job, Optional.empty(), chosen.reason().toString()));
+            holdings.sharing(job, chosen.reason().toString()));
     // Before the signal, so that the step's last look cannot miss it.
     kill.save(job, key.stepId());
     // As the kernel would, so that a task which must end with its child cannot still exit 0.

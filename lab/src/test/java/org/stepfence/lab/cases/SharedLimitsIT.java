@@ -26,6 +26,7 @@ class SharedLimitsIT extends GuestCase {
       "find /sys/fs/cgroup -regextype egrep -name memory.high ! -path '*/user/*'"
           + " ! -regex '.*/(job_[0-9]+|s[0-9A-Z]{13})/[^/]*'"
           + " -exec grep -vxH max {} +";
+  private static final String SERVICE = "$(systemctl show -P MainPID stepfence)";
 
   private static void assumeService() {
     assumeTrue(Lab.service(), "only the node service chooses a victim");
@@ -163,6 +164,35 @@ class SharedLimitsIT extends GuestCase {
   }
 
   @Test
+  @Tag("shared-v1")
+  void aLateMessageSaysWhatEachSideHeldAtTheKill() {
+    assumeService();
+    cluster.config("AllJobsMemoryCap=400M");
+    Running other = cluster.start("bob", "srun --mem 200 sh -c 'hog -v 120 free; await done'");
+    other.awaitOutput("held");
+    Running grower =
+        cluster.start("alice", "srun --mem 400 sh -c 'echo up; await grow; hog 350; await done'");
+    grower.awaitOutput("up");
+
+    cluster.root("kill -STOP " + SERVICE).succeeds();
+    try {
+      cluster.root("touch grow");
+      grower.awaitOutput("Killed");
+      cluster.root("touch free");
+      other.awaitOutput("hog 120 ok");
+    } finally {
+      cluster.root("kill -CONT " + SERVICE);
+    }
+    grower.awaitOutput("is shared");
+    cluster.root("touch done");
+
+    other.finish().succeeds();
+    Result told = grower.finish();
+    assertThat(Long.parseLong(told.find("this job held (\\d+) MiB"))).isBetween(250L, 285L);
+    assertThat(Long.parseLong(told.find("1 other job held (\\d+) MiB"))).isBetween(105L, 130L);
+  }
+
+  @Test
   @Tag("outage")
   void theKernelIsPreparedBeforeANewcomerStartsAndAStoppedServiceLeavesNoLikelyVictim() {
     assumeService();
@@ -197,7 +227,6 @@ class SharedLimitsIT extends GuestCase {
     Running grower =
         cluster.start("alice", "srun --mem 380 sh -c 'echo up; await grow; exec hog 330 60'");
     grower.awaitOutput("up");
-    String main = "$(systemctl show -P MainPID stepfence)";
 
     // The service and its helper at once, so that only the unit is left to lift the lines.
     cluster.await(STOP_LINES + " | grep .");
@@ -207,14 +236,14 @@ class SharedLimitsIT extends GuestCase {
 
     // A service that hangs is not systemd's to notice for a minute.
     cluster.await(STOP_LINES + " | grep .");
-    cluster.root("kill -STOP " + main).succeeds();
+    cluster.root("kill -STOP " + SERVICE).succeeds();
     try {
       cluster.await("! " + STOP_LINES + " | grep .");
-      assertThat(cluster.root("ps -o state= " + main).output()).isEqualTo("T");
+      assertThat(cluster.root("ps -o state= " + SERVICE).output()).isEqualTo("T");
       cluster.root("touch grow");
       cluster.await("dmesg | tail -5 | grep 'Killed process' && (($(pgrep -cx hog) == 1))");
     } finally {
-      cluster.root("kill -CONT " + main);
+      cluster.root("kill -CONT " + SERVICE);
     }
     cluster.root("touch first.go; pkill -x hog");
     assertThat(first.srun().finish().told() + grower.finish().told()).contains("was killed");
