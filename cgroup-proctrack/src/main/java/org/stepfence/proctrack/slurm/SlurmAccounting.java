@@ -132,6 +132,7 @@ public final class SlurmAccounting implements Accounting {
     int exitCode =
         SlurmCommand.run(
             deadline,
+            "sacct",
             sacct,
             line -> {
               Optional<Accounted> job = parse(cells.split(line, -1));
@@ -171,10 +172,12 @@ public final class SlurmAccounting implements Accounting {
 
   @Override
   public boolean commentInController(String shown, String text) throws IOException {
-    return SlurmCommand.run(
-                DEADLINE, List.of("scontrol", "update", "JobId=" + shown, "AdminComment=" + text))
-            .exitCode()
-        == 0;
+    List<String> update = List.of("scontrol", "update", "JobId=" + shown, "AdminComment=" + text);
+    try {
+      return SlurmCommand.run(DEADLINE, update).exitCode() == 0;
+    } catch (SlurmCommand.NoAnswer e) {
+      return false; // The database may still take it.
+    }
   }
 
   @Override

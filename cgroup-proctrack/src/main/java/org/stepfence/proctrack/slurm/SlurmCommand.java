@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
@@ -27,6 +28,15 @@ public final class SlurmCommand {
 
   /** How it ended, with both its streams. */
   public record Result(int exitCode, String output) {}
+
+  /** The command was killed at its deadline. */
+  static final class NoAnswer extends IOException {
+    private static final long serialVersionUID = 1;
+
+    NoAnswer(String command, Duration deadline) {
+      super(command + " gave no answer within " + deadline.toSeconds() + " s");
+    }
+  }
 
   private SlurmCommand() {}
 
@@ -62,22 +72,32 @@ public final class SlurmCommand {
 
   public static Result run(Duration deadline, List<String> words) throws IOException {
     StringBuilder output = new StringBuilder();
-    int exitCode = run(deadline, of(words), line -> output.append(line).append('\n'));
+    int exitCode = run(deadline, words.get(0), of(words), line -> output.append(line).append('\n'));
     return new Result(exitCode, output.toString());
   }
 
-  /**
-   * Hands over each line as it comes, and gives the exit code. At the deadline the command is
-   * killed.
-   */
-  static int run(Duration deadline, ProcessBuilder command, Consumer<String> lines)
+  /** Hands over each line as it comes, and gives the exit code or throws {@link NoAnswer}. */
+  static int run(Duration deadline, String name, ProcessBuilder command, Consumer<String> lines)
       throws IOException {
     Process process = command.start();
-    var unused =
-        process
-            .onExit()
-            .orTimeout(deadline.toMillis(), TimeUnit.MILLISECONDS)
-            .exceptionally(late -> killWithChildren(process));
+    CompletableFuture<Process> inTime =
+        process.onExit().orTimeout(deadline.toMillis(), TimeUnit.MILLISECONDS);
+    var unused = inTime.exceptionally(late -> killWithChildren(process));
+    try {
+      int exitCode = read(process, lines);
+      if (!inTime.isCompletedExceptionally()) {
+        return exitCode;
+      }
+    } catch (IOException e) {
+      // The kill closes the stream under its reader.
+      if (!inTime.isCompletedExceptionally()) {
+        throw e;
+      }
+    }
+    throw new NoAnswer(name, deadline);
+  }
+
+  private static int read(Process process, Consumer<String> lines) throws IOException {
     try (BufferedReader output = process.inputReader(UTF_8)) {
       process.getOutputStream().close();
       for (String line; (line = output.readLine()) != null; ) {

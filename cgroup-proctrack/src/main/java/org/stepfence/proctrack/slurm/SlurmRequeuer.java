@@ -36,7 +36,7 @@ public final class SlurmRequeuer implements Requeuer {
     command.command().addAll(0, List.of("/bin/sh", "-c", "\"$@\"; echo \"$?\"", "sh"));
     SlurmCommand.becomeUser(command, job.uid(), job.gid());
     List<String> lines = new ArrayList<>();
-    SlurmCommand.run(DEADLINE, command, lines::add);
+    SlurmCommand.run(DEADLINE, words.get(0), command, lines::add);
     boolean ended = !lines.isEmpty() && lines.get(lines.size() - 1).matches("[0-9]{1,3}");
     int exitCode = ended ? Integer.parseInt(lines.remove(lines.size() - 1)) : -1;
     return new SlurmCommand.Result(exitCode, String.join("\n", lines));

@@ -61,7 +61,8 @@ class SqueueTest {
     long start = System.nanoTime();
 
     assertThatThrownBy(() -> Squeue.ask(Duration.ofSeconds(1), wrapper))
-        .isInstanceOf(IOException.class);
+        .isInstanceOf(IOException.class)
+        .hasMessage("sh gave no answer within 1 s");
     assertThat(Duration.ofNanos(System.nanoTime() - start)).isLessThan(Duration.ofSeconds(15));
   }
 
