@@ -91,6 +91,11 @@ public final class Cluster {
     root("until { %s; } &>/dev/null; do sleep 0.3; done".formatted(condition)).succeeds();
   }
 
+  /** A slurmctld that has just started shows a node as unknown until the node registers again. */
+  public void awaitController() {
+    await("states=$(sinfo -h -p batch -o %T) && [[ $states != *unknown* ]]");
+  }
+
   public void awaitInLog(String text, int times) {
     await("[ $(grep -cF %s /var/log/slurm/node1.log) -ge %d ]".formatted(quote(text), times));
   }

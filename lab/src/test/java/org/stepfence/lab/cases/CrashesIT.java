@@ -124,9 +124,12 @@ class CrashesIT extends GuestCase {
     cluster.await("[[ $(squeue -h -o %T) == PENDING ]]");
 
     cluster.root("stepfence sweep --dry-run").succeeds().prints("job " + id + ": over");
-    cluster.root("systemctl stop slurmctld; stepfence sweep; systemctl start slurmctld");
+    cluster
+        .root("systemctl stop slurmctld; stepfence sweep; systemctl start slurmctld")
+        .prints("job " + id + ": left alone")
+        .neverPrints("said ''");
     cluster.root("test -e orphan/exe").succeeds();
-    cluster.await("squeue");
+    cluster.awaitController();
     cluster.root("stepfence sweep").succeeds().prints("job " + id + ": over");
     cluster.root("test ! -e orphan/exe && scancel " + id).succeeds();
     assertNothingLeft();

@@ -114,7 +114,7 @@ class JobStateIT extends TwoNodeCase {
       cluster.root("lab-daemon start slurmctld").succeeds();
     }
 
-    cluster.await("scontrol ping");
+    cluster.awaitController();
     assertThat(cluster.endOf(job)).containsExactly(OUT_OF_MEMORY);
   }
 

@@ -69,7 +69,7 @@ class ControllerIT extends FaultCase {
       cluster.root(repair).succeeds();
     }
 
-    cluster.await("scontrol ping");
+    cluster.awaitController();
     cluster.assertIdle();
   }
 
