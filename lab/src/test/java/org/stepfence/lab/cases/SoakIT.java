@@ -105,14 +105,39 @@ class SoakIT extends GuestCase {
       Job job = salloc(user, "-w " + node + " --mem " + asked);
       long limit = user.equals("bob") ? Math.min(asked, 400) : asked;
       for (int done = 0; done < STEPS_PER_JOB; done += 2) {
-        overlapTwoSteps(job, limit, random);
+        overlapTwoSteps(job, new JobLimit(asked, limit), random);
       }
       end(job, random);
       System.out.printf("%d steps to go%n", Math.max(0, remaining.get()));
     }
   }
 
-  private void overlapTwoSteps(Job job, long jobLimit, Random random) {
+  /**
+   * What two steps that start together may see. In Slurm's tree the later one's launch resets the
+   * job's limit, and the earlier one can look before the cap is back.
+   */
+  private final class JobLimit {
+    private final long asked;
+    private final long limit;
+    private boolean maySeeSlurms = !Lab.ownTree();
+
+    JobLimit(long asked, long limit) {
+      this.asked = asked;
+      this.limit = limit;
+    }
+
+    void check(Result step) {
+      long seen = new Fence(step.output()).jobMemory();
+      if (maySeeSlurms && seen == asked && seen != limit) {
+        maySeeSlurms = false;
+        tally.count("steps that saw Slurm's job limit");
+      } else {
+        assertThat(seen).as("%s", step).isEqualTo(limit);
+      }
+    }
+  }
+
+  private void overlapTwoSteps(Job job, JobLimit jobLimit, Random random) {
     List<Runnable> checks = new ArrayList<>();
     for (int i = 0; i < 2; i++) {
       int limit = 32 + 2 * random.nextInt(6);
@@ -129,7 +154,7 @@ class SoakIT extends GuestCase {
     checks.forEach(tally::check);
   }
 
-  private void check(Result step, long jobLimit, long stepLimit, boolean greedy) {
+  private void check(Result step, JobLimit jobLimit, long stepLimit, boolean greedy) {
     if (!step.output().contains("/sys/fs/cgroup") && !step.output().contains("status")) {
       // A launch can fail while slurmd restarts, but then no task may have run.
       step.fails();
@@ -137,9 +162,8 @@ class SoakIT extends GuestCase {
       tally.count("launches lost");
       return;
     }
-    Fence fence = new Fence(step.output());
-    assertThat(fence.jobMemory()).as("%s", step).isEqualTo(jobLimit);
-    assertThat(fence.stepMemory()).as("%s", step).isEqualTo(stepLimit);
+    jobLimit.check(step);
+    assertThat(new Fence(step.output()).stepMemory()).as("%s", step).isEqualTo(stepLimit);
     step.prints(greedy ? "status 137" : "status 0");
     if (greedy) {
       // A capped job's first step also hears of the cap.
