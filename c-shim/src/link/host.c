@@ -80,12 +80,14 @@ bool host_open_own(const struct settings *settings, enum context context, const 
 /* A service that restarts must drain no node, even if no step was there to lose it. */
 static bool await_service(const struct settings *settings, struct host *host, struct fault *fault) {
   int64_t start = now_ms(), least = settings->host == HOST_SERVICE ? service_wait_ms(settings) : 0;
-  while (!host_open_service(settings, host, fault)) {
-    int64_t waited = now_ms() - start;
-    if (waited >= (outage_is_recent(settings) ? service_return_ms(settings) : least)) return false;
+  for (;;) {
+    /* Also before the try: a service that starts just after it has already ended the outage. */
+    bool was_lost = outage_is_recent(settings);
+    if (host_open_service(settings, host, fault)) return true;
+    int64_t most = was_lost || outage_is_recent(settings) ? service_return_ms(settings) : least;
+    if (now_ms() - start >= most) return false;
     usleep(RETRY_US);
   }
-  return true;
 }
 
 bool host_open(const struct settings *settings, enum context context, struct host *host,
