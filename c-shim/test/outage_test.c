@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -50,7 +49,6 @@ static void a_service_that_returns_just_after_a_try_gets_the_launch(void) {
 }
 
 int main(void) {
-  mkdir(STATE_DIR, 0700);
   unlink(service.sun_path);
   a_service_that_returns_just_after_a_try_gets_the_launch();
 }

@@ -120,7 +120,7 @@ public final class SlurmCommand {
     return process;
   }
 
-  static IOException failure(String command, Result result) {
+  public static IOException failure(String command, Result result) {
     return new IOException(
         command
             + " said "

@@ -84,8 +84,7 @@ public final class Squeue implements Sweeper.SlurmController {
     List<String> lines = output.lines().map(String::strip).toList();
     if (exitCode != 0
         || (!lines.isEmpty() && lines.stream().noneMatch(line -> line.matches(JOB_LINE)))) {
-      throw new IOException(
-          "squeue said " + Text.quoted(output.strip()) + " with exit code " + exitCode);
+      throw SlurmCommand.failure("squeue", new SlurmCommand.Result(exitCode, output));
     }
     return lines;
   }

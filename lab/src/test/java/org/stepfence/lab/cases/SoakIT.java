@@ -126,8 +126,7 @@ class SoakIT extends GuestCase {
       this.limit = limit;
     }
 
-    void check(Result step) {
-      long seen = new Fence(step.output()).jobMemory();
+    void check(Result step, long seen) {
       if (maySeeSlurms && seen == asked && seen != limit) {
         maySeeSlurms = false;
         tally.count("steps that saw Slurm's job limit");
@@ -162,8 +161,9 @@ class SoakIT extends GuestCase {
       tally.count("launches lost");
       return;
     }
-    jobLimit.check(step);
-    assertThat(new Fence(step.output()).stepMemory()).as("%s", step).isEqualTo(stepLimit);
+    Fence fence = new Fence(step.output());
+    jobLimit.check(step, fence.jobMemory());
+    assertThat(fence.stepMemory()).as("%s", step).isEqualTo(stepLimit);
     step.prints(greedy ? "status 137" : "status 0");
     if (greedy) {
       // A capped job's first step also hears of the cap.
