@@ -95,6 +95,7 @@ spank_err_t spank_prepend_task_argv(spank_t spank, int argc, const char *argv[])
   const char *function(__VA_ARGS__) { return "it is down"; }
 
 DOWN(job_record_usable_cpus, uint32_t job_id, struct buffer *strings)
+DOWN(job_record_state, uint32_t job_id, struct buffer *strings)
 DOWN(job_record_get, uint32_t job_id, int64_t run, bool with_cpus, struct buffer *strings)
 DOWN(controller_kill_step, uint32_t job_id, uint32_t step_id)
 DOWN(controller_first_rank, uint32_t job_id, uint32_t step_id, uint32_t *rank)

@@ -19,7 +19,7 @@ build() {
     *) die "unknown suite '${1:-}': use bookworm, trixie or trixie-arm64" ;;
   esac
   local packages=(linux-image-cloud-amd64 systemd-sysv dbus udev kmod procps iproute2 openssh-server
-    slurmd slurmctld slurm-client munge python3-minimal logrotate "openjdk-$java-jre-headless"
+    slurmd slurmctld slurm-client munge python3 logrotate "openjdk-$java-jre-headless"
     openmpi-bin mpich)
   # Every guest's disk is a copy of the root. MPI's launchers need neither MPICH's library nor the
   # GPU compiler behind it, which are 280 MB.

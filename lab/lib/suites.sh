@@ -20,6 +20,7 @@ run_at_once() {
     with=''
     [[ $chosen != *accounting* && ($kind == *-* || $chosen) ]] || with=slurmdbd,mariadb-server
     [[ $chosen != *accounting* ]] || with+=,snakemake
+    [[ $chosen != programs ]] || with=python3-numpy,sqlite3,xz-utils,nfs-kernel-server
     printf '%s\0' "$kind" "--with=$with" "--tree=$tree" "--host=$host" "$option=${chosen:-!soak}" \
       "--package=${packages[${kind#*-}]:-${packages[${kind%-*}]}}" --compiled
   done | xargs -0 --no-run-if-empty -n 7 -P "$1" "$checkout/lab/e2e"

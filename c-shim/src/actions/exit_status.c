@@ -1,6 +1,6 @@
 /*
- * SPANK has no call for this, so it changes one int in Slurm's record of the task. Slurm's own code
- * says which: it is asked to read an item from a record of ours, in which one int is marked.
+ * SPANK has no call for this, so it goes to Slurm's record of the task. Slurm's own code says where
+ * the status is: it is asked to read an item from a record of ours, in which one int is marked.
  */
 #include "actions/exit_status.h"
 
@@ -39,23 +39,37 @@ static int place_of(struct handle copy, spank_item_t item) {
   return NOT_FOUND;
 }
 
-static bool mark(spank_t spank) {
+/* The status in Slurm's record of the task, or NULL if it is not where it seems to be. */
+static int *find_status(spank_t spank) {
   struct handle copy;
+  if (!KNOWN_HANDLE || !spank) return NULL;
   memcpy(&copy, spank, sizeof copy);
   int status = place_of(copy, S_TASK_EXIT_STATUS), pid = place_of(copy, S_TASK_PID);
-  if (!copy.task || status == NOT_FOUND || pid == NOT_FOUND ||
-      !reads(spank, S_TASK_PID, copy.task[pid]) ||
-      !reads(spank, S_TASK_EXIT_STATUS, copy.task[status]))
-    return false;
-  int before = copy.task[status];
-  copy.task[status] = SIG_OOM;
+  bool found = copy.task && status > 0 && pid != NOT_FOUND &&
+               reads(spank, S_TASK_PID, copy.task[pid]) &&
+               reads(spank, S_TASK_EXIT_STATUS, copy.task[status]);
+  return found ? &copy.task[status] : NULL;
+}
+
+static bool mark(spank_t spank) {
+  int *status = find_status(spank);
+  if (!status) return false;
+  int before = *status;
+  *status = SIG_OOM;
   if (reads(spank, S_TASK_EXIT_STATUS, SIG_OOM)) return true;
-  copy.task[status] = before;
+  *status = before;
   return false;
 }
 
+bool exit_status_was_stopped(spank_t spank) {
+  const int *status = find_status(spank);
+  /* Before it lie four flags: killed_by_cmd, aborted, esent and exited. */
+  const unsigned char *flags = status ? (const unsigned char *)(status - 1) : NULL;
+  return flags && flags[0] == true && flags[3] == true;
+}
+
 bool exit_status_out_of_memory(spank_t spank, struct fault *fault) {
-  return (KNOWN_HANDLE && spank && mark(spank)) ||
+  return mark(spank) ||
          job_fault(fault,
                    "cannot mark the step as out of memory: this Slurm keeps a task's status in an "
                    "unknown way; upgrade stepfence");

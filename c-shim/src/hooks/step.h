@@ -15,7 +15,10 @@ struct step {
   int64_t launch_left_ms;
   int64_t task_exits_left_ms;
   int64_t end_left_ms;
-  size_t task_count, forked_count, exited_count, failed_count;
+  size_t task_count, forked_count, exited_count;
+  /* The status of the first task that failed, and whether Slurm had told any task to end. */
+  uint32_t first_failure;
+  bool stopped;
   pid_t *pids;
   /* Local id, global id and pid of each forked task. */
   int64_t *tasks;

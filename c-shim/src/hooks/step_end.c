@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "actions/exit_status.h"
 #include "actions/task_epilog.h"
 #include "common/job_files.h"
 #include "common/system.h"
@@ -41,7 +42,9 @@ int step_task_exit(spank_t spank) {
   uint32_t status = item_u32(spank, S_TASK_EXIT_STATUS);
   bool first = step->exited_count == 0, last = ++step->exited_count == step->task_count;
   /* The step's status in Slurm follows from the first task that fails. */
-  bool first_to_fail = status != 0 && step->failed_count++ == 0;
+  bool first_to_fail = status != 0 && step->first_failure == 0;
+  if (first_to_fail) step->first_failure = status;
+  step->stopped |= step->connected && exit_status_was_stopped(spank);
   bool wanted =
       step->task_exits_left_ms > 0 && (first || first_to_fail || declarations_has_hook("taskExit"));
   if (last) task_epilog_stop();
@@ -49,8 +52,9 @@ int step_task_exit(spank_t spank) {
   /* A batch step's environment has the count only now. */
   char restarts[16] = "";
   spank_getenv(spank, "SLURM_RESTART_COUNT", restarts, sizeof restarts);
-  int64_t details[] = {item_u32(spank, S_TASK_ID), status, last, first,
-                       (uint32_t)strtoul(restarts, NULL, 10)};
+  int64_t details[] = {
+      item_u32(spank, S_TASK_ID), status,       last, first, (uint32_t)strtoul(restarts, NULL, 10),
+      step->first_failure,        step->stopped};
   /* All tasks share one deadline, so that many slow hooks cannot add up to a drained node. */
   int64_t start = now_ms(), least = service_wait_ms(&step->settings);
   deliver(spank, &(struct hook){"task_exit", false, details, COUNT(details)},

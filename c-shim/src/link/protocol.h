@@ -3,7 +3,7 @@
 
 #define PROTOCOL_VERSION 1
 /* A revision only adds to its version, so any two can talk. */
-#define PROTOCOL_REVISION 5
+#define PROTOCOL_REVISION 6
 #define LARGEST_MESSAGE (16u << 20)
 
 enum message {
@@ -44,6 +44,7 @@ enum question {
   QUESTION_HELPER,
   QUESTION_SLURM_OPTION,
   QUESTION_USABLE_CPUS,
+  QUESTION_JOB_STATE,
   QUESTIONS,
 };
 

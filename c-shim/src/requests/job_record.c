@@ -62,6 +62,16 @@ const char *job_record_components(uint32_t job_id, struct components *components
   return error;
 }
 
+const char *job_record_state(uint32_t job_id, struct buffer *strings) {
+  job_info_msg_t *jobs = NULL;
+  const job_info_t *job = NULL;
+  const char *error = load(job_id, 0, &jobs, &job);
+  put_number(strings, 1);
+  put_decimal(strings, error ? 0 : job->job_state);
+  slurm_free_job_info_msg(jobs);
+  return error;
+}
+
 /* Those of one node, or of all. The arrays leave out the threads that --threads-per-core idles. */
 static uint32_t sum_of_runs(const struct job_resources *runs, const char *nodes, bool only_here) {
   int64_t ahead = place_among(nodes, node_name());

@@ -17,6 +17,9 @@ const char *job_record_get(uint32_t job_id, int64_t run, bool with_cpus, struct 
 /* Appends the usable CPUs on this node and on all, or none if the job no longer runs. */
 const char *job_record_usable_cpus(uint32_t job_id, struct buffer *strings);
 
+/* Appends the job's state as it is now, with its flags. */
+const char *job_record_state(uint32_t job_id, struct buffer *strings);
+
 struct components {
   /* The leader first. A job that is not heterogeneous is its own only component. */
   uint32_t ids[MOST_COMPONENTS];

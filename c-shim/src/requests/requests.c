@@ -174,6 +174,8 @@ static const char *find_answer(enum question question, struct reader *arguments,
       return job_record_get(step.job_id, step.run, question == QUESTION_JOB_RECORD, strings);
     case QUESTION_USABLE_CPUS:
       return job_record_usable_cpus(step.job_id, strings);
+    case QUESTION_JOB_STATE:
+      return job_record_state(step.job_id, strings);
     case QUESTION_KNOWN_FIRST_RANK:
     case QUESTION_FIRST_RANK:
       return put_first_rank(step, question == QUESTION_FIRST_RANK, strings);

@@ -48,6 +48,7 @@ import org.stepfence.proctrack.supervise.Supervisor;
 import org.stepfence.proctrack.supervise.WatchedStep;
 import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.StepHost;
+import org.stepfence.spi.TaskExits;
 
 /** The hooks of the built-in plugin, for one step or epilog. */
 @SpankPlugin(name = "fence")
@@ -128,6 +129,7 @@ public final class FencePlugin implements BuiltInPlugin {
   private @Nullable StatusStep status;
   private @Nullable StepRecord record;
   private @Nullable JobSummary gathered;
+  private @Nullable TaskExits exits;
   private boolean summedUp;
 
   FencePlugin(
@@ -273,9 +275,10 @@ public final class FencePlugin implements BuiltInPlugin {
   }
 
   @Override
-  public void taskEnded(boolean first, boolean failed) {
+  public void taskEnded(TaskExits soFar) {
+    exits = soFar;
     if (supervised != null) {
-      supervised.taskEnded(first, failed);
+      supervised.taskEnded(soFar.first(), soFar.failed());
     }
   }
 
@@ -314,6 +317,7 @@ public final class FencePlugin implements BuiltInPlugin {
       }
       if (summary != null && record != null && !summedUp) {
         summedUp = true;
+        record = summary.conclude(record, exits);
         gathered = summary.finish(record).orElse(null);
       }
     } catch (RuntimeException e) {

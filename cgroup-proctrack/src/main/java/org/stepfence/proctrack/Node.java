@@ -39,7 +39,12 @@ public final class Node implements Jobs {
    * @param kills by the kind of limit; every kind is there, so that a rate shows its first kill
    */
   public record Totals(
-      long steps, long refusals, long stalls, Map<String, Long> kills, List<HookTimes> hooks) {}
+      long steps,
+      long refusals,
+      long stalls,
+      long processLimits,
+      Map<String, Long> kills,
+      List<HookTimes> hooks) {}
 
   /** How long one hook's calls took: in all, and how many stayed within each bound. */
   public record HookTimes(String name, long calls, long nanos, Map<Long, Long> callsWithinMillis) {}
@@ -157,6 +162,7 @@ public final class Node implements Jobs {
         counters.getOrDefault(Counters.STEPS, 0L),
         counters.getOrDefault(Counters.REFUSALS, 0L),
         counters.getOrDefault(Counters.STALLS, 0L),
+        counters.getOrDefault(Counters.PROCESS_LIMITS, 0L),
         kills,
         hooks);
   }

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Size;
+import org.stepfence.proctrack.report.UseRecord;
 
 /** The live tree at one moment. A component that is null has no value, or is unknown. */
 public record Status(String time, List<Node> nodes) {
@@ -12,7 +13,10 @@ public record Status(String time, List<Node> nodes) {
    *
    * @param cgroup its memory cgroup; a user has none in Slurm's v2 tree, and gets the jobs' sums
    * @param usedBytes with file cache
+   * @param unreclaimableBytes what it holds
+   * @param cacheBytes with the unwritten data
    * @param processes without slurmstepd
+   * @param use the parts of its memory, if it has a cgroup; only a job and a step show huge pages
    */
   public record Figures(
       @Nullable String cgroup,
@@ -22,7 +26,8 @@ public record Status(String time, List<Node> nodes) {
       long cacheBytes,
       @Nullable Long peakBytes,
       @Nullable String cpuset,
-      int processes) {}
+      int processes,
+      @Nullable UseRecord use) {}
 
   /** Whose cgroups hold a step's memory. */
   public enum Tree {

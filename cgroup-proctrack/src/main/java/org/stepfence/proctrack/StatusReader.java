@@ -17,8 +17,10 @@ import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.kernel.ProcessStatus;
 import org.stepfence.proctrack.leftovers.Leftovers;
 import org.stepfence.proctrack.plan.Limit;
+import org.stepfence.proctrack.report.UseRecord;
 import org.stepfence.proctrack.state.Branch;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.state.JobState;
@@ -127,7 +129,8 @@ record StatusReader(Machine machine, LongFunction<Optional<String>> userNames) {
         jobs.stream().mapToLong(Status.Figures::cacheBytes).sum(),
         null,
         null,
-        processes(jobs.stream()));
+        processes(jobs.stream()),
+        null);
   }
 
   private Status.Job job(Saved job) {
@@ -140,7 +143,11 @@ record StatusReader(Machine machine, LongFunction<Optional<String>> userNames) {
         newest(Stream.of(job))
             .map(
                 step ->
-                    fence(step.layout().memory().job(), step.layout().cpuset().job(), processes))
+                    fence(
+                        step.layout().memory().job(),
+                        step.layout().cpuset().job(),
+                        processes,
+                        hugePages(step.layout().memory().job())))
             .orElse(null),
         steps);
   }
@@ -170,22 +177,36 @@ record StatusReader(Machine machine, LongFunction<Optional<String>> userNames) {
             .store()
             .job(step.key().node(), step.key().jobId())
             .has(JobFolder.StepMark.THRASHING, step.key().stepId()),
-        fence(memory.step(), cpuset.step(), cgroups.processes(tracked).size()),
+        fence(memory.step(), cpuset.step(), cgroups.processes(tracked).size(), hugePages(tracked)),
         tasks);
   }
 
   private Status.Figures fence(Path memory, Path cpuset, int processes) {
+    return fence(memory, cpuset, processes, 0);
+  }
+
+  private long hugePages(Path cgroup) {
+    Cgroups cgroups = machine.cgroups();
+    return cgroups.kernel().field(Path.of("/proc/meminfo"), "Hugetlb:").orElse(0) == 0
+        ? 0
+        : cgroups
+            .hugePages()
+            .outsideLimits(ProcessStatus.of(cgroups.kernel(), cgroups.processes(cgroup)));
+  }
+
+  private Status.Figures fence(Path memory, Path cpuset, int processes, long hugePages) {
     Cgroups cgroups = machine.cgroups();
     MemoryUse use = cgroups.memory().use(memory).orElse(MemoryUse.NONE);
     return new Status.Figures(
         memory.toString(),
         cgroups.memory().limit(memory).map(Size::bytes).orElse(null),
         cgroups.memory().current(memory).orElse(Size.ZERO).bytes(),
-        use.unreclaimable().bytes(),
-        use.cache().bytes(),
+        use.held(),
+        use.files(),
         cgroups.memory().peak(memory).map(Size::bytes).orElse(null),
         cgroups.cpuset().cpus(cpuset).map(IdSet::toString).orElse(null),
-        processes);
+        processes,
+        UseRecord.of(use, hugePages, true));
   }
 
   private static Optional<StepState> newest(Stream<Saved> jobs) {

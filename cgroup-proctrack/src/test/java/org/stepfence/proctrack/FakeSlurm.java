@@ -18,6 +18,7 @@ import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import org.stepfence.api.JobEnd;
 import org.stepfence.api.JobRecord;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.Size;
@@ -26,6 +27,7 @@ import org.stepfence.spi.Slurm;
 
 /** The controller, slurmd and the name service, as one {@link FakeStep} reaches them. */
 final class FakeSlurm implements Slurm {
+  JobEnd jobEnd;
   final Map<String, String> variables = new HashMap<>();
   final Map<String, Long> users = new HashMap<>(Map.of("alice", 1500L, "bob", 1501L));
   final Map<String, Long> groups = new HashMap<>(users);
@@ -111,6 +113,12 @@ final class FakeSlurm implements Slurm {
   public Optional<Size> requestedMemory(Duration atMost) {
     call("request, once");
     return requestedMemory;
+  }
+
+  @Override
+  public Optional<JobEnd> jobEnd(Duration atMost) {
+    calls.add("job state");
+    return Optional.ofNullable(jobEnd);
   }
 
   @Override

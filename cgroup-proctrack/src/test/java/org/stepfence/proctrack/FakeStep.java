@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 import org.stepfence.api.ArrayElement;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.Environment;
+import org.stepfence.api.ExitStatus;
 import org.stepfence.api.Fence;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.Job;
@@ -42,6 +43,7 @@ import org.stepfence.spi.KillNotice;
 import org.stepfence.spi.Slurm;
 import org.stepfence.spi.StepEvent;
 import org.stepfence.spi.StepHost;
+import org.stepfence.spi.TaskExits;
 
 /** One step on a {@link FakeNode}: its slurmstepd, its hooks, and all that it was told. */
 final class FakeStep implements StepHost, RunningStep {
@@ -75,6 +77,8 @@ final class FakeStep implements StepHost, RunningStep {
   volatile boolean controllerDown;
   boolean failed;
   boolean someTaskEnded;
+  ExitStatus worst = new ExitStatus.Exited(0);
+  boolean stopped;
   Optional<WordOr<List<Size>>> taskMemory = Optional.empty();
   Optional<Size> minTaskMemory = Optional.empty();
   Optional<OomPolicy> onOom = Optional.empty();
@@ -133,7 +137,7 @@ final class FakeStep implements StepHost, RunningStep {
 
   void end() {
     tasks.forEach(task -> node.kernel.exit(task.pid()));
-    plugin.taskEnded(!someTaskEnded, false);
+    plugin.taskEnded(new TaskExits(!someTaskEnded, true, worst, stopped));
     call(() -> plugin.lastTaskExit(hook(null)));
     call(() -> plugin.exit(hook(null)));
     plugin.hookTimed("exit", 1);
@@ -143,7 +147,8 @@ final class FakeStep implements StepHost, RunningStep {
   /** One task ends while others run on. */
   void endTask(int task, boolean failing) {
     node.kernel.exit(pid(task));
-    plugin.taskEnded(!someTaskEnded, failing);
+    worst = failing ? new ExitStatus.Exited(1) : worst;
+    plugin.taskEnded(new TaskExits(!someTaskEnded, false, worst, stopped));
     someTaskEnded = true;
   }
 

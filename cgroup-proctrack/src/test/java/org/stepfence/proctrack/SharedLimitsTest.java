@@ -16,6 +16,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.stepfence.api.Size;
+import org.stepfence.proctrack.kernel.Descriptor;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.report.KillRecord;
 import org.stepfence.proctrack.report.SharingRecord;
@@ -628,5 +629,50 @@ class SharedLimitsTest {
     }
 
     assertThat(dead(first, second)).containsExactly(2L);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"OWN_V1", "SLURM_V1"})
+  void aJobWithLittleToFreeStaysTheLikelyVictimWhileNoOtherGrows(Ways way) {
+    serve(way, "AllJobsMemoryCap=500");
+    FakeStep neighbour = steady(1, BOB, 300, 280);
+    FakeStep writer = steady(2, 1500, 400, 1);
+    node.hold(writer.pid(0), 1, 190);
+    node.pass(Duration.ofSeconds(10));
+
+    assertThat(List.of(score(neighbour), score(writer))).containsExactly("0", "999");
+  }
+
+  @Test
+  void aSparedJobAndItsNewChildrenGetItsOwnScoreBack() {
+    serve(Ways.OWN_V2, "AllJobsMemoryCap=500");
+    steady(1, BOB, 300, 250);
+    FakeStep near = steady(2, 1500, 400, 1);
+    node.kernel.write(Path.of("/proc/" + near.pid(0) + "/oom_score_adj"), "300");
+    grow(near.pid(0), 200, 220);
+    assertThat(score(near)).isEqualTo("999");
+    long child = node.kernel.fork(near.pid(0));
+
+    node.hold(near.pid(0), 10, 0);
+    node.pass(Duration.ofSeconds(2));
+
+    assertThat(score(near)).isEqualTo("300");
+    assertThat(node.kernel.read(Path.of("/proc/" + child + "/oom_score_adj"))).contains("300");
+  }
+
+  @Test
+  void theProcessThatFillsAMemfdDiesAndNotItsLargerParent() {
+    serve(Ways.OWN_V2, "AllJobsMemoryCap=500");
+    steady(1, BOB, 300, 250);
+    FakeStep step = steady(2, 1500, 400, 20);
+    long writer = node.kernel.fork(step.pid(0));
+    for (long pid : List.of(step.pid(0), writer)) {
+      node.kernel.open(pid, new Descriptor.MemoryFile("inherited", 225L << 20));
+    }
+    node.hold(writer, 1, 225);
+    node.pass(Duration.ofSeconds(2));
+
+    assertThat(node.kernel.isAlive(writer)).isFalse();
+    assertThat(node.kernel.isAlive(step.pid(0))).isTrue();
   }
 }

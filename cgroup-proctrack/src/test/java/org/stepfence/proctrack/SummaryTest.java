@@ -109,7 +109,7 @@ class SummaryTest {
   @CsvSource(
       delimiter = '|',
       value = {
-        "JobMemoryCapPerNode=200 | 190 | close to the site's cap, and asking Slurm for more memory will not help",
+        "JobMemoryCapPerNode=200 | 190 | ask for --mem=200M: it came close to the site's cap",
         "JobMemoryCapPerNode=200 | 100 | ask for --mem=120M",
         "                        | 990 | ask for --mem=1000M, or more: it came close to the job's limit"
       })
@@ -154,7 +154,7 @@ class SummaryTest {
                 ? List.of()
                 : List.of(
                     route
-                        + " 1_5 stepfence v1 need=100M limit=1000M asked=1000M advice=--mem=120M"));
+                        + " 1_5 stepfence v1 need=100M limit=1000M asked=1000M end=completed advice=--mem=120M"));
   }
 
   @Test

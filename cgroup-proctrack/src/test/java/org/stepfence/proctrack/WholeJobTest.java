@@ -82,11 +82,11 @@ class WholeJobTest {
   @ParameterizedTest
   @CsvSource({
     "process, false, false, true",
-    "process, true, false, false",
+    "process, true, false, true",
     "process, true, true, true",
     "task, true, false, true"
   })
-  void aKillAfterTheFirstTasksEndCountsOnlyIfTheStepFailsAnyway(
+  void aKillCountsWhetherOrNotATaskHasEndedBeforeIt(
       String policy, boolean late, boolean firstFails, boolean outOfMemory) {
     FakeStep step = Ways.OWN_V2.node(folder, "OnOOM=" + policy).step(1, 400, 0, 200).start();
     if (late) {

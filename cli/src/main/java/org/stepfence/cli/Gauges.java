@@ -20,7 +20,7 @@ final class Gauges {
           gauge(level + "_memory_used_bytes", "Memory in use by " + whose + ", with file cache."),
           gauge(
               level + "_memory_unreclaimable_bytes",
-              "Program memory, shared memory and tmpfs of " + whose + "."),
+              "Memory of " + whose + " that the kernel cannot take back."),
           gauge(level + "_processes", "Processes of " + whose + "."));
     }
 

@@ -118,9 +118,17 @@ record ManyJobsReport(Main main, RecordSource records, Instant since, Grouping b
             String.format(
                 Locale.ROOT, group.unusedGibHours() < 10 ? "%.3f" : "%.0f", group.unusedGibHours()),
             Long.toString(group.kills()),
-            measured ? StatusText.bar(permille, permille, 1000) : "");
+            measured && group.finishedJobs() > 0 ? StatusText.bar(permille, permille, 1000) : "");
       }
       lines.addAll(table.lines());
+      long unfinished =
+          jobs - report.groups().stream().mapToLong(WasteReport.Group::finishedJobs).sum();
+      if (unfinished > 0) {
+        lines.add(
+            "The last column and the unused memory leave out "
+                + Text.count(unfinished, "job")
+                + " not known to have finished well.");
+      }
     }
     for (WasteReport.Rule rule : report.watchOnly()) {
       lines.add(

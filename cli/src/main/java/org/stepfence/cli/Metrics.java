@@ -21,6 +21,11 @@ record Metrics(List<MetricFamily> metrics) {
             "stalls_total",
             "Jobs that were found thrashing at a limit of their own.",
             totals.stalls()));
+    all.add(
+        counter(
+            "max_processes_reached_total",
+            "Jobs in which MaxProcesses kept a process or thread from starting.",
+            totals.processLimits()));
     all.add(kills(totals));
     all.add(hooks(totals));
     return new Metrics(all);

@@ -8,6 +8,7 @@ import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.Status;
+import org.stepfence.proctrack.report.UseRecord;
 
 /** The status as an indented table. */
 final class StatusText {
@@ -48,7 +49,12 @@ final class StatusText {
   }
 
   private void job(Status.Job job) {
-    row("    job " + job.name(), job.fence(), job.enforced() ? "" : "Enforce=no");
+    Status.Figures fence = job.fence();
+    UseRecord use = fence == null ? null : fence.use();
+    row(
+        "    job " + job.name(),
+        fence,
+        !job.enforced() ? "Enforce=no" : use == null ? "" : String.join(", ", use.unusualParts()));
     for (Status.Step step : job.steps()) {
       StringJoiner marks = new StringJoiner(", ");
       if (step.frozen()) {

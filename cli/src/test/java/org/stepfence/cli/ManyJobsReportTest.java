@@ -14,6 +14,8 @@ import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.stepfence.proctrack.kernel.FakeKernel;
 import org.stepfence.proctrack.slurm.Accounting;
 
@@ -50,14 +52,14 @@ class ManyJobsReportTest {
         "10_1",
         Fixture.ALICE,
         2,
-        "stepfence v1 need=1024M limit=4096M asked=4096M nodes=2 all_need=2048M all_asked=8192M advice=--mem=1216M",
+        "stepfence v1 need=1024M limit=4096M asked=4096M nodes=2 all_need=2048M all_asked=8192M end=completed advice=--mem=1216M",
         "a\033[2J");
     ended(
         10,
         "10_2",
         Fixture.ALICE,
         1,
-        "stepfence v1 need=2048M limit=4096M asked=4096M advice=--mem=2368M later=word",
+        "stepfence v1 need=2048M limit=4096M asked=4096M end=completed advice=--mem=2368M later=word",
         "b");
     ended(
         12,
@@ -76,7 +78,8 @@ class ManyJobsReportTest {
     assertThat(result.rows())
         .endsWith(
             "alice 2 6144 MiB 2048 MiB 14 0 [###.......] 30%",
-            "bob 1 400 MiB 400 MiB 0.000 2 [##########] 100%");
+            "bob 1 400 MiB 400 MiB 0.000 2",
+            "The last column and the unused memory leave out 1 job not known to have finished well.");
     assertThat(result.err()).contains("left out 1 job without our AdminComment");
     assertThat(machine.run("report", "--since", "7d", "--by", "name").out()).contains("a\\x1b[2J");
     assertThat(
@@ -105,6 +108,33 @@ class ManyJobsReportTest {
         .isEqualTo("next time ask for --mem=2368M, which covers all 2 of these");
     assertThat(machine.run("report", "10_1", "--json").at("advice").getAsString())
         .isEqualTo("--mem=1216M");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "'', 0, how it ended is not recorded",
+    "end=timeout, 0, it timed out",
+    "end=completed unfinished_step=3, 0, step 3 did not complete",
+    "end=completed max_processes=yes, 0, MaxProcesses",
+    "end=completed read_back=yes, 0, read files again",
+    "end=completed, 3, ask for --mem=1216M"
+  })
+  void onlyAJobThatIsKnownToHaveFinishedWellWastesMemory(String facts, double unused, String said) {
+    ended(
+        9,
+        "9",
+        Fixture.ALICE,
+        1,
+        "stepfence v1 need=1024M limit=4096M asked=4096M " + facts + " advice=--mem=1216M",
+        "a");
+
+    assertThat(
+            machine
+                .run("report", "--since", "7d", "--json")
+                .at("groups/0/unused_gib_hours")
+                .getAsDouble())
+        .isEqualTo(unused);
+    assertThat(machine.run("report", "9").out()).contains("needed about 1024 MiB", said);
   }
 
   @Test
@@ -146,8 +176,8 @@ class ManyJobsReportTest {
             OLD,
             zipped.toString());
     assertThat(result.rows())
-        .anyMatch(row -> row.matches("grid 1 600 MiB 1\\d\\d MiB \\S+ 1 .*"))
-        .anyMatch(row -> row.matches("\\(unknown\\) 1 100 MiB 99 MiB \\S+ 1 .*"));
+        .anyMatch(row -> row.matches("grid 1 600 MiB 1\\d\\d MiB 0.000 1"))
+        .anyMatch(row -> row.matches("\\(unknown\\) 1 100 MiB 99 MiB 0.000 1"));
     assertThat(result.err()).contains("damaged or of a later version: 1");
     assertThat(
             machine.run("report", "--since", "2026-12-27", "--kills", "--records", OLD, NEW).out())

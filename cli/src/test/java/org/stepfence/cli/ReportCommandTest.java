@@ -34,6 +34,7 @@ class ReportCommandTest {
         null,
         "process",
         null,
+        null,
         null);
   }
 

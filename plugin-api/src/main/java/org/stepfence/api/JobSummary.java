@@ -25,4 +25,32 @@ public interface JobSummary extends StepHook {
 
   /** The option to run it with next time, such as {@code --mem=120M}, if one is safe. */
   Optional<String> advisedOption();
+
+  /** How it ended. */
+  default JobEnd end() {
+    return JobEnd.UNKNOWN;
+  }
+
+  /**
+   * Whether it and all its steps completed with no kill, no {@code --fence-signal} and no refused
+   * process. Only then is its need all that the same work needs.
+   */
+  default boolean finishedWell() {
+    return false;
+  }
+
+  /** Whether it got its {@code --fence-signal}. */
+  default boolean wasSignalled() {
+    return false;
+  }
+
+  /** Whether it read files again that its limit had pushed out of the cache. */
+  default boolean readBack() {
+    return false;
+  }
+
+  /** Whether {@code MaxProcesses} kept one of its processes or threads from starting. */
+  default boolean reachedMaxProcesses() {
+    return false;
+  }
 }

@@ -22,7 +22,7 @@ public interface BuiltInPlugin extends Plugin {
    * A task has ended. Called at least for the first task to end on this node, the first to fail and
    * the last, before any plugin's {@code lastTaskExit}.
    */
-  default void taskEnded(boolean first, boolean failed) {}
+  default void taskEnded(TaskExits exits) {}
 
   /** The step ends, and a site's plugin awaits the job's summary before its own {@code exit}. */
   default void sumUpEarly() {}

@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import org.stepfence.api.JobEnd;
 import org.stepfence.api.Size;
 
 /**
@@ -60,6 +61,9 @@ public interface Slurm {
 
   /** The same, but each call to the controller is made once and is given only this long. */
   Optional<Size> requestedMemory(Duration atMost);
+
+  /** How the controller has ended the job; empty if it has not, or does not answer in this time. */
+  Optional<JobEnd> jobEnd(Duration atMost);
 
   /** The uid of the user with this name, if this node knows one. */
   OptionalLong uidOf(String name);

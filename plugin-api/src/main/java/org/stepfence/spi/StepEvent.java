@@ -2,6 +2,7 @@ package org.stepfence.spi;
 
 import java.time.Duration;
 import java.util.Optional;
+import org.stepfence.api.JobEnd;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
 
@@ -22,6 +23,11 @@ public sealed interface StepEvent {
       Optional<Size> need,
       Optional<Size> asked,
       long kills,
-      Optional<String> advisedOption)
+      Optional<String> advisedOption,
+      JobEnd end,
+      boolean finishedWell,
+      boolean wasSignalled,
+      boolean readBack,
+      boolean reachedMaxProcesses)
       implements StepEvent {}
 }

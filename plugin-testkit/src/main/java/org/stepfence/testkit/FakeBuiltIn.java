@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Optional;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.Fence;
+import org.stepfence.api.JobEnd;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Resume;
 import org.stepfence.api.Size;
@@ -18,6 +19,7 @@ import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.KillNotice;
 import org.stepfence.spi.StepEvent;
 import org.stepfence.spi.StepHost;
+import org.stepfence.spi.TaskExits;
 
 /** Takes the built-in plugin's place: it publishes a fence and reports kills, with no cgroup. */
 @SpankPlugin(name = "fence")
@@ -25,6 +27,7 @@ final class FakeBuiltIn implements BuiltInPlugin {
   private final StepHost host;
   private final FakeJob job;
   private final List<KillNotice> kills = new ArrayList<>();
+  private boolean failed;
 
   FakeBuiltIn(StepHost host, FakeJob job) {
     this.host = host;
@@ -47,6 +50,11 @@ final class FakeBuiltIn implements BuiltInPlugin {
   }
 
   @Override
+  public void taskEnded(TaskExits exits) {
+    failed = exits.failed();
+  }
+
+  @Override
   public void taskExit(TaskExit hook) {
     if (job.killedForMemory.contains(hook.task().globalId())) {
       kills.add(
@@ -64,9 +72,23 @@ final class FakeBuiltIn implements BuiltInPlugin {
   public void lastTaskExit(StepHook hook) {
     job.events.forEach(host::announce);
     kills.forEach(host::memoryKill);
+    JobEnd end =
+        job.end.orElse(
+            !kills.isEmpty() ? JobEnd.OUT_OF_MEMORY : failed ? JobEnd.FAILED : JobEnd.COMPLETED);
     host.announce(
         new StepEvent.Summary(
-            Duration.ZERO, 1, 0, job.need, job.jobMemory, kills.size(), job.advisedOption));
+            Duration.ZERO,
+            1,
+            0,
+            job.need,
+            job.jobMemory,
+            kills.size(),
+            job.advisedOption,
+            end,
+            end == JobEnd.COMPLETED && !job.signalled && !job.reachedMaxProcesses,
+            job.signalled,
+            job.readBack,
+            job.reachedMaxProcesses));
   }
 
   private void publish(StepHook hook) {

@@ -18,6 +18,7 @@ import org.stepfence.api.ExitStatus;
 import org.stepfence.api.Gres;
 import org.stepfence.api.HelperExit;
 import org.stepfence.api.IdSet;
+import org.stepfence.api.JobEnd;
 import org.stepfence.api.JobMemory;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Request;
@@ -62,6 +63,10 @@ public final class FakeJob {
   Optional<String> comment = Optional.empty();
   Optional<Size> need = Optional.empty();
   Optional<String> advisedOption = Optional.empty();
+  Optional<JobEnd> end = Optional.empty();
+  boolean signalled;
+  boolean readBack;
+  boolean reachedMaxProcesses;
   Function<List<String>, HelperExit> helpers =
       command -> new HelperExit(Optional.of(new ExitStatus.Exited(0)), Bytes.of(""));
   boolean extern;
@@ -263,6 +268,30 @@ public final class FakeJob {
   public FakeJob needing(Size measured, Optional<String> advised) {
     need = Optional.of(measured);
     advisedOption = advised;
+    return this;
+  }
+
+  /** Sets the end that its summary gives, which otherwise follows from its tasks. */
+  public FakeJob ending(JobEnd how) {
+    end = Optional.of(how);
+    return this;
+  }
+
+  /** Has its summary say that it got its {@code --fence-signal}. */
+  public FakeJob signalled() {
+    signalled = true;
+    return this;
+  }
+
+  /** Has its summary say that it read files again at its limit. */
+  public FakeJob readingBack() {
+    readBack = true;
+    return this;
+  }
+
+  /** Has its summary say that it reached {@code MaxProcesses}. */
+  public FakeJob reachingMaxProcesses() {
+    reachedMaxProcesses = true;
     return this;
   }
 

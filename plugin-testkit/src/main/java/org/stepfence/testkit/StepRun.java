@@ -18,6 +18,7 @@ import org.stepfence.bridge.dispatch.Reply;
 import org.stepfence.bridge.dispatch.SpankHook;
 import org.stepfence.bridge.dispatch.StepDispatcher;
 import org.stepfence.bridge.dispatch.StepItems;
+import org.stepfence.spi.TaskExits;
 import org.stepfence.testkit.JobResult.Fate;
 
 /** One step's slurmstepd. */
@@ -86,13 +87,18 @@ final class StepRun {
       dispatcher.resume(call(), tasks);
     }
 
+    ExitStatus worst = new ExitStatus.Exited(0);
     for (Task task : givenUp ? List.<Task>of() : tasks) {
       ExitStatus status =
           launched
               ? job.endings.getOrDefault(task.globalId(), new ExitStatus.Exited(0))
               : new ExitStatus.Exited(1);
+      worst = worst.equals(new ExitStatus.Exited(0)) ? status : worst;
       dispatcher.taskExit(
-          call(), task.localId(), status, task.localId() == 0, task.localId() == tasks.size() - 1);
+          call(),
+          task.localId(),
+          status,
+          new TaskExits(task.localId() == 0, task.localId() == tasks.size() - 1, worst, false));
     }
     stepd.reachesUser = id == StepId.Special.BATCH;
     dispatcher.exit(call());

@@ -19,16 +19,18 @@ import org.stepfence.proctrack.kernel.Kernel;
  */
 public final class Cgroups {
   /** In a container, the cgroup that is mounted at {@code point} need not be the top one. */
-  private record Mount(Path point, Path root, boolean hasLocalEvents) {}
+  private record Mount(Path point, Path root, List<String> options) {}
 
   private final Kernel kernel;
   private final boolean v2;
   private final Map<Controller, Mount> mounts;
+  private final Memory memory;
 
   private Cgroups(Kernel kernel, boolean v2, Map<Controller, Mount> mounts) {
     this.kernel = kernel;
     this.v2 = v2;
     this.mounts = mounts;
+    this.memory = new Memory(kernel, v2);
   }
 
   /** v1 wherever its memory controller is mounted, as on hybrid machines; else v2. */
@@ -39,9 +41,7 @@ public final class Cgroups {
       if (line.contains(" - cgroup")) {
         String[] fields = line.split(" ", -1);
         List<String> options = List.of(fields[fields.length - 1].split(",", -1));
-        Mount mount =
-            new Mount(
-                Path.of(fields[4]), Path.of(fields[3]), options.contains("memory_localevents"));
+        Mount mount = new Mount(Path.of(fields[4]), Path.of(fields[3]), options);
         for (Controller controller : Controller.values()) {
           if (line.contains(" - cgroup2 ")) {
             v2.putIfAbsent(controller, mount);
@@ -70,7 +70,12 @@ public final class Cgroups {
   }
 
   public Memory memory() {
-    return new Memory(kernel, v2);
+    return memory;
+  }
+
+  public HugePages hugePages() {
+    return new HugePages(
+        kernel, v2 && mount(Controller.MEMORY).options().contains("memory_hugetlb_accounting"));
   }
 
   public Cpuset cpuset() {
@@ -88,7 +93,7 @@ public final class Cgroups {
   /** Whether the cgroup's notifications cover every kill below it, as on v2 from Linux 5.2. */
   public boolean notifiesOfEveryKill(Path cgroup) {
     return v2
-        && !mount(Controller.MEMORY).hasLocalEvents()
+        && !mount(Controller.MEMORY).options().contains("memory_localevents")
         && kernel.exists(cgroup.resolve("memory.events.local"));
   }
 
@@ -258,9 +263,18 @@ public final class Cgroups {
 
   /** Signals one process if it is still in the cgroup or below it, and says whether it did. */
   public boolean signalOne(Path cgroup, long pid, int signal) {
-    return !kernel
-        .signal(() -> processes(cgroup).contains(pid) ? Set.of(pid) : Set.of(), signal)
-        .isEmpty();
+    return !signal(cgroup, Set.of(pid), signal).isEmpty();
+  }
+
+  /** Signals those of these processes that are still in the cgroup or below it. */
+  public Set<Long> signal(Path cgroup, Set<Long> pids, int signal) {
+    return kernel.signal(
+        () -> {
+          Set<Long> present = processes(cgroup);
+          present.retainAll(pids);
+          return present;
+        },
+        signal);
   }
 
   /** Kills all processes in one write, and says whether it could: only v2 can, from Linux 5.14. */

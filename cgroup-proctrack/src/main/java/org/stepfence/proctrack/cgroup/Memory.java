@@ -6,6 +6,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.stepfence.api.IdSet;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Notifications;
@@ -15,9 +16,14 @@ public final class Memory {
   private static final String OOM_GROUP = "memory.oom.group";
 
   private static final long LARGEST_PAGE = 64 * 1024;
+  private static final long MIB = 1 << 20;
+
+  /** Each CPU charges this many pages ahead, and gathers as many before memory.stat shows them. */
+  private static final long LAG_PAGES_PER_CPU = 64;
 
   private final Kernel kernel;
   private final boolean v2;
+  private long lag;
 
   Memory(Kernel kernel, boolean v2) {
     this.kernel = kernel;
@@ -125,24 +131,45 @@ public final class Memory {
   }
 
   public Optional<MemoryUse> use(Path cgroup) {
-    return MemoryUse.parse(kernel.read(cgroup.resolve("memory.stat")).orElse(""));
+    return use(cgroup, stat(cgroup));
   }
 
-  /**
-   * The bytes that reclaim cannot free without swap; on v2, with the kernel's own for the cgroup.
-   */
-  public long held(Path cgroup) {
-    if (!v2) {
-      return use(cgroup).orElse(MemoryUse.NONE).unreclaimable().bytes();
+  String stat(Path cgroup) {
+    return kernel.read(cgroup.resolve("memory.stat")).orElse("");
+  }
+
+  /** From the statistics that were just read, and the total, which is exact but has no parts. */
+  Optional<MemoryUse> use(Path cgroup, String stat) {
+    Optional<MemoryUse> use = MemoryUse.parse(stat);
+    long before = use.isEmpty() ? 0 : current(cgroup).orElse(Size.ZERO).bytes();
+    if (use.isEmpty() || Math.abs(before - use.get().charged()) <= Math.max(MIB, before / 200)) {
+      return use;
     }
+    if (v2) {
+      // Up to Linux 6.15, this makes the kernel add up the counts that CPUs have gathered.
+      var unused = kernel.read(cgroup.resolve("cpu.stat"));
+    }
+    use = MemoryUse.parse(stat(cgroup));
     // Cache that comes or goes between the reads must not pass for memory that is held.
-    long before = current(cgroup).orElse(Size.ZERO).bytes();
-    String stat = kernel.read(cgroup.resolve("memory.stat")).orElse("");
-    long held = Math.min(before, current(cgroup).orElse(Size.ZERO).bytes());
-    for (String reclaimable : List.of("active_file", "inactive_file", "slab_reclaimable")) {
-      held -= Kernel.field(stat, reclaimable).orElse(0);
+    long charged = Math.min(before, current(cgroup).orElse(Size.ZERO).bytes());
+    return use.isEmpty()
+        ? use
+        : Optional.of(use.get().withRest(Math.max(0, charged - use.get().charged() - lag()), v2));
+  }
+
+  /** As {@link MemoryUse#held}. */
+  public long held(Path cgroup) {
+    return use(cgroup).orElse(MemoryUse.NONE).held();
+  }
+
+  /** How far a cgroup's statistics can be from its total, in bytes. */
+  public synchronized long lag() {
+    if (lag == 0) {
+      // The JVM's own count is that of its cpuset.
+      String online = kernel.read(Path.of("/sys/devices/system/cpu/online")).orElse("0");
+      lag = Math.max(MIB, LAG_PAGES_PER_CPU * kernel.pageSize() * IdSet.parse(online).size());
     }
-    return Math.max(0, held);
+    return lag;
   }
 
   /** v2 has no swappiness of a cgroup's own, and at the machine's 0 it kills rather than swaps. */
@@ -155,13 +182,16 @@ public final class Memory {
     if (!v2 && kernel.read(cgroup.resolve("memory.swappiness")).equals(Optional.of("0"))) {
       return 0;
     }
-    long held = use(cgroup).orElse(MemoryUse.NONE).unreclaimable().bytes();
+    MemoryUse use = use(cgroup).orElse(MemoryUse.NONE);
     long swapped =
         v2
             ? size(cgroup.resolve("memory.swap.current")).orElse(Size.ZERO).bytes()
             : kernel.field(cgroup.resolve("memory.stat"), "total_swap").orElse(0);
     return Math.max(
-        0, Math.min(held, swapLimit(cgroup).map(Size::bytes).orElse(Size.LARGEST) - swapped));
+        0,
+        Math.min(
+            use.program() + use.shared(),
+            swapLimit(cgroup).map(Size::bytes).orElse(Size.LARGEST) - swapped));
   }
 
   /** The cgroups in which a step's kills are counted. On v2 its own count includes its tasks'. */

@@ -1,5 +1,7 @@
 package org.stepfence.proctrack.cgroup;
 
+import static org.stepfence.proctrack.kernel.Kernel.sum;
+
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -12,9 +14,9 @@ import org.stepfence.proctrack.kernel.KernelException;
 /**
  * A cgroup's memory at one moment, in bytes, with its counters since it was made.
  *
- * @param held what reclaim cannot free, with the kernel's own memory for the cgroup on v2
- * @param reclaimable file cache, and on v2 the kernel's caches of names and inodes
- * @param mapped the file cache that programs have mapped
+ * @param mapped its own file cache that programs have mapped
+ * @param unsettled the doubtful memory that another run may need room for
+ * @param unfaulted what it holds that can grow without page faults
  * @param peak the most that was ever in use; empty on v2 before Linux 5.19
  * @param faulted the most that all page faults together can have brought in
  * @param reclaimed the pages that reclaim took; empty on v1
@@ -25,9 +27,9 @@ import org.stepfence.proctrack.kernel.KernelException;
  */
 public record MemorySample(
     MemoryUse use,
-    long held,
-    long reclaimable,
     long mapped,
+    long unsettled,
+    long unfaulted,
     OptionalLong peak,
     long faulted,
     long majorFaults,
@@ -53,8 +55,8 @@ public record MemorySample(
   static Optional<MemorySample> read(Kernel kernel, boolean v2, Path cgroup, Memory memory) {
     // The peak first: what raises it after that belongs to the next sample.
     Optional<Size> peak = memory.peak(cgroup);
-    String stat = kernel.read(cgroup.resolve("memory.stat")).orElse("");
-    Optional<MemoryUse> use = MemoryUse.parse(stat);
+    String stat = memory.stat(cgroup);
+    Optional<MemoryUse> use = memory.use(cgroup, stat);
     if (use.isEmpty()) {
       return Optional.empty();
     }
@@ -73,11 +75,17 @@ public record MemorySample(
     return Optional.of(
         new MemorySample(
             use.get(),
-            use.get().unreclaimable().bytes()
-                + sum(stat, "kernel_stack", "pagetables", "slab_unreclaimable", "sock"),
-            use.get().cache().bytes() + sum(stat, "slab_reclaimable"),
             Math.min(
-                use.get().cache().bytes(), sum(stat, v2 ? "file_mapped" : "total_mapped_file")),
+                use.get().files(),
+                Math.max(
+                    0, sum(stat, v2 ? "file_mapped" : "total_mapped_file") - use.get().locked())),
+            use.get().doubtful() - (v2 ? use.get().kernelCache() : 0),
+            use.get().shared()
+                + use.get().other()
+                + Math.max(
+                    0,
+                    use.get().kernel()
+                        - sum(stat, "pagetables", "kernel_stack", "slab_unreclaimable")),
             peak.isPresent() ? OptionalLong.of(peak.get().bytes()) : OptionalLong.empty(),
             page * (sum(stat, total + "pgfault") + hugeFaults * (page / Long.BYTES)),
             sum(stat, total + "pgmajfault"),
@@ -87,12 +95,13 @@ public record MemorySample(
             sum(cpu, "user_usec") - sum(cpu, "system_usec")));
   }
 
-  private static long sum(String text, String... keys) {
-    long sum = 0;
-    for (String key : keys) {
-      sum += Kernel.field(text, key).orElse(0);
-    }
-    return sum;
+  public long held() {
+    return use.held();
+  }
+
+  /** All that the kernel would try to take back. */
+  public long reclaimable() {
+    return use.cache() + use.doubtful();
   }
 
   private static Optional<Duration> stalled(Kernel kernel, Path cgroup) {

@@ -48,6 +48,9 @@ public interface Kernel {
    */
   Set<Long> signal(Supplier<Set<Long>> list, int signal);
 
+  /** The first of a process's open files; none if it is gone. */
+  List<Descriptor> descriptors(long pid);
+
   /** Hands over each record of {@code /dev/kmsg} since the last call, as {@code prefix;text}. */
   void drainLog(Consumer<String> records);
 
@@ -62,6 +65,15 @@ public interface Kernel {
   /** The number after a key in a file of {@code key number} lines. */
   default OptionalLong field(Path file, String key) {
     return field(read(file).orElse(""), key);
+  }
+
+  /** The sum of the numbers after these keys, of which any may be missing. */
+  static long sum(String text, String... keys) {
+    long sum = 0;
+    for (String key : keys) {
+      sum += field(text, key).orElse(0);
+    }
+    return sum;
   }
 
   /** The number after a key that starts a line. Negatives, which buggy kernels give, are 0. */

@@ -153,6 +153,11 @@ final class RealKernel implements Kernel {
   }
 
   @Override
+  public List<Descriptor> descriptors(long pid) {
+    return Descriptor.allOf(this, pid);
+  }
+
+  @Override
   public synchronized void drainLog(Consumer<String> records) {
     if (log == null) {
       log = new KernelLog();

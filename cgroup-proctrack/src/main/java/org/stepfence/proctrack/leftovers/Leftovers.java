@@ -11,11 +11,9 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.stepfence.api.IdSet;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.cgroup.Cgroups;
-import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Log;
 import org.stepfence.proctrack.state.JobFolder;
@@ -33,9 +31,6 @@ public record Leftovers(
   /** Less is not worth a word, and may be nothing but the lag of memory.stat. */
   private static final long LEAST = 1 << 20;
 
-  /** Each CPU gathers up to 64 pages before memory.stat shows them. */
-  private static final long LAG_PAGES_PER_CPU = 64;
-
   private static final long MOST_FILES_AT_A_STEPS_END = 20_000;
   private static final long MOST_FILES = 500_000;
 
@@ -44,7 +39,7 @@ public record Leftovers(
 
   /** The shared memory in a job's cgroup, while that exists. */
   public Optional<Size> charged(Path job) {
-    return cgroups.get().memory().use(job).map(MemoryUse::shared);
+    return cgroups.get().memory().use(job).map(use -> new Size(use.shared()));
   }
 
   /**
@@ -96,6 +91,12 @@ public record Leftovers(
           key.stepId());
     }
     return left == 0 ? Optional.empty() : Optional.of(new Size(left));
+  }
+
+  /** The bytes in a user's tmpfs files and segments; empty if there are too many files to tell. */
+  public Optional<Long> ownedBy(long uid) {
+    long owned = inventory(Instant.EPOCH, MOST_FILES_AT_A_STEPS_END).owned(uid);
+    return owned == Inventory.UNKNOWN ? Optional.empty() : Optional.of(owned);
   }
 
   /** By node and user. It changes nothing. */
@@ -184,9 +185,7 @@ public record Leftovers(
     return new Inventory(kernel, memory.devShm(), since, mostFiles);
   }
 
-  // The JVM's own count is that of its cpuset.
   private long lag() {
-    String online = kernel.read(Path.of("/sys/devices/system/cpu/online")).orElse("0");
-    return Math.max(LEAST, LAG_PAGES_PER_CPU * kernel.pageSize() * IdSet.parse(online).size());
+    return cgroups.get().memory().lag();
   }
 }

@@ -48,9 +48,12 @@ public final class AdminComment {
       node.addProperty("used_memory", use.needBytes());
       node.addProperty("total_memory", memory);
     }
+    // jobstats shows a node's memory only beside its CPUs.
+    if (use.cpus() > 0) {
+      node.addProperty("cpus", use.cpus());
+    }
     if (use.cpuSeconds() != null && use.cpus() > 0) {
       node.addProperty("total_time", Math.round(use.cpuSeconds() * 10) / 10.0);
-      node.addProperty("cpus", use.cpus());
     }
     return node;
   }

@@ -1,5 +1,6 @@
 package org.stepfence.proctrack.report;
 
+import com.google.gson.annotations.JsonAdapter;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Size;
 
@@ -9,6 +10,12 @@ import org.stepfence.api.Size;
  * @param needBytes an estimate of the most memory that could not be reclaimed
  * @param boundBytes the most that this can have been, allowing for spikes between samples
  * @param mappedBytes the most file cache that they had mapped, which they need in order to run fast
+ * @param unsettledBytes the most unwritten data and freed memory, which the kernel may fail to take
+ *     back
+ * @param withHeapsBytes what they would have held with their fixed heaps full; 0 if they had none
+ * @param sizesItself a runtime among them that sizes its heap by the memory limit
+ * @param hugePageBytes the most huge pages that they had outside the limit
+ * @param readBackBytes the files that they read again at their limit, if that was a fair amount
  * @param competingThreads how many threads wanted a CPU on average, if that was far more than there
  *     were
  */
@@ -16,11 +23,26 @@ public record Demand(
     long needBytes,
     long boundBytes,
     long mappedBytes,
+    @JsonAdapter(UnlessZero.class) long unsettledBytes,
+    @JsonAdapter(UnlessZero.class) long withHeapsBytes,
+    @Nullable String sizesItself,
+    @JsonAdapter(UnlessZero.class) long hugePageBytes,
+    @JsonAdapter(UnlessZero.class) long readBackBytes,
     @Nullable Thrashing thrashing,
     @Nullable Integer competingThreads) {
 
   /** The bound where nothing gives one. */
   public static final long UNBOUNDED = 1L << 56;
+
+  /** The most that another run can come to hold. */
+  long mostHeld() {
+    return Math.max(boundBytes, withHeapsBytes);
+  }
+
+  /** With the room that it needs in order to live and to run fast. */
+  long withRoom() {
+    return mostHeld() + mappedBytes + unsettledBytes;
+  }
 
   /**
    * A time in which the processes kept reading again what the kernel had just reclaimed.

@@ -5,6 +5,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import org.stepfence.api.Size;
@@ -13,7 +14,6 @@ import org.stepfence.spi.Text;
 /** Digests as a user is told them. */
 public final class DigestText {
   private static final int MOST_ELEMENTS = 20;
-  private static final String GUESSED = ", or more: how much a thrashing job needs is unknown";
 
   private DigestText() {}
 
@@ -35,6 +35,9 @@ public final class DigestText {
     for (JobDigest.Named job : worstFirst.subList(0, Math.min(MOST_ELEMENTS, jobs.size()))) {
       StringJoiner text = new StringJoiner("; ").add(need(job.digest()));
       troubles(job.digest()).forEach(text::add);
+      if (!job.digest().outcome().finishedWell()) {
+        job.digest().outcome().text().ifPresent(text::add);
+      }
       lines.add(Words.row(job.job(), text.toString()));
     }
     if (jobs.size() > MOST_ELEMENTS) {
@@ -44,9 +47,9 @@ public final class DigestText {
         Collections.max(
             jobs.stream().map(JobDigest.Named::digest).toList(),
             Comparator.comparingLong(DigestText::weight));
-    boolean thrashed = jobs.stream().anyMatch(job -> job.digest().thrashed());
+    Optional<String> guess = jobs.stream().flatMap(job -> guess(job.digest()).stream()).findFirst();
     String covers = ", which covers all " + jobs.size() + " of these";
-    lines.add(Words.row("next time", advice(decisive, thrashed ? GUESSED : covers)));
+    lines.add(Words.row("next time", advice(decisive, guess.orElse(covers))));
     return lines;
   }
 
@@ -56,7 +59,7 @@ public final class DigestText {
       case MemoryAdvice.MORE -> Long.MAX_VALUE;
       case MemoryAdvice.NO_HELP -> Long.MAX_VALUE - 1;
       default ->
-          job.advice().matches("--[a-z-]+=[0-9]{1,9}[MGmg]")
+          hasFigure(job) && job.advice().matches("--[a-z-]+=[0-9]{1,9}[MGmg]")
               ? Size.parse(job.advice().substring(job.advice().indexOf('=') + 1)).bytes()
               : Long.MAX_VALUE - 2;
     };
@@ -78,7 +81,8 @@ public final class DigestText {
     }
     lines.add(Words.row("memory", need(job) + where));
     troubles(job).forEach(text -> lines.add(Words.row("", text)));
-    lines.add(Words.row("next time", advice(job, job.thrashed() ? GUESSED : "")));
+    job.outcome().text().ifPresent(text -> lines.add(Words.row("ended", text)));
+    lines.add(Words.row("next time", advice(job, guess(job).orElse(""))));
     return lines;
   }
 
@@ -101,6 +105,9 @@ public final class DigestText {
     if (job.thrashed()) {
       troubles.add("it was thrashing");
     }
+    if (job.readBack() && !job.thrashed()) {
+      troubles.add("it read files again that did not fit in its limit");
+    }
     if (job.missingNodes() > 0) {
       troubles.add(Text.count(job.missingNodes(), "node") + " did not answer");
     }
@@ -122,9 +129,25 @@ public final class DigestText {
       case MemoryAdvice.NO_HELP ->
           "asking Slurm for more memory will not help, since another limit was the one that was short";
       default ->
-          job.advice().startsWith("--")
+          hasFigure(job)
               ? "ask for " + job.advice() + afterFigure
-              : "no figure is safe";
+              : job.outcome().finishedWell()
+                  ? "no figure is safe"
+                  : MemoryAdvice.noFigure(job.outcome().doubt()).text();
     };
+  }
+
+  /** What follows a figure that is only a guess. */
+  private static Optional<String> guess(JobDigest job) {
+    String kind = job.thrashed() ? "thrashing" : "signalled";
+    return job.thrashed() || job.signalled()
+        ? Optional.of(", or more: how much a " + kind + " job needs is unknown")
+        : Optional.empty();
+  }
+
+  // An older comment's figure was given without a look at how the job ended.
+  private static boolean hasFigure(JobDigest job) {
+    return job.advice().startsWith("--")
+        && (guess(job).isPresent() || job.outcome().finishedWell());
   }
 }

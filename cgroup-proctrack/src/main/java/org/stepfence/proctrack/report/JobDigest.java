@@ -3,6 +3,7 @@ package org.stepfence.proctrack.report;
 import com.google.gson.JsonObject;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -18,6 +19,7 @@ import org.stepfence.api.Size;
  * @param killLimits the kinds of limit at which it had kills
  * @param advice the option to give, or a {@link MemoryAdvice}'s verdict if there is no figure
  * @param wouldKill under {@code Enforce=no}, the rule that would have killed it
+ * @param end as in an {@link Outcome}, like what follows it; null in an older comment
  */
 public record JobDigest(
     @Nullable Long needBytes,
@@ -32,7 +34,12 @@ public record JobDigest(
     int missingNodes,
     String advice,
     @Nullable String wouldKill,
-    boolean wouldRefuse) {
+    boolean wouldRefuse,
+    @Nullable String end,
+    @Nullable String unfinishedStep,
+    boolean signalled,
+    boolean readBack,
+    boolean reachedMaxProcesses) {
   static final String START = "stepfence v1 ";
 
   /** A job's digest, with the id by which its user knows it. */
@@ -67,7 +74,17 @@ public record JobDigest(
         summary.missingCount(),
         advice.request() == null ? advice.verdict() : advice.request().toString(),
         watched == null || watched.wouldKill() == null ? null : watched.wouldKill().rule(),
-        watched != null && watched.wouldRefuse() != null);
+        watched != null && watched.wouldRefuse() != null,
+        total.outcomeOrUnknown().jobEnd().name().toLowerCase(Locale.ROOT),
+        total.outcomeOrUnknown().unfinishedStep(),
+        total.outcomeOrUnknown().signalled(),
+        total.outcomeOrUnknown().readBack(),
+        total.outcomeOrUnknown().reachedMaxProcesses());
+  }
+
+  public Outcome outcome() {
+    return new Outcome(
+        end, true, null, null, unfinishedStep, signalled, null, readBack, reachedMaxProcesses);
   }
 
   public String encode() {
@@ -90,6 +107,11 @@ public record JobDigest(
             + (thrashed ? " thrashed=yes" : "")
             + (wouldKill == null ? "" : " would_kill=" + wouldKill)
             + (wouldRefuse ? " would_refuse=yes" : "")
+            + (end == null ? "" : " end=" + end)
+            + (unfinishedStep == null ? "" : " unfinished_step=" + unfinishedStep)
+            + (signalled ? " signalled=yes" : "")
+            + (readBack ? " read_back=yes" : "")
+            + (reachedMaxProcesses ? " max_processes=yes" : "")
             + " advice="
             + advice;
     return START + words.replaceAll("[^A-Za-z0-9 =,._%-]", "");
@@ -134,7 +156,12 @@ public record JobDigest(
                       Integer.parseInt(words.getOrDefault("missing", "0")),
                       advice,
                       words.get("would_kill"),
-                      words.containsKey("would_refuse")));
+                      words.containsKey("would_refuse"),
+                      words.get("end"),
+                      words.get("unfinished_step"),
+                      words.containsKey("signalled"),
+                      words.containsKey("read_back"),
+                      words.containsKey("max_processes")));
     } catch (IllegalArgumentException e) {
       return Optional.empty();
     }

@@ -103,6 +103,27 @@ public record JobSummary(
         all.hadKill(),
         all.killLimits(),
         all.steps(),
-        all.watchOnly());
+        all.watchOnly(),
+        all.outcome(),
+        all.sizesItself(),
+        all.hugePageBytes(),
+        all.alertPercent());
+  }
+
+  /** Without the figure of an older summary, which was given with no look at how the job ended. */
+  JobSummary trusted() {
+    return total.outcome() != null || !advice.verdict().equals(MemoryAdvice.ENOUGH)
+        ? this
+        : new JobSummary(
+            seconds,
+            nodes,
+            answered,
+            fullest,
+            total,
+            allNeedBytes,
+            allAskedBytes,
+            missing,
+            missingCount,
+            MemoryAdvice.noFigure(Outcome.UNRECORDED.doubt()));
   }
 }

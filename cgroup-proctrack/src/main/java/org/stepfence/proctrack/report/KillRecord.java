@@ -20,6 +20,8 @@ import org.stepfence.spi.Text;
  * @param sharing for a limit that jobs share, what each held
  * @param ended the {@code --fence-oom} that applied
  * @param largest the job's largest processes on this node, with the one that was killed
+ * @param tmpfsBytes what its user had in named tmpfs files and SysV segments, if much of the memory
+ *     was shared
  */
 public record KillRecord(
     String time,
@@ -38,7 +40,8 @@ public record KillRecord(
     @Nullable SharingRecord sharing,
     String ended,
     @Nullable JobInfo jobInfo,
-    @Nullable List<ProcessRecord> largest)
+    @Nullable List<ProcessRecord> largest,
+    @Nullable Long tmpfsBytes)
     implements Entry {
 
   private static final int MOST_STEPS_NAMED = 3;
@@ -91,8 +94,12 @@ public record KillRecord(
 
   private List<String> advice() {
     List<String> lines = new ArrayList<>();
-    if (use != null && use.sharedBytes() > use.programBytes() / 3 && use.sharedBytes() >= 1 << 20) {
+    // A memfd, a deleted file and a shared mapping go with their processes.
+    if (use != null && tmpfsBytes != null && tmpfsBytes >= use.sharedBytes() / 3) {
       lines.add("Files in /dev/shm or another tmpfs count as memory until they are removed.");
+    }
+    if (use != null && use.unwrittenBytes() > use.inUse() / 3) {
+      lines.add("Data counts as memory until it is written, and the file system did not keep up.");
     }
     if (limit != null) {
       MemoryRequest asked = jobInfo == null ? null : jobInfo.request();

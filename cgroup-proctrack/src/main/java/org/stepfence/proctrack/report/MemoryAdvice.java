@@ -55,11 +55,18 @@ public record MemoryAdvice(String verdict, @Nullable MemoryRequest request, Stri
         return afterThrashing(scope, asked, step, step.demand().thrashing().limit(), nodes);
       }
     }
-    if (nodes.stream().anyMatch(node -> node.wantedBytes() == null)) {
-      return new MemoryAdvice(
-          UNKNOWN, null, "no figure is safe, since its memory was not measured on every node");
+    if (total.outcomeOrUnknown().signalled()) {
+      return afterSignal(scope, asked, total, nodes);
     }
-    if (missing.count() > 0 || missing.doubt() != null) {
+    // Until all figures are in, the end of a job may be missing too.
+    boolean isWhole = missing.count() == 0 && missing.doubt() == null;
+    if (!total.outcomeOrUnknown().finishedWell() && (isWhole || total.outcomeOrUnknown().ofJob())) {
+      return noFigure(total.outcomeOrUnknown().doubt());
+    }
+    if (nodes.stream().anyMatch(node -> node.wantedBytes() == null)) {
+      return noFigure("its memory was not measured on every node");
+    }
+    if (!isWhole) {
       return new MemoryAdvice(
           UNKNOWN,
           null,
@@ -68,18 +75,24 @@ public record MemoryAdvice(String verdict, @Nullable MemoryRequest request, Stri
                   ? " without the missing nodes"
                   : ", since " + missing.doubt()));
     }
+
     if (scope != Scope.STEP && total.job() != null && total.job().nodes() == 0) {
-      return new MemoryAdvice(
-          UNKNOWN, null, "no figure is safe, since it started before stepfence was upgraded");
+      return noFigure("the number of its nodes is unknown");
     }
-    if (nodes.stream()
-        .anyMatch(node -> Objects.requireNonNull(node.wantedBytes()) >= Demand.UNBOUNDED)) {
-      return new MemoryAdvice(
-          UNKNOWN,
-          null,
-          "no figure is safe, since this kernel keeps no peak and the samples may have missed a spike");
+    if (nodes.stream().anyMatch(node -> wanted(node) >= Demand.UNBOUNDED)) {
+      return noFigure("this kernel keeps no peak and the samples may have missed a spike");
     }
-    return forHealthy(scope, asked, nodes);
+    if (total.sizesItself() != null) {
+      return noFigure(
+          total.sizesItself()
+              + " sizes its heap by the memory limit, and would have a smaller one under a smaller limit"
+              + (total.sizesItself().equals("Java") ? "; give it -Xmx to get a figure" : ""));
+    }
+    return forHealthy(scope, asked, nodes, total);
+  }
+
+  static MemoryAdvice noFigure(String since) {
+    return new MemoryAdvice(UNKNOWN, null, "no figure is safe, since " + since);
   }
 
   /** Its bytes are 0 if it gave no option, or one that asks for a whole node. */
@@ -93,13 +106,15 @@ public record MemoryAdvice(String verdict, @Nullable MemoryRequest request, Stri
         : job.request();
   }
 
-  private static MemoryAdvice forHealthy(Scope scope, MemoryRequest asked, List<NodeUse> nodes) {
-    MemoryRequest enough = cover(asked, nodes, node -> Objects.requireNonNull(node.wantedBytes()));
-    if (nodes.stream()
-        .allMatch(node -> Objects.requireNonNull(node.wantedBytes()) <= node.askedBytes())) {
+  private static MemoryAdvice forHealthy(
+      Scope scope, MemoryRequest asked, List<NodeUse> nodes, NodeUse total) {
+    MemoryRequest enough = cover(asked, nodes, MemoryAdvice::wanted);
+    boolean fits = nodes.stream().allMatch(node -> wanted(node) <= node.askedBytes());
+    if (fits) {
+      // Rounding up must pass neither what it asked for nor a cap.
       long before =
           asked.isPerNode()
-              ? nodes.stream().mapToLong(NodeUse::askedBytes).max().orElseThrow()
+              ? nodes.stream().mapToLong(MemoryAdvice::usable).max().orElseThrow()
               : asked.bytes();
       enough = new MemoryRequest(asked.per(), Math.min(enough.bytes(), before));
     }
@@ -107,43 +122,81 @@ public record MemoryAdvice(String verdict, @Nullable MemoryRequest request, Stri
     for (NodeUse node : nodes) {
       LimitRecord limit = node.limit();
       long need = Objects.requireNonNull(node.needBytes());
-      if (limit != null && need <= limit.bytes() && SafeMemory.withHeadroom(need) > limit.bytes()) {
-        return limit.followsRequest()
-            ? new MemoryAdvice(ENOUGH, enough, text + ", or more: it came close to " + limit.name())
-            : new MemoryAdvice(
-                NO_HELP,
-                null,
-                "this is close to "
-                    + limit.name()
-                    + ", and asking Slurm for more memory will not help");
+      boolean readBack = node.outcomeOrUnknown().readBack();
+      if (limit != null
+          && (fits || !limit.followsRequest() || total.alertPercent() == null)
+          && need <= limit.bytes()
+          && (readBack || SafeMemory.withHeadroom(need) > limit.bytes())) {
+        String cause =
+            (readBack ? "it read files again that did not fit in " : "it came close to ")
+                + limit.name();
+        return new MemoryAdvice(
+            ENOUGH,
+            enough,
+            text
+                + (limit.followsRequest()
+                    ? ", or more: " + cause
+                    : ": " + cause + ", which a larger request does not raise"));
       }
     }
     return new MemoryAdvice(ENOUGH, enough, text + reason(nodes));
   }
 
+  private static long wanted(NodeUse node) {
+    return Objects.requireNonNull(node.wantedBytes());
+  }
+
+  private static long usable(NodeUse node) {
+    LimitRecord limit = node.limit();
+    return limit == null || limit.followsRequest() || limit.bytes() < wanted(node)
+        ? node.askedBytes()
+        : Math.min(node.askedBytes(), (limit.bytes() + MIB - 1) / MIB * MIB);
+  }
+
   // A figure far above the need would look like a mistake.
   private static String reason(List<NodeUse> nodes) {
-    NodeUse most =
-        Collections.max(
-            nodes, Comparator.comparingLong(node -> Objects.requireNonNull(node.wantedBytes())));
+    NodeUse most = Collections.max(nodes, Comparator.comparingLong(MemoryAdvice::wanted));
     long need = Objects.requireNonNull(most.needBytes());
-    long wanted = Objects.requireNonNull(most.wantedBytes());
-    if (wanted <= SafeMemory.withHeadroom(SafeMemory.withHeadroom(need))) {
+    long wanted = wanted(most);
+    Double alert = most.alertPercent();
+    if (alert != null
+        && need < wanted * alert / 100
+        && wanted * alert / 100 <= twiceWithHeadroom(need)) {
+      return ", which keeps it below its signal or warning at " + Math.round(alert) + "%";
+    }
+    if (wanted <= twiceWithHeadroom(need)) {
       return "";
     }
     for (StepUse step : most.steps()) {
       Demand demand = step.demand();
-      if (SafeMemory.withHeadroom(
-              SafeMemory.withHeadroom(demand.boundBytes() + demand.mappedBytes()))
-          >= wanted) {
-        return demand.mappedBytes() > demand.boundBytes() - demand.needBytes()
-            ? ", which leaves room for the files that it maps"
-            : ", which covers any spike that file cache hid from the samples";
+      if (twiceWithHeadroom(demand.withRoom()) >= wanted) {
+        return wanted < demand.withRoom() ? ", since it may use all that it had" : room(demand);
       }
     }
     return most.steps().stream().anyMatch(StepUse::isSrun)
         ? ", which covers what its steps need to start and run"
         : "";
+  }
+
+  private static long twiceWithHeadroom(long bytes) {
+    return SafeMemory.withHeadroom(SafeMemory.withHeadroom(bytes));
+  }
+
+  /** The largest thing that the figure has beyond the need. */
+  private static String room(Demand demand) {
+    long heaps = demand.mostHeld() - demand.boundBytes();
+    long spikes = demand.boundBytes() - demand.needBytes();
+    long largest =
+        Math.max(Math.max(heaps, spikes), Math.max(demand.mappedBytes(), demand.unsettledBytes()));
+    if (largest == spikes) {
+      return ", which covers any spike that file cache hid from the samples";
+    }
+    return ", which leaves room for "
+        + (largest == heaps
+            ? "the whole heap that it may use"
+            : largest == demand.mappedBytes()
+                ? "the files that it maps"
+                : "data that it has yet to write, or memory that it frees and may use again");
   }
 
   /** The least value of the option that gives each node this much. */
@@ -219,15 +272,48 @@ public record MemoryAdvice(String verdict, @Nullable MemoryRequest request, Stri
     if (limit.isOfStep() && step.own() != null) {
       return new MemoryAdvice(MORE, null, cause + forOwnOption(scope, step, step.own()));
     }
-    // The kernel does not say how much did not fit.
+    return twice(
+        scope,
+        asked,
+        nodes,
+        limit.bytes(),
+        "it was thrashing, and needs room for the files that it reads again and again");
+  }
+
+  private static MemoryAdvice afterSignal(
+      Scope scope, MemoryRequest asked, NodeUse total, List<NodeUse> nodes) {
+    String cause = "it got its --fence-signal, so it needs more memory than it had";
+    LimitRecord limit = total.outcomeOrUnknown().signalLimit();
+    if (limit != null && !limit.followsRequest()) {
+      return new MemoryAdvice(NO_HELP, null, cause + ". " + limit.advice());
+    }
+    for (StepUse step : total.steps()) {
+      if (limit != null && limit.isOfStep() && limit.equals(step.limit()) && step.own() != null) {
+        return new MemoryAdvice(MORE, null, cause + ". " + forOwnOption(scope, step, step.own()));
+      }
+    }
+    return twice(scope, asked, nodes, limit == null ? 0 : limit.bytes(), cause);
+  }
+
+  // Nothing says how much it lacked.
+  private static MemoryAdvice twice(
+      Scope scope, MemoryRequest asked, List<NodeUse> nodes, long had, String cause) {
     MemoryRequest twice =
-        cover(asked, nodes, node -> 2 * Math.max(node.askedBytes(), limit.bytes()));
+        cover(
+            asked,
+            nodes,
+            node ->
+                2
+                    * Math.max(
+                        Math.max(node.askedBytes(), had),
+                        Objects.requireNonNullElse(node.needBytes(), 0L)));
     return new MemoryAdvice(
         MORE,
         twice,
         "ask for "
             + twice
             + (scope == Scope.STEP ? " when you submit the job" : scope.where)
-            + ", or more: it was thrashing, and needs room for the files that it reads again and again");
+            + ", or more: "
+            + cause);
   }
 }

@@ -1,5 +1,6 @@
 package org.stepfence.proctrack.report;
 
+import com.google.gson.annotations.JsonAdapter;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +30,15 @@ public record NodeUse(
     boolean hadKill,
     List<LimitRecord> killLimits,
     List<StepUse> steps,
-    @Nullable WatchOnly watchOnly) {
+    @Nullable WatchOnly watchOnly,
+    @Nullable Outcome outcome,
+    @Nullable String sizesItself,
+    @JsonAdapter(UnlessZero.class) long hugePageBytes,
+    @Nullable Double alertPercent) {
+  /** Only an older summary lacks it. */
+  public Outcome outcomeOrUnknown() {
+    return Objects.requireNonNullElse(outcome, Outcome.UNRECORDED);
+  }
 
   /** What one step shows of its whole job. */
   public static NodeUse ofJob(StepRecord step) {
@@ -100,7 +109,11 @@ public record NodeUse(
         step.hadKill(),
         Objects.requireNonNullElse(step.killLimits(), List.of()),
         steps,
-        step.watchOnly());
+        step.watchOnly(),
+        Objects.requireNonNullElse(step.outcome(), Outcome.UNRECORDED),
+        demand == null ? null : demand.sizesItself(),
+        demand == null ? 0 : demand.hugePageBytes(),
+        request.alertPercent());
   }
 
   /** A kill whose step may never have been recorded. It adds only its limit. */
@@ -120,6 +133,10 @@ public record NodeUse(
         true,
         kill.limit() == null ? List.of() : List.of(kill.limit()),
         List.of(),
+        null,
+        Outcome.NONE,
+        null,
+        0,
         null);
   }
 
@@ -143,7 +160,18 @@ public record NodeUse(
         hadKill || later.hadKill,
         LimitRecord.oneOfEachKind(killLimits, later.killLimits),
         StepUse.merge(steps, later.steps),
-        WatchOnly.merge(watchOnly, later.watchOnly));
+        WatchOnly.merge(watchOnly, later.watchOnly),
+        outcomeOrUnknown().plus(later.outcomeOrUnknown()),
+        sizesItself == null ? later.sizesItself : sizesItself,
+        Math.max(hugePageBytes, later.hugePageBytes),
+        alertPercent == null || (later.alertPercent != null && later.alertPercent < alertPercent)
+            ? later.alertPercent
+            : alertPercent);
+  }
+
+  /** Whether its need is all that the same work needs. */
+  public boolean finishedWell() {
+    return !hadKill && outcomeOrUnknown().finishedWell();
   }
 
   public NodeUse wantingAtLeast(long bytes) {
@@ -162,7 +190,11 @@ public record NodeUse(
         hadKill,
         killLimits,
         steps,
-        watchOnly);
+        watchOnly,
+        outcome,
+        sizesItself,
+        hugePageBytes,
+        alertPercent);
   }
 
   private static @Nullable Long larger(@Nullable Long one, @Nullable Long other) {

@@ -75,7 +75,7 @@ final class RecordedJob {
 
   JobSummary summary() {
     if (gathered != null && nodes.size() < nodeCount) {
-      return gathered;
+      return gathered.trusted();
     }
     List<NodeUse> uses = new ArrayList<>(nodes.values());
     uses.sort(Comparator.comparing(use -> !use.hasScript()));

@@ -21,8 +21,9 @@ public final class SafeMemory {
     if (demand == null) {
       return null;
     }
-    long least = Objects.requireNonNullElse(step.requestOrUnknown().leastBytes(), 0L);
-    return allocation(demand, least, step.limit(), asked);
+    StepRequest request = step.requestOrUnknown();
+    long least = Objects.requireNonNullElse(request.leastBytes(), 0L);
+    return allocation(demand, least, request.alertPercent(), step.limit(), asked);
   }
 
   /** For the job's memory option, as far as this step shows. Null if it was not measured. */
@@ -35,7 +36,9 @@ public final class SafeMemory {
     }
     long wanted = Math.max(own, Objects.requireNonNullElse(request.togetherBytes(), 0L));
     if (step.jobDemand() != null) {
-      wanted = Math.max(wanted, allocation(step.jobDemand(), 0, jobLimit, jobAsked));
+      wanted =
+          Math.max(
+              wanted, allocation(step.jobDemand(), 0, request.alertPercent(), jobLimit, jobAsked));
     }
     JobInfo job = step.jobInfo();
     if (job == null) {
@@ -56,15 +59,32 @@ public final class SafeMemory {
   }
 
   private static long allocation(
-      Demand demand, long least, @Nullable LimitRecord limit, long asked) {
-    long wanted = Math.max(least, withHeadroom(demand.boundBytes() + demand.mappedBytes()));
+      Demand demand,
+      long least,
+      @Nullable Double alertPercent,
+      @Nullable LimitRecord limit,
+      long asked) {
+    double share = alertPercent == null ? 1 : alertPercent / 100;
+    long wanted =
+        Math.max(
+            Math.max(least, withHeadroom(demand.withRoom())),
+            (long) Math.min(Demand.UNBOUNDED, withHeadroom(demand.boundBytes()) / share));
+    if (limit != null && demand.readBackBytes() > 0) {
+      wanted = Math.max(wanted, limit.bytes());
+    }
+    // With what it had, it would pass its signal's or the warning's line again.
+    boolean needsMore =
+        limit != null
+            && limit.followsRequest()
+            && share < 1
+            && demand.needBytes() >= share * limit.bytes();
     if (limit != null && limit.bytes() < asked && limit.followsRequest()) {
       // AllowedRAMSpace below 100 lets it use only a part of what it asks for.
       wanted = Math.round((double) wanted * asked / limit.bytes());
-    } else if (limit != null && demand.boundBytes() <= limit.bytes()) {
+    } else if (limit != null && demand.boundBytes() <= limit.bytes() && !needsMore) {
       wanted = Math.min(wanted, limit.bytes());
     }
     // What it had was enough, and more might not fit on any node.
-    return demand.boundBytes() <= asked ? Math.min(wanted, asked) : wanted;
+    return demand.boundBytes() <= asked && !needsMore ? Math.min(wanted, asked) : wanted;
   }
 }

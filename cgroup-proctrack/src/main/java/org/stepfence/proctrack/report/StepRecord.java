@@ -27,6 +27,7 @@ import org.stepfence.api.Size;
  * @param killLimits one of each kind at which the step had a kill
  * @param watchOnly null unless the job had {@code Enforce=no}
  * @param summary of a job on several nodes, in the record of the step that gathered it
+ * @param outcome missing from older records
  */
 public record StepRecord(
     String time,
@@ -60,13 +61,23 @@ public record StepRecord(
     @Nullable Demand jobDemand,
     @Nullable List<LimitRecord> killLimits,
     @Nullable WatchOnly watchOnly,
-    @Nullable JobSummary summary)
+    @Nullable JobSummary summary,
+    @Nullable Outcome outcome)
     implements Entry {
   private static final String BARS = "▁▂▃▄▅▆▇█";
   private static final long NOTICEABLE_BYTES = 1 << 20;
 
   /** With what is known only after its figures. */
   public StepRecord with(@Nullable Long left, @Nullable JobSummary gathered) {
+    return with(left, gathered, outcome);
+  }
+
+  public StepRecord with(Outcome ended) {
+    return with(leftBytes, summary, ended);
+  }
+
+  private StepRecord with(
+      @Nullable Long left, @Nullable JobSummary gathered, @Nullable Outcome ended) {
     return new StepRecord(
         time,
         node,
@@ -99,7 +110,8 @@ public record StepRecord(
         jobDemand,
         killLimits,
         watchOnly,
-        gathered);
+        gathered,
+        ended);
   }
 
   /** False under {@code Enforce=no} where Slurm has no memory cgroup. */
@@ -114,7 +126,7 @@ public record StepRecord(
     }
     long bound =
         peakBytes != null ? peakBytes : limit != null ? limit.bytes() : needBytes + mostCacheBytes;
-    return new Demand(needBytes, Math.max(needBytes, bound), 0, null, null);
+    return new Demand(needBytes, Math.max(needBytes, bound), 0, 0, 0, null, 0, 0, null, null);
   }
 
   StepRequest requestOrUnknown() {
@@ -130,6 +142,9 @@ public record StepRecord(
   public List<String> lines() {
     List<String> lines = figures();
     lines.addAll(SummaryText.troubles(NodeUse.ofStep(this), any -> ""));
+    if (outcome != null && !outcome.finishedWell()) {
+      outcome.text().ifPresent(text -> lines.add(Words.row("ended", text)));
+    }
     return lines;
   }
 
@@ -175,10 +190,11 @@ public record StepRecord(
     List<String> lines = new ArrayList<>(List.of(Words.row("peak", peak())));
     // A sample that missed the peak would only mislead, and one of program memory alone repeats it.
     if (fullest != null
-        && 2 * (fullest.programBytes() + fullest.sharedBytes()) >= needBytes
-        && fullest.sharedBytes() + fullest.cacheBytes()
-            >= Math.max(NOTICEABLE_BYTES, needBytes / 20)) {
-      lines.add(Words.row("fullest", fullest.text() + " (sampled)"));
+        && 2 * fullest.inUse() >= needBytes
+        && (fullest.sharedBytes() + fullest.cacheBytes()
+                >= Math.max(NOTICEABLE_BYTES, needBytes / 20)
+            || !fullest.withoutHugePages().unusualParts().isEmpty())) {
+      lines.add(Words.row("fullest", fullest.withoutHugePages().text() + " (sampled)"));
     }
     return lines;
   }

@@ -11,12 +11,14 @@ import org.jspecify.annotations.Nullable;
  * @param togetherBytes the memory of the steps with an option of their own that ran when it
  *     started, with its own
  * @param leastBytes the least limit for the step that its limits per task would allow
+ * @param alertPercent the lower of its signal's and the site's warning's share of a limit
  */
 public record StepRequest(
     @Nullable String command,
     @Nullable MemoryRequest own,
     @Nullable Long bytes,
     @Nullable Long togetherBytes,
-    @Nullable Long leastBytes) {
-  static final StepRequest UNKNOWN = new StepRequest(null, null, null, null, null);
+    @Nullable Long leastBytes,
+    @Nullable Double alertPercent) {
+  static final StepRequest UNKNOWN = new StepRequest(null, null, null, null, null, null);
 }

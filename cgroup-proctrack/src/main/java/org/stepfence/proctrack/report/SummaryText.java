@@ -102,6 +102,12 @@ public final class SummaryText {
                       .map(limit -> ", at " + limit.text())
                       .collect(Collectors.joining())));
     }
+    if (total.hugePageBytes() > 0) {
+      lines.add(
+          Words.row(
+              "also",
+              new Size(total.hugePageBytes()) + " of huge pages outside the limit (sampled)"));
+    }
     // The script's figures cover its steps, so a step is named rather than the script.
     List<StepUse> steps =
         total.steps().stream().sorted(Comparator.comparing(step -> !step.isSrun())).toList();
@@ -138,6 +144,11 @@ public final class SummaryText {
                   : Words.some(summary.missing(), summary.missingCount())
                       + " did not answer, or ran no step"));
     }
+    summary
+        .total()
+        .outcomeOrUnknown()
+        .text()
+        .ifPresent(text -> lines.add(Words.row("ended", text)));
     lines.add(Words.row("next time", summary.advice().text()));
     return lines;
   }

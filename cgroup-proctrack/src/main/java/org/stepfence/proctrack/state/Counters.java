@@ -9,6 +9,7 @@ public final class Counters {
   public static final String STEPS = "steps";
   public static final String REFUSALS = "refusals";
   public static final String STALLS = "stalls";
+  public static final String PROCESS_LIMITS = "process_limits";
 
   /** Followed by the kind of limit, as the records name it, or {@code unknown}. */
   public static final String KILLS = "kills.";

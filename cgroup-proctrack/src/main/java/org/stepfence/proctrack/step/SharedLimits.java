@@ -170,7 +170,7 @@ public record SharedLimits(Machine machine, StepState step, Plan plan) {
     for (Path cgroup : cgroups) {
       sum = sum.plus(memory().use(cgroup).orElse(MemoryUse.NONE));
     }
-    return sum.unreclaimable();
+    return new Size(sum.held());
   }
 
   private Memory memory() {

@@ -12,6 +12,7 @@ import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.report.JobInfo;
 import org.stepfence.proctrack.report.LimitRecord;
 import org.stepfence.proctrack.report.MemoryRequest;
+import org.stepfence.proctrack.report.Outcome;
 import org.stepfence.proctrack.report.StepRecord;
 import org.stepfence.proctrack.report.StepRequest;
 import org.stepfence.proctrack.report.WatchOnly;
@@ -105,8 +106,14 @@ public record StepOutline(
 
   /** {@code taskBytes} is what its hungriest task needs. */
   public StepRequest request(long taskBytes) {
+    double alert =
+        Math.min(
+            plan.warnAtPercent().orElse(100.0),
+            plan.signal().isPresent() ? plan.signal().get().percent() : 100);
     long each =
-        Math.max(plan.promised().orElse(Size.ZERO).bytes(), plan.tasksDivideStep() ? taskBytes : 0);
+        Math.max(
+            plan.promised().orElse(Size.ZERO).bytes(),
+            plan.tasksDivideStep() ? (long) (taskBytes * (100 / alert)) : 0);
     String command =
         key.stepId() instanceof StepId.Numbered && !shape.commandStart().isEmpty()
             ? shape.commandStart().get(0)
@@ -116,7 +123,8 @@ public record StepOutline(
         ownRequest(shape, plan).orElse(null),
         plan.stepShare().isPresent() ? Long.valueOf(plan.stepShare().get().bytes()) : null,
         togetherBytes == 0 ? null : togetherBytes,
-        each == 0 ? null : (long) Math.min(Size.LARGEST, (double) each * plan.tasks().size()));
+        each == 0 ? null : (long) Math.min(Size.LARGEST, (double) each * plan.tasks().size()),
+        alert < 100 ? Double.valueOf(alert) : null);
   }
 
   /** For a step under {@code Enforce=no} that has no cgroup to read. */
@@ -153,7 +161,8 @@ public record StepOutline(
         null,
         null,
         new WatchOnly(null, wouldRefuse),
-        null);
+        null,
+        Outcome.NONE);
   }
 
   private static Optional<MemoryRequest> jobRequest(StepShape shape, Plan plan) {

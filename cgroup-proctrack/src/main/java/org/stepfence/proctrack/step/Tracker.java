@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Poll;
@@ -47,6 +48,19 @@ public record Tracker(Cgroups cgroups) {
 
   public void thaw(Path cgroup) {
     cgroups.freezer().setFrozen(cgroup, false);
+  }
+
+  /** On v1 a process that has been sent SIGKILL stays frozen, so it leaves its suspended step. */
+  public void letDie(Path tracked, long pid) {
+    try {
+      if (!cgroups.isV2() && cgroups.freezer().isFrozen(tracked)) {
+        cgroups.attach(cgroups.top(Controller.FREEZER), pid);
+      }
+    } catch (KernelException e) {
+      if (cgroups.processes(tracked).contains(pid)) {
+        throw e;
+      }
+    }
   }
 
   /** Sends SIGKILL to everything in a tracked cgroup, in a way that forking cannot outrun. */

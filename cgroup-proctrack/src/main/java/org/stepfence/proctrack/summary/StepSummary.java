@@ -26,6 +26,7 @@ import org.stepfence.proctrack.state.Store;
 import org.stepfence.proctrack.step.StepOutline;
 import org.stepfence.spi.StepEvent;
 import org.stepfence.spi.StepHost;
+import org.stepfence.spi.TaskExits;
 
 /** All that one step does towards reports and its job's summary. */
 public final class StepSummary {
@@ -94,6 +95,11 @@ public final class StepSummary {
         && !(tally.gatherer().isPresent() && tally.gatherer().get().reports());
   }
 
+  /** The record, with how the step ended. {@code exits} is null if no task's end was seen. */
+  public StepRecord conclude(StepRecord record, @Nullable TaskExits exits) {
+    return record.with(new StepEnd(step, host).of(record, exits, tally.gathers()));
+  }
+
   /**
    * Call it while output still reaches the user. Gives the summary that the step's record is to
    * keep.
@@ -152,7 +158,12 @@ public final class StepSummary {
         Optional.ofNullable(total.needBytes()).map(Size::new),
         Optional.of(total.askedBytes()).filter(bytes -> bytes > 0).map(Size::new),
         total.kills(),
-        Optional.ofNullable(summary.advice().request()).map(MemoryRequest::toString));
+        Optional.ofNullable(summary.advice().request()).map(MemoryRequest::toString),
+        total.outcomeOrUnknown().jobEnd(),
+        total.finishedWell(),
+        total.outcomeOrUnknown().signalled(),
+        total.outcomeOrUnknown().readBack(),
+        total.outcomeOrUnknown().reachedMaxProcesses());
   }
 
   private void tellBriefly(StepRecord record) {

@@ -13,8 +13,6 @@ import java.util.TreeMap;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.function.IntPredicate;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
@@ -29,9 +27,8 @@ import org.stepfence.proctrack.step.Machine;
  * queue of its own. A state file lists both before they are written, for whoever must undo them.
  */
 final class Backstop {
-  // The most that leaves a program's own 1000 apart.
-  private static final int PREFERRED = 999;
-  private static final int PASSES = 3;
+  private static final String LINE = "line";
+  private static final String VICTIM = "victim";
 
   /** {@code stopLines} are values of {@code memory.high}, by cgroup. */
   record Wanted(Map<Path, Size> stopLines, Set<StepState> victims) {
@@ -91,8 +88,16 @@ final class Backstop {
     Map<String, String> before =
         listed != null ? listed : StateFile.read(file(), fields -> fields).orElse(Map.of());
     Map<String, String> after = new TreeMap<>();
-    now.victims().forEach(step -> after.put(step.layout().memory().step().toString(), "victim"));
-    now.stopLines().keySet().forEach(cgroup -> after.put(cgroup.toString(), "line"));
+    for (StepState step : now.victims()) {
+      String cgroup = step.layout().memory().step().toString();
+      String kept = before.get(cgroup);
+      after.put(
+          cgroup,
+          kept != null
+              ? kept
+              : VICTIM + OomScores.read(machine.proc(), usersProcesses(machine, step)).encode());
+    }
+    now.stopLines().keySet().forEach(cgroup -> after.put(cgroup.toString(), LINE));
     before.forEach(
         (cgroup, kind) -> {
           if (!after.containsKey(cgroup)) {
@@ -104,10 +109,7 @@ final class Backstop {
     // The kernel must know its victim before a line is raised.
     for (StepState step : now.victims()) {
       if (!preferred.contains(step)) {
-        adjust(
-            () -> usersProcesses(machine, step),
-            score -> score >= 0 && score < PREFERRED,
-            PREFERRED);
+        OomScores.prefer(machine.proc(), () -> usersProcesses(machine, step));
       }
     }
     preferred = now.victims();
@@ -123,10 +125,10 @@ final class Backstop {
   }
 
   private void undo(Path cgroup, String kind) {
-    if (kind.equals("line")) {
+    if (kind.equals(LINE)) {
       setLine(cgroup, Optional.empty());
     } else {
-      adjust(() -> machine.cgroups().processes(cgroup), score -> score == PREFERRED, 0);
+      OomScores.decode(kind).restore(machine.proc(), () -> machine.cgroups().processes(cgroup));
     }
   }
 
@@ -136,17 +138,6 @@ final class Backstop {
     } catch (KernelException e) {
       if (machine.cgroups().exists(cgroup)) {
         throw e;
-      }
-    }
-  }
-
-  // Again, since a child that was forked meanwhile has its parent's old score.
-  private void adjust(Supplier<Set<Long>> processes, IntPredicate from, int to) {
-    boolean changed = true;
-    for (int pass = 0; changed && pass < PASSES; pass++) {
-      changed = false;
-      for (long pid : processes.get()) {
-        changed |= machine.proc().replaceOomScore(pid, from, to);
       }
     }
   }

@@ -20,11 +20,12 @@ final class DemandEstimate {
   private static final long NOTICEABLE_BYTES = 1 << 20;
 
   /**
-   * Files in a tmpfs grow without page faults, so a cgroup that has this much is bounded only by
-   * its peak.
+   * Files in a tmpfs, pipes and sockets grow without page faults, so a cgroup that has this much of
+   * them is bounded only by its peak.
    */
-  private static final long SHARED_BYTES = 8 << 20;
+  private static final long UNFAULTED_BYTES = 8 << 20;
 
+  private static final long LEAST_READ_BACK_BYTES = 4 << 20;
   private static final double STALLED_SHARE = 0.2;
   private static final double MAJOR_FAULTS_A_SECOND = 20;
 
@@ -45,7 +46,12 @@ final class DemandEstimate {
   private long peak;
   private long mostHeld;
   private long mostReclaimable;
-  private long mostShared;
+  private long mostUnfaulted;
+  private long mostUnsettled;
+  private long mostWithHeaps;
+  private long mostHugePages;
+  private @Nullable String sizesItself;
+  private long readBack;
   private long mostMapped;
   private long bound;
   private double thrashingSeconds;
@@ -64,7 +70,9 @@ final class DemandEstimate {
     peak = peakRose ? now.peak().getAsLong() : peak;
     mostHeld = Math.max(mostHeld, now.held());
     mostReclaimable = Math.max(mostReclaimable, now.reclaimable());
-    mostShared = Math.max(mostShared, now.use().shared().bytes());
+    mostUnfaulted = Math.max(mostUnfaulted, now.unfaulted());
+    mostUnsettled = Math.max(mostUnsettled, now.unsettled());
+    readBack += Math.max(0, now.refaulted().orElse(0) - last.refaulted().orElse(0));
     mostMapped = Math.max(mostMapped, now.mapped());
 
     long most = last.held() + Math.max(0, now.faulted() - last.faulted());
@@ -81,6 +89,16 @@ final class DemandEstimate {
     noteThrashing(age.minus(lastAge).toMillis() / 1e3, now);
     last = now;
     lastAge = age;
+  }
+
+  /** A look at the processes, just after a sample. */
+  void add(Programs.Survey survey) {
+    mostMapped = Math.max(mostMapped, survey.mappedBytes() - last.use().locked());
+    if (survey.heapRoomBytes() > 0) {
+      mostWithHeaps = Math.max(mostWithHeaps, last.held() + survey.heapRoomBytes());
+    }
+    mostHugePages = Math.max(mostHugePages, survey.hugePageBytes());
+    sizesItself = sizesItself == null ? survey.sizesItself() : sizesItself;
   }
 
   private void noteThrashing(double seconds, MemorySample now) {
@@ -150,25 +168,46 @@ final class DemandEstimate {
         last.peak().orElse(enforced.isPresent() ? enforced.get().bytes() : Demand.UNBOUNDED);
     // Page faults add up in a job that starts many processes, and then say nothing.
     boolean saysNothing =
-        mostShared >= SHARED_BYTES
-            || (ceiling == Demand.UNBOUNDED && bound > 2 * need() + SHARED_BYTES);
+        mostUnfaulted >= UNFAULTED_BYTES
+            || (ceiling == Demand.UNBOUNDED && bound > 2 * need() + UNFAULTED_BYTES);
     long most =
         Math.max(
             need(),
             saysNothing ? ceiling : last.peak().isPresent() ? bound : Math.min(bound, ceiling));
-    return new Demand(need(), most, mostMapped, thrashing(limit, taskLimit), competingThreads);
+    // Pages that an earlier job lost count as read again too, so only a full limit is blamed.
+    Optional<Limit> reached = reached(limit, taskLimit);
+    boolean readsBack =
+        reached.isPresent()
+            && readBack >= Math.max(LEAST_READ_BACK_BYTES, reached.get().size().bytes() / 50);
+    return new Demand(
+        need(),
+        most,
+        mostMapped,
+        mostUnsettled,
+        mostWithHeaps,
+        sizesItself,
+        mostHugePages,
+        readsBack ? readBack : 0,
+        thrashing(reached),
+        competingThreads);
   }
 
-  private Demand.@Nullable Thrashing thrashing(Optional<Limit> limit, Optional<Limit> taskLimit) {
-    long room = Math.max(last.peak().orElse(0), mostHeld + mostReclaimable);
+  private long room() {
+    return Math.max(last.peak().orElse(0), mostHeld + mostReclaimable);
+  }
+
+  private Optional<Limit> reached(Optional<Limit> limit, Optional<Limit> taskLimit) {
+    return limit.filter(own -> room() >= 0.9 * own.size().bytes()).or(() -> taskLimit);
+  }
+
+  private Demand.@Nullable Thrashing thrashing(Optional<Limit> reached) {
     if (thrashingSeconds
             < Math.max(LEAST_THRASHING_SECONDS, LEAST_THRASHING_SHARE * lastAge.toSeconds())
         || thrashingRefaults
-            < LEAST_TIMES_REREAD * Math.min(room, Math.max(NOTICEABLE_BYTES, mostReclaimable))) {
+            < LEAST_TIMES_REREAD * Math.min(room(), Math.max(NOTICEABLE_BYTES, mostReclaimable))) {
       return null;
     }
-    Optional<Limit> reached =
-        limit.filter(own -> room >= 0.9 * own.size().bytes()).or(() -> taskLimit);
+
     return new Demand.Thrashing(
         thrashingSeconds, thrashingRefaults, reached.map(LimitRecord::of).orElse(null));
   }

@@ -4,11 +4,13 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.stepfence.api.StepId;
-import org.stepfence.proctrack.cgroup.Memory;
+import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.job.JobRelay;
 import org.stepfence.proctrack.job.Topic;
 import org.stepfence.proctrack.kernel.Daemons;
+import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.MemorySignal;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.step.FencedStep;
@@ -25,8 +27,8 @@ public final class EarlySignal {
   private static final String MESSAGE = "1 signal ";
   private static final String SCRIPT_MESSAGE = "1 signal-script ";
 
-  /** About as fast as one CPU takes memory. */
-  private static final long BYTES_PER_MILLISECOND_AND_CPU = 1 << 20;
+  /** About as fast as one CPU can clear transparent huge pages. */
+  private static final long BYTES_PER_MILLISECOND_AND_CPU = 16 << 20;
 
   private static final Duration SHORTEST_PAUSE = Duration.ofMillis(20);
 
@@ -35,21 +37,22 @@ public final class EarlySignal {
   private final JobRelay relay;
   private final MemorySignal signal;
   private final Threshold threshold;
+  private Optional<Limit> passedLimit = Optional.empty();
 
   EarlySignal(Machine machine, FencedStep step, JobRelay relay, MemorySignal signal) {
     this.machine = machine;
     this.step = step;
     this.relay = relay;
     this.signal = signal;
-    Memory memory = machine.cgroups().memory();
+
     List<Threshold.Level> levels = Threshold.ownLevels(step);
     // Before its tasks start, they have no handler. So a job that is above the line already signals
     // no new step.
     if (!step.outline().resumed()
-        && new Threshold(memory, levels, signal.percent()).check().isPresent()) {
+        && new Threshold(machine.cgroups(), levels, signal.percent()).check().isPresent()) {
       levels.removeIf(level -> !level.isTheStepsOwn());
     }
-    this.threshold = new Threshold(memory, levels, signal.percent());
+    this.threshold = new Threshold(machine.cgroups(), levels, signal.percent());
   }
 
   /** Whether another node may ask this step to send its signal. */
@@ -81,6 +84,11 @@ public final class EarlySignal {
     }
   }
 
+  /** The limit that set the signal off, if this step noticed it here. */
+  Optional<Limit> passedLimit() {
+    return passedLimit;
+  }
+
   Threshold threshold() {
     return threshold;
   }
@@ -95,6 +103,7 @@ public final class EarlySignal {
       long rate = BYTES_PER_MILLISECOND_AND_CPU * Math.max(1, step.plan().jobCpus().size());
       return Optional.of(Collections.max(List.of(SHORTEST_PAUSE, threshold.timeLeft(rate))));
     }
+    passedLimit = Optional.of(passed.get().level().limit());
     fire(step.where() + ": " + passed.get(), false);
     return Optional.empty();
   }
@@ -128,7 +137,9 @@ public final class EarlySignal {
             }
           });
     } else if (id instanceof StepId.Numbered) {
-      machine.tracker().signal(step.layout().tracked().step(), signal.number());
+      Cgroups cgroups = machine.cgroups();
+      Set<Long> receivers = SignalReceivers.in(cgroups, step, signal.number());
+      cgroups.signal(step.layout().tracked().step(), receivers, signal.number());
       Daemons.start("stepfence-signal", () -> spread(cause, asked));
     } else if (step.job().steps().stream()
         .noneMatch(other -> other.key().stepId() instanceof StepId.Numbered)) {

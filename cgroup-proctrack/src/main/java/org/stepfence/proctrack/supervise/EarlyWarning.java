@@ -1,10 +1,12 @@
 package org.stepfence.proctrack.supervise;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import org.stepfence.proctrack.cgroup.Memory;
+import java.util.function.ToLongFunction;
+import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.job.JobRelay;
 import org.stepfence.proctrack.job.Topic;
 import org.stepfence.proctrack.plan.Limit;
@@ -25,26 +27,33 @@ final class EarlyWarning {
   private final StepHost host;
   private final JobRelay relay;
   private final Threshold threshold;
+  private final ToLongFunction<Path> sums;
+  private final Optional<Threshold.Level> summedQuota;
 
-  EarlyWarning(Memory memory, FencedStep step, StepHost host, JobRelay relay, double percent) {
+  /** {@code sums} gives what jobs hold under a quota that has no cgroup, by its name. */
+  EarlyWarning(
+      Cgroups cgroups,
+      ToLongFunction<Path> sums,
+      FencedStep step,
+      StepHost host,
+      JobRelay relay,
+      double percent) {
     this.host = host;
     this.step = step;
     this.relay = relay;
+    this.sums = sums;
     List<Threshold.Level> levels = Threshold.ownLevels(step);
-    step.memory()
-        .user()
-        .ifPresent(
-            cgroup ->
-                step.plan()
-                    .user()
-                    .ifPresent(
-                        quota ->
-                            levels.add(new Threshold.Level("your jobs", cgroup, quota, false))));
+    Path name = step.memory().quota(step.key().uid());
+    Optional<Threshold.Level> quota =
+        step.plan().user().map(limit -> new Threshold.Level("your jobs", name, limit, false));
+    boolean hasCgroup = step.memory().user().isPresent();
+    quota.filter(level -> hasCgroup).ifPresent(levels::add);
+    this.summedQuota = quota.filter(level -> !hasCgroup);
     step.plan()
         .node()
         .ifPresent(
             cap -> levels.add(new Threshold.Level("all jobs", step.memory().root(), cap, false)));
-    this.threshold = new Threshold(memory, levels, percent);
+    this.threshold = new Threshold(cgroups, levels, percent);
   }
 
   Threshold threshold() {
@@ -53,7 +62,13 @@ final class EarlyWarning {
 
   /** Gives the time until the next check; empty once there is none to make. */
   Optional<Duration> check() {
-    Optional<Threshold.Passed> passed = threshold.check();
+    Optional<Threshold.Passed> passed =
+        threshold
+            .check()
+            .or(
+                () ->
+                    summedQuota.flatMap(
+                        quota -> threshold.check(quota, sums.applyAsLong(quota.cgroup()))));
     if (passed.isEmpty()) {
       return Optional.of(
           Collections.max(List.of(SHORTEST_PAUSE, threshold.timeLeft(BYTES_PER_MILLISECOND))));

@@ -2,11 +2,9 @@ package org.stepfence.proctrack.supervise;
 
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -87,10 +85,9 @@ final class Growth {
     return holdings.unfenced() >= holdings.shared().bytes() / 20 ? unfenced.weight : 0;
   }
 
-  /** The job that last started a step, if that was lately, and after {@code other} last grew. */
-  Optional<Holdings.Holder> startedSinceGrowthOf(
-      Holdings.Holder other, Holdings holdings, Instant now) {
-    Instant since = Collections.max(List.of(trend(other).grewAt, now.minus(LATELY)));
+  /** The job that last started a step, if that was after {@code other} last grew. */
+  Optional<Holdings.Holder> startedSinceGrowthOf(Holdings.Holder other, Holdings holdings) {
+    Instant since = trend(other).grewAt;
     return holdings.holders().stream()
         .filter(holder -> trend(holder).stepStartedAt.isAfter(since))
         .max(Comparator.comparing(holder -> trend(holder).stepStartedAt));

@@ -19,16 +19,16 @@ import org.stepfence.proctrack.state.StepState;
  * Who holds what under a shared limit at one moment.
  *
  * @param use of all jobs, and of what ended ones left, where a cgroup holds the limit
- * @param held what counts against the limit: on v2 the kernel's own memory for the jobs is in it
- * @param unfenced the program memory of none of the holders, such as a job's with {@code
- *     Enforce=no}
+ * @param unfenced what none of the holders holds, such as a job with {@code Enforce=no}, but for
+ *     shared memory
+ * @param left the shared memory that belongs to no running job
  * @param steps the holders' steps, where no cgroup holds the limit and there are several holders
  */
 record Holdings(
     NodeView.SharedLimit shared,
     MemoryUse use,
-    long held,
     long unfenced,
+    long left,
     List<Holder> holders,
     List<Step> steps) {
   private static final int MOST_HOLDERS_RECORDED = 32;
@@ -36,7 +36,7 @@ record Holdings(
   /** {@code share} is in bytes. */
   record Holder(NodeView.Job job, MemoryUse use, long share) {
     long bytes() {
-      return use.unreclaimable().bytes();
+      return use.held();
     }
   }
 
@@ -45,11 +45,8 @@ record Holdings(
     static Step read(Memory memory, JobFolder job, StepState step) {
       // Slurm writes its own memory.high on the job and on the step's tasks, but none between.
       Path cgroup = Cgroups.parent(step.layout().memory().step());
-      return new Step(
-          job,
-          cgroup,
-          memory.held(cgroup),
-          memory.use(cgroup).orElse(MemoryUse.NONE).cache().bytes());
+      MemoryUse use = memory.use(cgroup).orElse(MemoryUse.NONE);
+      return new Step(job, cgroup, use.held(), use.files());
     }
   }
 
@@ -66,7 +63,7 @@ record Holdings(
     List<Holder> holders = new ArrayList<>();
     MemoryUse sum = MemoryUse.NONE;
     // The total is read first, so that the growth in it has also reached the jobs' figures.
-    long held = shared.hasCgroup() ? memory.held(shared.cgroup()) : 0;
+
     Optional<MemoryUse> whole = shared.hasCgroup() ? memory.use(shared.cgroup()) : Optional.empty();
     for (NodeView.Job job : shared.jobs()) {
       MemoryUse use = memory.use(job.memory().job()).orElse(MemoryUse.NONE);
@@ -74,20 +71,38 @@ record Holdings(
       holders.add(new Holder(job, use, job.share().map(Size::bytes).orElse(byCpus)));
       sum = sum.plus(use);
     }
+    if (whole.isEmpty()) {
+      return new Holdings(shared, sum, 0, 0, holders, steps);
+    }
     // The lesser of two readings, so that what a holder takes or frees meanwhile is not in it.
-    long programs =
-        whole.isEmpty()
-            ? 0
-            : Math.min(
-                whole.get().program().bytes(),
-                memory.use(shared.cgroup()).orElse(MemoryUse.NONE).program().bytes());
+    MemoryUse again = memory.use(shared.cgroup()).orElse(MemoryUse.NONE);
+    long unshared = Math.min(unshared(whole.get()), unshared(again));
+    long left = Math.min(whole.get().shared(), again.shared()) - sum.shared();
     return new Holdings(
         shared,
-        whole.orElse(sum),
-        shared.hasCgroup() ? held : sum.unreclaimable().bytes(),
-        Math.max(0, programs - sum.program().bytes()),
+        whole.get(),
+        Math.max(0, unshared - unshared(sum)),
+        Math.max(0, left),
         holders,
         steps);
+  }
+
+  private static long unshared(MemoryUse use) {
+    return use.held() - use.shared();
+  }
+
+  /** What counts against the limit. */
+  long held() {
+    return use.held();
+  }
+
+  /** As they are if the kernel gets none of the doubtful memory back. */
+  Holdings atWorst() {
+    List<Holder> worst =
+        holders.stream()
+            .map(one -> new Holder(one.job(), one.use().atWorst(), one.share()))
+            .toList();
+    return new Holdings(shared, use.atWorst(), unfenced, left, worst, steps);
   }
 
   long bytesOf(JobFolder job) {
@@ -95,12 +110,6 @@ record Holdings(
         .filter(holder -> holder.job().folder().equals(job))
         .mapToLong(Holder::bytes)
         .sum();
-  }
-
-  /** The shared memory that belongs to no running job. */
-  long left() {
-    long ofJobs = holders.stream().mapToLong(holder -> holder.use().shared().bytes()).sum();
-    return Math.max(0, use.shared().bytes() - ofJobs);
   }
 
   /** For the record of a kill in {@code victim} that the service makes now. */
@@ -118,7 +127,7 @@ record Holdings(
     long others = bytesOfOthers(victim);
     long rest =
         kill.flatMap(OomReport::use)
-            .map(then -> then.unreclaimable().bytes() - others - left() - unfenced)
+            .map(then -> then.held() + then.unwritten() - others - left - unfenced)
             .orElse(0L);
     long process = kill.flatMap(OomReport::victim).map(ProcessRecord::bytes).orElse(0L);
     long most = peak.map(Size::bytes).orElse(Long.MAX_VALUE);
@@ -147,6 +156,6 @@ record Holdings(
             .sorted(Comparator.comparingLong(SharingRecord.Holder::bytes).reversed())
             .limit(MOST_HOLDERS_RECORDED)
             .toList();
-    return new SharingRecord(own, (int) others, ofOthers, left(), chosenFor, largest);
+    return new SharingRecord(own, (int) others, ofOthers, left, chosenFor, largest);
   }
 }

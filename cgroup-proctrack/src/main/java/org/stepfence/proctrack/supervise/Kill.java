@@ -7,11 +7,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.stream.Stream;
-import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
-import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.plan.Limit;
+import org.stepfence.proctrack.report.RecordJson;
 import org.stepfence.proctrack.report.SharingRecord;
+import org.stepfence.proctrack.report.UseRecord;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.state.StateFile;
 import org.stepfence.proctrack.state.Store;
@@ -27,8 +27,8 @@ sealed interface Kill {
    * The node service's kill at a shared limit. It reaches the step as a file in its job's state
    * folder, since another JVM may host the step, and since the service may die before it has told.
    *
-   * @param bytes what the process held; 0 in a note of an earlier release
-   * @param use what all jobs under the limit held
+   * @param bytes what the process held
+   * @param held what all jobs under the limit held, of which {@code use} has the parts
    */
   record ByService(
       Path cgroup,
@@ -36,7 +36,8 @@ sealed interface Kill {
       String process,
       long bytes,
       Limit limit,
-      MemoryUse use,
+      long held,
+      UseRecord use,
       SharingRecord sharing)
       implements Kill {
     private static String prefix(StepId step) {
@@ -54,7 +55,8 @@ sealed interface Kill {
       fields.put("process", process);
       fields.put("bytes", Long.toString(bytes));
       fields.put("limit", limit.encode());
-      fields.put("use", join(use.program().bytes(), use.shared().bytes(), use.cache().bytes()));
+      fields.put("held", Long.toString(held));
+      fields.put("use", RecordJson.toJson(use));
       fields.put(
           "sharing",
           join(
@@ -90,15 +92,16 @@ sealed interface Kill {
           holders.add(new SharingRecord.Holder(holder[0], holder[1], holder[2], holder[3]));
         }
       }
-      long[] use = split(fields, "use");
+
       long[] sums = split(fields, "sharing");
       return new ByService(
           Path.of(StateFile.required(fields, "cgroup")),
           split(fields, "pid")[0],
           StateFile.required(fields, "process"),
-          Long.parseLong(fields.getOrDefault("bytes", "0")),
+          split(fields, "bytes")[0],
           Limit.decode(StateFile.required(fields, "limit")),
-          new MemoryUse(new Size(use[0]), new Size(use[1]), new Size(use[2])),
+          split(fields, "held")[0],
+          RecordJson.decodeAs(UseRecord.class, StateFile.required(fields, "use")),
           new SharingRecord(
               sums[0], (int) sums[1], sums[2], sums[3], fields.get("chosen_for"), holders));
     }

@@ -79,7 +79,7 @@ final class KillExplainer {
   }
 
   /** A record for each process that was killed, the first first. */
-  List<KillRecord> explain(Kill kill, Optional<MemoryUse> sample, OomPolicy ended) {
+  List<KillRecord> explain(Kill kill, Optional<UseRecord> sample, OomPolicy ended) {
     if (kill instanceof Kill.ByKernel counted) {
       return explain(counted.cgroup(), counted.count(), counted.reports(), sample, ended);
     }
@@ -94,15 +94,15 @@ final class KillExplainer {
                     largest.with(
                         new ProcessRecord(chosen.pid(), chosen.process(), chosen.bytes())))),
             Optional.of(LimitRecord.of(chosen.limit())),
-            Optional.of(chosen.use().unreclaimable()),
-            Optional.of(UseRecord.of(chosen.use(), false)),
+            Optional.of(new Size(chosen.held())),
+            Optional.of(chosen.use()),
             Map.of(),
             Optional.of(chosen.sharing()),
             ended));
   }
 
   private List<KillRecord> explain(
-      Path leaf, long count, List<OomReport> reports, Optional<MemoryUse> sample, OomPolicy ended) {
+      Path leaf, long count, List<OomReport> reports, Optional<UseRecord> sample, OomPolicy ended) {
     Optional<Level> counted = levelByCounts(leaf);
     List<KillRecord> records = new ArrayList<>();
     for (OomReport report :
@@ -117,8 +117,9 @@ final class KillExplainer {
           hit.isEmpty()
               ? Optional.of(physicalLimit(report))
               : level.flatMap(this::limit).map(LimitRecord::of);
+      long hugePages = sample.map(UseRecord::hugePageBytes).orElse(0L);
       Optional<UseRecord> use =
-          report.use().map(held -> UseRecord.of(held, false)).or(() -> sampled(sample));
+          report.use().map(held -> UseRecord.of(held, hugePages, false)).or(() -> sample);
       records.add(record(leaf, Optional.of(report), limit, level.map(Level::cgroup), use, ended));
     }
     if (records.size() < count) {
@@ -128,7 +129,7 @@ final class KillExplainer {
               Optional.empty(),
               counted.flatMap(this::limit).map(LimitRecord::of),
               counted.map(Level::cgroup),
-              sampled(sample),
+              sample,
               ended);
       records.addAll(Collections.nCopies((int) (count - records.size()), unlogged));
     }
@@ -140,10 +141,6 @@ final class KillExplainer {
         .fullNumaNodes()
         .map(nodes -> LimitRecord.ofNumaNodes(nodes, machine.proc().ramOf(nodes)))
         .orElse(LimitRecord.of(new Limit(machine.proc().ram(), LimitKind.MACHINE, "all its RAM")));
-  }
-
-  private static Optional<UseRecord> sampled(Optional<MemoryUse> sample) {
-    return sample.map(held -> UseRecord.of(held, true));
   }
 
   /** The level whose limit was hit since the last kill, if the counts point to just one limit. */
@@ -185,14 +182,21 @@ final class KillExplainer {
             ? cgroups.memory().limit(hit.get())
             : cgroups.memory().peak(hit.orElse(step.memory().step()));
     boolean sharedBySteps = hit.equals(Optional.of(step.memory().job()));
+    Optional<SharingRecord> sharing = hit.flatMap(cgroup -> sharing(cgroup, report));
+    Optional<Long> held =
+        sharing
+            .map(SharingRecord::jobBytes)
+            .or(() -> report.flatMap(OomReport::use).map(MemoryUse::held))
+            .or(() -> peak.map(Size::bytes));
     return record(
         leaf,
-        report.map(logged -> new Victim(logged.pid(), logged.process(), largest.at(logged, hit))),
+        report.map(
+            logged -> new Victim(logged.pid(), logged.process(), largest.at(logged, hit, held))),
         limit,
         peak,
         use,
         sharedBySteps ? otherSteps() : Map.of(),
-        hit.flatMap(cgroup -> sharing(cgroup, report)),
+        sharing,
         ended);
   }
 
@@ -241,7 +245,10 @@ final class KillExplainer {
         sharing.orElse(null),
         ended.toString(),
         step.outline().jobInfo(),
-        victim.map(Victim::largest).filter(all -> !all.isEmpty()).orElse(null));
+        victim.map(Victim::largest).filter(all -> !all.isEmpty()).orElse(null),
+        use.filter(UseRecord::isMuchShared)
+            .flatMap(held -> machine.leftovers().ownedBy(key.uid()))
+            .orElse(null));
   }
 
   private Map<String, Long> otherSteps() {
@@ -252,8 +259,7 @@ final class KillExplainer {
         cgroups
             .memory()
             .use(cgroup)
-            .ifPresent(
-                use -> held.put(other.key().stepId().toString(), use.unreclaimable().bytes()));
+            .ifPresent(use -> held.put(other.key().stepId().toString(), use.held()));
       }
     }
     return held;

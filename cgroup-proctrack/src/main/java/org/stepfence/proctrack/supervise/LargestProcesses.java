@@ -1,13 +1,17 @@
 package org.stepfence.proctrack.supervise;
 
 import java.nio.file.Path;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
+import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.kernel.Proc;
+import org.stepfence.proctrack.kernel.ProcessStatus;
 import org.stepfence.proctrack.report.ProcessRecord;
 import org.stepfence.proctrack.step.FencedStep;
 import org.stepfence.proctrack.step.Machine;
@@ -23,10 +27,12 @@ final class LargestProcesses {
 
   private final Machine machine;
   private final FencedStep step;
+  private final ProcessSizes sizes;
 
   LargestProcesses(Machine machine, FencedStep step) {
     this.machine = machine;
     this.step = step;
+    this.sizes = new ProcessSizes(machine.proc().kernel());
   }
 
   /**
@@ -34,42 +40,76 @@ final class LargestProcesses {
    * victim's size is unknown, since a list without it would blame the others.
    *
    * @param hit the cgroup whose limit was hit, if it is known
+   * @param held what the job held under that limit, if that is known
    */
-  List<ProcessRecord> at(OomReport report, Optional<Path> hit) {
+  List<ProcessRecord> at(OomReport report, Optional<Path> hit, Optional<Long> held) {
     if (report.victim().isEmpty()) {
       return List.of();
     }
-    List<OomReport.Row> rows = report.processes();
     // Under a limit that jobs share, the kernel's list has other jobs' processes too.
     Optional<Path> own = hit.filter(cgroup -> cgroup.startsWith(step.jobCgroup()));
     Set<Long> underLimit = machine.cgroups().processes(own.orElse(step.jobCgroup()));
-    // What is under the limit and larger than the end of that list is in it, or has grown since.
-    long least = rows.stream().mapToLong(row -> row.process().bytes()).min().orElseThrow();
-    return largest(
-        living().stream()
-            .filter(process -> !underLimit.contains(process.pid()) || process.bytes() <= least)
-            .toList(),
-        rows.stream()
+    List<ProcessRecord> listed =
+        report.processes().stream()
             .filter(
                 row ->
                     row.process().pid() == report.pid()
                         || (row.uid() == step.key().uid()
                             && (own.isPresent() || underLimit.contains(row.process().pid()))))
             .map(OomReport.Row::process)
-            .toList());
+            .toList();
+    Map<Long, ProcessRecord> all = living();
+    all.remove(report.pid());
+    // What is under the limit and larger than the end of that list is in it, or has grown since.
+    long least =
+        report.processes().stream().mapToLong(row -> row.process().bytes()).min().orElseThrow();
+    Set<Long> listedPids = listed.stream().map(ProcessRecord::pid).collect(Collectors.toSet());
+    all.values()
+        .removeIf(
+            one ->
+                underLimit.contains(one.pid())
+                    && !listedPids.contains(one.pid())
+                    && one.bytes() > least);
+    long listedBytes = listed.stream().mapToLong(ProcessRecord::bytes).sum();
+    if (held.filter(bytes -> bytes > 0 && ProcessSizes.countsTwice(listedBytes, bytes))
+        .isPresent()) {
+      addWithEachPageOnce(listed, underLimit, held.orElseThrow(), all);
+    } else {
+      listed.forEach(process -> all.put(process.pid(), process));
+    }
+    return largest(all.values());
+  }
+
+  // The kernel's list counts a page in every process that maps it. The living can be measured, and
+  // the dead had the rest.
+  private static void addWithEachPageOnce(
+      List<ProcessRecord> listed, Set<Long> underLimit, long held, Map<Long, ProcessRecord> all) {
+    double dead = 0;
+    for (ProcessRecord then : listed) {
+      dead += all.containsKey(then.pid()) ? 0 : (double) then.bytes();
+      all.computeIfPresent(then.pid(), (pid, now) -> now.bytes() < then.bytes() ? now : then);
+    }
+    long rest = held;
+    for (ProcessRecord living : all.values()) {
+      rest -= underLimit.contains(living.pid()) ? living.bytes() : 0;
+    }
+    double part = Math.min(1, Math.max(0, rest) / Math.max(1, dead));
+    for (ProcessRecord then : listed) {
+      all.putIfAbsent(
+          then.pid(), new ProcessRecord(then.pid(), then.name(), (long) (part * then.bytes())));
+    }
   }
 
   /** At a kill by the node service. Empty if the victim's size is unknown. */
   List<ProcessRecord> with(ProcessRecord victim) {
-    return victim.bytes() == 0 ? List.of() : largest(living(), List.of(victim));
+    Map<Long, ProcessRecord> all = living();
+    all.put(victim.pid(), victim);
+    return victim.bytes() == 0 ? List.of() : largest(all.values());
   }
 
-  private static List<ProcessRecord> largest(List<ProcessRecord> now, List<ProcessRecord> then) {
-    Map<Long, ProcessRecord> all = new HashMap<>();
-    now.forEach(process -> all.put(process.pid(), process));
-    then.forEach(process -> all.put(process.pid(), process));
+  private List<ProcessRecord> largest(Collection<ProcessRecord> all) {
     List<ProcessRecord> largest =
-        all.values().stream()
+        all.stream()
             .sorted(Comparator.comparingLong(ProcessRecord::bytes).reversed())
             .limit(MOST_NAMED)
             .toList();
@@ -77,19 +117,20 @@ final class LargestProcesses {
     return largest.stream().filter(process -> process.bytes() >= least).toList();
   }
 
-  private List<ProcessRecord> living() {
+  private Map<Long, ProcessRecord> living() {
     Proc proc = machine.proc();
-    return machine.cgroups().processes(step.jobCgroup()).stream()
-        .limit(MOST_READ)
-        .map(pid -> new ProcessRecord(pid, "", proc.unreclaimableSize(pid).bytes()))
-        .filter(
-            process ->
-                process.bytes() >= LEAST_BYTES
-                    && (step.key().uid() == 0 || !proc.isRoots(process.pid())))
-        .map(
-            process ->
-                new ProcessRecord(
-                    process.pid(), proc.name(process.pid()).orElse(""), process.bytes()))
-        .toList();
+    List<Long> pids =
+        machine.cgroups().processes(step.jobCgroup()).stream().limit(MOST_READ).toList();
+    MemoryUse use = machine.cgroups().memory().use(step.jobCgroup()).orElse(MemoryUse.NONE);
+    Map<Long, ProcessRecord> living = new HashMap<>();
+    sizes
+        .of(ProcessStatus.of(proc.kernel(), pids), use)
+        .forEach(
+            (pid, bytes) -> {
+              if (bytes >= LEAST_BYTES && (step.key().uid() == 0 || !proc.isRoots(pid))) {
+                living.put(pid, new ProcessRecord(pid, proc.name(pid).orElse(""), bytes));
+              }
+            });
+    return living;
   }
 }

@@ -30,6 +30,7 @@ final class OomLog {
   private static final int MOST_KEPT = 1024;
   private static final int MOST_PROCESSES = 16;
   private static final String TABLE = "[  pid  ]";
+  private static final String TABLES = "pgtables_bytes";
   private static final int LONGEST_STAT = 16_384;
 
   // The process's name, which its user chose, comes after the cgroups, so it cannot forge them.
@@ -86,7 +87,10 @@ final class OomLog {
               new ProcessRecord(
                   Long.parseLong(row.substring(1, close).strip()),
                   unescape(cells[columns.size() - 1]),
-                  kernel.pageSize() * Long.parseLong(cells[columns.indexOf("rss")]))));
+                  kernel.pageSize() * Long.parseLong(cells[columns.indexOf("rss")])
+                      + (columns.contains(TABLES)
+                          ? Long.parseLong(cells[columns.indexOf(TABLES)])
+                          : 0))));
       if (columns.contains("rss_anon")) {
         long pages = Long.parseLong(cells[columns.indexOf("rss_anon")]);
         mostAnonBytes = Math.max(mostAnonBytes, kernel.pageSize() * pages);
@@ -105,7 +109,7 @@ final class OomLog {
     Optional<MemoryUse> use =
         stat == null || limitCgroup.isEmpty() ? Optional.empty() : MemoryUse.parse(stat.toString());
     // Linux 6.12 sometimes logs old statistics, with less program memory than one process has.
-    use = use.filter(held -> held.program().bytes() >= mostAnonBytes / 2);
+    use = use.filter(held -> held.program() + held.freed() >= mostAnonBytes / 2);
     reports.add(
         new OomReport(
             limitCgroup,

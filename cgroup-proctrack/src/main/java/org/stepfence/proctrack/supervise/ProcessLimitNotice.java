@@ -3,24 +3,31 @@ package org.stepfence.proctrack.supervise;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.config.Assignment;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.state.Branch;
+import org.stepfence.proctrack.state.Counters;
 import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.proctrack.state.Store;
 import org.stepfence.proctrack.step.FencedStep;
+import org.stepfence.proctrack.step.Machine;
 
 /** {@code MaxProcesses}: a program seldom says why its fork failed, so the job is told once. */
 final class ProcessLimitNotice {
   private final Cgroups cgroups;
+  private final Store store;
   private final FencedStep step;
+  private boolean reached;
   private boolean done;
   private boolean waited;
 
-  ProcessLimitNotice(Cgroups cgroups, FencedStep step) {
-    this.cgroups = cgroups;
+  ProcessLimitNotice(Machine machine, FencedStep step) {
+    this.cgroups = machine.cgroups();
+    this.store = machine.store();
     this.step = step;
     this.done = step.plan().maxProcesses().isEmpty();
   }
@@ -33,6 +40,7 @@ final class ProcessLimitNotice {
     if (done || !wasReached()) {
       return Optional.empty();
     }
+    reached = true;
     // The extern step sees the job's count too. A step with output of its own tells sooner and
     // surer.
     if (step.tasks().isEmpty() && !waited) {
@@ -40,16 +48,22 @@ final class ProcessLimitNotice {
       return Optional.empty();
     }
     done = true;
-    return step.job().mark(JobFolder.Mark.TOLD_OF_PROCESS_LIMIT)
-        ? Optional.of(
-            step.where()
-                + ": a process or thread could not start: the job has reached the site's limit of "
-                + step.plan().maxProcesses().orElseThrow()
-                + " on this node ("
-                + Assignment.forUsers(
-                    step.outline().jobState().settings().origin(Setting.MAX_PROCESSES))
-                + "). Run fewer at once, or ask your admins for more.")
-        : Optional.empty();
+    if (!step.job().mark(JobFolder.Mark.TOLD_OF_PROCESS_LIMIT)) {
+      return Optional.empty();
+    }
+    store.count(Map.of(Counters.PROCESS_LIMITS, 1L));
+    return Optional.of(
+        step.where()
+            + ": a process or thread could not start: the job has reached the site's limit of "
+            + step.plan().maxProcesses().orElseThrow()
+            + " on this node ("
+            + Assignment.forUsers(
+                step.outline().jobState().settings().origin(Setting.MAX_PROCESSES))
+            + "). Run fewer at once, or ask your admins for more.");
+  }
+
+  boolean wasNoticed() {
+    return reached;
   }
 
   // Newer kernels count it in the cgroup that has the limit, and older ones in the one that forked.

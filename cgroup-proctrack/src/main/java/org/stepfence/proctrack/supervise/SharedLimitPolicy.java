@@ -1,6 +1,7 @@
 package org.stepfence.proctrack.supervise;
 
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -49,6 +50,38 @@ final class SharedLimitPolicy {
         .toList();
   }
 
+  /**
+   * The job that the kernel is to prefer if it must kill first. One whose death would free little
+   * makes way only for one that is to blame now: it may be about to grow, and a steady job is not.
+   */
+  static Optional<Holdings.Holder> likelyVictim(Holdings holdings, Growth growth, Instant now) {
+    List<Candidate> order = order(holdings, growth);
+    Optional<Candidate> first =
+        order.stream()
+            .filter(
+                one ->
+                    isWorthKilling(
+                        one.holder(),
+                        one.isWithinShare()
+                            ? 0
+                            : one.holder().bytes() - one.holder().use().shared(),
+                        growth,
+                        now))
+            .findFirst();
+    // A step that has just started may fill the limit between two checks.
+    return first
+        .or(() -> order.stream().findFirst())
+        .map(
+            one ->
+                first.isPresent() && !one.isWithinShare()
+                    ? one.holder()
+                    : growth.startedSinceGrowthOf(one.holder(), holdings).orElse(one.holder()));
+  }
+
+  static boolean isWorthKilling(Holdings.Holder holder, long freed, Growth growth, Instant now) {
+    return freed >= WORTH_FREEING_BYTES || growth.grewLately(holder, now);
+  }
+
   private static SharingRecord.Reason reason(Holdings.Holder holder, Growth growth) {
     if (holder.job().state().settings().get(Setting.KILL_FIRST)) {
       return SharingRecord.Reason.KILL_FIRST;
@@ -71,25 +104,20 @@ final class SharedLimitPolicy {
 
   /** Whether jobs hold more than the limit, which the kernel is then not holding. */
   static boolean isPassed(Holdings holdings) {
-    return holdings.use().unreclaimable().bytes() > holdings.shared().bytes();
+    return holdings.held() > holdings.shared().bytes();
   }
 
   /**
    * Whether it is passed by more than a stop line lets through, so that steady jobs must die too.
    */
   static boolean isFarPassed(Holdings holdings) {
-    return holdings.use().unreclaimable().bytes() > 1.05 * holdings.shared().bytes();
+    return holdings.held() > 1.05 * holdings.shared().bytes();
   }
 
-  /**
-   * Whether the kernel is about to kill. Memory of the kernel's own counts, but is not trusted far:
-   * it is worked out from two files, which cannot be read at the same moment.
-   */
+  /** Whether the kernel is about to kill. */
   static boolean isAtLastLine(Holdings holdings) {
-    long limit = holdings.shared().bytes();
     return holdings.shared().hasCgroup()
-        && holdings.held() >= LAST_LINE * limit
-        && holdings.use().unreclaimable().bytes() >= FIRST_LINE * limit;
+        && holdings.held() >= LAST_LINE * holdings.shared().bytes();
   }
 
   /** Whether jobs hold so much that one may have to die. */

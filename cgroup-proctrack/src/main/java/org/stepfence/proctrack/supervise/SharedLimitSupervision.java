@@ -81,6 +81,12 @@ final class SharedLimitSupervision {
     return prepared;
   }
 
+  /** From any thread: what the jobs under a limit held at its last check. */
+  long heldUnder(Path limit) {
+    SharedLimitWatch watch = watches.get(limit);
+    return watch == null ? 0 : watch.held();
+  }
+
   private boolean isAlone(JobFolder job) {
     for (NodeView.SharedLimit limit : limits) {
       if (!limit.jobs().stream().allMatch(other -> other.folder().equals(job))) {

@@ -3,13 +3,13 @@ package org.stepfence.proctrack.supervise;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -20,9 +20,11 @@ import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.cgroup.Memory;
+import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Log;
-import org.stepfence.proctrack.kernel.Proc;
+import org.stepfence.proctrack.kernel.ProcessStatus;
+import org.stepfence.proctrack.report.UseRecord;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.state.StepKey;
 import org.stepfence.proctrack.state.StepState;
@@ -37,6 +39,7 @@ final class SharedLimitWatch {
   private static final long MILLIS_TO_PREPARE = 250;
   private static final Duration TIME_TO_DIE = Duration.ofSeconds(2);
   private static final Duration TIME_TO_FREE = Duration.ofMillis(100);
+  private static final Duration DOUBT_LASTS = Duration.ofSeconds(2);
 
   /**
    * A job that is letting go of memory, whoever killed its process.
@@ -50,13 +53,17 @@ final class SharedLimitWatch {
   private final Machine machine;
   private final Memory memory;
   private final Consumer<StepKey> afterKill;
+  private final ProcessSizes sizes;
   private final Growth growth = new Growth();
+  private final Growth growthAtWorst = new Growth();
+  private Instant doubtedAt = Instant.EPOCH;
   private Backstop.Wanted wanted = Backstop.Wanted.NOTHING;
   private volatile @Nullable Holdings latest;
   private @Nullable Dying dying;
   // Jobs that have had their time to die since the limit was reached.
   private final Set<JobFolder> awaited = new HashSet<>();
   private boolean isNear;
+  private boolean isWithinReach;
   // A death may free nothing, as with tmpfs or a stuck victim. Only growth then costs another.
   private long heldAfterKill;
   private Instant checkedAt = Instant.EPOCH;
@@ -67,6 +74,7 @@ final class SharedLimitWatch {
     this.machine = machine;
     this.memory = machine.cgroups().memory();
     this.afterKill = afterKill;
+    this.sizes = new ProcessSizes(machine.proc().kernel());
   }
 
   Backstop.Wanted wanted() {
@@ -81,7 +89,7 @@ final class SharedLimitWatch {
     }
     boolean isCap = holdings.shared().isCap();
     long speed = bytesPerMilli(holdings) + BYTES_PER_MILLI_AND_CPU * step.jobCpus();
-    return holdings.shared().bytes() - holdings.held() < MILLIS_TO_PREPARE * speed
+    return holdings.shared().bytes() - holdings.use().atWorst().held() < MILLIS_TO_PREPARE * speed
         && holdings.shared().jobs().stream()
             .filter(job -> isCap || job.state().uid() == step.key().uid())
             .anyMatch(job -> job.folder().id() != step.key().jobId());
@@ -106,20 +114,32 @@ final class SharedLimitWatch {
         before != null && sameJobs && dying == null && isUnchanged(before)
             ? before
             : Holdings.read(memory, shared);
-    long change = before == null ? 0 : holdings.held() - before.held();
     latest = holdings;
     growth.add(holdings, now);
-    isNear = holdings.held() >= nearFrom(holdings) - (isNear ? shared.bytes() / 100 : 0);
+    growthAtWorst.add(holdings.atWorst(), now);
+    // The service kills only for memory that is held for certain. The kernel may have to kill for
+    // the rest, so it is prepared by all of it.
+    boolean doubts = isInDoubt(holdings, now);
+    Holdings feared = doubts ? holdings.atWorst() : holdings;
+    long change = before == null ? 0 : feared.held() - (doubts ? before.atWorst() : before).held();
+    isNear = isAbove(feared, nearFrom(feared), isNear);
+    // Without a stop line to rely on, the kernel must know the victim while there is still time.
+    isWithinReach =
+        (doubts || !machine.cgroups().isV2()) && isAbove(feared, reachFrom(feared), isWithinReach);
     followVictim(holdings, victimLives, now);
     boolean reachable = isReachable(holdings);
     if (reachable && dying == null && isReached(holdings, now)) {
       kill(holdings, now);
     }
     if (dying == null || shared.hasCgroup() || !SharedLimitPolicy.isPassed(holdings)) {
-      wanted = reachable ? backstop(holdings, now) : Backstop.Wanted.NOTHING;
+      wanted =
+          reachable
+              ? backstop(
+                  shared.hasCgroup() ? feared : holdings, doubts ? growthAtWorst : growth, now)
+              : Backstop.Wanted.NOTHING;
     }
     boolean busy = !sameJobs || dying != null || Math.abs(change) >= Growth.NOTICEABLE_BYTES;
-    pause = reachable ? pause(holdings, busy) : Duration.ofSeconds(1);
+    pause = reachable ? pause(feared, busy) : Duration.ofSeconds(1);
     checkedAt = now;
     due = now.plus(pause);
     return due;
@@ -127,9 +147,26 @@ final class SharedLimitWatch {
 
   // Spares a quiet node the reading of every job.
   private boolean isUnchanged(Holdings before) {
-    return before.shared().hasCgroup()
-        && Math.abs(memory.held(before.shared().cgroup()) - before.held())
-            < Growth.NOTICEABLE_BYTES;
+    if (!before.shared().hasCgroup()) {
+      return false;
+    }
+    MemoryUse now = memory.use(before.shared().cgroup()).orElse(MemoryUse.NONE);
+    return Math.abs(now.held() - before.held()) < Growth.NOTICEABLE_BYTES
+        && Math.abs(now.doubtful() - before.use().doubtful()) < before.shared().bytes() / 200;
+  }
+
+  /** Whether the kernel could come to kill before the memory that is held for certain is near. */
+  private boolean isInDoubt(Holdings holdings, Instant now) {
+    if (holdings.use().doubtful() >= holdings.shared().bytes() / 20) {
+      doubtedAt = now;
+    }
+    return holdings.shared().hasCgroup()
+        && holdings.held() < nearFrom(holdings)
+        && now.isBefore(doubtedAt.plus(DOUBT_LASTS));
+  }
+
+  private static boolean isAbove(Holdings holdings, long bytes, boolean wasAbove) {
+    return holdings.held() >= bytes - (wasAbove ? holdings.shared().bytes() / 100 : 0);
   }
 
   private static long bytesPerMilli(Holdings holdings) {
@@ -137,14 +174,13 @@ final class SharedLimitWatch {
     return BYTES_PER_MILLI_AND_CPU * Math.max(4, cpus);
   }
 
-  // v1 has no stop line, so there the kernel must know the victim while there is still time.
-  private long nearFrom(Holdings holdings) {
+  private static long nearFrom(Holdings holdings) {
+    return (long) ((SharedLimitPolicy.FIRST_LINE - 0.01) * holdings.shared().bytes());
+  }
+
+  private static long reachFrom(Holdings holdings) {
     long limit = holdings.shared().bytes();
-    long belowLine = (long) ((SharedLimitPolicy.FIRST_LINE - 0.01) * limit);
-    return machine.cgroups().isV2()
-        ? belowLine
-        : Math.max(
-            limit / 2, Math.min(belowLine, limit - MILLIS_TO_PREPARE * bytesPerMilli(holdings)));
+    return Math.max(limit / 2, limit - MILLIS_TO_PREPARE * bytesPerMilli(holdings));
   }
 
   private Duration pause(Holdings holdings, boolean busy) {
@@ -211,7 +247,7 @@ final class SharedLimitWatch {
     return room >= enough;
   }
 
-  private Backstop.Wanted backstop(Holdings holdings, Instant now) {
+  private Backstop.Wanted backstop(Holdings holdings, Growth grown, Instant now) {
     if (!holdings.shared().hasCgroup()) {
       Set<JobFolder> growing =
           holdings.holders().stream()
@@ -225,37 +261,22 @@ final class SharedLimitWatch {
       SharedLimitPolicy.stopLine(holdings, isNear, dying != null)
           .ifPresent(line -> lines.put(holdings.shared().cgroup(), line));
     }
-    Optional<Holdings.Holder> victim = isNear ? likelyVictim(holdings, now) : Optional.empty();
+    Optional<Holdings.Holder> victim =
+        isNear || isWithinReach
+            ? SharedLimitPolicy.likelyVictim(holdings, grown, now)
+            : Optional.empty();
     return new Backstop.Wanted(
         lines, victim.map(holder -> Set.copyOf(holder.job().steps())).orElse(Set.of()));
-  }
-
-  // A step that has just started may fill the limit between two checks.
-  private Optional<Holdings.Holder> likelyVictim(Holdings holdings, Instant now) {
-    List<SharedLimitPolicy.Candidate> order = SharedLimitPolicy.order(holdings, growth);
-    for (SharedLimitPolicy.Candidate candidate : order) {
-      Holdings.Holder holder = candidate.holder();
-      if (isWorthKilling(holder, holder.use().program().bytes(), now)) {
-        return candidate.isWithinShare()
-            ? growth.startedSinceGrowthOf(holder, holdings, now).or(() -> Optional.of(holder))
-            : Optional.of(holder);
-      }
-    }
-    return Optional.empty();
-  }
-
-  private boolean isWorthKilling(Holdings.Holder holder, long freed, Instant now) {
-    return freed >= SharedLimitPolicy.WORTH_FREEING_BYTES || growth.grewLately(holder, now);
   }
 
   private void kill(Holdings holdings, Instant now) {
     for (SharedLimitPolicy.Candidate candidate : SharedLimitPolicy.order(holdings, growth)) {
       Holdings.Holder holder = candidate.holder();
-      List<UsersProcess> all = processes(holder.job());
+      List<UsersProcess> all = processes(holder);
       List<UsersProcess> living = all.stream().filter(one -> !one.isBeingKilled()).toList();
       long freed = living.stream().mapToLong(UsersProcess::bytes).sum();
       // Memory of no living process is on its way out, as when the kernel has killed first.
-      if (holder.use().program().bytes() - freed >= SharedLimitPolicy.WORTH_FREEING_BYTES
+      if (holder.bytes() - freed >= SharedLimitPolicy.WORTH_FREEING_BYTES
           && !awaited.contains(holder.job().folder())) {
         await(
             holder,
@@ -263,7 +284,7 @@ final class SharedLimitWatch {
             now);
         return;
       }
-      if (!living.isEmpty() && isWorthKilling(holder, freed, now)) {
+      if (!living.isEmpty() && SharedLimitPolicy.isWorthKilling(holder, freed, growth, now)) {
         // Any job may have ended while we read. The next check sees whether that was enough.
         if (SharedLimitPolicy.isFull(Holdings.read(memory, holdings.shared()))) {
           kill(
@@ -283,17 +304,22 @@ final class SharedLimitWatch {
     dying = new Dying(pid, holder.job().folder(), holder.bytes(), now);
   }
 
-  private List<UsersProcess> processes(NodeView.Job job) {
-    Proc proc = machine.proc();
-    List<UsersProcess> processes = new ArrayList<>();
-    for (StepState step : job.steps()) {
-      for (long pid : Backstop.usersProcesses(machine, step)) {
-        processes.add(
-            new UsersProcess(
-                step, pid, proc.unreclaimableSize(pid).bytes(), proc.isBeingKilled(pid)));
-      }
+  private List<UsersProcess> processes(Holdings.Holder holder) {
+    Map<Long, StepState> steps = new HashMap<>();
+    for (StepState step : holder.job().steps()) {
+      Backstop.usersProcesses(machine, step).forEach(pid -> steps.put(pid, step));
     }
-    return processes;
+    List<ProcessStatus> all = ProcessStatus.of(machine.proc().kernel(), steps.keySet());
+    Map<Long, Long> bytes = sizes.of(all, holder.use());
+    return all.stream()
+        .map(
+            one ->
+                new UsersProcess(
+                    Objects.requireNonNull(steps.get(one.pid())),
+                    one.pid(),
+                    bytes.getOrDefault(one.pid(), 0L),
+                    one.isBeingKilled()))
+        .toList();
   }
 
   private void kill(
@@ -318,7 +344,8 @@ final class SharedLimitWatch {
             machine.proc().name(pid).orElse(""),
             victim.bytes(),
             holdings.shared().limit(),
-            holdings.use(),
+            holdings.held(),
+            UseRecord.of(holdings.use(), 0, false),
             holdings.sharing(job, chosen.reason().toString()));
     // Before the signal, so that the step's last look cannot miss it.
     kill.save(job, key.stepId());
@@ -328,6 +355,7 @@ final class SharedLimitWatch {
       kill.file(job, key.stepId()).toFile().delete();
       return;
     }
+    machine.tracker().letDie(victim.step().layout().tracked().step(), pid);
     await(chosen.holder(), OptionalLong.of(pid), now);
     afterKill.accept(key);
     LOG.info(
@@ -336,5 +364,11 @@ final class SharedLimitWatch {
         key,
         kill.limit(),
         chosen.reason());
+  }
+
+  /** From any thread: what the jobs held at the last check. */
+  long held() {
+    Holdings holdings = latest;
+    return holdings == null ? 0 : holdings.held();
   }
 }

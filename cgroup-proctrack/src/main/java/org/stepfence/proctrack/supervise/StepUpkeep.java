@@ -8,12 +8,15 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.stepfence.proctrack.cgroup.Cgroups;
-import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.job.JobRelay;
 import org.stepfence.proctrack.job.Topic;
+import org.stepfence.proctrack.kernel.ProcessStatus;
+import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.report.Demand;
 import org.stepfence.proctrack.report.LimitRecord;
+import org.stepfence.proctrack.report.Outcome;
 import org.stepfence.proctrack.report.StepRecord;
+import org.stepfence.proctrack.report.UseRecord;
 import org.stepfence.proctrack.state.Branch;
 import org.stepfence.proctrack.state.Locks;
 import org.stepfence.proctrack.step.FencedStep;
@@ -42,10 +45,10 @@ final class StepUpkeep {
     this.relay = relay;
     this.usage = new Usage(machine, step);
 
-    this.processLimit = new ProcessLimitNotice(machine.cgroups(), step);
+    this.processLimit = new ProcessLimitNotice(machine, step);
   }
 
-  Optional<MemoryUse> latestUse() {
+  Optional<UseRecord> latestUse() {
     return usage.latest();
   }
 
@@ -109,16 +112,25 @@ final class StepUpkeep {
     if ((!cgroups.isV2() || tracked.own())
         && cgroups.freezer().isFrozen(tracked.step())
         && (!cgroups.processes(tracked.taskEpilogs()).isEmpty()
-            || cgroups.processes(tracked.step()).stream()
-                .anyMatch(machine.proc()::isBeingKilled))) {
+            || ProcessStatus.of(cgroups.kernel(), cgroups.processes(tracked.step())).stream()
+                .anyMatch(ProcessStatus::isBeingKilled))) {
       machine.tracker().thaw(tracked.step());
     }
   }
 
-  StepRecord finish(long kills, List<LimitRecord> killLimits) {
+  StepRecord finish(
+      long kills, List<LimitRecord> killLimits, boolean signalled, Optional<Limit> signalLimit) {
     processLimit.check().ifPresent(this::warn);
     usage.sampleLast();
-    return usage.summarize(kills, killLimits, null);
+    return usage.summarize(
+        kills,
+        killLimits,
+        null,
+        Outcome.whileRunning(
+            signalled,
+            signalLimit.map(LimitRecord::of).orElse(null),
+            false,
+            processLimit.wasNoticed()));
   }
 
   /** Samples come less often while nothing changes. */

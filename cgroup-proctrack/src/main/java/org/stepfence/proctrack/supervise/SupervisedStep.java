@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.LimitKind;
@@ -60,7 +61,7 @@ public final class SupervisedStep {
   private long kills;
   private List<LimitRecord> killLimits = List.of();
   private boolean ranksSaved;
-  private boolean someTaskFailed;
+
   private boolean markedOutOfMemory;
   private volatile boolean holdsKillsBack;
   private boolean closed;
@@ -74,6 +75,7 @@ public final class SupervisedStep {
       Machine machine,
       InstantSource clock,
       OomLog oomLog,
+      ToLongFunction<Path> quotaSums,
       FencedStep step,
       StepHost host,
       JobRelay relay) {
@@ -99,7 +101,7 @@ public final class SupervisedStep {
             : null;
     this.warning =
         hasTasks && plan.warnAtPercent().isPresent()
-            ? new EarlyWarning(cgroups.memory(), step, host, relay, plan.warnAtPercent().get())
+            ? new EarlyWarning(cgroups, quotaSums, step, host, relay, plan.warnAtPercent().get())
             : null;
     this.stalls =
         step.outline().resumed()
@@ -353,11 +355,11 @@ public final class SupervisedStep {
   }
 
   /**
-   * task/cgroup calls a step out of memory if it has had a kill when its first task ends, whatever
-   * that task's status. After that, a kill only names the cause of a step that fails anyway.
+   * A step that has had a kill is out of memory, whatever its tasks' statuses. Slurm takes the
+   * step's status from the first task that fails, so that one is marked, or else the last.
    */
   public synchronized void taskEnded(boolean first, boolean failed) {
-    someTaskFailed |= failed;
+
     if (!closed && !markedOutOfMemory && (first || failed)) {
       lookForNotes();
       lookIfCounted();
@@ -377,10 +379,22 @@ public final class SupervisedStep {
     look();
     closed = true;
     tell(rateLimiter.summary(Instant.MAX));
-    if (someTaskFailed || policy != OomPolicy.PROCESS) {
-      markOutOfMemory();
+    markOutOfMemory();
+    return upkeep.finish(
+        kills,
+        killLimits,
+        wasSignalled(),
+        signal == null ? Optional.empty() : signal.passedLimit());
+  }
+
+  private boolean wasSignalled() {
+    StepId id = step.key().stepId();
+    if (id == StepId.Special.BATCH) {
+      return step.job().has(JobFolder.Mark.SIGNALLED_SCRIPT);
     }
-    return upkeep.finish(kills, killLimits);
+    return id instanceof StepId.Numbered
+        && step.plan().signal().filter(own -> !own.toScript()).isPresent()
+        && step.job().has(JobFolder.StepMark.SIGNALLED, id);
   }
 
   synchronized void close() {

@@ -109,7 +109,8 @@ public final class Supervisor implements AutoCloseable {
    * the step wants a signal, it waits for the first check, which a new JVM is slow to make.
    */
   public SupervisedStep add(FencedStep fenced, StepHost host, JobRelay relay) {
-    SupervisedStep step = new SupervisedStep(machine, clock, oomLog, fenced, host, relay);
+    SupervisedStep step =
+        new SupervisedStep(machine, clock, oomLog, this::heldUnder, fenced, host, relay);
     boolean urgent =
         fenced.plan().onOom() != OomPolicy.PROCESS || fenced.plan().signal().isPresent();
     Schedule schedule =
@@ -123,6 +124,11 @@ public final class Supervisor implements AutoCloseable {
       holdLaunch(schedule.checked, host.timeLeft().toMillis() / 4);
     }
     return step;
+  }
+
+  private long heldUnder(Path limit) {
+    SharedLimitSupervision shared = sharedLimits;
+    return shared == null ? 0 : shared.heldUnder(limit);
   }
 
   private void holdLaunch(CountDownLatch until, long mostMillis) {

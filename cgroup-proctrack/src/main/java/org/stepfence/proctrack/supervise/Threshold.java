@@ -3,6 +3,7 @@ package org.stepfence.proctrack.supervise;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,8 +11,12 @@ import java.util.Optional;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
 import org.stepfence.api.Task;
+import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Memory;
 import org.stepfence.proctrack.cgroup.MemoryUse;
+import org.stepfence.proctrack.kernel.Errand;
+import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.kernel.ProcessStatus;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.step.FencedStep;
@@ -38,13 +43,20 @@ final class Threshold {
     }
   }
 
+  private static final Duration RECOUNT_PAUSE = Duration.ofMillis(250);
+  private static final int RECOUNTS_PART_OF_TIME = 20;
+
+  private final Cgroups cgroups;
   private final Memory memory;
   private final List<Level> levels;
   private final double share;
+  private final Errand errand = new Errand();
+  private final Map<Path, Long> recountDue = new HashMap<>();
   private long bytesLeft;
 
-  Threshold(Memory memory, List<Level> levels, double percent) {
-    this.memory = memory;
+  Threshold(Cgroups cgroups, List<Level> levels, double percent) {
+    this.cgroups = cgroups;
+    this.memory = cgroups.memory();
     this.levels = levels;
     this.share = percent / 100;
   }
@@ -87,14 +99,49 @@ final class Threshold {
       // The total is cheap to read, and settles it unless there is much cache.
       long held = memory.current(level.cgroup()).orElse(Size.ZERO).bytes();
       if (held >= line(level)) {
-        held = memory.use(level.cgroup()).orElse(MemoryUse.NONE).unreclaimable().bytes();
+        MemoryUse use = memory.use(level.cgroup()).orElse(MemoryUse.NONE);
+        held = use.held();
+        if (held < line(level) && held + use.freed() >= line(level)) {
+          held = Math.max(held, recount(level.cgroup(), use));
+        }
       }
-      if (held >= line(level)) {
-        return Optional.of(new Passed(level, new Size(held)));
+      Optional<Passed> passed = check(level, held);
+      if (passed.isPresent()) {
+        return passed;
       }
-      bytesLeft = Math.min(bytesLeft, line(level) - held);
     }
     return Optional.empty();
+  }
+
+  /** For a level that is measured elsewhere, after {@link #check()}. */
+  Optional<Passed> check(Level level, long held) {
+    bytesLeft = Math.min(bytesLeft, Math.max(0, line(level) - held));
+    return held >= line(level) ? Optional.of(new Passed(level, new Size(held))) : Optional.empty();
+  }
+
+  /**
+   * What is held, with the freed pages that have been used again; 0 if it is too soon to ask. Only
+   * the page tables show those, and they are dear to read.
+   */
+  private long recount(Path cgroup, MemoryUse use) {
+    long start = System.nanoTime();
+    if (start - recountDue.getOrDefault(cgroup, start) < 0) {
+      return 0;
+    }
+    long program = errand.run(() -> programMemory(cgroup)).orElse(0L);
+    long end = System.nanoTime();
+    recountDue.put(
+        cgroup, end + Math.max(RECOUNT_PAUSE.toNanos(), RECOUNTS_PART_OF_TIME * (end - start)));
+    return use.held() - use.program() + Math.min(program, use.program() + use.freed());
+  }
+
+  private long programMemory(Path cgroup) {
+    long kibibytes = 0;
+    for (long pid : cgroups.processes(cgroup)) {
+      String rollup = ProcessStatus.read(cgroups.kernel(), pid, "smaps_rollup").orElse("");
+      kibibytes += Math.max(0, Kernel.sum(rollup, "Pss_Anon:") - Kernel.sum(rollup, "LazyFree:"));
+    }
+    return 1024 * kibibytes;
   }
 
   /** How long after the last check memory that grows at this rate could first pass a line. */

@@ -17,6 +17,7 @@ import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.report.Demand;
 import org.stepfence.proctrack.report.LimitRecord;
+import org.stepfence.proctrack.report.Outcome;
 import org.stepfence.proctrack.report.SafeMemory;
 import org.stepfence.proctrack.report.StepRecord;
 import org.stepfence.proctrack.report.UseRecord;
@@ -30,12 +31,17 @@ import org.stepfence.proctrack.step.StepOutline;
 /** Samples a step's memory and its job's, and sums them up at the end. */
 final class Usage {
   private static final long NOTICEABLE_BYTES = 1 << 20;
+  private static final Duration LONGEST_SURVEY_PAUSE = Duration.ofMinutes(1);
 
   /** One cgroup's samples. */
   private final class Samples {
     final Path cgroup;
     final Optional<Limit> limit;
     final DemandEstimate estimate;
+    final Programs programs;
+    Duration surveyedAt = Duration.ZERO;
+    long heldWhenSurveyed;
+    long hugePages;
     boolean isRead;
     long current;
 
@@ -50,6 +56,7 @@ final class Usage {
       this.cgroup = cgroup;
       this.limit = limit;
       this.estimate = new DemandEstimate(start);
+      this.programs = new Programs(cgroups, cgroup);
     }
 
     /** Says whether anything has changed. */
@@ -68,7 +75,25 @@ final class Usage {
             Math.abs(estimate.last().held() - before.held()) >= NOTICEABLE_BYTES
                 || !estimate.last().refaulted().equals(before.refaulted());
       }
+      surveyIfDue();
       return changed;
+    }
+
+    // Mapping a cached file changes no figure of the cgroup's, so a quiet one is looked at too.
+    private void surveyIfDue() {
+      Duration age = age();
+      Duration pause = age.minus(surveyedAt);
+      long held = estimate.last().held();
+      if (step.plan().report()
+          || pause.compareTo(age.dividedBy(8)) >= 0
+          || pause.compareTo(LONGEST_SURVEY_PAUSE) >= 0
+          || held > heldWhenSurveyed + Math.max(8 * NOTICEABLE_BYTES, heldWhenSurveyed / 8)) {
+        Programs.Survey survey = programs.survey();
+        estimate.add(survey);
+        hugePages = survey.hugePageBytes();
+        surveyedAt = age;
+        heldWhenSurveyed = held;
+      }
     }
 
     Demand demand(Optional<Limit> taskLimit, @Nullable Integer competingThreads) {
@@ -92,11 +117,13 @@ final class Usage {
   // The --mem of a batch or interactive step must cover the steps that it starts.
   private final boolean wholeJob;
   private final Samples own;
-  // Steps add up, so on a node without a script each step samples its job too.
+  // Steps add up, so on a node without a script each step samples its job too. So does a step whose
+  // signal the job's memory can set off.
   private final @Nullable Samples job;
   private final RunnableThreads threads;
   private final Timeline timeline = new Timeline();
-  private Optional<MemoryUse> fullest = Optional.empty();
+  private Optional<UseRecord> fullest = Optional.empty();
+  private long fullestBytes;
   private long mostCache;
 
   Usage(Machine machine, FencedStep step) {
@@ -116,13 +143,15 @@ final class Usage {
       step.job().mark(JobFolder.Mark.HAS_SCRIPT);
     }
     this.job =
-        wholeJob || step.job().has(JobFolder.Mark.HAS_SCRIPT)
+        wholeJob || (plan.signal().isEmpty() && step.job().has(JobFolder.Mark.HAS_SCRIPT))
             ? null
             : new Samples(step.jobCgroup(), plan.effectiveJob(), step.joinsJob());
   }
 
-  Optional<MemoryUse> latest() {
-    return own.isRead ? Optional.of(own.estimate.last().use()) : Optional.empty();
+  Optional<UseRecord> latest() {
+    return own.isRead
+        ? Optional.of(UseRecord.of(own.estimate.last().use(), own.hugePages, true))
+        : Optional.empty();
   }
 
   /** Takes a sample, and says whether anything has changed. */
@@ -133,7 +162,7 @@ final class Usage {
     }
     noteUse();
     threads.sample(age());
-    timeline.add(age(), unreclaimable(latest()));
+    timeline.add(age(), own.estimate.last().held());
     return changed;
   }
 
@@ -148,13 +177,12 @@ final class Usage {
   }
 
   private void noteUse() {
-    Optional<MemoryUse> use = latest();
-    mostCache = Math.max(mostCache, use.orElse(MemoryUse.NONE).cache().bytes());
-    fullest = unreclaimable(use) >= unreclaimable(fullest) ? use : fullest;
-  }
-
-  private static long unreclaimable(Optional<MemoryUse> use) {
-    return use.isEmpty() ? 0 : use.get().unreclaimable().bytes();
+    MemoryUse use = own.estimate.last().use();
+    mostCache = Math.max(mostCache, use.files());
+    if (use.held() + use.unwritten() >= fullestBytes) {
+      fullest = latest();
+      fullestBytes = use.held() + use.unwritten();
+    }
   }
 
   private Duration age() {
@@ -207,7 +235,8 @@ final class Usage {
   }
 
   /** Call it after {@link #sampleLast}. */
-  StepRecord summarize(long kills, List<LimitRecord> killLimits, @Nullable WatchOnly watchOnly) {
+  StepRecord summarize(
+      long kills, List<LimitRecord> killLimits, @Nullable WatchOnly watchOnly, Outcome noticed) {
     Integer hungriestRank = null;
     Long hungriestBytes = null;
     Optional<Limit> taskLimit = Optional.empty();
@@ -216,16 +245,16 @@ final class Usage {
       if (peak.isPresent() && (hungriestBytes == null || peak.get().bytes() > hungriestBytes)) {
         hungriestRank = step.ranks().of(task);
         hungriestBytes = peak.get().bytes();
-        taskLimit =
-            step.plan()
-                .effectiveTask(task.localId())
-                .filter(limit -> limit.kind() == LimitKind.TASK);
       }
+      taskLimit = taskLimit.or(() -> limitNear(task, peak));
     }
     MemorySample last = own.estimate.last();
     Demand demand = own.demand(taskLimit, threads.competing());
     long taskBytes =
         Math.min(demand.boundBytes(), hungriestBytes == null ? Long.MAX_VALUE : hungriestBytes);
+    Demand jobDemand = job == null ? null : job.demand(Optional.empty(), null);
+    boolean readBack =
+        demand.readBackBytes() > 0 || (jobDemand != null && jobDemand.readBackBytes() > 0);
     StepOutline outline = step.outline();
     StepKey key = step.key();
     return new StepRecord(
@@ -241,7 +270,7 @@ final class Usage {
         wholeJob,
         own.limit.map(LimitRecord::of).orElse(null),
         last.peak().isPresent() ? Long.valueOf(last.peak().getAsLong()) : null,
-        fullest.map(use -> UseRecord.of(use, true)).orElse(null),
+        fullest.orElse(null),
         mostCache,
         demand.needBytes(),
         hungriestRank,
@@ -257,10 +286,22 @@ final class Usage {
         outline.jobInfo(),
         outline.request(SafeMemory.withHeadroom(taskBytes)),
         demand,
-        job == null ? null : job.demand(Optional.empty(), null),
+        jobDemand,
         killLimits.isEmpty() ? null : killLimits,
         watchOnly,
-        null);
+        null,
+        noticed.plus(Outcome.whileRunning(false, null, readBack, false)));
+  }
+
+  /** A task's own limit, if it may have reached that. */
+  private Optional<Limit> limitNear(Task task, Optional<Size> peak) {
+    return step.plan()
+        .effectiveTask(task.localId())
+        .filter(
+            limit ->
+                limit.kind() == LimitKind.TASK
+                    && peak.isPresent()
+                    && peak.get().bytes() >= 0.9 * limit.size().bytes());
   }
 
   // v1 counts CPU time only in a hierarchy whose use would change how tasks are scheduled. There it

@@ -14,6 +14,7 @@ import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.plan.Planner;
 import org.stepfence.proctrack.report.LimitRecord;
+import org.stepfence.proctrack.report.Outcome;
 import org.stepfence.proctrack.report.StepRecord;
 import org.stepfence.proctrack.report.WatchOnly;
 import org.stepfence.proctrack.state.JobFolder;
@@ -144,6 +145,9 @@ public final class WatchedStep {
       }
     }
     return usage.summarize(
-        kills, hit, new WatchOnly(limitPassed().map(LimitRecord::of).orElse(null), wouldRefuse));
+        kills,
+        hit,
+        new WatchOnly(limitPassed().map(LimitRecord::of).orElse(null), wouldRefuse),
+        Outcome.NONE);
   }
 }

@@ -1,6 +1,7 @@
 package org.stepfence.proctrack.waste;
 
 import java.util.Comparator;
+import org.stepfence.proctrack.report.Outcome;
 
 /**
  * One run of a job on one node; or on all, if it comes from Slurm's accounting. There may be
@@ -41,6 +42,11 @@ final class JobPart {
   int wouldKill;
   boolean wouldRefuse;
 
+  /** Some step of it finished well, and some step did not. */
+  boolean finished;
+
+  boolean unfinished;
+
   long id() {
     return Integer.toUnsignedLong(job);
   }
@@ -64,6 +70,19 @@ final class JobPart {
     return (int) Math.min(Integer.MAX_VALUE, (bytes + (1 << 19)) >> 20);
   }
 
+  void note(Outcome outcome) {
+    finished |= outcome.finishedWell();
+    unfinished |= outcome.spoilsJob();
+    if (outcome.readBack()) {
+      needMib = Math.max(needMib, askedMib);
+    }
+  }
+
+  /** Only then is what it did not need known to be waste. */
+  boolean finishedWell() {
+    return finished && !unfinished && kills == 0;
+  }
+
   /** Takes in a part of the same run. The memory is that of the fuller one. */
   void add(JobPart other) {
     if (leader == 0) {
@@ -82,5 +101,7 @@ final class JobPart {
     killLimit = killLimit == NONE ? other.killLimit : killLimit;
     wouldKill = wouldKill == NONE ? other.wouldKill : wouldKill;
     wouldRefuse |= other.wouldRefuse;
+    finished |= other.finished;
+    unfinished |= other.unfinished;
   }
 }

@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 import org.stepfence.proctrack.report.Demand;
 import org.stepfence.proctrack.report.JobInfo;
 import org.stepfence.proctrack.report.LimitRecord;
+import org.stepfence.proctrack.report.Outcome;
 import org.stepfence.proctrack.report.WatchOnly;
 
 /**
@@ -28,7 +29,8 @@ record SlimRecord(
     @Nullable Demand demand,
     @Nullable Demand jobDemand,
     @Nullable List<LimitRecord> killLimits,
-    @Nullable WatchOnly watchOnly) {
+    @Nullable WatchOnly watchOnly,
+    @Nullable Outcome outcome) {
 
   /** A later release's step has its kills in its own record, which also knows their run. */
   boolean isCountedElsewhere() {
@@ -68,6 +70,9 @@ record SlimRecord(
     }
     if (demand != null && demand.thrashing() != null) {
       part.needMib = Math.max(part.needMib, part.askedMib);
+    }
+    if (outcome != null) {
+      part.note(outcome);
     }
     if (watchOnly != null) {
       part.wouldKill =

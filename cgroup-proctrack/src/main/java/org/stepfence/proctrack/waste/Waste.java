@@ -109,6 +109,7 @@ public final class Waste {
               limits.numberOf(digest.killLimits().isEmpty() ? null : digest.killLimits().get(0));
           part.wouldKill = limits.numberOf(digest.wouldKill());
           part.wouldRefuse = digest.wouldRefuse();
+          part.note(digest.outcome());
           keep(part);
         });
   }
@@ -185,6 +186,7 @@ public final class Waste {
 
   private static final class Sums {
     long jobs;
+    long finished;
     long measured;
     long askedMib;
     long needMib;
@@ -198,8 +200,11 @@ public final class Waste {
       measured += run.askedMib > 0 ? 1 : 0;
       askedMib += run.askedMib;
       needMib += run.needMib;
-      askedMibHours += run.askedMib * run.hours();
-      unusedMibHours += run.unusedMib * run.hours();
+      if (run.all.finishedWell()) {
+        finished++;
+        askedMibHours += run.askedMib * run.hours();
+        unusedMibHours += run.unusedMib * run.hours();
+      }
       kills += run.all.kills;
       killedJobs += run.all.kills > 0 ? 1 : 0;
     }
@@ -209,6 +214,7 @@ public final class Waste {
       return new WasteReport.Group(
           name,
           jobs,
+          finished,
           (askedMib / each) << 20,
           (needMib / each) << 20,
           askedMibHours / 1024,

@@ -16,11 +16,13 @@ public record WasteReport(
    * One row. The figures of memory are of the jobs whose request is known and whose need was
    * measured.
    *
+   * @param finishedJobs those that finished well, of which alone the hours are counted
    * @param askedBytes for one job on all its nodes, on average; as is the need
    */
   public record Group(
       String name,
       long jobs,
+      long finishedJobs,
       long askedBytes,
       long needBytes,
       double askedGibHours,

@@ -125,11 +125,7 @@ final class FakeCgroup {
             bytes(value) <= bytes(read("memory.memsw.limit_in_bytes").orElseThrow()),
             "Invalid argument");
         require(
-            bytes(value)
-                >= MemoryUse.parse(read("memory.stat").orElseThrow())
-                    .orElseThrow()
-                    .unreclaimable()
-                    .bytes(),
+            bytes(value) >= MemoryUse.parse(read("memory.stat").orElseThrow()).orElseThrow().held(),
             "Device or resource busy");
         values.put(file, Long.toString(bytes(value)));
       }

@@ -41,6 +41,9 @@ public final class FakeKernel implements Kernel {
   private final List<String> writes = new ArrayList<>();
   private final Map<Long, Long> residentKib = new HashMap<>();
   private final Map<Long, String> oomScores = new HashMap<>();
+  private final Map<Long, List<Descriptor>> descriptors = new HashMap<>();
+
+  private final Map<Long, Long> parents = new HashMap<>();
   private final List<FakeNotifications> subscribers = new CopyOnWriteArrayList<>();
   private final Map<Path, Runnable> afterReads = new HashMap<>();
   private final Set<String> lacked = new HashSet<>();
@@ -131,6 +134,8 @@ public final class FakeKernel implements Kernel {
   /** Starts a process in its parent's cgroups. */
   public synchronized long fork(long parent) {
     long pid = ++lastPid;
+    parents.put(pid, parent);
+    oomScores.put(pid, oomScores.getOrDefault(parent, "0"));
     alive.add(pid);
     cgroups.values().stream()
         .filter(cgroup -> cgroup.processes.contains(parent))
@@ -183,6 +188,15 @@ public final class FakeKernel implements Kernel {
     log.add("6,1,1,-;" + text + "\n");
   }
 
+  public synchronized void open(long pid, Descriptor descriptor) {
+    descriptors.computeIfAbsent(pid, key -> new ArrayList<>()).add(descriptor);
+  }
+
+  @Override
+  public synchronized List<Descriptor> descriptors(long pid) {
+    return List.copyOf(descriptors.getOrDefault(pid, List.of()));
+  }
+
   @Override
   public synchronized void drainLog(Consumer<String> records) {
     log.forEach(records);
@@ -229,7 +243,9 @@ public final class FakeKernel implements Kernel {
           case "status" ->
               "RssAnon:\t"
                   + residentKib.getOrDefault(pid, 0L)
-                  + " kB\nUid:\t1500\t1500\nShdPnd:\t0000000000000"
+                  + " kB\nPPid:\t"
+                  + parents.getOrDefault(pid, 0L)
+                  + "\nUid:\t1500\t1500\nShdPnd:\t0000000000000"
                   + (doomed.contains(pid) ? "100" : "000");
           case "cgroup" ->
               hierarchies().stream()

@@ -47,6 +47,7 @@ class RecordsTest {
         null,
         "process",
         null,
+        null,
         null);
   }
 

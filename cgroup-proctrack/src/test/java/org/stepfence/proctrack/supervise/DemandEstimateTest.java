@@ -55,9 +55,9 @@ class DemandEstimateTest {
       estimate.add(
           Duration.ofSeconds(++seconds),
           new MemorySample(
-              new MemoryUse(Size.ofMebibytes(program), Size.ZERO, Size.ofMebibytes(cache)),
-              program * MIB,
-              cache * MIB,
+              new MemoryUse(program * MIB, 0, 0, 0, 0, 0, 0, 0, cache * MIB),
+              0,
+              0,
               0,
               keepsPeak ? OptionalLong.of(peak * MIB) : OptionalLong.empty(),
               faulted * MIB,

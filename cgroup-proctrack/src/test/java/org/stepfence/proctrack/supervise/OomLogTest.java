@@ -7,7 +7,6 @@ import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.kernel.FakeKernel;
 import org.stepfence.proctrack.report.ProcessRecord;
@@ -53,8 +52,7 @@ class OomLogTest {
     }
     OomReport report = reports.claim(victim -> true).get(0);
     assertThat(report.process()).isEqualTo("hög");
-    assertThat(report.use())
-        .contains(new MemoryUse(Size.ofMebibytes(1), Size.ofMebibytes(2), Size.ofMebibytes(1)));
+    assertThat(report.use()).contains(new MemoryUse(1 << 20, 2 << 20, 0, 0, 0, 0, 0, 0, 1 << 20));
   }
 
   @ParameterizedTest
@@ -70,7 +68,8 @@ class OomLogTest {
     reports.accept("6,1,2,-;[drm] something else\n");
     reports.accept("6,1,2,-;" + KILL + "hog,pid=42,uid=1500\n");
     assertThat(reports.claim(victim -> true).get(0).processes())
-        .containsExactly(new OomReport.Row(1500, new ProcessRecord(42, "7 b\u001b", 2 << 20)));
+        .containsExactly(
+            new OomReport.Row(1500, new ProcessRecord(42, "7 b\u001b", (2 << 20) + 8)));
   }
 
   @ParameterizedTest

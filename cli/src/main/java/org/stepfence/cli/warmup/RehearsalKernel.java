@@ -6,6 +6,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.stepfence.proctrack.kernel.Descriptor;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Notifications;
@@ -54,6 +55,11 @@ final class RehearsalKernel implements Kernel {
   @Override
   public Set<Long> signal(Supplier<Set<Long>> list, int signal) {
     return Set.of();
+  }
+
+  @Override
+  public List<Descriptor> descriptors(long pid) {
+    return List.of();
   }
 
   @Override

@@ -2,6 +2,7 @@ package org.stepfence.bridge.dispatch;
 
 import java.time.Duration;
 import java.util.Optional;
+import org.stepfence.api.JobEnd;
 import org.stepfence.api.JobSummary;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.MemoryKill;
@@ -159,6 +160,31 @@ final class EventViews {
     @Override
     public Optional<String> advisedOption() {
       return event.advisedOption();
+    }
+
+    @Override
+    public JobEnd end() {
+      return event.end();
+    }
+
+    @Override
+    public boolean finishedWell() {
+      return event.finishedWell();
+    }
+
+    @Override
+    public boolean wasSignalled() {
+      return event.wasSignalled();
+    }
+
+    @Override
+    public boolean readBack() {
+      return event.readBack();
+    }
+
+    @Override
+    public boolean reachedMaxProcesses() {
+      return event.reachedMaxProcesses();
     }
   }
 }

@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import org.slf4j.event.Level;
+import org.stepfence.api.JobEnd;
 import org.stepfence.api.JobRecord;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.Size;
@@ -59,6 +60,11 @@ record FirstRevisionSlurm(long jobId, Answers answers) implements Slurm {
 
   @Override
   public Optional<Size> requestedMemory(Duration atMost) {
+    return Optional.empty();
+  }
+
+  @Override
+  public Optional<JobEnd> jobEnd(Duration atMost) {
     return Optional.empty();
   }
 

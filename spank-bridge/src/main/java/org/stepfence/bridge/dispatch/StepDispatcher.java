@@ -19,6 +19,7 @@ import org.stepfence.bridge.loading.Site;
 import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.KillNotice;
 import org.stepfence.spi.StepEvent;
+import org.stepfence.spi.TaskExits;
 
 /** The hooks of one step, a method for each kind of the shim's messages. One runs at a time. */
 public final class StepDispatcher {
@@ -123,15 +124,14 @@ public final class StepDispatcher {
         });
   }
 
-  /** SPANK's {@code task_exit}; {@code first} and {@code last} among the tasks on this node. */
-  public Reply taskExit(Call call, int localId, ExitStatus status, boolean first, boolean last) {
+  /** SPANK's {@code task_exit}. */
+  public Reply taskExit(Call call, int localId, ExitStatus status, TaskExits exits) {
     return handle(
         SpankHook.TASK_EXIT,
         call,
         () -> {
           try {
-            builtIn.taskEnded(
-                first, !(status instanceof ExitStatus.Exited exited && exited.code() == 0));
+            builtIn.taskEnded(exits);
           } catch (RuntimeException | Error e) {
             plugins.builtInFailed(SpankHook.TASK_EXIT, e);
           }
@@ -141,7 +141,7 @@ public final class StepDispatcher {
             plugins.callAll(
                 SpankHook.TASK_EXIT, call, i -> new StepView.OfTaskExit(i, step, task, status));
           }
-          if (last) {
+          if (exits.last()) {
             tasksEnded = true;
             plugins.callBuiltIn(SpankHook.LAST_TASK_EXIT, call, stepViews);
             deliverAll(call);

@@ -21,7 +21,8 @@ enum Question {
   TASKS_FENCED("find the first task's cgroups"),
   HELPER("run a helper"),
   SLURM_OPTION("read the command's options"),
-  USABLE_CPUS("get the job's CPUs from the controller");
+  USABLE_CPUS("get the job's CPUs from the controller"),
+  JOB_STATE("get the job's state from the controller");
 
   private final String purpose;
 

@@ -11,6 +11,7 @@ import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.stepfence.api.Bytes;
+import org.stepfence.api.JobEnd;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.Size;
 import org.stepfence.spi.Slurm;
@@ -62,6 +63,33 @@ record RemoteSlurm(Questions questions, Supplement supplement, long slurmstepd) 
   public Optional<Size> requestedMemory(Duration atMost) {
     return new JobFacts(question -> questions.ask(question, atMost), supplement.revision())
         .requestedMemory();
+  }
+
+  @Override
+  public Optional<JobEnd> jobEnd(Duration atMost) {
+    try {
+      return supplement.revision() < 6
+          ? Optional.empty()
+          : endOf(Long.parseLong(questions.ask(Question.JOB_STATE, atMost).get(0).toString()));
+    } catch (Refusal noAnswer) {
+      return Optional.empty();
+    }
+  }
+
+  // Slurm's enum job_states is the low byte. A job that still has a step waits only if requeued.
+  private static Optional<JobEnd> endOf(long state) {
+    return Optional.ofNullable(
+        switch ((int) (state & 0xff)) {
+          case 0 -> JobEnd.REQUEUED;
+          case 3 -> JobEnd.COMPLETED;
+          case 4 -> JobEnd.CANCELLED;
+          case 5 -> JobEnd.FAILED;
+          case 6, 10 -> JobEnd.TIMEOUT;
+          case 7, 9 -> JobEnd.NODE_FAIL;
+          case 8 -> JobEnd.PREEMPTED;
+          case 11 -> JobEnd.OUT_OF_MEMORY;
+          default -> null;
+        });
   }
 
   @Override

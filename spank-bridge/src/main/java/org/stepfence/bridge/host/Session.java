@@ -29,6 +29,7 @@ import org.stepfence.bridge.wire.Frames;
 import org.stepfence.bridge.wire.Malformed;
 import org.stepfence.bridge.wire.MessageType;
 import org.stepfence.spi.ConfigException;
+import org.stepfence.spi.TaskExits;
 import org.stepfence.spi.Text;
 
 /**
@@ -280,8 +281,11 @@ public final class Session {
             call,
             (int) message.detail(0),
             ExitStatus.ofWaitStatus((int) message.detail(1)),
-            message.laterFlag(3),
-            message.detail(2) != 0);
+            new TaskExits(
+                message.laterFlag(3),
+                message.detail(2) != 0,
+                ExitStatus.ofWaitStatus((int) message.detail(message.laterFlag(5) ? 5 : 1)),
+                message.laterFlag(6)));
       }
       case EXIT -> step.exit(call);
       default -> step.setUp(message.hook(), call);

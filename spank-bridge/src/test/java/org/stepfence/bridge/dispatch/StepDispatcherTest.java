@@ -15,6 +15,7 @@ import org.stepfence.api.StepSetup;
 import org.stepfence.api.TaskHook;
 import org.stepfence.api.TaskInit;
 import org.stepfence.spi.KillNotice;
+import org.stepfence.spi.TaskExits;
 
 class StepDispatcherTest extends StepCase {
   private static Action set(String name, String value) {
@@ -26,8 +27,8 @@ class StepDispatcherTest extends StepCase {
     StepDispatcher step = step();
 
     step.tasksForked(call(), TASKS);
-    step.taskExit(call(), 1, new ExitStatus.Exited(0), true, false);
-    step.taskExit(call(), 0, new ExitStatus.Exited(0), false, true);
+    step.taskExit(call(), 1, new ExitStatus.Exited(0), exits(true, false));
+    step.taskExit(call(), 0, new ExitStatus.Exited(0), exits(false, true));
     step.exit(call());
     step.abandon();
 
@@ -115,7 +116,7 @@ class StepDispatcherTest extends StepCase {
     StepDispatcher step = step();
     step.tasksForked(call(), TASKS);
 
-    step.taskExit(call(), 0, new ExitStatus.Exited(0), false, true);
+    step.taskExit(call(), 0, new ExitStatus.Exited(0), exits(false, true));
 
     assertThat(shim.events)
         .endsWith("builtIn.lastTaskExit", "site.memoryKill", "site.lastTaskExit");
@@ -144,8 +145,9 @@ class StepDispatcherTest extends StepCase {
     StepDispatcher step = step();
     step.tasksForked(call(), TASKS);
 
-    assertThat(step.taskExit(call(), 1, new ExitStatus.Exited(0), true, false).actions()).isEmpty();
-    assertThat(step.taskExit(call(), 0, new ExitStatus.Exited(0), false, true).actions())
+    assertThat(step.taskExit(call(), 1, new ExitStatus.Exited(0), exits(true, false)).actions())
+        .isEmpty();
+    assertThat(step.taskExit(call(), 0, new ExitStatus.Exited(0), exits(false, true)).actions())
         .containsExactly(new Action.OutOfMemory());
   }
 
@@ -164,11 +166,15 @@ class StepDispatcherTest extends StepCase {
     StepDispatcher step = step();
     step.resume(call(), TASKS);
 
-    step.taskExit(call(), 1, new ExitStatus.Exited(0), true, false);
+    step.taskExit(call(), 1, new ExitStatus.Exited(0), exits(true, false));
     step.ifAtRest(() -> shim.events.add("with a task left"));
-    step.taskExit(call(), 0, new ExitStatus.Exited(0), false, true);
+    step.taskExit(call(), 0, new ExitStatus.Exited(0), exits(false, true));
     step.ifAtRest(() -> shim.events.add("with none"));
 
     assertThat(shim.events).contains("with a task left").doesNotContain("with none");
+  }
+
+  private static TaskExits exits(boolean first, boolean last) {
+    return new TaskExits(first, last, new ExitStatus.Exited(0), false);
   }
 }

@@ -1,0 +1,119 @@
+package org.stepfence.proctrack.supervise;
+
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.cgroup.HugePages;
+import org.stepfence.proctrack.kernel.Errand;
+import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.kernel.ProcessStatus;
+
+/** What a cgroup's processes need that the cgroup's own figures do not show. */
+final class Programs {
+  private static final int MOST_READ = 1024;
+
+  /** A process that maps no more than this has little but the C library. */
+  private static final long FEW_FILES_BYTES = 4 << 20;
+
+  /**
+   * What one look found.
+   *
+   * @param mappedBytes of files, also of those whose cache another job is charged for
+   * @param heapRoomBytes how much more their heaps may take, where that is fixed
+   * @param sizesItself a runtime among them that sizes its heap by the memory limit
+   */
+  record Survey(
+      long mappedBytes, long heapRoomBytes, @Nullable String sizesItself, long hugePageBytes) {}
+
+  /** {@code mappings} has each one's length, by file and offset. */
+  private record Program(long filesWhenRead, Map<String, Long> mappings, Heap heap) {}
+
+  private final Cgroups cgroups;
+  private final Kernel kernel;
+  private final Path cgroup;
+  private final HugePages hugePages;
+  private final Errand errand = new Errand();
+  private Map<Long, Program> known = Map.of();
+
+  Programs(Cgroups cgroups, Path cgroup) {
+    this.cgroups = cgroups;
+    this.kernel = cgroups.kernel();
+    this.cgroup = cgroup;
+    this.hugePages = cgroups.hugePages();
+  }
+
+  Survey survey() {
+    List<ProcessStatus> processes =
+        ProcessStatus.of(kernel, cgroups.processes(cgroup).stream().limit(MOST_READ).toList())
+            .stream()
+            .filter(process -> !process.isSlurmstepd())
+            .toList();
+    List<ProcessStatus> large =
+        processes.stream().filter(process -> process.files() > FEW_FILES_BYTES).toList();
+    Map<Long, Program> before = known;
+    if (large.stream().anyMatch(process -> isStale(before.get(process.pid()), process))) {
+      known = errand.run(() -> read(large, before)).orElse(before);
+    }
+    Map<String, Long> mappings = new HashMap<>();
+    long resident = 0;
+    long heapRoom = 0;
+    String sizesItself = null;
+    for (ProcessStatus process : large) {
+      Program program = known.get(process.pid());
+      resident += process.files();
+      if (program == null) {
+        mappings.put("unread " + process.pid(), process.files());
+        continue;
+      }
+      program.mappings().forEach((part, length) -> mappings.merge(part, length, Math::max));
+      if (program.heap() instanceof Heap.Fixed fixed) {
+        heapRoom += Math.max(0, fixed.processBytes() - process.resident());
+      } else if (program.heap() instanceof Heap.SizedByLimit sized) {
+        sizesItself = sized.runtime();
+      }
+    }
+    // Processes that map the same files share their pages, so both sums are upper bounds.
+    long mapped = Math.min(resident, mappings.values().stream().mapToLong(Long::longValue).sum());
+    long largest = processes.stream().mapToLong(ProcessStatus::files).max().orElse(0);
+    return new Survey(
+        Math.max(mapped, largest), heapRoom, sizesItself, hugePages.outsideLimits(processes));
+  }
+
+  private static boolean isStale(@Nullable Program program, ProcessStatus process) {
+    return program == null || process.files() > program.filesWhenRead() / 8 * 9;
+  }
+
+  private Map<Long, Program> read(List<ProcessStatus> processes, Map<Long, Program> before) {
+    Map<Long, Program> programs = new HashMap<>();
+    for (ProcessStatus process : processes) {
+      Program program = before.get(process.pid());
+      programs.put(
+          process.pid(), program == null || isStale(program, process) ? read(process) : program);
+    }
+    return programs;
+  }
+
+  private Program read(ProcessStatus process) {
+    String maps = ProcessStatus.read(kernel, process.pid(), "maps").orElse("");
+    Map<String, Long> mappings = new HashMap<>();
+    for (String line : maps.split("\n", -1)) {
+      // The addresses, permissions, offset, device, inode and path.
+      String[] fields = line.split(" ", 6);
+      if (fields.length == 6 && !fields[4].equals("0")) {
+        int dash = fields[0].indexOf('-');
+        mappings.merge(
+            fields[3] + " " + fields[4] + " " + fields[2],
+            Long.parseUnsignedLong(fields[0].substring(dash + 1), 16)
+                - Long.parseUnsignedLong(fields[0].substring(0, dash), 16),
+            Math::max);
+      }
+    }
+    return new Program(
+        process.files(),
+        mappings,
+        Heap.of(maps, file -> ProcessStatus.read(kernel, process.pid(), file).orElse("")));
+  }
+}
