@@ -156,6 +156,6 @@ public record Outcome(
     return (reachedMaxProcesses
             ? "it reached the site's limit on processes (MaxProcesses)"
             : jobEnd() == JobEnd.COMPLETED ? unfinished() : "it " + verb())
-        + ", so it may not have reached its full need";
+        + " and may not have reached its full need";
   }
 }

@@ -89,15 +89,20 @@ final class LargestProcesses {
       dead += all.containsKey(then.pid()) ? 0 : (double) then.bytes();
       all.computeIfPresent(then.pid(), (pid, now) -> now.bytes() < then.bytes() ? now : then);
     }
-    long rest = held;
-    for (ProcessRecord living : all.values()) {
-      rest -= underLimit.contains(living.pid()) ? living.bytes() : 0;
-    }
-    double part = Math.min(1, Math.max(0, rest) / Math.max(1, dead));
-    for (ProcessRecord then : listed) {
-      all.putIfAbsent(
-          then.pid(), new ProcessRecord(then.pid(), then.name(), (long) (part * then.bytes())));
-    }
+    long living =
+        all.values().stream()
+            .filter(one -> underLimit.contains(one.pid()))
+            .mapToLong(ProcessRecord::bytes)
+            .sum();
+    // They were measured one after another, and a part grows when another that shares it dies.
+    double livingPart = Math.min(1, held / (double) Math.max(1, living));
+    all.replaceAll((pid, one) -> underLimit.contains(pid) ? scaled(one, livingPart) : one);
+    double deadPart = Math.min(1, Math.max(0, held - living) / Math.max(1, dead));
+    listed.forEach(then -> all.putIfAbsent(then.pid(), scaled(then, deadPart)));
+  }
+
+  private static ProcessRecord scaled(ProcessRecord process, double part) {
+    return new ProcessRecord(process.pid(), process.name(), (long) (part * process.bytes()));
   }
 
   /** At a kill by the node service. Empty if the victim's size is unknown. */
@@ -128,7 +133,8 @@ final class LargestProcesses {
         .forEach(
             (pid, bytes) -> {
               if (bytes >= LEAST_BYTES && (step.key().uid() == 0 || !proc.isRoots(pid))) {
-                living.put(pid, new ProcessRecord(pid, proc.name(pid).orElse(""), bytes));
+                proc.name(pid)
+                    .ifPresent(name -> living.put(pid, new ProcessRecord(pid, name, bytes)));
               }
             });
     return living;

@@ -62,11 +62,10 @@ final class ProcessSizes {
           Kernel.sum(rollup, "Pss:")
               - Math.max(0, files - Kernel.sum(rollup, "Locked:"))
               - Kernel.sum(rollup, "LazyFree:");
-      if (!rollup.isEmpty()) {
-        sizes.put(process.pid(), 1024 * Math.max(0, kibibytes));
-      }
+      sizes.put(process.pid(), 1024 * Math.max(0, kibibytes));
     }
-    return sizes;
+    // Before Linux 4.14 there is no such file.
+    return sum(sizes) == 0 ? Map.of() : sizes;
   }
 
   /** The most bytes that each process can hold in each way. */
