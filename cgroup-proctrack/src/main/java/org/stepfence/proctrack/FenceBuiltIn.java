@@ -9,10 +9,9 @@ import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.job.ForwardSockets;
 import org.stepfence.proctrack.kernel.Daemons;
 import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.retry.Retries;
 import org.stepfence.proctrack.slurm.Accounting;
-import org.stepfence.proctrack.slurm.Requeuer;
 import org.stepfence.proctrack.slurm.SlurmAccounting;
-import org.stepfence.proctrack.slurm.SlurmRequeuer;
 import org.stepfence.proctrack.step.Machine;
 import org.stepfence.proctrack.step.SweepTimer;
 import org.stepfence.proctrack.step.Sweeper;
@@ -26,7 +25,7 @@ public final class FenceBuiltIn implements BuiltIn {
   private final Machine machine;
   private final Supervisor supervisor;
   private final Accounting accounting;
-  private final Requeuer requeuer;
+  private final Retries retries;
   private final ForwardSockets sockets = new ForwardSockets();
   private final SweepTimer sweeps = new SweepTimer();
   private volatile @Nullable RuleSet latestRules;
@@ -36,11 +35,11 @@ public final class FenceBuiltIn implements BuiltIn {
   }
 
   private FenceBuiltIn(Machine machine) {
-    this(machine, Supervisor.onThreads(machine), new SlurmAccounting(), new SlurmRequeuer());
+    this(machine, Supervisor.onThreads(machine), new SlurmAccounting(), Retries.real(machine));
   }
 
-  FenceBuiltIn(Machine machine, Supervisor supervisor, Accounting accounting, Requeuer requeuer) {
-    this.requeuer = requeuer;
+  FenceBuiltIn(Machine machine, Supervisor supervisor, Accounting accounting, Retries retries) {
+    this.retries = retries;
     this.accounting = accounting;
     this.machine = machine;
     this.supervisor = supervisor;
@@ -53,7 +52,7 @@ public final class FenceBuiltIn implements BuiltIn {
         machine,
         Supervisor.byHand(machine, InstantSource.system()),
         new SlurmAccounting(),
-        new SlurmRequeuer());
+        Retries.real(machine));
   }
 
   @Override
@@ -61,13 +60,14 @@ public final class FenceBuiltIn implements BuiltIn {
     RuleSet rules = RuleSet.parse(lines);
     latestRules = rules;
     return host ->
-        new FencePlugin(machine, supervisor, sockets, sweeps, accounting, requeuer, rules, host);
+        new FencePlugin(machine, supervisor, sockets, sweeps, accounting, retries, rules, host);
   }
 
   @Override
   public void serve() {
     supervisor.holdSharedLimits();
     var unused = new UserSocket(machine).serve();
+    Daemons.start("stepfence-requeues", retries::serve);
     Daemons.start(
         "stepfence-sweep",
         () ->

@@ -29,8 +29,9 @@ import org.stepfence.proctrack.plan.Request;
 import org.stepfence.proctrack.report.JobSummary;
 import org.stepfence.proctrack.report.StepRecord;
 import org.stepfence.proctrack.report.WatchOnly;
+import org.stepfence.proctrack.retry.Retries;
+import org.stepfence.proctrack.retry.Retry;
 import org.stepfence.proctrack.slurm.Accounting;
-import org.stepfence.proctrack.slurm.Requeuer;
 import org.stepfence.proctrack.state.Counters;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.step.Machine;
@@ -111,7 +112,7 @@ public final class FencePlugin implements BuiltInPlugin {
   private final ForwardSockets sockets;
   private final SweepTimer sweeps;
   private final Accounting accounting;
-  private final Requeuer requeuer;
+  private final Retries retries;
   private final RuleSet rules;
   private final StepHost host;
   private final Counters counters = new Counters();
@@ -136,13 +137,13 @@ public final class FencePlugin implements BuiltInPlugin {
       ForwardSockets sockets,
       SweepTimer sweeps,
       Accounting accounting,
-      Requeuer requeuer,
+      Retries retries,
       RuleSet rules,
       StepHost host) {
     this.sockets = sockets;
     this.sweeps = sweeps;
     this.accounting = accounting;
-    this.requeuer = requeuer;
+    this.retries = retries;
     this.machine = machine;
     this.supervisor = supervisor;
     this.rules = rules;
@@ -210,10 +211,8 @@ public final class FencePlugin implements BuiltInPlugin {
     if (launch.fenced().isPresent()
         && hook.step().id() == StepId.Special.BATCH
         && !plan.orElseThrow().retrySizes().isEmpty()) {
-      retry = new Retry(launch.outline().orElseThrow(), hook.job().gid(), requeuer, hook.running());
-      if (!resumes) {
-        retry.tellStory();
-      }
+      retry = retries.of(launch.outline().orElseThrow(), hook, host);
+      retry.begin(relay);
     }
     relay.listen(sockets, receiver(launch));
     String wouldRefuse = launch.wouldRefuse().orElse(null);
@@ -247,9 +246,9 @@ public final class FencePlugin implements BuiltInPlugin {
         });
   }
 
-  private JobRelay.RetryOutcome retry() {
+  private JobRelay.RetryOutcome retry(String cause, boolean mustEnd) {
     Retry asked = retry;
-    return asked == null ? JobRelay.RetryOutcome.NOT_ASKED : asked.requeue();
+    return asked == null ? JobRelay.RetryOutcome.NOT_ASKED : asked.takeTurn(cause, mustEnd);
   }
 
   private void endScript() {
@@ -359,7 +358,7 @@ public final class FencePlugin implements BuiltInPlugin {
         relay.close(host.timeLeft().dividedBy(4));
       }
       if (retry != null) {
-        retry.giveUp();
+        retry.handOver();
       }
       Optional<Size> left = teardown == null ? Optional.empty() : teardown.noteSharedMemory();
       if (record != null && isWorthKeeping(record)) {
@@ -377,7 +376,7 @@ public final class FencePlugin implements BuiltInPlugin {
     }
     leaveJob(hook);
     // A requeued job's record is already that of its next run.
-    if (summary != null && (retry == null || !retry.hasRequeued())) {
+    if (summary != null && (retry == null || !retry.mayRunAgain())) {
       summary.comment(accounting);
     }
   }
@@ -472,6 +471,9 @@ public final class FencePlugin implements BuiltInPlugin {
     }
     if (relay != null) {
       relay.abandon();
+    }
+    if (retry != null) {
+      retry.abandon();
     }
     if (claim != null) {
       claim.stopChecking();

@@ -21,6 +21,7 @@ import org.stepfence.proctrack.leftovers.SharedMemory;
 import org.stepfence.proctrack.report.Entry;
 import org.stepfence.proctrack.report.JobId;
 import org.stepfence.proctrack.report.JobRecords;
+import org.stepfence.proctrack.retry.Retries;
 import org.stepfence.proctrack.state.JobFolder;
 import org.stepfence.proctrack.step.Machine;
 import org.stepfence.proctrack.step.Sweeper;
@@ -40,13 +41,15 @@ final class FakeNode {
   final Machine machine;
   final Path folder;
   final FakeRequeuer requeuer = new FakeRequeuer();
+  final FakeOutputs outputs = new FakeOutputs();
   final FakeAccounting accounting = new FakeAccounting();
   final List<Integer> removedSegments = new ArrayList<>();
   private final List<Supervisor> jvms = new ArrayList<>();
   private final Map<Long, Held> held = new HashMap<>();
-  private Instant now = Instant.parse("2026-01-01T00:00:00Z");
+  private volatile Instant now = Instant.parse("2026-01-01T00:00:00Z");
   Supervisor supervisor;
   FenceBuiltIn builtIn;
+  Retries retries;
   String config = "";
 
   /** If set, it stands in for the config. */
@@ -82,7 +85,8 @@ final class FakeNode {
 
   private Supervisor host(Supervisor next) {
     supervisor = next;
-    builtIn = new FenceBuiltIn(machine, next, accounting, requeuer);
+    retries = new Retries(machine, requeuer, outputs, () -> now);
+    builtIn = new FenceBuiltIn(machine, next, accounting, retries);
     jvms.add(next);
     return next;
   }

@@ -1,70 +1,147 @@
 package org.stepfence.proctrack;
 
 import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
+import java.util.OptionalLong;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.stepfence.proctrack.report.MemoryRequest;
+import org.stepfence.proctrack.slurm.ClusterLimits;
+import org.stepfence.proctrack.slurm.JobView;
 import org.stepfence.proctrack.slurm.Requeuer;
 
-/** A controller that notes the changes to one job. */
+/** A controller with one job of one task, which notes the changes to it. */
 final class FakeRequeuer implements Requeuer {
   final List<String> changes = new CopyOnWriteArrayList<>();
-  boolean isRunning = true;
+  final List<Duration> starts = new CopyOnWriteArrayList<>();
+  final Map<String, ClusterLimits.Partition> partitions = new HashMap<>();
+  final Map<String, String> otherFields = new HashMap<>();
+  List<String> jobsPartitions = new ArrayList<>(List.of("batch"));
+  volatile String state = "RUNNING";
+  volatile boolean isDown;
+  volatile boolean holdsUpUser;
+  boolean hasForgotten;
   boolean isCancelledMeanwhile;
   boolean mayRequeue = true;
   boolean failsOneLookAfterRequeue;
   boolean failsToCancel;
-  long restarts;
-  final CompletableFuture<Void> asked = new CompletableFuture<>();
-  CompletableFuture<Void> answers = CompletableFuture.completedFuture(null);
+  boolean showsRequest = true;
+  boolean exceedsSharedLimit;
+  volatile long restarts;
+  volatile int looks;
+  long minMemory = 100;
   long mostMibInTrial = Long.MAX_VALUE;
   long mostMibInUpdate = Long.MAX_VALUE;
 
-  @Override
-  public Submission submission(OwnedJob job) throws IOException {
-    asked.complete(null);
-    answers.join();
-    if (failsOneLookAfterRequeue && !changes.isEmpty()) {
-      failsOneLookAfterRequeue = false;
-      throw new IOException("timed out");
+  /** A job_submit plugin lowers larger sizes to this. */
+  long clampsTo = Long.MAX_VALUE;
+
+  private long asked;
+  private long cpus = 1;
+  private long maxPerCpu = Long.MAX_VALUE;
+
+  void addPartition(String name, long nodesMib, ClusterLimits.MaxMem max) {
+    partitions.put(
+        name,
+        new ClusterLimits.Partition(
+            name, "", Optional.ofNullable(max), List.of(new ClusterLimits.Nodes(nodesMib, 8))));
+    if (max != null && max.perCpu()) {
+      maxPerCpu = max.mebibytes();
     }
-    return new Submission(isRunning, mayRequeue, restarts, "batch", 1, List.of());
+  }
+
+  void ask(long mebibytes) {
+    asked = mebibytes;
+    cpus = (mebibytes - 1) / maxPerCpu + 1;
+    minMemory = (mebibytes - 1) / cpus + 1;
   }
 
   @Override
-  public Optional<String> rejection(OwnedJob job, Submission submission, MemoryRequest memory) {
+  public Optional<JobView> look(OwnedJob job) throws IOException {
+    looks++;
+    if (isDown || (failsOneLookAfterRequeue && !changes.isEmpty())) {
+      failsOneLookAfterRequeue = false;
+      throw new IOException("timed out");
+    }
+    Map<String, String> fields = new HashMap<>(otherFields);
+    fields.put("JobArrayID", Long.toString(job.id()));
+    fields.put("State", state);
+    fields.put("Requeue", mayRequeue ? "1" : "0");
+    fields.put("RestartCnt", Long.toString(restarts));
+    fields.put("MinMemory", minMemory + "M");
+    fields.put("NumCPUs", Long.toString(cpus));
+    fields.put("cpus-per-task", Long.toString(cpus));
+    fields.put(
+        "Partition",
+        state.equals("PENDING") ? String.join(",", jobsPartitions) : jobsPartitions.get(0));
+    return hasForgotten ? Optional.empty() : Optional.of(new JobView(job, fields));
+  }
+
+  @Override
+  public OptionalLong askedPerCpu(JobView job) {
+    return showsRequest ? OptionalLong.of(asked) : OptionalLong.empty();
+  }
+
+  @Override
+  public boolean mayHaveOtherPartitions(JobView job) {
+    return jobsPartitions.size() > 1;
+  }
+
+  @Override
+  public ClusterLimits limits() {
+    return new ClusterLimits(Duration.ofSeconds(120), partitions);
+  }
+
+  @Override
+  public Optional<String> rejection(JobView job, long cpus, MemoryRequest memory) {
     return memory.bytes() >> 20 > mostMibInTrial ? Optional.of("too much") : Optional.empty();
   }
 
   @Override
-  public void requeue(OwnedJob job) {
-    if (!isCancelledMeanwhile) {
+  public boolean exceedsSharedLimit(JobView job) {
+    return exceedsSharedLimit;
+  }
+
+  @Override
+  public void requeue(JobView job) {
+    if (isCancelledMeanwhile) {
+      state = "COMPLETING";
+    } else {
+      state = "PENDING";
       restarts++;
-      changes.add("requeue as " + job.uid());
+      changes.add("requeue");
     }
   }
 
   @Override
-  public void setMemory(OwnedJob job, MemoryRequest memory) throws IOException {
-    if (memory.bytes() >> 20 > mostMibInUpdate) {
-      throw new IOException("too much");
+  public void startIn(JobView job, Duration time) {
+    starts.add(time);
+  }
+
+  @Override
+  public void setMemory(JobView job, MemoryRequest memory) throws IOException {
+    long mebibytes = memory.bytes() >> 20;
+    if (holdsUpUser) {
+      throw new IOException("scontrol gave no answer");
     }
+    if (mebibytes > mostMibInUpdate) {
+      minMemory = mebibytes;
+      throw new Rejected("too much");
+    }
+    ask(Math.min(mebibytes, clampsTo));
     changes.add(memory.toString());
   }
 
   @Override
-  public void cancel(OwnedJob job) throws IOException {
+  public void cancel(JobView job) throws IOException {
     if (failsToCancel) {
-      throw new IOException("timed out");
+      throw new Rejected("denied");
     }
+    state = "CANCELLED";
     changes.add("cancel");
-  }
-
-  @Override
-  public Optional<String> partitionsLimit(
-      OwnedJob job, Submission submission, MemoryRequest memory) {
-    return Optional.empty();
   }
 }

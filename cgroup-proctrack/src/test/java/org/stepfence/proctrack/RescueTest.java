@@ -6,7 +6,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -53,16 +52,16 @@ class RescueTest {
   @CsvSource(
       delimiter = '|',
       value = {
-        "NODE=100 |                        | 50,200,400 | requeue as 1500;--mem=200M         | false | requeued to run with --mem=200M",
-        "CPU=50   |                        | 50,75      | requeue as 1500;--mem-per-cpu=75M  | false | ran out of memory with --mem-per-cpu=50M",
+        "NODE=100 |                        | 50,200,400 | requeue;--mem=200M         | false | requeued to run with --mem=200M",
+        "CPU=50   |                        | 50,75      | requeue;--mem-per-cpu=75M  | false | ran out of memory with --mem-per-cpu=50M",
         "NODE=100 |                        | 100        |                                    | true  | no size is above its --mem=100M",
         "NODE=100 | cap                    | 200        |                                    | false | would not raise the site's cap",
         "NODE=100 | no requeue             | 200        |                                    | false | submit it with --requeue",
         "NODE=100 | trial rejects          | 200        |                                    | true  | Slurm rejects --mem=200M: 'too much'",
-        "NODE=100 | trial rejects all      | 200        | requeue as 1500;--mem=200M         | false | requeued",
-        "NODE=100 | update rejects         | 200        | requeue as 1500;cancel             | false | the job is cancelled",
-        "NODE=100 | update and cancel fail | 200        | requeue as 1500                    | false | cannot cancel it either: timed out",
-        "NODE=100 | squeue fails after     | 200        | requeue as 1500;--mem=200M         | false | requeued to run with --mem=200M",
+        "NODE=100 | trial rejects all      | 200        | requeue;--mem=200M         | false | requeued",
+        "NODE=100 | update rejects         | 200        | requeue;cancel             | false | the job is cancelled",
+        "NODE=100 | update and cancel fail | 200        | requeue                    | false | cannot cancel it either: denied",
+        "NODE=100 | squeue fails after     | 200        | requeue;--mem=200M         | false | requeued to run with --mem=200M",
         "NODE=100 | cancelled              | 200        |                                    | false | has been cancelled",
         "NODE=100 | cancelled meanwhile    | 200        |                                    | false | has been cancelled",
         "NODE=100 | restarted often        | 200        |                                    | true  | restarted 99 times",
@@ -71,7 +70,8 @@ class RescueTest {
   void twoKillsRequeueOnceOrSayWhyNot(
       String request, String twist, String sizes, String changes, boolean ends, String told) {
     FakeNode node = Ways.OWN_V2.node(folder, "cap".equals(twist) ? "JobMemoryCapPerNode=80" : "");
-    node.requeuer.isRunning = !"cancelled".equals(twist);
+    node.requeuer.state = "cancelled".equals(twist) ? "COMPLETING" : "RUNNING";
+    node.requeuer.minMemory = Long.parseLong(request.split("=", -1)[1]);
     node.requeuer.isCancelledMeanwhile = "cancelled meanwhile".equals(twist);
     node.requeuer.mayRequeue = !"no requeue".equals(twist);
     node.requeuer.restarts = "restarted often".equals(twist) ? 99 : 0;
@@ -115,25 +115,5 @@ class RescueTest {
     job.mark(JobFolder.Mark.TOLD_OF_STALL);
     new FakeStep(node, 1, 400, StepId.Special.BATCH, 400).start();
     assertThat(job.has(JobFolder.Mark.TOLD_OF_STALL)).isFalse();
-  }
-
-  @Test
-  void aRetryThatSlurmHoldsUpPastTheJobsEndIsToldAndNotMade() {
-    FakeNode node = Ways.OWN_V2.node(folder, "");
-    node.requeuer.answers = new CompletableFuture<>();
-    FakeStep script = new FakeStep(node, 1, 100, StepId.Special.BATCH, 100);
-    script.retryMemory = Optional.of(List.of(Size.parse("200")));
-    script.slurm.variables.put("SLURM_MEM_PER_NODE", "100");
-    script.start();
-    node.oomKill(script.pid(0), script.fence.jobCgroup(), true);
-    node.pass(Duration.ofSeconds(1));
-    node.requeuer.asked.join();
-
-    script.timeLeft = Duration.ofMillis(100);
-    script.end();
-    node.requeuer.answers.complete(null);
-
-    assertThat(script.output()).contains("Slurm did not answer before the job ended");
-    assertThat(node.requeuer.changes).isEmpty();
   }
 }

@@ -13,7 +13,6 @@ import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.RunningStep;
@@ -48,11 +47,21 @@ public final class JobRelay {
   /** What the batch step has made of a request for a retry. */
   public enum RetryOutcome {
     REQUEUED,
+    /** Slurm has not answered, and the job runs on. Ask again. */
+    DELAYED,
+    /** The job is requeued, but does not have its size yet. Ask again. */
+    RESIZING,
     /** There is no larger size to be had, so the job ends. */
     EXHAUSTED,
     /** This job cannot be retried, and its user has been told why. */
     REFUSED,
     NOT_ASKED
+  }
+
+  /** The batch step's part in a retry. */
+  public interface Retrier {
+    /** {@code cause} is the line that told of the kill or stall, or empty. It may block. */
+    RetryOutcome retry(String cause, boolean mustEnd);
   }
 
   private record Queued(JobRequest request, boolean forwarded) {}
@@ -62,8 +71,11 @@ public final class JobRelay {
   private final StepHost host;
   private final RunningStep running;
   private final Runnable endScript;
-  private final Supplier<RetryOutcome> retry;
+  private final Retrier retry;
   private @Nullable RetryOutcome retried;
+  private boolean endedScript;
+  private volatile String latestKill = "";
+  private @Nullable String cause;
   private final Deque<Queued> queue = new ArrayDeque<>();
   private final Set<JobRequest> endings = new HashSet<>();
   private ForwardSockets.@Nullable Socket socket;
@@ -79,7 +91,7 @@ public final class JobRelay {
       StepHost host,
       RunningStep running,
       Runnable endScript,
-      Supplier<RetryOutcome> retry) {
+      Retrier retry) {
     this.retry = retry;
     this.step = step;
     this.store = store;
@@ -122,6 +134,9 @@ public final class JobRelay {
 
   /** Tells the user where they will look: on the step's stderr, or else in the job's output. */
   public void tell(Topic topic, String text) {
+    if (topic == Topic.KILL) {
+      latestKill = text.lines().findFirst().orElse("");
+    }
     // Hydra may pass its daemon's stderr on, and the text must not come twice.
     boolean direct =
         step.key().stepId() != StepId.Special.EXTERN && !step.shape().isLauncherDaemon();
@@ -150,6 +165,7 @@ public final class JobRelay {
 
   /** Has the job requeued with more memory. Kills on many nodes do that once. */
   public void retry(boolean mustEnd) {
+    submit(new JobRequest.Cause(latestKill), false);
     submit(new JobRequest.Retry(step.key().jobId(), mustEnd), false);
   }
 
@@ -239,6 +255,11 @@ public final class JobRelay {
           .pass(tell.text(), Instant.now())
           .ifPresent(
               text -> queue.add(new Queued(new JobRequest.Tell(tell.topic(), text), forwarded)));
+    } else if (request instanceof JobRequest.Cause first) {
+      if (cause == null) {
+        cause = first.text();
+        queue.add(new Queued(request, forwarded));
+      }
     } else if (endings.add(request)) {
       unmet.add(request);
       queue.add(new Queued(request, forwarded));
@@ -312,6 +333,9 @@ public final class JobRelay {
 
   private boolean carryOut(JobRequest request) {
     Slurm slurm = host.slurm();
+    if (request instanceof JobRequest.Cause) {
+      return true;
+    }
     if (request instanceof JobRequest.KillStep kill) {
       return persist(() -> slurm.killStep(kill.job(), kill.step()));
     }
@@ -340,7 +364,12 @@ public final class JobRelay {
   // Only the one working thread comes here.
   private void retry(JobRequest.Retry request) {
     if (retried == null) {
-      retried = retry.get();
+      RetryOutcome outcome = retry.retry(cause(), request.mustEnd());
+      if (outcome == RetryOutcome.DELAYED || outcome == RetryOutcome.RESIZING) {
+        askAgain(request, outcome);
+        return;
+      }
+      retried = outcome;
       if (retried == RetryOutcome.NOT_ASKED) {
         running.tell(
             "job "
@@ -351,6 +380,21 @@ public final class JobRelay {
     if (retried == RetryOutcome.EXHAUSTED
         || (request.mustEnd() && retried != RetryOutcome.REQUEUED)) {
       submit(new JobRequest.EndJob(request.job()), false);
+    }
+  }
+
+  private synchronized String cause() {
+    return cause == null ? "" : cause;
+  }
+
+  private void askAgain(JobRequest.Retry request, RetryOutcome outcome) {
+    // A silent controller must not let the job outlive its site's OnOOM.
+    if (outcome == RetryOutcome.DELAYED && request.mustEnd() && !endedScript && !closed) {
+      endedScript = true;
+      endScript.run();
+    }
+    synchronized (this) {
+      queue.add(new Queued(request, true));
     }
   }
 

@@ -19,7 +19,13 @@ sealed interface JobRequest {
   /** Run a job again with more memory. If that is not to be, it {@code mustEnd} or goes on. */
   record Retry(long job, boolean mustEnd) implements JobRequest {}
 
+  /** The line that told of the kill or stall, ahead of a {@link Retry}. */
+  record Cause(String text) implements JobRequest {}
+
   default String encode() {
+    if (this instanceof Cause cause) {
+      return VERSION + " cause " + cause.text();
+    }
     if (this instanceof Retry retry) {
       return VERSION + " retry " + retry.job() + " " + retry.mustEnd();
     }
@@ -41,6 +47,7 @@ sealed interface JobRequest {
     try {
       return switch (words[1]) {
         case "KILL", "WARNING" -> Optional.of(new Tell(Topic.valueOf(words[1]), words[2]));
+        case "cause" -> Optional.of(new Cause(words[2]));
         case "job" -> Optional.of(new EndJob(Long.parseLong(words[2])));
         case "retry" -> {
           String[] retry = words[2].split(" ", 2);

@@ -1,49 +1,61 @@
 package org.stepfence.proctrack.slurm;
 
 import java.io.IOException;
-import java.util.List;
+import java.time.Duration;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.stepfence.proctrack.report.MemoryRequest;
 
 /**
- * Changes one job with its user's rights, so that every limit applies as if the user had typed the
- * command.
+ * The controller, for a job that is to run again with another size. Only the trial and the resize
+ * have the user's rights, so that the user's limits apply. Root makes the other calls, which
+ * neither {@code PrivateData} nor a rate limit then stops.
+ *
+ * <p>A call that fails with anything but {@link Rejected} may have taken effect, and may work
+ * later.
  */
 public interface Requeuer {
-  /** {@code shown} is its id as Slurm shows it, which names one element of an array. */
-  record OwnedJob(String shown, long uid, long gid) {}
+  /** {@code id} is the element's own, in an array. All three come from the job's credential. */
+  record OwnedJob(long id, long uid, long gid) {}
+
+  /** The controller has answered, and said no. */
+  final class Rejected extends IOException {
+    private static final long serialVersionUID = 1;
+
+    public Rejected(String message) {
+      super(message);
+    }
+  }
+
+  /** Empty if the controller has forgotten the job. */
+  Optional<JobView> look(OwnedJob job) throws IOException;
+
+  /** The MiB per CPU that it asked for, before {@code MaxMemPerCPU} divided them, if Slurm says. */
+  OptionalLong askedPerCpu(JobView job) throws IOException;
+
+  /** For a job that has started, of whose partitions Slurm shows only one. */
+  boolean mayHaveOtherPartitions(JobView job) throws IOException;
+
+  /** They may be a few seconds old. */
+  ClusterLimits limits() throws IOException;
 
   /**
-   * What the controller knows of a running job.
-   *
-   * @param shape the options of sbatch that would ask for the same, but for its memory
+   * Slurm's words, if it would reject a new job of this shape. Nothing is submitted. Empty also if
+   * the user gets no quick answer.
    */
-  record Submission(
-      boolean isRunning,
-      boolean mayRequeue,
-      long restarts,
-      String partition,
-      long cpusPerNode,
-      List<String> shape) {}
+  Optional<String> rejection(JobView job, long cpus, MemoryRequest memory);
 
-  Submission submission(OwnedJob job) throws IOException;
+  /** Whether the job alone is larger than the limit on many jobs' memory that it waits for. */
+  boolean exceedsSharedLimit(JobView job) throws IOException;
 
-  /** Why no node of the job's partition could give it this memory, if that is certain. */
-  Optional<String> partitionsLimit(OwnedJob job, Submission submission, MemoryRequest memory)
-      throws IOException;
+  /** Does nothing to a job that was running, and no longer is. */
+  void requeue(JobView job) throws IOException;
 
-  /**
-   * Slurm's words, if it would reject a new job of this shape with this memory. Nothing is
-   * submitted.
-   */
-  Optional<String> rejection(OwnedJob job, Submission submission, MemoryRequest memory)
-      throws IOException;
-
-  /** Does nothing to a job that no longer runs. */
-  void requeue(OwnedJob job) throws IOException;
+  /** Sets the earliest start of a job that waits. */
+  void startIn(JobView job, Duration time) throws IOException;
 
   /** For a job that waits. Slurm may keep a size that it has rejected. */
-  void setMemory(OwnedJob job, MemoryRequest memory) throws IOException;
+  void setMemory(JobView job, MemoryRequest memory) throws IOException;
 
-  void cancel(OwnedJob job) throws IOException;
+  void cancel(JobView job) throws IOException;
 }

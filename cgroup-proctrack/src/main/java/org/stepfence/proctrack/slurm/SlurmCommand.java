@@ -60,9 +60,18 @@ public final class SlurmCommand {
 
   /** For root: the command runs as this user, who can then read its environment. */
   public static void becomeUser(ProcessBuilder command, long uid, long gid) {
+    becomeUser(command, uid, gid, List.of());
+  }
+
+  /** The same, with supplementary groups. */
+  public static void becomeUser(ProcessBuilder command, long uid, long gid, List<Long> groups) {
+    String further =
+        groups.isEmpty()
+            ? "--clear-groups"
+            : "--groups=" + String.join(",", groups.stream().map(String::valueOf).toList());
     command
         .command()
-        .addAll(0, List.of("setpriv", "--reuid=" + uid, "--regid=" + gid, "--clear-groups", "--"));
+        .addAll(0, List.of("setpriv", "--reuid=" + uid, "--regid=" + gid, further, "--"));
     command
         .environment()
         .keySet()
@@ -74,6 +83,20 @@ public final class SlurmCommand {
     StringBuilder output = new StringBuilder();
     int exitCode = run(deadline, words.get(0), of(words), line -> output.append(line).append('\n'));
     return new Result(exitCode, output.toString());
+  }
+
+  /**
+   * Has a shell report the exit code, which is -1 if it did not. slurmstepd may reap an embedded
+   * JVM's child, whose exit code Java then takes for 0.
+   */
+  public static Result runInShell(Duration deadline, String name, ProcessBuilder command)
+      throws IOException {
+    command.command().addAll(0, List.of("/bin/sh", "-c", "\"$@\"; printf '\\n%s\\n' \"$?\"", "sh"));
+    List<String> lines = new ArrayList<>();
+    run(deadline, name, command, lines::add);
+    boolean ended = !lines.isEmpty() && lines.get(lines.size() - 1).matches("[0-9]{1,3}");
+    int exitCode = ended ? Integer.parseInt(lines.remove(lines.size() - 1)) : -1;
+    return new Result(exitCode, String.join("\n", lines).stripTrailing());
   }
 
   /** Hands over each line as it comes, and gives the exit code or throws {@link NoAnswer}. */

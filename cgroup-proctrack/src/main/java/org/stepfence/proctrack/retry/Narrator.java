@@ -1,0 +1,96 @@
+package org.stepfence.proctrack.retry;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.stepfence.proctrack.kernel.Log;
+import org.stepfence.proctrack.report.MemoryRequest;
+import org.stepfence.proctrack.slurm.JobView;
+import org.stepfence.spi.Text;
+
+/** Tells a job's user what becomes of {@code --fence-retry-mem}, and leaves the story for later. */
+final class Narrator implements Requeue.Listener {
+  private static final Log LOG = new Log(Narrator.class);
+
+  private final Order order;
+  private final JobOutputs outputs;
+  private final Predicate<String> step;
+
+  /** {@code step} tells a line and says so, as long as the batch step can. */
+  Narrator(Order order, JobOutputs outputs, Predicate<String> step) {
+    this.order = order;
+    this.outputs = outputs;
+    this.step = step;
+  }
+
+  static String noRetry(String job, String why) {
+    return "job " + job + ": no retry with --fence-retry-mem, since " + why + ".";
+  }
+
+  /** How the line about a retry starts. */
+  static String ranOut(String job) {
+    return "job " + job + ": ran out of memory with ";
+  }
+
+  @Override
+  public void refused(String why) {
+    tell(noRetry(order.shown, why));
+  }
+
+  @Override
+  public void resized(MemoryRequest got, JobView job) {
+    tell(ranOut(order.shown) + order.had + ", and is requeued to run with " + got + ".");
+    long run = order.restarts + 1;
+    List<String> lines = new ArrayList<>(order.story);
+    lines.add("job " + order.shown + ": run " + run + " ran out of memory with " + order.had + ".");
+    if (!order.cause.isEmpty()) {
+      lines.add("  " + order.cause);
+    }
+    try {
+      outputs.leaveNote(
+          order.output, new Story(run + 1, Sizes.of(got), job.minMemory(), lines).encode());
+    } catch (IOException e) {
+      LOG.warn("cannot keep the story of job {}: {}", order.shown, e.getMessage());
+    }
+  }
+
+  @Override
+  public void cancelled(String why, Optional<String> failure) {
+    tell(
+        "job "
+            + order.shown
+            + ": "
+            + why
+            + failure
+                .map(
+                    words ->
+                        "; cannot cancel it either: "
+                            + words
+                            + "; if it is still queued, check its memory with squeue, or cancel it.")
+                .orElse("; the job is cancelled."));
+    neverRan();
+  }
+
+  @Override
+  public void neverRan() {
+    try {
+      var unused = outputs.takeNote(order.output, ranOut(order.shown));
+    } catch (IOException e) {
+      LOG.warn("cannot remove the story of job {}: {}", order.shown, e.getMessage());
+    }
+  }
+
+  private void tell(String line) {
+    if (step.test(line)) {
+      return;
+    }
+    LOG.info("{}", line);
+    try {
+      outputs.append(order.output, "stepfence: " + Text.printable(line));
+    } catch (IOException e) {
+      LOG.warn("cannot write to the output of job {}: {}", order.shown, e.getMessage());
+    }
+  }
+}

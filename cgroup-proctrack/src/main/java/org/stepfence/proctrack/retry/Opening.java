@@ -1,0 +1,87 @@
+package org.stepfence.proctrack.retry;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.stepfence.proctrack.kernel.Log;
+import org.stepfence.proctrack.report.MemoryRequest;
+import org.stepfence.proctrack.slurm.JobView;
+import org.stepfence.proctrack.state.StateFile;
+import org.stepfence.proctrack.step.StepOutline;
+
+/** Starts a later run's output with its story, and keeps that for the run after. */
+final class Opening {
+  private static final Log LOG = new Log(Opening.class);
+  private static final String GIVES =
+      ", which --fence-retry-mem gives a job that ran out of memory";
+
+  private final Retries retries;
+  private final StepOutline step;
+  private final Path kept;
+
+  Opening(Retries retries, StepOutline step) {
+    this.retries = retries;
+    this.step = step;
+    this.kept = step.job().folder().resolve("story");
+  }
+
+  /** The story that this run has heard, also in a JVM that has taken the step over. */
+  Optional<Story> story() {
+    return StateFile.read(kept, fields -> StateFile.required(fields, "story"))
+        .flatMap(text -> Story.decode(text.replace('\t', '\n')));
+  }
+
+  void tell(JobOutputs.Output output, MemoryRequest now, List<Long> sizes, Consumer<String> user) {
+    Optional<JobOutputs.Note> note = takeNote(output);
+    Optional<Story> story = note.flatMap(found -> Story.decode(found.text()));
+    if (story.isPresent()) {
+      StateFile.write(kept, Map.of("story", story.get().encode().replace('\n', '\t')));
+      if (!note.orElseThrow().outputKept()) {
+        user.accept(String.join("\n", story.get().lines()));
+      }
+      long size = story.get().askedIfShown(Sizes.of(now));
+      user.accept(
+          runHas(story.get().run(), Sizes.like(now, size))
+              + (size == story.get().size() ? GIVES : "")
+              + ".");
+    } else if (sizes.contains(Sizes.of(now))) {
+      tellWithoutStory(output, now, sizes, user);
+    }
+  }
+
+  private Optional<JobOutputs.Note> takeNote(JobOutputs.Output output) {
+    try {
+      return retries.outputs.takeNote(output, Narrator.ranOut(step.shownJob()));
+    } catch (IOException e) {
+      LOG.warn("cannot read the story of job {}: {}", step.shownJob(), e.getMessage());
+      return Optional.empty();
+    }
+  }
+
+  // Only the controller can tell a batch step that has just started which run it is.
+  private void tellWithoutStory(
+      JobOutputs.Output output, MemoryRequest now, List<Long> sizes, Consumer<String> user) {
+    try {
+      long restarts = retries.slurm.look(output.job()).map(JobView::restarts).orElse(0L);
+      if (restarts > 0) {
+        user.accept(
+            runHas(restarts + 1, now)
+                + GIVES
+                + sizes.stream()
+                    .filter(size -> size < Sizes.of(now))
+                    .max(Long::compare)
+                    .map(size -> " with up to " + Sizes.like(now, size) + ".")
+                    .orElse(" with less."));
+      }
+    } catch (IOException e) {
+      LOG.warn("cannot tell job {} which run it is: {}", step.shownJob(), e.getMessage());
+    }
+  }
+
+  private String runHas(long run, MemoryRequest size) {
+    return "job " + step.shownJob() + ": run " + run + " has " + size;
+  }
+}

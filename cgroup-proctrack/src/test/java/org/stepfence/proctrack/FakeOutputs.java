@@ -1,0 +1,35 @@
+package org.stepfence.proctrack;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.stepfence.proctrack.retry.JobOutputs;
+
+/** One job's output file, as far as it is written without a step, and the note beside it. */
+final class FakeOutputs implements JobOutputs {
+  final List<String> appended = new CopyOnWriteArrayList<>();
+  volatile String note;
+  boolean isKept;
+
+  @Override
+  public String locate(long slurmstepd) {
+    return "/home/alice/out";
+  }
+
+  @Override
+  public void append(Output output, String line) {
+    appended.add(line);
+  }
+
+  @Override
+  public void leaveNote(Output output, String text) {
+    note = text;
+  }
+
+  @Override
+  public Optional<Note> takeNote(Output output, String words) {
+    Optional<Note> taken = Optional.ofNullable(note).map(text -> new Note(text, isKept));
+    note = null;
+    return taken;
+  }
+}
