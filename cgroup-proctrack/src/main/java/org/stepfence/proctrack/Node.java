@@ -19,6 +19,7 @@ import org.stepfence.proctrack.config.NodeRules;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.report.LimitRecord;
 import org.stepfence.proctrack.report.RecordLines;
+import org.stepfence.proctrack.retry.Retries;
 import org.stepfence.proctrack.slurm.Accounting;
 import org.stepfence.proctrack.slurm.SlurmAccounting;
 import org.stepfence.proctrack.state.Counters;
@@ -60,6 +61,7 @@ public final class Node implements Jobs {
   private final Sweeper.SlurmController controller;
   private final Accounting accounting;
   private final LongFunction<Optional<String>> userNames;
+  private final Retries retries;
 
   public Node(
       Machine machine,
@@ -70,6 +72,7 @@ public final class Node implements Jobs {
     this.machine = machine;
     this.controller = controller;
     this.userNames = userNames;
+    this.retries = Retries.real(machine);
   }
 
   /** Make one for each JVM: its locks belong to the process. */
@@ -121,12 +124,20 @@ public final class Node implements Jobs {
   }
 
   public Sweep sweep(RuleSet rules, boolean dryRun) {
+    if (!dryRun) {
+      retries.takeTurns();
+    }
     return new Sweeper(machine, rules).sweep(true, controller, dryRun);
   }
 
-  /** Sweeps until no job is left whose slurmstepd has died, or only stuck ones. */
+  /** Sweeps until no job is left whose slurmstepd has died, or only stuck ones, and no retry. */
   public Sweep sweepUntilSettled(RuleSet rules) throws InterruptedException {
-    return new SweepTimer().settle(new Sweeper(machine, rules), controller);
+    Sweep sum = new Sweep(false, List.of(), List.of());
+    do {
+      retries.takeTurns();
+      sum = sum.then(new SweepTimer().settle(new Sweeper(machine, rules), controller));
+    } while (retries.awaitTurn());
+    return sum;
   }
 
   @Override

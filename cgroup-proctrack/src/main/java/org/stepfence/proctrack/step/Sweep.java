@@ -69,7 +69,7 @@ public record Sweep(boolean dryRun, List<Job> jobs, List<Removal> leftovers) {
   }
 
   /** What this sweep finished, and then all of the next. */
-  Sweep then(Sweep next) {
+  public Sweep then(Sweep next) {
     return new Sweep(
         dryRun,
         Stream.concat(jobs.stream().filter(job -> job.verdict == Result.SWEPT), next.jobs.stream())
