@@ -20,6 +20,7 @@ import org.stepfence.api.WordOr;
 import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.TaskMemory;
+import org.stepfence.proctrack.job.ElementName;
 import org.stepfence.proctrack.job.ForwardSockets;
 import org.stepfence.proctrack.job.JobRelay;
 import org.stepfence.proctrack.kernel.KernelException;
@@ -261,6 +262,7 @@ public final class FencePlugin implements BuiltInPlugin {
 
   @Override
   public void taskInit(TaskInit hook) {
+    ElementName.export(hook);
     if (summary != null) {
       summary.export(hook.environment());
     }

@@ -30,7 +30,9 @@ record Probe(String text) {
             lines("binding"),
             lines("variable")
                 .filter(
-                    line -> !line.matches("variable (STEPFENCE_.*|SLURM_STEPFENCE_SUMMARY\\b.*)"))
+                    line ->
+                        !line.matches(
+                            "variable (STEPFENCE_.*|SLURM_STEPFENCE_(SUMMARY|ELEMENT)\\b.*)"))
                 .sorted())
         .flatMap(lines -> lines)
         .toList();
