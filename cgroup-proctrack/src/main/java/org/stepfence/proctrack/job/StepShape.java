@@ -34,7 +34,7 @@ public record StepShape(
   public static StepShape of(StepFacts hook, Slurm slurm) {
     return new StepShape(
         hook.job().id(),
-        hook.job().arrayElement(),
+        ElementName.find(hook, slurm.variables()),
         hook.step().id(),
         hook.step().totalTaskCount(),
         hook.step().localTaskCount(),
@@ -48,9 +48,7 @@ public record StepShape(
     if (component.isPresent()) {
       return leader() + "+" + component.getAsInt();
     }
-    return element.isPresent()
-        ? element.get().arrayJobId() + "_" + element.get().taskId()
-        : Long.toString(jobId);
+    return element.isPresent() ? ElementName.of(element.get()) : Long.toString(jobId);
   }
 
   /** Whether the one task here is a launcher's daemon, whose children are the ranks. */
@@ -115,6 +113,17 @@ public record StepShape(
             ? "SLURM_JOB_NODELIST_PACK_GROUP_" + component().getAsInt()
             : "SLURM_STEP_NODELIST",
         most);
+  }
+
+  /** Whether it is an srun's step of one component, and this node is among its nodes. */
+  public boolean isPlainStepOn(String node) {
+    try {
+      return stepId instanceof StepId.Numbered
+          && !isHeterogeneous()
+          && new HostList(variables.getOrDefault("SLURM_STEP_NODELIST", "")).contains(node);
+    } catch (IllegalArgumentException noHostList) {
+      return false;
+    }
   }
 
   /** Whether slurmd could take it for nothing but one node's name. */
