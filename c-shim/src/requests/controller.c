@@ -88,6 +88,8 @@ const char *controller_notify_job(uint32_t job_id, const char *text) {
 const char *slurmd_forward(const char *node, const char *socket, const char *text) {
   int (*forward)(const char **, const char *, uint32_t, const char *) =
       dlsym(RTLD_DEFAULT, "slurm_forward_data");
-  return forward ? outcome(forward(&node, socket, (uint32_t)strlen(text), text))
-                 : "Slurm lacks the call";
+  if (!forward) return "Slurm lacks the call";
+  int code = forward(&node, socket, (uint32_t)strlen(text), text);
+  /* Java looks for these words, which Slurm would give in the locale that a JVM has set. */
+  return code == ENOENT ? "No such file or directory" : outcome(code);
 }
