@@ -1,8 +1,11 @@
 package org.stepfence.proctrack.summary;
 
+import java.util.Map;
 import java.util.Optional;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.job.StepShape;
+import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.proctrack.state.StateFile;
 
 /**
  * The step that sums a job up. A script names itself to its steps in a variable. The user can
@@ -12,6 +15,7 @@ import org.stepfence.proctrack.job.StepShape;
  */
 record Gatherer(String node, StepId step, boolean reports) {
   static final String VARIABLE = "SLURM_STEPFENCE_SUMMARY";
+  private static final String FILE = "gatherer";
 
   String value(long job) {
     return job + ":" + step + ":" + node + ":" + reports;
@@ -19,9 +23,31 @@ record Gatherer(String node, StepId step, boolean reports) {
 
   /** A job that was submitted from a script inherits the variable, but not with its own id. */
   static Optional<Gatherer> namedTo(StepShape shape) {
-    String[] words = shape.variables().getOrDefault(VARIABLE, "").split(":", -1);
+    return parse(shape.variables().getOrDefault(VARIABLE, ""), shape.jobId());
+  }
+
+  /**
+   * Leaves word here for steps that lack the variable, as from {@code srun --jobid}. Call it under
+   * the job's lock.
+   */
+  void remember(JobFolder job) {
+    if (!job.folder().resolve(FILE).toFile().exists()) {
+      // Such a step prints a report if it is asked to, whatever the job does.
+      StateFile.write(
+          job.folder().resolve(FILE),
+          Map.of(FILE, new Gatherer(node, step, false).value(job.id())));
+    }
+  }
+
+  static Optional<Gatherer> remembered(JobFolder job) {
+    return StateFile.read(job.folder().resolve(FILE), fields -> StateFile.required(fields, FILE))
+        .flatMap(value -> parse(value, job.id()));
+  }
+
+  private static Optional<Gatherer> parse(String value, long job) {
+    String[] words = value.split(":", -1);
     if (words.length != 4
-        || !words[0].equals(Long.toString(shape.jobId()))
+        || !words[0].equals(Long.toString(job))
         || !StepShape.isNodeName(words[2])) {
       return Optional.empty();
     }

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
@@ -37,6 +38,9 @@ final class JobTally {
    * summary.
    */
   private static final int MOST_NODES_UNASKED = 64;
+
+  /** The gatherer asks one node after the other, and the job's end waits for that. */
+  private static final int MOST_NODES_PROBED = 256;
 
   private static final int MOST_NODES = 100_000;
 
@@ -84,6 +88,9 @@ final class JobTally {
           : Optional.empty();
     }
     Optional<Gatherer> named = Gatherer.namedTo(shape);
+    if (named.isEmpty() && step.jobNodes() > 1) {
+      named = Gatherer.remembered(job);
+    }
     return named.isPresent() || !siteWants
         ? named
         : shape.jobNodes(1).stream()
@@ -114,25 +121,62 @@ final class JobTally {
     return isElsewhere() && (isWanted() || step.nodeCount() <= MOST_NODES_UNASKED);
   }
 
-  /** Tells the gatherer that this node has a step to wait for. It holds up no launch. */
-  void begin() {
+  /**
+   * Whether it is one of the {@link SharedSteps}. All its nodes must agree, so it must not rest on
+   * what some of them remember.
+   */
+  private boolean isShared() {
+    return step.nodeCount() > 1
+        && gatherer.isPresent()
+        && (step.shape().isWholeJob()
+            || gatherer.get().step() == StepId.Special.EXTERN
+            || Gatherer.namedTo(step.shape()).isPresent())
+        && step.shape().isPlainStepOn(gatherer.get().node());
+  }
 
-    if (isElsewhere() && !step.resumed()) {
-      NodeTally tally = change(NodeTally::started);
-      // An srun that is the whole job waits for all its nodes anyway.
-      if (sends() && tally.running() == 1 && !step.shape().isWholeJob()) {
-        Gatherer to = gatherer.orElseThrow();
-        Daemons.start(
-            "stepfence-tally", () -> messenger.send(to.node(), to.step(), tally.message()));
+  /** Lets the gatherer know that there is a step to wait for. It holds up no launch. */
+  void begin() {
+    if (gatherer.isEmpty() || step.resumed()) {
+      return;
+    }
+    Gatherer to = gatherer.get();
+    if (step.jobNodes() > 1 && to.step() != StepId.Special.EXTERN) {
+      try (Locks.Held held = store.locks().job(job.id())) {
+        to.remember(job);
       }
+    }
+    boolean shared = isShared();
+    if (!isElsewhere()) {
+      if (shared) {
+        try (Locks.Held held = store.locks().job(job.id())) {
+          new SharedSteps(job).add(step.shape().stepNodes(step.nodeCount()));
+        }
+      }
+      return;
+    }
+    NodeTally tally = change(before -> before.started(shared));
+    // The gatherer's node knows of a shared step, and an srun that is the whole job of its own.
+    if (sends() && tally.running() == 1 && !shared && !step.shape().isWholeJob()) {
+      Daemons.start("stepfence-tally", () -> messenger.send(to.node(), to.step(), tally.message()));
     }
   }
 
   private NodeTally change(UnaryOperator<NodeTally> how) {
     try (Locks.Held held = store.locks().job(job.id())) {
+      if (gatherer.isEmpty() || isElsewhere()) {
+        new UnsentMark(job).set();
+      }
       NodeTally tally = how.apply(NodeTally.of(job, step.key().node()));
       tally.save(job);
       return tally;
+    }
+  }
+
+  private void noteArrival(NodeTally sent) {
+    try (Locks.Held held = store.locks().job(job.id())) {
+      if (sent.running() == 0 && NodeTally.of(job, sent.node()).sequence() == sent.sequence()) {
+        new UnsentMark(job).clear();
+      }
     }
   }
 
@@ -151,33 +195,36 @@ final class JobTally {
   /** For a step that does not gather. Says whether the gatherer has its figures. */
   boolean end(StepRecord record) {
     if (gatherer.isEmpty()) {
+      // A later step may know where to send it.
+      if (step.jobNodes() > 1
+          && step.key().stepId() instanceof StepId.Numbered
+          && !step.shape().isWholeJob()) {
+        change(before -> before.plus(NodeUse.ofJob(record)));
+      }
       return false;
     }
     NodeTally tally = change(before -> before.ended(NodeUse.ofJob(record)));
     Gatherer to = gatherer.get();
     return !isElsewhere()
-        || (sends() && messenger.deliver(isWanted(), to.node(), to.step(), tally.message()));
+        || (sends()
+            && messenger.deliver(
+                isWanted(), to.node(), to.step(), tally.message(), () -> noteArrival(tally)));
   }
 
   /** For the gatherer, at its end. */
   Gathered gather(StepRecord record) {
     List<String> nodes = step.shape().jobNodes(MOST_NODES);
-    if (step.jobNodes() > 1) {
-      messenger.await(isWanted(), () -> !awaitsSomeNode());
-    }
+    Set<String> missing = step.jobNodes() > 1 ? awaitOtherNodes() : new LinkedHashSet<>();
     NodeUse own = NodeUse.ofJob(record);
     List<NodeUse> uses = new ArrayList<>(List.of(own));
-    Set<String> missing = new LinkedHashSet<>();
-    Set<String> heard = new HashSet<>(Set.of(own.node()));
+    Set<String> heard = new HashSet<>(missing);
+    heard.add(own.node());
     for (NodeTally tally : NodeTally.all(job)) {
       heard.add(tally.node());
       if (tally.node().equals(own.node())) {
         tally.use().ifPresent(steps -> uses.set(0, steps.plus(own)));
       } else {
         tally.use().ifPresent(uses::add);
-        if (tally.running() > 0) {
-          missing.add(tally.node());
-        }
       }
     }
     // Steps that end with the script have added nothing yet, and must start next time too.
@@ -206,12 +253,46 @@ final class JobTally {
         uses);
   }
 
-  private boolean awaitsSomeNode() {
-    List<NodeTally> others =
-        NodeTally.all(job).stream()
-            .filter(tally -> !tally.node().equals(step.key().node()))
+  /** Gives the nodes that are known to have run a step whose figures have not come. */
+  private Set<String> awaitOtherNodes() {
+    messenger.await(isWanted(), () -> !awaitsSomeNode());
+    List<NodeTally> others = others();
+    Set<String> behind = behind(others);
+    // Only its own nodes know of a step that did not run here, if all its messages were lost.
+    List<UnsentMark> marks =
+        others.stream()
+            .filter(tally -> !behind.contains(tally.node()))
+            .map(tally -> new UnsentMark(store.job(tally.node(), job.id())))
             .toList();
-    return others.stream().anyMatch(tally -> tally.running() > 0)
+    if (!marks.isEmpty()
+        && others.size() <= (isWanted() ? MOST_NODES_PROBED : MOST_NODES_UNASKED)) {
+      behind.addAll(messenger.nodesBehind(isWanted() && behind.isEmpty(), marks));
+    }
+    return behind;
+  }
+
+  private boolean awaitsSomeNode() {
+    List<NodeTally> others = others();
+    return !behind(others).isEmpty()
         || (step.shape().isWholeJob() && others.size() < step.nodeCount() - 1);
+  }
+
+  private List<NodeTally> others() {
+    return NodeTally.all(job).stream()
+        .filter(tally -> !tally.node().equals(step.key().node()))
+        .toList();
+  }
+
+  private Set<String> behind(List<NodeTally> others) {
+    Map<String, Long> expected = new SharedSteps(job).byNode();
+    Set<String> behind = new LinkedHashSet<>(expected.keySet());
+    for (NodeTally tally : others) {
+      if (tally.running() > 0 || tally.shared() < expected.getOrDefault(tally.node(), 0L)) {
+        behind.add(tally.node());
+      } else {
+        behind.remove(tally.node());
+      }
+    }
+    return behind;
   }
 }

@@ -3,6 +3,8 @@ package org.stepfence.proctrack.summary;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -41,6 +43,11 @@ final class Messenger {
 
   /** Says whether it arrived in time. A node that hangs holds up only a thread. */
   boolean deliver(boolean worthWaiting, String node, StepId step, String text) {
+    return deliver(worthWaiting, node, step, text, () -> {});
+  }
+
+  /** The same, and {@code onArrival} runs even if that is too late. */
+  boolean deliver(boolean worthWaiting, String node, StepId step, String text, Runnable onArrival) {
     AtomicReference<@Nullable Boolean> arrived = new AtomicReference<>();
     Daemons.start(
         "stepfence-tally",
@@ -52,7 +59,13 @@ final class Messenger {
             LockSupport.parkNanos(RETRY_PAUSE.toNanos());
             sent = send(node, step, text);
           }
-          arrived.set(sent);
+          try {
+            if (sent) {
+              onArrival.run();
+            }
+          } finally {
+            arrived.set(sent);
+          }
         });
     Poll.until(worthWaiting ? patience() : WAIT_UNASKED, () -> arrived.get() != null);
     return Boolean.TRUE.equals(arrived.get());
@@ -64,6 +77,37 @@ final class Messenger {
     if (worthWaiting) {
       Poll.until(patience(), allIsThere);
     }
+  }
+
+  /**
+   * Those of these marks' nodes that have figures which they have not sent, or do not answer. If it
+   * is {@code worthWaiting}, they are asked again. What the others have sent is taken.
+   */
+  List<String> nodesBehind(boolean worthWaiting, List<UnsentMark> marks) {
+    Queue<UnsentMark> doubted = new ConcurrentLinkedQueue<>(marks);
+    Duration patience = patience();
+    long start = System.nanoTime();
+    BooleanSupplier hasTime = () -> System.nanoTime() - start < patience.toNanos();
+    Thread asking =
+        Daemons.start(
+            "stepfence-tally",
+            () -> {
+              while (true) {
+                for (UnsentMark mark : List.copyOf(doubted)) {
+                  if (hasTime.getAsBoolean() && mark.isSurelyClear(host.slurm())) {
+                    doubted.remove(mark);
+                  }
+                }
+                if (doubted.isEmpty() || !worthWaiting || !hasTime.getAsBoolean()) {
+                  return;
+                }
+                LockSupport.parkNanos(RETRY_PAUSE.toNanos());
+              }
+            });
+    Poll.until(patience, () -> !asking.isAlive());
+    List<String> behind = doubted.stream().map(mark -> mark.job().node()).toList();
+    relay.takeWhatHasCome(patience());
+    return behind;
   }
 
   private Duration patience() {

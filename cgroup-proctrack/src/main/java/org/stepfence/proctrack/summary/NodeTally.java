@@ -15,17 +15,18 @@ import org.stepfence.proctrack.state.Store;
  *
  * @param sequence rises with each change
  * @param running how many of the job's steps have yet to end there
+ * @param shared how many of those that have started there are {@link SharedSteps}
  */
-record NodeTally(String node, long sequence, long running, Optional<NodeUse> use) {
+record NodeTally(String node, long sequence, long running, long shared, Optional<NodeUse> use) {
   private static final String FILE = "use_";
 
   /** The start of a message. Earlier releases ignore it. */
-  private static final String MESSAGE = "1 use ";
+  private static final String MESSAGE = "2 use ";
 
   static NodeTally of(JobFolder job, String node) {
     return StateFile.read(
             job.folder().resolve(FILE + node), fields -> parse(StateFile.required(fields, "tally")))
-        .orElse(new NodeTally(node, 0, 0, Optional.empty()));
+        .orElse(new NodeTally(node, 0, 0, 0, Optional.empty()));
   }
 
   /** Those that this node has of itself, or was sent. */
@@ -41,20 +42,33 @@ record NodeTally(String node, long sequence, long running, Optional<NodeUse> use
     StateFile.write(job.folder().resolve(FILE + node), Map.of("tally", text()));
   }
 
-  NodeTally started() {
-    return new NodeTally(node, sequence + 1, running + 1, use);
+  NodeTally started(boolean isShared) {
+    return new NodeTally(node, sequence + 1, running + 1, isShared ? shared + 1 : shared, use);
   }
 
   NodeTally ended(NodeUse step) {
-    return new NodeTally(
-        node,
-        sequence + 1,
-        Math.max(0, running - 1),
-        Optional.of(use.isEmpty() ? step : use.get().plus(step)));
+    return new NodeTally(node, sequence + 1, Math.max(0, running - 1), shared, with(step));
+  }
+
+  /** For a step whose start was not counted. */
+  NodeTally plus(NodeUse step) {
+    return new NodeTally(node, sequence + 1, running, shared, with(step));
+  }
+
+  private Optional<NodeUse> with(NodeUse step) {
+    return Optional.of(use.isEmpty() ? step : use.get().plus(step));
   }
 
   private String text() {
-    return node + " " + sequence + " " + running + " " + use.map(NodeUse::encode).orElse("");
+    return node
+        + " "
+        + sequence
+        + " "
+        + running
+        + " "
+        + shared
+        + " "
+        + use.map(NodeUse::encode).orElse("");
   }
 
   String message() {
@@ -73,14 +87,15 @@ record NodeTally(String node, long sequence, long running, Optional<NodeUse> use
   }
 
   private static NodeTally parse(String text) {
-    String[] words = text.split(" ", 4);
-    if (words.length < 4 || !StepShape.isNodeName(words[0])) {
+    String[] words = text.split(" ", 5);
+    if (words.length < 5 || !StepShape.isNodeName(words[0])) {
       throw new IllegalArgumentException("it is no tally");
     }
     return new NodeTally(
         words[0],
         Long.parseLong(words[1]),
         Long.parseLong(words[2]),
-        words[3].isEmpty() ? Optional.empty() : Optional.of(NodeUse.decode(words[3])));
+        Long.parseLong(words[3]),
+        words[4].isEmpty() ? Optional.empty() : Optional.of(NodeUse.decode(words[4])));
   }
 }
