@@ -200,7 +200,7 @@ public final class Node implements Jobs {
   }
 
   public Size ram() {
-    return machine.proc().ram();
+    return machine.ram().forJobs();
   }
 
   /** The threads of each online core; none if the kernel does not show its topology. */

@@ -9,6 +9,7 @@ import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Proc;
+import org.stepfence.proctrack.kernel.Ram;
 import org.stepfence.proctrack.leftovers.Leftovers;
 import org.stepfence.proctrack.leftovers.Remover;
 import org.stepfence.proctrack.leftovers.SharedMemory;
@@ -21,6 +22,7 @@ import org.stepfence.proctrack.state.Store;
  */
 public final class Machine {
   private final Kernel kernel;
+  private final Ram ram;
   private final Store store;
   private final Records records;
   private final SharedMemory sharedMemory;
@@ -35,6 +37,7 @@ public final class Machine {
   public Machine(Kernel kernel, Path stateFolder, Path recordsFile, SharedMemory sharedMemory) {
     this.sharedMemory = sharedMemory;
     this.kernel = kernel;
+    this.ram = new Ram(kernel);
     this.store = new Store(stateFolder);
     this.records = new Records(recordsFile, store.locks());
   }
@@ -77,6 +80,10 @@ public final class Machine {
 
   public Proc proc() {
     return new Proc(kernel);
+  }
+
+  public Ram ram() {
+    return ram;
   }
 
   public Tracker tracker() {
