@@ -20,7 +20,7 @@ public record Proc(Kernel kernel) {
     return Path.of("/proc", Long.toString(pid), name);
   }
 
-  /** The memory that jobs can have, which leaves out reserved huge pages. */
+  /** All that the kernel can give out before it kills, which leaves out reserved huge pages. */
   public Size ram() {
     String meminfo = kernel.read(Path.of("/proc/meminfo")).orElse("");
     long total = Kernel.field(meminfo, "MemTotal:").orElseThrow();

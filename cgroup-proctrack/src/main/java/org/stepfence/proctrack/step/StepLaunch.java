@@ -197,7 +197,7 @@ public final class StepLaunch {
   /** Plans a step under {@code Enforce=no}, and finds the cgroups that Slurm has put it in. */
   private Plan watch(JobState job) {
     Optional<Layout> layout = slurmsLayout();
-    Size ram = machine.proc().ram();
+    Size ram = machine.ram().forJobs();
     StepOutline decided =
         decide(
             job,
@@ -344,7 +344,7 @@ public final class StepLaunch {
         saved.isPresent()
             ? saved.get().layout()
             : new Locator(cgroups, key, slurmstepd, hook.tasks()).locate(job.settings());
-    StepOutline decided = decide(job, Fencer.survey(cgroups, layout, machine.proc().ram()));
+    StepOutline decided = decide(job, Fencer.survey(cgroups, layout, machine.ram().forJobs()));
     StepState state =
         saved.isPresent()
             ? saved.get()
