@@ -16,6 +16,7 @@ import org.stepfence.bridge.loading.Declaration;
 import org.stepfence.bridge.loading.SitePlugin;
 import org.stepfence.cli.slurm.SiteConfig;
 import org.stepfence.cli.slurm.SlurmFiles;
+import org.stepfence.cli.slurm.Slurmdbd;
 import org.stepfence.proctrack.Node;
 import org.stepfence.proctrack.config.NodeRules;
 import org.stepfence.proctrack.config.RuleSet;
@@ -76,6 +77,8 @@ public final class Checker {
     RuleSet rules = config.rules().get();
     findings.addAll(
         new SettingsCheck(slurm.conf(), slurm.schedulesMemory(), rules, service).findings());
+    PrivacyCheck.of(rules, slurm.conf(), new Slurmdbd(slurm.paths(), installation.home())::settings)
+        .ifPresent(findings::add);
     JobHookCheck.of(plugins, slurm.conf()).ifPresent(findings::add);
     for (String node : name.map(List::of).orElseGet(() -> machine.names(slurm.conf()::nodesOn))) {
       try {

@@ -30,6 +30,13 @@ public final class SlurmConf {
 
   SlurmConf() {}
 
+  /** For settings that a command has printed, which include no file. */
+  static SlurmConf of(String text) {
+    SlurmConf settings = new SlurmConf();
+    settings.add(text, included -> {});
+    return settings;
+  }
+
   void read(Path file, TextFiles files) {
     files.read(
         file,

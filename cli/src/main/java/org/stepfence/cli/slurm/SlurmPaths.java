@@ -11,8 +11,16 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Where Slurm is on this machine, if it is. */
-public record SlurmPaths(Optional<Path> conf, List<Path> pluginFolders) {
+/**
+ * Where Slurm is on this machine, if it is.
+ *
+ * @param prefixes the folders that may hold its bin, the likeliest first
+ */
+public record SlurmPaths(Optional<Path> conf, List<Path> pluginFolders, List<Path> prefixes) {
+  public SlurmPaths(Optional<Path> conf, List<Path> pluginFolders) {
+    this(conf, pluginFolders, List.of());
+  }
+
   /** Slurm has these compiled in, so they are looked for around its programs. */
   public static SlurmPaths find(Path root, Map<String, String> environment) {
     List<Path> prefixes = prefixes(root, environment.getOrDefault("PATH", ""));
@@ -37,7 +45,8 @@ public record SlurmPaths(Optional<Path> conf, List<Path> pluginFolders) {
             .filter(path -> !path.isEmpty())
             .map(path -> Path.of(path).toAbsolutePath())
             .or(() -> confs.stream().filter(Files::exists).findFirst()),
-        pluginFolders);
+        pluginFolders,
+        prefixes);
   }
 
   /** One of Slurm's own plugins in a folder, which tells Slurm's release. */
