@@ -4,17 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedWriter;
 import java.io.IOException;
+import java.io.OutputStreamWriter;
 import java.io.UncheckedIOException;
 import java.io.Writer;
-import java.net.StandardProtocolFamily;
-import java.net.UnixDomainSocketAddress;
-import java.nio.channels.Channels;
-import java.nio.channels.ServerSocketChannel;
-import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.nio.file.attribute.UserPrincipal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -23,11 +18,13 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import jdk.net.ExtendedSocketOptions;
 import org.stepfence.api.NodeFault;
 import org.stepfence.proctrack.kernel.Daemons;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Log;
+import org.stepfence.proctrack.kernel.Passwd;
+import org.stepfence.proctrack.kernel.UnixConnection;
+import org.stepfence.proctrack.kernel.UnixListener;
 import org.stepfence.proctrack.report.RecordJson;
 import org.stepfence.proctrack.state.Store;
 import org.stepfence.proctrack.step.Machine;
@@ -64,32 +61,32 @@ final class UserSocket {
     return store.folder().resolveSibling(store.folder().getFileName() + "-users.sock");
   }
 
-  /**
-   * Listens on a thread, until that is interrupted. Jobs do not depend on it, so a failure only
-   * warns.
-   */
-  Optional<Thread> serve() {
+  /** Listens on a thread, until it is closed. Jobs do not depend on it, so a failure only warns. */
+  Optional<UnixListener> serve() {
     Path path = path(machine.store());
     try {
       Files.deleteIfExists(path);
-      ServerSocketChannel server =
-          ServerSocketChannel.open(StandardProtocolFamily.UNIX)
-              .bind(UnixDomainSocketAddress.of(path));
+      UnixListener server = UnixListener.bind(path);
       Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rw-rw-rw-"));
-      return Optional.of(Daemons.start("stepfence-users", () -> accept(server)));
-    } catch (IOException e) {
+      Daemons.start("stepfence-users", () -> accept(server));
+      return Optional.of(server);
+    } catch (IOException | LinkageError e) {
       LOG.warn(
           "cannot listen on {}: {}; only root can see jobs on this node",
           path,
-          KernelException.reason(e));
+          e instanceof IOException failed ? KernelException.reason(failed) : e);
       return Optional.empty();
     }
   }
 
-  private void accept(ServerSocketChannel server) {
-    while (server.isOpen()) {
+  private void accept(UnixListener server) {
+    while (true) {
       try {
-        admit(server.accept());
+        Optional<UnixConnection> client = server.accept();
+        if (client.isEmpty()) {
+          return;
+        }
+        admit(client.get());
       } catch (IOException | RuntimeException e) {
         LOG.debug("a user's connection failed", e);
         LockSupport.parkNanos(Duration.ofMillis(100).toNanos());
@@ -97,20 +94,16 @@ final class UserSocket {
     }
   }
 
-  private void admit(SocketChannel client) throws IOException {
+  private void admit(UnixConnection client) throws IOException {
     boolean served = false;
     try {
-      UserPrincipal peer = client.getOption(ExtendedSocketOptions.SO_PEERCRED).user();
-      // Java shows a principal's uid only as its hash code. A name could stand for two uids.
-      long uid = Integer.toUnsignedLong(peer.hashCode());
-      if (enter(uid)) {
-        Optional<String> name =
-            Optional.of(peer.getName())
-                .filter(known -> !known.equals(Integer.toString(peer.hashCode())));
-        Daemons.start("stepfence-user", () -> answer(client, new OwnJobs(machine, uid, name)));
+      if (enter(client.peerUid())) {
+        Daemons.start("stepfence-user", () -> answer(client));
         served = true;
       } else {
-        client.write(UTF_8.encode(ERROR + "it is busy with other questions; try again\n"));
+        client
+            .output()
+            .write((ERROR + "it is busy with other questions; try again\n").getBytes(UTF_8));
       }
     } finally {
       if (!served) {
@@ -129,9 +122,8 @@ final class UserSocket {
     asking.remove(Long.valueOf(uid));
   }
 
-  private void answer(SocketChannel client, OwnJobs jobs) {
-    // An interrupt closes the channel.
-    Thread answering = Thread.currentThread();
+  private void answer(UnixConnection client) {
+    long uid = client.peerUid();
     CompletableFuture<Boolean> done =
         new CompletableFuture<Boolean>()
             .completeOnTimeout(false, LONGEST_ANSWER.toSeconds(), TimeUnit.SECONDS);
@@ -139,19 +131,19 @@ final class UserSocket {
         done.thenAccept(
             inTime -> {
               if (!inTime) {
-                answering.interrupt();
+                client.cutOff();
               }
             });
     try (client;
-        Writer out = new BufferedWriter(Channels.newWriter(client, UTF_8))) {
-      String question =
-          new String(Channels.newInputStream(client).readNBytes(LONGEST_QUESTION), UTF_8);
+        Writer out = new BufferedWriter(new OutputStreamWriter(client.output(), UTF_8))) {
+      String question = new String(client.read(LONGEST_QUESTION), UTF_8);
+      OwnJobs jobs = new OwnJobs(machine, uid, Passwd.nameOf(uid));
       out.write(answer(question, jobs, out) + "\n");
     } catch (IOException | RuntimeException e) {
-      LOG.debug("a question of uid {} was not answered", jobs.uid(), e);
+      LOG.debug("a question of uid {} was not answered", uid, e);
     } finally {
       done.complete(true);
-      leave(jobs.uid());
+      leave(uid);
     }
   }
 

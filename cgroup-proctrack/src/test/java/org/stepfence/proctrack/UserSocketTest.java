@@ -17,11 +17,12 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.kernel.UnixListener;
 
 class UserSocketTest {
   private FakeNode node;
   private long caller;
-  private Thread listener;
+  private UnixListener listener;
   private Jobs served;
 
   @BeforeEach
@@ -34,7 +35,7 @@ class UserSocketTest {
 
   @AfterEach
   void stop() {
-    listener.interrupt();
+    listener.close();
   }
 
   private List<String> records(String wanted) throws IOException {
