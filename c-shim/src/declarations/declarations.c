@@ -48,7 +48,7 @@ extern const char built_in_declaration[];
 static char *site[MOST_PLUGINS], *site_jars[MOST_PLUGINS];
 static size_t site_count;
 static struct declared_option options[MOST_OPTIONS];
-static size_t option_count;
+static size_t option_count, built_in_count;
 
 static bool keep_value(struct declared_option *option, const char *value) {
   /* sbatch and salloc export an option that stood alone with this for its value. */
@@ -204,6 +204,7 @@ bool declarations_load(int argc, char **argv, struct fault *fault) {
     tried = true;
     in_time = read_in_time(argc, argv, &lateness);
     add_options(built_in_declaration);
+    built_in_count = option_count;
     for (size_t i = 0; in_time && i < reading.count; i++) {
       if (!reading.site[i]) {
         slurm_verbose("stepfence: left out the plugin in %s; run 'stepfence check'",
@@ -244,6 +245,10 @@ bool declarations_jar_has_hook(const char *jar, const char *method) {
 const char *declarations_site_jar(size_t place, uint32_t *checksum) {
   if (place < site_count) *checksum = jar_checksum(site[place], strlen(site[place]));
   return place < site_count ? site_jars[place] : NULL;
+}
+
+const char *declarations_built_in_option(size_t place) {
+  return place < built_in_count ? options[place].spank.name : NULL;
 }
 
 /* Slurm hands a job's option to a step only if srun has registered it, but this variable gets by.

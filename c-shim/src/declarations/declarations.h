@@ -32,6 +32,9 @@ bool declarations_jar_has_hook(const char *jar, const char *method);
 /* Each site plugin's jar that could be read, with its declaration's CRC-32. NULL past the last. */
 const char *declarations_site_jar(size_t place, uint32_t *checksum);
 
+/* The name of each of the built-in plugin's options. NULL past the last. */
+const char *declarations_built_in_option(size_t place);
+
 /*
  * Call in init. srun, sbatch and salloc get the options that are meant for them, and reject bad
  * values. slurmstepd gets all, and leaves their values to Java.
