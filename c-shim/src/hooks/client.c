@@ -4,6 +4,7 @@
 #include "hooks/contexts.h"
 #include "hooks/facts.h"
 #include "hooks/hooks.h"
+#include "hooks/own_options.h"
 #include "hooks/supplement.h"
 #include "requests/requests.h"
 
@@ -29,13 +30,17 @@ int client_init(spank_t spank, int argc, char **argv) {
   struct fault fault;
   /* As with any broken plugin, the submission goes on, and the nodes decide. */
   if (!declarations_load(argc, argv, &fault)) tell_lines(fault.text);
+  if (spank_context() != S_CTX_LOCAL || !supplement_srun_is_in_job()) own_options_drop_inherited();
   declarations_register_options(spank);
   return call(spank, argc, argv, "clientInit",
               &(struct hook){.name = "init", .before_options = true});
 }
 
 int client_init_post_opt(spank_t spank, int argc, char **argv) {
-  if (spank_context() == S_CTX_LOCAL) supplement_note_srun();
+  if (spank_context() == S_CTX_LOCAL)
+    supplement_note_srun();
+  else
+    own_options_note(spank);
   return call(spank, argc, argv, "clientInitPostOpt", &(struct hook){.name = "init_post_opt"});
 }
 

@@ -24,21 +24,26 @@ __attribute__((constructor)) static void note_arguments(int argc, char **argv) {
   program_arguments = argv;
 }
 
+bool supplement_srun_is_in_job(void) {
+  bool in_job = getenv("SLURM_JOB_ID") || getenv("SLURM_JOBID");
+  for (char **word = program_arguments; word && *word; word++)
+    in_job |= strncmp(*word, "--jobid", strlen("--jobid")) == 0;
+  return in_job;
+}
+
 /*
  * Whether srun makes its own allocation, and the first word that looks like its memory option. The
  * step's memory does not show whether srun asked for it or inherited it.
  */
 static void note_request(void) {
   static const char *const memory[] = {"--mem=", "--mem-p"};
-  bool in_job = getenv("SLURM_JOB_ID") || getenv("SLURM_JOBID");
   char option[64] = "";
   for (char **word = program_arguments; word && *word; word++) {
-    in_job |= strncmp(*word, "--jobid", strlen("--jobid")) == 0;
     if (!*option && (strcmp(*word, "--mem") == 0 || starts_with_any(*word, memory, COUNT(memory))))
       snprintf(option, sizeof option, "%s=%s", *word, word[1] ? word[1] : "");
   }
   char asked[80];
-  snprintf(asked, sizeof asked, "%s %s", in_job ? "step" : "job", option);
+  snprintf(asked, sizeof asked, "%s %s", supplement_srun_is_in_job() ? "step" : "job", option);
   setenv(SRUN_ASKED, asked, 1);
 }
 
