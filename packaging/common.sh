@@ -123,6 +123,6 @@ assemble() {
   cp -p "$top/plugin-testkit/target/plugin-testkit.jar" "$tree/share/stepfence"
   "$top/packaging/maven-repository" "$top" "$tree/share/stepfence/maven"
   for pom in "$top"/examples/*/pom.xml; do copy_example "${pom%/*}" "$tree/share/stepfence/examples"; done
-  cp "$top"/docs/*.md "$top/packaging/debian/copyright" "$tree/share/doc/stepfence"
+  cp "$top"/docs/*.md "$top/CHANGELOG.md" "$top/packaging/debian/copyright" "$tree/share/doc/stepfence"
   describe_command "$tree"
 }

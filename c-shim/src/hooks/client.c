@@ -37,10 +37,12 @@ int client_init(spank_t spank, int argc, char **argv) {
 }
 
 int client_init_post_opt(spank_t spank, int argc, char **argv) {
-  if (spank_context() == S_CTX_LOCAL)
+  if (spank_context() == S_CTX_LOCAL) {
     supplement_note_srun();
-  else
+  } else {
+    supplement_note_job();
     own_options_note(spank);
+  }
   return call(spank, argc, argv, "clientInitPostOpt", &(struct hook){.name = "init_post_opt"});
 }
 

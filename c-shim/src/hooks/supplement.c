@@ -14,6 +14,7 @@
 /* srun passes on names that start with SLURM even under --export=NONE. */
 #define NO_STDERR "SLURM_STEPFENCE_NO_STDERR"
 #define SRUN_ASKED "SLURM_STEPFENCE_SRUN"
+#define PER_CPU "SLURM_STEPFENCE_PER_CPU"
 #define MOST_WORDS 16
 
 static char **program_arguments;
@@ -47,6 +48,12 @@ static void note_request(void) {
   setenv(SRUN_ASKED, asked, 1);
 }
 
+void supplement_note_job(void) {
+  char *given = slurm_option("mem-per-cpu");
+  setenv(PER_CPU, given ? given : "none", 1);
+  free(given);
+}
+
 static bool own_stderr_is_null(void) {
   struct stat output, null;
   return fstat(STDERR_FILENO, &output) == 0 && S_ISCHR(output.st_mode) &&
@@ -66,6 +73,7 @@ void supplement_note_srun(void) {
   /* The components of a heterogeneous step come one by one, and share the variables. */
   static bool has_reader;
   note_request();
+  if (!supplement_srun_is_in_job()) supplement_note_job();
   has_reader |= !discards_stderr();
   if (has_reader)
     unsetenv(NO_STDERR);
@@ -87,6 +95,7 @@ static size_t put_variables(struct buffer *strings, spank_t spank) {
   }
   spank_unsetenv(spank, NO_STDERR);
   spank_unsetenv(spank, SRUN_ASKED);
+  spank_unsetenv(spank, PER_CPU);
   return count;
 }
 

@@ -14,3 +14,7 @@ bool supplement_srun_is_in_job(void);
 
 /* In srun, after its options: lets the step know if its errors end in /dev/null. */
 void supplement_note_srun(void);
+
+/* After a new job's options: lets it know its own --mem-per-cpu, which the controller may divide.
+ */
+void supplement_note_job(void);

@@ -38,6 +38,7 @@ class SummaryTest {
                   step.taskCount = 1;
                   step.report = Optional.of(true);
                   step.slurm.variables.put("SLURM_JOB_NUM_NODES", "1");
+                  step.slurm.variables.put("SLURM_STEPFENCE_PER_CPU", "none");
                   step.slurm.variables.put(
                       "SLURM_MEM_PER_" + request.split("=", -1)[0], request.split("=", -1)[1]);
                 });
@@ -117,6 +118,20 @@ class SummaryTest {
     node.config = config == null ? "" : config;
     submit(1000, "NODE=1000");
     assertThat(end(usedMib)).contains(advice);
+  }
+
+  /** Slurm gave the job four CPUs of 100M. */
+  @ParameterizedTest
+  @CsvSource({
+    "100M, --mem-per-cpu=72M",
+    "200M, --mem-per-cpu=144M",
+    "50M, --mem=288M",
+    "'', --mem=288M"
+  })
+  void theFigureForEachCpuIsForTheCpusThatItsUserAskedFor(String submitted, String figure) {
+    submit(400, "CPU=100");
+    script.slurm.variables.put("SLURM_STEPFENCE_PER_CPU", submitted);
+    assertThat(end(250)).contains("ask for " + figure);
   }
 
   @Test

@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param started when its first step started on this node
  * @param askedBytes what it was allocated, or else what it requested, on this node
  * @param limit its limit on this node
+ * @param submittedBytes its user's own figure, if Slurm divided that and added CPUs to keep within
+ *     {@code MaxMemPerCPU}; 0 if that may have happened
  */
 public record JobInfo(
     @Nullable String name,
@@ -24,4 +26,12 @@ public record JobInfo(
     @Nullable MemoryRequest request,
     @Nullable Long askedBytes,
     int cpus,
-    @Nullable LimitRecord limit) {}
+    @Nullable LimitRecord limit,
+    @Nullable Long submittedBytes) {
+  /** The request as its user gave it; null if that is unknown. */
+  @Nullable MemoryRequest submitted() {
+    return request == null || submittedBytes == null
+        ? request
+        : submittedBytes == 0 ? null : new MemoryRequest(request.per(), submittedBytes);
+  }
+}

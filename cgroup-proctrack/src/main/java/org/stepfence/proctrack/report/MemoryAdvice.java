@@ -88,6 +88,16 @@ public record MemoryAdvice(String verdict, @Nullable MemoryRequest request, Stri
               + " sizes its heap by the memory limit, and would have a smaller one under a smaller limit"
               + (total.sizesItself().equals("Java") ? "; give it -Xmx to get a figure" : ""));
     }
+
+    JobInfo job = total.job();
+    if (scope != Scope.STEP && job != null && job.request() != null && job.submitted() == null) {
+      // Under --mem, steps that ran side by side would each take all of it, and wait for each
+      // other.
+      return scope == Scope.JOB && total.steps().stream().anyMatch(StepUse::isSrun)
+          ? noFigure(
+              "Slurm may have given it more CPUs than it asked for, to keep within MaxMemPerCPU")
+          : forHealthy(scope, new MemoryRequest(MemoryRequest.NODE, 0), nodes, total);
+    }
     return forHealthy(scope, asked, nodes, total);
   }
 
@@ -101,9 +111,13 @@ public record MemoryAdvice(String verdict, @Nullable MemoryRequest request, Stri
       return total.steps().get(0).own();
     }
     JobInfo job = total.job();
-    return job == null || job.request() == null
-        ? new MemoryRequest(MemoryRequest.NODE, 0)
-        : job.request();
+    if (job == null || job.request() == null) {
+      return new MemoryRequest(MemoryRequest.NODE, 0);
+    }
+    // An srun keeps the CPUs that its job has.
+    return scope == Scope.STEP
+        ? job.request()
+        : Objects.requireNonNullElse(job.submitted(), job.request());
   }
 
   private static MemoryAdvice forHealthy(

@@ -3,6 +3,7 @@ package org.stepfence.proctrack.report;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +31,9 @@ public final class SummaryText {
             + (several ? summary.nodes() + " nodes" : total.node()));
     JobInfo info = total.job();
     if (info != null && info.request() != null) {
-      lines.add(Words.row("asked", info.request().toString()));
+      lines.add(
+          Words.row(
+              "asked", Objects.requireNonNullElse(info.submitted(), info.request()).toString()));
     }
     if (total.limit() != null) {
       lines.add(Words.row("limit", total.limit().text() + (several ? " on " + total.node() : "")));

@@ -93,7 +93,27 @@ public record StepOutline(
         request.orElse(null),
         asked,
         plan.jobCpus().size(),
-        plan.effectiveJob().isPresent() ? LimitRecord.of(plan.effectiveJob().get()) : null);
+        plan.effectiveJob().isPresent() ? LimitRecord.of(plan.effectiveJob().get()) : null,
+        request.isPresent() && request.get().per().equals(MemoryRequest.CPU)
+            ? submittedPerCpu(request.get().bytes())
+            : null);
+  }
+
+  /** As {@link JobInfo#submittedBytes}. */
+  private @Nullable Long submittedPerCpu(long bytes) {
+    String given = shape.variables().getOrDefault("SLURM_STEPFENCE_PER_CPU", "");
+    // A script's steps do not get the variable, and its own record says it all.
+    if (given.isEmpty() && !shape.isScript() && !shape.isWholeJob()) {
+      return null;
+    }
+    if (shape.restartCount() > 0 && !plan.retrySizes().isEmpty()) {
+      return 0L;
+    }
+    if (!given.matches("[0-9]{1,9}[KMGT]?")) {
+      return given.equals("none") ? null : Long.valueOf(0);
+    }
+    long submitted = Size.parse(given).bytes();
+    return submitted == bytes ? null : Long.valueOf(submitted > bytes ? submitted : 0);
   }
 
   private @Nullable String word(String variable) {
