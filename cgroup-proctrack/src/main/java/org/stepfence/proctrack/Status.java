@@ -6,8 +6,16 @@ import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.report.UseRecord;
 
-/** The live tree at one moment. A component that is null has no value, or is unknown. */
-public record Status(String time, List<Node> nodes) {
+/**
+ * The live tree at one moment. A component that is null has no value, or is unknown.
+ *
+ * @param configError what is wrong with this machine's config, which only root is told
+ */
+public record Status(String time, List<Node> nodes, @Nullable String configError) {
+  public Status(String time, List<Node> nodes) {
+    this(time, nodes, null);
+  }
+
   /**
    * The figures of one level.
    *

@@ -1,5 +1,6 @@
 package org.stepfence.cli;
 
+import org.stepfence.bridge.config.LastGoodConfigs;
 import org.stepfence.cli.check.Accounts;
 import org.stepfence.cli.check.Installation;
 import org.stepfence.cli.slurm.SlurmFiles;
@@ -24,4 +25,6 @@ interface CommandContext {
   SlurmFiles slurm();
 
   Installation installation();
+
+  LastGoodConfigs lastGoodConfigs();
 }

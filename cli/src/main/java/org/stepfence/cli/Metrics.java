@@ -12,8 +12,15 @@ import org.stepfence.spi.Text;
 
 /** Gauges from the live tree, and counters since the machine booted. */
 record Metrics(List<MetricFamily> metrics) {
-  static Metrics of(Status status, Node.Totals totals) {
+  static Metrics of(Status status, Node.Totals totals, boolean configIsValid) {
     List<MetricFamily> all = new ArrayList<>(Gauges.of(status));
+    MetricFamily config =
+        MetricFamily.of(
+            "config_valid",
+            MetricFamily.Type.GAUGE,
+            "0 while the config is broken, even if the last good one stands in for it.");
+    config.add(Map.of(), configIsValid ? 1 : 0);
+    all.add(config);
     all.add(counter("steps_total", "Steps that were launched or refused.", totals.steps()));
     all.add(counter("refusals_total", "Steps that were refused.", totals.refusals()));
     all.add(

@@ -2,6 +2,7 @@ package org.stepfence.cli;
 
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.bridge.config.LastGoodConfigs;
 import org.stepfence.cli.check.Accounts;
 import org.stepfence.cli.check.Installation;
 import org.stepfence.cli.slurm.SlurmFiles;
@@ -49,5 +50,10 @@ final class RealContext implements CommandContext {
   @Override
   public Installation installation() {
     return Installation.real();
+  }
+
+  @Override
+  public LastGoodConfigs lastGoodConfigs() {
+    return new LastGoodConfigs(LastGoodConfigs.FOLDER);
   }
 }

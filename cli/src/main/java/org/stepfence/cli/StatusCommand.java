@@ -80,7 +80,19 @@ final class StatusCommand implements Callable<Integer> {
             ? "show the status"
             : "show job " + jobs.stream().map(String::valueOf).collect(Collectors.joining(", "));
     Lookup lookup = new Lookup(main, action);
-    Supplier<Optional<Status>> here = () -> lookup.here(Jobs::status).map(filter::apply);
+    Optional<NodeConfig> config =
+        main.context().uid() == 0 ? Optional.of(new NodeConfig(main)) : Optional.empty();
+    Supplier<Optional<Status>> here =
+        () ->
+            lookup
+                .here(Jobs::status)
+                .map(filter::apply)
+                .map(
+                    status ->
+                        new Status(
+                            status.time(),
+                            status.nodes(),
+                            config.flatMap(NodeConfig::error).orElse(null)));
     Optional<Status> first = allNodes ? Optional.empty() : here.get();
     boolean isMissing =
         !jobs.isEmpty() && first.filter(status -> !status.nodes().isEmpty()).isEmpty();

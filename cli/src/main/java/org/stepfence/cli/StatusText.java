@@ -21,6 +21,9 @@ final class StatusText {
   static List<String> lines(Status status) {
     List<String> lines = new ArrayList<>(jobs(status));
     lines.addAll(status.leftoverLines());
+    if (status.configError() != null) {
+      lines.add("warning: " + status.configError());
+    }
     return lines;
   }
 

@@ -3,8 +3,10 @@ package org.stepfence.cli;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.stepfence.bridge.config.Trust;
+import org.stepfence.bridge.loading.SiteLoader;
 import org.stepfence.cli.slurm.SiteConfig;
 import org.stepfence.proctrack.Node;
 import org.stepfence.proctrack.config.RuleSet;
@@ -56,17 +58,21 @@ final class SweepCommand implements Callable<Integer> {
     return (sweep.isComplete() ? Exit.OK : Exit.FAILED).code();
   }
 
-  // The rules only say where to look for cgroups whose state is lost, so a sweep can do without.
+  /** Those of the config that is in force, unless the caller has named a file. */
   private RuleSet rules() throws ConfigException {
-    try {
+    Optional<SiteLoader.Breakage> breakage =
+        main.configFile().isPresent() ? Optional.empty() : new NodeConfig(main).breakage();
+    if (breakage.isEmpty()) {
       return SiteConfig.find(main.context().slurm(), main.configFile()).rules(Trust.ROOT);
-    } catch (ConfigException e) {
-      if (main.configFile().isPresent()) {
-        throw e;
-      }
-      main.output().complain("warning: sweeping without the config: " + e.getMessage());
-      return RuleSet.parse(List.of());
     }
+    SiteLoader.Breakage broken = breakage.get();
+    if (broken.lastGood().isPresent()) {
+      main.output().complain("warning: sweeping with the last good config: " + broken.problem());
+      return SiteConfig.rulesOf(broken.lastGood().get());
+    }
+    // Without rules, a sweep misses only leftovers, and cgroups whose state is lost.
+    main.output().complain("warning: sweeping without the config: " + broken.problem());
+    return RuleSet.parse(List.of());
   }
 
   private static List<String> lines(Sweep sweep) {

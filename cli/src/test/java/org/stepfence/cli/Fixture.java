@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.stepfence.bridge.config.LastGoodConfigs;
 import org.stepfence.cli.check.Accounts;
 import org.stepfence.cli.check.Installation;
 import org.stepfence.cli.slurm.SlurmFiles;
@@ -143,6 +144,11 @@ final class Fixture implements CommandContext {
   @Override
   public Installation installation() {
     return new Installation(folder.resolve("home"), folder.resolve("run/stepfence"));
+  }
+
+  @Override
+  public LastGoodConfigs lastGoodConfigs() {
+    return new LastGoodConfigs(folder.resolve("lib"));
   }
 
   /** Alice alone is in the one group, physics (77). */

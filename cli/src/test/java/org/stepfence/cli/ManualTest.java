@@ -218,7 +218,10 @@ class ManualTest {
   void metrics() {
     assertThat(found("stepfence_\\w+", firstCells("Metric", read("docs/commands.md"))))
         .containsExactlyInAnyOrderElementsOf(
-            Metrics.of(new Status("", List.of()), new Node.Totals(0, 0, 0, 0, Map.of(), List.of()))
+            Metrics.of(
+                    new Status("", List.of()),
+                    new Node.Totals(0, 0, 0, 0, Map.of(), List.of()),
+                    true)
                 .metrics()
                 .stream()
                 .map(MetricFamily::name)

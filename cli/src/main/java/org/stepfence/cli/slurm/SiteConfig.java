@@ -1,9 +1,11 @@
 package org.stepfence.cli.slurm;
 
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.stepfence.bridge.config.ConfigSource;
+import org.stepfence.bridge.config.ConfigText;
 import org.stepfence.bridge.config.Trust;
 import org.stepfence.proctrack.config.NodeRules;
 import org.stepfence.proctrack.config.RuleSet;
@@ -24,6 +26,11 @@ public record SiteConfig(ConfigSource source) {
     return RuleSet.parse(lines(trust));
   }
 
+  /** The same, of a version that was accepted earlier. */
+  public static RuleSet rulesOf(ConfigText accepted) throws ConfigException {
+    return RuleSet.parse(withoutPlugins(accepted.lines(new ArrayList<>())));
+  }
+
   /** The same rules, as far as they can reach one node's jobs. */
   public NodeRules rulesOn(String node, Trust trust) throws ConfigException {
     List<ConfigLine> lines = lines(trust);
@@ -32,7 +39,11 @@ public record SiteConfig(ConfigSource source) {
   }
 
   private List<ConfigLine> lines(Trust trust) throws ConfigException {
-    return source.read(trust).stream()
+    return withoutPlugins(source.read(trust));
+  }
+
+  private static List<ConfigLine> withoutPlugins(List<ConfigLine> lines) {
+    return lines.stream()
         .filter(
             line ->
                 line.settings().stream()

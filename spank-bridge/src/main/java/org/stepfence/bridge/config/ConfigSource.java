@@ -47,7 +47,7 @@ public record ConfigSource(Optional<Path> file, String rules) {
     return new ConfigSource(file, String.join(" ", arguments.subList(first, arguments.size())));
   }
 
-  private static boolean isForShim(String key) {
+  static boolean isForShim(String key) {
     return SHIM_KEYS.contains(key.toLowerCase(Locale.ROOT));
   }
 
@@ -77,31 +77,12 @@ public record ConfigSource(Optional<Path> file, String rules) {
 
   /** The lines that can be read; what is wrong with the others is added to the problems. */
   public List<ConfigLine> read(Trust trust, List<String> problems) {
-    List<ConfigLine> lines = new ArrayList<>();
-    String name = Text.printable(path().toString());
-    lines.addAll(ConfigParser.parse(ConfigCursor.ofFile(name, text(trust, problems)), problems));
-    for (ConfigLine line : ConfigParser.parse(ConfigCursor.ofPlugstack(rules), problems)) {
-      Optional<String> key = misplacedKey(line);
-      if (key.isPresent()) {
-        problems.add(
-            line.origin() + ": " + key.get() + "= is the shim's own; put it before the first rule");
-      } else {
-        lines.add(line);
-      }
-    }
-    return lines;
+    return snapshot(trust, problems).lines(problems);
   }
 
-  private static Optional<String> misplacedKey(ConfigLine line) {
-    for (ConfigLine.Setting setting : line.settings()) {
-      if (setting.key().equalsIgnoreCase("Plugin")) {
-        break; // A plugin's arguments may have any name.
-      }
-      if (isForShim(setting.key())) {
-        return Optional.of(setting.key());
-      }
-    }
-    return Optional.empty();
+  /** The config as it is now. A file that cannot be read counts as empty, and adds a problem. */
+  public ConfigText snapshot(Trust trust, List<String> problems) {
+    return new ConfigText(path(), text(trust, problems), rules);
   }
 
   private String text(Trust trust, List<String> problems) {

@@ -24,6 +24,26 @@ record PluginLine(String origin, Path jar, boolean optional, List<Setting> argum
     return false;
   }
 
+  /** The jars, as written, that these lines ask for without {@code optional=yes}. */
+  static List<String> requiredJars(List<ConfigLine> lines) {
+    List<String> jars = new ArrayList<>();
+    for (ConfigLine line : lines) {
+      List<String> named = new ArrayList<>();
+      boolean optional = false;
+      for (Setting setting : line.settings()) {
+        if (setting.key().equalsIgnoreCase(KEY)) {
+          named.add(setting.value());
+        } else if (setting.key().equalsIgnoreCase(OPTIONAL)) {
+          optional = setting.value().equalsIgnoreCase("yes");
+        }
+      }
+      if (!optional) {
+        jars.addAll(named);
+      }
+    }
+    return jars;
+  }
+
   static PluginLine of(ConfigLine line) throws UnusablePlugin {
     boolean optional = false;
     List<Setting> arguments = new ArrayList<>();

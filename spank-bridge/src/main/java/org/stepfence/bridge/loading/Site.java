@@ -48,8 +48,18 @@ public final class Site {
 
   volatile boolean replaced;
 
-  /** Why the node service keeps this as its last good config, while it does. */
-  volatile Optional<String> keptDespite = Optional.empty();
+  /**
+   * What is known of a config that was rejected.
+   *
+   * @param requiredJars those that it names, whether they exist or not
+   */
+  record Rejected(String problem, List<String> requiredJars) {}
+
+  /** The config for which this stands in as the last good one, while it does. */
+  volatile Optional<Rejected> keptDespite = Optional.empty();
+
+  /** The jars of {@link #required}, as the config writes them. */
+  private List<String> requiredJars = List.of();
 
   private Site(Declaration builtInPlugin) {
     this.builtInPlugin = builtInPlugin;
@@ -67,19 +77,21 @@ public final class Site {
   /**
    * Gathers every mistake before it throws.
    *
+   * @param problems those that were met in reading the lines
    * @throws Refusal instead, if all that is wrong may be a jar that is still being copied
    */
   static Site forNode(
-      ConfigSource source,
+      List<ConfigLine> lines,
+      List<String> problems,
       Trust trust,
       Declaration builtInPlugin,
       BuiltIn builtIn,
       boolean checking)
       throws ConfigException {
     Site site = new Site(builtInPlugin);
-    List<String> problems = new ArrayList<>();
+    site.requiredJars = PluginLine.requiredJars(lines);
     try {
-      site.builtIn = builtIn.configure(site.loadPlugins(source, trust, problems));
+      site.builtIn = builtIn.configure(site.loadPlugins(lines, trust, problems));
     } catch (ConfigException e) {
       problems.addAll(e.problems());
     }
@@ -108,17 +120,16 @@ public final class Site {
     if (objection.isPresent()) {
       site.warnings.add(Text.printable(source.path() + ": " + objection.get()));
     } else {
-      site.loadPlugins(source, trust, site.warnings);
+      site.loadPlugins(source.read(trust, site.warnings), trust, site.warnings);
     }
     return site;
   }
 
   /** Returns the lines that name no plugin. */
-  private List<ConfigLine> loadPlugins(ConfigSource source, Trust trust, List<String> problems) {
-    stamps.add(source.path());
+  private List<ConfigLine> loadPlugins(List<ConfigLine> lines, Trust trust, List<String> problems) {
     List<ConfigLine> rules = new ArrayList<>();
     int pluginLines = 0;
-    for (ConfigLine line : source.read(trust, problems)) {
+    for (ConfigLine line : lines) {
       if (!PluginLine.mentionsPlugin(line)) {
         rules.add(line);
         continue;
@@ -232,16 +243,29 @@ public final class Site {
         throw disagreement(jar);
       }
     }
+    // The shim says nothing of a jar that it cannot read.
+    Optional<Rejected> rejected = keptDespite;
+    if (rejected.isPresent() && !requiredJars.containsAll(rejected.get().requiredJars())) {
+      throw new NodeFault(
+          "cannot start the step: the config requires a plugin that the last good config lacks;"
+              + " mend this: "
+              + rejected.get().problem());
+    }
+  }
+
+  /** Whether steps can start with this in place of a config that requires these jars. */
+  boolean canStandInFor(List<String> jars) {
+    return Set.copyOf(requiredJars).equals(Set.copyOf(jars));
   }
 
   private RuntimeException disagreement(Path jar) {
     String what = "cannot start the step: slurmstepd and the JVM differ on Plugin=" + jar;
-    Optional<String> problem = keptDespite;
-    if (problem.isPresent()) {
+    Optional<Rejected> rejected = keptDespite;
+    if (rejected.isPresent()) {
       return new NodeFault(
           what
-              + ", since the node service has kept its last good config; mend this: "
-              + problem.get());
+              + ", since the last good config is in force; mend this: "
+              + rejected.get().problem());
     }
     // An edit between the two readings is no reason to drain the node.
     return stamps.changedWithin(LONGEST_LAUNCH) || Stamps.changedWithin(LONGEST_LAUNCH, jar)

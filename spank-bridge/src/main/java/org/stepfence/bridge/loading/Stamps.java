@@ -13,7 +13,11 @@ final class Stamps {
   private final Map<Path, Map<String, Object>> stamps = new HashMap<>();
 
   void add(Path file) {
-    stamps.putIfAbsent(file, stamp(file));
+    add(file, stamp(file));
+  }
+
+  void add(Path file, Map<String, Object> takenEarlier) {
+    stamps.putIfAbsent(file, takenEarlier);
   }
 
   boolean areCurrent() {

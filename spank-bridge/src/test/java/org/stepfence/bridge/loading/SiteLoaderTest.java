@@ -9,20 +9,25 @@ import java.lang.ref.WeakReference;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import java.util.zip.CRC32;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.stepfence.api.NodeFault;
 import org.stepfence.api.Refusal;
 import org.stepfence.bridge.config.ConfigSource;
+import org.stepfence.bridge.config.LastGoodConfigs;
 import org.stepfence.bridge.config.Trust;
 import org.stepfence.bridge.loading.SiteLoader.Mode;
 import org.stepfence.spi.BuiltIn;
@@ -144,17 +149,102 @@ class SiteLoaderTest {
   }
 
   @Test
-  void onlyTheServiceKeepsTheLastGoodConfig() throws Exception {
+  void aRunningServiceKeepsItsLastGoodSiteUntilTheConfigIsMended() throws Exception {
     SiteLoader service = loader(Mode.SERVICE);
-    SiteLoader embedded = loader(Mode.EMBEDDED);
     Site good = service.load(config("A=1"));
-    embedded.load(config("A=1"));
 
-    ConfigSource broken = config("Bad=1");
-    assertThat(service.load(broken).builtIn()).isSameAs(good.builtIn());
-    assertThatThrownBy(() -> embedded.load(broken)).hasMessageContaining("bad key");
-    assertThatThrownBy(() -> loader(Mode.SERVICE).load(broken)).hasMessageContaining("bad key");
+    assertThat(service.load(config("Bad=1"))).isSameAs(good);
     assertThat(service.load(config("Plugin=" + jar)).plugins()).hasSize(1);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"SERVICE", "EMBEDDED"})
+  void aNewJvmGetsTheLastGoodFileRulesAndPlugins(Mode mode) throws Exception {
+    loader(mode).load(config("A=0"));
+    loader(mode).load(new ConfigSource(config("A=1", "Plugin=" + jar).file(), "B=2"));
+    List<ConfigLine> good = configured.get(1);
+    ConfigSource broken = new ConfigSource(config("A=3", "Plugin=" + jar).file(), "Bad=1");
+
+    SiteLoader next = loader(mode);
+    Site site = next.load(broken);
+
+    assertThat(configured).last().isEqualTo(good);
+    site.requireSamePlugins(asTheShimReads());
+    assertThat(next.load(broken)).isSameAs(site);
+    assertThatThrownBy(() -> loader(Mode.CHECK).load(broken)).hasMessageContaining("bad key");
+    assertThat(next.load(config("A=4")).plugins()).isEmpty();
+    assertThat(site.isReplaced()).isTrue();
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"SERVICE", "EMBEDDED"})
+  void aConfigThatWasOnlyCheckedOrIsAnotherFileDoesNotStandIn(Mode mode) throws Exception {
+    loader(Mode.CHECK).load(config("A=1"));
+    loader(Mode.CLIENT).load(config("A=1"));
+    Path other = Jars.ownerWrites(Files.writeString(folder.resolve("other.conf"), "A=1"));
+    loader(mode).load(new ConfigSource(Optional.of(other), ""));
+
+    assertThatThrownBy(() -> loader(mode).load(config("Bad=1"))).hasMessageContaining("bad key");
+  }
+
+  @Test
+  void theCopyIsPrivateAndIsNotWrittenAgainForTheSameConfig() throws Exception {
+    loader(Mode.EMBEDDED).load(config("A=1"));
+    Map<String, Object> first = Stamps.stamp(copy());
+    loader(Mode.EMBEDDED).load(config("A=1"));
+
+    assertThat(Stamps.stamp(copy())).isEqualTo(first);
+    assertThat(Files.getPosixFilePermissions(copy()))
+        .isEqualTo(PosixFilePermissions.fromString("rw-------"));
+    assertThat(Files.getPosixFilePermissions(folder.resolve("kept")))
+        .isEqualTo(PosixFilePermissions.fromString("rwx------"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"cut short", "zeroed", "open to all", "without its jar"})
+  void aCopyThatIsNoLongerGoodDoesNotStandIn(String mishap) throws Exception {
+    loader(Mode.EMBEDDED).load(config("Plugin=" + jar, "A=1", "B=2"));
+    byte[] bytes = Files.readAllBytes(copy());
+    switch (mishap) {
+      case "cut short" -> Files.write(copy(), Arrays.copyOf(bytes, bytes.length - 5));
+      case "zeroed" -> Files.write(copy(), new byte[bytes.length]);
+      case "open to all" -> Files.setAttribute(copy(), "unix:mode", 0666);
+      default -> Files.setAttribute(jar, "unix:mode", 0666);
+    }
+
+    assertThatThrownBy(() -> loader(Mode.EMBEDDED).load(config("Bad=1")))
+        .isInstanceOf(ConfigException.class)
+        .hasMessageContaining("bad key");
+  }
+
+  @Test
+  void aCopyThatCannotBeWrittenFailsNoStep() throws Exception {
+    Files.createFile(folder.resolve("kept"));
+
+    assertThat(loader(Mode.EMBEDDED).load(config("Plugin=" + jar)).plugins()).hasSize(1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"Plugin=/absent.jar", "Plugin=one.jar", "User=alice Plugin=/absent.jar"})
+  void aNewRequiredPluginThatTheShimCannotSeeIsNotPassedOver(String line) throws Exception {
+    SiteLoader service = loader(Mode.SERVICE);
+    service.load(config("A=1"));
+    service.load(config("Bad=1", line + " optional=yes")).requireSamePlugins(Map.of());
+
+    for (SiteLoader jvm : List.of(service, loader(Mode.SERVICE), loader(Mode.EMBEDDED))) {
+      Site kept = jvm.load(config("A=1", line));
+      assertThatThrownBy(() -> kept.requireSamePlugins(Map.of()))
+          .isInstanceOf(NodeFault.class)
+          .hasMessageContaining("plugin.conf:2");
+    }
+  }
+
+  private Path copy() throws IOException {
+    try (Stream<Path> files = Files.list(folder.resolve("kept"))) {
+      List<Path> all = files.toList();
+      assertThat(all).hasSize(1);
+      return all.get(0);
+    }
   }
 
   private Map<String, Long> asTheShimReads() {
@@ -274,7 +364,11 @@ class SiteLoaderTest {
   private SiteLoader loader(Mode mode) throws IOException {
     Trust trust = Trust.rootAnd((Integer) Files.getAttribute(folder, "unix:uid"));
     return new SiteLoader(
-        mode, trust, new Rules(), Declaration.of(DeclarationTest.Typed.class, Map.of("root", "/")));
+        mode,
+        trust,
+        new Rules(),
+        Declaration.of(DeclarationTest.Typed.class, Map.of("root", "/")),
+        Optional.of(new LastGoodConfigs(folder.resolve("kept"))));
   }
 
   /** Takes any key but {@code Bad}. */
