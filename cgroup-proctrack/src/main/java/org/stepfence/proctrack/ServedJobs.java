@@ -8,6 +8,7 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.stepfence.proctrack.report.RecordJson;
 import org.stepfence.proctrack.report.RecordLines;
@@ -29,7 +30,19 @@ record ServedJobs(Path socket) implements Jobs {
 
   @Override
   public RecordLines records() {
-    return (wanted, receiver) -> ask(UserSocket.RECORDS + wanted, receiver);
+    return (wanted, receiver) -> {
+      AtomicLong skipped = new AtomicLong();
+      ask(
+          UserSocket.RECORDS + wanted,
+          line -> {
+            if (line.startsWith(UserSocket.SKIPPED)) {
+              skipped.set(Long.parseLong(line.substring(UserSocket.SKIPPED.length())));
+            } else {
+              receiver.accept(line);
+            }
+          });
+      return skipped.get();
+    };
   }
 
   private <T> T one(String question, Class<T> type) throws IOException {

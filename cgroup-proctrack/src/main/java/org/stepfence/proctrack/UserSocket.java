@@ -37,6 +37,10 @@ final class UserSocket {
   static final String STATUS = "1 status";
   static final String EXPLAIN = "1 explain ";
   static final String RECORDS = "1 records ";
+
+  /** Comes after the records, with a count, if some lines were too long to read. */
+  static final String SKIPPED = "skipped ";
+
   static final String END = "end";
   static final String ERROR = "error ";
 
@@ -157,7 +161,11 @@ final class UserSocket {
             RecordJson.toJson(jobs.explain(Target.parse(question.substring(EXPLAIN.length()))))
                 + "\n");
       } else if (question.startsWith(RECORDS)) {
-        jobs.records().forEach(question.substring(RECORDS.length()), line -> write(out, line));
+        long skipped =
+            jobs.records().forEach(question.substring(RECORDS.length()), line -> write(out, line));
+        if (skipped > 0) {
+          out.write(SKIPPED + skipped + "\n");
+        }
       } else {
         return ERROR + "it does not know the question; ask your admins to restart it";
       }

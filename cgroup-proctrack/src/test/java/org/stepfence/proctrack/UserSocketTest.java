@@ -76,6 +76,19 @@ class UserSocketTest {
   }
 
   @Test
+  void aLineThatIsTooLongIsCountedAndTheOthersCome() throws IOException {
+    node.step(1, 400, 0, 400).with(step -> step.uid = caller).start().end();
+    List<String> before = records("");
+    Path file = node.machine.records().file();
+    String own = "{\"job\":1,\"uid\":" + caller + ",";
+    Files.writeString(file, own + "x".repeat(3 << 20) + "\n" + Files.readString(file));
+
+    List<String> after = new ArrayList<>();
+    assertThat(served.records().forEach("", after::add)).isEqualTo(1);
+    assertThat(after).hasSize(1).isEqualTo(before);
+  }
+
+  @Test
   void aUserWhoAsksNothingTakesUpOnlyTwoPlacesAndGetsThemBack() throws IOException {
     UnixDomainSocketAddress address =
         UnixDomainSocketAddress.of(UserSocket.path(node.machine.store()));

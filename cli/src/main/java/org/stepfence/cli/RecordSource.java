@@ -5,6 +5,7 @@ import java.net.SocketException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
+import org.stepfence.api.Size;
 import org.stepfence.proctrack.report.RecordLines;
 import org.stepfence.spi.Text;
 
@@ -24,7 +25,8 @@ record RecordSource(Main main, List<Path> files) {
    */
   boolean read(Reader reader) {
     try {
-      reader.read(isGiven() ? RecordLines.of(files) : main.context().jobs().records());
+      RecordLines lines = isGiven() ? RecordLines.of(files) : main.context().jobs().records();
+      reader.read((wanted, receiver) -> warnOfSkipped(lines.forEach(wanted, receiver)));
       return true;
     } catch (SocketException noService) {
       return false;
@@ -52,6 +54,21 @@ record RecordSource(Main main, List<Path> files) {
         : main.context().uid() == 0
             ? main.context().node().recordsFile().toString()
             : "this machine's records";
+  }
+
+  private long warnOfSkipped(long count) {
+    if (count > 0) {
+      main.output()
+          .complain(
+              "warning: skipped "
+                  + Text.count(count, "line")
+                  + " of more than "
+                  + new Size(RecordLines.LONGEST_LINE)
+                  + " in "
+                  + name()
+                  + ", since no record is that long");
+    }
+    return count;
   }
 
   void warnOfUnreadable(long count) {

@@ -2,12 +2,18 @@ package org.stepfence.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.stepfence.proctrack.kernel.FakeKernel;
 import org.stepfence.proctrack.report.KillRecord;
 import org.stepfence.proctrack.report.LimitRecord;
@@ -62,5 +68,27 @@ class ReportCommandTest {
     Fixture.Result result = machine.run("report", "7", "--json");
     assertThat(result.out()).hasLineCount(2);
     assertThat(result.err()).contains("damaged or of a later version: 1");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"7", "7.0", "7 --json", "--since 2026-01-01", "--since 2026-01-01 --kills"})
+  void aLineThatIsTooLongForARecordIsSkippedWithAWarning(String form) throws IOException {
+    String[] command = ("report " + form).split(" ", -1);
+    String without = machine.run(command).out();
+    Path file = machine.machine().records().file();
+    Files.writeString(file, "x".repeat(3 << 20) + "\n" + Files.readString(file));
+    try (OutputStream rotated =
+        new GZIPOutputStream(Files.newOutputStream(Path.of(file + ".1.gz")))) {
+      rotated.write(new byte[3 << 20]);
+    }
+
+    for (long uid : List.of(0L, Fixture.ALICE)) {
+      machine.uid = uid;
+      Fixture.Result result = machine.run(command);
+      assertThat(result.exit()).isZero();
+      assertThat(result.out().lines()).hasSameSizeAs(without.lines().toList());
+      assertThat(result.err()).contains("warning: skipped 2 lines of more than 1 MiB");
+    }
   }
 }

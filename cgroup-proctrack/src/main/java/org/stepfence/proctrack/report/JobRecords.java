@@ -17,6 +17,9 @@ public final class JobRecords {
   /** Decoding takes most of the time, so this many lines are decoded side by side. */
   private static final int BATCH = 1000;
 
+  /** Neither the batch nor the window holds more text than this, however long the lines are. */
+  private static final long MOST_CHARS = 16 << 20;
+
   private record Decoded(Instant time, Entry entry, String line) {}
 
   private record Timed(Decoded record, long place) {}
@@ -29,6 +32,8 @@ public final class JobRecords {
               .thenComparingLong(Timed::place));
   private final JobId job;
   private final BiConsumer<Entry, String> receiver;
+  private long batchChars;
+  private long windowChars;
   private long read;
   private int unreadable;
 
@@ -60,7 +65,8 @@ public final class JobRecords {
 
   private void take(String line) {
     batch.add(line);
-    if (batch.size() == BATCH) {
+    batchChars += line.length();
+    if (batch.size() == BATCH || batchChars > MOST_CHARS) {
       decodeBatch();
     }
   }
@@ -74,10 +80,12 @@ public final class JobRecords {
         unreadable++;
       } else if (job.covers(decoded.get().entry().job(), decoded.get().entry().jobName())) {
         window.add(new Timed(decoded.get(), read++));
+        windowChars += decoded.get().line().length();
         release(WINDOW);
       }
     }
     batch.clear();
+    batchChars = 0;
   }
 
   private static Optional<Decoded> decode(String line) {
@@ -90,8 +98,9 @@ public final class JobRecords {
   }
 
   private void release(int kept) {
-    while (window.size() > kept) {
+    while (window.size() > kept || windowChars > MOST_CHARS) {
       Decoded oldest = window.remove().record();
+      windowChars -= oldest.line().length();
       receiver.accept(oldest.entry(), oldest.line());
     }
   }

@@ -1,11 +1,7 @@
 package org.stepfence.proctrack.report;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InputStreamReader;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -19,32 +15,38 @@ import org.stepfence.proctrack.kernel.KernelException;
  * number.
  */
 public interface RecordLines {
-  /** Hands over at least those lines that hold this text. */
-  void forEach(String wanted, Consumer<String> receiver) throws IOException;
+  /** In bytes. A record has a few thousand, so a longer line is damage. */
+  int LONGEST_LINE = 1 << 20;
+
+  /**
+   * Hands over at least those lines that hold this text.
+   *
+   * @return how many lines were skipped unread, for being longer than {@link #LONGEST_LINE}
+   */
+  long forEach(String wanted, Consumer<String> receiver) throws IOException;
 
   /** The lines of these files, of which those that end in {@code .gz} are compressed. */
   static RecordLines of(List<Path> files) {
     return (wanted, receiver) -> {
+      long skipped = 0;
       for (Path file : files) {
-        read(file, wanted, receiver);
+        skipped += read(file, wanted, receiver);
       }
+      return skipped;
     };
   }
 
-  static void read(Path file, String wanted, Consumer<String> receiver) throws IOException {
-    int buffer = 1 << 16;
+  static long read(Path file, String wanted, Consumer<String> receiver) throws IOException {
     try (InputStream raw = Files.newInputStream(file);
-        BufferedReader reader =
-            new BufferedReader(
-                new InputStreamReader(
-                    file.toString().endsWith(".gz") ? new GZIPInputStream(raw, buffer) : raw,
-                    UTF_8),
-                buffer)) {
-      for (String line; (line = reader.readLine()) != null; ) {
+        InputStream in =
+            file.toString().endsWith(".gz") ? new GZIPInputStream(raw, 1 << 16) : raw) {
+      BoundedLines lines = new BoundedLines(in, LONGEST_LINE);
+      for (String line; (line = lines.next()) != null; ) {
         if (line.contains(wanted) && !line.isBlank()) {
           receiver.accept(line);
         }
       }
+      return lines.skipped();
     } catch (NoSuchFileException e) {
       throw e;
     } catch (IOException e) {

@@ -88,14 +88,16 @@ public final class Records implements RecordLines {
 
   /** Reads this file and all its rotated ones, the oldest first. */
   @Override
-  public void forEach(String wanted, Consumer<String> receiver) throws IOException {
+  public long forEach(String wanted, Consumer<String> receiver) throws IOException {
+    long skipped = 0;
     for (Path path : files()) {
       try {
-        RecordLines.read(path, wanted, receiver);
+        skipped += RecordLines.read(path, wanted, receiver);
       } catch (NoSuchFileException e) {
         LOG.debug("{} was rotated away", path);
       }
     }
+    return skipped;
   }
 
   private List<Path> files() throws IOException {
