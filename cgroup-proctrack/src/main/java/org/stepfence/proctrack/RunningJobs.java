@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongFunction;
@@ -32,6 +33,7 @@ public final class RunningJobs implements AutoCloseable {
   public static final int MOST_JOBS = 32;
 
   private static final String LINE = "stepfence: " + StatusStep.LINE;
+  private static final String REFUSED = "stepfence: " + StatusStep.REFUSED;
   private static final int LONGEST_ANSWER = 16 << 20;
   private static final int MOST_NODES_NAMED = 8;
 
@@ -39,6 +41,8 @@ public final class RunningJobs implements AutoCloseable {
     final Accounting.Queued job;
     final Process srun;
     final Map<String, StatusStep.Answer> answers = new ConcurrentHashMap<>();
+    final Set<String> refusing = ConcurrentHashMap.newKeySet();
+    volatile String refusal = "";
     volatile String lastComplaint = "";
     volatile boolean ended;
 
@@ -94,6 +98,12 @@ public final class RunningJobs implements AutoCloseable {
     Map<String, StringBuilder> pieces = new HashMap<>();
     try (BufferedReader output = one.srun.inputReader(UTF_8)) {
       for (String line; (line = output.readLine()) != null; ) {
+        if (line.startsWith(REFUSED)) {
+          String[] nodeAndCause = line.substring(REFUSED.length()).split(" ", 2);
+          one.refusal = String.join(" says that ", nodeAndCause);
+          one.refusing.add(nodeAndCause[0]);
+          continue;
+        }
         String[] words =
             line.startsWith(LINE) ? line.substring(LINE.length()).split(" ", 3) : new String[0];
         if (words.length < 3) {
@@ -122,7 +132,11 @@ public final class RunningJobs implements AutoCloseable {
     Poll.until(
         atMost,
         () ->
-            asked.stream().allMatch(one -> one.ended || one.answers.size() >= one.job.nodeCount()));
+            asked.stream()
+                .allMatch(
+                    one ->
+                        one.ended
+                            || one.answers.size() + one.refusing.size() >= one.job.nodeCount()));
     List<String> problems = new ArrayList<>();
     for (Asked one : asked) {
       int missing = one.job.nodeCount() - one.answers.size();
@@ -139,13 +153,20 @@ public final class RunningJobs implements AutoCloseable {
                 + ": "
                 + String.join(", ", names)
                 + (missing > names.size() ? " and " + (missing - names.size()) + " more" : "")
-                + " did not answer"
-                + (one.lastComplaint.isEmpty()
-                    ? "; try again, or ask your admins whether stepfence runs there"
-                    : "; srun said " + Text.quoted(one.lastComplaint)));
+                + " did not answer; "
+                + causeOfSilence(one));
       }
     }
     return problems;
+  }
+
+  private static String causeOfSilence(Asked one) {
+    if (!one.refusal.isEmpty()) {
+      return one.refusal;
+    }
+    return one.lastComplaint.isEmpty()
+        ? "try again, or ask your admins whether stepfence runs there"
+        : "srun said " + Text.quoted(one.lastComplaint);
   }
 
   public boolean haveEnded() {

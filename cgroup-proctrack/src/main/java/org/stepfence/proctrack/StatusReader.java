@@ -42,6 +42,10 @@ record StatusReader(Machine machine, LongFunction<Optional<String>> userNames) {
       return true;
     }
 
+    default boolean hasLeftoversOf(long uid) {
+      return hasUser(uid);
+    }
+
     default boolean hasStep(StepKey step) {
       return true;
     }
@@ -50,8 +54,7 @@ record StatusReader(Machine machine, LongFunction<Optional<String>> userNames) {
   private record Saved(long id, String name, long uid, boolean enforced, List<StepState> steps) {}
 
   Status read(Filter filter) {
-    List<Leftovers.Held> held =
-        machine.leftovers().held().stream().filter(left -> filter.hasUser(left.uid())).toList();
+    List<Leftovers.Held> held = machine.leftovers().held(filter::hasLeftoversOf);
     return new Status(
         seconds(Instant.now()),
         machine.store().nodes().stream().map(name -> node(name, held, filter)).toList());

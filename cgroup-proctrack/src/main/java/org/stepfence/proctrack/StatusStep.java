@@ -32,11 +32,22 @@ final class StatusStep implements StatusReader.Filter {
   /** A line is this, the node, how many more lines there are, and a piece of the packed answer. */
   static final String LINE = "status 1 ";
 
+  /** A line is this, the node, and why that node gives no answer. */
+  static final String REFUSED = "status refused ";
+
+  /** Two commands at their largest, whose jobs are all on this node. */
+  static final int MOST_FOR_ONE_USER = 2 * RunningJobs.MOST_JOBS;
+
   /** Slurm cuts longer lines, and would mix the parts with other nodes'. */
   private static final int LONGEST_PIECE = 800;
 
   /** One node's answer. */
   record Answer(Status status, Explanation explanation) {}
+
+  /** Apart, so that a step of another kind loads nothing for it. */
+  private static final class Answering {
+    static final UserPlaces STEPS = new UserPlaces(MOST_FOR_ONE_USER, Integer.MAX_VALUE);
+  }
 
   private final OwnJobs jobs;
   private final StepKey key;
@@ -74,22 +85,43 @@ final class StatusStep implements StatusReader.Filter {
   }
 
   @Override
+  public boolean hasLeftoversOf(long uid) {
+    return false;
+  }
+
+  @Override
   public boolean hasStep(StepKey other) {
     return !other.equals(key);
   }
 
   void start() {
-    Daemons.start(
-        "stepfence-status",
-        () -> {
-          try {
-            do {
-              host.slurm().print(lines());
-            } while (seconds > 0 && !ended.await(seconds, TimeUnit.SECONDS));
-          } catch (InterruptedException | RuntimeException e) {
-            host.log("step " + key + " no longer shows its job's status: " + e);
+    if (Answering.STEPS.enter(key.uid())) {
+      Daemons.start("stepfence-status", this::answer);
+    } else {
+      host.slurm()
+          .print(
+              REFUSED
+                  + key.node()
+                  + " it shows at most "
+                  + MOST_FOR_ONE_USER
+                  + " jobs of one user at a time; end a 'stepfence status --watch'");
+    }
+  }
+
+  private void answer() {
+    try {
+      do {
+        try (UserPace.Turn turn = UserPace.OF_THIS_JVM.awaitTurn(key.uid())) {
+          if (ended.getCount() > 0) {
+            host.slurm().print(lines());
           }
-        });
+        }
+      } while (seconds > 0 && !ended.await(seconds, TimeUnit.SECONDS));
+    } catch (InterruptedException | RuntimeException e) {
+      host.log("step " + key + " no longer shows its job's status: " + e);
+    } finally {
+      Answering.STEPS.leave(key.uid());
+    }
   }
 
   void stop() {

@@ -11,9 +11,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -54,7 +51,7 @@ final class UserSocket {
   private static final Duration LONGEST_ANSWER = Duration.ofMinutes(5);
 
   private final Machine machine;
-  private final List<Long> asking = new ArrayList<>();
+  private final UserPlaces asking = new UserPlaces(MOST_FOR_ONE_USER, MOST_AT_ONCE);
 
   UserSocket(Machine machine) {
     this.machine = machine;
@@ -101,7 +98,7 @@ final class UserSocket {
   private void admit(UnixConnection client) throws IOException {
     boolean served = false;
     try {
-      if (enter(client.peerUid())) {
+      if (asking.enter(client.peerUid())) {
         Daemons.start("stepfence-user", () -> answer(client));
         served = true;
       } else {
@@ -114,16 +111,6 @@ final class UserSocket {
         client.close();
       }
     }
-  }
-
-  private synchronized boolean enter(long uid) {
-    return asking.size() < MOST_AT_ONCE
-        && Collections.frequency(asking, uid) < MOST_FOR_ONE_USER
-        && asking.add(uid);
-  }
-
-  private synchronized void leave(long uid) {
-    asking.remove(Long.valueOf(uid));
   }
 
   private void answer(UnixConnection client) {
@@ -141,13 +128,15 @@ final class UserSocket {
     try (client;
         Writer out = new BufferedWriter(new OutputStreamWriter(client.output(), UTF_8))) {
       String question = new String(client.read(LONGEST_QUESTION), UTF_8);
-      OwnJobs jobs = new OwnJobs(machine, uid, Passwd.nameOf(uid));
-      out.write(answer(question, jobs, out) + "\n");
-    } catch (IOException | RuntimeException e) {
+      try (UserPace.Turn turn = UserPace.OF_THIS_JVM.awaitTurn(uid)) {
+        OwnJobs jobs = new OwnJobs(machine, uid, Passwd.nameOf(uid));
+        out.write(answer(question, jobs, out) + "\n");
+      }
+    } catch (IOException | InterruptedException | RuntimeException e) {
       LOG.debug("a question of uid {} was not answered", uid, e);
     } finally {
       done.complete(true);
-      leave(uid);
+      asking.leave(uid);
     }
   }
 

@@ -1,6 +1,7 @@
 package org.stepfence.proctrack;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
@@ -8,10 +9,12 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -23,6 +26,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.config.Lines;
 import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.kernel.Poll;
 import org.stepfence.proctrack.leftovers.Removal;
 import org.stepfence.proctrack.leftovers.Remover;
 import org.stepfence.proctrack.report.StepRecord;
@@ -118,7 +122,7 @@ class LeftoversTest {
   }
 
   private List<String> held() {
-    return node.machine.leftovers().held().stream()
+    return node.machine.leftovers().held(uid -> true).stream()
         .map(held -> held.uid() + ": " + held.size() + ", job " + held.lastJob())
         .toList();
   }
@@ -145,6 +149,38 @@ class LeftoversTest {
     try (Stream<Path> all = Files.walk(shm)) {
       return all.skip(1).map(file -> shm.relativize(file).toString()).toList();
     }
+  }
+
+  @Test
+  void whoLeftNothingCausesNoWalkAndAStatusStepNeverDoes() throws IOException {
+    boot(Ways.OWN_V2, "");
+    FakeStep left = start(1, ALICE);
+    file("left", ALICE, 3);
+    end(left, 3, 3);
+    FakeStep watching = node.step(2, 100, 0, 100);
+    watching.slurm.command = List.of(StatusStep.COMMAND);
+    watching.slurm.variables.put(StatusStep.VARIABLE, "0");
+    // A walk starts with the list of segments, and cannot get past this one.
+    node.kernel.put(Path.of("/proc/sysvipc/shm"), "key shmid\nx x");
+    assertThatThrownBy(this::held).isInstanceOf(RuntimeException.class);
+
+    assertThat(new OwnJobs(node.machine, BOB, Optional.empty()).status().nodes()).isEmpty();
+    watching.start();
+    assertThat(Poll.until(Duration.ofMinutes(1), () -> !watching.told.isEmpty())).isTrue();
+    assertThat(watching.output()).startsWith(StatusStep.LINE);
+  }
+
+  @Test
+  void aKillDoesNotGoByTheWalkForAnotherUsersKill() throws IOException {
+    boot(Ways.OWN_V2, "");
+    for (int i = 0; i < 1001; i++) {
+      file("empty" + i, ALICE, 0);
+    }
+    assertThat(node.machine.leftovers().ownedBy(ALICE)).contains(0L);
+
+    file("new", BOB, 3);
+
+    assertThat(node.machine.leftovers().ownedBy(BOB).orElseThrow() >> 20).isEqualTo(3);
   }
 
   @ParameterizedTest

@@ -23,16 +23,24 @@ final class Inventory {
   private final Map<Long, Long> recent = new HashMap<>();
   private final Set<List<Long>> seen = new HashSet<>();
   private final Set<Long> tooDeep = new HashSet<>();
+  private final long mostFiles;
   private long filesToGo;
 
   Inventory(Kernel kernel, Path devShm, Instant since, long mostFiles) {
     this.since = since;
+    this.mostFiles = mostFiles;
     this.filesToGo = mostFiles;
     for (Segment segment : Segment.all(kernel)) {
       add(segment.creator(), segment.bytes(), segment.used() >= since.getEpochSecond());
     }
     walk(OpenFolder.open(devShm), 0);
     tmpfsMounts(kernel).forEach(mount -> walk(OpenFolder.open(mount), 0));
+    seen.clear(); // It is large, and an inventory may be kept.
+  }
+
+  /** How many names were looked at. */
+  long files() {
+    return mostFiles - filesToGo;
   }
 
   long owned(long uid) {

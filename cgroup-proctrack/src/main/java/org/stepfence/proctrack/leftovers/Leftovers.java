@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.LongPredicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -95,17 +96,21 @@ public record Leftovers(
 
   /** The bytes in a user's tmpfs files and segments; empty if there are too many files to tell. */
   public Optional<Long> ownedBy(long uid) {
-    long owned = inventory(Instant.EPOCH, MOST_FILES_AT_A_STEPS_END).owned(uid);
+    long owned =
+        memory
+            .forKillsOf(uid)
+            .get(() -> inventory(Instant.EPOCH, MOST_FILES_AT_A_STEPS_END))
+            .owned(uid);
     return owned == Inventory.UNKNOWN ? Optional.empty() : Optional.of(owned);
   }
 
-  /** By node and user. It changes nothing. */
-  public List<Held> held() {
+  /** By node and user. It changes nothing, and looks at no file unless these users left some. */
+  public List<Held> held(LongPredicate users) {
     List<LeftoverFiles.Tally> tallies = store.leftovers().tallies();
-    if (tallies.isEmpty()) {
+    if (tallies.stream().noneMatch(tally -> users.test(tally.uid()))) {
       return List.of();
     }
-    Inventory inventory = inventory(Instant.EPOCH, MOST_FILES);
+    Inventory inventory = memory.forStatus().get(() -> inventory(Instant.EPOCH, MOST_FILES));
     Map<Long, Long> running = runningByUser();
     Map<Long, Long> given = new HashMap<>();
     List<Held> held = new ArrayList<>();
@@ -127,7 +132,7 @@ public record Leftovers(
       for (int i = 0; i < below.size(); i++) {
         LeftoverFiles.Tally tally = below.get(i);
         given.merge(tally.uid(), shares.get(i), Long::sum);
-        if (shares.get(i) >= LEAST) {
+        if (shares.get(i) >= LEAST && users.test(tally.uid())) {
           held.add(new Held(tally.node(), tally.uid(), new Size(shares.get(i)), tally.lastJob()));
         }
       }
