@@ -69,8 +69,25 @@ final class RealKernel implements Kernel {
     if (length >= 0) {
       return text(bytes, length);
     }
+    // A second try, since a cgroup of the same name may have replaced the one that went.
+    for (boolean isLastTry = false; ; isLastTry = true) {
+      try {
+        return readAnew(file, bytes);
+      } catch (IOException e) {
+        // Java hides errno, and gives its words in the locale's language.
+        if (!exists(file) || isOfDyingProcess(file)) {
+          return Optional.empty();
+        }
+        if (isLastTry) {
+          throw new KernelException("read " + file, e);
+        }
+      }
+    }
+  }
+
+  private static Optional<String> readAnew(Path file, byte[] bytes) throws IOException {
     try (InputStream in = new FileInputStream(file.toFile())) {
-      length = 0;
+      int length = 0;
       for (int count; (count = in.read(bytes, length, bytes.length - length)) > 0; ) {
         length += count;
         if (length == bytes.length) {
@@ -78,12 +95,19 @@ final class RealKernel implements Kernel {
         }
       }
       return text(bytes, length);
+    }
+  }
+
+  /** From the moment at which a process gives up its memory, many of its files give errors. */
+  private boolean isOfDyingProcess(Path file) {
+    if (!file.toString().matches("/proc/[0-9]+/.+")) {
+      return false;
+    }
+    Path sizes = Path.of("/proc").resolve(file.getName(1)).resolve("statm");
+    try {
+      return readAnew(sizes, new byte[256]).orElseThrow().startsWith("0 ");
     } catch (IOException e) {
-      // A cgroup that is being removed still shows its files for a moment, and gives ENODEV.
-      if (!exists(file) || String.valueOf(e.getMessage()).contains("No such")) {
-        return Optional.empty();
-      }
-      throw new KernelException("read " + file, e);
+      return !exists(sizes);
     }
   }
 
@@ -130,18 +154,36 @@ final class RealKernel implements Kernel {
 
   @Override
   public List<Path> children(Path dir) {
-    List<Path> children = new ArrayList<>();
-    String[] names = dir.toFile().list();
-    for (String name : names == null ? new String[0] : names) {
-      if (!isControlFile(name) && dir.resolve(name).toFile().isDirectory()) {
-        children.add(dir.resolve(name));
-      }
+    String[] listed = dir.toFile().list();
+    List<String> names = listed == null ? List.of() : Arrays.asList(listed);
+    List<Path> children = folders(dir, names, false);
+    // A user who owns a cgroup can make one in it with a name such as cpu.x.
+    if (!names.isEmpty() && !hasJustSoManyFolders(dir, children.size())) {
+      children.addAll(folders(dir, names, true));
     }
     return children;
   }
 
-  // Saves some fifty stat calls a folder.
-  private static boolean isControlFile(String name) {
+  private static List<Path> folders(Path dir, List<String> names, boolean likeControlFiles) {
+    List<Path> folders = new ArrayList<>();
+    for (String name : names) {
+      if (isLikeControlFile(name) == likeControlFiles && dir.resolve(name).toFile().isDirectory()) {
+        folders.add(dir.resolve(name));
+      }
+    }
+    return folders;
+  }
+
+  // A folder has two links, and one from each folder in it. This saves some fifty stat calls.
+  private static boolean hasJustSoManyFolders(Path dir, int count) {
+    try {
+      return Files.getAttribute(dir, "unix:nlink").equals(count + 2);
+    } catch (IOException gone) {
+      return false;
+    }
+  }
+
+  private static boolean isLikeControlFile(String name) {
     int dot = name.indexOf('.');
     return dot > 0 && CONTROL_PREFIXES.contains(name.substring(0, dot));
   }

@@ -71,6 +71,47 @@ class RealKernelTest {
   }
 
   @Test
+  void aFailedReadIsNotTakenForAMissingFileBecauseOfItsWords(@TempDir Path folder)
+      throws IOException {
+    Path noFile = Files.createDirectory(folder.resolve("No such file"));
+
+    assertThatThrownBy(() -> kernel.read(noFile)).isInstanceOf(KernelException.class);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"smaps_rollup", "mountinfo"})
+  void whatAZombieNoLongerHasIsMissing(String file) throws Exception {
+    // sleep never reaps the child that it inherits.
+    Process parent = new ProcessBuilder("sh", "-c", "sleep 60 & echo $!; exec sleep 60").start();
+    try {
+      long pid = Long.parseLong(parent.inputReader().readLine());
+      Path comm = Path.of("/proc/" + parent.pid() + "/comm");
+      Poll.until(Duration.ofMinutes(1), () -> kernel.read(comm).equals(Optional.of("sleep")));
+      ProcessHandle.of(pid).orElseThrow().destroyForcibly();
+      Path zombie = Path.of("/proc/" + pid);
+      Poll.until(
+          Duration.ofMinutes(1),
+          () -> kernel.read(zombie.resolve("status")).orElseThrow().contains("State:\tZ"));
+
+      assertThat(kernel.read(zombie.resolve(file)).orElse("")).isEmpty();
+    } finally {
+      parent.destroyForcibly();
+    }
+  }
+
+  @Test
+  void aCgroupThatIsNamedLikeAControlFileIsFound(@TempDir Path folder) throws IOException {
+    Files.createFile(folder.resolve("cpu.stat"));
+    Files.createFile(folder.resolve("tasks"));
+    Path plain = Files.createDirectory(folder.resolve("task_0"));
+    assertThat(kernel.children(folder)).containsExactly(plain);
+
+    Path disguised = Files.createDirectory(folder.resolve("cpu.x"));
+    assertThat(kernel.children(folder)).containsExactlyInAnyOrder(plain, disguised);
+    assertThat(kernel.children(folder.resolve("missing"))).isEmpty();
+  }
+
+  @Test
   void aFailedWriteNamesTheValueThePathAndTheCause(@TempDir Path folder) {
     assertThatThrownBy(() -> kernel.write(folder.resolve("memory.max"), "5"))
         .hasMessage(
