@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
+import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.Writer;
 import java.nio.file.Path;
@@ -82,7 +83,9 @@ public final class Main {
 
   /** The command on the real machine. */
   public Main() {
-    this(new RealContext(), new Output(writer(FileDescriptor.out), writer(FileDescriptor.err)));
+    this(
+        new RealContext(),
+        new Output(writer(new StandardOutput()), writer(new FileOutputStream(FileDescriptor.err))));
   }
 
   Main(CommandContext context, Output output) {
@@ -90,8 +93,8 @@ public final class Main {
     this.output = output;
   }
 
-  private static Writer writer(FileDescriptor descriptor) {
-    return new OutputStreamWriter(new FileOutputStream(descriptor), UTF_8);
+  private static Writer writer(OutputStream stream) {
+    return new OutputStreamWriter(stream, UTF_8);
   }
 
   /** Runs one subcommand. */

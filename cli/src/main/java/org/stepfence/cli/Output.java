@@ -53,10 +53,10 @@ final class Output {
       if (flushes) {
         out.flush();
       }
+    } catch (StandardOutput.ReaderGone e) {
+      throw new CommandException(Exit.CLOSED_PIPE, List.of());
     } catch (IOException e) {
-      throw "Broken pipe".equals(e.getMessage())
-          ? new CommandException(Exit.CLOSED_PIPE, List.of())
-          : new CommandException(Exit.FAILED, "cannot write the output: " + e.getMessage());
+      throw new CommandException(Exit.FAILED, "cannot write the output: " + e.getMessage());
     }
   }
 }

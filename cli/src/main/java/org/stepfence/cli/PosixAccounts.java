@@ -25,6 +25,12 @@ final class PosixAccounts implements Accounts {
     static final POSIX LIBC = POSIXFactory.getNativePOSIX();
   }
 
+  private static final class Groups {
+    static final GroupList LIBC =
+        LibraryLoader.create(GroupList.class)
+            .load(jnr.ffi.Platform.getNativePlatform().getStandardCLibraryName());
+  }
+
   static POSIX posix() {
     return Native.LIBC;
   }
@@ -37,9 +43,7 @@ final class PosixAccounts implements Accounts {
     }
     int[] gids = new int[MOST_GROUPS];
     IntByReference count = new IntByReference(gids.length);
-    LibraryLoader.create(GroupList.class)
-        .load(jnr.ffi.Platform.getNativePlatform().getStandardCLibraryName())
-        .getgrouplist(user, (int) entry.getGID(), gids, count);
+    Groups.LIBC.getgrouplist(user, (int) entry.getGID(), gids, count);
     return IntStream.of(gids).limit(count.intValue()).mapToObj(Integer::toUnsignedLong).toList();
   }
 

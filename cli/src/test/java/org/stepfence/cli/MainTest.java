@@ -116,24 +116,24 @@ class MainTest {
 
   @Test
   void aClosedPipeEndsEvenAWatchInSilence() {
-    assertThat(machine.run(failing("Broken pipe"), "status", "--watch"))
+    assertThat(machine.run(failing(new StandardOutput.ReaderGone()), "status", "--watch"))
         .isEqualTo(new Fixture.Result(141, "", ""));
   }
 
   @Test
   void aFullDiskIsAnError() {
-    assertThat(machine.run(failing("No space left on device"), "metrics"))
+    assertThat(machine.run(failing(new IOException("No space left on device")), "metrics"))
         .isEqualTo(
             new Fixture.Result(
                 1, "", "stepfence: cannot write the output: No space left on device\n"));
   }
 
-  private static Writer failing(String reason) {
+  private static Writer failing(IOException failure) {
     return new OutputStreamWriter(
         new OutputStream() {
           @Override
           public void write(int data) throws IOException {
-            throw new IOException(reason);
+            throw failure;
           }
         },
         UTF_8);

@@ -30,10 +30,7 @@ public final class Jna {
 
   private Jna() {}
 
-  /** Call this or {@link #process} before any other use of JNA. */
-  public static void start() {}
-
-  /** The symbols of this process, libc's among them. */
+  /** The symbols of this process, libc's among them. Call it before any other use of JNA. */
   public static NativeLibrary process() {
     return NativeLibrary.getProcess();
   }

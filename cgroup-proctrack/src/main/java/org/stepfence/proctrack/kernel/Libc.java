@@ -1,13 +1,30 @@
 package org.stepfence.proctrack.kernel;
 
 import com.sun.jna.Native;
+import com.sun.jna.Platform;
+import com.sun.jna.Pointer;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
-/** Linux-only calls, through JNA. Loading it is slow, so nothing on a step's way to launch may. */
-final class Libc {
+/**
+ * What Java's own API lacks, through JNA. Loading it is slow, so nothing on a step's way to launch
+ * may. A name in bytes has a final 0, and need not be UTF-8.
+ */
+public final class Libc {
+  public static final int AT_FDCWD = -100;
+  public static final int AT_SYMLINK_NOFOLLOW = 0x100;
+  public static final int AT_REMOVEDIR = 0x200;
+  public static final int AT_NO_AUTOMOUNT = 0x800;
+  public static final int AT_EMPTY_PATH = 0x1000;
+  public static final int AT_STATX_DONT_SYNC = 0x4000;
+  public static final int STATX_BASIC_STATS = 0x7ff;
+  public static final int O_CLOEXEC = 0x80000;
+  public static final int O_PATH = 0x200000;
+  public static final int O_NOFOLLOW;
+  public static final int IPC_RMID = 0;
+
   static final int O_RDONLY = 0;
   static final int O_NONBLOCK = 0x800;
-  static final int O_CLOEXEC = 0x80000;
   static final int SEEK_SET = 0;
   static final int EINTR = 4;
   static final int ESRCH = 3;
@@ -15,13 +32,28 @@ final class Libc {
 
   static {
     Native.register(Libc.class, Jna.process());
+    O_NOFOLLOW = Platform.isARM() || Platform.isPPC() ? 0x8000 : 0x20000;
   }
 
   private Libc() {}
 
   static native int open(String path, int flags);
 
-  static native int close(int fd);
+  public static native int openat(int folder, byte[] name, int flags);
+
+  public static native int close(int fd);
+
+  public static native @Nullable Pointer fdopendir(int fd);
+
+  public static native @Nullable Pointer readdir64(Pointer stream);
+
+  public static native int closedir(Pointer stream);
+
+  public static native int statx(int folder, byte[] name, int flags, int mask, byte[] result);
+
+  public static native int unlinkat(int folder, byte[] name, int flags);
+
+  public static native int shmctl(int id, int command, @Nullable Pointer result);
 
   static native long read(int fd, byte[] buffer, long count);
 

@@ -1,11 +1,7 @@
 package org.stepfence.proctrack.kernel;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.file.Path;
 import java.util.Optional;
 
@@ -14,7 +10,6 @@ import java.util.Optional;
  * can stand for two uids, and hide the descriptor that {@code SO_PEERCRED} needs.
  */
 public final class UnixListener implements Closeable {
-  private static final int LONGEST_PATH = 107;
   private static final int BACKLOG = 50;
 
   private final int fd;
@@ -25,18 +20,9 @@ public final class UnixListener implements Closeable {
   }
 
   public static UnixListener bind(Path path) throws IOException {
-    byte[] name = path.toString().getBytes(UTF_8);
-    if (name.length > LONGEST_PATH) {
-      throw new IOException("the path has more than " + LONGEST_PATH + " bytes");
-    }
-    ByteBuffer address = ByteBuffer.allocate(Short.BYTES + name.length + 1);
-    address.order(ByteOrder.nativeOrder()).putShort(Sockets.AF_UNIX).put(name);
-    int fd = Sockets.socket(Sockets.AF_UNIX, Sockets.SOCK_STREAM | Libc.O_CLOEXEC, 0);
-    if (fd < 0) {
-      throw Sockets.failure();
-    }
-    if (Sockets.bind(fd, address.array(), address.capacity()) < 0
-        || Sockets.listen(fd, BACKLOG) < 0) {
+    byte[] address = Sockets.address(path.toString());
+    int fd = Sockets.open(Sockets.SOCK_STREAM);
+    if (Sockets.bind(fd, address, address.length) < 0 || Sockets.listen(fd, BACKLOG) < 0) {
       throw Sockets.failureAndClose(fd);
     }
     return new UnixListener(fd);

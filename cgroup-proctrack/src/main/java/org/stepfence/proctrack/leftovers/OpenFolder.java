@@ -13,6 +13,7 @@ import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.kernel.Libc;
 
 /**
  * A folder that is held by its descriptor, so that no rename or link can lead out of it.
@@ -59,7 +60,7 @@ final class OpenFolder implements AutoCloseable {
     }
 
     boolean remove() {
-      return Syscalls.unlinkat(fd, name, inode.isFolder() ? Syscalls.AT_REMOVEDIR : 0) == 0;
+      return Libc.unlinkat(fd, name, inode.isFolder() ? Libc.AT_REMOVEDIR : 0) == 0;
     }
   }
 
@@ -76,14 +77,13 @@ final class OpenFolder implements AutoCloseable {
   }
 
   static Optional<OpenFolder> open(Path folder) {
-    return open(Syscalls.AT_FDCWD, (folder + "\0").getBytes(UTF_8), (found, on) -> true);
+    return open(Libc.AT_FDCWD, (folder + "\0").getBytes(UTF_8), (found, on) -> true);
   }
 
   // O_PATH pins whatever has the name without opening it, so a FIFO or a FUSE mount cannot block.
   private static Optional<OpenFolder> open(
       int parent, byte[] name, BiPredicate<Inode, Long> expected) {
-    int pinned =
-        Syscalls.openat(parent, name, Syscalls.O_PATH | Syscalls.O_NOFOLLOW | Syscalls.O_CLOEXEC);
+    int pinned = Libc.openat(parent, name, Libc.O_PATH | Libc.O_NOFOLLOW | Libc.O_CLOEXEC);
     if (pinned < 0) {
       return Optional.empty();
     }
@@ -93,15 +93,15 @@ final class OpenFolder implements AutoCloseable {
       if (inode == null || !inode.isFolder() || !expected.test(inode, mount)) {
         return Optional.empty();
       }
-      int fd = Syscalls.openat(pinned, DOT, Syscalls.O_CLOEXEC);
-      Pointer stream = fd < 0 ? null : Syscalls.fdopendir(fd);
+      int fd = Libc.openat(pinned, DOT, Libc.O_CLOEXEC);
+      Pointer stream = fd < 0 ? null : Libc.fdopendir(fd);
       if (stream == null) {
-        Syscalls.close(fd);
+        Libc.close(fd);
         return Optional.empty();
       }
       return Optional.of(new OpenFolder(inode, fd, mount, stream));
     } finally {
-      Syscalls.close(pinned);
+      Libc.close(pinned);
     }
   }
 
@@ -116,7 +116,7 @@ final class OpenFolder implements AutoCloseable {
 
   /** Null at the end. Whatever is mounted here from another device is left out. */
   @Nullable Child next() {
-    for (Pointer entry; (entry = Syscalls.readdir64(stream)) != null; ) {
+    for (Pointer entry; (entry = Libc.readdir64(stream)) != null; ) {
       byte[] padded = entry.getByteArray(D_NAME, entry.getShort(D_RECLEN) - D_NAME);
       int length = 0;
       while (padded[length] != 0) {
@@ -136,11 +136,11 @@ final class OpenFolder implements AutoCloseable {
   private static @Nullable Inode stat(int folder, byte[] name) {
     byte[] result = new byte[256];
     int flags =
-        Syscalls.AT_SYMLINK_NOFOLLOW
-            | Syscalls.AT_NO_AUTOMOUNT
-            | Syscalls.AT_EMPTY_PATH
-            | Syscalls.AT_STATX_DONT_SYNC;
-    if (Syscalls.statx(folder, name, flags, Syscalls.STATX_BASIC_STATS, result) != 0) {
+        Libc.AT_SYMLINK_NOFOLLOW
+            | Libc.AT_NO_AUTOMOUNT
+            | Libc.AT_EMPTY_PATH
+            | Libc.AT_STATX_DONT_SYNC;
+    if (Libc.statx(folder, name, flags, Libc.STATX_BASIC_STATS, result) != 0) {
       return null;
     }
     ByteBuffer statx = ByteBuffer.wrap(result).order(ByteOrder.nativeOrder());
@@ -156,6 +156,6 @@ final class OpenFolder implements AutoCloseable {
 
   @Override
   public void close() {
-    Syscalls.closedir(stream);
+    Libc.closedir(stream);
   }
 }

@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.proctrack.kernel.Libc;
 
 /**
  * Where a machine keeps shared memory, and what was lately found there. Other tmpfs mounts and the
@@ -31,7 +32,7 @@ public final class SharedMemory {
   private static final class RemoveSegment implements IntPredicate {
     @Override
     public boolean test(int id) {
-      return Syscalls.shmctl(id, Syscalls.IPC_RMID, null) == 0;
+      return Libc.shmctl(id, Libc.IPC_RMID, null) == 0;
     }
   }
 
