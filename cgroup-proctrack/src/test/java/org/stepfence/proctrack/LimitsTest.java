@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -264,6 +265,25 @@ class LimitsTest {
                 (way == Ways.SLURM_V2 ? limited : limited.getParent()).resolve("pids.max")))
         .contains(way == Ways.SLURM_V2 ? "48" : "50");
     assertThat(node.kernel.cgroupOf(step.stepd, "pids").startsWith(limited)).isFalse();
+  }
+
+  @Test
+  void aStepsPartOfMaxProcessesFollowsItsSiblingsAndIdleStepsCostOneReadForTheirJob() {
+    FakeNode node = Ways.SLURM_V2.node(folder, "MaxProcesses=100");
+    List<FakeStep> steps =
+        IntStream.range(0, 32).mapToObj(id -> node.step(1, 100, id, 100).start()).toList();
+    node.pass(Duration.ofSeconds(20));
+    long before = node.kernel.reads("pids.current");
+    node.pass(Duration.ofSeconds(10));
+    assertThat(node.kernel.reads("pids.current") - before).isBetween(1L, 11L);
+
+    node.kernel.fork(steps.get(1).pid(0));
+    node.pass(Duration.ofSeconds(1));
+
+    assertThat(node.kernel.read(steps.get(0).fence.stepCgroup().resolve("pids.max")))
+        .contains("37");
+    assertThat(node.kernel.read(steps.get(1).fence.stepCgroup().resolve("pids.max")))
+        .contains("38");
   }
 
   @Test

@@ -14,7 +14,9 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.kernel.Descriptor;
 import org.stepfence.proctrack.kernel.Kernel;
@@ -515,7 +517,7 @@ class SharedLimitsTest {
 
   @ParameterizedTest
   @EnumSource
-  void jobsOfTheFirstReleaseKeepTheirQuotaThroughAnUpgrade(Ways way) throws IOException {
+  void jobsKeepTheirQuotaWhenTheFileOfWantedLimitsIsLost(Ways way) throws IOException {
     node = way.node(folder, "UserMemoryQuota=300");
     FakeStep first = steady(1, 1500, 300, 150);
     FakeStep second = steady(2, 1500, 300, 0);
@@ -674,5 +676,75 @@ class SharedLimitsTest {
 
     assertThat(node.kernel.isAlive(writer)).isFalse();
     assertThat(node.kernel.isAlive(step.pid(0))).isTrue();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"file_mapped 900000000", "workingset_refault_file 9000"})
+  void aStopLineLeavesAStepAllTheCacheThatItReadsAgainAndAgain(String evidence) {
+    serve(Ways.SLURM_V2, "UserMemoryQuota=1000");
+    List<FakeStep> idle = Stream.of(1, 2, 3).map(job -> steady(job, 1500, 800, 33)).toList();
+    Path step = steady(4, 1500, 900, 1).fence.stepCgroup().getParent();
+
+    node.use(step, 1, 0, 860);
+    Path stat = step.resolve("memory.stat");
+    node.kernel.put(stat, node.kernel.read(stat).orElseThrow() + "\n" + evidence);
+    node.pass(Duration.ofSeconds(1));
+
+    long others =
+        idle.stream()
+            .mapToLong(job -> stopLine(job.fence.stepCgroup().getParent()).orElseThrow())
+            .sum();
+    assertThat(stopLine(step).orElseThrow()).isGreaterThan(870);
+    assertThat(stopLine(step).orElseThrow() + others).isLessThan(1015);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"400, 400", "990, 940"})
+  void anAdminsOwnMemoryHighIsNeverRaisedAndIsPutBack(long admins, long meanwhile) {
+    serve(Ways.SLURM_V2, "AllJobsMemoryCap=1000");
+    steady(1, BOB, 800, 100);
+    Path root = root();
+    node.kernel.write(root.resolve("memory.high"), Long.toString(admins * FakeNode.MIB));
+    FakeStep second = steady(2, 1500, 800, 100);
+    assertThat(stopLine(root)).contains(meanwhile);
+
+    node.kernel.write(root.resolve("memory.high"), Long.toString((admins + 1) * FakeNode.MIB));
+    node.pass(Duration.ofSeconds(2));
+    second.end();
+    node.pass(Duration.ofSeconds(2));
+
+    assertThat(stopLine(root)).contains(admins + 1);
+  }
+
+  @Test
+  void choosingAVictimReadsABoundedNumberOfProcesses() {
+    serve(Ways.OWN_V2, "AllJobsMemoryCap=500");
+    steady(1, BOB, 300, 250);
+    FakeStep crowd = steady(2, 1500, 400, 20);
+    for (int i = 0; i < 6000; i++) {
+      node.kernel.fork(crowd.pid(0));
+    }
+    node.hold(crowd.pid(0), 245, 0);
+    long before = node.kernel.reads("status");
+    node.pass(Duration.ofSeconds(1));
+
+    assertThat(dead(crowd)).containsExactly(2L);
+    assertThat(node.kernel.reads("status") - before).isLessThan(6000);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void theCapStaysWhileAStepRunsWhoseStateCouldNotBeSaved(Ways way) throws IOException {
+    node = way.node(folder, "AllJobsMemoryCap=500");
+    FakeStep neighbour = node.step(1, 300, 0, 300).start();
+    Path root = root();
+    Files.createDirectories(
+        node.machine.store().job("node1", 2).folder().resolve(".step_0.new/full"));
+    FakeStep stateless = node.step(2, 300, 0, 300).start();
+
+    neighbour.end();
+    assertThat(node.limit(root)).contains(500L);
+    stateless.end();
+    assertThat(node.limit(root)).isEmpty();
   }
 }

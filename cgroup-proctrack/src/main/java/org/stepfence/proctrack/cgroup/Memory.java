@@ -15,7 +15,6 @@ import org.stepfence.proctrack.kernel.Notifications;
 public final class Memory {
   private static final String OOM_GROUP = "memory.oom.group";
 
-  private static final long LARGEST_PAGE = 64 * 1024;
   private static final long MIB = 1 << 20;
 
   /** Each CPU charges this many pages ahead, and gathers as many before memory.stat shows them. */
@@ -50,14 +49,19 @@ public final class Memory {
     return size(cgroup.resolve("memory.high"));
   }
 
-  /** Sets or lifts it. Below the present use, the write returns once the kernel has reclaimed. */
-  public void setHigh(Path cgroup, Optional<Size> high) {
-    Optional<Size> pages = high.map(size -> new Size(size.bytes() / LARGEST_PAGE * LARGEST_PAGE));
+  /**
+   * Sets or lifts it, and gives it as the kernel has it. Below the present use, the write returns
+   * once the kernel has reclaimed.
+   */
+  public Optional<Size> setHigh(Path cgroup, Optional<Size> high) {
+    long page = kernel.pageSize();
+    Optional<Size> pages = high.map(size -> new Size(size.bytes() / page * page));
     if (!high(cgroup).equals(pages)) {
       kernel.write(
           cgroup.resolve("memory.high"),
           pages.map(size -> Long.toString(size.bytes())).orElse("max"));
     }
+    return pages;
   }
 
   /** The swap that a cgroup may use beyond its memory limit. */

@@ -15,6 +15,7 @@ import org.stepfence.proctrack.kernel.Proc;
 /** One job's state on one node: its rules, its steps, and marks of what has happened to it. */
 public record JobFolder(String node, long id, Path folder) {
   private static final String STEP = "step_";
+  private static final String STATELESS = "stateless_";
   private static final String UNFENCED = "unfenced_";
 
   /** What a job's steps remember for each other. */
@@ -142,11 +143,17 @@ public record JobFolder(String node, long id, Path folder) {
   }
 
   public void save(StepState step) {
-    StateFile.write(folder.resolve(STEP + step.key().stepId()), StepStateFormat.fields(step));
+    // An empty file needs no room, and keeps the limits that jobs share from being lifted.
+    if (!StateFile.write(
+        folder.resolve(STEP + step.key().stepId()), StepStateFormat.fields(step))) {
+      create(folder.resolve(STATELESS + step.key().stepId()).toFile());
+    }
   }
 
   public void removeStep(StepId step) {
-    folder.resolve(STEP + step).toFile().delete();
+    boolean unused =
+        folder.resolve(STEP + step).toFile().delete()
+            || folder.resolve(STATELESS + step).toFile().delete();
   }
 
   /** Notes that a step runs which has no state, as under {@code Enforce=no}. */
@@ -193,7 +200,7 @@ public record JobFolder(String node, long id, Path folder) {
   /** Whether some fenced step has yet to be cleaned up, live or not. */
   public boolean hasSteps() {
     for (String name : Store.names(folder)) {
-      if (name.startsWith(STEP)) {
+      if (name.startsWith(STEP) || name.startsWith(STATELESS)) {
         return true;
       }
     }

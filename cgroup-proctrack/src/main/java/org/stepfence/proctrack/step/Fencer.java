@@ -1,8 +1,10 @@
 package org.stepfence.proctrack.step;
 
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
@@ -149,17 +151,10 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
     }
   }
 
-  /** Whether the step's part of {@code MaxProcesses} depends on its job's other steps. */
-  public boolean sharesProcessLimit() {
-    return !layout.memory().own() && cgroups.isV2() && plan.maxProcesses().isPresent();
-  }
-
   /** Renews the limits of a running step that do not last in Slurm's tree. */
   public void renew() {
     try {
-      if (sharesProcessLimit()) {
-        limitProcesses();
-      }
+
       if (!layout.memory().own()) {
         holdMemory();
       }
@@ -212,24 +207,37 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
   /**
    * Holds the job to {@code MaxProcesses}. In Slurm's v2 tree the job's cgroup also holds its
    * slurmstepds, which die if they cannot start a thread; so there each step gets what the others
-   * leave, and this is called again as they change.
+   * leave.
    */
   private void limitProcesses() {
     Optional<Branch> pids = layout.find(Controller.PIDS);
     if (pids.isEmpty() || plan.maxProcesses().isEmpty()) {
       return;
     }
-    long left = plan.maxProcesses().get();
     if (pids.get().own()) {
-      cgroups.pids().setLimit(pids.get().job(), left);
-      return;
+      cgroups.pids().setLimit(pids.get().job(), plan.maxProcesses().get());
+    } else {
+      shareProcesses(processesOfSteps(cgroups, pids.get().job()));
     }
-    for (Path sibling : cgroups.children(pids.get().job())) {
-      if (!pids.get().step().startsWith(sibling)) {
-        left -= cgroups.pids().current(sibling.resolve("user"));
-      }
+  }
+
+  /** In Slurm's v2 tree: how many each of a job's steps has, by the cgroup that limits them. */
+  public static Map<Path, Long> processesOfSteps(Cgroups cgroups, Path job) {
+    Map<Path, Long> running = new HashMap<>();
+    for (Path step : cgroups.children(job)) {
+      running.put(step.resolve("user"), cgroups.pids().current(step.resolve("user")));
     }
-    cgroups.pids().setLimit(pids.get().step(), Math.max(0, left));
+    return running;
+  }
+
+  /** Gives the step what the job's other steps leave. Call it again as they change. */
+  public void shareProcesses(Map<Path, Long> running) {
+    Path own = layout.find(Controller.PIDS).orElseThrow().step();
+    long left = plan.maxProcesses().orElseThrow() + running.getOrDefault(own, 0L);
+    for (long count : running.values()) {
+      left -= count;
+    }
+    cgroups.pids().setLimit(own, Math.max(0, left));
   }
 
   private void limitTasks() {

@@ -120,7 +120,7 @@ public record SharedLimits(Machine machine, StepState step, Plan plan) {
     }
   }
 
-  // A job that started under the first release, which stored no wanted limits.
+  // The file of wanted limits is damaged, or /run was full.
   private static boolean isUnstored(Level level, Map<Path, Optional<Limit>> wanted) {
     return level.planned().isPresent() && !wanted.containsKey(level.cgroup());
   }

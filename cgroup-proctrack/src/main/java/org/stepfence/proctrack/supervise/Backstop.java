@@ -53,6 +53,7 @@ final class Backstop {
   private volatile Wanted wanted = Wanted.NOTHING;
   private volatile boolean hasWritten = true;
   private @Nullable Map<String, String> listed;
+  private final Map<Path, Optional<Size>> written = new HashMap<>();
   private Set<StepState> preferred = Set.of();
   private @Nullable Process helper;
 
@@ -97,7 +98,14 @@ final class Backstop {
               ? kept
               : VICTIM + OomScores.read(machine.proc(), usersProcesses(machine, step)).encode());
     }
-    now.stopLines().keySet().forEach(cgroup -> after.put(cgroup.toString(), LINE));
+    for (Path cgroup : now.stopLines().keySet()) {
+      after.put(
+          cgroup.toString(),
+          LINE
+              + ownersLine(cgroup, before.get(cgroup.toString()))
+                  .map(high -> " " + high.bytes())
+                  .orElse(""));
+    }
     before.forEach(
         (cgroup, kind) -> {
           if (!after.containsKey(cgroup)) {
@@ -115,9 +123,34 @@ final class Backstop {
     preferred = now.victims();
     listed = isListed ? after : null;
     if (isListed && !now.stopLines().isEmpty() && reassureHelper()) {
-      now.stopLines().forEach((cgroup, line) -> setLine(cgroup, Optional.of(line)));
+      now.stopLines()
+          .forEach(
+              (cgroup, line) ->
+                  setLine(
+                      cgroup,
+                      Optional.of(
+                          earlierLine(after.getOrDefault(cgroup.toString(), LINE))
+                              .filter(high -> high.compareTo(line) < 0)
+                              .orElse(line))));
     }
     hasWritten = !after.isEmpty();
+  }
+
+  /**
+   * The {@code memory.high} that the cgroup's owner has given it, which is whatever we did not
+   * write. {@code entry} is the cgroup's in the state file, if it has one.
+   */
+  private Optional<Size> ownersLine(Path cgroup, @Nullable String entry) {
+    Optional<Size> present = machine.cgroups().memory().high(cgroup);
+    boolean isOurs =
+        written.containsKey(cgroup) ? present.equals(written.get(cgroup)) : entry != null;
+    return isOurs ? earlierLine(entry == null ? LINE : entry) : present;
+  }
+
+  private static Optional<Size> earlierLine(String entry) {
+    return entry.equals(LINE)
+        ? Optional.empty()
+        : Optional.of(new Size(Long.parseLong(entry.substring(LINE.length() + 1))));
   }
 
   private Path file() {
@@ -125,8 +158,9 @@ final class Backstop {
   }
 
   private void undo(Path cgroup, String kind) {
-    if (kind.equals(LINE)) {
-      setLine(cgroup, Optional.empty());
+    if (kind.startsWith(LINE)) {
+      setLine(cgroup, ownersLine(cgroup, kind));
+      written.remove(cgroup);
     } else {
       OomScores.decode(kind).restore(machine.proc(), () -> machine.cgroups().processes(cgroup));
     }
@@ -134,7 +168,7 @@ final class Backstop {
 
   private void setLine(Path cgroup, Optional<Size> line) {
     try {
-      machine.cgroups().memory().setHigh(cgroup, line);
+      written.put(cgroup, machine.cgroups().memory().setHigh(cgroup, line));
     } catch (KernelException e) {
       if (machine.cgroups().exists(cgroup)) {
         throw e;

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Memory;
+import org.stepfence.proctrack.cgroup.MemorySample;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.report.ProcessRecord;
 import org.stepfence.proctrack.report.SharingRecord;
@@ -32,6 +33,7 @@ record Holdings(
     List<Holder> holders,
     List<Step> steps) {
   private static final int MOST_HOLDERS_RECORDED = 32;
+  private static final long LEAST_NEEDED_CACHE = 8 << 20;
 
   /** {@code share} is in bytes. */
   record Holder(NodeView.Job job, MemoryUse use, long share) {
@@ -40,13 +42,23 @@ record Holdings(
     }
   }
 
-  /** {@code cgroup} takes the step's stop line. The figures are in bytes. */
-  record Step(JobFolder job, Path cgroup, long held, long cache) {
+  /**
+   * {@code cgroup} takes the step's stop line. The figures are in bytes.
+   *
+   * @param needsCache whether it maps its cache, or has had to read it again
+   */
+  record Step(JobFolder job, Path cgroup, long held, long cache, boolean needsCache) {
     static Step read(Memory memory, JobFolder job, StepState step) {
       // Slurm writes its own memory.high on the job and on the step's tasks, but none between.
       Path cgroup = Cgroups.parent(step.layout().memory().step());
-      MemoryUse use = memory.use(cgroup).orElse(MemoryUse.NONE);
-      return new Step(job, cgroup, use.held(), use.files());
+      MemorySample now = memory.sample(cgroup).orElse(MemorySample.EMPTY);
+      long cache = now.use().files();
+      return new Step(
+          job,
+          cgroup,
+          now.held(),
+          cache,
+          Math.max(2 * now.mapped() - cache, now.refaulted().orElse(0)) >= LEAST_NEEDED_CACHE);
     }
   }
 

@@ -31,15 +31,7 @@ final class NodeView {
 
     /** What Slurm scheduled for it, or else what it requested. */
     Optional<Size> share() {
-      // A step of the first release has saved only its limit.
-      return steps
-          .get(0)
-          .share()
-          .or(
-              () ->
-                  Optional.ofNullable(steps.get(0).limits().get("job"))
-                      .filter(limit -> limit.kind() == LimitKind.JOB)
-                      .map(Limit::size));
+      return steps.get(0).share();
     }
 
     int cpus() {

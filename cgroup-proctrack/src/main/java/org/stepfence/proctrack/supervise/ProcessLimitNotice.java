@@ -32,8 +32,9 @@ final class ProcessLimitNotice {
     this.done = step.plan().maxProcesses().isEmpty();
   }
 
-  boolean isArmed() {
-    return !done;
+  /** Whether it has seen the limit reached, and leaves another step a moment to tell. */
+  boolean waits() {
+    return reached && !done;
   }
 
   Optional<String> check() {

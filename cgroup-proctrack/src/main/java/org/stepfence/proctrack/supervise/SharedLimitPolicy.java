@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.report.SharingRecord;
@@ -139,29 +140,48 @@ final class SharedLimitPolicy {
   /**
    * The stop lines under a quota that has no cgroup: what each step holds, and its part of what is
    * free. The parts add up to what is free, as all steps may start to grow at once and can trade
-   * their cache for program memory. Cache keeps up to three quarters, and half of the rest goes to
-   * the growing jobs alone. The lines lie a little beyond the quota, which must be passed before a
-   * job dies.
+   * their cache for program memory. Cache that its step needs keeps nearly all, and other cache up
+   * to three quarters. Half of the rest goes to the growing jobs alone, or else to the steps that
+   * need their cache. The lines lie a little beyond the quota, which must be passed before a job
+   * dies.
    */
   static Map<Path, Size> stepLines(Holdings holdings, Set<JobFolder> growingJobs) {
     long limit = holdings.shared().bytes();
     long free = Math.max(0, limit - holdings.held());
     List<Holdings.Step> steps = holdings.steps();
-    long cache = steps.stream().mapToLong(Holdings.Step::cache).sum();
-    long forCache = Math.min(cache, free * 3 / 4);
-    long growing = steps.stream().filter(step -> growingJobs.contains(step.job())).count();
-    long forGrowing = growing == 0 ? 0 : (free - forCache) / 2;
+    long needed = cacheOf(steps, true);
+    long spare = cacheOf(steps, false);
+    long forNeeded = Math.min(needed, free - free / 32);
+    long forSpare = Math.min(spare, Math.max(0, free * 3 / 4 - forNeeded));
+    long rest = free - forNeeded - forSpare;
+    Predicate<Holdings.Step> grows =
+        growingJobs.isEmpty()
+            ? Holdings.Step::needsCache
+            : step -> growingJobs.contains(step.job());
+    long growing = steps.stream().filter(grows).count();
+    long forGrowing = growing == 0 ? 0 : rest / 2;
     Map<Path, Size> lines = new HashMap<>();
     for (Holdings.Step step : steps) {
+      double kept =
+          step.needsCache()
+              ? (double) forNeeded / Math.max(1, needed)
+              : (double) forSpare / Math.max(1, spare);
       long line =
           step.held()
-              + (long) ((double) forCache * step.cache() / Math.max(1, cache))
-              + (growingJobs.contains(step.job()) ? forGrowing / growing : 0)
-              + (free - forCache - forGrowing) / steps.size();
+              + (long) (kept * step.cache())
+              + (grows.test(step) ? forGrowing / growing : 0)
+              + (rest - forGrowing) / steps.size();
       // Spares the kernel a write for each small change.
       long grain = Math.max(1 << 20, limit / 200 / steps.size());
       lines.put(step.cgroup(), new Size((line / grain + 2) * grain));
     }
     return lines;
+  }
+
+  private static long cacheOf(List<Holdings.Step> steps, boolean needed) {
+    return steps.stream()
+        .filter(step -> step.needsCache() == needed)
+        .mapToLong(Holdings.Step::cache)
+        .sum();
   }
 }

@@ -37,6 +37,8 @@ final class SharedLimitWatch {
   // We look again before CPUs that each take memory this fast could reach the limit.
   private static final long BYTES_PER_MILLI_AND_CPU = MIB;
   private static final long MILLIS_TO_PREPARE = 250;
+  // The loop waits for these reads, and a job can have any number of processes.
+  private static final int MOST_PROCESSES_READ = 4096;
   private static final Duration TIME_TO_DIE = Duration.ofSeconds(2);
   private static final Duration TIME_TO_FREE = Duration.ofMillis(100);
   private static final Duration DOUBT_LASTS = Duration.ofSeconds(2);
@@ -309,7 +311,10 @@ final class SharedLimitWatch {
     for (StepState step : holder.job().steps()) {
       Backstop.usersProcesses(machine, step).forEach(pid -> steps.put(pid, step));
     }
-    List<ProcessStatus> all = ProcessStatus.of(machine.proc().kernel(), steps.keySet());
+    List<ProcessStatus> all =
+        ProcessStatus.of(
+            machine.proc().kernel(),
+            steps.keySet().stream().sorted().limit(MOST_PROCESSES_READ).toList());
     Map<Long, Long> bytes = sizes.of(all, holder.use());
     return all.stream()
         .map(

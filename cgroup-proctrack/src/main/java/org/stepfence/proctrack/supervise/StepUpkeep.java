@@ -81,13 +81,9 @@ final class StepUpkeep {
 
     processLimit.check().ifPresent(this::warn);
     thawIfEnding();
-    Fencer fencer = new Fencer(machine.cgroups(), step.layout(), step.plan());
-    fencer.renew();
+    new Fencer(machine.cgroups(), step.layout(), step.plan()).renew();
     restoreSharedLimits(checked);
-    boolean attentive =
-        changed || fencer.sharesProcessLimit() || step.plan().report() || processLimit.isArmed();
-
-    pause = nextPause(pause, attentive);
+    pause = nextPause(pause, changed || step.plan().report() || processLimit.waits());
     return pause;
   }
 

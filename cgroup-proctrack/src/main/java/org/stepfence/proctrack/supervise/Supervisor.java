@@ -59,6 +59,8 @@ public final class Supervisor implements AutoCloseable {
   private final OomLog oomLog;
   private final Map<SupervisedStep, Schedule> steps = new ConcurrentHashMap<>();
   private final Map<WatchedStep, Sampling> watched = new ConcurrentHashMap<>();
+  private final ProcessShares processShares = new ProcessShares();
+  private final ActionQueues.Queue<Action> jobsQueue;
   private final Set<Path> checkedThisRound = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean woken = new AtomicBoolean();
   private volatile @Nullable Notifications notifications;
@@ -76,6 +78,15 @@ public final class Supervisor implements AutoCloseable {
     this.queues = new ActionQueues(clock, hasThreads);
     this.oomLog = new OomLog(machine.proc().kernel());
     this.lastPass = clock.instant();
+    this.jobsQueue =
+        queues.newQueue("cannot follow the jobs' processes", action -> followProcesses());
+  }
+
+  private void followProcesses() {
+    processShares.follow(
+        steps.keySet(),
+        machine.cgroups(),
+        step -> Optional.ofNullable(steps.get(step)).ifPresent(Schedule::upkeepSoon));
   }
 
   /** Starts its threads with its first work. */
@@ -208,8 +219,13 @@ public final class Supervisor implements AutoCloseable {
     } catch (RuntimeException e) {
       warnings.of(e);
     }
+    boolean limitsProcesses = false;
     for (Schedule schedule : steps.values()) {
       next = earlier(next, schedule.submitWhatIsDue(now, round, machineKilled));
+      limitsProcesses |= schedule.step.fenced().plan().maxProcesses().isPresent();
+    }
+    if (round && limitsProcesses) {
+      jobsQueue.submit(Action.UPKEEP);
     }
     for (Sampling sampling : watched.values()) {
       if (round && now.isAfter(sampling.due)) {
@@ -311,7 +327,7 @@ public final class Supervisor implements AutoCloseable {
     final Queue<Notifications.Subscription> subscriptions = new ConcurrentLinkedQueue<>();
     volatile Instant thresholdsDue;
     final CountDownLatch checked = new CountDownLatch(1);
-    boolean started;
+    volatile boolean started;
     boolean isNotifiedOfEveryKill;
     Instant notifiedAt = Instant.EPOCH;
     Instant lookDue = Instant.MAX;
@@ -353,6 +369,13 @@ public final class Supervisor implements AutoCloseable {
         queue.submit(Action.THRESHOLDS);
       }
       return earlier(lookDue, thresholdsDue);
+    }
+
+    // Not before its first look, which a short step is spared.
+    void upkeepSoon() {
+      if (started) {
+        upkeepDue = Instant.EPOCH;
+      }
     }
 
     private void checkThresholds() {

@@ -43,6 +43,7 @@ public final class FakeKernel implements Kernel {
   private final Map<Long, String> oomScores = new HashMap<>();
   private final Map<Long, List<Descriptor>> descriptors = new HashMap<>();
 
+  private final Map<String, Long> reads = new HashMap<>();
   private final Map<Long, Long> parents = new HashMap<>();
   private final List<FakeNotifications> subscribers = new CopyOnWriteArrayList<>();
   private final Map<Path, Runnable> afterReads = new HashMap<>();
@@ -216,8 +217,14 @@ public final class FakeKernel implements Kernel {
     afterReads.put(file, change);
   }
 
+  /** How often files of this name have been read. */
+  public synchronized long reads(String name) {
+    return reads.getOrDefault(name, 0L);
+  }
+
   @Override
   public synchronized Optional<String> read(Path file) {
+    reads.merge(String.valueOf(file.getFileName()), 1L, Long::sum);
     FakeCgroup cgroup = cgroups.get(file.getParent());
     if (cgroup != null) {
       Optional<String> text =

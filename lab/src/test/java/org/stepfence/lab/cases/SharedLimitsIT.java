@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.stepfence.lab.Cluster;
 import org.stepfence.lab.Fence;
 import org.stepfence.lab.GuestCase;
 import org.stepfence.lab.Hogs;
@@ -247,5 +248,56 @@ class SharedLimitsIT extends GuestCase {
     }
     cluster.root("touch first.go; pkill -x hog");
     assertThat(first.srun().finish().told() + grower.finish().told()).contains("was killed");
+  }
+
+  @Test
+  @Tag("slow")
+  void aJobWithinTheQuotaKeepsTheFileThatItMapsInItsCache() {
+    assumeService();
+    assumeFalse(Lab.v1() || Lab.ownTree(), "only Slurm's v2 tree has a stop line for each step");
+    cluster.setup("slurm=PrologFlags=Contain");
+    cluster.config("UserMemoryQuota=1000M");
+    cluster.alice("truncate -s 760M mapped").succeeds();
+    Hogs steady = hog("alice", "steady", "--mem 300", 100);
+    String readAgain = "sed -n 's/^workingset_refault_file //p' /proc/vmstat";
+
+    Result reader =
+        cluster.alice(
+            "srun --mem 900 sh -c "
+                + Cluster.quote(
+                    "for i in 1 2 3; do reread mapped 0; done; before=$(%1$s); reread mapped 0; reread mapped 0; echo again $(($(%1$s) - before))"
+                        .formatted(readAgain)));
+
+    steady.survive();
+    assertThat(Long.parseLong(reader.succeeds().find("again (\\d+)"))).as("pages").isLessThan(1024);
+  }
+
+  @Test
+  @Tag("outage")
+  void anAdminsMemoryHighOnTheScopeStaysAlsoWhenTheServiceStops() {
+    assumeService();
+    assumeFalse(
+        Lab.v1() || Lab.ownTree(), "only in Slurm's v2 tree is the cap on a cgroup of systemd's");
+    cluster.config("AllJobsMemoryCap=500M");
+    Hogs first = hog("bob", "first", "--mem 400", 10);
+    Path scope = first.fence().jobFolder().getParent();
+    String set = "systemctl set-property --runtime " + scope.getFileName() + " MemoryHigh=";
+    String has = "grep -x $((%d << 20)) " + scope.resolve("memory.high");
+    try {
+      cluster.root(set + "490M").succeeds();
+      Hogs second = hog("alice", "second", "--mem 400", 10);
+      cluster.await(has.formatted(470));
+      cluster.root("systemctl stop stepfence && " + has.formatted(490)).succeeds();
+
+      cluster.root(set + "400M && systemctl start stepfence").succeeds();
+      cluster.await("grep =line /run/stepfence/backstop");
+      cluster.root(has.formatted(400)).succeeds();
+      second.survive();
+      cluster.await("! grep =line /run/stepfence/backstop");
+      cluster.root(has.formatted(400)).succeeds();
+    } finally {
+      cluster.root(set + "infinity; systemctl start stepfence");
+    }
+    first.survive();
   }
 }
