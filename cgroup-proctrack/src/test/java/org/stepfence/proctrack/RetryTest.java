@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -15,10 +17,14 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
-import org.stepfence.proctrack.config.OomPolicy;
+import org.stepfence.proctrack.job.JobRelay;
+import org.stepfence.proctrack.job.JobRelay.RetryOutcome;
+import org.stepfence.proctrack.job.StepShape;
 import org.stepfence.proctrack.kernel.Poll;
 import org.stepfence.proctrack.slurm.ClusterLimits.MaxMem;
+import org.stepfence.proctrack.slurm.ClusterLimits.Partition;
 import org.stepfence.proctrack.state.StateFile;
+import org.stepfence.proctrack.state.StepKey;
 import org.stepfence.proctrack.state.Store;
 
 /** {@code --fence-retry-mem} over several runs, and with a controller that is strict or slow. */
@@ -28,7 +34,6 @@ class RetryTest {
   private FakeNode node;
   private FakeRequeuer slurm;
   private String per = "NODE";
-  private Optional<OomPolicy> onOom = Optional.empty();
 
   @BeforeEach
   void aNode(@TempDir Path folder) {
@@ -39,8 +44,8 @@ class RetryTest {
   private FakeStep start(String sizes) {
     slurm.state = "RUNNING";
     FakeStep script = new FakeStep(node, 1, slurm.minMemory, StepId.Special.BATCH, slurm.minMemory);
+    script.slurm.forwards = true;
     script.retryMemory = Optional.of(Stream.of(sizes.split(",", -1)).map(Size::parse).toList());
-    script.onOom = onOom;
     script.slurm.variables.put("SLURM_MEM_PER_" + per, Long.toString(slurm.minMemory));
     return script.start();
   }
@@ -273,18 +278,45 @@ class RetryTest {
     assertThat(script.output()).containsOnlyOnce("requeued to run with --mem=200M");
   }
 
-  @Test
-  void aSilentControllerDoesNotKeepAliveAScriptThatMustEnd() {
-    slurm.isDown = true;
-    onOom = Optional.of(OomPolicy.JOB);
+  @ParameterizedTest
+  @CsvSource({"DELAYED, true, 1", "DELAYED, false, 0", "RESIZING, true, 0"})
+  void aSilentControllerDoesNotKeepAliveAScriptThatMustEnd(
+      RetryOutcome first, boolean mustEnd, int ends) {
     FakeStep script = start("200");
+    StepId batch = StepId.Special.BATCH;
+    StepShape shape = new StepShape(1, Optional.empty(), batch, 1, 1, Map.of(), List.of());
+    AtomicInteger ended = new AtomicInteger();
+    AtomicInteger turns = new AtomicInteger();
+    JobRelay relay =
+        new JobRelay(
+            new JobRelay.Step(new StepKey("node1", 1500, 1, batch), shape, 0, 1),
+            node.machine.store(),
+            script,
+            script,
+            ended::incrementAndGet,
+            (cause, must) -> turns.incrementAndGet() < 3 ? first : RetryOutcome.REQUEUED);
+
+    relay.retry(mustEnd);
+    relay.await(PATIENCE);
+    script.end();
+
+    assertThat(turns).hasValue(3);
+    assertThat(ended).hasValue(ends);
+    assertThat(script.cancelled).isEmpty();
+  }
+
+  @Test
+  void theStoryNamesAKillInAnotherStep() {
+    FakeStep script = start("200");
+    Path socket = node.machine.store().job("node1", 1).folder().resolve("1500.batch.sock");
+    assertThat(Poll.until(PATIENCE, () -> socket.toFile().exists())).isTrue();
     FakeStep step = node.step(1, 100, 0, 100);
+    step.slurm.forwards = true;
     step.retryMemory = script.retryMemory;
-    step.onOom = onOom;
     step.slurm.variables.put("SLURMD_NODENAME", "node1");
-    kill(step.start());
-    assertThat(Poll.until(PATIENCE, () -> !node.kernel.isAlive(script.pid(0)))).isTrue();
-    script.crash();
+    kill(step.start()).end();
+    script.end();
+    assertThat(node.outputs.note).contains("step 0", "was killed");
   }
 
   @ParameterizedTest
@@ -297,6 +329,8 @@ class RetryTest {
         "batch     | QOSMaxMemoryPerUser | 1 | false | false",
         "batch     | Resources           | 1 | false | false",
         "batch     | JobHeldUser         | 0 | false | false",
+        "batch,big | QOSMaxMemoryPerJob  | 1 | false | true",
+        "batch,qos | QOSMaxMemoryPerJob  | 1 | false | false",
         "batch,big | BadConstraints      | 0 | false | true",
         "batch,big | BadConstraints      | 1 | false | false",
         "batch,big | MaxMemPerLimit      | 1 | false | false"
@@ -304,6 +338,9 @@ class RetryTest {
   void onlyAJobThatCanNeverStartIsCancelledAndOneThatWaitsCostsFewCalls(
       String partitions, String reason, String priority, boolean exceeds, boolean cancelled) {
     slurm.jobsPartitions = List.of(partitions.split(",", -1));
+    slurm.addPartition("batch", 500, null);
+    slurm.addPartition("big", 4000, null);
+    slurm.partitions.put("qos", new Partition("qos", "large", Optional.empty(), List.of()));
     runOutOfMemory("200");
     slurm.otherFields.put("Reason", reason);
     slurm.otherFields.put("PriorityLong", priority);

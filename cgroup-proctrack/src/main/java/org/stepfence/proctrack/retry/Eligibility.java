@@ -74,4 +74,9 @@ final class Eligibility {
     return (job.isHeld() && job.reason().equals("BadConstraints"))
         || (job.partitions().size() == 1 && FOR_EVER.matcher(job.reason()).matches());
   }
+
+  /** Whether it waits for a limit of its association or QOS on one job's memory. */
+  static boolean isTooLargeAlone(JobView job) {
+    return job.reason().matches("(QOS|Assoc)MaxMem(ory)?Per(Job|Node)");
+  }
 }

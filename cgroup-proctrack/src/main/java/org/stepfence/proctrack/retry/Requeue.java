@@ -306,15 +306,22 @@ final class Requeue {
     if (job.minMemory() != order.minMemory && job.partitions().size() == 1) {
       return Result.DONE; // Someone else has taken the job in hand.
     }
-    boolean hopeless =
-        Eligibility.canNeverStart(job)
-            || (job.partitions().size() == 1 && slurm.exceedsSharedLimit(job));
-    order.setbacks = hopeless ? order.setbacks + 1 : 0;
+    order.setbacks = isHopeless(job) ? order.setbacks + 1 : 0;
+    // A reason can be out of date until the scheduler's next pass.
     if (order.setbacks < 2) {
       return Result.UNFINISHED;
     }
     MemoryRequest size = Sizes.next(order.sizes, order.had, order.tried).orElse(order.had);
     return cancel(job, "Slurm will not start it with " + size + ": " + Text.quoted(job.reason()));
+  }
+
+  private boolean isHopeless(JobView job) throws IOException {
+    if (job.hasSeveralQos()) {
+      return false;
+    }
+    return Eligibility.canNeverStart(job)
+        || ((Eligibility.isTooLargeAlone(job) || slurm.exceedsSharedLimit(job))
+            && (job.partitions().size() == 1 || slurm.limits().haveOneQos(job.partitions())));
   }
 
   // With its old size it would only die again, and with a rejected one it would wait for ever.
@@ -348,8 +355,10 @@ final class Requeue {
   }
 
   private Result delay(String why) {
-    if (order.stage != Stage.DOOMED && !why.equals(order.trouble)) {
+    if (order.trouble.isEmpty()) {
       LOG.warn("the requeue of job {} is delayed, and is tried again: {}", order.shown, why);
+    }
+    if (order.stage != Stage.DOOMED) {
       order.trouble = why;
     }
     return order.stage == Stage.ASKED && order.restarts == Order.UNKNOWN && isOutOfPatience()

@@ -64,13 +64,23 @@ public final class Retries {
   public void serve() {
     try {
       while (true) {
-        List<Order> all = orders.all();
-        dueByUser(all).forEach(this::startTurns);
-        var unused = wakeUps.tryAcquire(pause(all).toMillis(), TimeUnit.MILLISECONDS);
+        var unused = wakeUps.tryAcquire(startWhatIsDue().toMillis(), TimeUnit.MILLISECONDS);
         wakeUps.drainPermits();
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
+    }
+  }
+
+  /** Gives the time until the next look. */
+  private Duration startWhatIsDue() {
+    try {
+      List<Order> all = orders.all();
+      dueByUser(all).forEach(this::startTurns);
+      return pause(all);
+    } catch (RuntimeException e) {
+      LOG.warn("cannot look for requeues to finish, and will try again: {}", e.toString());
+      return LONGEST_PAUSE;
     }
   }
 

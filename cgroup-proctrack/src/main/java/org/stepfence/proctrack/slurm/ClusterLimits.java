@@ -80,6 +80,13 @@ public record ClusterLimits(Duration requeueDelay, Map<String, Partition> partit
             name -> partition(name).flatMap(Partition::max).filter(MaxMem::perCpu).isPresent());
   }
 
+  /** Whether the same limits of accounting hold in all these partitions. */
+  public boolean haveOneQos(List<String> names) {
+    List<Optional<String>> qos =
+        names.stream().map(name -> partition(name).map(Partition::qos)).distinct().toList();
+    return qos.size() == 1 && qos.get(0).isPresent();
+  }
+
   Optional<Partition> partition(String name) {
     return Optional.ofNullable(partitions.get(name));
   }

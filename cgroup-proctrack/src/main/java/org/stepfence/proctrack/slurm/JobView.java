@@ -161,6 +161,11 @@ public record JobView(Requeuer.OwnedJob owned, Map<String, String> fields) {
     return List.of(text("Partition").split(",", -1));
   }
 
+  /** Its reason may then be true of only one of them. */
+  public boolean hasSeveralQos() {
+    return text("QOS").contains(",");
+  }
+
   /** The options of sbatch that would ask for the same, but for its CPUs and its memory. */
   List<String> shape() {
     List<String> shape = new ArrayList<>();
