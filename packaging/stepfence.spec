@@ -30,6 +30,8 @@ Requires:       slurm < %{slurm_release}.99
 %endif
 # The shim loads it only for a plugin's jar, so rpmbuild does not see the need.
 Requires:       zlib
+# For setpriv, which util-linux-core lacks.
+Requires:       util-linux
 Requires:       (java-17-openjdk-headless or java-21-openjdk-headless or java-25-openjdk-headless)
 
 %description
