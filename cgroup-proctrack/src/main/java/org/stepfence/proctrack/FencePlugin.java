@@ -212,7 +212,7 @@ public final class FencePlugin implements BuiltInPlugin {
         && hook.step().id() == StepId.Special.BATCH
         && !plan.orElseThrow().retrySizes().isEmpty()) {
       retry = retries.of(launch.outline().orElseThrow(), hook, host);
-      retry.begin(relay);
+      retry.begin(relay, resumes);
     }
     relay.listen(sockets, receiver(launch));
     String wouldRefuse = launch.wouldRefuse().orElse(null);

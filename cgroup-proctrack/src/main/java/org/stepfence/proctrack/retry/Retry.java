@@ -59,9 +59,9 @@ public final class Retry {
   }
 
   /** Tells a later run its story, or takes up the retry that another JVM had begun. */
-  public void begin(JobRelay relay) {
+  public void begin(JobRelay relay, boolean resumes) {
     MemoryRequest now = present;
-    if (step.resumed()) {
+    if (resumes) {
       Optional<Order> begun = retries.orders.find(job.id(), origin);
       order = begun.orElse(null);
       begun.ifPresent(it -> relay.retry(it.mustEnd));
