@@ -31,8 +31,8 @@ final class FakeRequeuer implements Requeuer {
   boolean failsToCancel;
   boolean showsRequest = true;
   boolean exceedsSharedLimit;
-  volatile long restarts;
-  volatile int looks;
+  long restarts;
+  int looks;
   long minMemory = 100;
   long mostMibInTrial = Long.MAX_VALUE;
   long mostMibInUpdate = Long.MAX_VALUE;
@@ -93,7 +93,7 @@ final class FakeRequeuer implements Requeuer {
 
   @Override
   public ClusterLimits limits() {
-    return new ClusterLimits(Duration.ofSeconds(120), partitions);
+    return new ClusterLimits(Duration.ofMinutes(2), partitions);
   }
 
   @Override
