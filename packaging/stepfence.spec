@@ -78,7 +78,7 @@ fi
 
 %postun
 if [ "$1" = 0 ]; then
-  rm -rf /var/cache/stepfence
+  rm -rf /var/cache/stepfence /var/lib/stepfence
   if [ -d /run/systemd/system ]; then systemctl daemon-reload || :; fi
 fi
 
