@@ -17,8 +17,10 @@ import org.stepfence.proctrack.step.SweepTimer;
 import org.stepfence.proctrack.step.Sweeper;
 import org.stepfence.proctrack.supervise.Supervisor;
 import org.stepfence.spi.BuiltIn;
+import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
+import org.stepfence.spi.StepHost;
 
 /** What the built-in plugin keeps for as long as its JVM lives. */
 public final class FenceBuiltIn implements BuiltIn {
@@ -58,9 +60,18 @@ public final class FenceBuiltIn implements BuiltIn {
   @Override
   public Configured configure(List<ConfigLine> lines) throws ConfigException {
     RuleSet rules = RuleSet.parse(lines);
-    latestRules = rules;
-    return host ->
-        new FencePlugin(machine, supervisor, sockets, sweeps, accounting, retries, rules, host);
+    return new Configured() {
+      @Override
+      public BuiltInPlugin newPlugin(StepHost host) {
+        return new FencePlugin(
+            machine, supervisor, sockets, sweeps, accounting, retries, rules, host);
+      }
+
+      @Override
+      public void putInForce() {
+        latestRules = rules;
+      }
+    };
   }
 
   @Override
@@ -70,9 +81,11 @@ public final class FenceBuiltIn implements BuiltIn {
     Daemons.start("stepfence-requeues", retries::serve);
     Daemons.start(
         "stepfence-sweep",
-        () ->
-            sweeps.serve(
-                () -> Optional.ofNullable(latestRules).map(rules -> new Sweeper(machine, rules))));
+        () -> sweeps.serve(() -> rulesInForce().map(rules -> new Sweeper(machine, rules))));
+  }
+
+  Optional<RuleSet> rulesInForce() {
+    return Optional.ofNullable(latestRules);
   }
 
   @Override

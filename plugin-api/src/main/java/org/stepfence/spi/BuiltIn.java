@@ -5,7 +5,8 @@ import java.util.List;
 /** The built-in plugin's factory. One per JVM. */
 public interface BuiltIn {
   /**
-   * Reads every line of the config but the {@code Plugin} lines. Touches nothing outside the JVM.
+   * Reads every line of the config but the {@code Plugin} lines. Changes nothing, since the config
+   * may yet be rejected for its other lines.
    *
    * @throws ConfigException with every mistake found
    */
@@ -28,5 +29,10 @@ public interface BuiltIn {
      * An instance for one step or epilog. It runs before every site plugin, and exits after them.
      */
     BuiltInPlugin newPlugin(StepHost host);
+
+    /**
+     * The whole config was accepted, so the work that belongs to no step goes by it from now on.
+     */
+    default void putInForce() {}
   }
 }

@@ -212,6 +212,9 @@ public final class SiteLoader {
         log().warn("{}", warning);
       }
     }
+    if (mode == Mode.SERVICE || mode == Mode.EMBEDDED) {
+      loaded.site().builtIn().putInForce();
+    }
     Loaded last = byFile.put(file, loaded);
     if (last != null) {
       last.site().replaced = true;

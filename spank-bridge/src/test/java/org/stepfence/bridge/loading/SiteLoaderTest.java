@@ -31,8 +31,10 @@ import org.stepfence.bridge.config.LastGoodConfigs;
 import org.stepfence.bridge.config.Trust;
 import org.stepfence.bridge.loading.SiteLoader.Mode;
 import org.stepfence.spi.BuiltIn;
+import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
+import org.stepfence.spi.StepHost;
 
 class SiteLoaderTest {
   private static final String BODY =
@@ -46,6 +48,8 @@ class SiteLoaderTest {
   @TempDir Path folder;
   private Path jar;
   private final List<List<ConfigLine>> configured = new ArrayList<>();
+
+  private final List<String> inForce = new ArrayList<>();
 
   @BeforeAll
   static void compile(@TempDir Path folder) throws IOException {
@@ -239,6 +243,19 @@ class SiteLoaderTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"nonsense", "Plugin=/absent.jar"})
+  void theRulesOfARejectedConfigAreNeverPutInForce(String mistake) throws Exception {
+    SiteLoader service = loader(Mode.SERVICE);
+    service.load(config("Good=1"));
+
+    service.load(config("Rejected=1", mistake));
+    assertThat(inForce).containsExactly("Good");
+
+    loader(Mode.SERVICE).load(config("Rejected=1", mistake));
+    assertThat(inForce).containsExactly("Good", "Good");
+  }
+
   private Path copy() throws IOException {
     try (Stream<Path> files = Files.list(folder.resolve("kept"))) {
       List<Path> all = files.toList();
@@ -381,8 +398,16 @@ class SiteLoaderTest {
           throw new ConfigException(List.of(line.origin() + ": bad key"));
         }
       }
-      return host -> {
-        throw new AssertionError("no step runs here");
+      return new Configured() {
+        @Override
+        public BuiltInPlugin newPlugin(StepHost host) {
+          throw new AssertionError("no step runs here");
+        }
+
+        @Override
+        public void putInForce() {
+          lines.forEach(line -> inForce.add(line.settings().get(0).key()));
+        }
       };
     }
 
