@@ -192,7 +192,7 @@ public final class FencePlugin implements BuiltInPlugin {
     }
     // A refusal is settled by now. What is left fails only a step that has, or may need, a fence.
     try {
-      follow(launch, hook);
+      follow(launch, hook, resumes);
     } catch (Refusal | NodeFault | KernelException e) {
       if (launch.fenced().isPresent() || launch.restsOnClaim()) {
         throw e;
@@ -201,7 +201,7 @@ public final class FencePlugin implements BuiltInPlugin {
     }
   }
 
-  private void follow(StepLaunch launch, StepHook hook) {
+  private void follow(StepLaunch launch, StepHook hook, boolean resumes) {
     relay =
         new JobRelay(
             launch.relayed(), machine.store(), host, hook.running(), this::endScript, this::retry);
