@@ -16,6 +16,7 @@ class LastGoodConfigIT extends FaultCase {
   private void forget(String host) {
     cluster.awaitEmptyQueue();
     cluster.root("lab-daemon stop stepfence && rm -rf /run/stepfence").succeeds();
+    cluster.root(": >/var/log/stepfence.out").succeeds();
     cluster.setup("host=" + host);
   }
 
@@ -35,7 +36,8 @@ class LastGoodConfigIT extends FaultCase {
     cluster.alice("srun touch ran").fails();
     cluster.root("test ! -e ran").succeeds();
     cluster.assertIdle();
-    assertThat(cluster.slurmdLog()).contains("the last good config stays in force", "lots");
+    String log = host.equals("service") ? "stepfence.out" : "slurm/node1.log";
+    cluster.root("cat /var/log/" + log).prints("the last good config stays in force", "lots");
     cluster.root("stepfence check --config-only").fails().prints("lots");
     cluster.root("stepfence status").succeeds().prints("last good config stays in force", "lots");
     cluster.root("stepfence metrics").prints("stepfence_config_valid 0");
