@@ -60,6 +60,7 @@ class ManualTest {
           "AllowedSwapSpace",
           "DefMemPerCPU",
           "Delegate",
+          "MemoryHigh",
           "CPUAffinity",
           "Environment",
           "OOMPolicy",
