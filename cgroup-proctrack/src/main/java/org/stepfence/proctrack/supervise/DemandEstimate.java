@@ -183,7 +183,7 @@ final class DemandEstimate {
         need(),
         most,
         mostMapped,
-        mostUnsettled,
+        Math.min(mostUnsettled, Math.max(0, ceiling - most)),
         mostWithHeaps,
         sizesItself,
         mostHugePages,

@@ -137,14 +137,15 @@ class ProgramsIT extends GuestCase {
   void aWriterToASlowServerIsLeftRoomForItsUnwrittenDataAndGetsNoSignalForIt() {
     withSlowServer(
         () -> {
-          String write = "dd if=/dev/zero of=nfs/out bs=1M count=200 && rm nfs/out && echo written";
+          String write = "dd if=/dev/zero of=nfs/$$ bs=1M count=200 && echo written";
           Result report =
-              sbatch("--mem=600 --fence-report --fence-signal=B:USR1@25%", write)
-                  .prints("written", "MiB unwritten data", "data that it has yet to write")
-                  .neverPrints("Sent SIGUSR1");
+              sbatch("--mem=600 --fence-report", write)
+                  .prints("written", "MiB unwritten data", "data that it has yet to write");
           int mib = Integer.parseInt(report.find("ask for --mem=(\\d+)M"));
           assertThat(mib).isBetween(150, 300);
-          sbatch("--mem=" + mib, write).prints("written").neverPrints("killed");
+          sbatch("--fence-signal=B:USR1@25% --mem=" + mib, write)
+              .prints("written")
+              .neverPrints("stepfence");
         });
   }
 
