@@ -9,6 +9,7 @@
 
 #include "common/system.h"
 #include "declarations/declarations.h"
+#include "hooks/variables.h"
 #include "requests/slurm_options.h"
 
 /* srun passes on names that start with SLURM even under --export=NONE. */
@@ -81,18 +82,10 @@ void supplement_note_srun(void) {
     setenv(NO_STDERR, "1", 1);
 }
 
-static size_t put_variables(struct buffer *strings, spank_t spank) {
-  static const char *const prefixes[] = {
-      "SLURM_RESTART_COUNT=",  "SLURM_JOB_",       "SLURM_MEM_PER_",  "SLURM_STEP_NODELIST=",
-      "SLURM_STEP_NUM_TASKS=", "SLURMD_NODENAME=", "SLURM_STEPFENCE_"};
+static size_t take_variables(struct buffer *strings, spank_t spank) {
   char **environment = NULL;
-  size_t count = 0;
   spank_get_item(spank, S_JOB_ENV, &environment);
-  for (char **entry = environment; entry && *entry; entry++) {
-    if (!starts_with_any(*entry, prefixes, COUNT(prefixes))) continue;
-    put_string(strings, *entry);
-    count++;
-  }
+  size_t count = put_variables(strings, environment);
   spank_unsetenv(spank, NO_STDERR);
   spank_unsetenv(spank, SRUN_ASKED);
   spank_unsetenv(spank, PER_CPU);
@@ -100,7 +93,7 @@ static size_t put_variables(struct buffer *strings, spank_t spank) {
 }
 
 static size_t put_command(struct buffer *strings, spank_t spank) {
-  char **argv = NULL, entry[PATH_MAX];
+  char **argv = NULL, entry[sizeof "word=" + LONGEST_WORD];
   int argc = 0, count = 0;
   spank_get_item(spank, S_JOB_ARGV, &argc, &argv);
   for (; argv && count < argc && count < MOST_WORDS; count++) {
@@ -122,7 +115,7 @@ void put_supplement(struct buffer *answer, spank_t spank) {
     put_string(&strings, entry);
   }
   if (spank_remote(spank) == 1)
-    count += put_variables(&strings, spank) + put_command(&strings, spank);
+    count += take_variables(&strings, spank) + put_command(&strings, spank);
   snprintf(entry, sizeof entry, "pid=%d", getpid());
   put_string(&strings, entry);
   snprintf(entry, sizeof entry, "client=%s", slurm_client());

@@ -34,7 +34,10 @@ public interface Slurm {
   /** Whether the shim can act for other steps than its own. One of the first revision cannot. */
   boolean actsForOtherSteps();
 
-  /** The few variables of the step that say where it stands in its job. The user controls them. */
+  /**
+   * The few variables of the step that say where it stands in its job. The user controls them. Only
+   * those that the bridge's {@code StepVariables} names are here.
+   */
   Map<String, String> variables();
 
   /** The first words of the step's command. */

@@ -3,8 +3,10 @@ package org.stepfence.lab.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.stepfence.lab.Cluster;
+import org.stepfence.lab.Job;
 import org.stepfence.lab.Lab;
 import org.stepfence.lab.Result;
 import org.stepfence.lab.Running;
@@ -122,6 +124,37 @@ class LaunchesIT extends FaultCase {
           .isEqualTo(expected);
     }
     cluster.assertIdle();
+  }
+
+  @Test
+  void theServiceNeitherGetsNorKeepsAJobsLargeVariables() {
+    cluster.setup("host=service");
+    int steps = 16;
+    String large =
+        "for name in SLURM_JOB_{1..6} SLURM_STEPFENCE_{1..3} SLURM_STEPFENCE_SUMMARY"
+            + " SLURM_JOB_NODELIST_PACK_GROUP_{0..3}; do export $name=$(printf %0120000d 0); done; ";
+    String step = "srun -Q --overlap sh -c 'echo ${#SLURM_JOB_1} $STEPFENCE_JOB_MEM; await go'";
+    Job job = salloc("--mem 400");
+    job.run("srun true").succeeds();
+    long readBefore = ofService("io", "rchar");
+    long kibBefore = ofService("status", "RssAnon");
+
+    List<Running> running = Stream.generate(() -> job.start(large + step)).limit(steps).toList();
+    running.forEach(each -> each.awaitOutput("120000 400"));
+
+    assertThat((ofService("io", "rchar") - readBefore) / steps)
+        .as("bytes read for each step")
+        .isLessThan(64 << 10);
+    assertThat(ofService("status", "RssAnon") - kibBefore).as("KiB grown").isLessThan(16 << 10);
+    release();
+    running.forEach(each -> each.finish().succeeds());
+    job.end();
+    cluster.assertIdle();
+  }
+
+  private long ofService(String file, String field) {
+    return Long.parseLong(
+        cluster.root("cat /proc/%s/%s".formatted(SERVICE, file)).find(field + ":\\s+(\\d+)"));
   }
 
   @Test

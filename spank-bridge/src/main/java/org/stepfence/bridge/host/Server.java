@@ -30,6 +30,7 @@ final class Server implements Closeable {
   private final ServiceSocket socket;
   private final Selector selector = Selector.open();
   private final byte[] scratch = new byte[1 << 16];
+  private final LargeMessages largeMessages = new LargeMessages();
   private volatile boolean stopping;
 
   /** {@code defaultFile} is the config of every shim that names none. */
@@ -137,6 +138,7 @@ final class Server implements Closeable {
         int count = channel.read(ByteBuffer.wrap(scratch));
         if (count >= 0) {
           session.feed(scratch, count);
+          largeMessages.expect(key, session.unfinishedLength());
           return;
         }
       } catch (Malformed e) {
@@ -144,6 +146,7 @@ final class Server implements Closeable {
       } catch (IOException e) {
         session.log().log(Level.DEBUG, "the shim went away");
       }
+      largeMessages.expect(key, 0);
       key.cancel();
       channel.close();
       session.closed();

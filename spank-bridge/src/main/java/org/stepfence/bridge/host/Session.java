@@ -74,6 +74,11 @@ public final class Session {
     }
   }
 
+  /** As {@link Frames#unfinishedLength}, on the thread that feeds. */
+  int unfinishedLength() {
+    return frames.unfinishedLength();
+  }
+
   private void receive(Decoder in) throws Malformed {
     MessageType type = in.type();
     RemoteShim shim = opened;

@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import org.stepfence.api.Bytes;
 import org.stepfence.bridge.wire.Malformed;
 
@@ -31,52 +30,38 @@ record Supplement(
 
   /** Reads {@code name=value} strings, and skips those that a later revision added. */
   static Supplement of(List<Bytes> strings) throws Malformed {
-    Supplement read =
-        new Supplement(
-            number("revision=", strings),
-            number("pid=", strings),
-            text("client=", strings),
-            new HashMap<>(),
-            new ArrayList<>(),
-            new ConcurrentHashMap<>());
+    long revision = 0;
+    long pid = 0;
+    String client = "";
+    Map<String, Long> plugins = new HashMap<>();
+    List<String> words = new ArrayList<>();
+    StepVariables variables = new StepVariables();
     for (Bytes string : strings) {
       String entry = string.toString();
       int equals = entry.indexOf('=');
+      String name = entry.substring(0, Math.max(0, equals));
       String value = entry.substring(equals + 1);
-      if (entry.startsWith("plugin=")) {
-        read.addPlugin(value);
-      } else if (entry.startsWith("word=")) {
-        read.commandStart.add(value);
-      } else if (entry.startsWith("SLURM") && equals > 0) {
-        read.variables.putIfAbsent(entry.substring(0, equals), value);
+      switch (name) {
+        case "revision" -> revision = number(name, value);
+        case "pid" -> pid = number(name, value);
+        case "client" -> client = value;
+        case "plugin" -> {
+          int space = value.indexOf(' ');
+          plugins.put(
+              value.substring(space + 1), number(name, value.substring(0, Math.max(0, space))));
+        }
+        case "word" -> words.add(StepVariables.cut(value));
+        default -> variables.offer(name, value);
       }
     }
-    return read;
+    return new Supplement(revision, pid, client, plugins, words, variables.kept);
   }
 
-  private static String text(String prefix, List<Bytes> strings) {
-    for (Bytes string : strings) {
-      if (string.toString().startsWith(prefix)) {
-        return string.toString().substring(prefix.length());
-      }
-    }
-    return "";
-  }
-
-  private static long number(String prefix, List<Bytes> strings) throws Malformed {
+  private static long number(String name, String value) throws Malformed {
     try {
-      return Long.parseLong("0" + text(prefix, strings));
+      return Long.parseLong(value);
     } catch (NumberFormatException e) {
-      throw new Malformed(prefix + " has no number");
-    }
-  }
-
-  private void addPlugin(String text) throws Malformed {
-    int space = text.indexOf(' ');
-    try {
-      plugins.put(text.substring(space + 1), Long.parseLong(text, 0, Math.max(0, space), 10));
-    } catch (NumberFormatException e) {
-      throw new Malformed("a plugin has no checksum");
+      throw new Malformed(name + "= has no number");
     }
   }
 }

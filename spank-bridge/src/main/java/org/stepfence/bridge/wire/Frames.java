@@ -35,6 +35,11 @@ public final class Frames {
     return messages;
   }
 
+  /** The length of the message that has begun to arrive, or 0. */
+  public int unfinishedLength() {
+    return length == UNKNOWN ? 0 : length;
+  }
+
   private static int checked(int length) throws Malformed {
     if (length < 1 || length > MessageType.LARGEST_MESSAGE) {
       throw new Malformed("a message claims " + Integer.toUnsignedString(length) + " bytes");

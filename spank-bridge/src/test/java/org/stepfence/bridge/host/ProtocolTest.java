@@ -78,6 +78,25 @@ class ProtocolTest {
   }
 
   @Test
+  void theShimSendsTheVariablesThatAreKept() throws IOException {
+    Path hooks = Path.of("../c-shim/src/hooks");
+    List<String> kept = new ArrayList<>(StepVariables.OF_COMPONENTS);
+    StepVariables.WORDS.forEach(name -> kept.add(name + "="));
+    StepVariables.HOST_LISTS.forEach(name -> kept.add(name + "="));
+
+    assertThat(
+            Pattern.compile("\"(SLURM[^\"]*)\"")
+                .matcher(Files.readString(hooks.resolve("variables.c")))
+                .results()
+                .map(found -> found.group(1)))
+        .containsExactlyInAnyOrderElementsOf(kept);
+    assertThat(Files.readString(hooks.resolve("variables.h")))
+        .contains(
+            "LONGEST_WORD " + StepVariables.LONGEST_WORD + "\n",
+            "MOST_WHOLE_BYTES " + StepVariables.MOST_WHOLE_BYTES + "\n");
+  }
+
+  @Test
   void theShimsHeaderHasTheSameNumbers() throws IOException {
     String header = Files.readString(Path.of("../c-shim/src/link/protocol.h"));
 
