@@ -7,7 +7,8 @@ cache=${STEPFENCE_BUILD_CACHE:-/var/cache/stepfence-build}
 version=$(sed -n 's|^  <version>\(.*\)</version>$|\1|p' "$top/pom.xml")
 # It rises with each release, so that apt and dnf take the package for an upgrade.
 released=("$top"/api-check/released/*.jar)
-package_release=$((${#released[@]} + 1))
+latest=${released[-1]##*/}
+package_release=$((10#${latest%%-*} + 1))
 SOURCE_DATE_EPOCH=$(date +%s -d "$(sed -n 's|.*outputTimestamp>\(.*\)</.*|\1|p' "$top/pom.xml")")
 umask 022
 mkdir -p "$out"

@@ -17,16 +17,11 @@ final class Releases {
 
   private Releases() {}
 
-  /** The first and the latest, or all of them for {@code lab/upgrade}: each takes minutes. */
   static List<String> toUpgradeFrom() throws IOException {
     try (Stream<Path> jars = Files.list(Lab.CHECKOUT.resolve("api-check/released"))) {
-      List<String> all =
-          jars.sorted()
-              .map(jar -> jar.getFileName().toString().replaceAll("^\\d+-|\\.jar$", ""))
-              .toList();
-      return Boolean.getBoolean("lab.every-release")
-          ? all
-          : List.of(all.get(0), all.get(all.size() - 1));
+      return jars.sorted()
+          .map(jar -> jar.getFileName().toString().replaceAll("^\\d+-|\\.jar$", ""))
+          .toList();
     }
   }
 

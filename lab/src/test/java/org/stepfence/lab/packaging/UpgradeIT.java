@@ -32,7 +32,7 @@ class UpgradeIT extends GuestCase {
   @ParameterizedTest
   @MethodSource("org.stepfence.lab.packaging.Releases#toUpgradeFrom")
   void runningJobsAndAllThatWasStoredOutlastAnUpgradeFrom(String release) throws Exception {
-    assumeFalse(Lab.KIND.endsWith("-arm64"), "the first releases cannot be cross-built for Arm");
+    assumeFalse(Lab.KIND.endsWith("-arm64"), "lab/release-package builds for amd64 only");
     assumeTrue(System.getProperty("lab.slurm") == null, "a release is built for Debian's Slurm");
     Path released = Releases.packageOf(release);
     cluster.root("tar -cPf cds.tar /var/cache/stepfence " + MAKE_CDS).succeeds();
@@ -174,7 +174,7 @@ class UpgradeIT extends GuestCase {
 
   private void aKillEndsTheJobThatAskedForIt(String job) {
     cluster.root("touch doomed.go");
-    assertThat(cluster.endOf(job)).singleElement().asString().matches("(CANCELLED|OUT_OF_M).*");
+    assertThat(cluster.endOf(job)).singleElement().asString().matches("OUT_OF_M.*");
     cluster.root("cat doomed.out").prints(KILLED, "limit of 80 MiB");
   }
 
