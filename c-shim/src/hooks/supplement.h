@@ -1,4 +1,4 @@
-/* What revision 2 of the protocol adds to OPEN. docs/architecture.md describes it. */
+/* The names and values that follow OPEN. docs/architecture.md describes it. */
 #pragma once
 
 #include <slurm/spank.h>
@@ -6,7 +6,7 @@
 
 #include "link/wire.h"
 
-/* Appends the body of an ANSWER that nobody asked for, which an older JVM ignores. */
+/* Appends the body of an ANSWER that nobody asked for. */
 void put_supplement(struct buffer *answer, spank_t spank);
 
 /* Whether srun starts a step in a job, and no job of its own. */

@@ -31,7 +31,7 @@ public interface Slurm {
       long leader,
       Optional<String> batchHost) {}
 
-  /** Whether the shim can act for other steps than its own. One of the first revision cannot. */
+  /** Whether the shim can act for other steps than its own. */
   boolean actsForOtherSteps();
 
   /**
@@ -57,8 +57,7 @@ public interface Slurm {
 
   /**
    * The memory that the job asked for on this node, or that Slurm's defaults asked for it, by the
-   * controller's record. Empty for none, as with {@code --mem=0}, and if the shim is older than the
-   * call.
+   * controller's record. Empty for none, as with {@code --mem=0}.
    */
   Optional<Size> requestedMemory();
 
@@ -96,9 +95,6 @@ public interface Slurm {
    */
   void forward(String node, Path socket, String text);
 
-  /**
-   * Writes printable lines to the step's stderr, and not to slurmd's log. Only a shim of revision 3
-   * can, and only such a shim passes on the variable that asks for it.
-   */
+  /** Writes printable lines to the step's stderr, and not to slurmd's log. */
   void print(String lines);
 }

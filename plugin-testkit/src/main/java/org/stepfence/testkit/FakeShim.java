@@ -23,6 +23,7 @@ import org.stepfence.bridge.dispatch.Action;
 import org.stepfence.bridge.dispatch.ClientProcess;
 import org.stepfence.bridge.dispatch.ControllerRecord;
 import org.stepfence.bridge.dispatch.Shim;
+import org.stepfence.spi.Slurm;
 
 /** One of Slurm's processes: it answers the dispatcher's questions and carries out actions. */
 final class FakeShim implements Shim {
@@ -138,14 +139,12 @@ final class FakeShim implements Shim {
         job.qos,
         job.jobCores.size(),
         job.jobCores.size(),
-        Optional.of(
-            new ControllerRecord.Details(
-                job.name,
-                Bytes.of(job.workingDirectory),
-                job.timeLimit,
-                job.gres,
-                job.nodeList,
-                job.comment)));
+        job.name,
+        Bytes.of(job.workingDirectory),
+        job.timeLimit,
+        job.gres,
+        job.nodeList,
+        job.comment);
   }
 
   @Override
@@ -165,6 +164,11 @@ final class FakeShim implements Shim {
   @Override
   public ClientProcess client() {
     return new FakeClient(job);
+  }
+
+  @Override
+  public Slurm slurm() {
+    throw new IllegalStateException("only the real built-in plugin calls Slurm");
   }
 
   @Override

@@ -6,13 +6,12 @@ import java.util.Optional;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.Gres;
 import org.stepfence.api.JobRecord;
-import org.stepfence.api.Refusal;
 import org.stepfence.spi.HostList;
 
 /**
  * What the controller says of a job.
  *
- * @param details empty if the step's shim is older than they are
+ * @param nodeList as {@code node[1-4]}
  */
 public record ControllerRecord(
     String partition,
@@ -20,66 +19,38 @@ public record ControllerRecord(
     Optional<String> qos,
     int cpusOnNode,
     int totalCpus,
-    Optional<Details> details)
+    String name,
+    Bytes workingDirectory,
+    Optional<Duration> timeLimit,
+    List<Gres> gres,
+    String nodeList,
+    Optional<String> comment)
     implements JobRecord {
-  /**
-   * What only site plugins read.
-   *
-   * @param nodeList as {@code node[1-4]}
-   */
-  public record Details(
-      String name,
-      Bytes workingDirectory,
-      Optional<Duration> timeLimit,
-      List<Gres> gres,
-      String nodeList,
-      Optional<String> comment) {}
-
-  /** With no details. */
+  /** For a job that is only described, with what the rules read. */
   public ControllerRecord(
       String partition,
       Optional<String> account,
       Optional<String> qos,
       int cpusOnNode,
       int totalCpus) {
-    this(partition, account, qos, cpusOnNode, totalCpus, Optional.empty());
-  }
-
-  private Details known() {
-    return details.orElseThrow(
-        () ->
-            new Refusal(
-                "cannot read all of the job's record: this step began before stepfence was upgraded"));
-  }
-
-  @Override
-  public String name() {
-    return known().name();
-  }
-
-  @Override
-  public Bytes workingDirectory() {
-    return known().workingDirectory();
-  }
-
-  @Override
-  public Optional<Duration> timeLimit() {
-    return known().timeLimit();
-  }
-
-  @Override
-  public List<Gres> gres() {
-    return known().gres();
+    this(
+        partition,
+        account,
+        qos,
+        cpusOnNode,
+        totalCpus,
+        "",
+        Bytes.of(""),
+        Optional.empty(),
+        List.of(),
+        "",
+        Optional.empty());
   }
 
   @Override
   public List<String> nodes() {
-    String names = known().nodeList();
-    return names.isEmpty() ? List.of() : List.copyOf(new HostList(names).names(Integer.MAX_VALUE));
-  }
-
-  @Override
-  public Optional<String> comment() {
-    return known().comment();
+    return nodeList.isEmpty()
+        ? List.of()
+        : List.copyOf(new HostList(nodeList).names(Integer.MAX_VALUE));
   }
 }

@@ -58,8 +58,6 @@ public interface Shim extends LogSink {
   /** In a client, that command. */
   ClientProcess client();
 
-  /** The calls that revision 2 of the protocol added, if the shim has them. */
-  default Optional<Slurm> laterCalls() {
-    return Optional.empty();
-  }
+  /** In a step, what the built-in plugin asks of Slurm. */
+  Slurm slurm();
 }

@@ -164,9 +164,7 @@ final class StepHandle implements RunningStep, StepHost {
 
   @Override
   public void writeBeforeTaskEpilog(Path file, String value) {
-    if (answers.shim.laterCalls().isPresent()) {
-      actions.add(new Action.TaskEpilogWrite(file, value));
-    }
+    actions.add(new Action.TaskEpilogWrite(file, value));
   }
 
   /** What the built-in plugin has asked of slurmstepd during this hook. */
@@ -183,7 +181,7 @@ final class StepHandle implements RunningStep, StepHost {
 
   @Override
   public Slurm slurm() {
-    return answers.shim.laterCalls().orElse(new FirstRevisionSlurm(facts.jobId(), answers));
+    return answers.shim.slurm();
   }
 
   @Override

@@ -80,7 +80,7 @@ record HookMessage(long sequence, SpankHook hook, Call call, List<Long> details)
     return details.get(place);
   }
 
-  /** A flag that a shim of the first revision does not send. */
+  /** A flag that a shim of revision 5 does not send. */
   boolean laterFlag(int place) {
     return place < details.size() && details.get(place) != 0;
   }

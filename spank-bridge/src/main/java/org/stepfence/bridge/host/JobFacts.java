@@ -13,20 +13,13 @@ import org.stepfence.spi.Slurm;
 /**
  * What the rules need to know of a job, by the smallest answers of the controller. The whole record
  * comes last: it describes each of the job's nodes, and each of them would fetch it.
- *
- * @param revision the shim's
  */
-record JobFacts(Function<Question, List<Bytes>> ask, long revision) {
-  private static final long COUNTS_USABLE_CPUS = 5;
-
+record JobFacts(Function<Question, List<Bytes>> ask) {
   /** Without the threads that {@code --threads-per-core} idles. */
   private record Usable(long here, long all) {}
 
   Slurm.Cpus cpus() {
-    Optional<Slurm.Cpus> counted =
-        revision < COUNTS_USABLE_CPUS
-            ? Optional.empty()
-            : cpusBy(record(Question.BRIEF_JOB_RECORD));
+    Optional<Slurm.Cpus> counted = cpusBy(record(Question.BRIEF_JOB_RECORD));
     if (counted.isPresent()) {
       return counted.get();
     }
@@ -51,9 +44,6 @@ record JobFacts(Function<Question, List<Bytes>> ask, long revision) {
 
   Optional<Size> requestedMemory() {
     RecordFields brief = record(Question.BRIEF_JOB_RECORD);
-    if (!brief.has(Field.GRES_HERE)) {
-      return Optional.empty();
-    }
     // Slurm clears the other two when the memory per GPU is what counts.
     double mebibytes = brief.number(Field.MEMORY_PER_NODE);
     double perCpu = brief.number(Field.MEMORY_PER_CPU);
@@ -76,8 +66,7 @@ record JobFacts(Function<Question, List<Bytes>> ask, long revision) {
 
   /** Empty also for a job that is ending, of which only the whole record still tells. */
   private Optional<Usable> usable() {
-    List<Bytes> counts =
-        revision < COUNTS_USABLE_CPUS ? List.of() : ask.apply(Question.USABLE_CPUS);
+    List<Bytes> counts = ask.apply(Question.USABLE_CPUS);
     long here = counts.isEmpty() ? 0 : Long.parseLong(counts.get(0).toString());
     return here == 0
         ? Optional.empty()

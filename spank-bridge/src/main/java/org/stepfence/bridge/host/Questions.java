@@ -32,9 +32,8 @@ final class Questions {
   record Answer(String error, List<Bytes> strings) {}
 
   private final Host host;
-  private final AtomicLong ids = new AtomicLong(Supplement.ID);
+  private final AtomicLong ids = new AtomicLong();
   private final Map<Long, Consumer<Answer>> waiting = new ConcurrentHashMap<>();
-  private volatile Optional<Supplement> supplement = Optional.empty();
   private volatile Optional<Call> call = Optional.empty();
   private volatile boolean closed;
 
@@ -51,19 +50,12 @@ final class Questions {
     call = current;
   }
 
-  /** Empty for a shim of the protocol's first revision. */
-  Optional<Supplement> supplement() {
-    return supplement;
-  }
-
   void receiveAnswer(Decoder in) throws Malformed {
     long id = in.number();
     Answer answer = new Answer(in.text(), in.strings());
     in.end();
     Consumer<Answer> asker = waiting.remove(id);
-    if (id == Supplement.ID) {
-      supplement = Optional.of(Supplement.of(answer.strings()));
-    } else if (asker != null) {
+    if (asker != null) {
       asker.accept(answer);
     }
   }

@@ -38,18 +38,13 @@ record RecordFields(List<Bytes> strings) {
     if (number(Field.CPUS_HERE) == 0) {
       throw new Refusal("cannot count the job's CPUs: the controller lists none on this node");
     }
+    long minutes = number(Field.MINUTES);
     return new ControllerRecord(
         text(Field.PARTITION),
         optional(Field.ACCOUNT),
         optional(Field.QOS),
         (int) number(Field.CPUS_HERE),
         (int) number(Field.CPUS),
-        has(Field.COMMENT) ? Optional.of(details()) : Optional.empty());
-  }
-
-  private ControllerRecord.Details details() {
-    long minutes = number(Field.MINUTES);
-    return new ControllerRecord.Details(
         text(Field.JOB_NAME),
         bytes(Field.WORKING_DIRECTORY),
         minutes == 0 ? Optional.empty() : Optional.of(Duration.ofMinutes(minutes)),
@@ -95,11 +90,5 @@ record RecordFields(List<Bytes> strings) {
   @SuppressWarnings("EnumOrdinal") // The enum is the order.
   private Bytes bytes(Field field) {
     return strings.get(field.ordinal());
-  }
-
-  /** An older shim sends fewer. */
-  @SuppressWarnings("EnumOrdinal")
-  boolean has(Field field) {
-    return field.ordinal() < strings.size();
   }
 }

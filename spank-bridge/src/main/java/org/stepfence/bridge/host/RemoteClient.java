@@ -18,12 +18,13 @@ import org.stepfence.bridge.dispatch.ClientProcess;
 /**
  * The command that started this JVM, for the same user.
  *
+ * @param name srun, sbatch, salloc or scrontab
  * @param process its folder in {@code /proc}
  */
-record RemoteClient(Questions questions, Path process) implements ClientProcess {
+record RemoteClient(Questions questions, String name, Path process) implements ClientProcess {
   @Override
   public Command command() {
-    return Command.valueOf(questions.supplement().orElseThrow().client().toUpperCase(Locale.ROOT));
+    return Command.valueOf(name.toUpperCase(Locale.ROOT));
   }
 
   @Override
@@ -35,8 +36,8 @@ record RemoteClient(Questions questions, Path process) implements ClientProcess 
   }
 
   @Override
-  public Optional<Bytes> option(String name) {
-    return questions.ask(Question.SLURM_OPTION, Bytes.of(name)).stream().findFirst();
+  public Optional<Bytes> option(String option) {
+    return questions.ask(Question.SLURM_OPTION, Bytes.of(option)).stream().findFirst();
   }
 
   @Override

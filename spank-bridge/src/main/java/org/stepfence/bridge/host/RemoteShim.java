@@ -34,23 +34,20 @@ final class RemoteShim implements Shim {
   private static final ExitStatus KILLED = new ExitStatus.Signaled(9, false);
 
   final Opening opening;
+  final Supplement supplement;
   final Questions questions;
   private final Host host;
 
-  RemoteShim(Host host, Opening opening) {
+  RemoteShim(Host host, Opening opening, Supplement supplement) {
     this.host = host;
     this.opening = opening;
-
+    this.supplement = supplement;
     this.questions = new Questions(host);
   }
 
   @Override
-  public Optional<Slurm> laterCalls() {
-    Optional<Supplement> supplement = questions.supplement();
-    return supplement.isEmpty() || opening.step().isEmpty()
-        ? Optional.empty()
-        : Optional.of(
-            new RemoteSlurm(questions, supplement.get(), opening.step().get().slurmstepdPid()));
+  public Slurm slurm() {
+    return new RemoteSlurm(questions, supplement, opening.step().orElseThrow().slurmstepdPid());
   }
 
   @Override
@@ -106,13 +103,7 @@ final class RemoteShim implements Shim {
 
   @Override
   public void tasksFenced() {
-    if (knowsHelpers()) {
-      questions.await(Question.TASKS_FENCED, new Bytes[0], System.nanoTime() + SLACK.toNanos());
-    }
-  }
-
-  private boolean knowsHelpers() {
-    return questions.supplement().isPresent() && questions.supplement().get().revision() >= 4;
+    questions.await(Question.TASKS_FENCED, new Bytes[0], System.nanoTime() + SLACK.toNanos());
   }
 
   @Override
@@ -148,10 +139,7 @@ final class RemoteShim implements Shim {
         });
   }
 
-  private Bytes[] helperArguments(long millis, List<String> command) {
-    if (!knowsHelpers()) {
-      throw new Refusal("cannot run a helper: this step began before stepfence was upgraded");
-    }
+  private static Bytes[] helperArguments(long millis, List<String> command) {
     return Stream.concat(Stream.of(Long.toString(millis)), command.stream())
         .map(Bytes::of)
         .toArray(Bytes[]::new);
@@ -166,8 +154,8 @@ final class RemoteShim implements Shim {
 
   @Override
   public ClientProcess client() {
-    Path process = Path.of("/proc", Long.toString(questions.supplement().orElseThrow().pid()));
-    return new RemoteClient(questions, process);
+    Path process = Path.of("/proc", Long.toString(supplement.pid()));
+    return new RemoteClient(questions, supplement.client(), process);
   }
 
   @Override

@@ -16,7 +16,7 @@ import org.stepfence.api.Refusal;
 import org.stepfence.api.Size;
 import org.stepfence.spi.Slurm;
 
-/** Slurm, through a shim of revision 2 or later. */
+/** Slurm, through a step's shim. */
 record RemoteSlurm(Questions questions, Supplement supplement, long slurmstepd) implements Slurm {
   @Override
   public boolean actsForOtherSteps() {
@@ -51,18 +51,17 @@ record RemoteSlurm(Questions questions, Supplement supplement, long slurmstepd) 
 
   @Override
   public Cpus cpus() {
-    return new JobFacts(questions::askUntilAnswered, supplement.revision()).cpus();
+    return new JobFacts(questions::askUntilAnswered).cpus();
   }
 
   @Override
   public Optional<Size> requestedMemory() {
-    return new JobFacts(questions::askUntilAnswered, supplement.revision()).requestedMemory();
+    return new JobFacts(questions::askUntilAnswered).requestedMemory();
   }
 
   @Override
   public Optional<Size> requestedMemory(Duration atMost) {
-    return new JobFacts(question -> questions.ask(question, atMost), supplement.revision())
-        .requestedMemory();
+    return new JobFacts(question -> questions.ask(question, atMost)).requestedMemory();
   }
 
   @Override

@@ -43,6 +43,7 @@ public final class Session {
   private final Host host;
   private final Frames frames = new Frames();
   private boolean greeted;
+  private @Nullable Opening opening;
   private volatile @Nullable RemoteShim opened;
 
   // Guarded by this.
@@ -85,8 +86,13 @@ public final class Session {
     if (type == MessageType.HELLO && !greeted) {
       checkVersion(in.number());
       greeted = true;
-    } else if (type == MessageType.OPEN && greeted && shim == null) {
-      opened = new RemoteShim(host, Opening.read(in));
+    } else if (type == MessageType.OPEN && greeted && opening == null) {
+      opening = Opening.read(in);
+    } else if (opening != null && shim == null) {
+      if (type != MessageType.ANSWER) {
+        throw Supplement.tooOld();
+      }
+      opened = new RemoteShim(host, opening, Supplement.read(in));
     } else if (type == MessageType.HOOK && shim != null) {
       enqueue(shim, HookMessage.read(in, shim.opening.context()));
     } else if (type == MessageType.ANSWER && shim != null) {
@@ -263,10 +269,9 @@ public final class Session {
     resumed |= message.hook() == SpankHook.RESUME;
     if (step == null) {
       Site site = load(shim.opening);
-      Optional<Supplement> supplement = shim.questions.supplement();
       // A step that runs already has had the hooks that could refuse it.
-      if (!resumed && supplement.isPresent()) {
-        site.requireSamePlugins(supplement.get().plugins());
+      if (!resumed) {
+        site.requireSamePlugins(shim.supplement.plugins());
       }
       step = new StepDispatcher(shim.opening.facts(), items, site, shim, host.isService());
     }
@@ -275,19 +280,15 @@ public final class Session {
       case TASKS_FORKED -> step.tasksForked(call, message.tasks());
       case RESUME -> step.resume(call, message.tasks());
       case TASK_EXIT -> {
-        if (message.laterFlag(4) && shim.questions.supplement().isPresent()) {
-          shim.questions
-              .supplement()
-              .get()
-              .variables()
-              .put("SLURM_RESTART_COUNT", Long.toString(message.detail(4)));
+        if (message.detail(4) != 0) {
+          shim.supplement.variables().put("SLURM_RESTART_COUNT", Long.toString(message.detail(4)));
         }
         yield step.taskExit(
             call,
             (int) message.detail(0),
             ExitStatus.ofWaitStatus((int) message.detail(1)),
             new TaskExits(
-                message.laterFlag(3),
+                message.detail(3) != 0,
                 message.detail(2) != 0,
                 ExitStatus.ofWaitStatus((int) message.detail(message.laterFlag(5) ? 5 : 1)),
                 message.laterFlag(6)));

@@ -5,13 +5,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.stepfence.api.Bytes;
+import org.stepfence.bridge.wire.Decoder;
 import org.stepfence.bridge.wire.Malformed;
 
 /**
- * What a shim of revision 2 or later sends after OPEN, as an ANSWER with the id 0.
+ * What a shim sends right after OPEN, as an ANSWER that nobody asked for.
  *
  * @param revision the shim's, of the protocol
- * @param pid of the process that called; 0 before revision 4
+ * @param pid of the process that called
  * @param client the name of srun, sbatch, salloc or scrontab, if one of those called
  * @param plugins each jar whose declaration the shim has read, with the CRC-32 of that
  * @param commandStart the first words of the step's command
@@ -25,8 +26,23 @@ record Supplement(
     Map<String, Long> plugins,
     List<String> commandStart,
     Map<String, String> variables) {
-  /** The id of its ANSWER, which no question has. */
-  static final long ID = 0;
+  private static final long OLDEST_REVISION = 5;
+
+  static Malformed tooOld() {
+    return new Malformed(
+        "a step's spank_stepfence.so speaks a revision of the protocol before "
+            + OLDEST_REVISION
+            + ", so the step keeps its limits but is not supervised; let its job end");
+  }
+
+  /** Reads what follows the type. */
+  static Supplement read(Decoder in) throws Malformed {
+    in.numberUpTo(0);
+    in.text();
+    List<Bytes> strings = in.strings();
+    in.end();
+    return of(strings);
+  }
 
   /** Reads {@code name=value} strings, and skips those that a later revision added. */
   static Supplement of(List<Bytes> strings) throws Malformed {
@@ -53,6 +69,9 @@ record Supplement(
         case "word" -> words.add(StepVariables.cut(value));
         default -> variables.offer(name, value);
       }
+    }
+    if (revision < OLDEST_REVISION) {
+      throw tooOld();
     }
     return new Supplement(revision, pid, client, plugins, words, variables.kept);
   }

@@ -12,6 +12,7 @@ import org.stepfence.api.Bytes;
 import org.stepfence.api.HelperExit;
 import org.stepfence.api.JobRecord;
 import org.stepfence.api.Refusal;
+import org.stepfence.spi.Slurm;
 
 /** Answers from fields, and notes what it is asked and told. */
 final class RecordingShim implements Shim {
@@ -83,6 +84,11 @@ final class RecordingShim implements Shim {
   @Override
   public ClientProcess client() {
     throw new IllegalStateException("this is slurmstepd");
+  }
+
+  @Override
+  public Slurm slurm() {
+    throw new IllegalStateException("no Slurm runs here");
   }
 
   @Override

@@ -82,6 +82,10 @@ class SessionTest implements Host {
     }
   }
 
+  private void open(byte[] hook) throws Malformed {
+    feed(HELLO, ShimMessages.opening(List.of()), ShimMessages.supplement("revision=5"), hook);
+  }
+
   private byte[] nextFrame() throws InterruptedException {
     return Objects.requireNonNull(sent.poll(1, TimeUnit.MINUTES), "nothing was sent");
   }
@@ -107,7 +111,7 @@ class SessionTest implements Host {
 
   @Test
   void aHookWaitsForTheAnswerToItsQuestion() throws Exception {
-    feed(HELLO, ShimMessages.opening(List.of()), ShimMessages.hook("init"));
+    open(ShimMessages.hook("init"));
     long id = next(MessageType.ASK).number();
     assertThat(session.isAtRest()).isFalse();
 
@@ -118,7 +122,7 @@ class SessionTest implements Host {
 
   @Test
   void aClosedConnectionEndsTheWait() throws Exception {
-    feed(HELLO, ShimMessages.opening(List.of()), ShimMessages.hook("init"));
+    open(ShimMessages.hook("init"));
     next(MessageType.ASK);
 
     session.closed();
@@ -131,7 +135,7 @@ class SessionTest implements Host {
     byte[] late =
         new Encoder().number(1).number(0).text("init").number(0).number(0).frame(MessageType.HOOK);
 
-    feed(HELLO, ShimMessages.opening(List.of()), late);
+    open(late);
 
     assertThat(nextFrame()).isSameAs(CLOSED);
   }
@@ -139,24 +143,17 @@ class SessionTest implements Host {
   @Test
   void aBrokenConfigIsTheNodesFault() throws Exception {
     configBroken = true;
-    feed(HELLO, ShimMessages.opening(List.of()), ShimMessages.hook("task_post_fork", 0, 0, 5));
+    open(ShimMessages.hook("task_post_fork", 0, 0, 5));
 
     assertThat(fault(Reply.Verdict.NODE_FAULT)).contains("plugin.conf:1");
   }
 
   @Test
   void aShimThatReadOtherPluginsGetsNoLaunch() throws Exception {
-    byte[] supplement =
-        new Encoder()
-            .number(Supplement.ID)
-            .text("")
-            .number(1)
-            .text("plugin=7 /opt/other.jar")
-            .frame(MessageType.ANSWER);
     feed(
         HELLO,
         ShimMessages.opening(List.of()),
-        supplement,
+        ShimMessages.supplement("revision=5", "plugin=7 /opt/other.jar"),
         ShimMessages.hook("task_post_fork", 0, 0, 5));
 
     assertThat(fault(Reply.Verdict.NODE_FAULT)).contains("differ on Plugin=/opt/other.jar");
@@ -164,8 +161,7 @@ class SessionTest implements Host {
 
   @Test
   void aHookOfAnotherContextIsMalformed() {
-    assertThatThrownBy(
-            () -> feed(HELLO, ShimMessages.opening(List.of()), ShimMessages.hook("job_prolog")))
+    assertThatThrownBy(() -> open(ShimMessages.hook("job_prolog")))
         .hasMessage("there is no hook 'job_prolog' in this context");
   }
 
@@ -173,6 +169,16 @@ class SessionTest implements Host {
   void anotherVersionIsNamed() {
     assertThatThrownBy(() -> feed(new Encoder().number(99).frame(MessageType.HELLO)))
         .hasMessageContainingAll("speaks protocol 99", "systemctl restart stepfence");
+  }
+
+  @Test
+  void aShimThatIsTooOldIsNamed() throws Malformed {
+    feed(HELLO, ShimMessages.opening(List.of()));
+
+    for (byte[] next :
+        List.of(ShimMessages.supplement("revision=4"), ShimMessages.hook("resume"))) {
+      assertThatThrownBy(() -> feed(next)).hasMessageContainingAll("before 5", "let its job end");
+    }
   }
 
   @Test

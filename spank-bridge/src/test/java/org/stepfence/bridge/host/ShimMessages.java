@@ -25,6 +25,13 @@ final class ShimMessages {
     return open.frame(MessageType.OPEN);
   }
 
+  /** What follows OPEN. */
+  static byte[] supplement(String... strings) {
+    Encoder answer = new Encoder().number(0).text("").number(strings.length);
+    List.of(strings).forEach(answer::text);
+    return answer.frame(MessageType.ANSWER);
+  }
+
   /** HOOK, as the shim writes it where the user gave no option. */
   static byte[] hook(String name, long... details) {
     long deadline = TimeUnit.NANOSECONDS.toMillis(System.nanoTime()) + SECONDS_PER_HOOK * 1000;
