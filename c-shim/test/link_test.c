@@ -174,6 +174,49 @@ static void a_launch_waits_for_the_next(void) {
   CHECK(call("init", LONG_ENOUGH_MS).verdict == VERDICT_OK);
 }
 
+static void die_in_a_launch(void) {
+  int shim = accept_shim();
+  expect_hook(shim, "launch");
+  close(shim);
+}
+
+static void *service_that_dies_once(void *unused) {
+  die_in_a_launch();
+  int shim = accept_shim();
+  reply(shim, expect_hook(shim, "launch"), VERDICT_OK, "");
+  await_close(shim);
+  return NULL;
+}
+
+static void the_launch_is_repeated(void) {
+  link_allow_repeat();
+  CHECK(call("launch", LONG_ENOUGH_MS).verdict == VERDICT_OK);
+}
+
+static void *service_that_dies_twice(void *unused) {
+  die_in_a_launch();
+  die_in_a_launch();
+  return NULL;
+}
+
+static void the_launch_fails(void) {
+  link_allow_repeat();
+  CHECK(strstr(call("launch", LONG_ENOUGH_MS).text, "the node service went away"));
+}
+
+static void *service_that_dies_in_the_second_hook(void *unused) {
+  int shim = accept_shim();
+  reply(shim, expect_hook(shim, "init"), VERDICT_OK, "");
+  expect_hook(shim, "launch");
+  close(shim);
+  return NULL;
+}
+
+static void a_launch_that_another_hook_began_fails(void) {
+  CHECK(call("init", LONG_ENOUGH_MS).verdict == VERDICT_OK);
+  the_launch_fails();
+}
+
 static void *service_that_drops_each_resume(void *unused) {
   int shim = accept_shim();
   expect_hook(shim, "init");
@@ -211,5 +254,8 @@ int main(void) {
   play(HOST_SERVICE, service_that_hangs, so_does_a_missed_deadline);
   play(HOST_AUTO, service_that_dies_before_it_greets, a_launch_waits_for_the_next);
   play(HOST_SERVICE, service_that_drops_each_resume, the_step_pauses_between_its_tries);
+  play(HOST_SERVICE, service_that_dies_once, the_launch_is_repeated);
+  play(HOST_SERVICE, service_that_dies_twice, the_launch_fails);
+  play(HOST_SERVICE, service_that_dies_in_the_second_hook, a_launch_that_another_hook_began_fails);
   buffer_free(&received);
 }

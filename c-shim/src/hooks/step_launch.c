@@ -132,6 +132,7 @@ int step_task_post_fork(spank_t spank) {
                       .detail_count = NUMBERS_PER_TASK * step->task_count};
   int result = 0;
   if (!has_failed()) {
+    if (!step->is_extern || !declarations_site_has_hook("externPostFork")) link_allow_repeat();
     bindings_save(step->pids, step->task_count);
     result = call(spank, &hook, true);
     bindings_restore();

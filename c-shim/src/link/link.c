@@ -79,6 +79,12 @@ void link_finish_call(const struct fault *fault) {
   pthread_cond_signal(&the_link.changed);
 }
 
+void link_allow_repeat(void) {
+  pthread_mutex_lock(&the_link.lock);
+  the_link.may_repeat = !the_link.ever_opened;
+  pthread_mutex_unlock(&the_link.lock);
+}
+
 bool link_call(const struct buffer *hook, int64_t deadline, struct reply *reply,
                struct fault *fault) {
   struct link *link = &the_link;
@@ -93,6 +99,7 @@ bool link_call(const struct buffer *hook, int64_t deadline, struct reply *reply,
   while (!call.done && pthread_cond_timedwait(&link->changed, &link->lock, &until) == 0) {
   }
   link->call = NULL;
+  link->may_repeat = false;
   if (!call.done) {
     link->must_drop = link->was_cut = call.sent;
     link_wake();

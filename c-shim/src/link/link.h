@@ -18,6 +18,12 @@ struct reply {
 bool link_start(const struct settings *settings, enum context context, struct buffer *opening,
                 struct fault *fault);
 
+/*
+ * For a step's first hook, if that is its launch: should the node service die before it answers and
+ * before it says that the tasks are fenced, one more host gets the launch.
+ */
+void link_allow_repeat(void);
+
 /* Sends a hook and waits for its reply. Free the reply's storage whatever the outcome. */
 bool link_call(const struct buffer *hook, int64_t deadline, struct reply *reply,
                struct fault *fault);

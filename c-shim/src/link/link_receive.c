@@ -59,6 +59,8 @@ static bool receive_question(struct reader *body) {
   request.question = (enum question)question;
   pthread_mutex_lock(&the_link.lock);
   request.generation = the_link.generation;
+  /* Java waits for this answer before it shows the tasks to a site's plugin. */
+  if (question == QUESTION_TASKS_FENCED) the_link.may_repeat = false;
   pthread_mutex_unlock(&the_link.lock);
   requests_answer(&request, arguments);
   return true;

@@ -46,7 +46,7 @@ struct link {
   /* Until when a lost service is waited for; 0 while there is a host. */
   int64_t awaited_until;
   struct buffer outbox, resume;
-  bool running, greeted, stopping, must_drop, was_cut;
+  bool running, greeted, stopping, must_drop, was_cut, may_repeat;
   /* Whether the step had the service once, and so goes back to it. */
   bool had_service;
 };

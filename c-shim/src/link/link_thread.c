@@ -39,7 +39,10 @@ static void lose_host(void) {
     self->own_starts = 0;
   }
   job_fault(&fault, "the %s went away; try again", self->lost_service ? "node service" : "JVM");
-  if (self->call && self->call->sent) {
+  if (self->call && self->call->sent && self->may_repeat && self->lost_service) {
+    /* Only once, in case it was this launch that ended the service. */
+    self->call->sent = self->ever_opened = self->may_repeat = false;
+  } else if (self->call && self->call->sent) {
     self->was_cut = self->greeted;
     link_finish_call(self->no_jvm.verdict ? &self->no_jvm : &fault);
   }

@@ -151,6 +151,30 @@ class LostServiceIT extends FaultCase {
   }
 
   @Test
+  void aLaunchThatItTookAndNeverAnsweredIsTriedAgain() {
+    cluster.config("Plugin=/usr/share/stepfence/examples/renice.jar");
+    for (String host : List.of("service", "auto")) {
+      switchHost(host);
+      Running step = holdBefore("task_post_fork", STEP);
+
+      killItWithTheLaunchUnanswered();
+      if (host.equals("service")) {
+        cluster.root("lab-daemon start stepfence").succeeds();
+      }
+
+      expectAWholeLife(host, step);
+    }
+    assertThat(cluster.slurmdLog()).contains(".0] stepfence: host: embedded JVM");
+  }
+
+  private void killItWithTheLaunchUnanswered() {
+    cluster.root("kill -STOP " + SERVICE).succeeds();
+    release();
+    cluster.await("ss -xH src %s | awk '$3 > 0' | grep .".formatted(SOCKET));
+    killService();
+  }
+
+  @Test
   void whenItIsStoppedOutsideTheLaunchTheStepEmbeds() {
     for (String hook : List.of("init", "task_exit", "exit")) {
       Running step = holdBefore(hook, STEP);

@@ -79,6 +79,24 @@ class ContainmentIT extends PluginCase {
   }
 
   @Test
+  void aLaunchIsNotTriedAgainOnceAPluginHasSeenItsTasks() throws IOException {
+    cluster.setup("host=service");
+    cluster.config(install("Staller"));
+    Running step = cluster.start("alice", "srun touch ran");
+    cluster.await("test -s stalled");
+
+    cluster
+        .root(
+            "kill -KILL $(lab-daemon pid stepfence) && lab-daemon stop stepfence"
+                + " && lab-daemon start stepfence")
+        .succeeds();
+
+    step.finish().fails().prints("the node service went away; try again");
+    cluster.assertIdle();
+    assertThat(cluster.root("test ! -e ran && cat stalled").succeeds().lines()).hasSize(1);
+  }
+
+  @Test
   void anOptionalPluginsFailureCostsNoJob() throws IOException {
     cluster.config("Plugin=/opt/absent.jar optional=yes", install("Trouble") + " optional=yes");
     shimArgument("deadline=5");

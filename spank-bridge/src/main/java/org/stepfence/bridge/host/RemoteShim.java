@@ -104,6 +104,10 @@ final class RemoteShim implements Shim {
   @Override
   public void tasksFenced() {
     questions.await(Question.TASKS_FENCED, new Bytes[0], System.nanoTime() + SLACK.toNanos());
+    // A shim that has not heard this may give the launch to another JVM.
+    if (questions.isClosed()) {
+      throw new Refusal("cannot go on with the launch: Slurm has gone on; try again");
+    }
   }
 
   @Override
