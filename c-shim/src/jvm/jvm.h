@@ -19,8 +19,6 @@ struct jvm {
   /* Where its CDS archive belongs. The file may be missing. */
   const char *archive;
   char archive_option[PATH_MAX + 64];
-  /* Whether it is to end when the node service is back. Only in a process of its own. */
-  bool stands_in;
   /* Ends with NULL. */
   const char *options[MOST_JVM_OPTIONS];
 };

@@ -32,11 +32,10 @@ bool jvm_spawn(const struct jvm *jvm, int socket, int output, bool leave_job, st
   if (access(java, X_OK) != 0)
     return node_fault(fault, "cannot run %s: %s; reinstall it, or set jvm= in plugstack.conf", java,
                       strerror(errno));
-  const char *command[MOST_JVM_OPTIONS + 3] = {java};
+  const char *command[MOST_JVM_OPTIONS + 2] = {java};
   size_t count = 1;
   for (const char *const *option = jvm->options; *option; option++) command[count++] = *option;
-  command[count++] = JVM_MAIN_CLASS;
-  command[count] = jvm->stands_in ? "stand-in" : NULL;
+  command[count] = JVM_MAIN_CLASS;
 
   const char **users = getuid() == 0 ? NULL : users_environment();
   int error = spawn_detached(

@@ -41,19 +41,16 @@ static bool embedded;
 bool host_was_embedded(void) { return embedded; }
 
 static bool start_jvm(const struct settings *settings, enum context context, const char *why,
-                      bool stands_in, int socket, int output, struct fault *fault) {
+                      int socket, int output, struct fault *fault) {
   struct jvm jvm;
   if (!jvm_find(settings->jvm, &jvm, fault)) return false;
-  jvm.stands_in = stands_in;
   if (config_is_large()) jvm_tune_for_large_config(&jvm);
   if (context != CONTEXT_REMOTE) {
     slurm_debug("stepfence: host: a JVM in its own process (%s)", why);
     return jvm_spawn(&jvm, socket, output, false, fault);
   }
   sweep_after_start();
-  const char *apart = stands_in  ? "it ends when the service is back"
-                      : embedded ? "slurmstepd has had its one JVM"
-                                 : reason_not_to_embed();
+  const char *apart = embedded ? "slurmstepd has had its one JVM" : reason_not_to_embed();
   if (apart) {
     slurm_info("stepfence: host: embedded JVM (%s), in its own process since %s", why, apart);
     return jvm_spawn(&jvm, socket, output, true, fault);
@@ -64,12 +61,12 @@ static bool start_jvm(const struct settings *settings, enum context context, con
 }
 
 bool host_open_own(const struct settings *settings, enum context context, const char *why,
-                   bool stands_in, struct host *host, struct fault *fault) {
+                   struct host *host, struct fault *fault) {
   int sockets[2] = {-1, -1}, output[2] = {-1, -1};
   /* The pipe is read only after a failed start. Once it is full, writes fail and nobody waits. */
   bool started = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0 &&
                          pipe2(output, O_CLOEXEC | O_NONBLOCK) == 0 && send_hello(sockets[0])
-                     ? start_jvm(settings, context, why, stands_in, sockets[1], output[1], fault)
+                     ? start_jvm(settings, context, why, sockets[1], output[1], fault)
                      : job_fault(fault, "cannot make a socket: %s; try again", strerror(errno));
   host_close(&(struct host){.socket = sockets[1], .output = output[1]});
   *host = (struct host){.socket = sockets[0], .output = output[0]};
@@ -93,9 +90,9 @@ static bool await_service(const struct settings *settings, struct host *host, st
 bool host_open(const struct settings *settings, enum context context, struct host *host,
                struct fault *fault) {
   if (context == CONTEXT_LOCAL || context == CONTEXT_ALLOCATOR)
-    return host_open_own(settings, context, "a client", false, host, fault);
+    return host_open_own(settings, context, "a client", host, fault);
   if (settings->host == HOST_EMBEDDED)
-    return host_open_own(settings, context, "host=embedded", false, host, fault);
+    return host_open_own(settings, context, "host=embedded", host, fault);
   struct fault absence;
   if (context == CONTEXT_SLURMD) {
     /* It may well start before the service does, so it neither waits nor insists. */
@@ -104,7 +101,7 @@ bool host_open(const struct settings *settings, enum context context, struct hos
     if (settings->host == HOST_SERVICE) return await_service(settings, host, fault);
     if (await_service(settings, host, &absence)) return true;
   }
-  return host_open_own(settings, context, absence.text, false, host, fault);
+  return host_open_own(settings, context, absence.text, host, fault);
 }
 
 void host_explain_failed_start(const struct host *host, struct fault *fault) {

@@ -19,9 +19,9 @@ bool host_open(const struct settings *settings, enum context context, struct hos
                struct fault *fault);
 /* One try at the node service. */
 bool host_open_service(const struct settings *settings, struct host *host, struct fault *fault);
-/* `why` goes to the log. A JVM that `stands_in` for the service ends when that is back. */
+/* `why` goes to the log. */
 bool host_open_own(const struct settings *settings, enum context context, const char *why,
-                   bool stands_in, struct host *host, struct fault *fault);
+                   struct host *host, struct fault *fault);
 /* Whether this process has started a JVM in itself, which it can do only once. */
 bool host_was_embedded(void);
 /* Says why a JVM of our own ended before it greeted. */

@@ -10,20 +10,13 @@
 #define STACK_SIZE (256u << 10)
 #define STOP_MS 1000
 
-struct link the_link = {.wake = -1, .host = NO_HOST, .turn = -1, .lock = PTHREAD_MUTEX_INITIALIZER};
+struct link the_link = {.wake = -1, .host = NO_HOST, .lock = PTHREAD_MUTEX_INITIALIZER};
 
-/* Forgets it first, so that a child forked meanwhile closes no other file by its number. */
-static void close_descriptor(int *kept) {
-  int fd = *kept;
-  *kept = -1;
-  if (fd >= 0) close(fd);
-}
-
-void link_end_turn(void) { close_descriptor(&the_link.turn); }
-
+/* Forgets each first, so that a child forked meanwhile closes no other file by its number. */
 static void close_descriptors(void) {
-  close_descriptor(&the_link.wake);
-  link_end_turn();
+  int wake = the_link.wake;
+  the_link.wake = -1;
+  if (wake >= 0) close(wake);
   host_close(&the_link.host);
 }
 

@@ -26,7 +26,6 @@ static bool receive_reply(struct reader *body) {
   bool valid =
       !body->failed && reader_done(&kept) && verdict >= VERDICT_OK && verdict <= VERDICT_NODE_FAULT;
 
-  link_end_turn();
   pthread_mutex_lock(&the_link.lock);
   struct call *call = the_link.call;
   if (valid && call && call->sent && sequence == the_link.sequence) {

@@ -28,9 +28,6 @@ struct link {
   struct host host;
   struct buffer inbox;
   bool opened, ever_opened, lost_service, service_hangs;
-  /* The lock that keeps other steps from starting a JVM until ours has answered, or -1. */
-  int turn;
-  int64_t turn_until;
   int64_t replaced_at;
   int own_starts;
   /* Why the step starts no further JVM of its own, unless the verdict is OK. */
@@ -47,7 +44,7 @@ struct link {
   int64_t awaited_until;
   struct buffer outbox, resume;
   bool running, greeted, stopping, must_drop, was_cut, may_repeat;
-  /* Whether the step had the service once, and so goes back to it. */
+  /* Whether the step had the service once, and so starts a JVM only for a hook. */
   bool had_service;
 };
 
@@ -55,7 +52,6 @@ extern struct link the_link;
 
 void *link_run(void *unused);
 void link_wake(void);
-void link_end_turn(void);
 /* With the lock held: ends the waiting call, if any. A NULL fault is success. */
 void link_finish_call(const struct fault *fault);
 /* Handles one message from Java. False if it makes no sense. */

@@ -35,6 +35,8 @@ static void lose_host(void) {
     if (!self->must_drop) outage_begin();
     self->awaited_until = self->must_drop ? 0 : now_ms() + service_return_ms(&self->settings);
     self->service_hangs = self->must_drop;
+    /* The hook that it left waiting comes again at once, and must not queue behind a greeting. */
+    if (self->service_hangs) self->replaced_at = now_ms();
     self->had_service = true;
     self->own_starts = 0;
   }
@@ -46,7 +48,6 @@ static void lose_host(void) {
     self->was_cut = self->greeted;
     link_finish_call(self->no_jvm.verdict ? &self->no_jvm : &fault);
   }
-  link_end_turn();
   host_close(&self->host);
   buffer_free(&self->inbox);
   buffer_free(&self->outbox);
@@ -58,29 +59,21 @@ static void lose_host(void) {
 static bool open_next_host(bool resuming, bool hook_waits, bool awaited, struct host *host,
                            struct fault *fault) {
   const struct settings *settings = &self->settings;
-  bool forced = settings->host == HOST_SERVICE;
-  if (hook_waits && (forced || (awaited && !resuming)))
+  if (hook_waits && (settings->host == HOST_SERVICE || (awaited && !resuming)))
     return host_open(settings, self->context, host, fault);
-  if ((forced || (self->had_service && !self->service_hangs)) &&
-      host_open_service(settings, host, fault))
+  /* The kernel holds the limits meanwhile, so a step that only runs waits for the service. */
+  if (!hook_waits && self->had_service) return host_open_service(settings, host, fault);
+  if (self->had_service && !self->service_hangs && host_open_service(settings, host, fault))
     return true;
-  self->service_hangs = false;
   if (!self->no_jvm.verdict && self->own_starts == MOST_OWN_RESTARTS)
     job_fault(&self->no_jvm, "the JVM keeps ending; see /run/stepfence/hs_err_*.log");
   if (self->no_jvm.verdict) {
     *fault = self->no_jvm;
     return false;
   }
-  /* The kernel holds the limits meanwhile, so a step that only runs can wait for its turn. */
-  if (!hook_waits && (forced || awaited || (self->had_service && !outage_take_turn(&self->turn))))
-    return false;
   const char *why = self->lost_service ? "the node service was lost" : "the last one was lost";
   self->own_starts++;
-  bool opened =
-      host_open_own(settings, self->context, why, self->had_service && resuming, host, fault);
-  self->turn_until = now_ms() + exit_hook_ms(settings);
-  if (!opened) link_end_turn();
-  return opened;
+  return host_open_own(settings, self->context, why, host, fault);
 }
 
 /* Returns how long to wait before the next try. */
@@ -158,8 +151,6 @@ void *link_run(void *unused) {
   pthread_mutex_lock(&self->lock);
   while (!self->stopping) {
     int timeout = self->host.socket < 0 ? replace_host() : FOREVER;
-    if (now_ms() >= self->turn_until) link_end_turn();
-    if (self->turn >= 0) timeout = RETRY_MS;
     if (self->host.socket >= 0 && (self->must_drop || !send_some())) {
       lose_host();
       continue;

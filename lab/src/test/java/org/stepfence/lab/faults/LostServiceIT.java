@@ -75,43 +75,40 @@ class LostServiceIT extends FaultCase {
   }
 
   @Test
-  void stepsTakeTurnsToStartTheirJvmsAndEndThemWhenItIsBack() {
+  void whileItStaysAwayOnlyAStepThatEndsStartsAJvmAndTheOthersReconnect() {
     Job job = salloc("--mem 400");
-    List<Running> steps = Stream.generate(() -> runUntil(job, "end")).limit(3).toList();
-    // More outages than a step may have JVMs that fail.
-    for (int outage = 0; outage < 4; outage++) {
-      cluster.root(": >/var/log/slurm/node1.log").succeeds();
-      killService();
-      if (outage == 0) {
-        cluster
-            .root("flock %s sh -c 'sleep 7; cat /var/log/slurm/node1.log'".formatted(OUTAGE))
-            .succeeds()
-            .neverPrints("embedded JVM");
-      }
-      cluster.awaitInLog("stepfence: host: embedded JVM", 3);
+    Running stays = runUntil(job, "end");
+    Running ends = runUntil(job, "gone");
 
-      cluster.root("lab-daemon start stepfence").succeeds();
+    killService();
+    cluster.root("touch gone").succeeds();
+    ends.finish().succeeds();
+    cluster.awaitInLog(".1] stepfence: host: embedded JVM", 1);
+    cluster.root("lab-daemon start stepfence").succeeds();
 
-      cluster.awaitInLog("stepfence: host: node service", 3);
-      cluster.await("! pgrep -f '[O]wnJvm'");
-    }
+    cluster.awaitInLog(".0] stepfence: host: node service", 2);
     cluster.root("touch end").succeeds();
-    steps.forEach(step -> step.finish().succeeds());
+    stays.finish().succeeds();
     job.end();
     cluster.assertIdle();
-    assertThat(cluster.slurmdLog()).doesNotContain("error: stepfence", "failed");
+    assertThat(cluster.slurmdLog())
+        .containsOnlyOnce("embedded JVM")
+        .doesNotContain("error: stepfence", "failed");
   }
 
   @Test
   void aStepWhoseOwnJvmCannotStartStillReturnsToIt() {
-    Job job = salloc("--mem 400");
-    Running step = runUntil(job, "end");
+    Job job = salloc("--mem 400 -n2");
+    Running step =
+        job.start("srun -Q -l -n2 sh -c 'echo running; await end$SLURM_PROCID'")
+            .awaitOutput("0: running")
+            .awaitOutput("1: running");
     String jar = "/usr/lib/stepfence/lib/spank-bridge.jar";
     try {
       cluster.root("mv %s aside.jar".formatted(jar)).succeeds();
       killService();
-      cluster.awaitInLog("stepfence: host: embedded JVM", 1);
-      cluster.await("! pgrep -f '[O]wnJvm'");
+      cluster.root("touch end0").succeeds();
+      cluster.awaitInLog("stepfence: task_exit failed: the JVM did not start", 1);
     } finally {
       cluster.root("mv aside.jar " + jar).succeeds();
     }
@@ -119,10 +116,10 @@ class LostServiceIT extends FaultCase {
     cluster.root("lab-daemon start stepfence").succeeds();
 
     cluster.awaitInLog(".0] stepfence: host: node service", 2);
-    cluster.root("touch end").succeeds();
+    cluster.root("touch end1").succeeds();
     step.finish().succeeds();
     job.end();
-    assertThat(cluster.slurmdLog()).doesNotContain("error: stepfence", "failed");
+    assertThat(cluster.slurmdLog()).doesNotContain("error: stepfence").containsOnlyOnce("failed");
   }
 
   private static Running runUntil(Job job, String file) {

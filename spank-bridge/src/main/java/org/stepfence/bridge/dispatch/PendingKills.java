@@ -51,10 +51,6 @@ final class PendingKills {
     return notices.isEmpty() ? Optional.empty() : Optional.of(notices.remove(0));
   }
 
-  synchronized boolean isEmpty() {
-    return notices.isEmpty();
-  }
-
   /** For the drainer, which must end once this is false. */
   synchronized boolean keepDraining() {
     draining = !notices.isEmpty();

@@ -38,7 +38,6 @@ public final class StepDispatcher {
 
   private Map<String, Bytes> options = Map.of();
   private boolean refused;
-  private boolean tasksEnded;
 
   /** {@code service} says whether this JVM is the node service. */
   public StepDispatcher(Facts facts, StepItems items, Site site, Shim shim, boolean service) {
@@ -142,7 +141,6 @@ public final class StepDispatcher {
                 SpankHook.TASK_EXIT, call, i -> new StepView.OfTaskExit(i, step, task, status));
           }
           if (exits.last()) {
-            tasksEnded = true;
             plugins.callBuiltIn(SpankHook.LAST_TASK_EXIT, call, stepViews);
             deliverAll(call);
             plugins.callSite(SpankHook.LAST_TASK_EXIT, call, stepViews);
@@ -175,24 +173,6 @@ public final class StepDispatcher {
       }
     } catch (RuntimeException | Error e) {
       plugins.builtInFailed(SpankHook.EXIT, e);
-    }
-  }
-
-  /**
-   * Runs {@code end} if another JVM would neither miss nor repeat anything, and keeps it so
-   * meanwhile.
-   */
-  public void ifAtRest(Runnable end) {
-    oneHook.lock();
-    try {
-      builtIn.ifAtRest(
-          () -> {
-            if (!tasksEnded && !step.ended && events.isEmpty() && kills.isEmpty()) {
-              end.run();
-            }
-          });
-    } finally {
-      oneHook.unlock();
     }
   }
 

@@ -1,7 +1,5 @@
 package org.stepfence.bridge.host;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
-
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
@@ -10,7 +8,6 @@ import java.io.InputStream;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.locks.LockSupport;
 import org.slf4j.event.Level;
 import org.stepfence.bridge.config.ConfigSource;
 import org.stepfence.bridge.dispatch.Call;
@@ -31,8 +28,6 @@ import org.stepfence.spi.Text;
  */
 public final class OwnJvm implements Host, LogSink {
   private static final long SECONDS_TO_UNLOAD_ALONE = 10;
-  private static final long SECONDS_TO_MAKE_WAY = 3;
-  private static final long SECONDS_BETWEEN_GREETINGS = 2;
 
   private final FileOutputStream socket = new FileOutputStream(FileDescriptor.in);
   private final Session session = new Session(this);
@@ -42,23 +37,16 @@ public final class OwnJvm implements Host, LogSink {
 
   private OwnJvm() {}
 
-  /** As a process. The argument {@code stand-in} says that its step has lost the node service. */
+  /** As a process. */
   public static void main(String[] arguments) {
-    run(List.of(arguments).contains("stand-in"));
+    run();
   }
 
   /** Serves the shim until it closes the socket, and then ends the JVM. JNI calls this. */
   public static void run() {
-    run(false);
-  }
-
-  private static void run(boolean standsIn) {
     new Preloading().start();
     OwnJvm jvm = new OwnJvm();
     jvm.takeOverOutput();
-    if (standsIn) {
-      new Thread(jvm::endWhenServiceIsBack, "stepfence-stand-in").start();
-    }
     jvm.serve(new FileInputStream(FileDescriptor.in));
     jvm.unloadAlone();
     jvm.close();
@@ -94,21 +82,6 @@ public final class OwnJvm implements Host, LogSink {
       log(Level.ERROR, Text.printable("dropped a shim: " + e.getMessage()));
     } catch (IOException e) {
       log(Level.DEBUG, "the shim went away");
-    }
-  }
-
-  /** The shim takes the end for a loss, and resumes the step in the service. */
-  private void endWhenServiceIsBack() {
-    while (true) {
-      LockSupport.parkNanos(SECONDS.toNanos(SECONDS_BETWEEN_GREETINGS));
-      if (ServiceGreeting.isAnswered(
-          NodeService.SOCKET, Duration.ofSeconds(SECONDS_BETWEEN_GREETINGS))) {
-        session.ifAtRest(
-            () -> {
-              beforeLastReply(Call.within(Duration.ofSeconds(SECONDS_TO_MAKE_WAY), Map.of()));
-              close();
-            });
-      }
     }
   }
 

@@ -43,12 +43,4 @@ public final class ServiceGreeting {
     }
     throw new IOException("no greeting");
   }
-
-  static boolean isAnswered(Path socket, Duration patience) {
-    try {
-      return version(socket, patience) == MessageType.PROTOCOL_VERSION;
-    } catch (IOException | Malformed e) {
-      return false;
-    }
-  }
 }

@@ -124,20 +124,6 @@ public final class Session {
     return launched && !working;
   }
 
-  /** Runs {@code end} if another JVM would miss nothing, and keeps it so meanwhile. */
-  void ifAtRest(Runnable end) {
-    StepDispatcher running = isAtRest() ? step : null;
-    if (running != null) {
-      running.ifAtRest(
-          () -> {
-            // A hook may have come since, and its reply be yet to send.
-            if (isAtRest()) {
-              end.run();
-            }
-          });
-    }
-  }
-
   /** The connection has ended. */
   public synchronized void closed() {
     RemoteShim shim = opened;

@@ -161,19 +161,6 @@ class StepDispatcherTest extends StepCase {
     assertThat(shim.events).endsWith("site.taskInit 1", "builtIn.abandoned");
   }
 
-  @Test
-  void aStepMayChangeItsJvmOnlyUntilItsLastTaskHasEnded() {
-    StepDispatcher step = step();
-    step.resume(call(), TASKS);
-
-    step.taskExit(call(), 1, new ExitStatus.Exited(0), exits(true, false));
-    step.ifAtRest(() -> shim.events.add("with a task left"));
-    step.taskExit(call(), 0, new ExitStatus.Exited(0), exits(false, true));
-    step.ifAtRest(() -> shim.events.add("with none"));
-
-    assertThat(shim.events).contains("with a task left").doesNotContain("with none");
-  }
-
   private static TaskExits exits(boolean first, boolean last) {
     return new TaskExits(first, last, new ExitStatus.Exited(0), false);
   }
