@@ -29,7 +29,7 @@ $(BUILD)/find-java: find-java.c src/jvm/jvm.c $(HEADERS) Makefile
 
 # The hooks themselves and the calls to the controller are tested on real Slurm, in lab/.
 UNTESTED := $(filter-out %/slots.c,$(wildcard src/hooks/*.c)) %/controller.c %/job_record.c \
-	$(filter-out %/config_scan.c,$(wildcard src/declarations/*.c))
+	src/declarations/% $(addprefix src/site/,jar.c job_hooks.c node.c plugins.c trust.c)
 TESTED := $(filter-out $(UNTESTED),$(SOURCES)) test/support.c
 TESTS := $(patsubst test/%.c,$(BUILD)/test/%,$(wildcard test/*_test.c))
 SANITIZED := $(COMMON) $(INSTALLED) -DSTATE_DIR='"."' -DSYSTEM_ROOT='"."' -g -O1 \

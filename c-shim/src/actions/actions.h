@@ -8,7 +8,5 @@
 
 /* Stops at the first action that fails, which is the job's fault. */
 bool actions_run(spank_t spank, struct reader actions, struct fault *fault);
-/* In a task that is still root. Once it is the user, its files in /proc are closed to it. */
-void actions_prepare_task(void);
-
-bool can_prepend_argv(void);
+/* Sets the fault for an action that cannot be read, and gives false. */
+bool action_is_malformed(struct fault *fault);

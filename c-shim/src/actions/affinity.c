@@ -35,10 +35,3 @@ pid_t bindings_restore(void) {
   free(saved);
   return first;
 }
-
-bool affinity_set(struct reader *cpus) {
-  cpu_mask mask = {0};
-  for (int64_t left = get_number(cpus); left > 0 && !cpus->failed; left--)
-    CPU_SET_S((size_t)get_number(cpus), sizeof mask, mask);
-  return !cpus->failed && sched_setaffinity(0, sizeof mask, mask) == 0;
-}

@@ -4,8 +4,6 @@
 #include <sched.h>
 #include <sys/types.h>
 
-#include "link/wire.h"
-
 /* Room for the kernel's largest NR_CPUS, 8192. */
 typedef cpu_set_t cpu_mask[8192 / CPU_SETSIZE];
 
@@ -13,6 +11,3 @@ void bindings_save(const pid_t *pids, size_t count);
 
 /* From any thread; only the first call counts. Gives the first task's pid, or 0 after that call. */
 pid_t bindings_restore(void);
-
-/* Binds the calling task to a list of CPU ids. */
-bool affinity_set(struct reader *cpus);

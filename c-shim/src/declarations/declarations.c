@@ -1,25 +1,16 @@
 /* docs/plugins.md gives the format of a declaration. */
 #include "declarations/declarations.h"
 
-#include <limits.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "common/settings.h"
 #include "common/system.h"
-#include "declarations/config_scan.h"
-#include "declarations/jar.h"
 #include "declarations/option_value.h"
-#include "declarations/trust.h"
 #include "requests/slurm_options.h"
+#include "site/plugins.h"
 
-#define HEADER "stepfence-plugin\t1\n"
-#define SERVICES "META-INF/services/org.stepfence.api.Plugin"
-
-enum { MOST_PLUGINS = 64, MOST_OPTIONS = 256, LONGEST_QUOTE = 80, STACK_SIZE = 1 << 20 };
+enum { MOST_OPTIONS = 256, LONGEST_QUOTE = 80 };
 enum { NO_VALUE, NEEDS_VALUE, MAY_HAVE_VALUE };
 enum { NAME, KIND, SHAPE, MIN, MAX, WORDS, CHOICES, LABEL, HELP, COMMANDS = 13, HELPS };
 
@@ -35,18 +26,7 @@ struct declared_option {
   const char *commands; /* NULL for all */
 };
 
-/* What the reading thread writes. If it hangs, only the atomic parts may be looked at. */
-static struct {
-  int argc;
-  char **argv;
-  const char *_Atomic file;
-  char *site[MOST_PLUGINS], *jars[MOST_PLUGINS];
-  size_t count;
-} reading;
-
 extern const char built_in_declaration[];
-static char *site[MOST_PLUGINS], *site_jars[MOST_PLUGINS];
-static size_t site_count;
 static struct declared_option options[MOST_OPTIONS];
 static size_t option_count, built_in_count;
 
@@ -133,68 +113,9 @@ static void add_option(const char *line) {
   option_count++;
 }
 
-static char *read_declaration(const char *jar, const char *class_name) {
-  char entry[PATH_MAX];
-  snprintf(entry, sizeof entry, "META-INF/stepfence/%.*s", (int)strcspn(class_name, " \t\r\n#"),
-           class_name);
-  char *text = jar_read_text(jar, entry);
-  if (!text || strncmp(text, HEADER, strlen(HEADER)) != 0) {
-    free(text);
-    return NULL;
-  }
-  return text;
-}
-
 static void add_options(const char *declaration) {
   for (const char *at = declaration; at && (at = strstr(at + 1, "\noption\t"));)
     add_option(at + strlen("\noption\t"));
-}
-
-/* A services file may start with comments, such as a licence. */
-static const char *first_provider(const char *at) {
-  for (at += strspn(at, " \t\r\n"); *at == '#'; at += strspn(at, " \t\r\n"))
-    at += strcspn(at, "\n");
-  return at;
-}
-
-static char *read_site_declaration(const char *jar) {
-  if (geteuid() == 0 && !is_trusted(jar)) return NULL;
-  char *services = jar_read_text(jar, SERVICES);
-  char *declaration = read_declaration(jar, services ? first_provider(services) : "");
-  free(services);
-  return declaration;
-}
-
-static void read_site_plugin(const char *jar) {
-  size_t place = reading.count;
-  if (place == MOST_PLUGINS || !(reading.jars[place] = strdup(jar))) return;
-  reading.file = reading.jars[place];
-  for (int i = 0; !(reading.site[place] = read_site_declaration(jar)) && jar_await_copy(jar, i);)
-    i++;
-  reading.count++;
-}
-
-static void *read_declarations(void *unused) {
-  config_scan(reading.argc, reading.argv, read_site_plugin);
-  return unused;
-}
-
-/* On a thread, which is left behind if a file hangs, as on a lost NFS server. */
-static bool read_in_time(int argc, char **argv, struct fault *fault) {
-  struct settings settings;
-  struct fault told_by_the_hook;
-  settings_read(argc, argv, &settings, &told_by_the_hook);
-  reading.argc = argc;
-  reading.argv = argv;
-  reading.file = "stepfence's config";
-  pthread_t thread;
-  if (start_thread(&thread, STACK_SIZE, read_declarations, NULL) != 0) {
-    read_declarations(NULL);
-    return true;
-  }
-  return join_within(thread, reading_ms(&settings)) ||
-         job_fault(fault, "cannot read %s in time; its file system may hang, so tell an admin",
-                   reading.file);
 }
 
 bool declarations_load(int argc, char **argv, struct fault *fault) {
@@ -202,18 +123,10 @@ bool declarations_load(int argc, char **argv, struct fault *fault) {
   static struct fault lateness;
   if (!tried) {
     tried = true;
-    in_time = read_in_time(argc, argv, &lateness);
+    in_time = site_plugins_read(argc, argv, &lateness);
     add_options(built_in_declaration);
     built_in_count = option_count;
-    for (size_t i = 0; in_time && i < reading.count; i++) {
-      if (!reading.site[i]) {
-        slurm_verbose("stepfence: left out the plugin in %s; run 'stepfence check'",
-                      reading.jars[i]);
-        continue;
-      }
-      site_jars[site_count] = reading.jars[i];
-      add_options(site[site_count++] = reading.site[i]);
-    }
+    for (size_t i = 0; site_declaration(i); i++) add_options(site_declaration(i));
   }
   if (!in_time) *fault = lateness;
   return in_time;
@@ -226,8 +139,8 @@ static bool declares_hook(const char *declaration, const char *method) {
 }
 
 bool declarations_site_has_hook(const char *method) {
-  for (size_t i = 0; i < site_count; i++)
-    if (declares_hook(site[i], method)) return true;
+  for (size_t i = 0; site_declaration(i); i++)
+    if (declares_hook(site_declaration(i), method)) return true;
   return false;
 }
 
@@ -236,15 +149,10 @@ bool declarations_has_hook(const char *method) {
 }
 
 bool declarations_jar_has_hook(const char *jar, const char *method) {
-  char *declaration = read_site_declaration(jar);
+  char *declaration = site_declaration_in(jar);
   bool has = declares_hook(declaration, method);
   free(declaration);
   return has;
-}
-
-const char *declarations_site_jar(size_t place, uint32_t *checksum) {
-  if (place < site_count) *checksum = jar_checksum(site[place], strlen(site[place]));
-  return place < site_count ? site_jars[place] : NULL;
 }
 
 const char *declarations_built_in_option(size_t place) {

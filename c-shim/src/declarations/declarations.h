@@ -4,7 +4,6 @@
 #include <slurm/spank.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
 #include "common/fault.h"
 
@@ -28,9 +27,6 @@ bool declarations_has_hook(const char *method);
 
 /* The same, for a jar as it is now. It need not have been loaded, and is not. */
 bool declarations_jar_has_hook(const char *jar, const char *method);
-
-/* Each site plugin's jar that could be read, with its declaration's CRC-32. NULL past the last. */
-const char *declarations_site_jar(size_t place, uint32_t *checksum);
 
 /* The name of each of the built-in plugin's options. NULL past the last. */
 const char *declarations_built_in_option(size_t place);

@@ -1,4 +1,4 @@
-/* The hooks of each of SPANK's contexts. Each gives what the SPANK hook returns. */
+/* The hooks of a step and of a client. Each gives what the SPANK hook returns. */
 #pragma once
 
 #include <slurm/spank.h>
@@ -20,9 +20,3 @@ int client_init(spank_t spank, int argc, char **argv);
 int client_init_post_opt(spank_t spank, int argc, char **argv);
 int client_local_user_init(spank_t spank, int argc, char **argv);
 int client_exit(spank_t spank, int argc, char **argv);
-
-/* slurmd, and the processes that it starts for the prolog and epilog */
-int node_slurmd_init(spank_t spank, int argc, char **argv);
-int node_slurmd_exit(spank_t spank, int argc, char **argv);
-int node_job_prolog(spank_t spank, int argc, char **argv);
-int node_job_epilog(spank_t spank, int argc, char **argv);

@@ -3,9 +3,9 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include "actions/actions.h"
 #include "common/job_files.h"
 #include "common/system.h"
+#include "site/actions.h"
 
 /* LOG_LEVEL_DEBUG, from a header that Slurm does not install. */
 #define SLURM_LOG_LEVEL_DEBUG 5

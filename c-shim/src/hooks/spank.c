@@ -3,7 +3,8 @@
 #include <slurm/spank.h>
 
 #include "hooks/contexts.h"
-#include "hooks/job_hooks.h"
+#include "site/job_hooks.h"
+#include "site/node.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 

@@ -1,8 +1,6 @@
 /* slurmstepd's hooks up to the release of the tasks. */
-#include <fcntl.h>
 #include <slurm/slurm.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "actions/affinity.h"
 #include "actions/task_epilog.h"
@@ -12,11 +10,12 @@
 #include "hooks/contexts.h"
 #include "hooks/facts.h"
 #include "hooks/hooks.h"
-#include "hooks/job_hooks.h"
 #include "hooks/slots.h"
 #include "hooks/step.h"
-#include "requests/helper.h"
 #include "requests/requests.h"
+#include "site/helper.h"
+#include "site/job_hooks.h"
+#include "site/node.h"
 
 struct step the_step;
 static struct step *const step = &the_step;
@@ -48,20 +47,6 @@ static int call(spank_t spank, const struct hook *hook, bool releases_tasks) {
   return succeeded ? 0 : fail_launch(&fault);
 }
 
-static bool prolog_passed(uint32_t job_id, struct fault *fault) {
-  if (step->is_extern || !declarations_site_has_hook("jobProlog")) return true;
-  int fd = job_file_open(job_id, JOB_FILE_REFUSAL, O_RDONLY);
-  if (fd < 0) return true;
-  struct buffer file = {0};
-  job_file_read(fd, &file);
-  close(fd);
-  struct reader contents = reader_of(&file);
-  const char *reason = get_string(&contents);
-  job_fault(fault, "%s", *reason ? reason : "a plugin's prolog failed; see slurmd's log");
-  buffer_free(&file);
-  return false;
-}
-
 static bool make_room_for_tasks(spank_t spank, struct fault *fault) {
   step->task_count = step->is_extern ? 0 : item_u32(spank, S_JOB_LOCAL_TASK_COUNT);
   step->pids = calloc(step->task_count + 1, sizeof *step->pids);
@@ -79,10 +64,11 @@ int step_init(spank_t spank, int argc, char **argv) {
   if (declared && step->is_extern && !declarations_site_has_hook("jobProlog"))
     job_files_remove(item_u32(spank, S_JOB_ID));
   job_hooks_step_started();
-  step->connected =
-      slots_create(&fault) && declared && settings_read(argc, argv, &step->settings, &fault) &&
-      make_room_for_tasks(spank, &fault) && prolog_passed(item_u32(spank, S_JOB_ID), &fault) &&
-      hooks_connect(spank, CONTEXT_REMOTE, &step->settings, &fault);
+  step->connected = slots_create(&fault) && declared &&
+                    settings_read(argc, argv, &step->settings, &fault) &&
+                    make_room_for_tasks(spank, &fault) &&
+                    (step->is_extern || node_prolog_passed(item_u32(spank, S_JOB_ID), &fault)) &&
+                    hooks_connect(spank, CONTEXT_REMOTE, &step->settings, &fault);
   if (!step->connected) return fail_launch(&fault);
   task_epilog_watch(step->pids, &step->forked_count);
   step->launch_left_ms = step->settings.deadline_ms - (now_ms() - start);

@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "common/system.h"
-#include "declarations/declarations.h"
 #include "hooks/variables.h"
 #include "requests/slurm_options.h"
+#include "site/plugins.h"
 
 /* srun passes on names that start with SLURM even under --export=NONE. */
 #define NO_STDERR "SLURM_STEPFENCE_NO_STDERR"
@@ -110,7 +110,7 @@ void put_supplement(struct buffer *answer, spank_t spank) {
   put_string(&strings, entry);
   size_t count = 1;
   uint32_t checksum;
-  for (const char *jar; (jar = declarations_site_jar(count - 1, &checksum)); count++) {
+  for (const char *jar; (jar = site_jar(count - 1, &checksum)); count++) {
     snprintf(entry, sizeof entry, "plugin=%u %s", checksum, jar);
     put_string(&strings, entry);
   }

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "actions/actions.h"
 #include "common/system.h"
 #include "declarations/declarations.h"
 #include "hooks/contexts.h"
@@ -10,6 +9,7 @@
 #include "hooks/hooks.h"
 #include "hooks/slots.h"
 #include "hooks/step.h"
+#include "site/actions.h"
 
 /* Slurm attaches the task's stderr only after task_init_privileged. */
 static struct fault privileged_fault;
@@ -27,7 +27,7 @@ static bool run_actions(spank_t spank, enum stage stage, struct fault *fault) {
 
 int task_init_privileged(spank_t spank) {
   bool has_hook = declarations_has_hook("taskInitPrivileged");
-  if (has_hook || declarations_site_has_hook("taskInit")) actions_prepare_task();
+  if (has_hook || declarations_site_has_hook("taskInit")) site_actions_prepare_task();
   if (!has_hook) return 0;
   /* The wait includes Slurm's own work on the other tasks. */
   ran_privileged = slots_await(now_ms() + 2 * the_step.settings.deadline_ms) == LAUNCH_RUN;

@@ -11,10 +11,10 @@
 
 #include "common/job_cgroups.h"
 #include "common/system.h"
-#include "declarations/config_scan.h"
 #include "jvm/jvm.h"
 #include "jvm/sweep_after.h"
 #include "link/outage.h"
+#include "site/config_scan.h"
 
 #define RETRY_US 100000
 

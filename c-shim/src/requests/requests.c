@@ -12,11 +12,11 @@
 #include "common/system.h"
 #include "hooks/slots.h"
 #include "requests/controller.h"
-#include "requests/helper.h"
 #include "requests/job_record.h"
 #include "requests/names.h"
 #include "requests/output.h"
 #include "requests/slurm_options.h"
+#include "site/helper.h"
 
 #define STACK_SIZE (1u << 20)
 #define POLL_US 2000

@@ -1,4 +1,4 @@
-#include "declarations/config_scan.h"
+#include "site/config_scan.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "declarations/jar.h"
+#include "site/jar.h"
 #include "support.h"
 
 #define HEADER "stepfence-plugin\t1\n"

@@ -1,4 +1,4 @@
-#include "declarations/jar.h"
+#include "site/jar.h"
 
 #include <stdint.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* slurmstepd reaps every child, so a process in between waits for the helper and reports on it. */
-#include "requests/helper.h"
+#include "site/helper.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "declarations/trust.h"
+#include "site/trust.h"
 
 #include <limits.h>
 #include <stdio.h>

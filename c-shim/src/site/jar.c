@@ -1,5 +1,5 @@
 /* The layouts are those of PKWARE's APPNOTE.TXT. The file is read, not mapped: it may shrink. */
-#include "declarations/jar.h"
+#include "site/jar.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

@@ -1,4 +1,5 @@
-/* slurmd, the prolog and the epilog: one hook each, on a link of its own. */
+#include "site/node.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -7,10 +8,9 @@
 #include "common/job_files.h"
 #include "common/system.h"
 #include "declarations/declarations.h"
-#include "hooks/contexts.h"
 #include "hooks/facts.h"
 #include "hooks/hooks.h"
-#include "hooks/job_hooks.h"
+#include "site/job_hooks.h"
 
 static bool call(spank_t spank, int argc, char **argv, const char *name, struct fault *fault) {
   enum context context = spank_context() == S_CTX_SLURMD ? CONTEXT_SLURMD : CONTEXT_SCRIPT;
@@ -57,6 +57,20 @@ static void keep_refusal(uint32_t job_id, struct fault *fault) {
   job_file_write(fd, &contents); /* An empty file refuses too. */
   buffer_free(&contents);
   close(fd);
+}
+
+bool node_prolog_passed(uint32_t job_id, struct fault *fault) {
+  if (!declarations_site_has_hook("jobProlog")) return true;
+  int fd = job_file_open(job_id, JOB_FILE_REFUSAL, O_RDONLY);
+  if (fd < 0) return true;
+  struct buffer file = {0};
+  job_file_read(fd, &file);
+  close(fd);
+  struct reader contents = reader_of(&file);
+  const char *reason = get_string(&contents);
+  job_fault(fault, "%s", *reason ? reason : "a plugin's prolog failed; see slurmd's log");
+  buffer_free(&file);
+  return false;
 }
 
 int node_job_prolog(spank_t spank, int argc, char **argv) {

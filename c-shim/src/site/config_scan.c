@@ -1,5 +1,5 @@
 /* The rules are those of Java's ConfigCursor; test/declarations/config.tsv holds both to them. */
-#include "declarations/config_scan.h"
+#include "site/config_scan.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -1,4 +1,4 @@
-#include "actions/mounts.h"
+#include "site/mounts.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "hooks/job_hooks.h"
+#include "site/job_hooks.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -16,9 +16,9 @@
 
 #include "common/settings.h"
 #include "common/system.h"
-#include "declarations/config_scan.h"
 #include "declarations/declarations.h"
 #include "requests/slurm_calls.h"
+#include "site/config_scan.h"
 
 #define STACK_SIZE (1u << 20)
 /* A step leaves a file here for each job hook, for edits that slurmd cannot see, as on NFS. */
