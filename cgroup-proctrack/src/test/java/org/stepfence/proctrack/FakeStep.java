@@ -19,6 +19,7 @@ import org.stepfence.api.Bytes;
 import org.stepfence.api.Environment;
 import org.stepfence.api.ExitStatus;
 import org.stepfence.api.Fence;
+import org.stepfence.api.HelperExit;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.Job;
 import org.stepfence.api.JobCores;
@@ -344,5 +345,15 @@ final class FakeStep implements StepHost, RunningStep {
   @Override
   public void cancelJob() {
     cancelled.add("job");
+  }
+
+  @Override
+  public HelperExit runHelper(Duration deadline, String... command) {
+    throw new AssertionError("the built-in plugin has no helper");
+  }
+
+  @Override
+  public void startHelper(String... command) {
+    throw new AssertionError("the built-in plugin has no helper");
   }
 }

@@ -12,6 +12,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Bytes;
+import org.stepfence.api.Gres;
 import org.stepfence.api.Job;
 import org.stepfence.api.JobRecord;
 import org.stepfence.api.Refusal;
@@ -200,5 +201,35 @@ final class JobSubject implements Subject, JobRecord {
   @Override
   public int totalCpus() {
     return cpus.get(slurm::cpus).total();
+  }
+
+  @Override
+  public String name() {
+    return job.record().name();
+  }
+
+  @Override
+  public Bytes workingDirectory() {
+    return job.record().workingDirectory();
+  }
+
+  @Override
+  public Optional<Duration> timeLimit() {
+    return job.record().timeLimit();
+  }
+
+  @Override
+  public List<Gres> gres() {
+    return job.record().gres();
+  }
+
+  @Override
+  public List<String> nodes() {
+    return job.record().nodes();
+  }
+
+  @Override
+  public Optional<String> comment() {
+    return job.record().comment();
   }
 }
