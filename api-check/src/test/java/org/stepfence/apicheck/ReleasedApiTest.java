@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -20,12 +21,21 @@ class ReleasedApiTest {
 
   @ParameterizedTest
   @MethodSource("releases")
-  void aReleasesPluginsStillLinkAndCompile(Path release, @TempDir Path work) {
+  void aReleasesPluginsStillLinkAndCompile(Path release, @TempDir Path work) throws IOException {
     Path today = work.resolve("today.jar");
     Breaks.run("jar", "cf", today, "-C", "../plugin-api/target/classes", "org/stepfence/api");
     Breaks.run(
         "jar", "uf", today, "-C", "../plugin-testkit/target/classes", "org/stepfence/testkit");
 
-    assertThat(Breaks.between(release, today)).as("what breaks users of %s", release).isEmpty();
+    assertThat(Breaks.between(release, today))
+        .as("what breaks users of %s", release)
+        .containsExactlyInAnyOrderElementsOf(withdrawnFrom(release));
+  }
+
+  private static List<String> withdrawnFrom(Path release) throws IOException {
+    Path list = Path.of("withdrawn", release.getFileName().toString().replace(".jar", ".txt"));
+    return Files.exists(list)
+        ? Files.readAllLines(list).stream().filter(line -> !line.startsWith("#")).toList()
+        : List.of();
   }
 }

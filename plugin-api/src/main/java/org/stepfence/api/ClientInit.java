@@ -32,12 +32,8 @@ public interface ClientInit extends Hook, WithOutput {
   Environment jobControlEnvironment();
 
   /** Which command this is. */
-  default Command command() {
-    throw Added.method("command");
-  }
+  Command command();
 
   /** The command's own name and all its arguments, as the user gave them. */
-  default List<Bytes> commandLine() {
-    throw Added.method("commandLine");
-  }
+  List<Bytes> commandLine();
 }

@@ -25,35 +25,23 @@ public interface JobRecord {
   int totalCpus();
 
   /** The job's name. */
-  default String name() {
-    throw Added.method("name");
-  }
+  String name();
 
   /** The folder that the job was submitted from, or its {@code --chdir}. */
-  default Bytes workingDirectory() {
-    throw Added.method("workingDirectory");
-  }
+  Bytes workingDirectory();
 
   /** The time limit; empty for none. */
-  default Optional<Duration> timeLimit() {
-    throw Added.method("timeLimit");
-  }
+  Optional<Duration> timeLimit();
 
   /**
    * The generic resources allocated on this node, such as GPUs. The controller lists none for a job
    * that is over, so in the epilog use {@link JobScript#gpus}.
    */
-  default List<Gres> gres() {
-    throw Added.method("gres");
-  }
+  List<Gres> gres();
 
   /** The names of all its nodes, in Slurm's order. */
-  default List<String> nodes() {
-    throw Added.method("nodes");
-  }
+  List<String> nodes();
 
   /** Its {@code --comment}, if it has one. */
-  default Optional<String> comment() {
-    throw Added.method("comment");
-  }
+  Optional<String> comment();
 }

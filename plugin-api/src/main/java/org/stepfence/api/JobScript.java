@@ -29,12 +29,8 @@ public interface JobScript extends Hook, WithOptions {
    * What Slurm gives a {@code Prolog} or {@code Epilog} script, such as {@code SLURM_JOB_USER}.
    * Users can set only the variables that start with {@code SPANK_}.
    */
-  default Variables environment() {
-    throw Added.method("environment");
-  }
+  Variables environment();
 
   /** The job's GPUs on this node, from {@code SLURM_JOB_GPUS}. */
-  default IdSet gpus() {
-    throw Added.method("gpus");
-  }
+  IdSet gpus();
 }

@@ -29,16 +29,12 @@ public interface RunningStep extends WithOutput {
    * @throws IllegalArgumentException for a relative path, or a deadline that is not above 0 and at
    *     most 7 days
    */
-  default HelperExit runHelper(Duration deadline, String... command) {
-    throw Added.method("runHelper");
-  }
+  HelperExit runHelper(Duration deadline, String... command);
 
   /**
    * Starts such a helper and returns at once. It is killed when the step ends. If it cannot start
    * or fails before then, that is logged with its output. It outlives a restart of the node
    * service, after which its failure is not logged.
    */
-  default void startHelper(String... command) {
-    throw Added.method("startHelper");
-  }
+  void startHelper(String... command);
 }

@@ -8,7 +8,5 @@ public interface StepInit extends StepFacts, WithOutput {
 
   /** No output reaches the user yet, so this is printed when the tasks start or are refused. */
   @Override
-  default void tell(String message) {
-    throw Added.method("tell");
-  }
+  void tell(String message);
 }

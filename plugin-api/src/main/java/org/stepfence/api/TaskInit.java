@@ -43,17 +43,13 @@ public interface TaskInit extends TaskHook {
    * @throws IllegalStateException outside {@link Plugin#taskInitPrivileged}
    * @throws IllegalArgumentException if a path is relative or has {@code ..} in it
    */
-  default void bindMount(Path source, Path target) {
-    throw Added.method("bindMount");
-  }
+  void bindMount(Path source, Path target);
 
   /**
    * Mounts an empty tmpfs that all may write to, for this task alone. Its files count as the task's
    * memory. The rules are those of {@link #bindMount}.
    */
-  default void mountTmpfs(Path target, Size size) {
-    throw Added.method("mountTmpfs");
-  }
+  void mountTmpfs(Path target, Size size);
 
   /**
    * Starts the command in this folder, and sets {@code PWD}. The task enters it as the user, after
@@ -61,34 +57,26 @@ public interface TaskInit extends TaskHook {
    *
    * @throws IllegalArgumentException if the path is relative
    */
-  default void changeDirectory(Path folder) {
-    throw Added.method("changeDirectory");
-  }
+  void changeDirectory(Path folder);
 
   /**
    * Binds the task to those of these CPUs that its cpuset allows, in place of Slurm's own binding.
    *
    * @throws IllegalArgumentException if there are none
    */
-  default void setAffinity(IdSet cpus) {
-    throw Added.method("setAffinity");
-  }
+  void setAffinity(IdSet cpus);
 
   /**
    * Sets the scheduling policy. Only {@link Plugin#taskInitPrivileged} can set a real-time one.
    *
    * @param priority from 1 to 99 for {@code FIFO} and {@code RR}, and otherwise 0
    */
-  default void setScheduler(Scheduler policy, int priority) {
-    throw Added.method("setScheduler");
-  }
+  void setScheduler(Scheduler policy, int priority);
 
   /**
    * Sets {@code oom_score_adj}. Only {@link Plugin#taskInitPrivileged} can lower it.
    *
    * @param score from -999 to 1000, since a task that cannot be killed would hang at its limit
    */
-  default void setOomScoreAdj(int score) {
-    throw Added.method("setOomScoreAdj");
-  }
+  void setOomScoreAdj(int score);
 }

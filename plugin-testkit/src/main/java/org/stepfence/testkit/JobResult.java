@@ -20,17 +20,6 @@ public record JobResult(
     boolean stepCancelled,
     boolean jobCancelled,
     List<List<String>> helpers) {
-  /** A job that had no helper. */
-  public JobResult(
-      long id,
-      Fate fate,
-      List<String> told,
-      List<LaunchedTask> tasks,
-      boolean stepCancelled,
-      boolean jobCancelled) {
-    this(id, fate, told, tasks, stepCancelled, jobCancelled, List.of());
-  }
-
   /** How far a job came. */
   public enum Fate {
     /** Its tasks ran. */

@@ -35,26 +35,6 @@ public record LaunchedTask(
     Optional<IdSet> affinity,
     Optional<Scheduling> scheduling,
     OptionalInt oomScoreAdj) {
-  /** A task in which plugins changed nothing else. */
-  public LaunchedTask(
-      Task task,
-      List<Bytes> argv,
-      Map<Bytes, Bytes> environment,
-      OptionalInt priority,
-      Map<Rlimit, Bounds> rlimits) {
-    this(
-        task,
-        argv,
-        environment,
-        priority,
-        rlimits,
-        List.of(),
-        Optional.empty(),
-        Optional.empty(),
-        Optional.empty(),
-        OptionalInt.empty());
-  }
-
   /** A mount in the task's own namespace. */
   public sealed interface Mount {}
 
