@@ -137,7 +137,7 @@ class RecorderIT extends PluginCase {
   private List<String> recorded(String file) {
     // What srun says to the shim is gone once the shim has read it.
     return cluster.root("cat " + file).succeeds().lines().stream()
-        .map(line -> line.replaceAll("SLURM_STEPFENCE_SRUN=[^,]*,", ""))
+        .map(line -> line.replaceAll("SLURM_STEPFENCE_(SRUN|PER_CPU)=[^,]*,", ""))
         .toList();
   }
 
