@@ -10,20 +10,13 @@
 #define STACK_SIZE (256u << 10)
 #define STOP_MS 1000
 
-struct link the_link = {.wake = -1, .host = NO_HOST, .turn = -1, .lock = PTHREAD_MUTEX_INITIALIZER};
+struct link the_link = {.wake = -1, .host = NO_HOST, .lock = PTHREAD_MUTEX_INITIALIZER};
 
-/* Forgets it first, so that a child forked meanwhile closes no other file by its number. */
-static void close_descriptor(int *kept) {
-  int fd = *kept;
-  *kept = -1;
-  if (fd >= 0) close(fd);
-}
-
-void link_end_turn(void) { close_descriptor(&the_link.turn); }
-
+/* Forgets each first, so that a child forked meanwhile closes no other file by its number. */
 static void close_descriptors(void) {
-  close_descriptor(&the_link.wake);
-  link_end_turn();
+  int wake = the_link.wake;
+  the_link.wake = -1;
+  if (wake >= 0) close(wake);
   host_close(&the_link.host);
 }
 
@@ -79,6 +72,12 @@ void link_finish_call(const struct fault *fault) {
   pthread_cond_signal(&the_link.changed);
 }
 
+void link_allow_repeat(void) {
+  pthread_mutex_lock(&the_link.lock);
+  the_link.may_repeat = !the_link.ever_opened;
+  pthread_mutex_unlock(&the_link.lock);
+}
+
 bool link_call(const struct buffer *hook, int64_t deadline, struct reply *reply,
                struct fault *fault) {
   struct link *link = &the_link;
@@ -93,6 +92,7 @@ bool link_call(const struct buffer *hook, int64_t deadline, struct reply *reply,
   while (!call.done && pthread_cond_timedwait(&link->changed, &link->lock, &until) == 0) {
   }
   link->call = NULL;
+  link->may_repeat = false;
   if (!call.done) {
     link->must_drop = link->was_cut = call.sent;
     link_wake();
