@@ -19,8 +19,9 @@ final class Orders {
   private static final Log LOG = new Log(Orders.class);
 
   private final Path folder;
-  // Kept open, since closing any descriptor of the file would drop all of this process's locks.
+  // One for all, since closing any descriptor of the file drops all of this process's locks.
   private @Nullable FileChannel locks;
+  private int held;
 
   Orders(Path folder) {
     this.folder = folder;
@@ -55,35 +56,44 @@ final class Orders {
   <T> Optional<T> alone(Order order, Supplier<T> work) {
     FileLock lock;
     try {
-      lock = channel().tryLock(order.origin.pid(), 1, false);
-    } catch (OverlappingFileLockException e) {
-      return Optional.empty();
+      lock = tryLock(order.origin.pid());
     } catch (IOException e) {
       // Where there is no room for the lock, nobody else has found the order.
       LOG.warn("cannot lock the requeue of job {}: {}", order.shown, e.toString());
       return Optional.of(work.get());
     }
+    if (lock == null) {
+      return Optional.empty();
+    }
     try {
-      return lock == null ? Optional.empty() : Optional.of(work.get());
+      return Optional.of(work.get());
     } finally {
       release(lock);
     }
   }
 
-  private static void release(@Nullable FileLock lock) {
+  private synchronized @Nullable FileLock tryLock(long position) throws IOException {
+    if (locks == null || !locks.isOpen()) {
+      locks = PrivateFiles.open(folder.resolve("lock"));
+    }
     try {
-      if (lock != null) {
-        lock.release();
+      FileLock lock = locks.tryLock(position, 1, false);
+      held += lock == null ? 0 : 1;
+      return lock;
+    } catch (OverlappingFileLockException e) {
+      return null;
+    }
+  }
+
+  private synchronized void release(FileLock lock) {
+    held--;
+    try {
+      lock.release();
+      if (held == 0) {
+        lock.channel().close();
       }
     } catch (IOException e) {
       LOG.debug("the lock has gone with its file", e);
     }
-  }
-
-  private synchronized FileChannel channel() throws IOException {
-    if (locks == null || !locks.isOpen()) {
-      locks = PrivateFiles.open(folder.resolve("lock"));
-    }
-    return locks;
   }
 }

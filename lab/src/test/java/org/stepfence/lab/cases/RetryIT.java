@@ -113,13 +113,17 @@ class RetryIT extends GuestCase {
   void aWholeArrayIsRetriedWithinItsUsersRateLimit() {
     assumeRateLimits();
     site("SlurmctldParameters=rl_enable,rl_bucket_size=40,rl_refill_period=60,rl_refill_rate=4");
+    cluster.root(": >/var/log/slurm/slurmctld.log").succeeds();
     String array = submit("-a 1-12 -o out.%a --mem=60 --fence-retry-mem=130", NOTE_RUN + "hog 90");
     lastOutputOfArray(array);
 
     assertThat(stateOf(array).lines()).hasSize(12).containsOnly("COMPLETED/1/130M/");
     assertThat(cluster.root("grep -l 'run 2 has --mem=130M' out.*").lines()).hasSize(12);
     cluster.alice("squeue").succeeds();
-    cluster.root("cat /var/log/slurm/slurmctld.log").neverPrints("limit exceeded by uid");
+    cluster
+        .root("cat /var/log/slurm/slurmctld.log")
+        .prints("setting min_memory")
+        .neverPrints("limit exceeded by uid");
   }
 
   private void lastOutputOfArray(String array) {
