@@ -67,7 +67,9 @@ final class SoakJobs {
   /** Slowly, since each question costs an emulated guest as much as a launch. */
   private String run(String options, String script) {
     String id = cluster.submit(options, script);
-    cluster.root("while [[ $(squeue -h -o %i -j " + id + ") ]]; do sleep 5; done").succeeds();
+    // A job that has ended is still requeued if its retry was held up.
+    String open = "compgen -G '/run/stepfence/requeues/" + id + ".*' || squeue -h -o %i -j " + id;
+    cluster.root("while [[ $(" + open + ") ]]; do sleep 5; done").succeeds();
     return id;
   }
 
