@@ -92,7 +92,7 @@ final class FakeRequeuer implements Requeuer {
   }
 
   @Override
-  public ClusterLimits limits() {
+  public ClusterLimits limits(Duration age) {
     return new ClusterLimits(Duration.ofMinutes(2), partitions);
   }
 

@@ -156,7 +156,7 @@ final class Requeue {
 
   /** Why the job had better end as it is. Also notes in the order what the job has now. */
   private Optional<String> objection(JobView job) throws IOException {
-    ClusterLimits limits = slurm.limits();
+    ClusterLimits limits = limits();
     order.requeueDelay = limits.requeueDelay();
     order.mebibytesBefore = Sizes.measure(job, order.had);
     if (!order.had.isPerNode() && limits.dividesIn(job.partitions())) {
@@ -232,7 +232,7 @@ final class Requeue {
       postpone(job);
     }
     // Only now does Slurm show all of the job's partitions.
-    ClusterLimits limits = slurm.limits();
+    ClusterLimits limits = limits();
     Optional<String> objection =
         limits.objection(job.partitions(), Sizes.need(order.had, order.mebibytesBefore, 1, next));
     if (objection.isPresent()) {
@@ -321,7 +321,7 @@ final class Requeue {
     }
     return Eligibility.canNeverStart(job)
         || ((Eligibility.isTooLargeAlone(job) || slurm.exceedsSharedLimit(job))
-            && (job.partitions().size() == 1 || slurm.limits().haveOneQos(job.partitions())));
+            && (job.partitions().size() == 1 || limits().haveOneQos(job.partitions())));
   }
 
   // With its old size it would only die again, and with a rejected one it would wait for ever.
@@ -335,6 +335,15 @@ final class Requeue {
       listener.cancelled(why, Optional.ofNullable(e.getMessage()));
     }
     return Result.DONE;
+  }
+
+  // A job is not judged by limits that were changed before it ran out of memory.
+  private ClusterLimits limits() throws IOException {
+    return slurm.limits(age());
+  }
+
+  private Duration age() {
+    return Duration.between(order.since, clock.instant());
   }
 
   private JobView lookAgain() throws IOException {
@@ -372,13 +381,12 @@ final class Requeue {
 
   /** Ever longer, so that a large array that waits for days costs the controller little. */
   private Duration pause() {
-    Duration age = Duration.between(order.since, clock.instant());
     if (order.stage != Stage.WATCHED) {
-      return between(SHORTEST_PAUSE, age.dividedBy(10), LONGEST_PAUSE);
+      return between(SHORTEST_PAUSE, age().dividedBy(10), LONGEST_PAUSE);
     }
     return order.setbacks > 0
         ? SHORTEST_WATCH
-        : between(SHORTEST_WATCH.plus(order.requeueDelay), age.dividedBy(2), LONGEST_WATCH);
+        : between(SHORTEST_WATCH.plus(order.requeueDelay), age().dividedBy(2), LONGEST_WATCH);
   }
 
   private static Duration between(Duration least, Duration time, Duration most) {

@@ -20,8 +20,8 @@ final class Recent<K, V> {
       return System.nanoTime() - since > life.toNanos();
     }
 
-    synchronized V get(Question<V> question) throws IOException {
-      if (answer == null) {
+    synchronized V get(long notBefore, Question<V> question) throws IOException {
+      if (answer == null || since - notBefore < 0) {
         answer = question.ask();
         since = System.nanoTime();
       }
@@ -37,7 +37,12 @@ final class Recent<K, V> {
   }
 
   V get(K key, Question<V> question) throws IOException {
-    return slot(key).get(question);
+    return get(key, life, question);
+  }
+
+  /** With an answer that is no older than this. */
+  V get(K key, Duration age, Question<V> question) throws IOException {
+    return slot(key).get(System.nanoTime() - age.toNanos(), question);
   }
 
   private synchronized Slot slot(K key) {

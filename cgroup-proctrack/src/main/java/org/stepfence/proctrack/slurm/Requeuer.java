@@ -36,8 +36,8 @@ public interface Requeuer {
   /** For a job that has started, of whose partitions Slurm shows only one. */
   boolean mayHaveOtherPartitions(JobView job) throws IOException;
 
-  /** They may be a few seconds old. */
-  ClusterLimits limits() throws IOException;
+  /** They may be a few seconds old, but no older than this. */
+  ClusterLimits limits(Duration age) throws IOException;
 
   /**
    * Slurm's words, if it would reject a new job of this shape. Nothing is submitted. Empty also if

@@ -19,6 +19,8 @@ public final class SlurmRequeuer implements Requeuer {
   /** The requeue waits for the trial, and is best made before the job ends. */
   private static final Duration TRIALS_DEADLINE = Duration.ofSeconds(5);
 
+  private static final Duration LIMITS_LIFE = Duration.ofSeconds(10);
+
   /** Above this, a shell's codes stand for signals. */
   private static final int LAST_EXIT_CODE = 128;
 
@@ -32,7 +34,7 @@ public final class SlurmRequeuer implements Requeuer {
               + "|temporarily|already finished|is pending execution|"
               + NOT_PENDING);
 
-  private final Recent<String, ClusterLimits> limits = new Recent<>(Duration.ofSeconds(10));
+  private final Recent<String, ClusterLimits> limits = new Recent<>(LIMITS_LIFE);
   private final Recent<List<Object>, Optional<String>> trials = new Recent<>(Duration.ofMinutes(1));
   private final UserTurns turns = new UserTurns(USERS_DEADLINE, USERS_DEADLINE);
 
@@ -125,9 +127,10 @@ public final class SlurmRequeuer implements Requeuer {
   }
 
   @Override
-  public ClusterLimits limits() throws IOException {
+  public ClusterLimits limits(Duration age) throws IOException {
     return limits.get(
         "",
+        age,
         () ->
             ClusterLimits.parse(
                 require("scontrol", "show", "config"),
@@ -166,7 +169,8 @@ public final class SlurmRequeuer implements Requeuer {
     String ofQos = GroupLimits.OF_QOS.get(job.reason());
     OptionalLong limit = OptionalLong.empty();
     if (ofQos != null) {
-      String more = limits().partition(partition).map(ClusterLimits.Partition::qos).orElse("");
+      String more =
+          limits(LIMITS_LIFE).partition(partition).map(ClusterLimits.Partition::qos).orElse("");
       String names = job.text("QOS") + (more.isEmpty() ? "" : "," + more);
       limit = GroupLimits.ofQos(ofQos, accounting("flags=qos", "qos=" + names));
     } else if (job.reason().equals(GroupLimits.OF_ASSOCIATION)) {

@@ -102,6 +102,14 @@ class RequeuerPartsTest {
   }
 
   @Test
+  void anAnswerIsSharedUnlessItIsTooOldForTheOneWhoAsks() throws IOException {
+    Recent<String, String> recent = new Recent<>(Duration.ofHours(1));
+    assertThat(recent.get("key", () -> "first")).isEqualTo("first");
+    assertThat(recent.get("key", () -> "second")).isEqualTo("first");
+    assertThat(recent.get("key", Duration.ZERO, () -> "third")).isEqualTo("third");
+  }
+
+  @Test
   void afterACallWithNoAnswerOnlyThatUsersCallsRest() throws IOException {
     UserTurns turns = new UserTurns(Duration.ofSeconds(1), Duration.ofHours(1));
     Recent.Question<String> silent =
