@@ -70,8 +70,14 @@ class RetryIT extends GuestCase {
     site("MaxMemPerCPU=100;DefMemPerCPU=50");
     String job = submit("-c2 --mem-per-cpu=200 --fence-retry-mem=150,200,800", "hog 500");
 
-    outputOf(job).prints("Slurm rejects --mem-per-cpu=800M", "MaxMemPerCPU=100");
-    stateOf(job).prints("OUT_OF_MEMORY/0/");
+    Result output = lastOutputOf(job).prints("--mem-per-cpu=800M").neverPrints("to run with");
+    if (isSlurm22()) {
+      // It shows a running job's request only as divided, so the job is requeued to find out.
+      stateOf(job).prints("CANCELLED/1/");
+    } else {
+      output.prints("Slurm rejects --mem-per-cpu=800M", "MaxMemPerCPU=100");
+      stateOf(job).prints("OUT_OF_MEMORY/0/");
+    }
   }
 
   @Test
@@ -134,7 +140,11 @@ class RetryIT extends GuestCase {
   }
 
   private void assumeRateLimits() {
-    assumeTrue(!cluster.root("sinfo -V").output().contains(" 22."), "rl_enable came with 23.02");
+    assumeTrue(!isSlurm22(), "rl_enable came with 23.02");
+  }
+
+  private boolean isSlurm22() {
+    return cluster.root("sinfo -V").output().contains(" 22.");
   }
 
   @Test
