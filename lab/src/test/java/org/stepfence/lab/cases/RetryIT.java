@@ -70,8 +70,14 @@ class RetryIT extends GuestCase {
     site("MaxMemPerCPU=100;DefMemPerCPU=50");
     String job = submit("-c2 --mem-per-cpu=200 --fence-retry-mem=150,200,800", "hog 500");
 
-    outputOf(job).prints("Slurm rejects --mem-per-cpu=800M", "MaxMemPerCPU=100");
-    stateOf(job).prints("OUT_OF_MEMORY/0/");
+    Result output = lastOutputOf(job).prints("--mem-per-cpu=800M").neverPrints("to run with");
+    if (isSlurm22()) {
+      // It shows a running job's request only as divided, so the job is requeued to find out.
+      stateOf(job).prints("CANCELLED/1/");
+    } else {
+      output.prints("Slurm rejects --mem-per-cpu=800M", "MaxMemPerCPU=100");
+      stateOf(job).prints("OUT_OF_MEMORY/0/");
+    }
   }
 
   @Test
@@ -113,13 +119,17 @@ class RetryIT extends GuestCase {
   void aWholeArrayIsRetriedWithinItsUsersRateLimit() {
     assumeRateLimits();
     site("SlurmctldParameters=rl_enable,rl_bucket_size=40,rl_refill_period=60,rl_refill_rate=4");
+    cluster.root(": >/var/log/slurm/slurmctld.log").succeeds();
     String array = submit("-a 1-12 -o out.%a --mem=60 --fence-retry-mem=130", NOTE_RUN + "hog 90");
     lastOutputOfArray(array);
 
     assertThat(stateOf(array).lines()).hasSize(12).containsOnly("COMPLETED/1/130M/");
     assertThat(cluster.root("grep -l 'run 2 has --mem=130M' out.*").lines()).hasSize(12);
     cluster.alice("squeue").succeeds();
-    cluster.root("cat /var/log/slurm/slurmctld.log").neverPrints("limit exceeded by uid");
+    cluster
+        .root("cat /var/log/slurm/slurmctld.log")
+        .prints("setting min_memory")
+        .neverPrints("limit exceeded by uid");
   }
 
   private void lastOutputOfArray(String array) {
@@ -130,7 +140,11 @@ class RetryIT extends GuestCase {
   }
 
   private void assumeRateLimits() {
-    assumeTrue(!cluster.root("sinfo -V").output().contains(" 22."), "rl_enable came with 23.02");
+    assumeTrue(!isSlurm22(), "rl_enable came with 23.02");
+  }
+
+  private boolean isSlurm22() {
+    return cluster.root("sinfo -V").output().contains(" 22.");
   }
 
   @Test
