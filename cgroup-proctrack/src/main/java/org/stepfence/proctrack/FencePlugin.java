@@ -453,18 +453,6 @@ public final class FencePlugin implements BuiltInPlugin {
   }
 
   @Override
-  public void ifAtRest(Runnable end) {
-    JobRelay requests = relay;
-    Runnable ifNoRequest = requests == null ? end : () -> requests.ifAtRest(end);
-    SupervisedStep step = supervised;
-    if (step == null) {
-      ifNoRequest.run();
-    } else {
-      step.betweenActions(ifNoRequest);
-    }
-  }
-
-  @Override
   public void abandoned() {
     if (supervised != null) {
       supervisor.remove(supervised);

@@ -41,8 +41,6 @@ final class FakeSlurm implements Slurm {
   Optional<Size> requestedMemory = Optional.empty();
 
   /** Off unless a test ends its steps, whose sockets would race the removal of its folder. */
-  boolean forwards;
-
   Consumer<String> beforeForward = node -> {};
 
   private final FakeStep step;
@@ -62,11 +60,6 @@ final class FakeSlurm implements Slurm {
     if (step.controllerDown) {
       throw new Refusal("the controller did not answer");
     }
-  }
-
-  @Override
-  public boolean actsForOtherSteps() {
-    return forwards;
   }
 
   @Override

@@ -39,6 +39,7 @@ import org.stepfence.api.TaskInit;
 import org.stepfence.api.WordOr;
 import org.stepfence.proctrack.config.FakeRecord;
 import org.stepfence.proctrack.config.OomPolicy;
+import org.stepfence.proctrack.kernel.Poll;
 import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.KillNotice;
 import org.stepfence.spi.Slurm;
@@ -123,6 +124,12 @@ final class FakeStep implements StepHost, RunningStep {
       call(() -> plugin.tasksForked(hook(null)));
     }
     tasks.forEach(task -> call(() -> plugin.taskInit(hook(task))));
+    // Another thread makes the socket, which must not appear while the test's folder is removed.
+    if (stepId == StepId.Special.BATCH || (nodeId == 0 && nodeCount > 1)) {
+      Path job = node.machine.store().job(nodeName, jobId).folder();
+      Poll.until(
+          Duration.ofSeconds(2), () -> job.resolve(uid + "." + stepId + ".sock").toFile().exists());
+    }
     return this;
   }
 

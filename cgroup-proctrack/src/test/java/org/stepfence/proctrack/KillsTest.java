@@ -193,10 +193,8 @@ class KillsTest {
     node.machine.cgroups().attach(adopted, placeholder);
     node.oomKill(node.kernel.fork(placeholder), extern.fence.stepCgroup(), true);
     extern.end();
-    assertThat(extern.slurm.calls)
-        .singleElement()
-        .asString()
-        .contains("notify job 1", "was killed");
+    assertThat(extern.slurm.calls).hasSize(2).startsWith("brief record");
+    assertThat(extern.slurm.calls).last().asString().contains("notify job 1", "was killed");
     assertThat(node.kernel.isAlive(placeholder)).isTrue();
   }
 

@@ -44,7 +44,6 @@ class RetryTest {
   private FakeStep start(String sizes) {
     slurm.state = "RUNNING";
     FakeStep script = new FakeStep(node, 1, slurm.minMemory, StepId.Special.BATCH, slurm.minMemory);
-    script.slurm.forwards = true;
     script.retryMemory = Optional.of(Stream.of(sizes.split(",", -1)).map(Size::parse).toList());
     script.slurm.variables.put("SLURM_MEM_PER_" + per, Long.toString(slurm.minMemory));
     return script.start();
@@ -311,7 +310,6 @@ class RetryTest {
     Path socket = node.machine.store().job("node1", 1).folder().resolve("1500.batch.sock");
     assertThat(Poll.until(PATIENCE, () -> socket.toFile().exists())).isTrue();
     FakeStep step = node.step(1, 100, 0, 100);
-    step.slurm.forwards = true;
     step.retryMemory = script.retryMemory;
     step.slurm.variables.put("SLURMD_NODENAME", "node1");
     kill(step.start()).end();

@@ -1,6 +1,7 @@
 package org.stepfence.proctrack;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,6 +19,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.stepfence.api.Size;
+import org.stepfence.api.StepId;
 import org.stepfence.proctrack.kernel.Descriptor;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.report.KillRecord;
@@ -746,5 +748,26 @@ class SharedLimitsTest {
     assertThat(node.limit(root)).contains(500L);
     stateless.end();
     assertThat(node.limit(root)).isEmpty();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aFirstStepThatIsCutShortAndRepeatedStillSetsTheNewCap(Ways way) {
+    node = way.node(folder, "AllJobsMemoryCap=900");
+    node.step(1, 300, 0, 300).start();
+    node.config = "AllJobsMemoryCap=500";
+    FakeStep repeated = new FakeStep(node, 2, 300, StepId.Special.BATCH, 300).fork();
+    node.kernel.afterNextRead(
+        root().resolve(node.kernel.isV2() ? "memory.max" : "memory.limit_in_bytes"),
+        () -> {
+          throw new InternalError("the JVM dies here");
+        });
+    assertThatThrownBy(repeated::launch).isInstanceOf(InternalError.class);
+
+    repeated.launch();
+
+    assertThat(node.limit(root())).contains(500L);
+    assertThat(node.limit(repeated.taskCgroup(0))).contains(300L);
+    assertThat(dead(repeated)).isEmpty();
   }
 }

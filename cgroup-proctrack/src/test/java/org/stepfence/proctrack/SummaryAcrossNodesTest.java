@@ -36,7 +36,6 @@ class SummaryAcrossNodesTest {
     script = new FakeStep(node, 1, 1000, StepId.Special.BATCH, 1000);
     script.taskCount = 1;
     script.report = Optional.of(true);
-    script.slurm.forwards = true;
     script.slurm.variables.put("SLURM_JOB_NUM_NODES", "" + nodes);
     script.slurm.variables.put("SLURM_JOB_NODELIST", "node[1-" + nodes + "]");
     script.slurm.variables.put("SLURM_MEM_PER_NODE", "1000");
@@ -53,7 +52,6 @@ class SummaryAcrossNodesTest {
       step.nodeName = "node" + number;
       step.nodeId = number - from;
       step.nodeCount = to - from + 1;
-      step.slurm.forwards = true;
       step.slurm.variables.putAll(script.slurm.variables);
       step.slurm.variables.putAll(script.environment);
       step.slurm.variables.put("SLURM_STEP_NODELIST", "node[" + from + "-" + to + "]");

@@ -79,6 +79,17 @@ class SummaryTest {
   }
 
   @Test
+  void aLaunchThatIsRepeatedCountsOnce() {
+    submit(1000, "NODE=1000");
+    FakeStep repeated = srun(0, 300, "--mem=300=", 10);
+    repeated.plugin.abandoned();
+    repeated.launch().end();
+    srun(1, 400, "--mem=400=", 10).end();
+
+    assertThat(end(20)).contains("ask for --mem=400M");
+  }
+
+  @Test
   void aRefusedStepDoesNotCountBesideLaterOnes() {
     submit(1000, "NODE=1000");
     FakeStep refused = unstarted(0, 300, "--mem=300=");

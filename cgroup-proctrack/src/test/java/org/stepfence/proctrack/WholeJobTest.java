@@ -7,7 +7,6 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -50,7 +49,6 @@ class WholeJobTest {
   }
 
   private static FakeStep listening(FakeStep step) {
-    step.slurm.forwards = true;
     step.start();
     Path socket =
         step.node.machine.store().job("node1", 1).folder().resolve("1500." + step.stepId + ".sock");
@@ -73,7 +71,6 @@ class WholeJobTest {
               it.nodeName = "node" + (nodeId + 1);
               it.nodeId = nodeId;
               it.nodeCount = nodeCount;
-              it.slurm.forwards = true;
               it.slurm.discardsStderr = true;
               it.slurm.variables.put("SLURM_STEP_NODELIST", "node1,node2");
             });
@@ -168,7 +165,6 @@ class WholeJobTest {
     FakeNode node = Ways.OWN_V2.node(folder, "");
     FakeStep alices = listening(batch(node));
     FakeStep bobs = node.step(2, 400, 0, 200).with(it -> it.uid = 1501);
-    bobs.slurm.forwards = true;
     bobs.slurm.discardsStderr = true;
     bobs.slurm.variables.putAll(
         Map.of(
@@ -315,19 +311,6 @@ class WholeJobTest {
 
     assertThat(step.cancelled).containsExactly("job");
     answers.release();
-  }
-
-  @Test
-  void aStepKeepsItsJvmOnceItHasAskedToEndTheJob() {
-    FakeStep script = batch(Ways.OWN_V2.node(folder, "OnOOM=job")).start();
-    List<String> mayLeave = new ArrayList<>();
-
-    script.plugin.ifAtRest(() -> mayLeave.add("before the kill"));
-    kill(script);
-    script.plugin.ifAtRest(() -> mayLeave.add("after it"));
-    script.end();
-
-    assertThat(mayLeave).containsExactly("before the kill");
   }
 
   @Test

@@ -27,11 +27,6 @@ public interface BuiltInPlugin extends Plugin {
   /** The step ends, and a site's plugin awaits the job's summary before its own {@code exit}. */
   default void sumUpEarly() {}
 
-  /** Runs {@code end} unless the plugin is acting on a kill, and starts no action meanwhile. */
-  default void ifAtRest(Runnable end) {
-    end.run();
-  }
-
   /** Some plugin refused the step. Called at most once, before {@code exit}. */
   void refused();
 

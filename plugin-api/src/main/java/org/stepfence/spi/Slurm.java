@@ -31,9 +31,6 @@ public interface Slurm {
       long leader,
       Optional<String> batchHost) {}
 
-  /** Whether the shim can act for other steps than its own. */
-  boolean actsForOtherSteps();
-
   /**
    * The few variables of the step that say where it stands in its job. The user controls them. Only
    * those that the bridge's {@code StepVariables} names are here.

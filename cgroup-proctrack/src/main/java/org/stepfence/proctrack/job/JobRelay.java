@@ -107,8 +107,7 @@ public final class JobRelay {
    */
   public void listen(ForwardSockets sockets, Optional<Consumer<String>> figures) {
     StepKey key = step.key();
-    if ((isBatch() || figures.isPresent() || (step.nodeId() == 0 && step.nodeCount() > 1))
-        && host.slurm().actsForOtherSteps()) {
+    if (isBatch() || figures.isPresent() || (step.nodeId() == 0 && step.nodeCount() > 1)) {
       socket =
           sockets.open(
               socketOf(key.node(), key.jobId(), key.stepId()),
@@ -216,13 +215,6 @@ public final class JobRelay {
     }
   }
 
-  /** Only this JVM knows of a request that is under way, or that has ended the step or the job. */
-  public synchronized void ifAtRest(Runnable end) {
-    if (!working && endings.isEmpty()) {
-      end.run();
-    }
-  }
-
   /** The shim has gone away, and another JVM may take the step over. */
   public void abandon() {
     closed = true;
@@ -304,7 +296,7 @@ public final class JobRelay {
   }
 
   private boolean forward(Queued queued) {
-    if (isBatch() || !host.slurm().actsForOtherSteps()) {
+    if (isBatch()) {
       return false;
     }
     StepShape shape = step.shape();

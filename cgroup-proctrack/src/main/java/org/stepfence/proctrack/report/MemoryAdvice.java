@@ -176,7 +176,7 @@ public record MemoryAdvice(String verdict, @Nullable MemoryRequest request, Stri
     if (alert != null
         && need < wanted * alert / 100
         && wanted * alert / 100 <= twiceWithHeadroom(need)) {
-      return ", which keeps it below its signal or warning at " + Math.round(alert) + "%";
+      return ", which keeps it below the " + Math.round(alert) + "% at which it is alerted";
     }
     if (wanted <= twiceWithHeadroom(need)) {
       return "";

@@ -60,6 +60,7 @@ public final class StepLaunch {
   private @Nullable FencedStep watched;
   private @Nullable String wouldRefuse;
   private boolean resumes;
+  private boolean repeats;
   private boolean joinsJob;
 
   public StepLaunch(
@@ -179,12 +180,15 @@ public final class StepLaunch {
       if (describes) {
         job = job.describedAs(shape.restartCount(), shape.jobName());
       }
+      if (job.settings().get(Setting.ENFORCE)) {
+        createStep(job, known.isEmpty());
+      }
+      // Only now, so that a first step which is refused or cut short leaves the shared limits to
+      // the next.
       if (known.isEmpty() || describes) {
         folder.save(job);
       }
-      if (job.settings().get(Setting.ENFORCE)) {
-        createStep(job, known.isEmpty());
-      } else {
+      if (!job.settings().get(Setting.ENFORCE)) {
         folder.addUnfenced(hook.step().slurmstepdPid(), machine.proc());
         Plan decided = watch(job);
         host.log("Enforce=no: step " + key + " would get: " + decided.summary());
@@ -246,13 +250,15 @@ public final class StepLaunch {
     if (earlier.isPresent() && !earlier.get().isLive(machine.proc())) {
       new StepTeardown(machine, host, earlier.get()).removeCgroups();
     }
+    // The shim repeats a launch whose host died, and that host may have counted the step.
+    repeats = earlier.isPresent() && earlier.get().slurmstepd() == hook.step().slurmstepdPid();
     FencedStep step = describe(job, Optional.empty());
     Branch memory = step.layout().memory();
     try (Locks.Held held = machine.store().locks().tree()) {
       new Fencer(machine.cgroups(), step.layout(), step.plan()).createStep();
       SharedLimits shared = new SharedLimits(machine, step.state(), step.plan());
       if (firstStep) {
-        setOrForget(shared);
+        shared.set();
       } else {
         shared.restore();
       }
@@ -265,16 +271,6 @@ public final class StepLaunch {
           "job "
               + key.jobId()
               + ": without the node service only the cap per job holds of UserMemoryQuota in Slurm's v2 tree; start stepfence.service");
-    }
-  }
-
-  // A job that was refused its shared limits must meet them again at its next step.
-  private void setOrForget(SharedLimits shared) {
-    try {
-      shared.set();
-    } catch (RuntimeException e) {
-      folder.removeState();
-      throw e;
     }
   }
 
@@ -373,7 +369,7 @@ public final class StepLaunch {
             hook.step().nodeId(),
             hook.step().nodeCount(),
             askedTogether(plan),
-            resumes);
+            resumes || repeats);
     return outline;
   }
 
@@ -386,7 +382,7 @@ public final class StepLaunch {
     long all = decided.share().orElse(Size.ZERO).bytes();
     return resumes
         ? all
-        : Math.min(all, folder.addAsked(decided.stepShare().orElseThrow().bytes()));
+        : Math.min(all, folder.addAsked(repeats ? 0 : decided.stepShare().orElseThrow().bytes()));
   }
 
   private Allocation allocation(JobSettings jobRules) {

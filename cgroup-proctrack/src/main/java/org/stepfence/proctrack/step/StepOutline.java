@@ -25,7 +25,7 @@ import org.stepfence.proctrack.state.StepKey;
  * A step that has started, with or without a fence, and what its records say of it and its job.
  *
  * @param nodeId this node's place among the step's {@code nodeCount}
- * @param resumed whether another JVM served its launch
+ * @param resumed whether another JVM served its launch, or began to
  * @param togetherBytes as in a {@link StepRequest}; 0 for a step with no memory option of its own
  */
 public record StepOutline(

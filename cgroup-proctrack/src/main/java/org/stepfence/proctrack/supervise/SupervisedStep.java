@@ -142,11 +142,6 @@ public final class SupervisedStep {
         || (signal != null && signal.receive(text));
   }
 
-  /** Runs {@code work} while no kill is half dealt with. */
-  public synchronized void betweenActions(Runnable work) {
-    work.run();
-  }
-
   /** After a notification, which on v2 also comes when file cache is merely reclaimed. */
   synchronized void lookIfCounted() {
     if (!closed && !detector.isQuiet()) {

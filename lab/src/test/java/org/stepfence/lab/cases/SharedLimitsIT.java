@@ -108,7 +108,7 @@ class SharedLimitsIT extends GuestCase {
     cluster.config("UserMemoryQuota=300M");
     Hogs steady = hog("alice", "steady", "--mem 300", 150);
     cluster.root("systemctl stop stepfence").succeeds();
-    cluster.awaitInLog("host: embedded", 1);
+
     Running grower =
         cluster.start(
             "alice",

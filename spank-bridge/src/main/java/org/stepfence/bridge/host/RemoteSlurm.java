@@ -18,10 +18,6 @@ import org.stepfence.spi.Slurm;
 
 /** Slurm, through a step's shim. */
 record RemoteSlurm(Questions questions, Supplement supplement, long slurmstepd) implements Slurm {
-  @Override
-  public boolean actsForOtherSteps() {
-    return true;
-  }
 
   @Override
   public Map<String, String> variables() {
