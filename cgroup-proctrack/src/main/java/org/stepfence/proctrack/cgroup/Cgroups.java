@@ -12,12 +12,16 @@ import java.util.StringJoiner;
 import java.util.TreeSet;
 import org.stepfence.api.NodeFault;
 import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.kernel.ProcessStatus;
 
 /**
  * This machine's cgroups: their hierarchies, folders and processes, and the way to each controller.
  * Methods take a cgroup's folder; one that is gone reads as empty.
  */
 public final class Cgroups {
+  private static final long LEAST_PAGE_TABLES = 8 << 20;
+  private static final int MOST_PROCESSES_READ = 1024;
+
   /** In a container, the cgroup that is mounted at {@code point} need not be the top one. */
   private record Mount(Path point, Path root, List<String> options) {}
 
@@ -76,6 +80,17 @@ public final class Cgroups {
   public HugePages hugePages() {
     return new HugePages(
         kernel, v2 && mount(Controller.MEMORY).options().contains("memory_hugetlb_accounting"));
+  }
+
+  /** The page tables that v1 leaves in doubt, which takes a look at each process; 0 on v2. */
+  public long unnamedPageTables(Path cgroup, MemoryUse use) {
+    if (v2 || use.kernelCache() < LEAST_PAGE_TABLES) {
+      return 0;
+    }
+    List<Long> pids = processes(cgroup).stream().limit(MOST_PROCESSES_READ).toList();
+    return Math.min(
+        use.kernelCache(),
+        ProcessStatus.of(kernel, pids).stream().mapToLong(ProcessStatus::pageTables).sum());
   }
 
   public Cpuset cpuset() {

@@ -105,6 +105,12 @@ public record MemoryUse(
     return plus(new MemoryUse(0, 0, 0, 0, v2 ? bytes : 0, 0, 0, v2 ? 0 : bytes, 0));
   }
 
+  /** On v1: this much of the kernel's memory is known not to be cache. */
+  public MemoryUse withPageTables(long bytes) {
+    long known = Math.min(bytes, kernelCache);
+    return plus(new MemoryUse(0, 0, 0, known, 0, 0, 0, -known, 0));
+  }
+
   /** As it is if the kernel gets none of the doubtful memory back. */
   public MemoryUse atWorst() {
     return new MemoryUse(program, shared, locked, kernel, other + doubtful(), 0, 0, 0, cache);

@@ -23,6 +23,7 @@ import org.stepfence.proctrack.state.StepState;
  * @param unfenced what none of the holders holds, such as a job with {@code Enforce=no}, but for
  *     shared memory
  * @param left the shared memory that belongs to no running job
+ * @param unnamedPageTables on v1 and near the limit, those of the holders, which are in their use
  * @param steps the holders' steps, where no cgroup holds the limit and there are several holders
  */
 record Holdings(
@@ -30,6 +31,7 @@ record Holdings(
     MemoryUse use,
     long unfenced,
     long left,
+    long unnamedPageTables,
     List<Holder> holders,
     List<Step> steps) {
   private static final int MOST_HOLDERS_RECORDED = 32;
@@ -62,7 +64,8 @@ record Holdings(
     }
   }
 
-  static Holdings read(Memory memory, NodeView.SharedLimit shared) {
+  static Holdings read(Cgroups cgroups, NodeView.SharedLimit shared) {
+    Memory memory = cgroups.memory();
     // Steps before jobs, or what a step takes in between would count both as its own and as free.
     List<Step> steps =
         shared.hasCgroup() || shared.jobs().size() < 2
@@ -77,14 +80,19 @@ record Holdings(
     // The total is read first, so that the growth in it has also reached the jobs' figures.
 
     Optional<MemoryUse> whole = shared.hasCgroup() ? memory.use(shared.cgroup()) : Optional.empty();
+    boolean mayBeFull = whole.isPresent() && whole.get().atWorst().held() >= 0.8 * shared.bytes();
+    long pageTables = 0;
     for (NodeView.Job job : shared.jobs()) {
       MemoryUse use = memory.use(job.memory().job()).orElse(MemoryUse.NONE);
+      long tables = mayBeFull ? cgroups.unnamedPageTables(job.memory().job(), use) : 0;
+      use = use.withPageTables(tables);
+      pageTables += tables;
       long byCpus = (long) (shared.bytes() * (job.cpus() / cpus));
       holders.add(new Holder(job, use, job.share().map(Size::bytes).orElse(byCpus)));
       sum = sum.plus(use);
     }
     if (whole.isEmpty()) {
-      return new Holdings(shared, sum, 0, 0, holders, steps);
+      return new Holdings(shared, sum, 0, 0, 0, holders, steps);
     }
     // The lesser of two readings, so that what a holder takes or frees meanwhile is not in it.
     MemoryUse again = memory.use(shared.cgroup()).orElse(MemoryUse.NONE);
@@ -92,9 +100,10 @@ record Holdings(
     long left = Math.min(whole.get().shared(), again.shared()) - sum.shared();
     return new Holdings(
         shared,
-        whole.get(),
-        Math.max(0, unshared - unshared(sum)),
+        whole.get().withPageTables(pageTables),
+        Math.max(0, unshared + pageTables - unshared(sum)),
         Math.max(0, left),
+        pageTables,
         holders,
         steps);
   }
@@ -114,7 +123,7 @@ record Holdings(
         holders.stream()
             .map(one -> new Holder(one.job(), one.use().atWorst(), one.share()))
             .toList();
-    return new Holdings(shared, use.atWorst(), unfenced, left, worst, steps);
+    return new Holdings(shared, use.atWorst(), unfenced, left, unnamedPageTables, worst, steps);
   }
 
   long bytesOf(JobFolder job) {

@@ -211,7 +211,7 @@ final class KillExplainer {
             .findFirst()
             .map(
                 shared ->
-                    Holdings.read(cgroups.memory(), shared)
+                    Holdings.read(cgroups, shared)
                         .sharing(step.job(), report, cgroups.memory().peak(step.memory().job())));
   }
 

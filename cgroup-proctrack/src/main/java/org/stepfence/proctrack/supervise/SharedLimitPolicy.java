@@ -22,6 +22,8 @@ final class SharedLimitPolicy {
   /** Where a cgroup holds the limit, the service kills here, so that the kernel need not. */
   static final double LAST_LINE = 0.98;
 
+  private static final double LINE_FOR_PAGE_TABLES = 0.92;
+
   /** A death that frees less is not worth having, unless it stops a job's growth. */
   static final long WORTH_FREEING_BYTES = 8 << 20;
 
@@ -117,8 +119,11 @@ final class SharedLimitPolicy {
 
   /** Whether the kernel is about to kill. */
   static boolean isAtLastLine(Holdings holdings) {
-    return holdings.shared().hasCgroup()
-        && holdings.held() >= LAST_LINE * holdings.shared().bytes();
+    long limit = holdings.shared().bytes();
+    // Page tables outlast a process that the kernel has killed, and the kernel then kills another.
+    // So with no stop line, the service needs more of a lead.
+    double line = holdings.unnamedPageTables() >= limit / 10 ? LINE_FOR_PAGE_TABLES : LAST_LINE;
+    return holdings.shared().hasCgroup() && holdings.held() >= line * limit;
   }
 
   /** Whether jobs hold so much that one may have to die. */

@@ -115,7 +115,7 @@ final class SharedLimitWatch {
     Holdings holdings =
         before != null && sameJobs && dying == null && isUnchanged(before)
             ? before
-            : Holdings.read(memory, shared);
+            : Holdings.read(machine.cgroups(), shared);
     latest = holdings;
     growth.add(holdings, now);
     growthAtWorst.add(holdings.atWorst(), now);
@@ -288,7 +288,7 @@ final class SharedLimitWatch {
       }
       if (!living.isEmpty() && SharedLimitPolicy.isWorthKilling(holder, freed, growth, now)) {
         // Any job may have ended while we read. The next check sees whether that was enough.
-        if (SharedLimitPolicy.isFull(Holdings.read(memory, holdings.shared()))) {
+        if (SharedLimitPolicy.isFull(Holdings.read(machine.cgroups(), holdings.shared()))) {
           kill(
               holdings,
               candidate,

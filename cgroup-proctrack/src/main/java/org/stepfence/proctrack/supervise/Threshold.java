@@ -100,6 +100,9 @@ final class Threshold {
       long held = memory.current(level.cgroup()).orElse(Size.ZERO).bytes();
       if (held >= line(level)) {
         MemoryUse use = memory.use(level.cgroup()).orElse(MemoryUse.NONE);
+        if (use.held() + use.kernelCache() >= line(level)) {
+          use = use.withPageTables(cgroups.unnamedPageTables(level.cgroup(), use));
+        }
         held = use.held();
         if (held < line(level) && held + use.freed() >= line(level)) {
           held = Math.max(held, recount(level.cgroup(), use));

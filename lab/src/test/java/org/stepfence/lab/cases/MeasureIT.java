@@ -44,8 +44,8 @@ class MeasureIT extends GuestCase {
     steady.survive();
 
     Blamed.NODE_CAP.forKillIn(grower.fails());
-    assertThat(mebibytes(grower, name)).isBetween(330L, 390L);
-    assertThat(Long.parseLong(grower.find("this job held (\\d+) MiB"))).isBetween(330L, 390L);
+    assertThat(mebibytes(grower, name)).isBetween(300L, 390L);
+    assertThat(Long.parseLong(grower.find("this job held (\\d+) MiB"))).isBetween(300L, 390L);
   }
 
   @ParameterizedTest
@@ -170,9 +170,14 @@ class MeasureIT extends GuestCase {
       Result bursts =
           cluster.alice(
               "srun --mem 400 sh -c 'head -c 190M /dev/zero >/dev/shm/burst;"
-                  + " for i in $(seq 12); do [ $((i % 4)) != 1 ] || sleep 3; hog 100; done'");
+                  + " sleep 4; echo score of neighbour $(cat steady.0/oom_score_adj);"
+                  + " for i in $(seq 12); do hog 100; done'");
       steady.survive();
-      bursts.prints("was killed", "the node's cap").neverPrints("hog 100 ok");
+      // The next burst can come between two looks of the service, so the kernel must know who is
+      // next.
+      bursts
+          .prints("score of neighbour 0", "was killed", "the node's cap")
+          .neverPrints("hog 100 ok");
     } finally {
       cluster.root("rm -f /dev/shm/burst");
     }
@@ -182,7 +187,6 @@ class MeasureIT extends GuestCase {
   void aSparedJobGetsItsOwnScoreBackAlsoWhenTheServiceStops() {
     assumeService();
     cluster.config("AllJobsMemoryCap=300M");
-    Hogs steady = hog("bob", "steady", "--mem 300", 150);
     Running near =
         cluster.start(
             "alice",
@@ -190,6 +194,7 @@ class MeasureIT extends GuestCase {
                 + " grab -s 10 plain 130 shrink$i; done; await end'");
     String score = "grep -x %d shell/oom_score_adj";
     cluster.await(score.formatted(300));
+    Hogs steady = hog("bob", "steady", "--mem 300", 150);
     cluster.root("touch grow1");
     cluster.await(score.formatted(999));
     cluster.root("touch shrink1");
@@ -213,7 +218,7 @@ class MeasureIT extends GuestCase {
     Hogs first = hog("alice", "first", "--mem 300", 130);
     Hogs second = hog("alice", "second", "--mem 300", 130);
     second.srun().awaitOutput("held by your jobs");
-    first.survive();
+    first.release().succeeds();
     second.release().succeeds().prints("of the user's quota of 300 MiB");
   }
 
@@ -227,7 +232,9 @@ class MeasureIT extends GuestCase {
     cluster.root("scontrol suspend " + filler.jobId()).succeeds();
     String job = filler.jobId();
     cluster.await(filler.stopped());
-    Result grower = cluster.alice("srun --mem 300 grab -s 60 plain 130");
+    Result grower =
+        cluster.alice(
+            "srun --mem 300 sh -c 'hog -r most 88 end & await most; grab -s 700 plain 14 && touch end; wait $!'");
     cluster.root("scontrol resume " + job);
     grower.succeeds().neverPrints("killed");
     Blamed.NODE_CAP.forKillIn(filler.srun().finish().fails());
