@@ -90,7 +90,7 @@ class JobEndTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"100, --mem=232M", "490, --mem=1000M", "600, --mem=1408M"})
+  @CsvSource({"100, --mem=224M", "490, --mem=1000M", "600, --mem=1344M"})
   void theFigureStaysBelowTheWarningAndPassesTheRequestOnlyIfThatWasWarned(
       long mib, String figure) {
     node.config = "WarnAt=50%";

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.time.Instant;
@@ -176,11 +177,28 @@ class LeftoversTest {
     for (int i = 0; i < 1001; i++) {
       file("empty" + i, ALICE, 0);
     }
-    assertThat(node.machine.leftovers().ownedBy(ALICE)).contains(0L);
+    ageShm();
+    assertThat(node.machine.leftovers().isInFiles(ALICE, 3 << 20)).isFalse();
 
     file("new", BOB, 3);
+    ageShm();
 
-    assertThat(node.machine.leftovers().ownedBy(BOB).orElseThrow() >> 20).isEqualTo(3);
+    assertThat(node.machine.leftovers().isInFiles(BOB, 3 << 20)).isTrue();
+  }
+
+  @Test
+  void aFileThatWasRemovedRightAfterAKillStillCounts() throws IOException {
+    boot(Ways.OWN_V2, "");
+    file("gone", ALICE, 3);
+    ageShm();
+
+    Files.delete(shm.resolve("gone"));
+
+    assertThat(node.machine.leftovers().isInFiles(ALICE, 3 << 20)).isTrue();
+  }
+
+  private void ageShm() throws IOException {
+    Files.setLastModifiedTime(shm, FileTime.fromMillis(0));
   }
 
   @ParameterizedTest

@@ -328,8 +328,12 @@ class SharedLimitsTest {
     FakeStep first = steady(1, BOB, 600, 100);
     FakeStep second = steady(2, 1500, 600, 100);
 
+    Path unfenced = second.fence.jobCgroup().resolveSibling("job_3");
+    node.kernel.mkdir(unfenced);
+
     for (long mib = 20; mib <= 780; mib += 20) {
       node.hold(second.pid(0), 100 + mib / 100, 0);
+      node.use(unfenced, mib, 0, 0);
       node.use(root(), 200 + mib / 100 + mib, 0, 0);
       node.pass(Duration.ofMillis(500));
     }
@@ -769,5 +773,32 @@ class SharedLimitsTest {
     assertThat(node.limit(root())).contains(500L);
     assertThat(node.limit(repeated.taskCgroup(0))).contains(300L);
     assertThat(dead(repeated)).isEmpty();
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"OWN_V2", "SLURM_V2"})
+  void aBurstThatAJobsOwnFigureMissesIsNotTakenForAnUnfencedJob(Ways way) {
+    serve(way, "AllJobsMemoryCap=600");
+    steady(1, BOB, 400, 290);
+    FakeStep grower = steady(2, 1500, 400, 260);
+    grow(grower.pid(0), 260, 278);
+    assertThat(score(grower)).isEqualTo("999");
+    int before = node.kernel.writes().size();
+    Path total = root().resolve("memory.current");
+    Path own = grower.fence.jobCgroup().resolve("memory.current");
+    Runnable goneForAMoment =
+        () -> {
+          node.hold(grower.pid(0), 200, 0);
+          node.kernel.afterNextRead(own, () -> node.hold(grower.pid(0), 282, 0));
+        };
+
+    // The first reading of the total only tells that something has changed.
+    node.hold(grower.pid(0), 282, 0);
+    node.kernel.afterNextRead(total, () -> node.kernel.afterNextRead(total, goneForAMoment));
+    node.pass(Duration.ofSeconds(1));
+
+    List<String> writes = node.kernel.writes();
+    assertThat(writes.subList(before, writes.size()))
+        .noneMatch(write -> write.contains("oom_score_adj"));
   }
 }

@@ -126,15 +126,6 @@ public record Proc(Kernel kernel) {
     return List.of(kernel.read(file(pid, "cmdline")).orElse("").split("\0", -1));
   }
 
-  /** The program memory and shared memory that a process has in RAM. */
-  public Size unreclaimableSize(long pid) {
-    String status = kernel.read(file(pid, "status")).orElse("");
-    return new Size(
-        1024
-            * (Kernel.field(status, "RssAnon:").orElse(0)
-                + Kernel.field(status, "RssShmem:").orElse(0)));
-  }
-
   public Size totalSwap() {
     return new Size(1024 * kernel.field(Path.of("/proc/meminfo"), "SwapTotal:").orElse(0));
   }
@@ -158,17 +149,5 @@ public record Proc(Kernel kernel) {
       }
       return false;
     }
-  }
-
-  /** Whether the process has been sent SIGKILL and has not yet acted on it. */
-  public boolean isBeingKilled(long pid) {
-    for (String line : kernel.read(file(pid, "status")).orElse("").split("\n", -1)) {
-      if ((line.startsWith("SigPnd:") || line.startsWith("ShdPnd:"))
-          && (Integer.parseInt(line.substring(line.length() - 3), 16) & (1 << (Kernel.SIGKILL - 1)))
-              != 0) {
-        return true;
-      }
-    }
-    return false;
   }
 }

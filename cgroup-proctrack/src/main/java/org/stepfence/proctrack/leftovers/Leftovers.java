@@ -1,6 +1,7 @@
 package org.stepfence.proctrack.leftovers;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -34,6 +35,7 @@ public record Leftovers(
 
   private static final long MOST_FILES_AT_A_STEPS_END = 20_000;
   private static final long MOST_FILES = 500_000;
+  private static final Duration JUST_NOW = Duration.ofSeconds(2);
 
   /** What one user's ended jobs still hold on one node. */
   public record Held(String node, long uid, Size size, long lastJob) {}
@@ -94,14 +96,19 @@ public record Leftovers(
     return left == 0 ? Optional.empty() : Optional.of(new Size(left));
   }
 
-  /** The bytes in a user's tmpfs files and segments; empty if there are too many files to tell. */
-  public Optional<Long> ownedBy(long uid) {
+  /** For a kill just now: whether much of this shared memory may be in files or segments. */
+  public boolean isInFiles(long uid, long sharedBytes) {
+    // A script may have removed its file between the kill and this look.
+    Instant changed = Instant.ofEpochMilli(memory.devShm().toFile().lastModified());
+    if (changed.isAfter(Instant.now().minus(JUST_NOW))) {
+      return true;
+    }
     long owned =
         memory
             .forKillsOf(uid)
             .get(() -> inventory(Instant.EPOCH, MOST_FILES_AT_A_STEPS_END))
             .owned(uid);
-    return owned == Inventory.UNKNOWN ? Optional.empty() : Optional.of(owned);
+    return owned != Inventory.UNKNOWN && owned >= sharedBytes / 3;
   }
 
   /** By node and user. It changes nothing, and looks at no file unless these users left some. */

@@ -20,8 +20,7 @@ import org.stepfence.spi.Text;
  * @param sharing for a limit that jobs share, what each held
  * @param ended the {@code --fence-oom} that applied
  * @param largest the job's largest processes on this node, with the one that was killed
- * @param tmpfsBytes what its user had in named tmpfs files and SysV segments, if much of the memory
- *     was shared
+ * @param inFiles if much of the memory was shared, whether it may be in tmpfs files or segments
  */
 public record KillRecord(
     String time,
@@ -41,7 +40,7 @@ public record KillRecord(
     String ended,
     @Nullable JobInfo jobInfo,
     @Nullable List<ProcessRecord> largest,
-    @Nullable Long tmpfsBytes)
+    @Nullable Boolean inFiles)
     implements Entry {
 
   private static final int MOST_STEPS_NAMED = 3;
@@ -95,7 +94,7 @@ public record KillRecord(
   private List<String> advice() {
     List<String> lines = new ArrayList<>();
     // A memfd, a deleted file and a shared mapping go with their processes.
-    if (use != null && tmpfsBytes != null && tmpfsBytes >= use.sharedBytes() / 3) {
+    if (Boolean.TRUE.equals(inFiles)) {
       lines.add("Files in /dev/shm or another tmpfs count as memory until they are removed.");
     }
     if (use != null && use.unwrittenBytes() > use.inUse() / 3) {

@@ -58,6 +58,12 @@ public final class SafeMemory {
         : wanted;
   }
 
+  // The alert's line gets less room than the limit, since the job lives on if it passes that.
+  private static double withRoomBelow(double alertShare, long bytes) {
+    double line = Math.max(bytes * 1.1, bytes + LEAST_HEADROOM / 2.0);
+    return Math.max(withHeadroom(bytes), line / alertShare);
+  }
+
   private static long allocation(
       Demand demand,
       long least,
@@ -68,7 +74,7 @@ public final class SafeMemory {
     long wanted =
         Math.max(
             Math.max(least, withHeadroom(demand.withRoom())),
-            (long) Math.min(Demand.UNBOUNDED, withHeadroom(demand.boundBytes()) / share));
+            (long) Math.min(Demand.UNBOUNDED, withRoomBelow(share, demand.boundBytes())));
     if (limit != null && demand.readBackBytes() > 0) {
       wanted = Math.max(wanted, limit.bytes());
     }

@@ -97,15 +97,33 @@ record Holdings(
     // The lesser of two readings, so that what a holder takes or frees meanwhile is not in it.
     MemoryUse again = memory.use(shared.cgroup()).orElse(MemoryUse.NONE);
     long unshared = Math.min(unshared(whole.get()), unshared(again));
+    long unfenced = Math.max(0, unshared + pageTables - unshared(sum));
+    if (unfenced >= shared.bytes() / 100) {
+      // Both readings may have seen a burst that its job's own figure missed.
+      List<Path> jobs = shared.jobs().stream().map(job -> job.memory().job()).toList();
+      unfenced = Math.min(unfenced, unsharedBeside(jobs, shared.cgroup(), cgroups));
+    }
     long left = Math.min(whole.get().shared(), again.shared()) - sum.shared();
     return new Holdings(
         shared,
         whole.get().withPageTables(pageTables),
-        Math.max(0, unshared + pageTables - unshared(sum)),
+        unfenced,
         Math.max(0, left),
         pageTables,
         holders,
         steps);
+  }
+
+  private static long unsharedBeside(List<Path> jobs, Path cgroup, Cgroups cgroups) {
+    List<Path> below = jobs.stream().filter(job -> job.startsWith(cgroup)).toList();
+    if (below.isEmpty()) {
+      return cgroups.memory().use(cgroup).map(Holdings::unshared).orElse(0L);
+    }
+    return below.contains(cgroup)
+        ? 0
+        : cgroups.children(cgroup).stream()
+            .mapToLong(child -> unsharedBeside(below, child, cgroups))
+            .sum();
   }
 
   private static long unshared(MemoryUse use) {

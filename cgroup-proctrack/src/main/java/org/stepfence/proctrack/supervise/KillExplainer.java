@@ -247,7 +247,7 @@ final class KillExplainer {
         step.outline().jobInfo(),
         victim.map(Victim::largest).filter(all -> !all.isEmpty()).orElse(null),
         use.filter(UseRecord::isMuchShared)
-            .flatMap(held -> machine.leftovers().ownedBy(key.uid()))
+            .map(held -> machine.leftovers().isInFiles(key.uid(), held.sharedBytes()))
             .orElse(null));
   }
 

@@ -30,7 +30,7 @@ class AccountingIT extends GuestCase {
     String healthy = submit("-N2 --mem=300", UNEVEN);
     assertThat(commentOf(healthy))
         .matches(
-            "stepfence v1 need=12\\dM limit=300M asked=300M nodes=2 all_need=1[45]\\dM all_asked=600M advice=--mem=1[45]\\dM");
+            "stepfence v1 need=12\\dM limit=300M asked=300M nodes=2 all_need=1[45]\\dM all_asked=600M end=completed advice=--mem=1[45]\\dM");
     String capped = submit("-N2 -p grid --mem=300 --fence-oom=job", UNEVEN + "; sleep 100");
     assertThat(commentOf(capped)).contains("limit=80M", "kill=site_cap", "advice=no_help");
     cluster.config("AdminComment=jobstats");

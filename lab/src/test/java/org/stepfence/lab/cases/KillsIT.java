@@ -90,7 +90,7 @@ class KillsIT extends GuestCase {
   }
 
   @Test
-  void aLateKillOfAChildIsToldAndCanFailTheStep() {
+  void aLateKillOfAChildIsToldAndFailsTheStep() {
     cluster.write(
         "task",
         """
@@ -99,10 +99,10 @@ class KillsIT extends GuestCase {
         hog 200; exit 0
         """);
 
-    Result told = cluster.alice("srun -n2 --mem 100 sh task").succeeds();
+    Result told = cluster.alice("srun -n2 --mem 100 sh task").fails();
     Result failed = cluster.alice("srun -n2 --mem 100 --fence-oom=step sh task").fails();
 
-    Blamed.JOB.forKillIn(told).prints("of rank 1");
+    Blamed.JOB.forKillIn(told).prints("of rank 1", "Out Of Memory");
     Blamed.JOB.forKillIn(failed).prints("of rank 1");
   }
 

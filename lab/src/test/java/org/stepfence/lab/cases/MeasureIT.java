@@ -239,13 +239,4 @@ class MeasureIT extends GuestCase {
     grower.succeeds().neverPrints("killed");
     Blamed.NODE_CAP.forKillIn(filler.srun().finish().fails());
   }
-
-  @Test
-  void anSrunFailsAfterAKillAlsoIfATaskHadEndedAndAllExitWithZero() {
-    Result step =
-        cluster.alice(
-            "srun -n2 --mem 100 sh -c 'if [ $SLURM_PROCID = 0 ]; then ln -s /proc/$$ first; else"
-                + " await first; while [ -e first ]; do sleep 0.1; done; sleep 1; hog 200; fi; exit 0'");
-    Blamed.JOB.forKillIn(step.fails()).prints("Out Of Memory");
-  }
 }

@@ -39,7 +39,7 @@ class CommentsIT extends FaultCase {
     switchHost(Lab.HOST);
     cluster.config("AdminComment=yes");
     String ours =
-        "stepfence v1 need=unknown limit=300M asked=300M nodes=2 all_need=0M all_asked=0M advice=unknown";
+        "stepfence v1 need=unknown limit=300M asked=300M nodes=2 all_need=0M all_asked=0M end=completed advice=unknown";
     String array =
         submit(
             "-a 1-2 -N2 --mem=300",
@@ -58,7 +58,8 @@ class CommentsIT extends FaultCase {
         .doesNotContain("AdminComment");
     cluster.alice("scancel " + array + "_1").succeeds();
     awaitComment(array + "_1");
-    assertThat(commentOf(array + "_1")).isEqualToIgnoringCase(ours);
+    assertThat(commentOf(array + "_1"))
+        .isEqualToIgnoringCase(ours.replace("completed", "cancelled"));
     awaitComment(noted);
     assertThat(commentOf(noted)).isEqualTo("ticket 7");
 
