@@ -61,7 +61,7 @@ public final class SafeMemory {
   // The alert's line gets less room than the limit, since the job lives on if it passes that.
   private static double withRoomBelow(double alertShare, long bytes) {
     double line = Math.max(bytes * 1.1, bytes + LEAST_HEADROOM / 2.0);
-    return Math.max(withHeadroom(bytes), line / alertShare);
+    return Math.max((double) withHeadroom(bytes), line / alertShare);
   }
 
   private static long allocation(
