@@ -300,4 +300,19 @@ class SharedLimitsIT extends GuestCase {
     }
     first.survive();
   }
+
+  @Test
+  void noFencedJobAnswersForTheGrowthOfOneThatIsOnlyWatched() {
+    assumeService();
+    assumeFalse(Lab.ownTree(), "a job that is only watched is outside our own tree");
+    cluster.config("AllJobsMemoryCap=600M", "User=bob Enforce=no");
+    Hogs first = hog("alice", "first", "--mem 320", 100);
+    Hogs second = hog("alice", "second", "--mem 320", 100);
+
+    Result watched = cluster.start("bob", "srun --mem 500 hog 450").finish();
+
+    first.survive();
+    second.survive();
+    watched.fails().neverPrints("hog 450 ok");
+  }
 }
