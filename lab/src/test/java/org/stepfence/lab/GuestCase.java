@@ -1,6 +1,7 @@
 package org.stepfence.lab;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import org.junit.jupiter.api.Tag;
 
@@ -9,6 +10,10 @@ import org.junit.jupiter.api.Tag;
 public abstract class GuestCase extends ClusterCase {
   /** A job's command that prints its own {@link Fence}. */
   protected static final String SHOW_FENCE = "lab-cgroups /proc/self";
+
+  protected static void assumeService() {
+    assumeTrue(Lab.service(), "only the node service chooses a victim");
+  }
 
   /** A job of its own, with one hog, which holds its memory when this returns. */
   protected Hogs hog(String user, String name, String options, int mib) {

@@ -18,11 +18,12 @@ public final class HugePages {
 
   /** The bytes that these processes map, and that no memory limit counts. */
   public long outsideLimits(List<ProcessStatus> processes) {
-    List<ProcessStatus> users = processes.stream().filter(one -> one.hugePages() > 0).toList();
-    long largest = users.stream().mapToLong(ProcessStatus::hugePages).max().orElse(0);
     if (areCharged) {
       return 0;
     }
+    List<ProcessStatus> users = processes.stream().filter(one -> one.hugePages() > 0).toList();
+    long largest = users.stream().mapToLong(ProcessStatus::hugePages).max().orElse(0);
+
     return users.size() < 2 ? largest : Math.max(largest, errand.run(() -> once(users)).orElse(0L));
   }
 

@@ -25,10 +25,6 @@ class MeasureIT extends GuestCase {
         "ulimit -l unlimited; setpriv --reuid alice --regid alice --init-groups " + command);
   }
 
-  private static void assumeService() {
-    assumeTrue(Lab.service(), "only the node service chooses a victim");
-  }
-
   private static long mebibytes(Result result, String kind) {
     return Long.parseLong(result.find("(\\d+) MiB " + kind));
   }

@@ -2,7 +2,6 @@ package org.stepfence.lab.cases;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.google.gson.JsonObject;
 import java.io.IOException;
@@ -28,10 +27,6 @@ class SharedLimitsIT extends GuestCase {
           + " ! -regex '.*/(job_[0-9]+|s[0-9A-Z]{13})/[^/]*'"
           + " -exec grep -vxH max {} +";
   private static final String SERVICE = "$(systemctl show -P MainPID stepfence)";
-
-  private static void assumeService() {
-    assumeTrue(Lab.service(), "only the node service chooses a victim");
-  }
 
   @Test
   @Tag("shared-v1")
