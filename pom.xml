@@ -12,6 +12,7 @@
     <module>plugin-api</module>
     <module>c-shim</module>
     <module>spank-bridge</module>
+    <module>accounting</module>
     <module>cgroup-proctrack</module>
     <module>cli</module>
     <module>plugin-testkit</module>

@@ -13,6 +13,11 @@
   <dependencies>
     <dependency>
       <groupId>org.stepfence</groupId>
+      <artifactId>accounting</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.stepfence</groupId>
       <artifactId>plugin-api</artifactId>
       <version>${project.version}</version>
     </dependency>

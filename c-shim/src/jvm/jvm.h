@@ -10,7 +10,7 @@
 /* The search for the built-in plugin's declaration opens each jar up to its own. */
 #define JVM_CLASS_PATH                                                                          \
   JVM_LIB "cgroup-proctrack.jar:" JVM_LIB "spank-bridge.jar:" JVM_LIB "plugin-api.jar:" JVM_LIB \
-          "slf4j-api.jar:" JVM_LIB "gson.jar:" JVM_LIB "jna.jar"
+          "slf4j-api.jar:" JVM_LIB "accounting.jar:" JVM_LIB "gson.jar:" JVM_LIB "jna.jar"
 #define MOST_JVM_OPTIONS 40
 
 struct jvm {

@@ -1,20 +1,26 @@
 package org.stepfence.proctrack;
 
+import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
+import java.util.function.LongFunction;
+import java.util.function.Supplier;
+import org.stepfence.accounting.StepRecord;
 import org.stepfence.proctrack.config.RuleSet;
-import org.stepfence.proctrack.job.ForwardSockets;
+import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.Daemons;
 import org.stepfence.proctrack.kernel.Kernel;
-import org.stepfence.proctrack.retry.Retries;
-import org.stepfence.proctrack.slurm.Accounting;
-import org.stepfence.proctrack.slurm.SlurmAccounting;
-import org.stepfence.proctrack.step.Machine;
-import org.stepfence.proctrack.step.SweepTimer;
-import org.stepfence.proctrack.step.Sweeper;
+import org.stepfence.proctrack.launch.StepLaunch;
+import org.stepfence.proctrack.launch.SweepTimer;
+import org.stepfence.proctrack.leftovers.SharedMemory;
+import org.stepfence.proctrack.plan.Planner;
+import org.stepfence.proctrack.relay.ForwardSockets;
+import org.stepfence.proctrack.relay.JobRelay;
+import org.stepfence.proctrack.summary.StepSummary;
 import org.stepfence.proctrack.supervise.Supervisor;
 import org.stepfence.spi.BuiltIn;
 import org.stepfence.spi.BuiltInPlugin;
@@ -24,37 +30,70 @@ import org.stepfence.spi.StepHost;
 
 /** What the built-in plugin keeps for as long as its JVM lives. */
 public final class FenceBuiltIn implements BuiltIn {
-  private final Machine machine;
+  /** What is slow the first time in a JVM, in the order in which a step comes to need it. */
+  public static final class Preload implements Runnable {
+    @Override
+    public void run() {
+      // The first lambda of a JVM brings in all that links them.
+      Supplier<Instant> now = Instant::now;
+      try {
+        FileChannel.open(Path.of("/dev/null")).close();
+        for (Class<?> type :
+            List.of(
+                StepLaunch.class,
+                Planner.class,
+                JobRelay.class,
+                StepSummary.class,
+                StepRecord.class)) {
+          Class.forName(type.getName());
+        }
+      } catch (IOException | ClassNotFoundException e) {
+        return;
+      }
+      var unusedTime = now.get().toString();
+    }
+  }
+
+  /** No lambda, whose linking a step's own JVM would wait for. */
+  private record NoNames() implements LongFunction<Optional<String>> {
+    @Override
+    public Optional<String> apply(long uid) {
+      return Optional.empty();
+    }
+  }
+
+  private final Node node;
   private final Supervisor supervisor;
-  private final Accounting accounting;
-  private final Retries retries;
   private final ForwardSockets sockets = new ForwardSockets();
   private final SweepTimer sweeps = new SweepTimer();
-  private volatile @Nullable RuleSet latestRules;
+  private volatile Optional<RuleSet> rulesInForce = Optional.empty();
 
   public FenceBuiltIn() {
-    this(Machine.real());
+    this(Node.real(new NoNames()));
   }
 
-  private FenceBuiltIn(Machine machine) {
-    this(machine, Supervisor.onThreads(machine), new SlurmAccounting(), Retries.real(machine));
+  private FenceBuiltIn(Node node) {
+    this(node, Supervisor.onThreads(node.store, node.mounts, node.leftovers));
   }
 
-  FenceBuiltIn(Machine machine, Supervisor supervisor, Accounting accounting, Retries retries) {
-    this.retries = retries;
-    this.accounting = accounting;
-    this.machine = machine;
+  FenceBuiltIn(Node node, Supervisor supervisor) {
+    this.node = node;
     this.supervisor = supervisor;
   }
 
   /** One whose steps start no thread, and touch only this kernel and this folder. */
-  public static FenceBuiltIn withoutThreads(Kernel kernel, Path folder) {
-    Machine machine = new Machine(kernel, folder, folder.resolve("records"));
+  public static FenceBuiltIn withoutThreads(Kernel kernel, Path folder, boolean asService) {
+    Node node =
+        Node.of(
+            kernel,
+            new Store(folder, folder.resolve("records")),
+            SharedMemory.in(folder.resolve("shm")),
+            new NoNames());
+    if (asService) {
+      node.store.holdInMemory();
+    }
     return new FenceBuiltIn(
-        machine,
-        Supervisor.byHand(machine, InstantSource.system()),
-        new SlurmAccounting(),
-        Retries.real(machine));
+        node, Supervisor.byHand(node.store, node.mounts, node.leftovers, InstantSource.system()));
   }
 
   @Override
@@ -63,13 +102,17 @@ public final class FenceBuiltIn implements BuiltIn {
     return new Configured() {
       @Override
       public BuiltInPlugin newPlugin(StepHost host) {
-        return new FencePlugin(
-            machine, supervisor, sockets, sweeps, accounting, retries, rules, host);
+        return new FencePlugin(node, supervisor, sockets, sweeps, node.sweeper(rules), host);
+      }
+
+      @Override
+      public void jobEnded(String nodeName, long job) {
+        node.sweeper(rules).clear(node.store.job(nodeName, job), false).log();
       }
 
       @Override
       public void putInForce() {
-        latestRules = rules;
+        rulesInForce = Optional.of(rules);
       }
     };
   }
@@ -77,15 +120,14 @@ public final class FenceBuiltIn implements BuiltIn {
   @Override
   public void serve() {
     supervisor.holdSharedLimits();
-    var unused = new UserSocket(machine).serve();
-    Daemons.start("stepfence-requeues", retries::serve);
-    Daemons.start(
-        "stepfence-sweep",
-        () -> sweeps.serve(() -> rulesInForce().map(rules -> new Sweeper(machine, rules))));
+    var unused = node.jobs().serveUsers();
+    Daemons.start("stepfence-requeues", node.retries::serve);
+    Daemons.start("stepfence-comment", node.comments::finishTheRest);
+    Daemons.start("stepfence-sweep", () -> node.serveSweeps(sweeps, this::rulesInForce));
   }
 
   Optional<RuleSet> rulesInForce() {
-    return Optional.ofNullable(latestRules);
+    return rulesInForce;
   }
 
   @Override

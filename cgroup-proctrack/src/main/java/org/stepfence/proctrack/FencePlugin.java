@@ -1,12 +1,11 @@
 package org.stepfence.proctrack;
 
-import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.stepfence.api.JobScript;
+import org.stepfence.accounting.StepRecord;
+import org.stepfence.accounting.WatchOnly;
 import org.stepfence.api.NodeFault;
 import org.stepfence.api.Option;
 import org.stepfence.api.Refusal;
@@ -18,41 +17,32 @@ import org.stepfence.api.StepId;
 import org.stepfence.api.TaskInit;
 import org.stepfence.api.WordOr;
 import org.stepfence.proctrack.config.OomPolicy;
-import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.TaskMemory;
+import org.stepfence.proctrack.job.Counters;
 import org.stepfence.proctrack.job.ElementName;
-import org.stepfence.proctrack.job.ForwardSockets;
-import org.stepfence.proctrack.job.JobRelay;
+import org.stepfence.proctrack.job.FencedStep;
+import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.job.Step;
+import org.stepfence.proctrack.job.Watch;
 import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.launch.StepLaunch;
+import org.stepfence.proctrack.launch.StepTeardown;
+import org.stepfence.proctrack.launch.SweepTimer;
+import org.stepfence.proctrack.launch.Sweeper;
+import org.stepfence.proctrack.launch.TaskVariables;
 import org.stepfence.proctrack.plan.MemorySignal;
-import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.plan.Request;
-import org.stepfence.proctrack.report.JobSummary;
-import org.stepfence.proctrack.report.StepRecord;
-import org.stepfence.proctrack.report.WatchOnly;
-import org.stepfence.proctrack.retry.Retries;
+import org.stepfence.proctrack.query.AllJobs;
+import org.stepfence.proctrack.relay.ForwardSockets;
+import org.stepfence.proctrack.relay.JobRelay;
 import org.stepfence.proctrack.retry.Retry;
-import org.stepfence.proctrack.slurm.Accounting;
-import org.stepfence.proctrack.state.Counters;
-import org.stepfence.proctrack.state.JobFolder;
-import org.stepfence.proctrack.step.Machine;
-import org.stepfence.proctrack.step.SharedLimits;
-import org.stepfence.proctrack.step.StepLaunch;
-import org.stepfence.proctrack.step.StepOutline;
-import org.stepfence.proctrack.step.StepTeardown;
-import org.stepfence.proctrack.step.SweepTimer;
-import org.stepfence.proctrack.step.Sweeper;
-import org.stepfence.proctrack.step.WatchOnlyClaim;
 import org.stepfence.proctrack.summary.StepSummary;
-import org.stepfence.proctrack.supervise.EarlySignal;
-import org.stepfence.proctrack.supervise.SupervisedStep;
 import org.stepfence.proctrack.supervise.Supervisor;
-import org.stepfence.proctrack.supervise.WatchedStep;
 import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.StepHost;
 import org.stepfence.spi.TaskExits;
 
-/** The hooks of the built-in plugin, for one step or epilog. */
+/** The hooks of the built-in plugin, for one step. */
 @SpankPlugin(name = "fence")
 public final class FencePlugin implements BuiltInPlugin {
   /** The options of srun, sbatch and salloc. */
@@ -109,62 +99,51 @@ public final class FencePlugin implements BuiltInPlugin {
     }
   }
 
-  private final Machine machine;
+  private final Node node;
   private final Supervisor supervisor;
   private final ForwardSockets sockets;
   private final SweepTimer sweeps;
-  private final Accounting accounting;
-  private final Retries retries;
-  private final RuleSet rules;
+  private final Sweeper sweeper;
   private final StepHost host;
   private final Counters counters = new Counters();
-  private Optional<Plan> plan = Optional.empty();
-  private @Nullable StepOutline requesting;
-  private @Nullable JobRelay relay;
-  private @Nullable WatchOnlyClaim claim;
-  private volatile @Nullable StepTeardown teardown;
-  private volatile @Nullable SupervisedStep supervised;
-  private volatile @Nullable Retry retry;
-  private @Nullable WatchedStep watched;
-  private @Nullable Supplier<StepRecord> unmeasured;
-  private @Nullable StepSummary summary;
-  private @Nullable StatusStep status;
-  private @Nullable StepRecord record;
-  private @Nullable JobSummary gathered;
+
+  private volatile Step step = new Step.Unplanned();
+
+  // What follows a step once it is launched.
+  private final List<Watch> watches = new ArrayList<>();
+  private Optional<JobRelay> relay = Optional.empty();
+  private Optional<Retry> retry = Optional.empty();
+  private Optional<StepSummary> summary = Optional.empty();
+  private boolean isStatusStep;
+
+  // What its end has shown so far.
   private @Nullable TaskExits exits;
+  private Optional<StepRecord> record = Optional.empty();
+  private Optional<Size> sharedMemory = Optional.empty();
   private boolean summedUp;
 
   FencePlugin(
-      Machine machine,
+      Node node,
       Supervisor supervisor,
       ForwardSockets sockets,
       SweepTimer sweeps,
-      Accounting accounting,
-      Retries retries,
-      RuleSet rules,
+      Sweeper sweeper,
       StepHost host) {
+    this.node = node;
+    this.supervisor = supervisor;
     this.sockets = sockets;
     this.sweeps = sweeps;
-    this.accounting = accounting;
-    this.retries = retries;
-    this.machine = machine;
-    this.supervisor = supervisor;
-    this.rules = rules;
+    this.sweeper = sweeper;
     this.host = host;
   }
 
   @Override
   public void tasksForked(StepHook hook) {
-    start(hook);
+    takeOn(hook, false);
   }
 
   @Override
   public void externPostFork(StepHook hook) {
-    start(hook);
-  }
-
-  private void start(StepHook hook) {
-    counters.add(Counters.STEPS, 1);
     takeOn(hook, false);
   }
 
@@ -175,26 +154,22 @@ public final class FencePlugin implements BuiltInPlugin {
 
   private void takeOn(StepHook hook, boolean resumes) {
     StepLaunch launch =
-        new StepLaunch(machine, rules, host, hook, () -> hook.options(Options.class).request());
+        new StepLaunch(sweeper, node.ram, host, hook, () -> hook.options(Options.class).request());
     try {
       if (resumes) {
         launch.resume();
       } else {
+        counters.add(Counters.STEPS, 1);
         launch.start();
       }
     } finally {
-      plan = launch.plan();
-      requesting = launch.outline().orElse(null);
-      teardown =
-          launch.fenced().isEmpty()
-              ? null
-              : new StepTeardown(machine, host, launch.fenced().get().state());
+      step = launch.step();
     }
     // A refusal is settled by now. What is left fails only a step that has, or may need, a fence.
     try {
       follow(launch, hook, resumes);
     } catch (Refusal | NodeFault | KernelException e) {
-      if (launch.fenced().isPresent() || launch.restsOnClaim()) {
+      if (step instanceof FencedStep || step instanceof Step.Claimed) {
         throw e;
       }
       host.log("Enforce=no: cannot measure the step: " + e.getMessage());
@@ -202,248 +177,202 @@ public final class FencePlugin implements BuiltInPlugin {
   }
 
   private void follow(StepLaunch launch, StepHook hook, boolean resumes) {
-    relay =
+    JobRelay toJob =
         new JobRelay(
-            launch.relayed(), machine.store(), host, hook.running(), this::endScript, this::retry);
-    status = StatusStep.askedOf(machine, launch.relayed(), host).orElse(null);
-    if (launch.outline().isPresent() && status == null) {
-      summary =
-          new StepSummary(machine.store(), launch.outline().get(), host, hook.running(), relay);
-      summary.begin();
-    }
-    if (launch.fenced().isPresent()
+            launch.key(),
+            launch.shape(),
+            node.store,
+            sockets,
+            host,
+            hook.running(),
+            this::endScript);
+    relay = Optional.of(toJob);
+    if (step instanceof FencedStep fenced
         && hook.step().id() == StepId.Special.BATCH
-        && !plan.orElseThrow().retrySizes().isEmpty()) {
-      retry = retries.of(launch.outline().orElseThrow(), hook, host);
-      retry.begin(relay, resumes);
+        && !fenced.plan().retrySizes().isEmpty()) {
+      retry = Optional.of(node.retries.of(fenced.outline(), hook, host));
+      retry.get().begin(toJob, resumes);
     }
-    relay.listen(sockets, receiver(launch));
-    String wouldRefuse = launch.wouldRefuse().orElse(null);
-    if (launch.fenced().isPresent()) {
-      host.publish(launch.fenced().get());
-      supervised = supervisor.add(launch.fenced().get(), host, relay);
-    } else if (launch.watched().isPresent()) {
-      watched = supervisor.watch(launch.watched().get(), wouldRefuse);
-    } else if (launch.restsOnClaim()) {
-      claim = new WatchOnlyClaim(rules, hook, host);
-      claim.startChecking();
-    } else if (summary != null && (wouldRefuse != null || summary.needsRecord())) {
-      unmeasured = () -> launch.outline().orElseThrow().unmeasured(wouldRefuse);
+    isStatusStep = AllJobs.isStatusStep(launch.shape());
+    if (step.planned().isPresent() && !isStatusStep) {
+      summary =
+          Optional.of(
+              new StepSummary(node.store, step.planned().get(), host, hook.running(), toJob));
+      summary.get().begin();
     }
-    if (status != null) {
-      status.start();
+    toJob.listen();
+    if (step instanceof FencedStep fenced) {
+      host.publish(fenced);
+      watches.add(supervisor.add(fenced, host, toJob));
+    } else if (step instanceof Step.Watched watched) {
+      watches.add(supervisor.watch(watched.asIfFenced()));
+    } else if (step instanceof Step.Claimed) {
+      watches.add(launch.checkClaim());
+    }
+    if (isStatusStep) {
+      watches.add(node.jobs().answer(launch.key(), launch.shape(), host));
     }
   }
 
-  private Optional<Consumer<String>> receiver(StepLaunch launch) {
-    Optional<Consumer<String>> figures = summary == null ? Optional.empty() : summary.receiver();
-    if (launch.fenced().isEmpty() || !EarlySignal.listens(launch.fenced().get())) {
-      return figures;
-    }
-    return Optional.of(
-        text -> {
-          SupervisedStep step = supervised;
-          if (step == null || !step.receive(text)) {
-            figures.ifPresent(receiver -> receiver.accept(text));
-          }
-        });
-  }
-
-  private JobRelay.RetryOutcome retry(String cause, boolean mustEnd) {
-    Retry asked = retry;
-    return asked == null ? JobRelay.RetryOutcome.NOT_ASKED : asked.takeTurn(cause, mustEnd);
+  private StepTeardown teardown(FencedStep fenced) {
+    return new StepTeardown(node.store, fenced.cgroups(), fenced.state(), host);
   }
 
   private void endScript() {
-    StepTeardown fenced = teardown;
-    if (fenced != null) {
-      fenced.endScript();
+    if (step instanceof FencedStep fenced) {
+      teardown(fenced).endScript();
     }
   }
 
   @Override
   public void taskInit(TaskInit hook) {
     ElementName.export(hook);
-    if (summary != null) {
-      summary.export(hook.environment());
+    if (summary.isPresent()) {
+      summary.get().export(hook.environment());
     }
-    if (plan.isPresent()) {
-      TaskVariables.set(hook.environment(), plan.get(), hook.task());
-      if (supervised != null) {
-        TaskVariables.lowerRssLimit(hook, plan.get(), machine.proc());
-      }
+    if (step.planned().isPresent()) {
+      TaskVariables.set(hook.environment(), step.planned().get().plan(), hook.task());
+    }
+    if (step instanceof FencedStep fenced) {
+      TaskVariables.lowerRssLimit(hook, fenced.plan(), fenced.cgroups().proc());
     }
   }
 
   @Override
   public void taskEnded(TaskExits soFar) {
     exits = soFar;
-    if (supervised != null) {
-      supervised.taskEnded(soFar.first(), soFar.failed());
+    for (Watch watch : watches) {
+      watch.taskEnded(soFar.first(), soFar.failed());
     }
   }
 
   @Override
   public void lastTaskExit(StepHook hook) {
     try {
-      finishSupervising();
+      finishWatching();
     } finally {
-      if (teardown != null) {
-        teardown.awaitLaunchers(host.timeLeft().dividedBy(2));
-        teardown.endStrays();
-        teardown.readSharedMemory();
+      if (step instanceof FencedStep fenced) {
+        teardown(fenced).awaitLaunchers(host.timeLeft().dividedBy(2));
+        teardown(fenced).endStrays();
+        // Slurm may remove the job's cgroup between the last task's exit and the step's.
+        sharedMemory =
+            fenced.memory().own() ? Optional.empty() : node.leftovers.charged(fenced.jobCgroup());
       }
-      if (relay != null) {
-        if (retry != null) {
-          retry.awaitStory(host.timeLeft().dividedBy(4));
-          // Another node's kill may have ended the script before its request was read.
-          relay.takeWhatHasCome(host.timeLeft().dividedBy(4));
-        }
-        relay.await(host.timeLeft().dividedBy(2));
-        if (relay.endsScript()) {
-          host.markOutOfMemory();
-        }
+      if (relay.isPresent()) {
+        awaitRequests(relay.get());
       }
     }
     sumUp();
   }
 
+  private void awaitRequests(JobRelay toJob) {
+    if (retry.isPresent()) {
+      retry.get().awaitStory(host.timeLeft().dividedBy(4));
+      // Another node's kill may have ended the script before its request was read.
+      toJob.takeWhatHasCome(host.timeLeft().dividedBy(4));
+    }
+    toJob.await(host.timeLeft().dividedBy(2));
+    if (toJob.endsScript()) {
+      host.markOutOfMemory();
+    }
+  }
+
+  private void finishWatching() {
+    while (!watches.isEmpty()) {
+      Optional<StepRecord> figures = watches.remove(0).finish();
+      record = figures.isPresent() ? figures : record;
+    }
+    if (step instanceof Step.Unmeasured unmeasured
+        && record.isEmpty()
+        && summary.isPresent()
+        && (summary.get().needsRecord()
+            || unmeasured.outline().plan().unmetMinimum().isPresent())) {
+      record = Optional.of(unmeasured.outline().unmeasured());
+    }
+  }
+
   // A summary that fails must not keep the step from being cleaned up.
   private void sumUp() {
-    StepOutline ended = requesting;
-    requesting = null;
+    if (summedUp || step.planned().isEmpty()) {
+      return;
+    }
+    summedUp = true;
     try {
-      if (ended != null) {
-        ended.withdrawRequest(machine.store().locks());
-      }
-      if (summary != null && record != null && !summedUp) {
-        summedUp = true;
-        record = summary.conclude(record, exits);
-        gathered = summary.finish(record).orElse(null);
+      step.planned().get().withdrawRequest();
+      if (summary.isPresent() && record.isPresent()) {
+        record = Optional.of(summary.get().conclude(record.get(), exits));
+        record =
+            Optional.of(record.get().with(null, summary.get().finish(record.get()).orElse(null)));
       }
     } catch (RuntimeException e) {
       host.log("cannot sum up the step: " + e);
     }
   }
 
-  private void finishSupervising() {
-    SupervisedStep ending = supervised;
-    supervised = null;
-    if (ending != null) {
-      try {
-        record = ending.finish();
-      } finally {
-        supervisor.remove(ending);
-      }
-    } else if (watched != null) {
-      supervisor.remove(watched);
-      record = record == null ? watched.finish() : record;
-    } else if (unmeasured != null && record == null) {
-      record = unmeasured.get();
-    }
-    if (status != null) {
-      status.stop();
-    }
-  }
-
   @Override
   public void sumUpEarly() {
-    finishSupervising();
+    finishWatching();
     sumUp();
   }
 
   @Override
   public void exit(StepHook hook) {
+    Job job = node.store.job(hook.nodeName(), hook.job().id());
     try {
       sumUpEarly();
     } finally {
-      if (claim != null) {
-        claim.stopChecking();
+      if (relay.isPresent()) {
+        relay.get().close(host.timeLeft().dividedBy(4));
       }
-      if (relay != null) {
-        relay.close(host.timeLeft().dividedBy(4));
+      if (retry.isPresent()) {
+        retry.get().handOver();
       }
-      if (retry != null) {
-        retry.handOver();
-      }
-      Optional<Size> left = teardown == null ? Optional.empty() : teardown.noteSharedMemory();
-      if (record != null && isWorthKeeping(record)) {
-        machine
-            .records()
-            .append(
-                List.of(
-                    record.with(
-                        left.isPresent() ? Long.valueOf(left.get().bytes()) : null, gathered)));
-      }
-      if (teardown != null) {
-        teardown.restoreJob(plan.orElseThrow());
-        teardown.removeCgroups();
+      if (step instanceof FencedStep fenced) {
+        keepRecord(node.leftovers.stepEnded(fenced.state(), sharedMemory));
+        teardown(fenced).restoreJob(fenced.plan());
+        teardown(fenced).removeCgroups();
+      } else {
+        keepRecord(Optional.empty());
+        job.removeStep(hook.step().id(), false);
       }
     }
-    leaveJob(hook);
+    sweeper.stepEnded(job, hook.step().id());
+    if (!host.isService()) {
+      sweeper.askForSweep();
+    } else if (sweeper.awaitsRemoval()) {
+      sweeps.wake();
+    }
     // A requeued job's record is already that of its next run.
-    if (summary != null && (retry == null || !retry.mayRunAgain())) {
-      summary.comment(accounting);
+    if (summary.isPresent() && (retry.isEmpty() || !retry.get().mayRunAgain())) {
+      summary.get().comment(node.comments);
+    }
+  }
+
+  private void keepRecord(Optional<Size> left) {
+    if (record.isPresent() && isWorthKeeping(record.get())) {
+      node.store
+          .records()
+          .append(
+              List.of(
+                  record
+                      .get()
+                      .with(
+                          left.isPresent() ? Long.valueOf(left.get().bytes()) : null,
+                          record.get().summary())));
     }
   }
 
   private boolean isWorthKeeping(StepRecord ended) {
     WatchOnly watchOnly = ended.watchOnly();
-    return (status == null || ended.hadKill())
+    return (!isStatusStep || ended.hadKill())
         && (ended.isMeasured() || (watchOnly != null && watchOnly.wouldRefuse() != null));
-  }
-
-  // No epilog tells us that a job is over, but the end of its batch or extern step does.
-  private void leaveJob(StepHook hook) {
-    JobFolder job = machine.store().job(hook.nodeName(), hook.job().id());
-    if (teardown == null) {
-      job.removeUnfenced(hook.step().slurmstepdPid(), machine.proc());
-    }
-    Sweeper sweeper = new Sweeper(machine, rules);
-    sweeper.markForRemoval(job);
-    StepId step = hook.step().id();
-    boolean over = step == StepId.Special.BATCH || step == StepId.Special.EXTERN;
-    if (over) {
-      job.mark(JobFolder.Mark.OVER);
-    }
-    // The extern step ends last. A job's other steps may be unable to see that it still runs.
-    if (step == StepId.Special.EXTERN
-        || ((over || job.has(JobFolder.Mark.OVER)) && job.step(StepId.Special.EXTERN).isEmpty())) {
-      clear(job);
-    } else if (teardown != null) {
-      SharedLimits.liftIfIdle(machine);
-    }
-    askForSweep(sweeper);
-  }
-
-  private void askForSweep(Sweeper sweeper) {
-    if (host.isService()) {
-      if (sweeper.awaitsRemoval()) {
-        sweeps.wake();
-      }
-    } else if (sweeper.awaitsRemoval()) {
-      machine.store().leftovers().askForRemoval();
-    } else {
-      boolean due = sweeper.removes() && !machine.store().leftovers().due().isEmpty();
-      machine.store().askForSweepEvery(due ? Duration.ofMinutes(1) : SweepTimer.IDLE_JOBS_PERIOD);
-    }
-  }
-
-  /** The shim sends this only where a site's plugin has the hook too. */
-  @Override
-  public void jobEpilog(JobScript hook) {
-    clear(machine.store().job(hook.nodeName(), hook.jobId()));
-  }
-
-  private void clear(JobFolder job) {
-    new Sweeper(machine, rules).clear(job, false).log();
   }
 
   @Override
   public void hookTimed(String hook, long nanos) {
     counters.hookTook(hook, nanos);
     if (hook.equals("exit")) {
-      counters.flushTo(machine.store());
+      counters.flushTo(node.store);
     }
   }
 
@@ -454,25 +383,10 @@ public final class FencePlugin implements BuiltInPlugin {
 
   @Override
   public void abandoned() {
-    if (supervised != null) {
-      supervisor.remove(supervised);
-    }
-    if (watched != null) {
-      supervisor.remove(watched);
-    }
-    if (status != null) {
-      status.stop();
-    }
-    if (relay != null) {
-      relay.abandon();
-    }
-    if (retry != null) {
-      retry.abandon();
-    }
-    if (claim != null) {
-      claim.stopChecking();
-    }
-    if (teardown != null) {
+    watches.forEach(Watch::stop);
+    relay.ifPresent(JobRelay::abandon);
+    retry.ifPresent(Retry::abandon);
+    if (step instanceof FencedStep) {
       sweeps.wake();
     }
   }

@@ -11,29 +11,42 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.LongFunction;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.stepfence.accounting.LimitRecord;
+import org.stepfence.accounting.slurm.Accounting;
+import org.stepfence.accounting.slurm.SlurmAccounting;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
+import org.stepfence.proctrack.cgroup.Mounts;
 import org.stepfence.proctrack.config.NodeRules;
 import org.stepfence.proctrack.config.RuleSet;
-import org.stepfence.proctrack.report.LimitRecord;
-import org.stepfence.proctrack.report.RecordLines;
+import org.stepfence.proctrack.job.Counters;
+import org.stepfence.proctrack.job.Store;
+import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.kernel.Proc;
+import org.stepfence.proctrack.kernel.Ram;
+import org.stepfence.proctrack.launch.CgroupCheck;
+import org.stepfence.proctrack.launch.Squeue;
+import org.stepfence.proctrack.launch.Sweep;
+import org.stepfence.proctrack.launch.SweepTimer;
+import org.stepfence.proctrack.launch.Sweeper;
+import org.stepfence.proctrack.leftovers.Leftovers;
+import org.stepfence.proctrack.leftovers.SharedMemory;
+import org.stepfence.proctrack.query.AllJobs;
+import org.stepfence.proctrack.query.Delivery;
+import org.stepfence.proctrack.query.RunningJobs;
+import org.stepfence.proctrack.query.Target;
 import org.stepfence.proctrack.retry.Retries;
-import org.stepfence.proctrack.slurm.Accounting;
-import org.stepfence.proctrack.slurm.SlurmAccounting;
-import org.stepfence.proctrack.state.Counters;
-import org.stepfence.proctrack.step.Machine;
-import org.stepfence.proctrack.step.Squeue;
-import org.stepfence.proctrack.step.Sweep;
-import org.stepfence.proctrack.step.SweepTimer;
-import org.stepfence.proctrack.step.Sweeper;
+import org.stepfence.proctrack.summary.Comments;
 
 /**
- * All that the command can ask of this machine, which may be several of Slurm's nodes. Failures are
- * {@link KernelException}s, or a {@link NodeFault} where no cgroups are mounted.
+ * The parts of this machine, which may be several of Slurm's nodes, and all that the command can
+ * ask of it. Failures are {@link KernelException}s, or a {@link NodeFault} where no cgroups are
+ * mounted.
  */
-public final class Node implements Jobs {
+public final class Node {
   /**
    * What has been counted since the machine booted.
    *
@@ -50,112 +63,116 @@ public final class Node implements Jobs {
   /** How long one hook's calls took: in all, and how many stayed within each bound. */
   public record HookTimes(String name, long calls, long nanos, Map<Long, Long> callsWithinMillis) {}
 
-  /**
-   * Whether jobs can be fenced. Errors and warnings give the cause and then the fix.
-   *
-   * @param accountsSwap empty while no memory cgroup exists to show it
-   */
-  public record CgroupReport(
-      List<String> working,
-      List<String> errors,
-      List<String> warnings,
-      Size swap,
-      Optional<Boolean> accountsSwap) {}
-
-  private final Machine machine;
+  final Store store;
+  final Mounts mounts;
+  final Ram ram;
+  final Leftovers leftovers;
+  final Retries retries;
+  final Comments comments;
+  private final AllJobs jobs;
   private final Sweeper.SlurmController controller;
-  private final Accounting accounting;
   private final LongFunction<Optional<String>> userNames;
-  private final Retries retries;
 
+  /** Make one for each process, since its locks belong to that. */
   public Node(
-      Machine machine,
+      Kernel kernel,
+      Store store,
+      SharedMemory sharedMemory,
       Sweeper.SlurmController controller,
       Accounting accounting,
+      Retries retries,
       LongFunction<Optional<String>> userNames) {
-    this.accounting = accounting;
-    this.machine = machine;
+    this.store = store;
+    this.mounts = new Mounts(kernel);
+    this.ram = new Ram(kernel);
+    this.leftovers = new Leftovers(store, mounts, sharedMemory);
+    this.retries = retries;
+    this.comments = new Comments(store, accounting);
+    this.jobs = new AllJobs(store, mounts, leftovers, userNames);
     this.controller = controller;
     this.userNames = userNames;
-    this.retries = Retries.real(machine);
   }
 
-  /** Make one for each JVM: its locks belong to the process. */
   public static Node real(LongFunction<Optional<String>> userNames) {
-    return new Node(Machine.real(), new Squeue(), new SlurmAccounting(), userNames);
+    return of(
+        Kernel.real(),
+        new Store(Path.of("/run/stepfence"), Path.of("/var/log/stepfence/records.jsonl")),
+        SharedMemory.real(),
+        userNames);
   }
 
-  /** The caller's own jobs, through the node service. It needs no root. */
-  public Jobs throughService() {
-    return new ServedJobs(UserSocket.path(machine.store()));
+  /** With Slurm's own commands. */
+  static Node of(
+      Kernel kernel, Store store, SharedMemory memory, LongFunction<Optional<String>> userNames) {
+    return new Node(
+        kernel,
+        store,
+        memory,
+        new Squeue(),
+        new SlurmAccounting(),
+        Retries.real(store, new Proc(kernel)),
+        userNames);
   }
 
-  /** What the node service would tell this user. */
-  public Jobs jobsOf(long uid) {
-    return new OwnJobs(machine, uid, userNames.apply(uid));
+  public AllJobs jobs() {
+    return jobs;
   }
 
   /** The controller and slurmdbd, with the caller's rights. */
   public Accounting accounting() {
-    return accounting;
+    return comments.accounting();
   }
 
   /**
    * Starts a step in each job. {@code seconds} is the time between a node's answers, or 0 for just
    * one.
    */
-  public RunningJobs look(List<Accounting.Queued> jobs, int seconds) throws IOException {
-    return new RunningJobs(jobs, seconds, callersUid(), userNames);
-  }
-
-  @Override
-  public Status status() {
-    return new StatusReader(machine, userNames).read(StatusReader.Filter.ALL);
-  }
-
-  @Override
-  public Explanation explain(Target target) {
-    return new Explanation(LiveJob.explain(machine.store(), target, userNames));
-  }
-
-  /** What a job would be given. */
-  public static Explanation explain(Description job, RuleSet rules) {
-    return new Explanation(List.of(DescribedJob.explain(job, rules)));
+  public RunningJobs look(List<Accounting.Queued> running, int seconds) throws IOException {
+    return new RunningJobs(running, seconds, callersUid(), userNames);
   }
 
   /** The signal's name is without SIG, and its number is this machine's. */
   public Delivery signal(Target target, String name, int number) throws IOException {
-    return new Signaller(machine, accounting, name, number).send(target);
+    return jobs.signal(target, name, number, accounting());
+  }
+
+  Sweeper sweeper(RuleSet rules) {
+    return new Sweeper(store, mounts, leftovers, rules);
   }
 
   public Sweep sweep(RuleSet rules, boolean dryRun) {
     if (!dryRun) {
-      retries.takeTurns();
+      finishWhatStepsLeft();
     }
-    return new Sweeper(machine, rules).sweep(true, controller, dryRun);
+    return sweeper(rules).sweep(true, controller, dryRun);
   }
 
   /** Sweeps until no job is left whose slurmstepd has died, or only stuck ones, and no retry. */
   public Sweep sweepUntilSettled(RuleSet rules) throws InterruptedException {
     Sweep sum = new Sweep(false, List.of(), List.of());
     do {
-      retries.takeTurns();
-      sum = sum.then(new SweepTimer().settle(new Sweeper(machine, rules), controller));
+      finishWhatStepsLeft();
+      sum = sum.then(new SweepTimer().settle(sweeper(rules), controller));
     } while (retries.awaitTurn());
     return sum;
   }
 
-  @Override
-  public RecordLines records() {
-    return machine.records();
+  private void finishWhatStepsLeft() {
+    retries.takeTurns();
+    comments.finishTheRest();
+  }
+
+  /** In the node service, until interrupted. */
+  void serveSweeps(SweepTimer timer, Supplier<Optional<RuleSet>> rules) {
+    timer.serve(() -> rules.get().map(this::sweeper), controller);
   }
 
   public Path recordsFile() {
-    return machine.records().file();
+    return store.records().file();
   }
 
   public Totals counters() {
-    Map<String, Long> counters = new TreeMap<>(machine.store().counters());
+    Map<String, Long> counters = new TreeMap<>(store.counters());
     Map<String, Long> kills = new LinkedHashMap<>();
     Stream.concat(
             Stream.of(LimitKind.values()).map(kind -> kind.name().toLowerCase(Locale.ROOT)),
@@ -193,23 +210,23 @@ public final class Node implements Jobs {
   }
 
   public boolean isV2() {
-    return machine.cgroups().isV2();
+    return mounts.cgroups().isV2();
   }
 
   /** The slice is where Slurm keeps its scope, if jobs will be in Slurm's tree. */
-  public CgroupReport checkCgroups(NodeRules rules, Optional<String> slurmsSlice) {
-    return new CgroupCheck(machine.cgroups(), rules).run(slurmsSlice);
+  public CgroupCheck.Report checkCgroups(NodeRules rules, Optional<String> slurmsSlice) {
+    return new CgroupCheck(mounts.cgroups(), rules).run(slurmsSlice);
   }
 
   /** The nodes that have run a job here; before any has, those that Slurm has on this host. */
   public List<String> names(Function<String, List<String>> nodesOnHost) {
-    List<String> known = machine.store().nodes();
+    List<String> known = store.nodes();
     return known.isEmpty() ? nodesOnHost.apply(hostName()) : known;
   }
 
   /** Whether a job has run here since the machine booted, or Slurm has a node on this host. */
   public boolean runsJobs(Predicate<String> hostHasNode) {
-    return !machine.store().nodes().isEmpty() || hostHasNode.test(hostName());
+    return !store.nodes().isEmpty() || hostHasNode.test(hostName());
   }
 
   private String hostName() {
@@ -217,7 +234,7 @@ public final class Node implements Jobs {
   }
 
   public Size ram() {
-    return machine.ram().forJobs();
+    return ram.get();
   }
 
   /** The threads of each online core; none if the kernel does not show its topology. */
@@ -237,10 +254,10 @@ public final class Node implements Jobs {
 
   /** The real uid of this process. */
   public long callersUid() {
-    return machine.proc().kernel().field(Path.of("/proc/self/status"), "Uid:").orElseThrow();
+    return mounts.proc().kernel().field(Path.of("/proc/self/status"), "Uid:").orElseThrow();
   }
 
   private Optional<String> text(String file) {
-    return machine.proc().kernel().read(Path.of(file));
+    return mounts.proc().kernel().read(Path.of(file));
   }
 }

@@ -16,8 +16,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.kernel.Kernel;
-import org.stepfence.proctrack.step.Sweep;
-import org.stepfence.proctrack.step.Sweeper;
+import org.stepfence.proctrack.launch.Sweep;
+import org.stepfence.proctrack.launch.Sweeper;
 
 class CleanUpTest {
   @TempDir Path folder;
@@ -25,7 +25,7 @@ class CleanUpTest {
   private static List<Sweep.Result> sweep(
       FakeNode node, Sweeper.SlurmController controller, boolean dryRun) {
     return node.sweeper().sweep(true, controller, dryRun).jobs().stream()
-        .map(Sweep.Job::verdict)
+        .map(Sweep.OfJob::verdict)
         .toList();
   }
 
@@ -61,7 +61,7 @@ class CleanUpTest {
     FakeStep dead = node.step(1, 100, 0, 100).start();
     dead.crash();
     for (String name : List.of("job", "step_0")) {
-      Path file = node.machine.store().job("node1", 1).folder().resolve(name);
+      Path file = node.store.job("node1", 1).file(name);
       Files.writeString(file, Files.readString(file).substring(0, 30));
     }
     assertThat(sweep(node, jobs -> jobs, false)).containsExactly(Sweep.Result.SWEPT);
@@ -118,14 +118,14 @@ class CleanUpTest {
     FakeStep step = node.step(1, 100, 0, 100).start();
     step.end();
     step.resume();
-    assertThat(node.machine.store().job("node1", 1).steps()).isEmpty();
+    assertThat(node.store.job("node1", 1).steps()).isEmpty();
   }
 
   @Test
   void aFrozenV1StepIsThawedWhenSlurmKillsIt() {
     FakeNode node = Ways.OWN_V1.node(folder, "");
     FakeStep step = node.step(1, 100, 0, 100).start();
-    node.machine.tracker().freeze(node.kernel.cgroupOf(step.pid(0), "freezer").getParent());
+    node.cgroups.tracker().freeze(node.kernel.cgroupOf(step.pid(0), "freezer").getParent());
     node.kernel.signal(() -> Set.of(step.pid(0)), Kernel.SIGKILL);
     node.pass(Duration.ofSeconds(1));
     assertThat(node.kernel.isAlive(step.pid(0))).isFalse();
@@ -135,7 +135,7 @@ class CleanUpTest {
   void theTimeOfTheExitHookIsCountedToo() {
     FakeNode node = Ways.OWN_V2.node(folder, "");
     node.step(1, 100, 0, 100).start().end();
-    assertThat(node.machine.store().counters())
+    assertThat(node.store.counters())
         .containsEntry("steps", 1L)
         .containsEntry("hook.exit.nanos", 1L);
   }
@@ -244,6 +244,6 @@ class CleanUpTest {
   }
 
   private static void damage(FakeNode node, long job) throws IOException {
-    Files.createFile(node.machine.store().job("node1", job).folder().resolve("unfenced_x_1"));
+    Files.createFile(node.store.job("node1", job).file("watched_x"));
   }
 }

@@ -10,9 +10,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.stepfence.accounting.Entry;
 import org.stepfence.api.ArrayElement;
 import org.stepfence.api.StepId;
-import org.stepfence.proctrack.report.Entry;
 
 /** A job's name in a step, whose {@code SLURM_ARRAY_*} may be another job's. */
 class ElementNameTest {

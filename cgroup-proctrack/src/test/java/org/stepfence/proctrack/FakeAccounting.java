@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
-import org.stepfence.proctrack.report.JobId;
-import org.stepfence.proctrack.slurm.Accounting;
+import org.stepfence.accounting.JobId;
+import org.stepfence.accounting.slurm.Accounting;
 
 /** A controller and a slurmdbd that know the jobs which a test gives them. */
 public final class FakeAccounting implements Accounting {

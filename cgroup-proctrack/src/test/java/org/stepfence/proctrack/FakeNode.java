@@ -13,18 +13,22 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.stepfence.accounting.Entry;
+import org.stepfence.accounting.JobId;
+import org.stepfence.accounting.JobRecords;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
+import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.config.Lines;
+import org.stepfence.proctrack.job.Store;
+import org.stepfence.proctrack.job.Stores;
 import org.stepfence.proctrack.kernel.FakeKernel;
+import org.stepfence.proctrack.kernel.Proc;
+import org.stepfence.proctrack.launch.Sweeper;
 import org.stepfence.proctrack.leftovers.SharedMemory;
-import org.stepfence.proctrack.report.Entry;
-import org.stepfence.proctrack.report.JobId;
-import org.stepfence.proctrack.report.JobRecords;
+import org.stepfence.proctrack.retry.FakeOutputs;
+import org.stepfence.proctrack.retry.FakeRequeuer;
 import org.stepfence.proctrack.retry.Retries;
-import org.stepfence.proctrack.state.JobFolder;
-import org.stepfence.proctrack.step.Machine;
-import org.stepfence.proctrack.step.Sweeper;
 import org.stepfence.proctrack.supervise.Supervisor;
 import org.stepfence.spi.BuiltIn;
 import org.stepfence.spi.BuiltInPlugin;
@@ -38,7 +42,12 @@ final class FakeNode {
   private record Held(Path cgroup, long programMib, long sharedMib) {}
 
   final FakeKernel kernel;
-  final Machine machine;
+
+  /** What a command sees, which is not one of the JVMs that host steps. */
+  final Node command;
+
+  final Store store;
+  final Cgroups cgroups;
   final Path folder;
   final FakeRequeuer requeuer = new FakeRequeuer();
   final FakeOutputs outputs = new FakeOutputs();
@@ -47,6 +56,7 @@ final class FakeNode {
   private final List<Supervisor> jvms = new ArrayList<>();
   private final Map<Long, Held> held = new HashMap<>();
   private volatile Instant now = Instant.parse("2026-01-01T00:00:00Z");
+  Node jvm;
   Supervisor supervisor;
   FenceBuiltIn builtIn;
   Retries retries;
@@ -63,30 +73,42 @@ final class FakeNode {
   FakeNode(FakeKernel.Version version, Path folder) {
     this.kernel = new FakeKernel(version);
     this.folder = folder;
-    this.machine =
-        new Machine(
-            kernel,
-            folder.resolve("run"),
-            folder.resolve("log/records.jsonl"),
-            new SharedMemory(folder.resolve("shm"), removedSegments::add));
+    this.store = new Store(folder.resolve("run"), folder.resolve("log/records.jsonl"));
+    this.command = nodeOf(store);
+    this.cgroups = command.mounts.cgroups();
 
     startAnotherJvm();
+    // The first JVM holds the jobs in memory as the service does, and the others read the files.
+    jvm.store.holdInMemory();
+  }
+
+  private Node nodeOf(Store own) {
+    return new Node(
+        kernel,
+        own,
+        new SharedMemory(folder.resolve("shm"), removedSegments::add),
+        ids -> ids,
+        accounting,
+        requeuer.retries(own, new Proc(kernel), outputs, () -> now),
+        uid -> Optional.empty());
   }
 
   /** Steps that start or resume from now on are the new JVM's. */
   Supervisor startAnotherJvm() {
-    return host(Supervisor.byHand(machine, () -> now));
+    jvm = nodeOf(Stores.ofAnotherProcess(store));
+    return host(Supervisor.byHand(jvm.store, jvm.mounts, jvm.leftovers, () -> now));
   }
 
   /** Close it at the test's end. */
   Supervisor startJvmOnThreads() {
-    return host(Supervisor.onThreads(machine));
+    jvm = nodeOf(Stores.ofAnotherProcess(store));
+    return host(Supervisor.onThreads(jvm.store, jvm.mounts, jvm.leftovers));
   }
 
   private Supervisor host(Supervisor next) {
     supervisor = next;
-    retries = new Retries(machine, requeuer, outputs, () -> now);
-    builtIn = new FenceBuiltIn(machine, next, accounting, retries);
+    retries = jvm.retries;
+    builtIn = new FenceBuiltIn(jvm, next);
     jvms.add(next);
     return next;
   }
@@ -100,8 +122,8 @@ final class FakeNode {
     Instant end = now.plus(time);
     while (true) {
       Duration pause = Duration.between(now, end);
-      for (Supervisor jvm : jvms) {
-        pause = Collections.min(List.of(pause, jvm.pass(Duration.ZERO)));
+      for (Supervisor each : jvms) {
+        pause = Collections.min(List.of(pause, each.pass(Duration.ZERO)));
         if (held.keySet().stream()
             .anyMatch(pid -> !kernel.isAlive(pid) && held.get(pid).programMib() > 0)) {
           recount();
@@ -139,8 +161,7 @@ final class FakeNode {
     sums.forEach(
         (cgroup, sum) -> {
           use(cgroup, sum[0], sum[1], 0);
-          if (machine
-              .cgroups()
+          if (cgroups
               .memory()
               .high(cgroup)
               .filter(high -> high.mebibytes() < sum[0] + sum[1])
@@ -162,7 +183,7 @@ final class FakeNode {
   List<Entry> records(long job) {
     List<Entry> entries = new ArrayList<>();
     try {
-      JobRecords.read(machine.records(), JobId.of(job), (entry, line) -> entries.add(entry));
+      JobRecords.read(store.records(), JobId.of(job), (entry, line) -> entries.add(entry));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -174,23 +195,23 @@ final class FakeNode {
   }
 
   Optional<Long> limit(Path cgroup) {
-    return machine.cgroups().memory().limit(cgroup).map(Size::mebibytes);
+    return cgroups.memory().limit(cgroup).map(Size::mebibytes);
   }
 
   /** What is left of jobs, in the kernel and in our state. */
   List<Path> leftovers() {
     return Stream.concat(
             kernel.folders().stream().filter(path -> path.toString().contains("/uid_")),
-            machine.store().jobs("node1").stream().map(JobFolder::folder))
+            store.jobs("node1").stream().map(job -> job.file("")))
         .toList();
   }
 
   Sweeper sweeper() {
-    return new Sweeper(machine, Lines.rules(config));
+    return command.sweeper(Lines.rules(config));
   }
 
   void epilog(long job) {
-    sweeper().clear(machine.store().job("node1", job), false);
+    sweeper().clear(store.job("node1", job), false);
   }
 
   /** Makes a cgroup's statistics show this much. */

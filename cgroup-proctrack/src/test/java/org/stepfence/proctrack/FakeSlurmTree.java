@@ -33,7 +33,7 @@ final class FakeSlurmTree {
               : hierarchy.equals("freezer") ? job : stepFolder;
       create(node, limited, controllers);
       create(node, stepd, controllers);
-      node.machine.cgroups().attach(stepd, step.stepd);
+      node.cgroups.attach(stepd, step.stepd);
       if (controllers.contains(Controller.MEMORY)) {
         limit(kernel, job, step.jobMem);
         limit(kernel, limited, step.stepMem);
@@ -44,7 +44,7 @@ final class FakeSlurmTree {
                 ? limited.resolve("task_" + (step.sharedTaskCgroup ? "special" : task.localId()))
                 : limited;
         create(node, folder, controllers);
-        node.machine.cgroups().attach(folder, task.pid());
+        node.cgroups.attach(folder, task.pid());
       }
     }
   }
@@ -54,10 +54,8 @@ final class FakeSlurmTree {
       create(node, cgroup.getParent(), controllers);
     }
     boolean inScope = cgroup.getParent().toString().contains(".scope");
-    node.machine
-        .cgroups()
-        .create(
-            cgroup, node.kernel.isV2() && !inScope ? EnumSet.allOf(Controller.class) : controllers);
+    node.cgroups.create(
+        cgroup, node.kernel.isV2() && !inScope ? EnumSet.allOf(Controller.class) : controllers);
   }
 
   // In Slurm's order, which fails if the job's memsw is below this.

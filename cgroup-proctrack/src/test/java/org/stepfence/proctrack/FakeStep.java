@@ -126,9 +126,9 @@ final class FakeStep implements StepHost, RunningStep {
     tasks.forEach(task -> call(() -> plugin.taskInit(hook(task))));
     // Another thread makes the socket, which must not appear while the test's folder is removed.
     if (stepId == StepId.Special.BATCH || (nodeId == 0 && nodeCount > 1)) {
-      Path job = node.machine.store().job(nodeName, jobId).folder();
+      Path job = node.store.job(nodeName, jobId).file("");
       Poll.until(
-          Duration.ofSeconds(2), () -> job.resolve(uid + "." + stepId + ".sock").toFile().exists());
+          Duration.ofSeconds(2), () -> job.resolve(uid + "-" + stepId + ".sock").toFile().exists());
     }
     return this;
   }

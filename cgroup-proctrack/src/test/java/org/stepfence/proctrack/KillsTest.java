@@ -17,13 +17,13 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.stepfence.accounting.KillRecord;
+import org.stepfence.accounting.LimitRecord;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.proctrack.kernel.FakeKernel;
-import org.stepfence.proctrack.plan.Limit;
-import org.stepfence.proctrack.report.KillRecord;
 import org.stepfence.spi.KillNotice;
 
 class KillsTest {
@@ -31,7 +31,7 @@ class KillsTest {
 
   private static void assertNamesOnly(LimitKind kind, FakeStep step) {
     for (LimitKind other : LimitKind.values()) {
-      assertThat(step.output().contains(Limit.name(other)))
+      assertThat(step.output().contains(LimitRecord.nameOf(other.name().toLowerCase(Locale.ROOT))))
           .as("%s in:%n%s", other, step.output())
           .isEqualTo(other == kind);
     }
@@ -135,9 +135,7 @@ class KillsTest {
         .asString()
         .contains("295 more processes were killed (295 by the step's limit)");
     assertThat(node.records(1)).filteredOn(KillRecord.class::isInstance).hasSize(300);
-    assertThat(node.machine.store().counters())
-        .containsEntry("kills.step", 300L)
-        .containsEntry("steps", 1L);
+    assertThat(node.store.counters()).containsEntry("kills.step", 300L).containsEntry("steps", 1L);
   }
 
   @ParameterizedTest
@@ -188,9 +186,9 @@ class KillsTest {
                 })
             .start();
     Path adopted = extern.fence.stepCgroup().resolve("task_special");
-    node.machine.cgroups().create(adopted, Set.of(Controller.MEMORY));
+    node.cgroups.create(adopted, Set.of(Controller.MEMORY));
     long placeholder = node.kernel.spawn();
-    node.machine.cgroups().attach(adopted, placeholder);
+    node.cgroups.attach(adopted, placeholder);
     node.oomKill(node.kernel.fork(placeholder), extern.fence.stepCgroup(), true);
     extern.end();
     assertThat(extern.slurm.calls).hasSize(2).startsWith("brief record");
@@ -203,7 +201,7 @@ class KillsTest {
     FakeNode node = Ways.SLURM_V2.node(folder, "");
     FakeStep step = node.step(1, 400, 0, 200).fork();
     Path user = node.kernel.cgroupOf(step.pid(0), "").getParent();
-    node.machine.cgroups().memory().killTogether(user);
+    node.cgroups.memory().killTogether(user);
     step.launch();
     synchronized (node.kernel) {
       node.oomKill(step.pid(1), user, true);
@@ -239,14 +237,14 @@ class KillsTest {
     step.plugin.abandoned();
     node.oomKill(step.pid(0), step.fence.stepCgroup(), true);
     Path frozen = node.kernel.cgroupOf(step.pid(1), "freezer");
-    node.machine.tracker().freeze(frozen);
+    node.cgroups.tracker().freeze(frozen);
 
     node.startAnotherJvm();
     step.resume();
     node.pass(Duration.ofSeconds(1));
 
     assertThat(node.kernel.isAlive(step.pid(1))).isFalse();
-    assertThat(node.machine.cgroups().freezer().isFrozen(frozen)).isFalse();
+    assertThat(node.cgroups.tracker().isFrozen(frozen)).isFalse();
   }
 
   @ParameterizedTest
@@ -317,7 +315,7 @@ class KillsTest {
     assertThat(step.output())
         .contains("NUMA node 1, with 1024 MiB", "--mem-bind")
         .doesNotContain("machine");
-    assertThat(node.machine.store().counters()).containsEntry("kills.numa_node", 1L);
+    assertThat(node.store.counters()).containsEntry("kills.numa_node", 1L);
     assertThat(String.join("\n", node.records(1).get(0).lines())).isEqualTo(step.output());
   }
 }

@@ -24,18 +24,19 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.stepfence.accounting.StepRecord;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.config.Lines;
 import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.job.FencedStep;
+import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.job.JobState;
 import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.launch.Sweep;
+import org.stepfence.proctrack.launch.Sweeper;
+import org.stepfence.proctrack.leftovers.Leftovers;
 import org.stepfence.proctrack.leftovers.Removal;
-import org.stepfence.proctrack.leftovers.Remover;
-import org.stepfence.proctrack.report.StepRecord;
-import org.stepfence.proctrack.state.JobFolder;
-import org.stepfence.proctrack.state.JobState;
-import org.stepfence.proctrack.step.FencedStep;
-import org.stepfence.proctrack.step.Sweep;
-import org.stepfence.proctrack.step.Sweeper;
+import org.stepfence.proctrack.query.QueryNames;
 
 /** A temporary folder stands in for /dev/shm, and the fake kernel lists the segments. */
 class LeftoversTest {
@@ -46,7 +47,7 @@ class LeftoversTest {
   private FakeNode node;
   private Path shm;
   private final List<String> segments = new ArrayList<>();
-  private Remover.Allocations controller = (uid, nodes) -> false;
+  private Leftovers.Allocations controller = (uid, nodes) -> false;
 
   @BeforeEach
   void needRoot() throws IOException {
@@ -123,7 +124,7 @@ class LeftoversTest {
   }
 
   private List<String> held() {
-    return node.machine.leftovers().held(uid -> true).stream()
+    return node.command.leftovers.held(uid -> true).stream()
         .map(held -> held.uid() + ": " + held.size() + ", job " + held.lastJob())
         .toList();
   }
@@ -134,7 +135,7 @@ class LeftoversTest {
             true,
             new Sweeper.SlurmController() {
               @Override
-              public List<JobFolder> over(List<JobFolder> jobs) {
+              public List<Job> over(List<Job> jobs) {
                 return jobs;
               }
 
@@ -159,16 +160,16 @@ class LeftoversTest {
     file("left", ALICE, 3);
     end(left, 3, 3);
     FakeStep watching = node.step(2, 100, 0, 100);
-    watching.slurm.command = List.of(StatusStep.COMMAND);
-    watching.slurm.variables.put(StatusStep.VARIABLE, "0");
+    watching.slurm.command = List.of(QueryNames.COMMAND);
+    watching.slurm.variables.put(QueryNames.VARIABLE, "0");
     // A walk starts with the list of segments, and cannot get past this one.
     node.kernel.put(Path.of("/proc/sysvipc/shm"), "key shmid\nx x");
     assertThatThrownBy(this::held).isInstanceOf(RuntimeException.class);
 
-    assertThat(new OwnJobs(node.machine, BOB, Optional.empty()).status().nodes()).isEmpty();
+    assertThat(node.command.jobs().of(BOB).status().nodes()).isEmpty();
     watching.start();
     assertThat(Poll.until(Duration.ofMinutes(1), () -> !watching.told.isEmpty())).isTrue();
-    assertThat(watching.output()).startsWith(StatusStep.LINE);
+    assertThat(watching.output()).startsWith(QueryNames.LINE);
   }
 
   @Test
@@ -178,12 +179,12 @@ class LeftoversTest {
       file("empty" + i, ALICE, 0);
     }
     ageShm();
-    assertThat(node.machine.leftovers().isInFiles(ALICE, 3 << 20)).isFalse();
+    assertThat(node.command.leftovers.isInFiles(ALICE, 3 << 20)).isFalse();
 
     file("new", BOB, 3);
     ageShm();
 
-    assertThat(node.machine.leftovers().isInFiles(BOB, 3 << 20)).isTrue();
+    assertThat(node.command.leftovers.isInFiles(BOB, 3 << 20)).isTrue();
   }
 
   @Test
@@ -194,7 +195,7 @@ class LeftoversTest {
 
     Files.delete(shm.resolve("gone"));
 
-    assertThat(node.machine.leftovers().isInFiles(ALICE, 3 << 20)).isTrue();
+    assertThat(node.command.leftovers.isInFiles(ALICE, 3 << 20)).isTrue();
   }
 
   private void ageShm() throws IOException {
@@ -237,10 +238,10 @@ class LeftoversTest {
     boot(Ways.OWN_V2, "");
     node.kernel.setPageSize(pageSize);
     FakeStep step = start(1, ALICE);
-    node.machine
-        .store()
+    node.store
         .job("node1", 1)
-        .save(new JobState(ALICE, Instant.EPOCH, Lines.rules("").forNode("node1")));
+        .save(
+            new JobState(ALICE, Instant.EPOCH, Lines.rules("").forNode("node1"), Optional.empty()));
     file("data", ALICE, 7);
     end(step, 4, 4);
 
@@ -251,10 +252,10 @@ class LeftoversTest {
   void aJobsFigureOutlivesItsCgroupAndFallsWhenALaterStepDeletes() throws IOException {
     boot(Ways.OWN_V2, "");
     FakeStep first = start(1, ALICE);
-    node.machine
-        .store()
+    node.store
         .job("node1", 1)
-        .save(new JobState(ALICE, Instant.EPOCH, Lines.rules("").forNode("node1")));
+        .save(
+            new JobState(ALICE, Instant.EPOCH, Lines.rules("").forNode("node1"), Optional.empty()));
     Path early = file("early", ALICE, 4);
     end(first, 4, 4);
     FakeStep second = start(1, ALICE, new StepId.Numbered(1));
@@ -318,7 +319,7 @@ class LeftoversTest {
     assertThat(files())
         .containsExactlyInAnyOrder("mixed", "mixed/bob", "public", "site", "site/alice", "root");
     assertThat(precious).exists();
-    assertThat(node.machine.store().leftovers().due()).isEmpty();
+    assertThat(node.command.leftovers.hasDue()).isFalse();
   }
 
   @Test
@@ -333,7 +334,7 @@ class LeftoversTest {
 
     assertThat(sweep(false).leftovers().get(0).line(false)).endsWith("1 SysV segment: 'shmid 1'");
     assertThat(node.removedSegments).containsExactly(1);
-    assertThat(node.machine.store().leftovers().due()).as("the attached one waits").hasSize(1);
+    assertThat(node.command.leftovers.hasDue()).as("the attached one waits").isTrue();
   }
 
   @Test
@@ -391,7 +392,7 @@ class LeftoversTest {
     Path data = file("data", ALICE, 0);
     start(1, ALICE).end();
     int rules = node.sweeper().rules().fingerprint(Setting.LEFTOVERS);
-    assertThat(node.machine.remover().sweep(controller, Instant.EPOCH, rules, true, false))
+    assertThat(node.command.leftovers.removeDue(controller, Instant.EPOCH, rules, true, false))
         .isEmpty();
     assertThat(data).exists();
     sweep(false);
@@ -423,9 +424,8 @@ class LeftoversTest {
     Instant ended = Instant.now();
     int rules = node.sweeper().rules().fingerprint(Setting.LEFTOVERS);
     for (int second = 0; second < 7_200; second += 30) {
-      node.machine
-          .remover()
-          .sweep((uid, nodes) -> calls.add(uid), ended.plusSeconds(second), rules, false, false);
+      node.command.leftovers.removeDue(
+          (uid, nodes) -> calls.add(uid), ended.plusSeconds(second), rules, false, false);
     }
     assertThat(calls).hasSizeBetween(12, 30);
   }

@@ -23,9 +23,9 @@ import org.stepfence.api.Rlimit;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.api.WordOr;
+import org.stepfence.proctrack.job.FencedStep;
+import org.stepfence.proctrack.job.Fencer;
 import org.stepfence.proctrack.kernel.FakeKernel;
-import org.stepfence.proctrack.step.FencedStep;
-import org.stepfence.proctrack.step.Fencer;
 
 class LimitsTest {
   @TempDir Path folder;
@@ -45,8 +45,7 @@ class LimitsTest {
     assertThat(node.limit(first.fence.stepCgroup())).contains(1200L);
     assertThat(node.limit(second.fence.stepCgroup())).contains(200L);
     assertThat(node.limit(second.taskCgroup(1))).contains(200L);
-    assertThat(node.machine.cgroups().memory().swapLimit(second.fence.stepCgroup()))
-        .contains(Size.ZERO);
+    assertThat(node.cgroups.memory().swapLimit(second.fence.stepCgroup())).contains(Size.ZERO);
     assertThat(second.environment)
         .isEqualTo(
             Map.of(
@@ -150,7 +149,7 @@ class LimitsTest {
     FakeNode node = way.node(folder, "AllJobsMemoryCap=900");
     FakeStep first = node.step(1, 100, 0, 100).start();
     FakeStep second = node.step(2, 100, 0, 100).start();
-    Path root = node.machine.store().job("node1", 1).steps().get(0).layout().memory().root();
+    Path root = node.store.job("node1", 1).steps().get(0).layout().memory().root();
     first.end();
     node.epilog(1);
     assertThat(node.limit(root)).contains(900L);
@@ -164,7 +163,7 @@ class LimitsTest {
     FakeNode node = Ways.SLURM_V2.node(folder, "AllJobsMemoryCap=900");
     FakeStep step = node.step(1, 100, 0, 100).fork();
     Path scope = FakeKernel.MOUNT.resolve("other.slice/slurmstepd.scope");
-    node.machine.cgroups().memory().setLimit(scope, Optional.of(Size.ofMebibytes(800)));
+    node.cgroups.memory().setLimit(scope, Optional.of(Size.ofMebibytes(800)));
     step.launch();
     assertThat(node.limit(scope)).contains(800L);
   }
@@ -244,10 +243,7 @@ class LimitsTest {
   void swapCapNeverExceedsSlurms(Ways way) {
     FakeNode node = way.node(folder, "SwapCap=64");
     assertThat(
-            node.machine
-                .cgroups()
-                .memory()
-                .swapLimit(node.step(1, 100, 0, 100).start().fence.stepCgroup()))
+            node.cgroups.memory().swapLimit(node.step(1, 100, 0, 100).start().fence.stepCgroup()))
         .contains(Size.ofMebibytes(node.slurmsTree ? 0 : 64));
   }
 
@@ -365,8 +361,7 @@ class LimitsTest {
 
     FakeStep whole = node.step(2, 400, 0, 200).with(it -> it.jobCpus = "0-7").start();
     assertThat(
-            node.machine
-                .cgroups()
+            node.cgroups
                 .cpuset()
                 .cpus(node.kernel.cgroupOf(whole.pid(0), "cpuset").getParent().getParent()))
         .contains(IdSet.parse("0-7"));
@@ -391,6 +386,6 @@ class LimitsTest {
     assertThat(node.kernel.rmdir(fenced.stepCgroup())).isTrue();
 
     assertThatNoException()
-        .isThrownBy(new Fencer(node.machine.cgroups(), fenced.layout(), fenced.plan())::renew);
+        .isThrownBy(() -> new Fencer(node.cgroups, fenced.layout(), fenced.plan()).renew(true));
   }
 }

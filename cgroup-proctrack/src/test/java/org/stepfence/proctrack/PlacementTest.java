@@ -62,7 +62,7 @@ class PlacementTest {
     assertThat(step.fence.stepCgroup().toString().contains("stepfence"))
         .isEqualTo(!node.slurmsTree);
     step.end();
-    assertThat(node.machine.store().jobs("node1")).isEmpty();
+    assertThat(node.store.jobs("node1")).isEmpty();
   }
 
   @ParameterizedTest
@@ -82,7 +82,7 @@ class PlacementTest {
       slurms = slurms.resolve(name);
       node.kernel.mkdir(slurms);
     }
-    node.machine.cgroups().attach(slurms, step.pid(0));
+    node.cgroups.attach(slurms, step.pid(0));
     step.launch();
     assertThat(node.kernel.cgroupOf(step.pid(0), "freezer")).isEqualTo(slurms);
     assertThat(node.kernel.cgroupOf(step.pid(0), "memory").toString()).contains("/stepfence/");
@@ -93,7 +93,7 @@ class PlacementTest {
     FakeNode node = Ways.OWN_V2.node(folder, "");
     FakeStep step = node.step(1, 100, 0, 100).fork();
     node.kernel.mkdir(FakeKernel.MOUNT.resolve("elsewhere"));
-    node.machine.cgroups().attach(FakeKernel.MOUNT.resolve("elsewhere"), step.pid(0));
+    node.cgroups.attach(FakeKernel.MOUNT.resolve("elsewhere"), step.pid(0));
     assertThatThrownBy(step::launch)
         .isInstanceOf(NodeFault.class)
         .hasMessageContainingAll("elsewhere", "no layout of Slurm's");
@@ -124,7 +124,7 @@ class PlacementTest {
   @Test
   void aRunningJvmNoticesThatAControllerWasUnmountedAndThatItIsBack() {
     FakeNode node = Ways.OWN_V1.node(folder, "");
-    node.machine.cgroups();
+    node.jvm.mounts.cgroups();
     FakeStep first = node.step(1, 100, 0, 100).fork();
     Runnable mount = node.kernel.unmount("cpuset");
     assertThatThrownBy(first::launch)

@@ -42,8 +42,7 @@ class RequestedMemoryTest {
   }
 
   private static Optional<Size> share(FakeStep step) {
-    JobSettings settings =
-        step.node.machine.store().job("node1", 1).state().orElseThrow().settings();
+    JobSettings settings = step.node.store.job("node1", 1).state().orElseThrow().settings();
     IdSet cpus = IdSet.parse("0");
     Allocation allocation =
         new Allocation(
@@ -55,7 +54,10 @@ class RequestedMemoryTest {
             List.of(0),
             false);
     return Planner.plan(
-            allocation, settings, Request.NOTHING, ExistingLimits.ownTree(Size.ofMebibytes(4096)))
+            allocation,
+            settings,
+            Request.NOTHING,
+            ExistingLimits.ownTree(() -> Size.ofMebibytes(4096)))
         .share();
   }
 

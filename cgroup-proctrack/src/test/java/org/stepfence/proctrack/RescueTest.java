@@ -14,8 +14,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
+import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.kernel.Poll;
-import org.stepfence.proctrack.state.JobFolder;
 
 /** {@code --fence-signal} and {@code --fence-retry-mem}, on one node. */
 class RescueTest {
@@ -111,9 +111,9 @@ class RescueTest {
   void theScriptOfARequeuedJobFindsNoMarksOfTheEarlierRun() {
     FakeNode node = Ways.OWN_V2.node(folder, "");
     node.step(1, 400, 0, 400).start().end();
-    JobFolder job = node.machine.store().job("node1", 1);
-    job.mark(JobFolder.Mark.TOLD_OF_STALL);
+    Job job = node.store.job("node1", 1);
+    job.mark(Job.Mark.TOLD_OF_STALL);
     new FakeStep(node, 1, 400, StepId.Special.BATCH, 400).start();
-    assertThat(job.has(JobFolder.Mark.TOLD_OF_STALL)).isFalse();
+    assertThat(job.has(Job.Mark.TOLD_OF_STALL)).isFalse();
   }
 }

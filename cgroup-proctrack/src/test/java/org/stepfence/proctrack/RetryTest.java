@@ -17,15 +17,15 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
-import org.stepfence.proctrack.job.JobRelay;
-import org.stepfence.proctrack.job.JobRelay.RetryOutcome;
+import org.stepfence.proctrack.job.StateFile;
+import org.stepfence.proctrack.job.StepKey;
 import org.stepfence.proctrack.job.StepShape;
+import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.Poll;
-import org.stepfence.proctrack.slurm.ClusterLimits.MaxMem;
-import org.stepfence.proctrack.slurm.ClusterLimits.Partition;
-import org.stepfence.proctrack.state.StateFile;
-import org.stepfence.proctrack.state.StepKey;
-import org.stepfence.proctrack.state.Store;
+import org.stepfence.proctrack.relay.ForwardSockets;
+import org.stepfence.proctrack.relay.JobRelay;
+import org.stepfence.proctrack.relay.JobRelay.RetryOutcome;
+import org.stepfence.proctrack.retry.FakeRequeuer;
 
 /** {@code --fence-retry-mem} over several runs, and with a controller that is strict or slow. */
 class RetryTest {
@@ -81,7 +81,7 @@ class RetryTest {
   }
 
   private Stream<Path> orders() {
-    Path folder = node.machine.store().folder().resolve("requeues");
+    Path folder = node.store.folder().resolve("requeues");
     return Store.names(folder).stream().filter(name -> name.startsWith("1.")).map(folder::resolve);
   }
 
@@ -97,7 +97,7 @@ class RetryTest {
 
   private void dividesAbove100(long asked) {
     per = "CPU";
-    slurm.addPartition("batch", 2800, new MaxMem("the cluster", true, 100));
+    slurm.addPartition("batch", 2800, "the cluster", true, 100);
     slurm.ask(asked);
   }
 
@@ -176,9 +176,9 @@ class RetryTest {
         "small,big  | 9000 |                | Slurm rejects --mem=9000M"
       })
   void aSizeMustFitOneOfTheJobsPartitions(String own, String size, String changes, String told) {
-    slurm.addPartition("small", 500, null);
-    slurm.addPartition("tiny", 4000, new MaxMem("partition tiny", false, 150));
-    slurm.addPartition("big", 4000, null);
+    slurm.addPartition("small", 500);
+    slurm.addPartition("tiny", 4000, "partition tiny", false, 150);
+    slurm.addPartition("big", 4000);
     slurm.jobsPartitions = List.of(own.split(",", -1));
     slurm.mostMibInUpdate = 500;
 
@@ -283,17 +283,19 @@ class RetryTest {
       RetryOutcome first, boolean mustEnd, int ends) {
     FakeStep script = start("200");
     StepId batch = StepId.Special.BATCH;
-    StepShape shape = new StepShape(1, Optional.empty(), batch, 1, 1, Map.of(), List.of());
+    StepShape shape = new StepShape(1, Optional.empty(), batch, 1, 1, 0, 1, Map.of(), List.of());
     AtomicInteger ended = new AtomicInteger();
     AtomicInteger turns = new AtomicInteger();
     JobRelay relay =
         new JobRelay(
-            new JobRelay.Step(new StepKey("node1", 1500, 1, batch), shape, 0, 1),
-            node.machine.store(),
+            new StepKey("node1", 1500, 1, batch),
+            shape,
+            node.store,
+            new ForwardSockets(),
             script,
             script,
-            ended::incrementAndGet,
-            (cause, must) -> turns.incrementAndGet() < 3 ? first : RetryOutcome.REQUEUED);
+            ended::incrementAndGet);
+    relay.retryWith((cause, must) -> turns.incrementAndGet() < 3 ? first : RetryOutcome.REQUEUED);
 
     relay.retry(mustEnd);
     relay.await(PATIENCE);
@@ -307,7 +309,7 @@ class RetryTest {
   @Test
   void theStoryNamesAKillInAnotherStep() {
     FakeStep script = start("200");
-    Path socket = node.machine.store().job("node1", 1).folder().resolve("1500.batch.sock");
+    Path socket = node.store.job("node1", 1).file("1500-batch.sock");
     assertThat(Poll.until(PATIENCE, () -> socket.toFile().exists())).isTrue();
     FakeStep step = node.step(1, 100, 0, 100);
     step.retryMemory = script.retryMemory;
@@ -336,9 +338,9 @@ class RetryTest {
   void onlyAJobThatCanNeverStartIsCancelledAndOneThatWaitsCostsFewCalls(
       String partitions, String reason, String priority, boolean exceeds, boolean cancelled) {
     slurm.jobsPartitions = List.of(partitions.split(",", -1));
-    slurm.addPartition("batch", 500, null);
-    slurm.addPartition("big", 4000, null);
-    slurm.partitions.put("qos", new Partition("qos", "large", Optional.empty(), List.of()));
+    slurm.addPartition("batch", 500);
+    slurm.addPartition("big", 4000);
+    slurm.addPartitionWithQos("qos", "large");
     runOutOfMemory("200");
     slurm.otherFields.put("Reason", reason);
     slurm.otherFields.put("PriorityLong", priority);

@@ -18,12 +18,12 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.stepfence.accounting.KillRecord;
+import org.stepfence.accounting.SharingRecord;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.kernel.Descriptor;
 import org.stepfence.proctrack.kernel.Kernel;
-import org.stepfence.proctrack.report.KillRecord;
-import org.stepfence.proctrack.report.SharingRecord;
 
 /** Who dies at a quota or the node's cap, with the node service. */
 class SharedLimitsTest {
@@ -64,11 +64,11 @@ class SharedLimitsTest {
   }
 
   private Path root() {
-    return node.machine.store().jobs("node1").get(0).steps().get(0).layout().memory().root();
+    return node.store.jobs("node1").get(0).steps().get(0).layout().memory().root();
   }
 
   private Optional<Long> stopLine(Path cgroup) {
-    return node.machine.cgroups().memory().high(cgroup).map(Size::mebibytes);
+    return node.cgroups.memory().high(cgroup).map(Size::mebibytes);
   }
 
   private String score(FakeStep step) {
@@ -744,8 +744,7 @@ class SharedLimitsTest {
     node = way.node(folder, "AllJobsMemoryCap=500");
     FakeStep neighbour = node.step(1, 300, 0, 300).start();
     Path root = root();
-    Files.createDirectories(
-        node.machine.store().job("node1", 2).folder().resolve(".step_0.new/full"));
+    Files.createDirectories(node.store.job("node1", 2).file(".step_0.new/full"));
     FakeStep stateless = node.step(2, 300, 0, 300).start();
 
     neighbour.end();

@@ -11,6 +11,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.query.QueryNames;
 
 class StatusStepTest {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
@@ -32,8 +33,8 @@ class StatusStepTest {
   private String watch(long uid) {
     FakeStep step = node.step(started.size() + 1, 100, 0, 100);
     step.uid = uid;
-    step.slurm.command = List.of(StatusStep.COMMAND);
-    step.slurm.variables.put(StatusStep.VARIABLE, "3600");
+    step.slurm.command = List.of(QueryNames.COMMAND);
+    step.slurm.variables.put(QueryNames.VARIABLE, "3600");
     started.add(step);
     step.start();
     assertThat(Poll.until(PATIENCE, () -> !step.output().isEmpty())).isTrue();
@@ -42,14 +43,14 @@ class StatusStepTest {
 
   @Test
   void aUserHasOnlySoManyAtOnceAndTakesNoneOfAnothers() {
-    for (int i = 0; i < StatusStep.MOST_FOR_ONE_USER; i++) {
-      assertThat(watch(7001)).startsWith(StatusStep.LINE);
+    for (int i = 0; i < QueryNames.MOST_FOR_ONE_USER; i++) {
+      assertThat(watch(7001)).startsWith(QueryNames.LINE);
     }
 
-    assertThat(watch(7001)).startsWith(StatusStep.REFUSED + "node1").contains("64", "--watch");
-    assertThat(watch(7002)).startsWith(StatusStep.LINE);
+    assertThat(watch(7001)).startsWith(QueryNames.REFUSED + "node1").contains("64", "--watch");
+    assertThat(watch(7002)).startsWith(QueryNames.LINE);
 
     started.get(0).crash();
-    assertThat(Poll.until(PATIENCE, () -> watch(7001).startsWith(StatusStep.LINE))).isTrue();
+    assertThat(Poll.until(PATIENCE, () -> watch(7001).startsWith(QueryNames.LINE))).isTrue();
   }
 }

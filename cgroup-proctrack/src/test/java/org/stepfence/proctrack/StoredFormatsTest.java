@@ -10,12 +10,11 @@ import java.util.List;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.stepfence.proctrack.report.Entry;
-import org.stepfence.proctrack.report.JobId;
-import org.stepfence.proctrack.report.JobRecords;
-import org.stepfence.proctrack.report.RecordJson;
-import org.stepfence.proctrack.report.Records;
-import org.stepfence.proctrack.state.Store;
+import org.stepfence.accounting.Entry;
+import org.stepfence.accounting.JobId;
+import org.stepfence.accounting.JobRecords;
+import org.stepfence.accounting.RecordJson;
+import org.stepfence.proctrack.job.Store;
 
 /**
  * What a release has stored must open in every later one. Add to {@code formats/}; change nothing
@@ -31,9 +30,7 @@ class StoredFormatsTest {
     Path file = FORMATS.resolve(sample).resolve("records.jsonl");
     List<Entry> entries = new ArrayList<>();
     JobRecords.read(
-        new Records(file, new Store(folder).locks()),
-        JobId.of(job),
-        (entry, line) -> entries.add(entry));
+        new Store(folder, file).records(), JobId.of(job), (entry, line) -> entries.add(entry));
     assertThat(entries.stream().map(RecordJson::encode))
         .containsExactlyElementsOf(Files.readAllLines(file));
   }

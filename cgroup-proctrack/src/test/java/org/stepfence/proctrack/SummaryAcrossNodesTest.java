@@ -40,7 +40,7 @@ class SummaryAcrossNodesTest {
     script.slurm.variables.put("SLURM_JOB_NODELIST", "node[1-" + nodes + "]");
     script.slurm.variables.put("SLURM_MEM_PER_NODE", "1000");
     script.start();
-    Path socket = node.machine.store().job("node1", 1).folder().resolve("1500.batch.sock");
+    Path socket = node.store.job("node1", 1).file("1500-batch.sock");
     assertThat(Poll.until(Duration.ofSeconds(20), () -> Files.exists(socket))).isTrue();
   }
 

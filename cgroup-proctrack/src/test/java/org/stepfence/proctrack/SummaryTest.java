@@ -13,12 +13,12 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.stepfence.accounting.AdminComment;
+import org.stepfence.accounting.Packed;
+import org.stepfence.accounting.slurm.Accounting;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
-import org.stepfence.proctrack.report.AdminComment;
-import org.stepfence.proctrack.report.Packed;
-import org.stepfence.proctrack.slurm.Accounting;
 
 /** A batch job's report and comment, on one node. */
 class SummaryTest {

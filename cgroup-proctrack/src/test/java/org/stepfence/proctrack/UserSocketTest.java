@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.SocketChannel;
@@ -17,24 +18,27 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.stepfence.proctrack.kernel.Poll;
-import org.stepfence.proctrack.kernel.UnixListener;
+import org.stepfence.proctrack.query.Jobs;
+import org.stepfence.proctrack.query.QueryNames;
+import org.stepfence.proctrack.query.Status;
+import org.stepfence.proctrack.query.Target;
 
 class UserSocketTest {
   private FakeNode node;
   private long caller;
-  private UnixListener listener;
+  private Closeable listener;
   private Jobs served;
 
   @BeforeEach
   void serve(@TempDir Path folder) throws IOException {
     node = Ways.OWN_V2.node(folder, "AllJobsMemoryCap=600");
     caller = (Integer) Files.getAttribute(folder, "unix:uid");
-    listener = new UserSocket(node.machine).serve().orElseThrow();
-    served = new ServedJobs(UserSocket.path(node.machine.store()));
+    listener = node.jvm.jobs().serveUsers().orElseThrow();
+    served = node.command.jobs().throughService();
   }
 
   @AfterEach
-  void stop() {
+  void stop() throws IOException {
     listener.close();
   }
 
@@ -53,7 +57,7 @@ class UserSocketTest {
     node.oomKill(own.pid(0), own.fence.jobCgroup().getParent().getParent(), true);
     own.endTask(0, true);
     other.end();
-    assertThat(Files.readString(node.machine.records().file()))
+    assertThat(Files.readString(node.store.records().file()))
         .contains("\"holders\":[{", "plugin.conf:1");
 
     assertThat(served.status().nodes())
@@ -79,7 +83,7 @@ class UserSocketTest {
   void aLineThatIsTooLongIsCountedAndTheOthersCome() throws IOException {
     node.step(1, 400, 0, 400).with(step -> step.uid = caller).start().end();
     List<String> before = records("");
-    Path file = node.machine.records().file();
+    Path file = node.store.records().file();
     String own = "{\"job\":1,\"uid\":" + caller + ",";
     Files.writeString(file, own + "x".repeat(3 << 20) + "\n" + Files.readString(file));
 
@@ -90,8 +94,7 @@ class UserSocketTest {
 
   @Test
   void aUserWhoAsksNothingTakesUpOnlyTwoPlacesAndGetsThemBack() throws IOException {
-    UnixDomainSocketAddress address =
-        UnixDomainSocketAddress.of(UserSocket.path(node.machine.store()));
+    UnixDomainSocketAddress address = UnixDomainSocketAddress.of(QueryNames.socket(node.store));
     try (SocketChannel one = SocketChannel.open(address);
         SocketChannel two = SocketChannel.open(address)) {
       assertThatThrownBy(served::status).hasMessageContaining("busy");

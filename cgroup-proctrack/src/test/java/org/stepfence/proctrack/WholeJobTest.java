@@ -50,8 +50,7 @@ class WholeJobTest {
 
   private static FakeStep listening(FakeStep step) {
     step.start();
-    Path socket =
-        step.node.machine.store().job("node1", 1).folder().resolve("1500." + step.stepId + ".sock");
+    Path socket = step.node.store.job("node1", 1).file("1500-" + step.stepId + ".sock");
     assertThat(Poll.until(LONG_ENOUGH, () -> listens(socket))).isTrue();
     return step;
   }
@@ -104,8 +103,7 @@ class WholeJobTest {
     assertThat(Poll.until(LONG_ENOUGH, () -> !script.slurm.calls.isEmpty())).isTrue();
 
     assertThat(script.node.kernel.isAlive(script.pid(0))).isTrue();
-    assertThat(script.node.machine.cgroups().memory().killsTogether(script.taskCgroup(0)))
-        .isFalse();
+    assertThat(script.node.cgroups.memory().killsTogether(script.taskCgroup(0))).isFalse();
     kill(script);
     script.end();
     assertThat(script.slurm.calls).containsExactly("end job 1");
@@ -288,7 +286,7 @@ class WholeJobTest {
         silentStepOn(node, 1, 2)
             .with(it -> it.slurm.variables.put("SLURMD_NODENAME", "node1"))
             .start();
-    Path socket = node.machine.store().job("node1", 1).folder().resolve("1500.batch.sock");
+    Path socket = node.store.job("node1", 1).file("1500-batch.sock");
     for (int i = 0; i < 20; i++) {
       step.slurm.forward("node1", socket, "1 WARNING nearly full");
     }

@@ -4,8 +4,8 @@ import org.stepfence.bridge.config.LastGoodConfigs;
 import org.stepfence.cli.check.Accounts;
 import org.stepfence.cli.check.Installation;
 import org.stepfence.cli.slurm.SlurmFiles;
-import org.stepfence.proctrack.Jobs;
 import org.stepfence.proctrack.Node;
+import org.stepfence.proctrack.query.Jobs;
 
 /** All that a command learns from outside. Each part is made only when asked for. */
 interface CommandContext {

@@ -2,8 +2,8 @@ package org.stepfence.cli;
 
 import java.util.function.Function;
 import org.stepfence.api.Size;
-import org.stepfence.proctrack.Target;
 import org.stepfence.proctrack.config.TaskMemory;
+import org.stepfence.proctrack.query.Target;
 import org.stepfence.spi.Text;
 import picocli.CommandLine.TypeConversionException;
 

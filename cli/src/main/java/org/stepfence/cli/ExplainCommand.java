@@ -8,11 +8,10 @@ import org.jspecify.annotations.Nullable;
 import org.stepfence.bridge.config.Trust;
 import org.stepfence.cli.slurm.SiteConfig;
 import org.stepfence.cli.slurm.SlurmFiles;
-import org.stepfence.proctrack.Description;
-import org.stepfence.proctrack.Explanation;
-import org.stepfence.proctrack.Node;
-import org.stepfence.proctrack.RunningJobs;
-import org.stepfence.proctrack.Target;
+import org.stepfence.proctrack.query.Description;
+import org.stepfence.proctrack.query.Explanation;
+import org.stepfence.proctrack.query.RunningJobs;
+import org.stepfence.proctrack.query.Target;
 import org.stepfence.spi.ConfigException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -62,7 +61,7 @@ final class ExplainCommand implements Callable<Integer> {
     Description description = job.describe(here, slurm);
     SiteConfig config = SiteConfig.find(slurm, main.configFile());
     slurm.problems().forEach(problem -> main.output().complain("warning: " + problem));
-    return Node.explain(description, config.rules(Trust.ANYONE));
+    return description.explain(config.rules(Trust.ANYONE));
   }
 
   private Explanation live(Target named) {

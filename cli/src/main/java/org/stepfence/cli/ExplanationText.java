@@ -4,8 +4,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.stream.Stream;
-import org.stepfence.proctrack.Explanation;
-import org.stepfence.proctrack.Status;
+import org.stepfence.proctrack.query.Explanation;
+import org.stepfence.proctrack.query.Status;
 
 /** An explanation as tables of limits and rules. */
 final class ExplanationText {

@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.stepfence.proctrack.Status;
+import org.stepfence.proctrack.query.Status;
 
 /** The live tree's figures, by node, user and job. */
 final class Gauges {

@@ -10,13 +10,13 @@ import org.jspecify.annotations.Nullable;
 import org.stepfence.api.JobMemory;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepMemory;
-import org.stepfence.bridge.dispatch.ControllerRecord;
 import org.stepfence.cli.check.Accounts;
 import org.stepfence.cli.slurm.SlurmFiles;
-import org.stepfence.proctrack.Description;
 import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.proctrack.config.TaskMemory;
 import org.stepfence.proctrack.plan.Request;
+import org.stepfence.proctrack.query.Description;
+import org.stepfence.spi.Slurm;
 import picocli.CommandLine.Option;
 
 /** The options with which {@code explain} describes a job. */
@@ -130,12 +130,10 @@ final class JobOptions {
     return new Description(
         node == null ? here.node().names(slurm.conf()::nodesOn).get(0) : node,
         identity(here.accounts(), Objects.requireNonNullElse(user, Long.toString(here.uid()))),
-        new ControllerRecord(
-            Optional.ofNullable(partition).or(slurm.conf()::defaultPartition).orElse(""),
-            Optional.ofNullable(account),
-            Optional.ofNullable(qos),
-            onNode,
-            total),
+        Optional.ofNullable(partition).or(slurm.conf()::defaultPartition).orElse(""),
+        Optional.ofNullable(account),
+        Optional.ofNullable(qos),
+        new Slurm.Cpus(onNode, total),
         forJob,
         new JobMemory(forJob.filter(size -> scheduled)),
         new StepMemory(forStep.filter(size -> scheduled)),

@@ -8,12 +8,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import org.stepfence.accounting.JobId;
+import org.stepfence.accounting.slurm.Accounting;
 import org.stepfence.cli.slurm.SlurmConf;
-import org.stepfence.proctrack.Jobs;
 import org.stepfence.proctrack.Node;
-import org.stepfence.proctrack.RunningJobs;
-import org.stepfence.proctrack.report.JobId;
-import org.stepfence.proctrack.slurm.Accounting;
+import org.stepfence.proctrack.query.Jobs;
+import org.stepfence.proctrack.query.RunningJobs;
 
 /** Finds running jobs: on this machine if it can, and else on their own nodes. */
 final class Lookup {

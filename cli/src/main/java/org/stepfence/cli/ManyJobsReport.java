@@ -9,11 +9,11 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.StringJoiner;
+import org.stepfence.accounting.LimitRecord;
+import org.stepfence.accounting.waste.Grouping;
+import org.stepfence.accounting.waste.Waste;
+import org.stepfence.accounting.waste.WasteReport;
 import org.stepfence.api.Size;
-import org.stepfence.proctrack.report.LimitRecord;
-import org.stepfence.proctrack.waste.Grouping;
-import org.stepfence.proctrack.waste.Waste;
-import org.stepfence.proctrack.waste.WasteReport;
 import org.stepfence.spi.Text;
 
 /**

@@ -7,7 +7,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
 import org.stepfence.proctrack.Node;
-import org.stepfence.proctrack.Status;
+import org.stepfence.proctrack.query.Status;
 import org.stepfence.spi.Text;
 
 /** Gauges from the live tree, and counters since the machine booted. */

@@ -32,7 +32,8 @@ final class MetricsCommand implements Callable<Integer> {
   public Integer call() {
     Node node = main.asRoot("gather the metrics");
     Metrics metrics =
-        Metrics.of(node.status(), node.counters(), new NodeConfig(main).breakage().isEmpty());
+        Metrics.of(
+            node.jobs().status(), node.counters(), new NodeConfig(main).breakage().isEmpty());
     List<String> lines = json.wanted ? List.of(Json.line(metrics)) : metrics.lines();
     if (file == null) {
       main.output().lines(lines);

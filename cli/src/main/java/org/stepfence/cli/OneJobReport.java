@@ -2,13 +2,13 @@ package org.stepfence.cli;
 
 import java.io.IOException;
 import java.util.List;
-import org.stepfence.proctrack.Status;
-import org.stepfence.proctrack.Target;
-import org.stepfence.proctrack.report.AdminComment;
-import org.stepfence.proctrack.report.DigestText;
-import org.stepfence.proctrack.report.JobDigest;
-import org.stepfence.proctrack.report.JobRecords;
-import org.stepfence.proctrack.report.JobReport;
+import org.stepfence.accounting.AdminComment;
+import org.stepfence.accounting.DigestText;
+import org.stepfence.accounting.JobDigest;
+import org.stepfence.accounting.JobRecords;
+import org.stepfence.accounting.JobReport;
+import org.stepfence.proctrack.query.Status;
+import org.stepfence.proctrack.query.Target;
 import org.stepfence.spi.Text;
 
 /**

@@ -10,7 +10,7 @@ import java.nio.file.attribute.PosixFileAttributeView;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.UUID;
-import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.spi.Text;
 
 /** A file that others read at any moment. */
 final class PublicFile {
@@ -41,7 +41,7 @@ final class PublicFile {
           "cannot write "
               + file
               + ": "
-              + KernelException.reason(e)
+              + Text.reason(e)
               + "; see that "
               + folder
               + " exists and has room");

@@ -7,8 +7,8 @@ import org.stepfence.cli.check.Accounts;
 import org.stepfence.cli.check.Installation;
 import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.cli.slurm.SlurmPaths;
-import org.stepfence.proctrack.Jobs;
 import org.stepfence.proctrack.Node;
+import org.stepfence.proctrack.query.Jobs;
 
 /** The machine on which we run. */
 final class RealContext implements CommandContext {
@@ -24,7 +24,7 @@ final class RealContext implements CommandContext {
 
   @Override
   public Jobs jobs() {
-    return uid() == 0 ? node() : node().throughService();
+    return uid() == 0 ? node().jobs() : node().jobs().throughService();
   }
 
   @Override

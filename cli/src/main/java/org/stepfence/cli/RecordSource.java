@@ -5,8 +5,8 @@ import java.net.SocketException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
+import org.stepfence.accounting.RecordLines;
 import org.stepfence.api.Size;
-import org.stepfence.proctrack.report.RecordLines;
 import org.stepfence.spi.Text;
 
 /** The records that a report reads: the files that it was given, or else this machine's. */

@@ -2,8 +2,8 @@ package org.stepfence.cli;
 
 import java.io.IOException;
 import java.util.concurrent.Callable;
-import org.stepfence.proctrack.Delivery;
-import org.stepfence.proctrack.Target;
+import org.stepfence.proctrack.query.Delivery;
+import org.stepfence.proctrack.query.Target;
 import org.stepfence.spi.Text;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

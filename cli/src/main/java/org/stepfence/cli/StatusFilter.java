@@ -1,8 +1,8 @@
 package org.stepfence.cli;
 
 import java.util.Set;
-import org.stepfence.proctrack.Status;
-import org.stepfence.proctrack.report.JobId;
+import org.stepfence.accounting.JobId;
+import org.stepfence.proctrack.query.Status;
 
 /**
  * Keeps some jobs, with the levels above them, whose figures still cover all. An empty set keeps

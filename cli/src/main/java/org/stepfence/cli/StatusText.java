@@ -6,9 +6,9 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.UseRecord;
 import org.stepfence.api.Size;
-import org.stepfence.proctrack.Status;
-import org.stepfence.proctrack.report.UseRecord;
+import org.stepfence.proctrack.query.Status;
 
 /** The status as an indented table. */
 final class StatusText {

@@ -10,7 +10,7 @@ import org.stepfence.bridge.loading.SiteLoader;
 import org.stepfence.cli.slurm.SiteConfig;
 import org.stepfence.proctrack.Node;
 import org.stepfence.proctrack.config.RuleSet;
-import org.stepfence.proctrack.step.Sweep;
+import org.stepfence.proctrack.launch.Sweep;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.Text;
 import picocli.CommandLine.Command;
@@ -82,7 +82,7 @@ final class SweepCommand implements Callable<Integer> {
     return lines.isEmpty() ? List.of("Nothing to sweep.") : lines;
   }
 
-  private static String describe(Sweep.Job job) {
+  private static String describe(Sweep.OfJob job) {
     String processes = Text.count(job.pids().size(), "process");
     String cgroups = Text.count(job.cgroups().size(), "cgroup") + " and its state";
     return switch (job.verdict()) {

@@ -19,11 +19,15 @@ import org.stepfence.cli.check.Installation;
 import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.cli.slurm.SlurmPaths;
 import org.stepfence.proctrack.FakeAccounting;
-import org.stepfence.proctrack.Jobs;
 import org.stepfence.proctrack.Node;
+import org.stepfence.proctrack.cgroup.Mounts;
+import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.FakeKernel;
-import org.stepfence.proctrack.step.Machine;
-import org.stepfence.proctrack.step.Sweeper;
+import org.stepfence.proctrack.launch.Sweeper;
+import org.stepfence.proctrack.leftovers.SharedMemory;
+import org.stepfence.proctrack.query.AllJobs;
+import org.stepfence.proctrack.query.Jobs;
+import org.stepfence.proctrack.retry.Retries;
 
 /**
  * A machine with a fake kernel and Slurm's files in a folder, on which tests run whole commands.
@@ -63,13 +67,14 @@ final class Fixture implements CommandContext {
   boolean hasService = true;
   final FakeAccounting accounting = new FakeAccounting();
   Sweeper.SlurmController controller = jobs -> jobs;
-  private final Machine machine;
+  final Store store;
+  final Mounts mounts;
 
   Fixture(FakeKernel.Version version, Path folder) {
     this.folder = folder;
     this.kernel = new FakeKernel(version);
-    this.machine =
-        new Machine(kernel, folder.resolve("run/stepfence"), folder.resolve("log/records.jsonl"));
+    this.store = new Store(folder.resolve("run/stepfence"), folder.resolve("log/records.jsonl"));
+    this.mounts = new Mounts(kernel);
     kernel.put(Path.of("/proc/sys/kernel/hostname"), "node1.example.org");
   }
 
@@ -112,10 +117,6 @@ final class Fixture implements CommandContext {
     return new Result(new Main(this, new Output(out, err)).run(arguments), "", err.toString());
   }
 
-  Machine machine() {
-    return machine;
-  }
-
   @Override
   public long uid() {
     return uid;
@@ -128,12 +129,20 @@ final class Fixture implements CommandContext {
 
   @Override
   public Node node() {
-    return new Node(machine, controller, accounting, accounts()::userName);
+    return new Node(
+        kernel,
+        store,
+        SharedMemory.in(folder.resolve("shm")),
+        controller,
+        accounting,
+        Retries.real(store, mounts.proc()),
+        accounts()::userName);
   }
 
   @Override
   public Jobs jobs() {
-    return uid == 0 ? node() : hasService ? node().jobsOf(uid) : node().throughService();
+    AllJobs all = node().jobs();
+    return uid == 0 ? all : hasService ? all.of(uid) : all.throughService();
   }
 
   @Override

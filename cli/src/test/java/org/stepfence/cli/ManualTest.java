@@ -24,20 +24,20 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.stepfence.accounting.JobDigest;
+import org.stepfence.accounting.waste.WasteReport;
 import org.stepfence.bridge.config.ConfigSource;
 import org.stepfence.bridge.config.Trust;
 import org.stepfence.bridge.loading.Declaration;
 import org.stepfence.bridge.loading.SiteLoader;
-import org.stepfence.proctrack.Delivery;
-import org.stepfence.proctrack.Explanation;
 import org.stepfence.proctrack.FencePlugin;
 import org.stepfence.proctrack.Node;
-import org.stepfence.proctrack.Status;
 import org.stepfence.proctrack.config.Selector;
 import org.stepfence.proctrack.config.Setting;
-import org.stepfence.proctrack.report.JobDigest;
-import org.stepfence.proctrack.step.Sweep;
-import org.stepfence.proctrack.waste.WasteReport;
+import org.stepfence.proctrack.launch.Sweep;
+import org.stepfence.proctrack.query.Delivery;
+import org.stepfence.proctrack.query.Explanation;
+import org.stepfence.proctrack.query.Status;
 import org.stepfence.spi.ConfigException;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
@@ -149,7 +149,8 @@ class ManualTest {
     Set<String> ofTasks =
         found(
             variable,
-            read("cgroup-proctrack/src/main/java/org/stepfence/proctrack/TaskVariables.java"));
+            read(
+                "cgroup-proctrack/src/main/java/org/stepfence/proctrack/launch/TaskVariables.java"));
     assertThat(found(variable, read("docs/users.md"))).isNotEmpty().isEqualTo(ofTasks);
 
     Set<String> ofProduct = found(variable, read("cli/src/dist/bin/stepfence"));

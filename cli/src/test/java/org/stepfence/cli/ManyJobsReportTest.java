@@ -16,8 +16,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.stepfence.accounting.slurm.Accounting;
 import org.stepfence.proctrack.kernel.FakeKernel;
-import org.stepfence.proctrack.slurm.Accounting;
 
 class ManyJobsReportTest {
   private static final Path SAMPLES = Path.of("../cgroup-proctrack/src/test/resources/formats");

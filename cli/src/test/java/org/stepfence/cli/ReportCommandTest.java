@@ -14,10 +14,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.stepfence.accounting.KillRecord;
+import org.stepfence.accounting.LimitRecord;
+import org.stepfence.accounting.RecordJson;
 import org.stepfence.proctrack.kernel.FakeKernel;
-import org.stepfence.proctrack.report.KillRecord;
-import org.stepfence.proctrack.report.LimitRecord;
-import org.stepfence.proctrack.report.RecordJson;
 
 class ReportCommandTest {
   private Fixture machine;
@@ -47,7 +47,7 @@ class ReportCommandTest {
   @BeforeEach
   void record(@TempDir Path folder) {
     machine = new Fixture(FakeKernel.Version.V2, folder);
-    machine.machine().records().append(List.of(kill(7, "0"), kill(7, "batch"), kill(70, "0")));
+    machine.store.records().append(List.of(kill(7, "0"), kill(7, "batch"), kill(70, "0")));
   }
 
   @Test
@@ -76,7 +76,7 @@ class ReportCommandTest {
   void aLineThatIsTooLongForARecordIsSkippedWithAWarning(String form) throws IOException {
     String[] command = ("report " + form).split(" ", -1);
     String without = machine.run(command).out();
-    Path file = machine.machine().records().file();
+    Path file = machine.store.records().file();
     Files.writeString(file, "x".repeat(3 << 20) + "\n" + Files.readString(file));
     try (OutputStream rotated =
         new GZIPOutputStream(Files.newOutputStream(Path.of(file + ".1.gz")))) {

@@ -9,9 +9,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.stepfence.accounting.slurm.Accounting;
+import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.job.JobState;
 import org.stepfence.proctrack.kernel.FakeKernel;
-import org.stepfence.proctrack.slurm.Accounting;
-import org.stepfence.proctrack.state.JobFolder;
 
 class SignalCommandTest {
   @TempDir Path folder;
@@ -26,10 +27,10 @@ class SignalCommandTest {
     assertThat(machine.run("signal", "7", "sigstop").out())
         .isEqualTo(
             "node1: step 7.0: sent STOP to 2 processes; the step is frozen until it gets CONT\n");
-    assertThat(machine.machine().cgroups().freezer().isFrozen(step)).isTrue();
+    assertThat(machine.mounts.cgroups().tracker().isFrozen(step)).isTrue();
     assertThat(machine.run("signal", "7.0", "CONT", "--json").at("steps/0/frozen").getAsBoolean())
         .isFalse();
-    assertThat(machine.machine().cgroups().freezer().isFrozen(step)).isFalse();
+    assertThat(machine.mounts.cgroups().tracker().isFrozen(step)).isFalse();
   }
 
   @ParameterizedTest
@@ -59,7 +60,7 @@ class SignalCommandTest {
     Steps.Started step = steps.start(Fixture.ALICE, 7, "0", 200);
 
     machine.run("signal", "7", "STOP");
-    assertThat(machine.machine().cgroups().freezer().isFrozen(extern.memory().step())).isFalse();
+    assertThat(machine.mounts.cgroups().tracker().isFrozen(extern.memory().step())).isFalse();
     assertThat(machine.run("signal", "7", "KILL").exit()).isZero();
     assertThat(List.of(placeholder, step.state().slurmstepd())).allMatch(machine.kernel::isAlive);
     assertThat(List.of(extern.pids().get(1), step.pids().get(0)))
@@ -77,8 +78,12 @@ class SignalCommandTest {
     Fixture node = new Fixture(FakeKernel.Version.V2, folder);
     for (long job : List.of(31L, 32L, 33L)) {
       new Steps(node).start(Fixture.ALICE, job, job == 31 ? "batch" : "0", 100);
-      JobFolder saved = node.machine().store().job("node1", job);
-      saved.save(saved.state().orElseThrow().describedAs(0, job == 31 ? "30_1" : "30_2"));
+      Job saved = node.store.job("node1", job);
+      saved.save(
+          saved
+              .state()
+              .orElseThrow()
+              .describedAs(new JobState.Run(job == 31 ? "30_1" : "30_2", 0, true)));
     }
     node.accounting.queued.add(
         new Accounting.Queued(32, "30_2", Fixture.ALICE, Fixture.ALICE, "RUNNING", 1, "node1", ""));

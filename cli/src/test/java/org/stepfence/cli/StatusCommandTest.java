@@ -5,15 +5,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.config.Lines;
+import org.stepfence.proctrack.job.JobState;
+import org.stepfence.proctrack.job.StepState;
+import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.FakeKernel;
-import org.stepfence.proctrack.state.JobState;
-import org.stepfence.proctrack.state.Store;
 
 class StatusCommandTest {
   @TempDir Path folder;
@@ -27,7 +29,7 @@ class StatusCommandTest {
     Steps.Started step = steps.start(Fixture.ALICE, 7, "0", 200);
     machine.kernel.fork(step.pids().get(1));
     steps.use(step.memory().step(), 100, 40);
-    machine.machine().cgroups().memory().tighten(step.memory().job(), Size.ofMebibytes(800));
+    machine.mounts.cgroups().memory().tighten(step.memory().job(), Size.ofMebibytes(800));
 
     assertThat(machine.run("status").rows())
         .containsExactly(
@@ -66,13 +68,20 @@ class StatusCommandTest {
     Steps.Started step = new Steps(machine).start(Fixture.ALICE, 7, "batch", 200);
     machine.run("signal", "7", "STOP");
     machine.kernel.exit(step.state().slurmstepd());
-    Store store = machine.machine().store();
-    store.job("node1", 8).save(new JobState(4242, Instant.now(), Lines.rules("").forNode("node1")));
+    Store store = machine.store;
+    store
+        .job("node1", 8)
+        .save(
+            new JobState(4242, Instant.now(), Lines.rules("").forNode("node1"), Optional.empty()));
     store
         .job("node1", 9)
-        .save(new JobState(4242, Instant.now(), Lines.rules("Enforce=no").forNode("node1")));
+        .save(
+            new JobState(
+                4242, Instant.now(), Lines.rules("Enforce=no").forNode("node1"), Optional.empty()));
 
-    store.job("node1", 9).addUnfenced(machine.kernel.spawn(), machine.machine().proc());
+    StepState some = new Steps(machine).start(4242, 9, "0", 100).state();
+    store.job("node1", 9).removeStep(some.key().stepId(), true);
+    store.job("node1", 9).save(some, false);
 
     assertThat(machine.run("status").rows())
         .noneMatch(row -> row.startsWith("job 8"))

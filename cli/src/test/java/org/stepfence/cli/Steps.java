@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Optional;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.JobCores;
 import org.stepfence.api.JobMemory;
@@ -11,23 +12,27 @@ import org.stepfence.api.StepCores;
 import org.stepfence.api.StepId;
 import org.stepfence.api.StepMemory;
 import org.stepfence.api.Task;
+import org.stepfence.proctrack.cgroup.Branch;
+import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.cgroup.Layout;
 import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.Lines;
+import org.stepfence.proctrack.job.Fencer;
+import org.stepfence.proctrack.job.JobState;
+import org.stepfence.proctrack.job.SharedLimits;
+import org.stepfence.proctrack.job.StepKey;
+import org.stepfence.proctrack.job.StepState;
+import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.FakeKernel;
+import org.stepfence.proctrack.kernel.Proc;
+import org.stepfence.proctrack.kernel.Ram;
+import org.stepfence.proctrack.launch.Layouts;
 import org.stepfence.proctrack.plan.Allocation;
+import org.stepfence.proctrack.plan.ExistingLimits;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.plan.Planner;
 import org.stepfence.proctrack.plan.Request;
-import org.stepfence.proctrack.state.Branch;
-import org.stepfence.proctrack.state.JobState;
-import org.stepfence.proctrack.state.Layout;
-import org.stepfence.proctrack.state.StepKey;
-import org.stepfence.proctrack.state.StepState;
-import org.stepfence.proctrack.step.Fencer;
-import org.stepfence.proctrack.step.Locator;
-import org.stepfence.proctrack.step.Machine;
-import org.stepfence.proctrack.step.SharedLimits;
 
 /** Starts steps of two tasks on a {@link Fixture}, with the code that a launch uses. */
 final class Steps {
@@ -38,7 +43,8 @@ final class Steps {
   }
 
   private final FakeKernel kernel;
-  private final Machine machine;
+  private final Store store;
+  private final Cgroups cgroups;
   String node = "node1";
   String config = "";
   Request request = Request.NOTHING;
@@ -46,7 +52,8 @@ final class Steps {
 
   Steps(Fixture fixture) {
     kernel = fixture.kernel;
-    machine = fixture.machine();
+    store = fixture.store;
+    cgroups = fixture.mounts.cgroups();
   }
 
   /** A step of a job that holds 1200 MiB. */
@@ -62,7 +69,7 @@ final class Steps {
       tasks.forEach(task -> place(folder.resolve("user/task_special"), task.pid()));
     }
     JobSettings rules = Lines.rules(config).forNode(node);
-    Layout layout = new Locator(machine.cgroups(), key, stepd, tasks).locate(rules);
+    Layout layout = Layouts.of(cgroups, key, stepd, tasks, rules);
     Allocation allocation =
         new Allocation(
             JobMemory.ofSlurm(1200),
@@ -72,28 +79,25 @@ final class Steps {
             new StepCores(IdSet.parse("0"), IdSet.parse("0-1")),
             List.of(0, 1),
             false);
-    Plan plan =
-        Planner.plan(
-            allocation,
-            rules,
-            request,
-            Fencer.survey(machine.cgroups(), layout, machine.proc().ram()));
-    StepState state = StepState.of(key, stepd, machine.proc(), allocation.ranks(), layout, plan);
-    machine.store().job(node, job).save(new JobState(uid, Instant.now(), rules));
-    machine.store().job(node, job).save(state);
-    Fencer fencer = new Fencer(machine.cgroups(), layout, plan);
+    ExistingLimits existing = Fencer.survey(cgroups, layout, new Ram(kernel));
+    Plan plan = Planner.plan(allocation, rules, request, existing);
+    StepState state =
+        StepState.of(key, stepd, new Proc(kernel), allocation.ranks(), layout, plan, 0);
+    store.job(node, job).save(new JobState(uid, Instant.now(), rules, Optional.empty()));
+    store.job(node, job).save(state, true);
+    Fencer fencer = new Fencer(cgroups, layout, plan);
     fencer.createStep();
-    new SharedLimits(machine, state, plan).set();
-    fencer.fence(tasks);
+    new SharedLimits(store, cgroups, state, plan).set();
+    fencer.fence(tasks, existing);
     return new Started(state, tasks.stream().map(Task::pid).toList());
   }
 
   private void place(Path cgroup, long pid) {
     for (Path below = FakeKernel.MOUNT; !below.equals(cgroup); ) {
       below = below.resolve(cgroup.getName(below.getNameCount()));
-      machine.cgroups().create(below, EnumSet.of(Controller.MEMORY, Controller.CPUSET));
+      cgroups.create(below, EnumSet.of(Controller.MEMORY, Controller.CPUSET));
     }
-    machine.cgroups().attach(cgroup, pid);
+    cgroups.attach(cgroup, pid);
   }
 
   void use(Path cgroup, long programMib, long cacheMib) {

@@ -10,8 +10,8 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.kernel.FakeKernel;
-import org.stepfence.proctrack.state.JobFolder;
 
 class SweepCommandTest {
   private Fixture machine;
@@ -62,7 +62,7 @@ class SweepCommandTest {
     List<List<Long>> asked = new ArrayList<>();
     machine.controller =
         jobs -> {
-          asked.add(jobs.stream().map(JobFolder::id).toList());
+          asked.add(jobs.stream().map(Job::id).toList());
           throw new IOException("no answer");
         };
     Fixture.Result result = machine.run("sweep");

@@ -34,13 +34,15 @@ class ArchitectureTest {
   private static final Pattern COMMENT_OR_STRING =
       Pattern.compile("\"(\\\\.|[^\"\\\\])*+\"|(?s:/\\*.*?\\*/)|//.*");
   private static final Set<String> OURS =
-      Set.of("plugin-api", "spank-bridge", "cgroup-proctrack", "cli", "plugin-testkit");
+      Set.of(
+          "plugin-api", "spank-bridge", "accounting", "cgroup-proctrack", "cli", "plugin-testkit");
 
   @ParameterizedTest
   @CsvSource({
     "plugin-api, ''",
     "spank-bridge, plugin-api",
-    "cgroup-proctrack, plugin-api",
+    "accounting, plugin-api",
+    "cgroup-proctrack, plugin-api accounting",
     "cli, spank-bridge cgroup-proctrack",
     "plugin-testkit, spank-bridge",
     "examples, plugin-api plugin-testkit"
@@ -61,7 +63,8 @@ class ArchitectureTest {
     "plugin-api/src/main/java/org/stepfence/spi, spi api",
     "plugin-api/src/main/java/org/stepfence/processor, processor spi api",
     "spank-bridge/src/main, bridge spi api",
-    "cgroup-proctrack/src/main, proctrack spi api",
+    "accounting/src/main, accounting spi api",
+    "cgroup-proctrack/src/main, proctrack accounting spi api",
     "plugin-testkit/src/main, testkit bridge spi api",
     "examples, examples api"
   })
@@ -75,9 +78,9 @@ class ArchitectureTest {
 
   @ParameterizedTest
   @CsvSource({
-    "cli/src/main/java/org/stepfence/cli, cgroup state job supervise leftovers",
-    "cgroup-proctrack/src/main/java/org/stepfence/proctrack/config, kernel cgroup state",
-    "cgroup-proctrack/src/main/java/org/stepfence/proctrack/plan, kernel cgroup state"
+    "cli/src/main/java/org/stepfence/cli, cgroup job supervise leftovers",
+    "cgroup-proctrack/src/main/java/org/stepfence/proctrack/config, kernel cgroup job",
+    "cgroup-proctrack/src/main/java/org/stepfence/proctrack/plan, kernel cgroup job"
   })
   void theCommandAndTheDecisionsKeepAwayFromTheNodesFiles(String folder, String forbidden)
       throws IOException {
@@ -86,6 +89,17 @@ class ArchitectureTest {
     for (String name : words(forbidden)) {
       assertThat(sources).noneMatch(code -> code.contains("org.stepfence.proctrack." + name + "."));
     }
+  }
+
+  @Test
+  void onlyThePluginAndTheFacadeLieBesideThePackages() {
+    assertThat(
+            Lab.CHECKOUT
+                .resolve("cgroup-proctrack/src/main/java/org/stepfence/proctrack")
+                .toFile()
+                .list((folder, name) -> name.endsWith(".java")))
+        .containsExactlyInAnyOrder(
+            "FenceBuiltIn.java", "FencePlugin.java", "Node.java", "package-info.java");
   }
 
   @Test

@@ -25,10 +25,13 @@ public interface BuiltIn {
 
   /** The built-in plugin under one version of the config. */
   interface Configured {
-    /**
-     * An instance for one step or epilog. It runs before every site plugin, and exits after them.
-     */
+    /** An instance for one step. It runs before every site plugin, and exits after them. */
     BuiltInPlugin newPlugin(StepHost host);
+
+    /**
+     * In a job's epilog, before any site plugin's. The shim sends that only where one has the hook.
+     */
+    default void jobEnded(String node, long job) {}
 
     /**
      * The whole config was accepted, so the work that belongs to no step goes by it from now on.

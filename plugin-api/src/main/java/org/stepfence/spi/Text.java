@@ -1,5 +1,9 @@
 package org.stepfence.spi;
 
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileSystemException;
+import java.nio.file.NoSuchFileException;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
@@ -121,5 +125,17 @@ public final class Text {
       }
     }
     return cost[from.length()][to.length()];
+  }
+
+  /** The operating system's words for an error, which some of Java's exceptions leave out. */
+  public static String reason(IOException e) {
+    if (e instanceof NoSuchFileException) {
+      return "No such file or directory";
+    }
+    if (e instanceof AccessDeniedException) {
+      return "Permission denied";
+    }
+    return String.valueOf(
+        e instanceof FileSystemException named ? named.getReason() : e.getMessage());
   }
 }

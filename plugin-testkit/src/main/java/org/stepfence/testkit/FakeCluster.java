@@ -59,7 +59,7 @@ final class FakeCluster {
   NodeDispatcher slurmd() {
     FakeJob none = new FakeJob(this, false, List.of());
     FakeShim shim = new FakeShim(this, none, new Transcript(), Map.of());
-    return new NodeDispatcher(new Facts(version, "", 0, 0, 0), site(none), shim, false);
+    return new NodeDispatcher(new Facts(version, "", 0, 0, 0), site(none), shim);
   }
 
   /**

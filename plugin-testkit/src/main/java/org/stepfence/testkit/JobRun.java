@@ -107,7 +107,7 @@ final class JobRun {
     Map<Bytes, Bytes> prefixed = job.scriptEnvironment(facts.jobId());
     client.controlVariables.forEach(
         (name, value) -> prefixed.put(Bytes.of("SPANK_" + name), value));
-    return new NodeDispatcher(facts, site, client.spawn(prefixed), false);
+    return new NodeDispatcher(facts, site, client.spawn(prefixed));
   }
 
   Call call() {

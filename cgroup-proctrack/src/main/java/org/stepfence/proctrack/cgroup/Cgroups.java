@@ -7,11 +7,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeSet;
 import org.stepfence.api.NodeFault;
+import org.stepfence.proctrack.kernel.Errand;
 import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.kernel.ProcessStatus;
 
 /**
@@ -69,6 +72,14 @@ public final class Cgroups {
     return kernel;
   }
 
+  public Proc proc() {
+    return new Proc(kernel);
+  }
+
+  public Tracker tracker() {
+    return new Tracker(this);
+  }
+
   public boolean isV2() {
     return v2;
   }
@@ -77,9 +88,11 @@ public final class Cgroups {
     return memory;
   }
 
-  public HugePages hugePages() {
+  public HugePages hugePages(Errand errand) {
     return new HugePages(
-        kernel, v2 && mount(Controller.MEMORY).options().contains("memory_hugetlb_accounting"));
+        kernel,
+        errand,
+        v2 && mount(Controller.MEMORY).options().contains("memory_hugetlb_accounting"));
   }
 
   /** The page tables that v1 leaves in doubt, which takes a look at each process; 0 on v2. */
@@ -101,10 +114,6 @@ public final class Cgroups {
     return new Pids(kernel);
   }
 
-  public Freezer freezer() {
-    return new Freezer(kernel, v2);
-  }
-
   /** Whether the cgroup's notifications cover every kill below it, as on v2 from Linux 5.2. */
   public boolean notifiesOfEveryKill(Path cgroup) {
     return v2
@@ -117,7 +126,7 @@ public final class Cgroups {
   }
 
   /** Whether these controllers are mounted, and still where they were found. */
-  public boolean isMountedStill(Set<Controller> controllers) {
+  boolean isMountedStill(Set<Controller> controllers) {
     for (Controller controller : v2 ? Set.of(Controller.MEMORY) : controllers) {
       if (!isMounted(controller) || !kernel.exists(top(controller).resolve("cgroup.procs"))) {
         return false;
@@ -187,7 +196,10 @@ public final class Cgroups {
 
   /** Turns controllers on from {@code top} down to a cgroup that exists. On v1 they always are. */
   public void enableDownTo(Path top, Path cgroup, Set<Controller> controllers) {
-    for (Path above = top; v2 && !above.equals(cgroup); ) {
+    if (!v2 || lacking(cgroup.resolve("cgroup.controllers"), controllers).isEmpty()) {
+      return;
+    }
+    for (Path above = top; !above.equals(cgroup); ) {
       enable(above, controllers);
       above = above.resolve(cgroup.getName(above.getNameCount()));
     }
@@ -250,6 +262,11 @@ public final class Cgroups {
   /** The processes in a cgroup and below it. */
   public Set<Long> processes(Path cgroup) {
     return listed(cgroup, "cgroup.procs");
+  }
+
+  /** The CPU time of all that has run in a cgroup and below it. Only v2 has the figure. */
+  public OptionalLong cpuMicros(Path cgroup) {
+    return v2 ? kernel.field(cgroup.resolve("cpu.stat"), "usage_usec") : OptionalLong.empty();
   }
 
   /** The threads in a cgroup and below it. */

@@ -10,17 +10,9 @@ import org.stepfence.proctrack.kernel.Kernel;
  * The cpuset controller. It writes no value that is there already, since that would reset the
  * binding of the cgroup's tasks on older kernels.
  */
-public final class Cpuset {
+public record Cpuset(Kernel kernel, boolean v2) {
   private static final String CPUS = "cpuset.cpus";
   private static final String MEMS = "cpuset.mems";
-
-  private final Kernel kernel;
-  private final boolean v2;
-
-  Cpuset(Kernel kernel, boolean v2) {
-    this.kernel = kernel;
-    this.v2 = v2;
-  }
 
   /** The CPUs that the cgroup really has. */
   public Optional<IdSet> cpus(Path cgroup) {

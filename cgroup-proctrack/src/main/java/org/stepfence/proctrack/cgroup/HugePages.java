@@ -6,15 +6,7 @@ import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.ProcessStatus;
 
 /** Pages from the machine's pool of huge pages, which only their processes show. */
-public final class HugePages {
-  private final Kernel kernel;
-  private final boolean areCharged;
-  private final Errand errand = new Errand();
-
-  HugePages(Kernel kernel, boolean areCharged) {
-    this.kernel = kernel;
-    this.areCharged = areCharged;
-  }
+public record HugePages(Kernel kernel, Errand errand, boolean areCharged) {
 
   /** The bytes that these processes map, and that no memory limit counts. */
   public long outsideLimits(List<ProcessStatus> processes) {

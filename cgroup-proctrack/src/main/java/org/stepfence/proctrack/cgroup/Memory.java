@@ -125,6 +125,25 @@ public final class Memory {
     return List.of(currentFile(cgroup), limitFile(cgroup), swapFile(cgroup));
   }
 
+  /** The files above a step that each launch, end or sample reads. v1 lacks most. */
+  public List<Path> filesOfJob(Path job, Path root) {
+    List<Path> files = new ArrayList<>(polledFiles(job));
+    files.addAll(List.of(limitFile(root), root.resolve("memory.events.local")));
+    for (String name :
+        List.of(
+            "memory.high",
+            "memory.events.local",
+            "memory.peak",
+            "memory.stat",
+            "memory.pressure",
+            "cpu.stat",
+            "cpuset.cpus.effective",
+            "pids.current")) {
+      files.add(job.resolve(name));
+    }
+    return files;
+  }
+
   /** The most that was ever in use, with cache; v2 has it from Linux 5.19. */
   public Optional<Size> peak(Path cgroup) {
     return size(cgroup.resolve(v2 ? "memory.peak" : "memory.max_usage_in_bytes"));

@@ -1,6 +1,7 @@
 package org.stepfence.proctrack.cgroup;
 
 import java.util.Optional;
+import org.stepfence.accounting.UseRecord;
 import org.stepfence.proctrack.kernel.Kernel;
 
 /**
@@ -127,5 +128,20 @@ public record MemoryUse(
         freed + more.freed,
         kernelCache + more.kernelCache,
         cache + more.cache);
+  }
+
+  /** As records and users have it. */
+  public UseRecord recorded(long hugePageBytes, boolean sampled) {
+    return new UseRecord(
+        program,
+        shared,
+        cache,
+        locked,
+        kernel + kernelCache,
+        unwritten,
+        freed,
+        other,
+        hugePageBytes,
+        sampled);
   }
 }

@@ -4,12 +4,7 @@ import java.nio.file.Path;
 import org.stepfence.proctrack.kernel.Kernel;
 
 /** The pids controller, which is the same on v1 and v2. It counts threads as well as processes. */
-public final class Pids {
-  private final Kernel kernel;
-
-  Pids(Kernel kernel) {
-    this.kernel = kernel;
-  }
+public record Pids(Kernel kernel) {
 
   public void setLimit(Path cgroup, long limit) {
     kernel.write(cgroup.resolve("pids.max"), Long.toString(limit));

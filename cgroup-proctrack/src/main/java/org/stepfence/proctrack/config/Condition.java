@@ -75,9 +75,9 @@ sealed interface Condition {
         case USER ->
             names.contains(Long.toString(job.uid())) || (!words.isEmpty() && job.isUser(words));
         case GROUP -> hasGid(job.gids()) || (!words.isEmpty() && job.isInGroup(words));
-        case PARTITION -> names.contains(job.record().partition());
-        case ACCOUNT -> has(job.record().account());
-        case QOS -> has(job.record().qos());
+        case PARTITION -> names.contains(job.partition());
+        case ACCOUNT -> has(job.account());
+        case QOS -> has(job.qos());
         case NODE -> throw new IllegalStateException("nodes are matched by host list");
       };
     }

@@ -33,11 +33,7 @@ public record JobSettings(
             || get(Setting.JOB_MEMORY_CAP_TOTAL).isPresent()
             || get(Setting.DEFAULT_MEMORY_PER_CPU).isPresent();
     return new JobSettings(
-        assignments,
-        countsCpus
-            ? Optional.of(new Cpus(job.record().cpusOnNode(), job.record().totalCpus()))
-            : Optional.empty(),
-        requested);
+        assignments, countsCpus ? Optional.of(job.cpus()) : Optional.empty(), requested);
   }
 
   private Optional<Size> requestOf(Subject job) {

@@ -4,8 +4,8 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import org.stepfence.api.JobRecord;
 import org.stepfence.api.Size;
+import org.stepfence.spi.Slurm;
 
 /** The job that rules are matched against. Each fact is asked for only if a rule needs it. */
 public interface Subject {
@@ -20,7 +20,13 @@ public interface Subject {
 
   Set<String> groupNames();
 
-  JobRecord record();
+  String partition();
+
+  Optional<String> account();
+
+  Optional<String> qos();
+
+  Slurm.Cpus cpus();
 
   /** Whether Slurm allocated memory to the job. */
   boolean hasAllocatedMemory();

@@ -18,6 +18,7 @@ import org.stepfence.spi.Slurm;
  *
  * @param jobId the trusted id of the array element or component
  * @param tasks the step's tasks in this component, on all nodes
+ * @param nodeId this node's place among the step's {@code nodeCount}
  */
 public record StepShape(
     long jobId,
@@ -25,6 +26,8 @@ public record StepShape(
     StepId stepId,
     int tasks,
     int localTasks,
+    int nodeId,
+    int nodeCount,
     Map<String, String> variables,
     List<String> commandStart) {
   /** What Open MPI 4 and 5, MPICH, Intel MPI and MVAPICH start with srun, once on each node. */
@@ -38,6 +41,8 @@ public record StepShape(
         hook.step().id(),
         hook.step().totalTaskCount(),
         hook.step().localTaskCount(),
+        hook.step().nodeId(),
+        hook.step().nodeCount(),
         slurm.variables(),
         slurm.commandStart());
   }
@@ -131,17 +136,17 @@ public record StepShape(
     return name.matches("[A-Za-z0-9][A-Za-z0-9._-]{0,63}");
   }
 
-  boolean isInHetJob() {
+  public boolean isInHetJob() {
     return component().isPresent();
   }
 
   /** The job that has the batch script, if there is one. */
-  long leader() {
+  public long leader() {
     return isInHetJob() ? idOfComponent(0).orElse(jobId) : jobId;
   }
 
   /** The node of the step that ran this step's srun, which is most often the batch script. */
-  Optional<String> launchingNode() {
+  public Optional<String> launchingNode() {
     return nodesIn("SLURMD_NODENAME", 1).stream().findFirst();
   }
 

@@ -1,4 +1,4 @@
-/** A step's place in its job, and what it asks of the job beyond its own node. */
+/** Each job and its steps, in memory and in the files that outlast a JVM. */
 @NullMarked
 package org.stepfence.proctrack.job;
 

@@ -1,9 +1,7 @@
 package org.stepfence.proctrack.kernel;
 
 import java.io.IOException;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.FileSystemException;
-import java.nio.file.NoSuchFileException;
+import org.stepfence.spi.Text;
 
 /**
  * The kernel refused something. The message names the action, the path, the value and the cause.
@@ -14,18 +12,6 @@ public final class KernelException extends RuntimeException {
   }
 
   KernelException(String action, IOException cause) {
-    super("cannot " + action + ": " + reason(cause), cause);
-  }
-
-  /** The operating system's words for an error, which some of Java's exceptions leave out. */
-  public static String reason(IOException e) {
-    if (e instanceof NoSuchFileException) {
-      return "No such file or directory";
-    }
-    if (e instanceof AccessDeniedException) {
-      return "Permission denied";
-    }
-    return String.valueOf(
-        e instanceof FileSystemException named ? named.getReason() : e.getMessage());
+    super("cannot " + action + ": " + Text.reason(cause), cause);
   }
 }

@@ -63,7 +63,11 @@ public final class Libc {
 
   static native int eventfd(int initial, int flags);
 
-  static native int poll(byte[] pollfds, long count, int timeoutMillis);
+  static native int epoll_create1(int flags);
+
+  static native int epoll_ctl(int epoll, int operation, int fd, byte[] event);
+
+  static native int epoll_wait(int epoll, byte[] events, int most, int timeoutMillis);
 
   static native int kill(int pid, int signal);
 

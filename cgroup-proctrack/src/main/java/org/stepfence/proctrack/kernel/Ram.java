@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.Size;
@@ -12,7 +13,7 @@ import org.stepfence.api.Size;
  * The RAM of which a cap in percent is a part. That leaves out the memory of GPUs, and reserved
  * huge pages unless their use counts against the cap.
  */
-public final class Ram {
+public final class Ram implements Supplier<Size> {
   private static final Log LOG = new Log(Ram.class);
   private static final Path GPUS = Path.of("/proc/driver/nvidia/gpus");
   private static final Path NUMA = Path.of("/sys/devices/system/node");
@@ -27,7 +28,8 @@ public final class Ram {
   }
 
   /** Reads only meminfo, unless that has changed, as when a GPU's memory comes online. */
-  public synchronized Size forJobs() {
+  @Override
+  public synchronized Size get() {
     String meminfo = kernel.read(Path.of("/proc/meminfo")).orElse("");
     long total = Kernel.field(meminfo, "MemTotal:").orElseThrow();
     long huge = Kernel.field(meminfo, "Hugetlb:").orElse(0);

@@ -209,6 +209,6 @@ final class RealKernel implements Kernel {
 
   @Override
   public Notifications notifications() {
-    return new PollNotifications(this);
+    return new EpollNotifications(this);
   }
 }

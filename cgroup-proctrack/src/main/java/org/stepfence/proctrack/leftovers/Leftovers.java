@@ -1,5 +1,6 @@
 package org.stepfence.proctrack.leftovers;
 
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -8,26 +9,23 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.LongPredicate;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
-import org.stepfence.proctrack.cgroup.Cgroups;
-import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.cgroup.Mounts;
+import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.job.JobState;
+import org.stepfence.proctrack.job.StepKey;
+import org.stepfence.proctrack.job.StepState;
+import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.Log;
-import org.stepfence.proctrack.state.JobFolder;
-import org.stepfence.proctrack.state.JobState;
-import org.stepfence.proctrack.state.LeftoverFiles;
-import org.stepfence.proctrack.state.StepKey;
-import org.stepfence.proctrack.state.StepState;
-import org.stepfence.proctrack.state.Store;
 
 /** Notes the shared memory that each job leaves, and says how much of it is still there. */
-public record Leftovers(
-    Store store, Kernel kernel, Supplier<Cgroups> cgroups, SharedMemory memory) {
+public record Leftovers(Store store, Mounts mounts, SharedMemory memory) {
   private static final Log LOG = new Log(Leftovers.class);
 
   /** Less is not worth a word, and may be nothing but the lag of memory.stat. */
@@ -40,19 +38,71 @@ public record Leftovers(
   /** What one user's ended jobs still hold on one node. */
   public record Held(String node, long uid, Size size, long lastJob) {}
 
+  /** The controller, which alone knows of a job that is in its prolog or between steps. */
+  public interface Allocations {
+    /** Throws on any doubt. */
+    boolean hasJob(long uid, Set<String> nodes) throws IOException;
+  }
+
+  private LeftoverFiles files() {
+    return new LeftoverFiles(store.folder().resolve("leftovers"), store.locks());
+  }
+
+  private Remover remover() {
+    return new Remover(store, files(), mounts.proc(), memory);
+  }
+
+  /** Marks a user whose job has no step left here, if the user may have anything to remove. */
+  public void markForRemoval(long uid, Instant now, int rules) {
+    remover().jobEnded(uid, now, rules);
+  }
+
+  /** Keeps the user's shared memory after all. */
+  public void keep(long uid) {
+    files().cancel(uid);
+  }
+
+  public boolean hasDue() {
+    return !files().due().isEmpty();
+  }
+
+  /** Whether some user's job has only just ended, so that another sweep should follow soon. */
+  public boolean isSettling(Instant now) {
+    return remover().isSettling(now);
+  }
+
+  /** As {@link Remover#sweep}. */
+  public List<Removal> removeDue(
+      Allocations controller, Instant now, int rules, boolean eager, boolean dryRun) {
+    return remover().sweep(controller, now, rules, eager, dryRun);
+  }
+
   /** The shared memory in a job's cgroup, while that exists. */
   public Optional<Size> charged(Path job) {
-    return cgroups.get().memory().use(job).map(use -> new Size(use.shared()));
+    return mounts.cgroups().memory().use(job).map(use -> new Size(use.shared()));
   }
 
   /**
    * For a step whose processes are gone. Gives what its job has left, unless that is next to
-   * nothing or another step runs, whose end will tell.
+   * nothing or another step runs, whose end will tell. Call it before the cgroups go.
+   *
+   * @param lastRead for when Slurm has removed the job's cgroup already
    */
-  public Optional<Size> stepEnded(StepState step, Size charged) {
+  public Optional<Size> stepEnded(StepState step, Optional<Size> lastRead) {
+    try {
+      Optional<Size> now = charged(step.layout().memory().job());
+      Optional<Size> charged = now.isPresent() ? now : lastRead;
+      return charged.isPresent() ? note(step, charged.get()) : Optional.empty();
+    } catch (RuntimeException | LinkageError e) {
+      LOG.warn("cannot tell what shared memory step {} left: {}", step.key(), e.toString());
+      return Optional.empty();
+    }
+  }
+
+  private Optional<Size> note(StepState step, Size charged) {
     StepKey key = step.key();
-    JobFolder job = store.job(key.node(), key.jobId());
-    JobFolder.Left before = job.left();
+    Job job = store.job(key.node(), key.jobId());
+    LeftoverFiles.Left before = LeftoverFiles.Left.by(job);
     if (charged.bytes() < LEAST && before.bytes() == 0) {
       return Optional.empty();
     }
@@ -64,7 +114,7 @@ public record Leftovers(
       }
       if (id == StepId.Special.EXTERN) {
         cgroupStays = true;
-      } else if (!cgroups.get().processes(other.layout().tracked().step()).isEmpty()) {
+      } else if (!mounts.cgroups().processes(other.layout().tracked().step()).isEmpty()) {
         return Optional.empty();
       }
     }
@@ -77,12 +127,11 @@ public record Leftovers(
     long left = found < LEAST ? 0 : found;
     // Two steps that end together both get here, and the second must see what the first noted.
     long noted =
-        store
-            .leftovers()
+        files()
             .note(
                 job,
                 step,
-                new JobFolder.Left(left, cgroupStays ? before.inRemovedCgroups() : left),
+                new LeftoverFiles.Left(left, cgroupStays ? before.inRemovedCgroups() : left),
                 owned);
     if (left != noted) {
       LOG.info(
@@ -113,7 +162,7 @@ public record Leftovers(
 
   /** By node and user. It changes nothing, and looks at no file unless these users left some. */
   public List<Held> held(LongPredicate users) {
-    List<LeftoverFiles.Tally> tallies = store.leftovers().tallies();
+    List<LeftoverFiles.Tally> tallies = files().tallies();
     if (tallies.stream().noneMatch(tally -> users.test(tally.uid()))) {
       return List.of();
     }
@@ -149,12 +198,12 @@ public record Leftovers(
 
   /** Forgets what has been deleted, so that a user's later files do not pass for it. */
   public void forgetDeleted() {
-    List<LeftoverFiles.Tally> tallies = store.leftovers().tallies();
+    List<LeftoverFiles.Tally> tallies = files().tallies();
     if (!tallies.isEmpty()) {
       Inventory inventory = inventory(Instant.EPOCH, MOST_FILES);
       for (LeftoverFiles.Tally tally : tallies) {
         long owned = inventory.owned(tally.uid());
-        store.leftovers().lower(tally, owned < LEAST ? 0 : owned);
+        files().lower(tally, owned < LEAST ? 0 : owned);
       }
     }
   }
@@ -167,22 +216,19 @@ public record Leftovers(
     }
     Stream<Path> jobs = Stream.of(tally.root());
     for (int level = 0; level < tally.jobDepth(); level++) {
-      jobs = jobs.flatMap(cgroup -> cgroups.get().children(cgroup).stream());
+      jobs = jobs.flatMap(cgroup -> mounts.cgroups().children(cgroup).stream());
     }
     return Math.max(0, all.get().bytes() - jobs.mapToLong(this::inUse).sum());
   }
 
   private Map<Long, Long> runningByUser() {
     Map<Long, Long> running = new HashMap<>();
-    for (String node : store.nodes()) {
-      for (JobFolder job : store.jobs(node)) {
-        job.steps().stream()
-            .findFirst()
-            .ifPresent(
-                step ->
-                    running.merge(
-                        step.key().uid(), inUse(step.layout().memory().job()), Long::sum));
-      }
+    for (Job job : store.jobs()) {
+      job.steps().stream()
+          .findFirst()
+          .ifPresent(
+              step ->
+                  running.merge(step.key().uid(), inUse(step.layout().memory().job()), Long::sum));
     }
     return running;
   }
@@ -190,14 +236,14 @@ public record Leftovers(
   // Slurm sometimes leaves the empty cgroup of a job that is over.
   private long inUse(Path job) {
     long bytes = charged(job).orElse(Size.ZERO).bytes();
-    return bytes == 0 || cgroups.get().processes(job).isEmpty() ? 0 : bytes;
+    return bytes == 0 || mounts.cgroups().processes(job).isEmpty() ? 0 : bytes;
   }
 
   private Inventory inventory(Instant since, long mostFiles) {
-    return new Inventory(kernel, memory.devShm(), since, mostFiles);
+    return new Inventory(mounts.proc().kernel(), memory.devShm(), since, mostFiles);
   }
 
   private long lag() {
-    return cgroups.get().memory().lag();
+    return mounts.cgroups().memory().lag();
   }
 }

@@ -10,15 +10,14 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.Proc;
-import org.stepfence.proctrack.state.LeftoverFiles;
-import org.stepfence.proctrack.state.Store;
 
 /**
  * {@code Leftovers=remove}. The end of a job only marks its user; a sweep removes, once the user
  * has no job and no process on this machine.
  */
-public record Remover(Store store, Proc proc, SharedMemory memory) {
+record Remover(Store store, LeftoverFiles files, Proc proc, SharedMemory memory) {
   private static final long MOST_FILES_AT_A_STEPS_END = 1_000;
   private static final long MOST_FILES = 5_000_000;
 
@@ -27,27 +26,20 @@ public record Remover(Store store, Proc proc, SharedMemory memory) {
 
   private static final Duration LONGEST_BETWEEN_CALLS = Duration.ofMinutes(10);
 
-  /** The controller, which alone knows of a job that is in its prolog or between steps. */
-  public interface Allocations {
-    /** Throws on any doubt. */
-    boolean hasJob(long uid, Set<String> nodes) throws IOException;
-  }
-
   /** Marks a user whose job has no step left here, if the user may have anything to remove. */
-  public void jobEnded(long uid, Instant now, int rules) {
+  void jobEnded(long uid, Instant now, int rules) {
     if (isSystemAccount(uid)) {
       return;
     }
     RemovalPass look = new RemovalPass(uid, now, true, MOST_FILES_AT_A_STEPS_END, () -> true);
     if (!look.run(proc.kernel(), memory).isEmpty() || look.isUnfinished()) {
-      store.leftovers().save(new LeftoverFiles.Due(uid, now, now, rules));
+      files.save(new LeftoverFiles.Due(uid, now, now, rules));
     }
   }
 
   /** Whether some user's job has only just ended, so that another sweep should follow soon. */
-  public boolean isSettling(Instant now) {
-    return store.leftovers().due().stream()
-        .anyMatch(due -> isSettling(due, now) && !hasStep(due.uid()));
+  boolean isSettling(Instant now) {
+    return files.due().stream().anyMatch(due -> isSettling(due, now) && !hasStep(due.uid()));
   }
 
   private static boolean isSettling(LeftoverFiles.Due due, Instant now) {
@@ -60,13 +52,13 @@ public record Remover(Store store, Proc proc, SharedMemory memory) {
    * @param eager whether to ask the controller even if it has lately said that the user has a job
    * @param rules the present fingerprint; under other lines a marked user may be exempt
    */
-  public List<Removal> sweep(
-      Allocations controller, Instant now, int rules, boolean eager, boolean dryRun) {
+  List<Removal> sweep(
+      Leftovers.Allocations controller, Instant now, int rules, boolean eager, boolean dryRun) {
     List<Removal> removals = new ArrayList<>();
-    for (LeftoverFiles.Due due : store.leftovers().due()) {
+    for (LeftoverFiles.Due due : files.due()) {
       try {
         if (due.rules() != rules) {
-          store.leftovers().replace(due, dryRun ? Optional.of(due) : Optional.empty());
+          files.replace(due, dryRun ? Optional.of(due) : Optional.empty());
         } else if ((eager || isTimeToAsk(due, now)) && !hasStep(due.uid())) {
           sweep(due, controller, now, dryRun).ifPresent(removals::add);
         }
@@ -85,7 +77,7 @@ public record Remover(Store store, Proc proc, SharedMemory memory) {
   }
 
   private Optional<Removal> sweep(
-      LeftoverFiles.Due due, Allocations controller, Instant now, boolean dryRun)
+      LeftoverFiles.Due due, Leftovers.Allocations controller, Instant now, boolean dryRun)
       throws IOException {
     long uid = due.uid();
     Processes processes = Processes.read(proc);
@@ -98,7 +90,7 @@ public record Remover(Store store, Proc proc, SharedMemory memory) {
     if (!removal.isEmpty()) {
       if (!dryRun) {
         asked = new LeftoverFiles.Due(uid, due.since(), now, due.rules());
-        store.leftovers().replace(due, Optional.of(asked));
+        files.replace(due, Optional.of(asked));
       }
       Set<String> nodes = new TreeSet<>(store.nodes());
       nodes.addAll(processes.nodes());
@@ -112,15 +104,14 @@ public record Remover(Store store, Proc proc, SharedMemory memory) {
       }
     }
     if (!dryRun && !pass.isUnfinished()) {
-      store.leftovers().replace(asked, Optional.empty());
+      files.replace(asked, Optional.empty());
     }
     return removal.isEmpty() ? Optional.empty() : Optional.of(removal);
   }
 
   /** On any node of this machine, fenced or not. */
   private boolean hasStep(long uid) {
-    return store.nodes().stream()
-        .flatMap(node -> store.jobs(node).stream())
+    return store.jobs().stream()
         .anyMatch(
             job -> job.state().filter(state -> state.uid() == uid).isPresent() && job.isLive(proc));
   }

@@ -1,12 +1,13 @@
 package org.stepfence.proctrack.plan;
 
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.stepfence.api.Size;
 
 /**
  * What is there before we write anything.
  *
- * @param ram the machine's memory, without reserved huge pages
+ * @param ram the machine's memory, without reserved huge pages; only a cap in percent asks
  * @param tasksShareCgroup whether Slurm has put several of the step's tasks in one memory cgroup
  * @param slurmJobLimit in Slurm's tree, the job's limit if it has one
  * @param slurmStepLimit likewise for the step
@@ -15,7 +16,7 @@ import org.stepfence.api.Size;
  * @param slurmStepHigh likewise for the step
  */
 public record ExistingLimits(
-    Size ram,
+    Supplier<Size> ram,
     boolean ownTree,
     boolean tasksShareCgroup,
     Optional<Size> slurmJobLimit,
@@ -23,7 +24,7 @@ public record ExistingLimits(
     Optional<Size> slurmSwap,
     Optional<Size> slurmJobHigh,
     Optional<Size> slurmStepHigh) {
-  public static ExistingLimits ownTree(Size ram) {
+  public static ExistingLimits ownTree(Supplier<Size> ram) {
     return new ExistingLimits(
         ram,
         true,

@@ -1,9 +1,9 @@
 package org.stepfence.proctrack.plan;
 
 import java.util.Optional;
+import org.stepfence.accounting.LimitRecord;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
-import org.stepfence.proctrack.config.Assignment;
 
 /**
  * A memory limit and what set it.
@@ -36,22 +36,13 @@ public record Limit(Size size, LimitKind kind, String origin) {
     return new Limit(new Size(Long.parseLong(parts[0])), LimitKind.valueOf(parts[1]), parts[2]);
   }
 
-  /** What users call a kind of limit. */
-  public static String name(LimitKind kind) {
-    return switch (kind) {
-      case TASK -> "the task's limit";
-      case STEP -> "the step's limit";
-      case JOB -> "the job's limit";
-      case SITE_CAP -> "the site's cap";
-      case USER_QUOTA -> "the user's quota";
-      case NODE_CAP -> "the node's cap";
-      case MACHINE -> "the whole machine's memory";
-    };
+  public LimitRecord recorded() {
+    return LimitRecord.of(kind, size, origin);
   }
 
   /** As users are told it. */
   @Override
   public String toString() {
-    return name(kind) + " of " + size + " (" + Assignment.forUsers(origin) + ")";
+    return recorded().text();
   }
 }

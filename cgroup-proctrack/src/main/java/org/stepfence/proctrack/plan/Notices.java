@@ -1,20 +1,19 @@
 package org.stepfence.proctrack.plan;
 
 import java.util.Optional;
+import org.stepfence.accounting.LimitRecord;
 import org.stepfence.api.JobMemory;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
-import org.stepfence.proctrack.config.Assignment;
 import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.proctrack.config.Setting;
 
 /** What a plan obliges us to tell the user at launch. */
-public final class Notices {
+final class Notices {
   private Notices() {}
 
-  /** Why the step cannot have its {@code --fence-min-task-mem}, if it cannot. */
-  public static Optional<String> unmetMinimum(Plan plan) {
+  static Optional<String> unmetMinimum(Plan plan) {
     if (plan.promised().isEmpty()) {
       return Optional.empty();
     }
@@ -47,11 +46,10 @@ public final class Notices {
             + " leaves "
             + new Size(left)
             + ". "
-            + Advice.toGetMore(limit.kind(), limit.origin()));
+            + limit.recorded().advice());
   }
 
-  /** For a step that will end as a whole, where only a task was meant to. */
-  public static Optional<String> stepEndsForTask(JobSettings settings, Plan plan) {
+  static Optional<String> stepEndsForTask(JobSettings settings, Plan plan) {
     if (!plan.stepEndsForTask()) {
       return Optional.empty();
     }
@@ -59,7 +57,7 @@ public final class Notices {
     return Optional.of(
         "a kill for memory will end the whole step, and not only one task as "
             + (sitesRule
-                ? Assignment.forUsers(settings.origin(Setting.ON_OOM))
+                ? LimitRecord.forUsers(settings.origin(Setting.ON_OOM))
                 : "--fence-oom=task")
             + " asks, since Slurm has put the step's tasks in one cgroup. "
             + (sitesRule
@@ -68,8 +66,7 @@ public final class Notices {
             + " your admins to give each task a cgroup of its own.");
   }
 
-  /** For a job that asked Slurm for more than the site lets it use. */
-  public static Optional<String> capped(
+  static Optional<String> capped(
       JobMemory allocated, JobSettings settings, Plan plan, String node) {
     // Without the factor, a request that Slurm does not schedule sets no limit to fall short of.
     Optional<Size> asked =

@@ -3,8 +3,10 @@ package org.stepfence.proctrack.plan;
 import java.util.List;
 import java.util.Optional;
 import org.stepfence.api.IdSet;
+import org.stepfence.api.JobMemory;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
+import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.OomPolicy;
 
 /**
@@ -69,6 +71,21 @@ public record Plan(
       }
     }
     return false;
+  }
+
+  /** Why the step cannot have its {@code --fence-min-task-mem}, if it cannot. */
+  public Optional<String> unmetMinimum() {
+    return Notices.unmetMinimum(this);
+  }
+
+  /** What a job is told if the site lets it use less than it asked for. */
+  public Optional<String> capNotice(JobMemory allocated, JobSettings settings, String node) {
+    return Notices.capped(allocated, settings, this, node);
+  }
+
+  /** What a step is told if it will end as a whole, where only a task was meant to. */
+  public Optional<String> stepEndNotice(JobSettings settings) {
+    return Notices.stepEndsForTask(settings, this);
   }
 
   /** One line for the log. */

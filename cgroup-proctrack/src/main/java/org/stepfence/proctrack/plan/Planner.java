@@ -3,6 +3,7 @@ package org.stepfence.proctrack.plan;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.stepfence.api.JobMemory;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
@@ -83,7 +84,7 @@ public final class Planner {
         request.retrySizes());
   }
 
-  private static Optional<Limit> nodeCap(JobSettings settings, Size ram) {
+  private static Optional<Limit> nodeCap(JobSettings settings, Supplier<Size> ram) {
     Optional<SizeOrPercent> cap = settings.get(Setting.ALL_JOBS_MEMORY_CAP);
     return cap.isEmpty()
         ? Optional.empty()

@@ -3,7 +3,6 @@ package org.stepfence.proctrack.retry;
 import java.time.Duration;
 import java.util.Set;
 import java.util.regex.Pattern;
-import org.stepfence.proctrack.slurm.JobView;
 
 /** What a job's state and reason allow. Pure. */
 final class Eligibility {

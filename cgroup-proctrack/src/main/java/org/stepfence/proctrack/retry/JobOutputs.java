@@ -3,10 +3,9 @@ package org.stepfence.proctrack.retry;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
-import org.stepfence.proctrack.slurm.Requeuer;
 
 /** A batch job's output file, and a note beside it, when no step is there to write to them. */
-public interface JobOutputs {
+interface JobOutputs {
   /** {@code uriPath} is the file's path as in a URI, which keeps any bytes; empty for no file. */
   record Output(Requeuer.OwnedJob job, List<Long> groups, String uriPath) {}
 

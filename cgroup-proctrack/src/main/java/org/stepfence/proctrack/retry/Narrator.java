@@ -5,25 +5,17 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import org.stepfence.accounting.MemoryRequest;
 import org.stepfence.proctrack.kernel.Log;
-import org.stepfence.proctrack.report.MemoryRequest;
-import org.stepfence.proctrack.slurm.JobView;
 import org.stepfence.spi.Text;
 
-/** Tells a job's user what becomes of {@code --fence-retry-mem}, and leaves the story for later. */
-final class Narrator implements Requeue.Listener {
+/**
+ * Tells a job's user what becomes of {@code --fence-retry-mem}, and leaves the story for later.
+ *
+ * @param step tells a line and says so, as long as the batch step can
+ */
+record Narrator(Order order, JobOutputs outputs, Predicate<String> step) {
   private static final Log LOG = new Log(Narrator.class);
-
-  private final Order order;
-  private final JobOutputs outputs;
-  private final Predicate<String> step;
-
-  /** {@code step} tells a line and says so, as long as the batch step can. */
-  Narrator(Order order, JobOutputs outputs, Predicate<String> step) {
-    this.order = order;
-    this.outputs = outputs;
-    this.step = step;
-  }
 
   static String noRetry(String job, String why) {
     return "job " + job + ": no retry with --fence-retry-mem, since " + why + ".";
@@ -34,13 +26,12 @@ final class Narrator implements Requeue.Listener {
     return "job " + job + ": ran out of memory with ";
   }
 
-  @Override
-  public void refused(String why) {
+  void refused(String why) {
     tell(noRetry(order.shown, why));
   }
 
-  @Override
-  public void resized(MemoryRequest got, JobView job) {
+  /** The job cannot start before this returns. */
+  void resized(MemoryRequest got, JobView job) {
     tell(ranOut(order.shown) + order.had + ", and is requeued to run with " + got + ".");
     long run = order.restarts + 1;
     List<String> lines = new ArrayList<>(order.story);
@@ -56,8 +47,8 @@ final class Narrator implements Requeue.Listener {
     }
   }
 
-  @Override
-  public void cancelled(String why, Optional<String> failure) {
+  /** {@code failure} is why it could not be cancelled either. */
+  void cancelled(String why, Optional<String> failure) {
     tell(
         "job "
             + order.shown
@@ -73,8 +64,8 @@ final class Narrator implements Requeue.Listener {
     neverRan();
   }
 
-  @Override
-  public void neverRan() {
+  /** It was resized, but has ended without another run. */
+  void neverRan() {
     try {
       var unused = outputs.takeNote(order.output, ranOut(order.shown));
     } catch (IOException e) {

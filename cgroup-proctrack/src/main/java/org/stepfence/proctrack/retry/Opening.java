@@ -1,44 +1,30 @@
 package org.stepfence.proctrack.retry;
 
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.stepfence.accounting.MemoryRequest;
+import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.job.StepOutline;
 import org.stepfence.proctrack.kernel.Log;
-import org.stepfence.proctrack.report.MemoryRequest;
-import org.stepfence.proctrack.slurm.JobView;
-import org.stepfence.proctrack.state.StateFile;
-import org.stepfence.proctrack.step.StepOutline;
 
 /** Starts a later run's output with its story, and keeps that for the run after. */
-final class Opening {
+record Opening(Retries retries, StepOutline step) {
   private static final Log LOG = new Log(Opening.class);
   private static final String GIVES =
       ", which --fence-retry-mem gives a job that ran out of memory";
 
-  private final Retries retries;
-  private final StepOutline step;
-  private final Path kept;
-
-  Opening(Retries retries, StepOutline step) {
-    this.retries = retries;
-    this.step = step;
-    this.kept = step.job().folder().resolve("story");
-  }
-
   /** The story that this run has heard, also in a JVM that has taken the step over. */
   Optional<Story> story() {
-    return StateFile.read(kept, fields -> StateFile.required(fields, "story"))
-        .flatMap(text -> Story.decode(text.replace('\t', '\n')));
+    return step.job().text(Job.Mark.STORY).flatMap(text -> Story.decode(text.replace('\t', '\n')));
   }
 
   void tell(JobOutputs.Output output, MemoryRequest now, List<Long> sizes, Consumer<String> user) {
     Optional<JobOutputs.Note> note = takeNote(output);
     Optional<Story> story = note.flatMap(found -> Story.decode(found.text()));
     if (story.isPresent()) {
-      StateFile.write(kept, Map.of("story", story.get().encode().replace('\n', '\t')));
+      step.job().mark(Job.Mark.STORY, story.get().encode().replace('\n', '\t'));
       if (!note.orElseThrow().outputKept()) {
         user.accept(String.join("\n", story.get().lines()));
       }

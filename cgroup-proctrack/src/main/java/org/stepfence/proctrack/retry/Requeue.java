@@ -8,12 +8,9 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import org.stepfence.accounting.MemoryRequest;
 import org.stepfence.proctrack.kernel.Log;
-import org.stepfence.proctrack.report.MemoryRequest;
 import org.stepfence.proctrack.retry.Order.Stage;
-import org.stepfence.proctrack.slurm.ClusterLimits;
-import org.stepfence.proctrack.slurm.JobView;
-import org.stepfence.proctrack.slurm.Requeuer;
 import org.stepfence.spi.Text;
 
 /**
@@ -22,8 +19,16 @@ import org.stepfence.spi.Text;
  *
  * <p>The job is never held. While its size is not yet changed, its start is postponed by a time
  * that runs out by itself. If this node dies, the job therefore runs again as it was.
+ *
+ * @param stepRuns whether the batch step that gave the order has yet to end
  */
-final class Requeue {
+record Requeue(
+    Requeuer slurm,
+    Orders orders,
+    InstantSource clock,
+    Order order,
+    Narrator narrator,
+    BooleanSupplier stepRuns) {
   private static final Log LOG = new Log(Requeue.class);
 
   /** How often Slurm must say no before a job is cancelled. */
@@ -51,43 +56,6 @@ final class Requeue {
     EXHAUSTED
   }
 
-  /** Hears what becomes of the job. */
-  interface Listener {
-    void refused(String why);
-
-    /** The job cannot start before this returns. */
-    void resized(MemoryRequest got, JobView job);
-
-    /** {@code failure} is why it could not be cancelled either. */
-    void cancelled(String why, Optional<String> failure);
-
-    /** It was resized, but has ended without another run. */
-    void neverRan();
-  }
-
-  private final Requeuer slurm;
-  private final Orders orders;
-  private final InstantSource clock;
-  private final Order order;
-  private final Listener listener;
-  private final BooleanSupplier stepRuns;
-
-  /** {@code stepRuns} says whether the batch step that gave the order has yet to end. */
-  Requeue(
-      Requeuer slurm,
-      Orders orders,
-      InstantSource clock,
-      Order order,
-      Listener listener,
-      BooleanSupplier stepRuns) {
-    this.slurm = slurm;
-    this.orders = orders;
-    this.clock = clock;
-    this.order = order;
-    this.listener = listener;
-    this.stepRuns = stepRuns;
-  }
-
   Result takeTurn() {
     Result result;
     try {
@@ -110,7 +78,7 @@ final class Requeue {
       if (order.stage == Stage.ASKED) {
         return refuse("the controller had forgotten the job by the time that it answered");
       }
-      listener.neverRan();
+      narrator.neverRan();
       return Result.DONE;
     }
     JobView job = found.get();
@@ -130,12 +98,12 @@ final class Requeue {
       return delay("the job is " + job.state());
     }
     if (verdict instanceof Eligibility.Never never) {
-      listener.refused(never.why());
+      narrator.refused(never.why());
       return never.result();
     }
     Optional<String> objection = objection(job);
     if (objection.isPresent()) {
-      listener.refused(objection.get());
+      narrator.refused(objection.get());
       return Result.EXHAUSTED;
     }
     order.restarts = job.restarts();
@@ -202,11 +170,11 @@ final class Requeue {
     if (!isNextRun || !job.mayBePending()) {
       boolean cancelled = isNextRun && job.state().equals("CANCELLED");
       if (order.stage == Stage.DOOMED && cancelled) {
-        listener.cancelled(order.trouble, Optional.empty());
+        narrator.cancelled(order.trouble, Optional.empty());
       } else if (cancelled) {
-        listener.neverRan();
+        narrator.neverRan();
       } else if (order.stage == Stage.REQUEUED && !hasGrown(job) && isNextRun) {
-        listener.refused("Slurm started the job again before its size could be changed");
+        narrator.refused("Slurm started the job again before its size could be changed");
       }
       return Result.DONE;
     }
@@ -255,7 +223,7 @@ final class Requeue {
         !next.isPerNode()
             && limits.dividesIn(job.partitions())
             && Sizes.isDivided(Sizes.of(next), after.minMemory());
-    listener.resized(divided ? next : Sizes.like(next, after.minMemory()), after);
+    narrator.resized(divided ? next : Sizes.like(next, after.minMemory()), after);
     order.minMemory = after.minMemory();
     reach(Stage.RESIZED);
     return release(after);
@@ -330,9 +298,9 @@ final class Requeue {
     reach(Stage.DOOMED);
     try {
       slurm.cancel(job);
-      listener.cancelled(why, Optional.empty());
+      narrator.cancelled(why, Optional.empty());
     } catch (Requeuer.Rejected e) {
-      listener.cancelled(why, Optional.ofNullable(e.getMessage()));
+      narrator.cancelled(why, Optional.ofNullable(e.getMessage()));
     }
     return Result.DONE;
   }
@@ -359,7 +327,7 @@ final class Requeue {
   }
 
   private Result refuse(String why) {
-    listener.refused(why);
+    narrator.refused(why);
     return Result.REFUSED;
   }
 

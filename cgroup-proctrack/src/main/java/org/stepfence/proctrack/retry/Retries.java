@@ -15,17 +15,16 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.stepfence.api.StepHook;
+import org.stepfence.proctrack.job.StepOutline;
+import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.Daemons;
 import org.stepfence.proctrack.kernel.Log;
-import org.stepfence.proctrack.slurm.Requeuer;
-import org.stepfence.proctrack.slurm.SlurmRequeuer;
-import org.stepfence.proctrack.step.Machine;
-import org.stepfence.proctrack.step.StepOutline;
+import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.spi.StepHost;
 
 /**
  * This machine's retries. A batch step works on its own while it lives. What it leaves is finished
- * by the node service, or else by a sweep. Make one for each JVM: its locks belong to the process.
+ * by the node service, or else by a sweep.
  */
 public final class Retries {
   private static final Log LOG = new Log(Retries.class);
@@ -35,7 +34,8 @@ public final class Retries {
   /** How long after Slurm's delay a sweep stays to see a job start. Later sweeps look again. */
   private static final Duration SWEEPS_WATCH = Duration.ofMinutes(5);
 
-  final Machine machine;
+  final Store store;
+  final Proc proc;
   final Requeuer slurm;
   final JobOutputs outputs;
   final InstantSource clock;
@@ -43,16 +43,17 @@ public final class Retries {
   private final Semaphore wakeUps = new Semaphore(0);
   private final Set<Long> usersInHand = ConcurrentHashMap.newKeySet();
 
-  public Retries(Machine machine, Requeuer slurm, JobOutputs outputs, InstantSource clock) {
-    this.machine = machine;
+  Retries(Store store, Proc proc, Requeuer slurm, JobOutputs outputs, InstantSource clock) {
+    this.store = store;
+    this.proc = proc;
     this.slurm = slurm;
     this.outputs = outputs;
     this.clock = clock;
-    this.orders = new Orders(machine.store().folder().resolve("requeues"));
+    this.orders = new Orders(store.folder().resolve("requeues"), store.locks());
   }
 
-  public static Retries real(Machine machine) {
-    return new Retries(machine, new SlurmRequeuer(), new UsersFiles(), InstantSource.system());
+  public static Retries real(Store store, Proc proc) {
+    return new Retries(store, proc, new SlurmRequeuer(), new UsersFiles(), InstantSource.system());
   }
 
   /** For a batch step with {@code --fence-retry-mem}. */
@@ -141,10 +142,7 @@ public final class Retries {
 
   private boolean isDue(Order order) {
     return !order.due.isAfter(clock.instant())
-        && !machine
-            .proc()
-            .startTime(order.origin.pid())
-            .equals(OptionalLong.of(order.origin.startTime()));
+        && !proc.startTime(order.origin.pid()).equals(OptionalLong.of(order.origin.startTime()));
   }
 
   private void takeLateTurn(Order listed) {

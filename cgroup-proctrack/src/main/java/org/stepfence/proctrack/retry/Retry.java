@@ -5,15 +5,14 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.MemoryRequest;
 import org.stepfence.api.RunningStep;
 import org.stepfence.api.StepHook;
-import org.stepfence.proctrack.job.JobRelay;
-import org.stepfence.proctrack.job.JobRelay.RetryOutcome;
+import org.stepfence.proctrack.job.StepOutline;
 import org.stepfence.proctrack.kernel.Daemons;
 import org.stepfence.proctrack.kernel.Poll;
-import org.stepfence.proctrack.report.MemoryRequest;
-import org.stepfence.proctrack.slurm.Requeuer;
-import org.stepfence.proctrack.step.StepOutline;
+import org.stepfence.proctrack.relay.JobRelay;
+import org.stepfence.proctrack.relay.JobRelay.RetryOutcome;
 import org.stepfence.spi.StepHost;
 
 /** {@code --fence-retry-mem}, in the batch step. */
@@ -47,8 +46,7 @@ public final class Retry {
     this.job = new Requeuer.OwnedJob(step.key().jobId(), step.key().uid(), hook.job().gid());
     this.groups = hook.job().supplementaryGids();
     long slurmstepd = hook.step().slurmstepdPid();
-    this.origin =
-        new Order.Origin(slurmstepd, retries.machine.proc().startTime(slurmstepd).orElse(0));
+    this.origin = new Order.Origin(slurmstepd, retries.proc.startTime(slurmstepd).orElse(0));
     // Slurm counts in MiB.
     this.sizes =
         step.plan().retrySizes().stream()
@@ -60,6 +58,7 @@ public final class Retry {
 
   /** Tells a later run its story, or takes up the retry that another JVM had begun. */
   public void begin(JobRelay relay, boolean resumes) {
+    relay.retryWith(this::takeTurn);
     MemoryRequest now = present;
     if (resumes) {
       Optional<Order> begun = retries.orders.find(job.id(), origin);
@@ -87,7 +86,7 @@ public final class Retry {
   }
 
   /** As {@link JobRelay.Retrier}. */
-  public RetryOutcome takeTurn(String cause, boolean mustEnd) {
+  private RetryOutcome takeTurn(String cause, boolean mustEnd) {
     Order open = order;
     if (open == null) {
       if (present == null || present.per().equals(MemoryRequest.GPU)) {
@@ -170,7 +169,7 @@ public final class Retry {
       }
       if (!host.isService()) {
         // The shell that waits for an embedded step then starts a sweep that waits.
-        retries.machine.store().leftovers().askForRemoval();
+        retries.store.askForSweep();
       }
     }
     abandon();

@@ -2,9 +2,7 @@ package org.stepfence.proctrack.retry;
 
 import java.util.List;
 import java.util.Optional;
-import org.stepfence.proctrack.report.MemoryRequest;
-import org.stepfence.proctrack.slurm.ClusterLimits;
-import org.stepfence.proctrack.slurm.JobView;
+import org.stepfence.accounting.MemoryRequest;
 
 /**
  * The arithmetic of a resize, in MiB. Above {@code MaxMemPerCPU}, Slurm multiplies a job's CPUs and

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.stepfence.proctrack.slurm.SlurmCommand;
+import org.stepfence.accounting.slurm.SlurmCommand;
 
 /** Through a shell with the job's user and groups, since the user controls these paths. */
 final class UsersFiles implements JobOutputs {

@@ -1,11 +1,9 @@
 package org.stepfence.proctrack.summary;
 
-import java.util.Map;
 import java.util.Optional;
 import org.stepfence.api.StepId;
+import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.StepShape;
-import org.stepfence.proctrack.state.JobFolder;
-import org.stepfence.proctrack.state.StateFile;
 
 /**
  * The step that sums a job up. A script names itself to its steps in a variable. The user can
@@ -15,7 +13,6 @@ import org.stepfence.proctrack.state.StateFile;
  */
 record Gatherer(String node, StepId step, boolean reports) {
   static final String VARIABLE = "SLURM_STEPFENCE_SUMMARY";
-  private static final String FILE = "gatherer";
 
   String value(long job) {
     return job + ":" + step + ":" + node + ":" + reports;
@@ -26,22 +23,16 @@ record Gatherer(String node, StepId step, boolean reports) {
     return parse(shape.variables().getOrDefault(VARIABLE, ""), shape.jobId());
   }
 
-  /**
-   * Leaves word here for steps that lack the variable, as from {@code srun --jobid}. Call it under
-   * the job's lock.
-   */
-  void remember(JobFolder job) {
-    if (!job.folder().resolve(FILE).toFile().exists()) {
+  /** Leaves word here for steps that lack the variable, as from {@code srun --jobid}. */
+  void remember(Job job) {
+    if (!job.has(Job.Mark.GATHERER)) {
       // Such a step prints a report if it is asked to, whatever the job does.
-      StateFile.write(
-          job.folder().resolve(FILE),
-          Map.of(FILE, new Gatherer(node, step, false).value(job.id())));
+      job.mark(Job.Mark.GATHERER, new Gatherer(node, step, false).value(job.id()));
     }
   }
 
-  static Optional<Gatherer> remembered(JobFolder job) {
-    return StateFile.read(job.folder().resolve(FILE), fields -> StateFile.required(fields, FILE))
-        .flatMap(value -> parse(value, job.id()));
+  static Optional<Gatherer> remembered(Job job) {
+    return job.text(Job.Mark.GATHERER).flatMap(value -> parse(value, job.id()));
   }
 
   private static Optional<Gatherer> parse(String value, long job) {

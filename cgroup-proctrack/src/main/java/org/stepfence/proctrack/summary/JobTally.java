@@ -4,26 +4,27 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.JobSummary;
+import org.stepfence.accounting.MemoryAdvice;
+import org.stepfence.accounting.NodeUse;
+import org.stepfence.accounting.StepRecord;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.config.CommentFormat;
 import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.job.Locks;
+import org.stepfence.proctrack.job.StepKey;
+import org.stepfence.proctrack.job.StepOutline;
 import org.stepfence.proctrack.job.StepShape;
-import org.stepfence.proctrack.kernel.Daemons;
-import org.stepfence.proctrack.report.JobSummary;
-import org.stepfence.proctrack.report.MemoryAdvice;
-import org.stepfence.proctrack.report.NodeUse;
-import org.stepfence.proctrack.report.StepRecord;
-import org.stepfence.proctrack.state.JobFolder;
-import org.stepfence.proctrack.state.Locks;
-import org.stepfence.proctrack.state.StepKey;
-import org.stepfence.proctrack.state.Store;
-import org.stepfence.proctrack.step.StepOutline;
+import org.stepfence.proctrack.job.Store;
+import org.stepfence.proctrack.relay.Message.Tally;
 
 /**
  * One step's part in its job's summary: it adds itself to its node's tally and sends that on, or it
@@ -44,12 +45,21 @@ final class JobTally {
 
   private static final int MOST_NODES = 100_000;
 
+  private static final String TALLY = "tally_";
+  private static final String SHARED = "steps_shared";
+
+  /**
+   * How many steps the gatherer's node has shared with each other node. It learns of them from its
+   * own launches, so it knows what to wait for even if every message is lost.
+   */
+  private record SharedSteps(Map<String, Long> byNode) {}
+
   /** A summary with all that it was made of. */
   record Gathered(JobSummary summary, List<NodeUse> uses) {}
 
   private final Store store;
   private final StepOutline step;
-  private final JobFolder job;
+  private final Job job;
   private final Messenger messenger;
 
   /** Whether the site wants every job's summary, for Slurm's record or for a plugin. */
@@ -77,12 +87,13 @@ final class JobTally {
           : Optional.empty();
     }
     if (key.stepId() == StepId.Special.EXTERN) {
-      return siteWants && step.nodeId() == 0
+      return siteWants && step.shape().nodeId() == 0
           ? Optional.of(new Gatherer(key.node(), key.stepId(), false))
           : Optional.empty();
     }
     if (shape.isWholeJob()) {
-      Optional<String> first = step.nodeId() == 0 ? Optional.of(key.node()) : shape.firstNode();
+      Optional<String> first =
+          step.shape().nodeId() == 0 ? Optional.of(key.node()) : shape.firstNode();
       return siteWants || reports
           ? first.map(node -> new Gatherer(node, key.stepId(), reports))
           : Optional.empty();
@@ -118,7 +129,7 @@ final class JobTally {
   }
 
   private boolean sends() {
-    return isElsewhere() && (isWanted() || step.nodeCount() <= MOST_NODES_UNASKED);
+    return isElsewhere() && (isWanted() || step.shape().nodeCount() <= MOST_NODES_UNASKED);
   }
 
   /**
@@ -126,7 +137,7 @@ final class JobTally {
    * what some of them remember.
    */
   private boolean isShared() {
-    return step.nodeCount() > 1
+    return step.shape().nodeCount() > 1
         && gatherer.isPresent()
         && (step.shape().isWholeJob()
             || gatherer.get().step() == StepId.Special.EXTERN
@@ -141,40 +152,64 @@ final class JobTally {
     }
     Gatherer to = gatherer.get();
     if (step.jobNodes() > 1 && to.step() != StepId.Special.EXTERN) {
-      try (Locks.Held held = store.locks().job(job.id())) {
-        to.remember(job);
-      }
+      to.remember(job);
     }
     boolean shared = isShared();
     if (!isElsewhere()) {
       if (shared) {
-        try (Locks.Held held = store.locks().job(job.id())) {
-          new SharedSteps(job).add(step.shape().stepNodes(step.nodeCount()));
+        try (Locks.Held held = job.lock()) {
+          Map<String, Long> counts = new LinkedHashMap<>(sharedSteps());
+          step.shape()
+              .stepNodes(step.shape().nodeCount())
+              .forEach(node -> counts.merge(node, 1L, Long::sum));
+          counts.remove(job.node());
+          job.save(SHARED, new SharedSteps(counts));
         }
       }
       return;
     }
-    NodeTally tally = change(before -> before.started(shared));
+    Tally tally = change(1, shared ? 1 : 0, null);
     // The gatherer's node knows of a shared step, and an srun that is the whole job of its own.
     if (sends() && tally.running() == 1 && !shared && !step.shape().isWholeJob()) {
-      Daemons.start("stepfence-tally", () -> messenger.send(to.node(), to.step(), tally.message()));
+      messenger.post(to.node(), to.step(), tally);
     }
   }
 
-  private NodeTally change(UnaryOperator<NodeTally> how) {
-    try (Locks.Held held = store.locks().job(job.id())) {
+  private Map<String, Long> sharedSteps() {
+    return job.read(SHARED, SharedSteps.class).map(SharedSteps::byNode).orElse(Map.of());
+  }
+
+  private Tally tallyOf(String node) {
+    return job.read(TALLY + node, Tally.class).orElse(new Tally(node, 0, 0, 0, null));
+  }
+
+  /** Those that this node has of itself, or was sent. */
+  private List<Tally> tallies() {
+    return job.names(TALLY).stream().map(name -> tallyOf(name.substring(TALLY.length()))).toList();
+  }
+
+  /** Adds to this node's tally. */
+  private Tally change(int running, int shared, @Nullable NodeUse use) {
+    try (Locks.Held held = job.lock()) {
       if (gatherer.isEmpty() || isElsewhere()) {
         new UnsentMark(job).set();
       }
-      NodeTally tally = how.apply(NodeTally.of(job, step.key().node()));
-      tally.save(job);
+      Tally before = tallyOf(job.node());
+      Tally tally =
+          new Tally(
+              job.node(),
+              before.sequence() + 1,
+              Math.max(0, before.running() + running),
+              before.shared() + shared,
+              before.use() == null ? use : use == null ? before.use() : before.use().plus(use));
+      job.save(TALLY + job.node(), tally);
       return tally;
     }
   }
 
-  private void noteArrival(NodeTally sent) {
-    try (Locks.Held held = store.locks().job(job.id())) {
-      if (sent.running() == 0 && NodeTally.of(job, sent.node()).sequence() == sent.sequence()) {
+  private void noteArrival(Tally sent) {
+    try (Locks.Held held = job.lock()) {
+      if (sent.running() == 0 && tallyOf(sent.node()).sequence() == sent.sequence()) {
         new UnsentMark(job).clear();
       }
     }
@@ -184,11 +219,12 @@ final class JobTally {
    * On the thread that reads the sockets, which must wait for no lock. No other writes another
    * node's file.
    */
-  void receive(NodeTally tally) {
+  void receive(Tally tally) {
     if (!tally.node().equals(step.key().node())
-        && job.folder().toFile().exists()
-        && tally.sequence() > NodeTally.of(job, tally.node()).sequence()) {
-      tally.save(job);
+        && StepShape.isNodeName(tally.node())
+        && job.file("").toFile().exists()
+        && tally.sequence() > tallyOf(tally.node()).sequence()) {
+      job.save(TALLY + tally.node(), tally);
     }
   }
 
@@ -199,16 +235,16 @@ final class JobTally {
       if (step.jobNodes() > 1
           && step.key().stepId() instanceof StepId.Numbered
           && !step.shape().isWholeJob()) {
-        change(before -> before.plus(NodeUse.ofJob(record)));
+        change(0, 0, NodeUse.ofJob(record));
       }
       return false;
     }
-    NodeTally tally = change(before -> before.ended(NodeUse.ofJob(record)));
+    Tally tally = change(-1, 0, NodeUse.ofJob(record));
     Gatherer to = gatherer.get();
     return !isElsewhere()
         || (sends()
             && messenger.deliver(
-                isWanted(), to.node(), to.step(), tally.message(), () -> noteArrival(tally)));
+                isWanted(), to.node(), to.step(), tally, () -> noteArrival(tally)));
   }
 
   /** For the gatherer, at its end. */
@@ -219,12 +255,12 @@ final class JobTally {
     List<NodeUse> uses = new ArrayList<>(List.of(own));
     Set<String> heard = new HashSet<>(missing);
     heard.add(own.node());
-    for (NodeTally tally : NodeTally.all(job)) {
+    for (Tally tally : tallies()) {
       heard.add(tally.node());
-      if (tally.node().equals(own.node())) {
-        tally.use().ifPresent(steps -> uses.set(0, steps.plus(own)));
-      } else {
-        tally.use().ifPresent(uses::add);
+      if (tally.use() != null && tally.node().equals(own.node())) {
+        uses.set(0, tally.use().plus(own));
+      } else if (tally.use() != null) {
+        uses.add(tally.use());
       }
     }
     // Steps that end with the script have added nothing yet, and must start next time too.
@@ -256,7 +292,7 @@ final class JobTally {
   /** Gives the nodes that are known to have run a step whose figures have not come. */
   private Set<String> awaitOtherNodes() {
     messenger.await(isWanted(), () -> !awaitsSomeNode());
-    List<NodeTally> others = others();
+    List<Tally> others = others();
     Set<String> behind = behind(others);
     // Only its own nodes know of a step that did not run here, if all its messages were lost.
     List<UnsentMark> marks =
@@ -272,21 +308,19 @@ final class JobTally {
   }
 
   private boolean awaitsSomeNode() {
-    List<NodeTally> others = others();
+    List<Tally> others = others();
     return !behind(others).isEmpty()
-        || (step.shape().isWholeJob() && others.size() < step.nodeCount() - 1);
+        || (step.shape().isWholeJob() && others.size() < step.shape().nodeCount() - 1);
   }
 
-  private List<NodeTally> others() {
-    return NodeTally.all(job).stream()
-        .filter(tally -> !tally.node().equals(step.key().node()))
-        .toList();
+  private List<Tally> others() {
+    return tallies().stream().filter(tally -> !tally.node().equals(step.key().node())).toList();
   }
 
-  private Set<String> behind(List<NodeTally> others) {
-    Map<String, Long> expected = new SharedSteps(job).byNode();
+  private Set<String> behind(List<Tally> others) {
+    Map<String, Long> expected = sharedSteps();
     Set<String> behind = new LinkedHashSet<>(expected.keySet());
-    for (NodeTally tally : others) {
+    for (Tally tally : others) {
       if (tally.running() > 0 || tally.shared() < expected.getOrDefault(tally.node(), 0L)) {
         behind.add(tally.node());
       } else {

@@ -10,9 +10,10 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.StepId;
-import org.stepfence.proctrack.job.JobRelay;
 import org.stepfence.proctrack.kernel.Daemons;
 import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.relay.JobRelay;
+import org.stepfence.proctrack.relay.Message;
 import org.stepfence.spi.StepHost;
 
 /** Carries one step's figures between nodes, within the time of the step's last hooks. */
@@ -36,28 +37,29 @@ final class Messenger {
     this.host = host;
   }
 
-  /** Tries once, for as long as Slurm does. */
-  boolean send(String node, StepId step, String text) {
-    return relay.send(node, step, text);
+  /** Tries once and waits for nothing. */
+  void post(String node, StepId step, Message message) {
+    Daemons.start("stepfence-tally", () -> relay.send(node, step, message));
   }
 
   /** Says whether it arrived in time. A node that hangs holds up only a thread. */
-  boolean deliver(boolean worthWaiting, String node, StepId step, String text) {
-    return deliver(worthWaiting, node, step, text, () -> {});
+  boolean deliver(boolean worthWaiting, String node, StepId step, Message message) {
+    return deliver(worthWaiting, node, step, message, () -> {});
   }
 
   /** The same, and {@code onArrival} runs even if that is too late. */
-  boolean deliver(boolean worthWaiting, String node, StepId step, String text, Runnable onArrival) {
+  boolean deliver(
+      boolean worthWaiting, String node, StepId step, Message message, Runnable onArrival) {
     AtomicReference<@Nullable Boolean> arrived = new AtomicReference<>();
     Daemons.start(
         "stepfence-tally",
         () -> {
-          boolean sent = send(node, step, text);
+          boolean sent = relay.send(node, step, message);
           while (!sent
               && step instanceof StepId.Numbered
               && System.nanoTime() - startedNanos < LAUNCH_SKEW.toNanos()) {
             LockSupport.parkNanos(RETRY_PAUSE.toNanos());
-            sent = send(node, step, text);
+            sent = relay.send(node, step, message);
           }
           try {
             if (sent) {

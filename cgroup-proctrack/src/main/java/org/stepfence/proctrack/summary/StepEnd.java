@@ -5,12 +5,12 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.Outcome;
+import org.stepfence.accounting.StepRecord;
 import org.stepfence.api.JobEnd;
 import org.stepfence.api.StepId;
-import org.stepfence.proctrack.report.Outcome;
-import org.stepfence.proctrack.report.StepRecord;
-import org.stepfence.proctrack.state.JobFolder;
-import org.stepfence.proctrack.step.StepOutline;
+import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.job.StepOutline;
 import org.stepfence.spi.StepHost;
 import org.stepfence.spi.TaskExits;
 
@@ -26,7 +26,7 @@ record StepEnd(StepOutline step, StepHost host) {
     Outcome running = record.outcome() == null ? Outcome.NONE : record.outcome();
     if (step.key().stepId() == StepId.Special.EXTERN) {
       Optional<JobEnd> known =
-          sumsJobUp && !step.job().has(JobFolder.Mark.SUMMED_UP) ? ask() : Optional.empty();
+          sumsJobUp && !step.job().has(Job.Mark.SUMMED_UP) ? ask() : Optional.empty();
       return known.isEmpty() ? running : running.ended(known.get(), true, null, null);
     }
     boolean isJob = step.shape().isScript() || step.shape().isWholeJob();
@@ -41,10 +41,10 @@ record StepEnd(StepOutline step, StepHost host) {
     // mpirun ends its daemons as it likes, and Slurm ends whatever outlives the script.
     if (!isJob
         && (step.shape().isLauncherDaemon()
-            || (end != JobEnd.COMPLETED && step.job().has(JobFolder.Mark.OVER)))) {
+            || (end != JobEnd.COMPLETED && step.job().has(Job.Mark.OVER)))) {
       return running;
     }
-    if (isJob && end == JobEnd.STOPPED && step.nodeId() == 0) {
+    if (isJob && end == JobEnd.STOPPED && step.shape().nodeId() == 0) {
       end = record.hadKill() ? JobEnd.OUT_OF_MEMORY : ask().orElse(end);
     }
     return running.ended(

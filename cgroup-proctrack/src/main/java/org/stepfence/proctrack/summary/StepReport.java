@@ -7,18 +7,18 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
-import org.stepfence.proctrack.report.JobSummary;
-import org.stepfence.proctrack.report.MemoryAdvice;
-import org.stepfence.proctrack.report.NodeUse;
-import org.stepfence.proctrack.report.StepRecord;
-import org.stepfence.proctrack.step.StepOutline;
+import org.stepfence.accounting.JobSummary;
+import org.stepfence.accounting.MemoryAdvice;
+import org.stepfence.accounting.NodeUse;
+import org.stepfence.accounting.StepRecord;
+import org.stepfence.proctrack.job.StepOutline;
+import org.stepfence.proctrack.relay.Message;
 
 /**
  * {@code --fence-report} of one srun in a job that prints no report of its own. Its first node
  * speaks for all.
  */
 final class StepReport {
-  private static final String MESSAGE = "1 step-use ";
 
   private final StepOutline step;
   private final Messenger messenger;
@@ -29,11 +29,8 @@ final class StepReport {
     this.messenger = messenger;
   }
 
-  void receive(String text) {
-    if (text.startsWith(MESSAGE)) {
-      NodeUse use = NodeUse.decode(text.substring(MESSAGE.length()));
-      others.put(use.node(), use);
-    }
+  void receive(Message.StepFigures sent) {
+    others.put(sent.use().node(), sent.use());
   }
 
   /** For a further node. Says whether the first has its figures. */
@@ -41,27 +38,30 @@ final class StepReport {
     Optional<String> first = step.shape().firstNode();
     return first.isPresent()
         && messenger.deliver(
-            true, first.get(), step.key().stepId(), MESSAGE + NodeUse.ofStep(record).encode());
+            true,
+            first.get(),
+            step.key().stepId(),
+            new Message.StepFigures(NodeUse.ofStep(record)));
   }
 
   /** For the first node. */
   JobSummary gather(StepRecord record) {
-    if (step.nodeCount() > 1) {
-      messenger.await(true, () -> others.size() >= step.nodeCount() - 1);
+    if (step.shape().nodeCount() > 1) {
+      messenger.await(true, () -> others.size() >= step.shape().nodeCount() - 1);
     }
     List<NodeUse> uses = new ArrayList<>(List.of(NodeUse.ofStep(record)));
     uses.addAll(others.values());
     Set<String> heard = uses.stream().map(NodeUse::node).collect(Collectors.toSet());
-    int count = Math.max(0, step.nodeCount() - uses.size());
+    int count = Math.max(0, step.shape().nodeCount() - uses.size());
     List<String> missing =
-        step.shape().stepNodes(count == 0 ? 0 : step.nodeCount()).stream()
+        step.shape().stepNodes(count == 0 ? 0 : step.shape().nodeCount()).stream()
             .filter(node -> !heard.contains(node))
             .limit(count)
             .toList();
     return JobSummary.of(
         MemoryAdvice.Scope.STEP,
         record.seconds(),
-        step.nodeCount(),
+        step.shape().nodeCount(),
         uses,
         new JobSummary.Missing(missing, count, null));
   }

@@ -3,27 +3,27 @@ package org.stepfence.proctrack.summary;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.AdminComment;
+import org.stepfence.accounting.JobDigest;
+import org.stepfence.accounting.JobSummary;
+import org.stepfence.accounting.MemoryRequest;
+import org.stepfence.accounting.NodeUse;
+import org.stepfence.accounting.StepRecord;
+import org.stepfence.accounting.SummaryText;
 import org.stepfence.api.Environment;
 import org.stepfence.api.RunningStep;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.config.CommentFormat;
 import org.stepfence.proctrack.config.Setting;
-import org.stepfence.proctrack.job.JobRelay;
-import org.stepfence.proctrack.report.AdminComment;
-import org.stepfence.proctrack.report.JobDigest;
-import org.stepfence.proctrack.report.JobSummary;
-import org.stepfence.proctrack.report.MemoryRequest;
-import org.stepfence.proctrack.report.NodeUse;
-import org.stepfence.proctrack.report.StepRecord;
-import org.stepfence.proctrack.report.SummaryText;
-import org.stepfence.proctrack.slurm.Accounting;
-import org.stepfence.proctrack.state.JobFolder;
-import org.stepfence.proctrack.state.Locks;
-import org.stepfence.proctrack.state.Store;
-import org.stepfence.proctrack.step.StepOutline;
+import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.job.JobState;
+import org.stepfence.proctrack.job.Locks;
+import org.stepfence.proctrack.job.StepOutline;
+import org.stepfence.proctrack.job.Store;
+import org.stepfence.proctrack.relay.JobRelay;
+import org.stepfence.proctrack.relay.Message;
 import org.stepfence.spi.StepEvent;
 import org.stepfence.spi.StepHost;
 import org.stepfence.spi.TaskExits;
@@ -33,7 +33,7 @@ public final class StepSummary {
   /** The nodes after the first that speak for themselves, if the first has not waited for them. */
   private static final int MOST_NODES_REPORTING = 8;
 
-  private final Store store;
+  private final JobRelay relay;
   private final StepOutline step;
   private final StepHost host;
   private final RunningStep running;
@@ -43,7 +43,7 @@ public final class StepSummary {
 
   public StepSummary(
       Store store, StepOutline step, StepHost host, RunningStep running, JobRelay relay) {
-    this.store = store;
+    this.relay = relay;
     this.step = step;
     this.host = host;
     this.running = running;
@@ -52,24 +52,18 @@ public final class StepSummary {
     this.report = new StepReport(step, messenger);
   }
 
-  /** What takes other nodes' figures, if any would be sent here. */
-  public Optional<Consumer<String>> receiver() {
-    boolean receives =
-        (tally.gathers() && step.jobNodes() > 1)
-            || (reportsForItself() && step.nodeId() == 0 && step.nodeCount() > 1);
-    return receives
-        ? Optional.of(
-            text ->
-                NodeTally.ofMessage(text)
-                    .ifPresentOrElse(tally::receive, () -> report.receive(text)))
-        : Optional.empty();
-  }
-
+  /** Also starts to take other nodes' figures, if any would be sent here. */
   public void begin() {
+    if (tally.gathers() && step.jobNodes() > 1) {
+      relay.on(Message.Tally.class, tally::receive);
+    }
+    if (reportsForItself() && step.shape().nodeId() == 0 && step.shape().nodeCount() > 1) {
+      relay.on(Message.StepFigures.class, report::receive);
+    }
     tally.begin();
     // Already now, since a cancelled job's extern step may end before this one.
     if (tally.gathers() && step.key().stepId() != StepId.Special.EXTERN) {
-      step.job().mark(JobFolder.Mark.SUMMED_UP);
+      step.job().mark(Job.Mark.SUMMED_UP);
     }
   }
 
@@ -107,8 +101,12 @@ public final class StepSummary {
   public Optional<JobSummary> finish(StepRecord record) {
     if (step.key().stepId() == StepId.Special.BATCH && step.shape().restartCount() > 0) {
       // Only now is it known, and the extern step's record needs it too.
-      try (Locks.Held held = store.locks().job(step.key().jobId())) {
-        step.job().save(step.jobState().describedAs(step.shape().restartCount(), step.shownJob()));
+      try (Locks.Held held = step.job().lock()) {
+        step.job()
+            .save(
+                step.jobState()
+                    .describedAs(
+                        new JobState.Run(step.shownJob(), step.shape().restartCount(), true)));
       }
     }
     if (tally.gathers()) {
@@ -116,7 +114,7 @@ public final class StepSummary {
     }
     boolean arrived = tally.end(record);
     if (reportsForItself() && record.isMeasured()) {
-      if (step.nodeId() == 0) {
+      if (step.shape().nodeId() == 0) {
         tell(SummaryText.ofStep(record, report.gather(record)));
       } else if (!report.send(record)) {
         tellBriefly(record);
@@ -131,8 +129,7 @@ public final class StepSummary {
   }
 
   private Optional<JobSummary> gather(StepRecord record) {
-    if (step.key().stepId() == StepId.Special.EXTERN
-        && !step.job().mark(JobFolder.Mark.SUMMED_UP)) {
+    if (step.key().stepId() == StepId.Special.EXTERN && !step.job().mark(Job.Mark.SUMMED_UP)) {
       return Optional.empty();
     }
     gathered = tally.gather(record);
@@ -167,7 +164,7 @@ public final class StepSummary {
   }
 
   private void tellBriefly(StepRecord record) {
-    if (step.nodeId() < MOST_NODES_REPORTING) {
+    if (step.shape().nodeId() < MOST_NODES_REPORTING) {
       running.tell(record.brief());
     }
   }
@@ -180,7 +177,7 @@ public final class StepSummary {
    * Puts the summary into Slurm's record of the job, if the site wants that. Call it in the step's
    * last hook.
    */
-  public void comment(Accounting accounting) {
+  public void comment(Comments comments) {
     CommentFormat format = step.jobState().settings().get(Setting.ADMIN_COMMENT);
     if (gathered == null || format == CommentFormat.NO) {
       return;
@@ -192,6 +189,6 @@ public final class StepSummary {
             : plain;
     // The script may have run on another node than the first, and knows more than the extern step.
     boolean replaces = step.key().stepId() != StepId.Special.EXTERN;
-    new CommentWriter(accounting, host, step.key().jobId(), text, plain, replaces).write();
+    comments.write(new Comments.Comment(step.key().jobId(), text, plain, replaces), host);
   }
 }

@@ -1,32 +1,29 @@
 package org.stepfence.proctrack.summary;
 
-import java.nio.file.Path;
-import java.util.Map;
 import org.stepfence.api.Refusal;
-import org.stepfence.proctrack.state.JobFolder;
-import org.stepfence.proctrack.state.StateFile;
+import org.stepfence.proctrack.job.Job;
 import org.stepfence.spi.Slurm;
 
 /**
  * A file that is on a node for as long as the gatherer lacks some of its figures. When the job ends
  * that node may have no JVM to ask, but its slurmd tells whether the file is there.
  */
-record UnsentMark(JobFolder job) {
+record UnsentMark(Job job) {
   /** The shim's words for {@code ENOENT}, in any locale. */
   private static final String NO_FILE = "No such file or directory";
 
-  private Path file() {
-    return job.folder().resolve("unsent");
-  }
+  private static final String FILE = "unsent";
+
+  private record Empty() {}
 
   void set() {
-    if (!file().toFile().exists()) {
-      StateFile.write(file(), Map.of());
+    if (job.names(FILE).isEmpty()) {
+      job.save(FILE, new Empty());
     }
   }
 
   void clear() {
-    file().toFile().delete();
+    job.delete(FILE);
   }
 
   /**
@@ -35,7 +32,7 @@ record UnsentMark(JobFolder job) {
    */
   boolean isSurelyClear(Slurm slurm) {
     try {
-      slurm.forward(job.node(), file(), "?");
+      slurm.forward(job.node(), job.file(FILE), "?");
       return false;
     } catch (Refusal e) {
       return String.valueOf(e.getMessage()).contains(NO_FILE);

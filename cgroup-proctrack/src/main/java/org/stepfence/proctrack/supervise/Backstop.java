@@ -16,10 +16,11 @@ import java.util.concurrent.LinkedBlockingQueue;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
+import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.cgroup.Mounts;
+import org.stepfence.proctrack.job.StateFile;
+import org.stepfence.proctrack.job.StepState;
 import org.stepfence.proctrack.kernel.KernelException;
-import org.stepfence.proctrack.state.StateFile;
-import org.stepfence.proctrack.state.StepState;
-import org.stepfence.proctrack.step.Machine;
 
 /**
  * What the kernel is to do until the service can act at a shared limit: slow jobs down at a stop
@@ -46,7 +47,8 @@ final class Backstop {
     APPLY
   }
 
-  private final Machine machine;
+  private final Path file;
+  private final Mounts mounts;
   private final boolean startsHelper;
   private final ActionQueues.Queue<Action> queue;
   private final BlockingQueue<CountDownLatch> launches = new LinkedBlockingQueue<>();
@@ -57,8 +59,9 @@ final class Backstop {
   private Set<StepState> preferred = Set.of();
   private @Nullable Process helper;
 
-  Backstop(Machine machine, ActionQueues queues, boolean startsHelper) {
-    this.machine = machine;
+  Backstop(Path file, Mounts mounts, ActionQueues queues, boolean startsHelper) {
+    this.file = file;
+    this.mounts = mounts;
     this.startsHelper = startsHelper;
     this.queue = queues.newQueue("cannot prepare the kernel for a shared limit", action -> apply());
   }
@@ -86,8 +89,7 @@ final class Backstop {
   private void write() {
     hasWritten = true;
     Wanted now = wanted;
-    Map<String, String> before =
-        listed != null ? listed : StateFile.read(file(), fields -> fields).orElse(Map.of());
+    Map<String, String> before = listed != null ? listed : StateFile.read(file);
     Map<String, String> after = new TreeMap<>();
     for (StepState step : now.victims()) {
       String cgroup = step.layout().memory().step().toString();
@@ -96,7 +98,8 @@ final class Backstop {
           cgroup,
           kept != null
               ? kept
-              : VICTIM + OomScores.read(machine.proc(), usersProcesses(machine, step)).encode());
+              : VICTIM
+                  + OomScores.read(mounts.proc(), usersProcesses(mounts.cgroups(), step)).encode());
     }
     for (Path cgroup : now.stopLines().keySet()) {
       after.put(
@@ -113,11 +116,11 @@ final class Backstop {
           }
         });
     listed = null;
-    boolean isListed = after.equals(before) || StateFile.write(file(), after);
+    boolean isListed = after.equals(before) || StateFile.write(file, after);
     // The kernel must know its victim before a line is raised.
     for (StepState step : now.victims()) {
       if (!preferred.contains(step)) {
-        OomScores.prefer(machine.proc(), () -> usersProcesses(machine, step));
+        OomScores.prefer(mounts.proc(), () -> usersProcesses(mounts.cgroups(), step));
       }
     }
     preferred = now.victims();
@@ -141,7 +144,7 @@ final class Backstop {
    * write. {@code entry} is the cgroup's in the state file, if it has one.
    */
   private Optional<Size> ownersLine(Path cgroup, @Nullable String entry) {
-    Optional<Size> present = machine.cgroups().memory().high(cgroup);
+    Optional<Size> present = mounts.cgroups().memory().high(cgroup);
     boolean isOurs =
         written.containsKey(cgroup) ? present.equals(written.get(cgroup)) : entry != null;
     return isOurs ? earlierLine(entry == null ? LINE : entry) : present;
@@ -153,35 +156,31 @@ final class Backstop {
         : Optional.of(new Size(Long.parseLong(entry.substring(LINE.length() + 1))));
   }
 
-  private Path file() {
-    return machine.store().folder().resolve("backstop");
-  }
-
   private void undo(Path cgroup, String kind) {
     if (kind.startsWith(LINE)) {
       setLine(cgroup, ownersLine(cgroup, kind));
       written.remove(cgroup);
     } else {
-      OomScores.decode(kind).restore(machine.proc(), () -> machine.cgroups().processes(cgroup));
+      OomScores.decode(kind).restore(mounts.proc(), () -> mounts.cgroups().processes(cgroup));
     }
   }
 
   private void setLine(Path cgroup, Optional<Size> line) {
     try {
-      written.put(cgroup, machine.cgroups().memory().setHigh(cgroup, line));
+      written.put(cgroup, mounts.cgroups().memory().setHigh(cgroup, line));
     } catch (KernelException e) {
-      if (machine.cgroups().exists(cgroup)) {
+      if (mounts.cgroups().exists(cgroup)) {
         throw e;
       }
     }
   }
 
   /** A step's processes, but for those of Slurm's without which it would lose the job. */
-  static Set<Long> usersProcesses(Machine machine, StepState step) {
-    Set<Long> pids = machine.cgroups().processes(step.layout().memory().step());
+  static Set<Long> usersProcesses(Cgroups cgroups, StepState step) {
+    Set<Long> pids = cgroups.processes(step.layout().memory().step());
     pids.remove(step.slurmstepd());
     if (step.key().stepId() == StepId.Special.EXTERN) {
-      pids.removeIf(machine.proc()::isRoots);
+      pids.removeIf(cgroups.proc()::isRoots);
     }
     return pids;
   }

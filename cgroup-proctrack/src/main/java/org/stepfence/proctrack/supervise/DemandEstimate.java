@@ -3,11 +3,10 @@ package org.stepfence.proctrack.supervise;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.Demand;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.MemorySample;
 import org.stepfence.proctrack.plan.Limit;
-import org.stepfence.proctrack.report.Demand;
-import org.stepfence.proctrack.report.LimitRecord;
 
 /**
  * Works out from samples what one cgroup needed. Pure: the samples and their times are passed in.
@@ -65,7 +64,7 @@ final class DemandEstimate {
     mostReclaimable = start.reclaimable();
   }
 
-  void add(Duration age, MemorySample now) {
+  synchronized void add(Duration age, MemorySample now) {
     boolean peakRose = now.peak().orElse(0) > last.peak().orElse(0);
     peak = peakRose ? now.peak().getAsLong() : peak;
     mostHeld = Math.max(mostHeld, now.held());
@@ -92,7 +91,7 @@ final class DemandEstimate {
   }
 
   /** A look at the processes, just after a sample. */
-  void add(Programs.Survey survey) {
+  synchronized void add(Programs.Survey survey) {
     mostMapped = Math.max(mostMapped, survey.mappedBytes() - last.use().locked());
     if (survey.heapRoomBytes() > 0) {
       mostWithHeaps = Math.max(mostWithHeaps, last.held() + survey.heapRoomBytes());
@@ -132,7 +131,7 @@ final class DemandEstimate {
    * Present while the cgroup does little but read again what did not fit in this limit or the
    * task's.
    */
-  Optional<Demand.Thrashing> stall(Optional<Limit> limit, Optional<Limit> taskLimit) {
+  synchronized Optional<Demand.Thrashing> stall(Optional<Limit> limit, Optional<Limit> taskLimit) {
     long cache = Math.max(NOTICEABLE_BYTES, last.reclaimable());
     if (stallSeconds < LEAST_STALL_SECONDS || stallRefaults < LEAST_TIMES_REREAD * cache) {
       return Optional.empty();
@@ -140,14 +139,14 @@ final class DemandEstimate {
     return limit
         .filter(own -> last.held() + last.reclaimable() >= 0.9 * own.size().bytes())
         .or(() -> taskLimit)
-        .map(reached -> new Demand.Thrashing(stallSeconds, stallRefaults, LimitRecord.of(reached)));
+        .map(reached -> new Demand.Thrashing(stallSeconds, stallRefaults, reached.recorded()));
   }
 
-  MemorySample last() {
+  synchronized MemorySample last() {
     return last;
   }
 
-  long need() {
+  synchronized long need() {
     return Math.max(mostHeld, peak - mostReclaimable);
   }
 
@@ -159,7 +158,7 @@ final class DemandEstimate {
    * @param enforced what the kernel holds it to, which stands in for a peak that the kernel does
    *     not keep
    */
-  Demand demand(
+  synchronized Demand demand(
       Optional<Limit> limit,
       Optional<Limit> taskLimit,
       Optional<Size> enforced,
@@ -209,6 +208,6 @@ final class DemandEstimate {
     }
 
     return new Demand.Thrashing(
-        thrashingSeconds, thrashingRefaults, reached.map(LimitRecord::of).orElse(null));
+        thrashingSeconds, thrashingRefaults, reached.map(Limit::recorded).orElse(null));
   }
 }

@@ -6,13 +6,12 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.ToLongFunction;
-import org.stepfence.proctrack.cgroup.Cgroups;
-import org.stepfence.proctrack.job.JobRelay;
-import org.stepfence.proctrack.job.Topic;
+import org.stepfence.proctrack.job.FencedStep;
+import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
-import org.stepfence.proctrack.state.JobFolder;
-import org.stepfence.proctrack.step.FencedStep;
+import org.stepfence.proctrack.relay.JobRelay;
+import org.stepfence.proctrack.relay.Message.Topic;
 import org.stepfence.spi.StepEvent;
 import org.stepfence.spi.StepHost;
 
@@ -32,12 +31,7 @@ final class EarlyWarning {
 
   /** {@code sums} gives what jobs hold under a quota that has no cgroup, by its name. */
   EarlyWarning(
-      Cgroups cgroups,
-      ToLongFunction<Path> sums,
-      FencedStep step,
-      StepHost host,
-      JobRelay relay,
-      double percent) {
+      ToLongFunction<Path> sums, FencedStep step, StepHost host, JobRelay relay, double percent) {
     this.host = host;
     this.step = step;
     this.relay = relay;
@@ -53,7 +47,7 @@ final class EarlyWarning {
         .node()
         .ifPresent(
             cap -> levels.add(new Threshold.Level("all jobs", step.memory().root(), cap, false)));
-    this.threshold = new Threshold(cgroups, levels, percent);
+    this.threshold = new Threshold(step.cgroups(), levels, percent);
   }
 
   Threshold threshold() {
@@ -74,7 +68,7 @@ final class EarlyWarning {
           Collections.max(List.of(SHORTEST_PAUSE, threshold.timeLeft(BYTES_PER_MILLISECOND))));
     }
     // The job's steps share the other limits, and one warning serves them all.
-    if (!passed.get().level().isTheStepsOwn() && !step.job().mark(JobFolder.Mark.WARNED)) {
+    if (!passed.get().level().isTheStepsOwn() && !step.job().mark(Job.Mark.WARNED)) {
       return Optional.of(Duration.ofSeconds(1));
     }
     Plan plan = step.plan();

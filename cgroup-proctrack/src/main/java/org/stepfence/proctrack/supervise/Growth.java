@@ -8,7 +8,7 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.proctrack.job.Job;
 
 /**
  * Which jobs' growth brought a shared limit as near as it is. Pure. Earlier growth counts half for
@@ -37,7 +37,7 @@ final class Growth {
     }
   }
 
-  private final Map<JobFolder, Trend> trends = new HashMap<>();
+  private final Map<Job, Trend> trends = new HashMap<>();
   private final Trend unfenced = new Trend();
   private Instant lastGrowth = Instant.EPOCH;
 
@@ -45,15 +45,15 @@ final class Growth {
     // What jobs hold at the first look may be days old.
     boolean first = trends.isEmpty();
     Map<Trend, Long> grown = new HashMap<>();
-    Set<JobFolder> present = new HashSet<>();
+    Set<Job> present = new HashSet<>();
     for (Holdings.Holder holder : holdings.holders()) {
-      present.add(holder.job().folder());
+      present.add(holder.job());
       Trend trend = trend(holder);
       trend.add(holder.bytes(), first, grown);
-      if (!first && holder.job().steps().size() > trend.steps) {
+      if (!first && holder.member().steps().size() > trend.steps) {
         trend.stepStartedAt = now;
       }
-      trend.steps = holder.job().steps().size();
+      trend.steps = holder.member().steps().size();
     }
     unfenced.add(holdings.unfenced(), first, grown);
     trends.keySet().retainAll(present);
@@ -94,7 +94,7 @@ final class Growth {
   }
 
   private Trend trend(Holdings.Holder holder) {
-    return trends.computeIfAbsent(holder.job().folder(), job -> new Trend());
+    return trends.computeIfAbsent(holder.job(), job -> new Trend());
   }
 
   boolean grewLately(Holdings.Holder holder, Instant now) {

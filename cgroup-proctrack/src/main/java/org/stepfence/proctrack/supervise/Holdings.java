@@ -6,15 +6,15 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.ProcessRecord;
+import org.stepfence.accounting.SharingRecord;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Memory;
 import org.stepfence.proctrack.cgroup.MemorySample;
 import org.stepfence.proctrack.cgroup.MemoryUse;
-import org.stepfence.proctrack.report.ProcessRecord;
-import org.stepfence.proctrack.report.SharingRecord;
-import org.stepfence.proctrack.state.JobFolder;
-import org.stepfence.proctrack.state.StepState;
+import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.job.StepState;
 
 /**
  * Who holds what under a shared limit at one moment.
@@ -27,7 +27,7 @@ import org.stepfence.proctrack.state.StepState;
  * @param steps the holders' steps, where no cgroup holds the limit and there are several holders
  */
 record Holdings(
-    NodeView.SharedLimit shared,
+    SharedLimit shared,
     MemoryUse use,
     long unfenced,
     long left,
@@ -38,7 +38,11 @@ record Holdings(
   private static final long LEAST_NEEDED_CACHE = 8 << 20;
 
   /** {@code share} is in bytes. */
-  record Holder(NodeView.Job job, MemoryUse use, long share) {
+  record Holder(SharedLimit.Member member, MemoryUse use, long share) {
+    Job job() {
+      return member.job();
+    }
+
     long bytes() {
       return use.held();
     }
@@ -49,8 +53,8 @@ record Holdings(
    *
    * @param needsCache whether it maps its cache, or has had to read it again
    */
-  record Step(JobFolder job, Path cgroup, long held, long cache, boolean needsCache) {
-    static Step read(Memory memory, JobFolder job, StepState step) {
+  record Step(Job job, Path cgroup, long held, long cache, boolean needsCache) {
+    static Step read(Memory memory, Job job, StepState step) {
       // Slurm writes its own memory.high on the job and on the step's tasks, but none between.
       Path cgroup = Cgroups.parent(step.layout().memory().step());
       MemorySample now = memory.sample(cgroup).orElse(MemorySample.EMPTY);
@@ -64,7 +68,7 @@ record Holdings(
     }
   }
 
-  static Holdings read(Cgroups cgroups, NodeView.SharedLimit shared) {
+  static Holdings read(Cgroups cgroups, SharedLimit shared) {
     Memory memory = cgroups.memory();
     // Steps before jobs, or what a step takes in between would count both as its own and as free.
     List<Step> steps =
@@ -72,9 +76,10 @@ record Holdings(
             ? List.of()
             : shared.jobs().stream()
                 .flatMap(
-                    job -> job.steps().stream().map(step -> Step.read(memory, job.folder(), step)))
+                    member ->
+                        member.steps().stream().map(step -> Step.read(memory, member.job(), step)))
                 .toList();
-    double cpus = shared.jobs().stream().mapToInt(NodeView.Job::cpus).sum();
+    double cpus = shared.jobs().stream().mapToInt(SharedLimit.Member::cpus).sum();
     List<Holder> holders = new ArrayList<>();
     MemoryUse sum = MemoryUse.NONE;
     // The total is read first, so that the growth in it has also reached the jobs' figures.
@@ -82,13 +87,13 @@ record Holdings(
     Optional<MemoryUse> whole = shared.hasCgroup() ? memory.use(shared.cgroup()) : Optional.empty();
     boolean mayBeFull = whole.isPresent() && whole.get().atWorst().held() >= 0.8 * shared.bytes();
     long pageTables = 0;
-    for (NodeView.Job job : shared.jobs()) {
-      MemoryUse use = memory.use(job.memory().job()).orElse(MemoryUse.NONE);
-      long tables = mayBeFull ? cgroups.unnamedPageTables(job.memory().job(), use) : 0;
+    for (SharedLimit.Member member : shared.jobs()) {
+      MemoryUse use = memory.use(member.memory().job()).orElse(MemoryUse.NONE);
+      long tables = mayBeFull ? cgroups.unnamedPageTables(member.memory().job(), use) : 0;
       use = use.withPageTables(tables);
       pageTables += tables;
-      long byCpus = (long) (shared.bytes() * (job.cpus() / cpus));
-      holders.add(new Holder(job, use, job.share().map(Size::bytes).orElse(byCpus)));
+      long byCpus = (long) (shared.bytes() * (member.cpus() / cpus));
+      holders.add(new Holder(member, use, member.share().map(Size::bytes).orElse(byCpus)));
       sum = sum.plus(use);
     }
     if (whole.isEmpty()) {
@@ -100,7 +105,7 @@ record Holdings(
     long unfenced = Math.max(0, unshared + pageTables - unshared(sum));
     if (unfenced >= shared.bytes() / 100) {
       // Both readings may have seen a burst that its job's own figure missed.
-      List<Path> jobs = shared.jobs().stream().map(job -> job.memory().job()).toList();
+      List<Path> jobs = shared.jobs().stream().map(member -> member.memory().job()).toList();
       unfenced = Math.min(unfenced, unsharedBeside(jobs, shared.cgroup(), cgroups));
     }
     long left = Math.min(whole.get().shared(), again.shared()) - sum.shared();
@@ -139,20 +144,20 @@ record Holdings(
   Holdings atWorst() {
     List<Holder> worst =
         holders.stream()
-            .map(one -> new Holder(one.job(), one.use().atWorst(), one.share()))
+            .map(one -> new Holder(one.member(), one.use().atWorst(), one.share()))
             .toList();
     return new Holdings(shared, use.atWorst(), unfenced, left, unnamedPageTables, worst, steps);
   }
 
-  long bytesOf(JobFolder job) {
+  long bytesOf(Job job) {
     return holders.stream()
-        .filter(holder -> holder.job().folder().equals(job))
+        .filter(holder -> holder.job().equals(job))
         .mapToLong(Holder::bytes)
         .sum();
   }
 
   /** For the record of a kill in {@code victim} that the service makes now. */
-  SharingRecord sharing(JobFolder victim, String chosenFor) {
+  SharingRecord sharing(Job victim, String chosenFor) {
     return sharing(victim, bytesOf(victim), bytesOfOthers(victim), chosenFor);
   }
 
@@ -162,7 +167,7 @@ record Holdings(
    *
    * @param peak the most that the victim's job has ever held
    */
-  SharingRecord sharing(JobFolder victim, Optional<OomReport> kill, Optional<Size> peak) {
+  SharingRecord sharing(Job victim, Optional<OomReport> kill, Optional<Size> peak) {
     long others = bytesOfOthers(victim);
     long rest =
         kill.flatMap(OomReport::use)
@@ -176,21 +181,20 @@ record Holdings(
     return sharing(victim, own, Math.min(others + freedByOthers, room), null);
   }
 
-  private long bytesOfOthers(JobFolder job) {
+  private long bytesOfOthers(Job job) {
     return holders.stream().mapToLong(Holder::bytes).sum() - bytesOf(job);
   }
 
-  private SharingRecord sharing(
-      JobFolder victim, long own, long ofOthers, @Nullable String chosenFor) {
-    long others = holders.stream().filter(holder -> !holder.job().folder().equals(victim)).count();
+  private SharingRecord sharing(Job victim, long own, long ofOthers, @Nullable String chosenFor) {
+    long others = holders.stream().filter(holder -> !holder.job().equals(victim)).count();
     List<SharingRecord.Holder> largest =
         holders.stream()
             .map(
                 holder ->
                     new SharingRecord.Holder(
-                        holder.job().folder().id(),
-                        holder.job().state().uid(),
-                        holder.job().folder().equals(victim) ? own : holder.bytes(),
+                        holder.job().id(),
+                        holder.member().state().uid(),
+                        holder.job().equals(victim) ? own : holder.bytes(),
                         holder.share()))
             .sorted(Comparator.comparingLong(SharingRecord.Holder::bytes).reversed())
             .limit(MOST_HOLDERS_RECORDED)

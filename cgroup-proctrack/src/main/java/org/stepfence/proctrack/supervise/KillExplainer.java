@@ -9,23 +9,24 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.stepfence.accounting.KillRecord;
+import org.stepfence.accounting.LimitRecord;
+import org.stepfence.accounting.ProcessRecord;
+import org.stepfence.accounting.SharingRecord;
+import org.stepfence.accounting.UseRecord;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
+import org.stepfence.proctrack.cgroup.Branch;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.config.OomPolicy;
+import org.stepfence.proctrack.job.FencedStep;
+import org.stepfence.proctrack.job.StepKey;
+import org.stepfence.proctrack.job.StepState;
+import org.stepfence.proctrack.job.Store;
+import org.stepfence.proctrack.leftovers.Leftovers;
 import org.stepfence.proctrack.plan.Limit;
-import org.stepfence.proctrack.report.KillRecord;
-import org.stepfence.proctrack.report.LimitRecord;
-import org.stepfence.proctrack.report.ProcessRecord;
-import org.stepfence.proctrack.report.SharingRecord;
-import org.stepfence.proctrack.report.UseRecord;
-import org.stepfence.proctrack.state.Branch;
-import org.stepfence.proctrack.state.StepKey;
-import org.stepfence.proctrack.state.StepState;
-import org.stepfence.proctrack.step.FencedStep;
-import org.stepfence.proctrack.step.Machine;
 
 /**
  * Works out which limit a kill was due to, and what memory held. What it cannot show, it leaves
@@ -36,17 +37,19 @@ final class KillExplainer {
 
   private record Victim(long pid, String name, List<ProcessRecord> largest) {}
 
-  private final Machine machine;
+  private final Store store;
+  private final Leftovers leftovers;
   private final Cgroups cgroups;
   private final FencedStep step;
   private final LargestProcesses largest;
   private final Map<Path, Long> hitsSeen = new HashMap<>();
 
-  KillExplainer(Machine machine, FencedStep step) {
-    this.machine = machine;
-    this.cgroups = machine.cgroups();
+  KillExplainer(Store store, Leftovers leftovers, FencedStep step) {
+    this.store = store;
+    this.leftovers = leftovers;
+    this.cgroups = step.cgroups();
     this.step = step;
-    this.largest = new LargestProcesses(machine, step);
+    this.largest = new LargestProcesses(step, new ProcessSizes(cgroups.kernel()));
     // Unlike the step's own, these cgroups have a past.
     for (Level level : sharedLevels()) {
       hitsSeen.put(level.cgroup(), cgroups.memory().limitHits(level.cgroup()));
@@ -93,7 +96,7 @@ final class KillExplainer {
                     chosen.process(),
                     largest.with(
                         new ProcessRecord(chosen.pid(), chosen.process(), chosen.bytes())))),
-            Optional.of(LimitRecord.of(chosen.limit())),
+            Optional.of(chosen.limit()),
             Optional.of(new Size(chosen.held())),
             Optional.of(chosen.use()),
             Map.of(),
@@ -116,10 +119,10 @@ final class KillExplainer {
       Optional<LimitRecord> limit =
           hit.isEmpty()
               ? Optional.of(physicalLimit(report))
-              : level.flatMap(this::limit).map(LimitRecord::of);
+              : level.flatMap(this::limit).map(Limit::recorded);
       long hugePages = sample.map(UseRecord::hugePageBytes).orElse(0L);
       Optional<UseRecord> use =
-          report.use().map(held -> UseRecord.of(held, hugePages, false)).or(() -> sample);
+          report.use().map(held -> held.recorded(hugePages, false)).or(() -> sample);
       records.add(record(leaf, Optional.of(report), limit, level.map(Level::cgroup), use, ended));
     }
     if (records.size() < count) {
@@ -127,7 +130,7 @@ final class KillExplainer {
           record(
               leaf,
               Optional.empty(),
-              counted.flatMap(this::limit).map(LimitRecord::of),
+              counted.flatMap(this::limit).map(Limit::recorded),
               counted.map(Level::cgroup),
               sample,
               ended);
@@ -139,8 +142,8 @@ final class KillExplainer {
   private LimitRecord physicalLimit(OomReport report) {
     return report
         .fullNumaNodes()
-        .map(nodes -> LimitRecord.ofNumaNodes(nodes, machine.proc().ramOf(nodes)))
-        .orElse(LimitRecord.of(new Limit(machine.proc().ram(), LimitKind.MACHINE, "all its RAM")));
+        .map(nodes -> LimitRecord.ofNumaNodes(nodes, cgroups.proc().ramOf(nodes)))
+        .orElse(LimitRecord.of(LimitKind.MACHINE, cgroups.proc().ram(), "all its RAM"));
   }
 
   /** The level whose limit was hit since the last kill, if the counts point to just one limit. */
@@ -205,14 +208,13 @@ final class KillExplainer {
     if (hit.startsWith(step.jobCgroup())) {
       return Optional.empty();
     }
-    return new NodeView(machine.store())
-        .read().stream()
-            .filter(shared -> shared.cgroup().equals(hit))
-            .findFirst()
-            .map(
-                shared ->
-                    Holdings.read(cgroups, shared)
-                        .sharing(step.job(), report, cgroups.memory().peak(step.memory().job())));
+    return SharedLimit.allIn(store).stream()
+        .filter(shared -> shared.cgroup().equals(hit))
+        .findFirst()
+        .map(
+            shared ->
+                Holdings.read(cgroups, shared)
+                    .sharing(step.job(), report, cgroups.memory().peak(step.memory().job())));
   }
 
   private KillRecord record(
@@ -229,7 +231,7 @@ final class KillExplainer {
         Instant.now().toString(),
         key.node(),
         key.jobId(),
-        step.outline().specialJobName().orElse(null),
+        step.outline().specialJobName(),
         key.stepId().toString(),
         key.uid(),
         step.taskIn(leaf)
@@ -247,7 +249,7 @@ final class KillExplainer {
         step.outline().jobInfo(),
         victim.map(Victim::largest).filter(all -> !all.isEmpty()).orElse(null),
         use.filter(UseRecord::isMuchShared)
-            .map(held -> machine.leftovers().isInFiles(key.uid(), held.sharedBytes()))
+            .map(held -> leftovers.isInFiles(key.uid(), held.sharedBytes()))
             .orElse(null));
   }
 

@@ -7,8 +7,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
-import org.stepfence.proctrack.report.KillRecord;
-import org.stepfence.proctrack.report.LimitRecord;
+import org.stepfence.accounting.KillRecord;
+import org.stepfence.accounting.LimitRecord;
 
 /**
  * Tells a step's first kills in full, and sums up a storm at ever longer intervals. Pure: time is

@@ -9,31 +9,20 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.stepfence.accounting.ProcessRecord;
 import org.stepfence.proctrack.cgroup.MemoryUse;
+import org.stepfence.proctrack.job.FencedStep;
 import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.kernel.ProcessStatus;
-import org.stepfence.proctrack.report.ProcessRecord;
-import org.stepfence.proctrack.step.FencedStep;
-import org.stepfence.proctrack.step.Machine;
 
 /**
  * The largest of a job's processes at a kill: those that the kernel listed, and those that still
  * run.
  */
-final class LargestProcesses {
+record LargestProcesses(FencedStep step, ProcessSizes sizes) {
   private static final int MOST_NAMED = 3;
   private static final int MOST_READ = 1024;
   private static final long LEAST_BYTES = 1 << 20;
-
-  private final Machine machine;
-  private final FencedStep step;
-  private final ProcessSizes sizes;
-
-  LargestProcesses(Machine machine, FencedStep step) {
-    this.machine = machine;
-    this.step = step;
-    this.sizes = new ProcessSizes(machine.proc().kernel());
-  }
 
   /**
    * At a kill by the kernel, which lists processes for at most two kills a second. Empty if the
@@ -48,7 +37,7 @@ final class LargestProcesses {
     }
     // Under a limit that jobs share, the kernel's list has other jobs' processes too.
     Optional<Path> own = hit.filter(cgroup -> cgroup.startsWith(step.jobCgroup()));
-    Set<Long> underLimit = machine.cgroups().processes(own.orElse(step.jobCgroup()));
+    Set<Long> underLimit = step.cgroups().processes(own.orElse(step.jobCgroup()));
     List<ProcessRecord> listed =
         report.processes().stream()
             .filter(
@@ -123,10 +112,9 @@ final class LargestProcesses {
   }
 
   private Map<Long, ProcessRecord> living() {
-    Proc proc = machine.proc();
-    List<Long> pids =
-        machine.cgroups().processes(step.jobCgroup()).stream().limit(MOST_READ).toList();
-    MemoryUse use = machine.cgroups().memory().use(step.jobCgroup()).orElse(MemoryUse.NONE);
+    Proc proc = step.cgroups().proc();
+    List<Long> pids = step.cgroups().processes(step.jobCgroup()).stream().limit(MOST_READ).toList();
+    MemoryUse use = step.cgroups().memory().use(step.jobCgroup()).orElse(MemoryUse.NONE);
     Map<Long, ProcessRecord> living = new HashMap<>();
     sizes
         .of(ProcessStatus.of(proc.kernel(), pids), use)

@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.Map;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.job.FencedStep;
 import org.stepfence.proctrack.kernel.Poll;
-import org.stepfence.proctrack.step.FencedStep;
 
 /** Detects a step's kills: the kernel's counts and the service's notes, less what has been told. */
 final class OomKills {
@@ -25,8 +25,8 @@ final class OomKills {
   private final Path cgroup;
   private final Map<Path, Long> told;
 
-  OomKills(Cgroups cgroups, OomLog log, FencedStep step) {
-    this.cgroups = cgroups;
+  OomKills(OomLog log, FencedStep step) {
+    this.cgroups = step.cgroups();
     this.log = log;
     this.step = step;
     this.cgroup = step.stepCgroup();
@@ -100,12 +100,13 @@ final class OomKills {
 
   void markTold(Kill.ByService kill) {
     told.merge(BY_SERVICE, 1L, Long::sum);
-    kill.file(step.job(), step.key().stepId()).toFile().delete();
+    kill.delete(step.job(), step.key().stepId());
   }
 
   /** Keeps what has been told, for the JVM that may take the step over. */
   void save() {
-    step.job().save(step.rankedState().withToldKills(told));
+    step.job()
+        .change(step.key().stepId(), saved -> step.rankedState().with(saved.askedBytes(), told));
   }
 
   long total() {

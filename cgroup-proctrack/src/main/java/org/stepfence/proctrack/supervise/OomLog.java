@@ -14,12 +14,12 @@ import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.ProcessRecord;
 import org.stepfence.api.IdSet;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Log;
-import org.stepfence.proctrack.report.ProcessRecord;
 
 /**
  * Picks the accounts of kills out of the kernel's log, and keeps the latest until they are claimed.

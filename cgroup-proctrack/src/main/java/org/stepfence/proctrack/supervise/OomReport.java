@@ -2,9 +2,9 @@ package org.stepfence.proctrack.supervise;
 
 import java.util.List;
 import java.util.Optional;
+import org.stepfence.accounting.ProcessRecord;
 import org.stepfence.api.IdSet;
 import org.stepfence.proctrack.cgroup.MemoryUse;
-import org.stepfence.proctrack.report.ProcessRecord;
 
 /**
  * The kernel's account of one kill. Cgroups are named as in its log.

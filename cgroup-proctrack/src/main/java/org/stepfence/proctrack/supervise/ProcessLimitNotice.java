@@ -5,16 +5,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.stepfence.accounting.LimitRecord;
+import org.stepfence.proctrack.cgroup.Branch;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
-import org.stepfence.proctrack.config.Assignment;
 import org.stepfence.proctrack.config.Setting;
-import org.stepfence.proctrack.state.Branch;
-import org.stepfence.proctrack.state.Counters;
-import org.stepfence.proctrack.state.JobFolder;
-import org.stepfence.proctrack.state.Store;
-import org.stepfence.proctrack.step.FencedStep;
-import org.stepfence.proctrack.step.Machine;
+import org.stepfence.proctrack.job.Counters;
+import org.stepfence.proctrack.job.FencedStep;
+import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.job.Store;
 
 /** {@code MaxProcesses}: a program seldom says why its fork failed, so the job is told once. */
 final class ProcessLimitNotice {
@@ -25,9 +24,9 @@ final class ProcessLimitNotice {
   private boolean done;
   private boolean waited;
 
-  ProcessLimitNotice(Machine machine, FencedStep step) {
-    this.cgroups = machine.cgroups();
-    this.store = machine.store();
+  ProcessLimitNotice(Store store, FencedStep step) {
+    this.cgroups = step.cgroups();
+    this.store = store;
     this.step = step;
     this.done = step.plan().maxProcesses().isEmpty();
   }
@@ -49,7 +48,7 @@ final class ProcessLimitNotice {
       return Optional.empty();
     }
     done = true;
-    if (!step.job().mark(JobFolder.Mark.TOLD_OF_PROCESS_LIMIT)) {
+    if (!step.job().mark(Job.Mark.TOLD_OF_PROCESS_LIMIT)) {
       return Optional.empty();
     }
     store.count(Map.of(Counters.PROCESS_LIMITS, 1L));
@@ -58,7 +57,7 @@ final class ProcessLimitNotice {
             + ": a process or thread could not start: the job has reached the site's limit of "
             + step.plan().maxProcesses().orElseThrow()
             + " on this node ("
-            + Assignment.forUsers(
+            + LimitRecord.forUsers(
                 step.outline().jobState().settings().origin(Setting.MAX_PROCESSES))
             + "). Run fewer at once, or ask your admins for more.");
   }

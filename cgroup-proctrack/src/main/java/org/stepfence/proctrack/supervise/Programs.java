@@ -42,7 +42,7 @@ final class Programs {
     this.cgroups = cgroups;
     this.kernel = cgroups.kernel();
     this.cgroup = cgroup;
-    this.hugePages = cgroups.hugePages();
+    this.hugePages = cgroups.hugePages(new Errand());
   }
 
   Survey survey() {

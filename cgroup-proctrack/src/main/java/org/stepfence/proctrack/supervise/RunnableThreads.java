@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
-import org.stepfence.proctrack.step.Machine;
+import org.stepfence.proctrack.cgroup.Cgroups;
 
 /** Counts the threads of a cgroup that want a CPU, ever less often as the step goes on. */
 final class RunnableThreads {
@@ -14,7 +14,7 @@ final class RunnableThreads {
   private static final int LEAST_SAMPLES = 3;
   private static final double TOO_MANY = 1.5;
 
-  private final Machine machine;
+  private final Cgroups cgroups;
   private final Path cgroup;
   private final int cpus;
   private Duration lastAge = Duration.ZERO;
@@ -23,8 +23,8 @@ final class RunnableThreads {
   private double crowdedThreadSeconds;
   private int crowdedSamples;
 
-  RunnableThreads(Machine machine, Path cgroup, int cpus) {
-    this.machine = machine;
+  RunnableThreads(Cgroups cgroups, Path cgroup, int cpus) {
+    this.cgroups = cgroups;
     this.cgroup = cgroup;
     this.cpus = cpus;
   }
@@ -46,7 +46,7 @@ final class RunnableThreads {
 
   // One read instead of a walk through its cgroups. Only v2 has the figure.
   private boolean hasSlept(Duration pause) {
-    OptionalLong micros = machine.proc().kernel().field(cgroup.resolve("cpu.stat"), "usage_usec");
+    OptionalLong micros = cgroups.cpuMicros(cgroup);
     long before = lastMicros;
     lastMicros = micros.orElse(0);
     return micros.isPresent() && lastMicros - before < pause.toMillis();
@@ -57,12 +57,12 @@ final class RunnableThreads {
   }
 
   private double count() {
-    List<Long> threads = List.copyOf(machine.cgroups().threads(cgroup));
+    List<Long> threads = List.copyOf(cgroups.threads(cgroup));
     int read = isTooMany(threads.size()) ? Math.min(MOST_READ, threads.size()) : 0;
     int runnable = 0;
     for (int i = 0; i < read; i++) {
       runnable +=
-          machine.proc().isRunnable(threads.get((int) ((long) i * threads.size() / read))) ? 1 : 0;
+          cgroups.proc().isRunnable(threads.get((int) ((long) i * threads.size() / read))) ? 1 : 0;
     }
     return read == 0 ? 0 : (double) runnable * threads.size() / read;
   }

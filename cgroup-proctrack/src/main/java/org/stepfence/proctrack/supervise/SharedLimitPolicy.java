@@ -9,10 +9,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.stepfence.accounting.SharingRecord;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.config.Setting;
-import org.stepfence.proctrack.report.SharingRecord;
-import org.stepfence.proctrack.state.JobFolder;
+import org.stepfence.proctrack.job.Job;
 
 /** When a shared limit counts as reached, and who dies at it. Pure. */
 final class SharedLimitPolicy {
@@ -47,9 +47,9 @@ final class SharedLimitPolicy {
             Comparator.comparing(Candidate::reason)
                 .thenComparingDouble(candidate -> -degree(candidate, growth))
                 .thenComparing(
-                    candidate -> candidate.holder().job().state().firstSeen(),
+                    candidate -> candidate.holder().member().state().firstSeen(),
                     Comparator.reverseOrder())
-                .thenComparingLong(candidate -> -candidate.holder().job().folder().id()))
+                .thenComparingLong(candidate -> -candidate.holder().job().id()))
         .toList();
   }
 
@@ -86,7 +86,7 @@ final class SharedLimitPolicy {
   }
 
   private static SharingRecord.Reason reason(Holdings.Holder holder, Growth growth) {
-    if (holder.job().state().settings().get(Setting.KILL_FIRST)) {
+    if (holder.member().state().settings().get(Setting.KILL_FIRST)) {
       return SharingRecord.Reason.KILL_FIRST;
     }
     if (holder.bytes() > holder.share()) {
@@ -150,7 +150,7 @@ final class SharedLimitPolicy {
    * need their cache. The lines lie a little beyond the quota, which must be passed before a job
    * dies.
    */
-  static Map<Path, Size> stepLines(Holdings holdings, Set<JobFolder> growingJobs) {
+  static Map<Path, Size> stepLines(Holdings holdings, Set<Job> growingJobs) {
     long limit = holdings.shared().bytes();
     long free = Math.max(0, limit - holdings.held());
     List<Holdings.Step> steps = holdings.steps();

@@ -16,20 +16,19 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.stepfence.proctrack.cgroup.Mounts;
+import org.stepfence.proctrack.job.FencedStep;
+import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.job.StepKey;
+import org.stepfence.proctrack.job.StepState;
+import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Notifications;
-import org.stepfence.proctrack.state.JobFolder;
-import org.stepfence.proctrack.state.StepKey;
-import org.stepfence.proctrack.state.StepState;
-import org.stepfence.proctrack.step.FencedStep;
-import org.stepfence.proctrack.step.Machine;
 
-/**
- * The node service's part of the loop: a watch for each shared limit, over one view of the node.
- */
+/** The node service's part of the loop: a watch for each shared limit. */
 final class SharedLimitSupervision {
-  private final Machine machine;
-  private final NodeView view;
+  private final Store store;
+  private final Mounts mounts;
   private final Backstop backstop;
   private final Supplier<Notifications> notifications;
   private final Consumer<StepKey> afterKill;
@@ -38,17 +37,19 @@ final class SharedLimitSupervision {
   private final Map<Path, Notifications.Subscription> subscriptions = new HashMap<>();
   private final AtomicBoolean stale = new AtomicBoolean();
   private final BlockingQueue<CountDownLatch> launches = new LinkedBlockingQueue<>();
-  // The jobs that have started a step since the view was read.
-  private final Set<JobFolder> unread = ConcurrentHashMap.newKeySet();
-  private volatile List<NodeView.SharedLimit> limits = List.of();
+  // The jobs that have started a step since the limits were read.
+  private final Set<Job> unread = ConcurrentHashMap.newKeySet();
+  private volatile List<SharedLimit> limits = List.of();
+  private long version = -1;
 
   SharedLimitSupervision(
-      Machine machine,
+      Store store,
+      Mounts mounts,
       Backstop backstop,
       Supplier<Notifications> notifications,
       Consumer<StepKey> afterKill) {
-    this.machine = machine;
-    this.view = new NodeView(machine.store());
+    this.store = store;
+    this.mounts = mounts;
     this.backstop = backstop;
     this.notifications = notifications;
     this.afterKill = afterKill;
@@ -61,7 +62,7 @@ final class SharedLimitSupervision {
    *     prepared
    */
   CountDownLatch stepAdded(FencedStep step) {
-    view.forget(step.job(), step.key().stepId());
+
     unread.add(step.job());
     boolean othersUnread = unread.size() > 1;
     // A job that is alone on the node harms no other, so the next round finds it soon enough.
@@ -87,9 +88,9 @@ final class SharedLimitSupervision {
     return watch == null ? 0 : watch.held();
   }
 
-  private boolean isAlone(JobFolder job) {
-    for (NodeView.SharedLimit limit : limits) {
-      if (!limit.jobs().stream().allMatch(other -> other.folder().equals(job))) {
+  private boolean isAlone(Job job) {
+    for (SharedLimit limit : limits) {
+      if (!limit.jobs().stream().allMatch(other -> other.job().equals(job))) {
         return false;
       }
     }
@@ -101,19 +102,21 @@ final class SharedLimitSupervision {
     List<CountDownLatch> waiting = new ArrayList<>();
     launches.drainTo(waiting);
     if (stale.getAndSet(false) || round) {
-      Set<JobFolder> added = Set.copyOf(unread);
-      limits = view.read();
+      Set<Job> added = Set.copyOf(unread);
+      long latest = store.version();
+      limits = latest == version ? limits : SharedLimit.allIn(store);
+      version = latest;
       unread.removeAll(added);
-      watches.keySet().retainAll(limits.stream().map(NodeView.SharedLimit::cgroup).toList());
+      watches.keySet().retainAll(limits.stream().map(SharedLimit::cgroup).toList());
     }
     Instant next = Instant.MAX;
     Backstop.Wanted wanted = Backstop.Wanted.NOTHING;
     Set<StepState> capsVictims = new HashSet<>();
-    for (NodeView.SharedLimit limit : limits) {
+    for (SharedLimit limit : limits) {
       try {
         SharedLimitWatch watch =
             watches.computeIfAbsent(
-                limit.cgroup(), key -> new SharedLimitWatch(machine, afterKill));
+                limit.cgroup(), key -> new SharedLimitWatch(mounts.cgroups(), afterKill));
         next = Supervisor.earlier(next, watch.check(limit, now));
         wanted = wanted.plus(watch.wanted());
         capsVictims.addAll(limit.isCap() ? watch.wanted().victims() : Set.of());
@@ -143,7 +146,7 @@ final class SharedLimitSupervision {
     try {
       subscriptions.put(
           cgroup,
-          machine
+          mounts
               .cgroups()
               .memory()
               .onHigh(

@@ -21,14 +21,12 @@ import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.cgroup.Memory;
 import org.stepfence.proctrack.cgroup.MemoryUse;
+import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.job.StepKey;
+import org.stepfence.proctrack.job.StepState;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Log;
 import org.stepfence.proctrack.kernel.ProcessStatus;
-import org.stepfence.proctrack.report.UseRecord;
-import org.stepfence.proctrack.state.JobFolder;
-import org.stepfence.proctrack.state.StepKey;
-import org.stepfence.proctrack.state.StepState;
-import org.stepfence.proctrack.step.Machine;
 
 /** Detects that one shared limit is near or reached, and carries out the policy's choice. */
 final class SharedLimitWatch {
@@ -48,11 +46,11 @@ final class SharedLimitWatch {
    *
    * @param jobBytes the least that it has held since, at {@code progress}
    */
-  private record Dying(OptionalLong pid, JobFolder job, long jobBytes, Instant progress) {}
+  private record Dying(OptionalLong pid, Job job, long jobBytes, Instant progress) {}
 
   private record UsersProcess(StepState step, long pid, long bytes, boolean isBeingKilled) {}
 
-  private final Machine machine;
+  private final Cgroups cgroups;
   private final Memory memory;
   private final Consumer<StepKey> afterKill;
   private final ProcessSizes sizes;
@@ -63,7 +61,7 @@ final class SharedLimitWatch {
   private volatile @Nullable Holdings latest;
   private @Nullable Dying dying;
   // Jobs that have had their time to die since the limit was reached.
-  private final Set<JobFolder> awaited = new HashSet<>();
+  private final Set<Job> awaited = new HashSet<>();
   private boolean isNear;
   private boolean isWithinReach;
   // A death may free nothing, as with tmpfs or a stuck victim. Only growth then costs another.
@@ -72,11 +70,11 @@ final class SharedLimitWatch {
   private Instant due = Instant.EPOCH;
   private Duration pause = Duration.ZERO;
 
-  SharedLimitWatch(Machine machine, Consumer<StepKey> afterKill) {
-    this.machine = machine;
-    this.memory = machine.cgroups().memory();
+  SharedLimitWatch(Cgroups cgroups, Consumer<StepKey> afterKill) {
+    this.cgroups = cgroups;
+    this.memory = cgroups.memory();
     this.afterKill = afterKill;
-    this.sizes = new ProcessSizes(machine.proc().kernel());
+    this.sizes = new ProcessSizes(cgroups.proc().kernel());
   }
 
   Backstop.Wanted wanted() {
@@ -93,8 +91,8 @@ final class SharedLimitWatch {
     long speed = bytesPerMilli(holdings) + BYTES_PER_MILLI_AND_CPU * step.jobCpus();
     return holdings.shared().bytes() - holdings.use().atWorst().held() < MILLIS_TO_PREPARE * speed
         && holdings.shared().jobs().stream()
-            .filter(job -> isCap || job.state().uid() == step.key().uid())
-            .anyMatch(job -> job.folder().id() != step.key().jobId());
+            .filter(member -> isCap || member.state().uid() == step.key().uid())
+            .anyMatch(member -> member.job().id() != step.key().jobId());
   }
 
   /** A stop line was reached. File cache does that all the time, so it only shortens the pause. */
@@ -103,7 +101,7 @@ final class SharedLimitWatch {
   }
 
   /** Checks the limit if that is due, and says when it next is. */
-  Instant check(NodeView.SharedLimit shared, Instant now) {
+  Instant check(SharedLimit shared, Instant now) {
     Holdings before = latest;
     boolean sameJobs = before != null && before.shared().equals(shared);
     if (sameJobs && now.isBefore(due)) {
@@ -111,11 +109,11 @@ final class SharedLimitWatch {
     }
     // Before memory is read, or a victim that has just died would still seem to hold its part.
     boolean victimLives =
-        dying != null && dying.pid().stream().anyMatch(machine.proc()::holdsMemory);
+        dying != null && dying.pid().stream().anyMatch(cgroups.proc()::holdsMemory);
     Holdings holdings =
         before != null && sameJobs && dying == null && isUnchanged(before)
             ? before
-            : Holdings.read(machine.cgroups(), shared);
+            : Holdings.read(cgroups, shared);
     latest = holdings;
     growth.add(holdings, now);
     growthAtWorst.add(holdings.atWorst(), now);
@@ -127,7 +125,7 @@ final class SharedLimitWatch {
     isNear = isAbove(feared, nearFrom(feared), isNear);
     // Without a stop line to rely on, the kernel must know the victim while there is still time.
     isWithinReach =
-        (doubts || !machine.cgroups().isV2()) && isAbove(feared, reachFrom(feared), isWithinReach);
+        (doubts || !cgroups.isV2()) && isAbove(feared, reachFrom(feared), isWithinReach);
     followVictim(holdings, victimLives, now);
     boolean reachable = isReachable(holdings);
     if (reachable && dying == null && isReached(holdings, now)) {
@@ -172,7 +170,7 @@ final class SharedLimitWatch {
   }
 
   private static long bytesPerMilli(Holdings holdings) {
-    int cpus = holdings.shared().jobs().stream().mapToInt(NodeView.Job::cpus).sum();
+    int cpus = holdings.shared().jobs().stream().mapToInt(SharedLimit.Member::cpus).sum();
     return BYTES_PER_MILLI_AND_CPU * Math.max(4, cpus);
   }
 
@@ -186,7 +184,7 @@ final class SharedLimitWatch {
   }
 
   private Duration pause(Holdings holdings, boolean busy) {
-    boolean isNotified = holdings.shared().hasCgroup() && machine.cgroups().isV2();
+    boolean isNotified = holdings.shared().hasCgroup() && cgroups.isV2();
     long millis = (holdings.shared().bytes() - holdings.held()) / bytesPerMilli(holdings);
     return Duration.ofMillis(Math.min(1000, Math.max(busy ? 20 : isNotified ? 500 : 50, millis)));
   }
@@ -212,8 +210,8 @@ final class SharedLimitWatch {
   /** Whether the jobs' own limits allow them to reach it together. One alone is the kernel's. */
   private boolean isReachable(Holdings holdings) {
     double most = (double) holdings.left();
-    for (NodeView.Job job : holdings.shared().jobs()) {
-      most += (double) memory.limit(job.memory().job()).map(Size::bytes).orElse(Size.LARGEST);
+    for (SharedLimit.Member member : holdings.shared().jobs()) {
+      most += (double) memory.limit(member.memory().job()).map(Size::bytes).orElse(Size.LARGEST);
       if (most > holdings.shared().bytes()) {
         return holdings.holders().size() > 1;
       }
@@ -235,31 +233,31 @@ final class SharedLimitWatch {
   /** Whether the kernel can still make room by swapping, as the site allows it to. */
   private boolean canSwap(Holdings holdings) {
     long enough = holdings.shared().bytes() / 100;
-    if (machine.proc().freeSwap().bytes() < enough || !memory.swapsAtAll()) {
+    if (cgroups.proc().freeSwap().bytes() < enough || !memory.swapsAtAll()) {
       return false;
     }
     long room = 0;
-    for (NodeView.Job job : holdings.shared().jobs()) {
+    for (SharedLimit.Member member : holdings.shared().jobs()) {
       long ofSteps =
-          job.steps().stream()
+          member.steps().stream()
               .mapToLong(step -> memory.swappable(step.layout().memory().step()))
               .sum();
-      room += Math.min(ofSteps, memory.swappable(job.memory().job()));
+      room += Math.min(ofSteps, memory.swappable(member.memory().job()));
     }
     return room >= enough;
   }
 
   private Backstop.Wanted backstop(Holdings holdings, Growth grown, Instant now) {
     if (!holdings.shared().hasCgroup()) {
-      Set<JobFolder> growing =
+      Set<Job> growing =
           holdings.holders().stream()
               .filter(holder -> growth.grewLately(holder, now))
-              .map(holder -> holder.job().folder())
+              .map(holder -> holder.job())
               .collect(Collectors.toSet());
       return new Backstop.Wanted(SharedLimitPolicy.stepLines(holdings, growing), Set.of());
     }
     Map<Path, Size> lines = new HashMap<>();
-    if (machine.cgroups().isV2()) {
+    if (cgroups.isV2()) {
       SharedLimitPolicy.stopLine(holdings, isNear, dying != null)
           .ifPresent(line -> lines.put(holdings.shared().cgroup(), line));
     }
@@ -268,7 +266,7 @@ final class SharedLimitWatch {
             ? SharedLimitPolicy.likelyVictim(holdings, grown, now)
             : Optional.empty();
     return new Backstop.Wanted(
-        lines, victim.map(holder -> Set.copyOf(holder.job().steps())).orElse(Set.of()));
+        lines, victim.map(holder -> Set.copyOf(holder.member().steps())).orElse(Set.of()));
   }
 
   private void kill(Holdings holdings, Instant now) {
@@ -279,7 +277,7 @@ final class SharedLimitWatch {
       long freed = living.stream().mapToLong(UsersProcess::bytes).sum();
       // Memory of no living process is on its way out, as when the kernel has killed first.
       if (holder.bytes() - freed >= SharedLimitPolicy.WORTH_FREEING_BYTES
-          && !awaited.contains(holder.job().folder())) {
+          && !awaited.contains(holder.job())) {
         await(
             holder,
             all.stream().filter(UsersProcess::isBeingKilled).mapToLong(UsersProcess::pid).findAny(),
@@ -288,7 +286,7 @@ final class SharedLimitWatch {
       }
       if (!living.isEmpty() && SharedLimitPolicy.isWorthKilling(holder, freed, growth, now)) {
         // Any job may have ended while we read. The next check sees whether that was enough.
-        if (SharedLimitPolicy.isFull(Holdings.read(machine.cgroups(), holdings.shared()))) {
+        if (SharedLimitPolicy.isFull(Holdings.read(cgroups, holdings.shared()))) {
           kill(
               holdings,
               candidate,
@@ -302,18 +300,18 @@ final class SharedLimitWatch {
   }
 
   private void await(Holdings.Holder holder, OptionalLong pid, Instant now) {
-    awaited.add(holder.job().folder());
-    dying = new Dying(pid, holder.job().folder(), holder.bytes(), now);
+    awaited.add(holder.job());
+    dying = new Dying(pid, holder.job(), holder.bytes(), now);
   }
 
   private List<UsersProcess> processes(Holdings.Holder holder) {
     Map<Long, StepState> steps = new HashMap<>();
-    for (StepState step : holder.job().steps()) {
-      Backstop.usersProcesses(machine, step).forEach(pid -> steps.put(pid, step));
+    for (StepState step : holder.member().steps()) {
+      Backstop.usersProcesses(cgroups, step).forEach(pid -> steps.put(pid, step));
     }
     List<ProcessStatus> all =
         ProcessStatus.of(
-            machine.proc().kernel(),
+            cgroups.proc().kernel(),
             steps.keySet().stream().sorted().limit(MOST_PROCESSES_READ).toList());
     Map<Long, Long> bytes = sizes.of(all, holder.use());
     return all.stream()
@@ -329,10 +327,10 @@ final class SharedLimitWatch {
 
   private void kill(
       Holdings holdings, SharedLimitPolicy.Candidate chosen, UsersProcess victim, Instant now) {
-    Cgroups cgroups = machine.cgroups();
+
     long pid = victim.pid();
     Optional<Path> leaf =
-        machine
+        cgroups
             .proc()
             .cgroups(pid)
             .flatMap(text -> cgroups.locate(text, Controller.MEMORY))
@@ -340,34 +338,34 @@ final class SharedLimitWatch {
     if (leaf.isEmpty()) {
       return;
     }
-    JobFolder job = chosen.holder().job().folder();
+    Job job = chosen.holder().job();
     StepKey key = victim.step().key();
     Kill.ByService kill =
         new Kill.ByService(
             leaf.get(),
             pid,
-            machine.proc().name(pid).orElse(""),
+            cgroups.proc().name(pid).orElse(""),
             victim.bytes(),
-            holdings.shared().limit(),
+            holdings.shared().limit().recorded(),
             holdings.held(),
-            UseRecord.of(holdings.use(), 0, false),
+            holdings.use().recorded(0, false),
             holdings.sharing(job, chosen.reason().toString()));
     // Before the signal, so that the step's last look cannot miss it.
     kill.save(job, key.stepId());
     // As the kernel would, so that a task which must end with its child cannot still exit 0.
     boolean whole = memory.killsTogether(leaf.get()) && cgroups.killAtOnce(leaf.get());
     if (!whole && !cgroups.signalOne(leaf.get(), pid, Kernel.SIGKILL)) {
-      kill.file(job, key.stepId()).toFile().delete();
+      kill.delete(job, key.stepId());
       return;
     }
-    machine.tracker().letDie(victim.step().layout().tracked().step(), pid);
+    cgroups.tracker().letDie(victim.step().layout().tracked().step(), pid);
     await(chosen.holder(), OptionalLong.of(pid), now);
     afterKill.accept(key);
     LOG.info(
         "killed process {} of step {} at {}, chosen for {}",
         pid,
         key,
-        kill.limit(),
+        holdings.shared().limit(),
         chosen.reason());
   }
 

@@ -8,8 +8,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.stepfence.api.Task;
 import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.job.FencedStep;
 import org.stepfence.proctrack.kernel.ProcessStatus;
-import org.stepfence.proctrack.step.FencedStep;
 
 /**
  * Who gets {@code --fence-signal}. In a task where some process has a handler, only such processes
@@ -20,7 +20,8 @@ final class SignalReceivers {
 
   private SignalReceivers() {}
 
-  static Set<Long> in(Cgroups cgroups, FencedStep step, int signal) {
+  static Set<Long> in(FencedStep step, int signal) {
+    Cgroups cgroups = step.cgroups();
     List<ProcessStatus> all =
         ProcessStatus.of(cgroups.kernel(), cgroups.processes(step.layout().tracked().step()));
     Map<Long, Long> parents = new HashMap<>();

@@ -6,83 +6,79 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
+import org.stepfence.accounting.LimitRecord;
+import org.stepfence.accounting.Outcome;
+import org.stepfence.accounting.StepRecord;
+import org.stepfence.proctrack.cgroup.Branch;
 import org.stepfence.proctrack.cgroup.Cgroups;
-import org.stepfence.proctrack.job.JobRelay;
-import org.stepfence.proctrack.job.Topic;
+import org.stepfence.proctrack.job.FencedStep;
+import org.stepfence.proctrack.job.Locks;
+import org.stepfence.proctrack.job.SharedLimits;
+import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.ProcessStatus;
 import org.stepfence.proctrack.plan.Limit;
-import org.stepfence.proctrack.report.Demand;
-import org.stepfence.proctrack.report.LimitRecord;
-import org.stepfence.proctrack.report.Outcome;
-import org.stepfence.proctrack.report.StepRecord;
-import org.stepfence.proctrack.report.UseRecord;
-import org.stepfence.proctrack.state.Branch;
-import org.stepfence.proctrack.state.Locks;
-import org.stepfence.proctrack.step.FencedStep;
-import org.stepfence.proctrack.step.Fencer;
-import org.stepfence.proctrack.step.Machine;
-import org.stepfence.proctrack.step.SharedLimits;
+import org.stepfence.proctrack.relay.JobRelay;
+import org.stepfence.proctrack.relay.Message.Topic;
 
 /** A step's periodic work: samples, notices, and limits to put back; and at its end, the record. */
 final class StepUpkeep {
   private static final Duration SHORTEST_PAUSE = Duration.ofSeconds(1);
   static final Duration LONGEST_PAUSE = Duration.ofSeconds(8);
 
-  private final Machine machine;
+  /**
+   * One second of the loop.
+   *
+   * @param checked the users, by their quotas' cgroups, whose shared limits it has seen to
+   */
+  record Round(long number, Set<Path> checked) {}
+
+  private final Store store;
+  private final SupervisedJob job;
   private final FencedStep step;
 
   private final JobRelay relay;
-  private final Usage usage;
+  final Usage usage;
 
   private final ProcessLimitNotice processLimit;
   private Duration pause = SHORTEST_PAUSE;
+  private OptionalLong jobsCpuMicros = OptionalLong.empty();
 
-  StepUpkeep(Machine machine, FencedStep step, JobRelay relay) {
-    this.machine = machine;
+  StepUpkeep(Store store, SupervisedJob job, FencedStep step, JobRelay relay) {
+    this.store = store;
+    this.job = job;
     this.step = step;
-
     this.relay = relay;
-    this.usage = new Usage(machine, step);
-
-    this.processLimit = new ProcessLimitNotice(machine, step);
-  }
-
-  Optional<UseRecord> latestUse() {
-    return usage.latest();
-  }
-
-  /** What it has been doing lately, if that is little but waiting at its own limit. */
-  Optional<Demand.Thrashing> stall() {
-    return usage.stall();
-  }
-
-  boolean measuresWaiting() {
-    return usage.measuresWaiting();
+    this.usage = new Usage(step, job);
+    this.processLimit = new ProcessLimitNotice(store, step);
   }
 
   /** The short files that each run reads. */
   List<Path> polledFiles() {
-    Cgroups cgroups = machine.cgroups();
+    Cgroups cgroups = step.cgroups();
     List<Path> files = new ArrayList<>(cgroups.memory().polledFiles(step.stepCgroup()));
-    files.addAll(cgroups.memory().polledFiles(step.jobCgroup()));
-    files.add(cgroups.freezer().stateFile(step.layout().tracked().step()));
+
+    files.add(cgroups.tracker().stateFile(step.layout().tracked().step()));
     files.add(step.stepCgroup().resolve("cpu.stat"));
     return files;
   }
 
-  /**
-   * Gives the time until the next run, which grows while nothing changes.
-   *
-   * @param checked the users, by their quotas' cgroups, whose shared limits this round has seen to
-   */
-  Duration run(Set<Path> checked) {
-    boolean changed = usage.sample();
-
+  /** Gives the time until the next run, which grows while nothing changes. */
+  Duration run(Round round) {
+    restoreSharedLimits(round.checked());
+    OptionalLong before = jobsCpuMicros;
+    jobsCpuMicros = job.cpuMicros(round.number());
+    if (pause.equals(LONGEST_PAUSE)
+        && before.isPresent()
+        && before.equals(jobsCpuMicros)
+        && usage.stall().isEmpty()) {
+      return pause;
+    }
+    boolean changed = usage.sample(round.number());
     processLimit.check().ifPresent(this::warn);
     thawIfEnding();
-    new Fencer(machine.cgroups(), step.layout(), step.plan()).renew();
-    restoreSharedLimits(checked);
+    step.fencer().renew(job.isDueForRenewal(round.number()));
     pause = nextPause(pause, changed || step.plan().report() || processLimit.waits());
     return pause;
   }
@@ -92,9 +88,9 @@ final class StepUpkeep {
   }
 
   private void restoreSharedLimits(Set<Path> checked) {
-    SharedLimits shared = new SharedLimits(machine, step.state(), step.plan());
+    SharedLimits shared = new SharedLimits(store, step.cgroups(), step.state(), step.plan());
     if (checked.add(step.memory().quota(step.key().uid())) && shared.needsRestoring()) {
-      try (Locks.Held held = machine.store().locks().tree()) {
+      try (Locks.Held held = store.locks().tree()) {
         shared.restore();
       }
     }
@@ -103,14 +99,14 @@ final class StepUpkeep {
   // Slurm would wait for ever, and drain the node: on v1 a frozen process ignores even SIGKILL, and
   // a task's epilog freezes as it joins the step.
   private void thawIfEnding() {
-    Cgroups cgroups = machine.cgroups();
+    Cgroups cgroups = step.cgroups();
     Branch tracked = step.layout().tracked();
     if ((!cgroups.isV2() || tracked.own())
-        && cgroups.freezer().isFrozen(tracked.step())
+        && cgroups.tracker().isFrozen(tracked.step())
         && (!cgroups.processes(tracked.taskEpilogs()).isEmpty()
             || ProcessStatus.of(cgroups.kernel(), cgroups.processes(tracked.step())).stream()
                 .anyMatch(ProcessStatus::isBeingKilled))) {
-      machine.tracker().thaw(tracked.step());
+      cgroups.tracker().thaw(tracked.step());
     }
   }
 
@@ -124,7 +120,7 @@ final class StepUpkeep {
         null,
         Outcome.whileRunning(
             signalled,
-            signalLimit.map(LimitRecord::of).orElse(null),
+            signalLimit.map(Limit::recorded).orElse(null),
             false,
             processLimit.wasNoticed()));
   }

@@ -14,6 +14,10 @@ import java.util.Set;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.Demand;
+import org.stepfence.accounting.KillRecord;
+import org.stepfence.accounting.LimitRecord;
+import org.stepfence.accounting.StepRecord;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
@@ -21,19 +25,16 @@ import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.config.StallPolicy;
-import org.stepfence.proctrack.job.JobRelay;
-import org.stepfence.proctrack.job.Topic;
+import org.stepfence.proctrack.job.Counters;
+import org.stepfence.proctrack.job.FencedStep;
+import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.leftovers.Leftovers;
 import org.stepfence.proctrack.plan.Plan;
-import org.stepfence.proctrack.report.Demand;
-import org.stepfence.proctrack.report.KillRecord;
-import org.stepfence.proctrack.report.LimitRecord;
-import org.stepfence.proctrack.report.StepRecord;
-import org.stepfence.proctrack.state.Counters;
-import org.stepfence.proctrack.state.JobFolder;
-import org.stepfence.proctrack.step.FencedStep;
-import org.stepfence.proctrack.step.Machine;
+import org.stepfence.proctrack.relay.JobRelay;
+import org.stepfence.proctrack.relay.Message.Topic;
 import org.stepfence.spi.KillNotice;
 import org.stepfence.spi.StepEvent;
 import org.stepfence.spi.StepHost;
@@ -43,8 +44,8 @@ import org.stepfence.spi.StepHost;
  * it, and recording. Its queue and its hooks take turns at its monitor; the loop never waits for
  * it.
  */
-public final class SupervisedStep {
-  private final Machine machine;
+final class SupervisedStep {
+  private final Store store;
   private final Cgroups cgroups;
   private final InstantSource clock;
   private final FencedStep step;
@@ -72,22 +73,24 @@ public final class SupervisedStep {
   private boolean hasStalled;
 
   SupervisedStep(
-      Machine machine,
+      Store store,
+      Leftovers leftovers,
       InstantSource clock,
       OomLog oomLog,
       ToLongFunction<Path> quotaSums,
+      SupervisedJob job,
       FencedStep step,
       StepHost host,
       JobRelay relay) {
-    this.machine = machine;
-    this.cgroups = machine.cgroups();
+    this.store = store;
+    this.cgroups = step.cgroups();
     this.clock = clock;
     this.step = step;
     this.host = host;
     this.relay = relay;
-    this.detector = new OomKills(cgroups, oomLog, step);
-    this.explainer = new KillExplainer(machine, step);
-    this.upkeep = new StepUpkeep(machine, step, relay);
+    this.detector = new OomKills(oomLog, step);
+    this.explainer = new KillExplainer(store, leftovers, step);
+    this.upkeep = new StepUpkeep(store, job, step, relay);
     boolean slurmEndsStep = cgroups.memory().killsTogether(step.stepCgroup());
     this.policy = step.plan().onOom().stricter(slurmEndsStep ? OomPolicy.STEP : OomPolicy.PROCESS);
     this.killsTasks = step.plan().killsTasks() || slurmEndsStep;
@@ -97,15 +100,20 @@ public final class SupervisedStep {
     boolean hasTasks = !step.tasks().isEmpty();
     this.signal =
         hasTasks && plan.signal().isPresent()
-            ? new EarlySignal(machine, step, relay, plan.signal().get())
+            ? new EarlySignal(step, relay, plan.signal().get())
             : null;
     this.warning =
         hasTasks && plan.warnAtPercent().isPresent()
-            ? new EarlyWarning(cgroups, quotaSums, step, host, relay, plan.warnAtPercent().get())
+            ? new EarlyWarning(quotaSums, step, host, relay, plan.warnAtPercent().get())
             : null;
     this.stalls =
-        step.outline().resumed()
-            && step.job().has(JobFolder.StepMark.THRASHING, step.key().stepId());
+        step.outline().resumed() && step.job().has(Job.Mark.THRASHING, step.key().stepId());
+    if (signal != null) {
+      signal.listen();
+    }
+    if (step.key().stepId() == StepId.Special.BATCH) {
+      EarlySignal.listenForScript(step, relay);
+    }
   }
 
   FencedStep fenced() {
@@ -136,12 +144,6 @@ public final class SupervisedStep {
     return Stream.concat(forSignal.stream(), forWarning.stream()).min(Duration::compareTo);
   }
 
-  /** Takes another node's request for the step's signal, and says whether the message was one. */
-  public boolean receive(String text) {
-    return EarlySignal.receiveForScript(machine, step, relay, text)
-        || (signal != null && signal.receive(text));
-  }
-
   /** After a notification, which on v2 also comes when file cache is merely reclaimed. */
   synchronized void lookIfCounted() {
     if (!closed && !detector.isQuiet()) {
@@ -155,7 +157,10 @@ public final class SupervisedStep {
       return;
     }
     lookForNotes();
-    Map<Path, Long> counted = detector.counted();
+    Map<Path, Long> counted =
+        cgroups.notifiesOfEveryKill(step.stepCgroup()) && detector.isQuiet()
+            ? Map.of()
+            : detector.counted();
     if (!counted.isEmpty()) {
       // First of all, so that on v1 the task does as little as possible without its child.
       endTasks(counted.keySet());
@@ -193,7 +198,7 @@ public final class SupervisedStep {
     Set<Path> leaves = new HashSet<>();
     for (Kill kill : detected) {
       if (!ended.contains(kill.cgroup())) {
-        List<KillRecord> explained = explainer.explain(kill, upkeep.latestUse(), policy);
+        List<KillRecord> explained = explainer.explain(kill, upkeep.usage.latest(), policy);
         records.addAll(killsTasks ? explained.subList(0, 1) : explained);
         leaves.add(kill.cgroup());
       }
@@ -217,13 +222,13 @@ public final class SupervisedStep {
               limit.map(hit -> new Size(hit.bytes()))));
       counters.add(Counters.KILLS + limit.map(LimitRecord::kind).orElse("unknown"), 1);
     }
-    step.job().mark(JobFolder.Mark.HAD_KILL);
+    step.job().mark(Job.Mark.HAD_KILL);
     try {
       endRest(leaves, Optional.ofNullable(records.get(0).limit()));
     } finally {
       detector.save();
-      machine.records().append(records);
-      counters.flushTo(machine.store());
+      store.records().append(records);
+      counters.flushTo(store);
     }
   }
 
@@ -259,7 +264,7 @@ public final class SupervisedStep {
     boolean helps = limit.flatMap(LimitRecord::limitKind).equals(Optional.of(LimitKind.JOB));
     if (helps) {
       relay.retry(mustEnd);
-    } else if (step.job().mark(JobFolder.Mark.TOLD_OF_NO_RETRY)) {
+    } else if (step.job().mark(Job.Mark.TOLD_OF_NO_RETRY)) {
       relay.tell(
           Topic.KILL,
           step.where()
@@ -273,12 +278,9 @@ public final class SupervisedStep {
   }
 
   private void noticeStall() {
-    Optional<Demand.Thrashing> stall = upkeep.stall();
-    StepId id = step.key().stepId();
-    if (stall.isPresent() && !stalls) {
-      step.job().mark(JobFolder.StepMark.THRASHING, id);
-    } else if (stall.isEmpty() && stalls) {
-      step.job().unmark(JobFolder.StepMark.THRASHING, id);
+    Optional<Demand.Thrashing> stall = upkeep.usage.stall();
+    if (stall.isPresent() != stalls) {
+      step.job().mark(Job.Mark.THRASHING, step.key().stepId(), !stalls);
     }
     stalls = stall.isPresent();
     // A script and its steps see the same stall, and one of them speaks for all.
@@ -286,13 +288,14 @@ public final class SupervisedStep {
       return;
     }
     hasStalled = true;
-    if (!step.job().mark(JobFolder.Mark.TOLD_OF_STALL)) {
+    if (!step.job().mark(Job.Mark.TOLD_OF_STALL)) {
       return;
     }
-    machine.store().count(Map.of(Counters.STALLS, 1L));
+    store.count(Map.of(Counters.STALLS, 1L));
     StallPolicy onStall = step.outline().jobState().settings().get(Setting.ON_STALL);
     // Page faults alone do not show that a job loses much time, which is too little to end it on.
-    onStall = onStall == StallPolicy.JOB && !upkeep.measuresWaiting() ? StallPolicy.WARN : onStall;
+    onStall =
+        onStall == StallPolicy.JOB && !upkeep.usage.measuresWaiting() ? StallPolicy.WARN : onStall;
     LimitRecord limit = Objects.requireNonNull(stall.get().limit());
     host.announce(
         new StepEvent.Stalled(
@@ -331,12 +334,12 @@ public final class SupervisedStep {
     if (killsTasks) {
       ended.addAll(cgroups.memory().leaves(step.stepCgroup()));
       ended.add(step.stepCgroup());
-      machine.tracker().killTasks(step.layout().tracked());
+      cgroups.tracker().killTasks(step.layout().tracked());
     }
   }
 
   /** The periodic work. Gives the time until the next. */
-  synchronized Duration upkeep(Set<Path> checked) {
+  synchronized Duration upkeep(StepUpkeep.Round round) {
     if (closed) {
       return Duration.ZERO;
     }
@@ -344,7 +347,7 @@ public final class SupervisedStep {
       ranksSaved = true;
       detector.save();
     }
-    Duration pause = upkeep.run(checked);
+    Duration pause = upkeep.run(round);
     noticeStall();
     return pause;
   }
@@ -353,7 +356,7 @@ public final class SupervisedStep {
    * A step that has had a kill is out of memory, whatever its tasks' statuses. Slurm takes the
    * step's status from the first task that fails, so that one is marked, or else the last.
    */
-  public synchronized void taskEnded(boolean first, boolean failed) {
+  synchronized void taskEnded(boolean first, boolean failed) {
 
     if (!closed && !markedOutOfMemory && (first || failed)) {
       lookForNotes();
@@ -370,7 +373,7 @@ public final class SupervisedStep {
   }
 
   /** Takes the last look, while output still reaches the user. */
-  public synchronized StepRecord finish() {
+  synchronized StepRecord finish() {
     look();
     closed = true;
     tell(rateLimiter.summary(Instant.MAX));
@@ -385,14 +388,15 @@ public final class SupervisedStep {
   private boolean wasSignalled() {
     StepId id = step.key().stepId();
     if (id == StepId.Special.BATCH) {
-      return step.job().has(JobFolder.Mark.SIGNALLED_SCRIPT);
+      return step.job().has(Job.Mark.SIGNALLED_SCRIPT);
     }
     return id instanceof StepId.Numbered
         && step.plan().signal().filter(own -> !own.toScript()).isPresent()
-        && step.job().has(JobFolder.StepMark.SIGNALLED, id);
+        && step.job().has(Job.Mark.SIGNALLED, id);
   }
 
   synchronized void close() {
     closed = true;
+    upkeep.usage.close();
   }
 }

@@ -17,16 +17,21 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.StepRecord;
 import org.stepfence.proctrack.cgroup.Memory;
+import org.stepfence.proctrack.cgroup.Mounts;
 import org.stepfence.proctrack.config.OomPolicy;
-import org.stepfence.proctrack.job.JobRelay;
+import org.stepfence.proctrack.job.FencedStep;
+import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.job.StepKey;
+import org.stepfence.proctrack.job.Store;
+import org.stepfence.proctrack.job.Watch;
 import org.stepfence.proctrack.kernel.Daemons;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Notifications;
 import org.stepfence.proctrack.kernel.Poll;
-import org.stepfence.proctrack.state.StepKey;
-import org.stepfence.proctrack.step.FencedStep;
-import org.stepfence.proctrack.step.Machine;
+import org.stepfence.proctrack.leftovers.Leftovers;
+import org.stepfence.proctrack.relay.JobRelay;
 import org.stepfence.spi.StepHost;
 
 /**
@@ -51,17 +56,20 @@ public final class Supervisor implements AutoCloseable {
     UPKEEP
   }
 
-  private final Machine machine;
+  private final Store store;
+  private final Mounts mounts;
+  private final Leftovers leftovers;
   private final InstantSource clock;
   private final boolean hasThreads;
   private final ActionQueues queues;
   private final Warnings warnings = new Warnings("cannot supervise the node just now");
   private final OomLog oomLog;
-  private final Map<SupervisedStep, Schedule> steps = new ConcurrentHashMap<>();
-  private final Map<WatchedStep, Sampling> watched = new ConcurrentHashMap<>();
-  private final ProcessShares processShares = new ProcessShares();
+  private final Map<Job, SupervisedJob> jobs = new ConcurrentHashMap<>();
+  private final Set<Schedule> steps = ConcurrentHashMap.newKeySet();
+  private final Set<Sampling> watched = ConcurrentHashMap.newKeySet();
   private final ActionQueues.Queue<Action> jobsQueue;
-  private final Set<Path> checkedThisRound = ConcurrentHashMap.newKeySet();
+  private volatile StepUpkeep.Round thisRound =
+      new StepUpkeep.Round(0, ConcurrentHashMap.newKeySet());
   private final AtomicBoolean woken = new AtomicBoolean();
   private volatile @Nullable Notifications notifications;
   private volatile @Nullable SharedLimitSupervision sharedLimits;
@@ -71,32 +79,37 @@ public final class Supervisor implements AutoCloseable {
   private long machineKills;
   private Instant machineKillsDue = Instant.EPOCH;
 
-  private Supervisor(Machine machine, InstantSource clock, boolean hasThreads) {
-    this.machine = machine;
+  private Supervisor(
+      Store store, Mounts mounts, Leftovers leftovers, InstantSource clock, boolean hasThreads) {
+    this.store = store;
+    this.mounts = mounts;
+    this.leftovers = leftovers;
     this.clock = clock;
     this.hasThreads = hasThreads;
     this.queues = new ActionQueues(clock, hasThreads);
-    this.oomLog = new OomLog(machine.proc().kernel());
+    this.oomLog = new OomLog(mounts.proc().kernel());
     this.lastPass = clock.instant();
     this.jobsQueue =
         queues.newQueue("cannot follow the jobs' processes", action -> followProcesses());
   }
 
   private void followProcesses() {
-    processShares.follow(
-        steps.keySet(),
-        machine.cgroups(),
-        step -> Optional.ofNullable(steps.get(step)).ifPresent(Schedule::upkeepSoon));
+    for (SupervisedJob job : jobs.values()) {
+      if (job.followProcesses(sharedLimits != null)) {
+        steps.stream().filter(schedule -> schedule.job.equals(job)).forEach(Schedule::upkeepSoon);
+      }
+    }
   }
 
   /** Starts its threads with its first work. */
-  public static Supervisor onThreads(Machine machine) {
-    return new Supervisor(machine, new MonotonicClock(), true);
+  public static Supervisor onThreads(Store store, Mounts mounts, Leftovers leftovers) {
+    return new Supervisor(store, mounts, leftovers, new MonotonicClock(), true);
   }
 
   /** Starts no thread and no process: it does all its work within calls of {@link #pass}. */
-  public static Supervisor byHand(Machine machine, InstantSource clock) {
-    return new Supervisor(machine, clock, false);
+  public static Supervisor byHand(
+      Store store, Mounts mounts, Leftovers leftovers, InstantSource clock) {
+    return new Supervisor(store, mounts, leftovers, clock, false);
   }
 
   private static final class MonotonicClock implements InstantSource {
@@ -110,8 +123,11 @@ public final class Supervisor implements AutoCloseable {
 
   /** For the node service, which alone acts on jobs that other JVMs host. */
   public void holdSharedLimits() {
-    Backstop backstop = new Backstop(machine, queues, hasThreads);
-    sharedLimits = new SharedLimitSupervision(machine, backstop, this::notifications, this::lookAt);
+    store.holdInMemory();
+    Backstop backstop =
+        new Backstop(store.folder().resolve("backstop"), mounts, queues, hasThreads);
+    sharedLimits =
+        new SharedLimitSupervision(store, mounts, backstop, this::notifications, this::lookAt);
     wake();
   }
 
@@ -119,14 +135,22 @@ public final class Supervisor implements AutoCloseable {
    * Call it before the tasks start. Near a shared limit, it waits until the kernel is prepared. If
    * the step wants a signal, it waits for the first check, which a new JVM is slow to make.
    */
-  public SupervisedStep add(FencedStep fenced, StepHost host, JobRelay relay) {
-    SupervisedStep step =
-        new SupervisedStep(machine, clock, oomLog, this::heldUnder, fenced, host, relay);
+  public Watch add(FencedStep fenced, StepHost host, JobRelay relay) {
+    SupervisedJob job = join(fenced);
+    SupervisedStep step;
+    try {
+      step =
+          new SupervisedStep(
+              store, leftovers, clock, oomLog, this::heldUnder, job, fenced, host, relay);
+    } catch (RuntimeException e) {
+      leave(job, fenced);
+      throw e;
+    }
     boolean urgent =
         fenced.plan().onOom() != OomPolicy.PROCESS || fenced.plan().signal().isPresent();
     Schedule schedule =
-        new Schedule(step, clock.instant().plus(urgent ? Duration.ZERO : FIRST_LOOK));
-    steps.put(step, schedule);
+        new Schedule(job, step, clock.instant().plus(urgent ? Duration.ZERO : FIRST_LOOK));
+    steps.add(schedule);
     SharedLimitSupervision shared = sharedLimits;
     CountDownLatch prepared = shared == null ? new CountDownLatch(0) : shared.stepAdded(fenced);
     wake();
@@ -134,7 +158,23 @@ public final class Supervisor implements AutoCloseable {
     if (fenced.plan().signal().isPresent() && !step.thresholds().isEmpty()) {
       holdLaunch(schedule.checked, host.timeLeft().toMillis() / 4);
     }
-    return step;
+    return schedule;
+  }
+
+  private synchronized SupervisedJob join(FencedStep step) {
+    SupervisedJob job = jobs.get(step.job());
+    if (job == null) {
+      job = new SupervisedJob(step);
+      jobs.put(step.job(), job);
+    }
+    job.add(step);
+    return job;
+  }
+
+  private synchronized void leave(SupervisedJob job, FencedStep step) {
+    if (job.remove(step)) {
+      jobs.remove(step.job());
+    }
   }
 
   private long heldUnder(Path limit) {
@@ -150,25 +190,18 @@ public final class Supervisor implements AutoCloseable {
     }
   }
 
-  /** Stops supervising a step, and changes nothing. */
-  public void remove(SupervisedStep step) {
-    step.close();
-    Schedule schedule = steps.remove(step);
-    if (schedule != null) {
-      schedule.unsubscribe();
+  /** Samples a step under {@code Enforce=no}. */
+  public Watch watch(FencedStep unfenced) {
+    SupervisedJob job = join(unfenced);
+    try {
+      Sampling sampling = new Sampling(job, unfenced);
+      watched.add(sampling);
+      wake();
+      return sampling;
+    } catch (RuntimeException e) {
+      leave(job, unfenced);
+      throw e;
     }
-  }
-
-  /** Samples a step under {@code Enforce=no}. {@code wouldRefuse} goes into its record. */
-  public WatchedStep watch(FencedStep unfenced, @Nullable String wouldRefuse) {
-    WatchedStep step = new WatchedStep(machine, unfenced, wouldRefuse);
-    watched.put(step, new Sampling(step));
-    wake();
-    return step;
-  }
-
-  public void remove(WatchedStep step) {
-    watched.remove(step);
   }
 
   /** Whether the loop has come round lately. */
@@ -209,7 +242,7 @@ public final class Supervisor implements AutoCloseable {
     boolean machineKilled = false;
     if (round) {
       roundDue = now.plus(ROUND);
-      checkedThisRound.clear();
+      thisRound = new StepUpkeep.Round(thisRound.number() + 1, ConcurrentHashMap.newKeySet());
       machineKilled = hasMachineKilled(now);
     }
     Instant next = roundDue;
@@ -220,14 +253,14 @@ public final class Supervisor implements AutoCloseable {
       warnings.of(e);
     }
     boolean limitsProcesses = false;
-    for (Schedule schedule : steps.values()) {
+    for (Schedule schedule : steps) {
       next = earlier(next, schedule.submitWhatIsDue(now, round, machineKilled));
       limitsProcesses |= schedule.step.fenced().plan().maxProcesses().isPresent();
     }
     if (round && limitsProcesses) {
       jobsQueue.submit(Action.UPKEEP);
     }
-    for (Sampling sampling : watched.values()) {
+    for (Sampling sampling : watched) {
       if (round && now.isAfter(sampling.due)) {
         sampling.queue.submit(Action.UPKEEP);
       }
@@ -240,14 +273,14 @@ public final class Supervisor implements AutoCloseable {
   // v1 sends no notification when the whole machine runs out, so we poll the machine's count.
   private boolean hasMachineKilled(Instant now) {
     boolean notified = true;
-    for (Schedule schedule : steps.values()) {
+    for (Schedule schedule : steps) {
       notified &= schedule.isNotifiedOfEveryKill || !schedule.started;
     }
     if (steps.isEmpty() || (notified && now.isBefore(machineKillsDue))) {
       return false;
     }
     long before = machineKills;
-    machineKills = machine.proc().oomKills();
+    machineKills = mounts.proc().oomKills();
     machineKillsDue = dueAfter(StepUpkeep.LONGEST_PAUSE);
     return machineKills != before;
   }
@@ -277,14 +310,14 @@ public final class Supervisor implements AutoCloseable {
   private Notifications notifications() {
     Notifications listening = notifications;
     if (listening == null) {
-      listening = machine.proc().kernel().notifications();
+      listening = mounts.proc().kernel().notifications();
       notifications = listening;
     }
     return listening;
   }
 
   private void lookAt(StepKey key) {
-    for (Schedule schedule : steps.values()) {
+    for (Schedule schedule : steps) {
       if (schedule.step.fenced().key().equals(key)) {
         schedule.queue.submit(Action.LOOK);
       }
@@ -303,24 +336,47 @@ public final class Supervisor implements AutoCloseable {
   }
 
   /** When a step that is only watched is next sampled. */
-  private final class Sampling {
+  private final class Sampling implements Watch {
+    final SupervisedJob job;
+    final FencedStep unfenced;
+    final WatchedStep step;
     final ActionQueues.Queue<Action> queue;
     volatile Instant due = clock.instant().plus(FIRST_LOOK);
     Duration pause = ROUND;
 
-    Sampling(WatchedStep step) {
-      queue =
+    Sampling(SupervisedJob job, FencedStep unfenced) {
+      this.job = job;
+      this.unfenced = unfenced;
+      this.step = new WatchedStep(store, job, unfenced);
+      this.queue =
           queues.newQueue(
-              "trouble in watching step " + step.key(),
+              "trouble in watching step " + unfenced.key(),
               action -> {
-                pause = StepUpkeep.nextPause(pause, step.sample());
+                pause = StepUpkeep.nextPause(pause, step.sample(thisRound.number()));
                 due = dueAfter(pause);
               });
+    }
+
+    @Override
+    public Optional<StepRecord> finish() {
+      try {
+        return Optional.of(step.finish());
+      } finally {
+        stop();
+      }
+    }
+
+    @Override
+    public void stop() {
+      watched.remove(this);
+      step.usage.close();
+      leave(job, unfenced);
     }
   }
 
   /** When one step is next due for what. */
-  private final class Schedule {
+  private final class Schedule implements Watch {
+    final SupervisedJob job;
     final SupervisedStep step;
     final ActionQueues.Queue<Action> queue;
     volatile Instant upkeepDue;
@@ -332,11 +388,34 @@ public final class Supervisor implements AutoCloseable {
     Instant notifiedAt = Instant.EPOCH;
     Instant lookDue = Instant.MAX;
 
-    Schedule(SupervisedStep step, Instant firstLook) {
+    Schedule(SupervisedJob job, SupervisedStep step, Instant firstLook) {
+      this.job = job;
       this.step = step;
       this.queue = queues.newQueue("trouble in supervising step " + step.fenced().key(), this::run);
       this.upkeepDue = firstLook;
       this.thresholdsDue = step.thresholds().isEmpty() ? Instant.MAX : firstLook;
+    }
+
+    @Override
+    public void taskEnded(boolean first, boolean failed) {
+      step.taskEnded(first, failed);
+    }
+
+    @Override
+    public Optional<StepRecord> finish() {
+      try {
+        return Optional.of(step.finish());
+      } finally {
+        stop();
+      }
+    }
+
+    @Override
+    public void stop() {
+      step.close();
+      steps.remove(this);
+      unsubscribe();
+      leave(job, step.fenced());
     }
 
     /** Gives the time at which more is due, unless that falls on a round. */
@@ -355,7 +434,7 @@ public final class Supervisor implements AutoCloseable {
       if (!now.isBefore(lookDue)) {
         queue.submit(Action.LOOK_IF_COUNTED);
         Duration since = Duration.between(notifiedAt, now);
-        boolean again = !machine.cgroups().isV2() && since.compareTo(V1_LOOKS) < 0;
+        boolean again = !step.fenced().cgroups().isV2() && since.compareTo(V1_LOOKS) < 0;
         lookDue = again ? now.plus(since.dividedBy(8)).plusMillis(1) : Instant.MAX;
       }
       if (first || (round && now.isAfter(upkeepDue))) {
@@ -396,14 +475,14 @@ public final class Supervisor implements AutoCloseable {
         case LOOK_IF_COUNTED -> step.lookIfCounted();
         case CATCH_UP -> step.catchUp();
         case THRESHOLDS -> checkThresholds();
-        case UPKEEP -> upkeepDue = dueAfter(step.upkeep(checkedThisRound));
+        case UPKEEP -> upkeepDue = dueAfter(step.upkeep(thisRound));
       }
     }
 
     private void subscribe() {
       try {
-        Memory memory = machine.cgroups().memory();
-        subscriptions.add(machine.proc().kernel().keepOpen(step.polledFiles()));
+        Memory memory = step.fenced().cgroups().memory();
+        subscriptions.add(mounts.proc().kernel().keepOpen(step.polledFiles()));
         subscriptions.add(
             memory.onKill(
                 notifications(),
@@ -412,7 +491,8 @@ public final class Supervisor implements AutoCloseable {
                   notifiedAt = clock.instant();
                   lookDue = notifiedAt;
                 }));
-        isNotifiedOfEveryKill = machine.cgroups().notifiesOfEveryKill(step.fenced().stepCgroup());
+        isNotifiedOfEveryKill =
+            step.fenced().cgroups().notifiesOfEveryKill(step.fenced().stepCgroup());
         for (Threshold threshold : step.thresholds()) {
           memory
               .onUse(
@@ -424,11 +504,11 @@ public final class Supervisor implements AutoCloseable {
               .ifPresent(subscriptions::add);
         }
       } catch (KernelException | LinkageError e) {
-        if (steps.containsKey(step)) {
+        if (steps.contains(this)) {
           warnings.of(e); // The machine's count still shows its kills.
         }
       }
-      if (!steps.containsKey(step)) {
+      if (!steps.contains(this)) {
         unsubscribe();
       }
     }

@@ -14,12 +14,12 @@ import org.stepfence.api.Task;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Memory;
 import org.stepfence.proctrack.cgroup.MemoryUse;
+import org.stepfence.proctrack.job.FencedStep;
 import org.stepfence.proctrack.kernel.Errand;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.ProcessStatus;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
-import org.stepfence.proctrack.step.FencedStep;
 
 /** Notices when the memory that cannot be reclaimed passes a share of one of a step's limits. */
 final class Threshold {

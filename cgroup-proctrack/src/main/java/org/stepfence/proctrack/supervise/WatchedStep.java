@@ -5,55 +5,49 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.LongPredicate;
-import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.LimitRecord;
+import org.stepfence.accounting.Outcome;
+import org.stepfence.accounting.StepRecord;
+import org.stepfence.accounting.WatchOnly;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
 import org.stepfence.api.Task;
+import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.cgroup.Memory;
+import org.stepfence.proctrack.job.FencedStep;
+import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.plan.Planner;
-import org.stepfence.proctrack.report.LimitRecord;
-import org.stepfence.proctrack.report.Outcome;
-import org.stepfence.proctrack.report.StepRecord;
-import org.stepfence.proctrack.report.WatchOnly;
-import org.stepfence.proctrack.state.JobFolder;
-import org.stepfence.proctrack.state.StepKey;
-import org.stepfence.proctrack.step.FencedStep;
-import org.stepfence.proctrack.step.Machine;
 
 /**
  * A step under {@code Enforce=no}: it is sampled, and held against the limits that it would have
  * had. It writes no cgroup.
  */
-public final class WatchedStep {
-  private final Machine machine;
+final class WatchedStep {
+  private final Store store;
   private final Memory memory;
   private final FencedStep step;
-  private final Usage usage;
-  private final @Nullable String wouldRefuse;
+  final Usage usage;
   private final long swapBytes;
   private Optional<Limit> passedWhileGrowing = Optional.empty();
   private long jobNeed;
 
-  WatchedStep(Machine machine, FencedStep step, @Nullable String wouldRefuse) {
-    this.machine = machine;
-    this.memory = machine.cgroups().memory();
+  WatchedStep(Store store, SupervisedJob job, FencedStep step) {
+    this.store = store;
+    this.memory = step.cgroups().memory();
     this.step = step;
-    this.usage = new Usage(machine, step);
-    this.wouldRefuse = wouldRefuse;
+    this.usage = new Usage(step, job);
     // An allowance saves no job on a machine that lacks the swap.
     long allowance = step.plan().swap().orElse(Size.ZERO).bytes();
-    this.swapBytes = allowance == 0 ? 0 : Math.min(allowance, machine.proc().totalSwap().bytes());
-  }
-
-  StepKey key() {
-    return step.key();
+    this.swapBytes =
+        allowance == 0 ? 0 : Math.min(allowance, step.cgroups().proc().totalSwap().bytes());
   }
 
   /** Says whether anything has changed. */
-  synchronized boolean sample() {
-    boolean changed = usage.sample();
+  synchronized boolean sample(long round) {
+    boolean changed = usage.sample(round);
     // Of the jobs under a shared limit, the one that grows past it is the likeliest to die.
     if (usage.jobNeed() >= jobNeed + SharedLimitPolicy.WORTH_FREEING_BYTES
         && passedWhileGrowing.isEmpty()) {
@@ -70,7 +64,7 @@ public final class WatchedStep {
                               quota -> isPassed(quota, heldByJobs(uid -> uid == step.key().uid()))))
               .or(() -> step.plan().node().filter(cap -> isPassed(cap, heldByJobs(uid -> true))));
       if (passedWhileGrowing.isPresent()) {
-        step.job().mark(JobFolder.Mark.WOULD_HAVE_DIED);
+        step.job().mark(Job.Mark.WOULD_HAVE_DIED);
       }
     }
     return changed;
@@ -78,17 +72,14 @@ public final class WatchedStep {
 
   private long heldByJobs(LongPredicate ofUser) {
     long held = 0;
-    for (JobFolder job : machine.store().jobs(step.key().node())) {
-      if (!job.has(JobFolder.Mark.WOULD_HAVE_DIED)
+    for (Job job : store.jobs(step.key().node())) {
+      if (!job.has(Job.Mark.WOULD_HAVE_DIED)
           && job.state().filter(state -> ofUser.test(state.uid())).isPresent()) {
         held +=
-            job.watchedCgroup()
-                .or(
-                    () ->
-                        job.steps().stream()
-                            .findFirst()
-                            .map(fenced -> fenced.layout().memory().job()))
-                .map(memory::held)
+            job.allSteps().stream()
+                .flatMap(one -> one.layout().find(Controller.MEMORY).stream())
+                .findFirst()
+                .map(branch -> memory.held(branch.job()))
                 .orElse(0L);
       }
     }
@@ -119,7 +110,7 @@ public final class WatchedStep {
   }
 
   /** Call it while the step's cgroups still exist. The kills are those at Slurm's own limits. */
-  public synchronized StepRecord finish() {
+  synchronized StepRecord finish() {
     usage.sampleLast();
     long kills = 0;
     for (Path leaf : memory.leaves(step.stepCgroup())) {
@@ -127,7 +118,7 @@ public final class WatchedStep {
     }
     List<LimitRecord> hit = new ArrayList<>();
     if (kills > 0) {
-      step.job().mark(JobFolder.Mark.HAD_KILL);
+      step.job().mark(Job.Mark.HAD_KILL);
       Optional<Size> ofStep = memory.limit(step.stepCgroup());
       Optional<Size> ofJob = memory.limit(step.jobCgroup());
       boolean atStep =
@@ -138,16 +129,15 @@ public final class WatchedStep {
                 size ->
                     hit.add(
                         LimitRecord.of(
-                            new Limit(
-                                size,
-                                atStep ? LimitKind.STEP : LimitKind.JOB,
-                                Planner.ALLOCATED))));
+                            atStep ? LimitKind.STEP : LimitKind.JOB, size, Planner.ALLOCATED)));
       }
     }
     return usage.summarize(
         kills,
         hit,
-        new WatchOnly(limitPassed().map(LimitRecord::of).orElse(null), wouldRefuse),
+        new WatchOnly(
+            limitPassed().map(Limit::recorded).orElse(null),
+            step.plan().unmetMinimum().orElse(null)),
         Outcome.NONE);
   }
 }

@@ -71,7 +71,26 @@ class RuleSetTest {
         }
 
         @Override
-        public JobRecord record() {
+        public String partition() {
+          return record().partition();
+        }
+
+        @Override
+        public Optional<String> account() {
+          return record().account();
+        }
+
+        @Override
+        public Optional<String> qos() {
+          return record().qos();
+        }
+
+        @Override
+        public Slurm.Cpus cpus() {
+          return new Slurm.Cpus(record().cpusOnNode(), FakeRecord.GRID.totalCpus());
+        }
+
+        private JobRecord record() {
           controllerCalls++;
           return FakeRecord.GRID;
         }
@@ -203,7 +222,7 @@ class RuleSetTest {
                         allocation,
                         rules,
                         Request.NOTHING,
-                        ExistingLimits.ownTree(Size.ofMebibytes(64)))
+                        ExistingLimits.ownTree(() -> Size.ofMebibytes(64)))
                     .tasks())
             .hasSize(1);
         accepted++;

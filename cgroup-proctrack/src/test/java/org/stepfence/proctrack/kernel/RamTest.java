@@ -62,7 +62,7 @@ class RamTest {
   }
 
   private long gibibytes() {
-    return ram.forJobs().bytes() >> 30;
+    return ram.get().bytes() >> 30;
   }
 
   @ParameterizedTest

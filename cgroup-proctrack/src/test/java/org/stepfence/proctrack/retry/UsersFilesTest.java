@@ -14,7 +14,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.stepfence.proctrack.retry.JobOutputs.Note;
 import org.stepfence.proctrack.retry.JobOutputs.Output;
-import org.stepfence.proctrack.slurm.Requeuer;
 
 class UsersFilesTest {
   private static final int USER = 61500;

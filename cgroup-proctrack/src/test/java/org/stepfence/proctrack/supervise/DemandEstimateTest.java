@@ -11,12 +11,12 @@ import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.stepfence.accounting.Demand;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.MemorySample;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.plan.Limit;
-import org.stepfence.proctrack.report.Demand;
 
 class DemandEstimateTest {
   private static final long MIB = 1 << 20;

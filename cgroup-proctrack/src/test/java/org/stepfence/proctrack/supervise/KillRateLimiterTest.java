@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
-import org.stepfence.proctrack.report.KillRecord;
+import org.stepfence.accounting.KillRecord;
 
 class KillRateLimiterTest {
   @Test

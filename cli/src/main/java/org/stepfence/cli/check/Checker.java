@@ -22,6 +22,7 @@ import org.stepfence.proctrack.config.NodeRules;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.launch.CgroupCheck;
 import org.stepfence.spi.ConfigException;
 
 /** Runs the checks in order, each with what the earlier ones have learnt. */
@@ -128,7 +129,7 @@ public final class Checker {
         slurm.placement().holdsMemory(v2)
             ? Optional.of(slurm.cgroupConf().value("CgroupSlice").orElse("system.slice"))
             : Optional.empty();
-    Node.CgroupReport report = machine.checkCgroups(onNode, slurmsSlice);
+    CgroupCheck.Report report = machine.checkCgroups(onNode, slurmsSlice);
     List<Finding> findings = new ArrayList<>();
     report.working().forEach(fact -> findings.add(CGROUPS.ok(fact)));
     report.errors().forEach(fault -> findings.add(CGROUPS.error(fault)));

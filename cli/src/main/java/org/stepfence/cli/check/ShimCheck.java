@@ -12,7 +12,7 @@ import org.stepfence.bridge.config.Trust;
 import org.stepfence.cli.slurm.PluginVersion;
 import org.stepfence.cli.slurm.Plugstack;
 import org.stepfence.cli.slurm.SlurmFiles;
-import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.spi.Text;
 
 /** Whether Slurm finds the shim, and will load it: their releases must match. */
 final class ShimCheck {
@@ -44,7 +44,7 @@ final class ShimCheck {
           "cannot read "
               + shim.get()
               + " or Slurm's plugins: "
-              + KernelException.reason(e)
+              + Text.reason(e)
               + "; srun loads them, so let every user read them");
     }
   }

@@ -12,8 +12,8 @@ import org.stepfence.api.NodeFault;
 import org.stepfence.api.Size;
 import org.stepfence.bridge.config.Trust;
 import org.stepfence.proctrack.Node;
-import org.stepfence.proctrack.Status;
 import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.query.Status;
 import org.stepfence.spi.Text;
 
 /** The folders of state and records, and what dead steps and ended jobs have left. */
@@ -35,7 +35,7 @@ final class StateCheck {
     }
     Status status;
     try {
-      status = node.status();
+      status = node.jobs().status();
     } catch (NodeFault | KernelException e) {
       findings.add(STATE.skipped(String.valueOf(e.getMessage())));
       return findings;
@@ -82,7 +82,7 @@ final class StateCheck {
                     + " is full: limits hold, but what should be kept there is lost; make room"));
       }
     } catch (IOException e) {
-      findings.add(STATE.skipped("cannot look at " + folder + ": " + KernelException.reason(e)));
+      findings.add(STATE.skipped("cannot look at " + folder + ": " + Text.reason(e)));
     }
     return findings;
   }

@@ -7,7 +7,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.stepfence.proctrack.slurm.SlurmCommand;
+import org.stepfence.accounting.slurm.SlurmCommand;
 
 /**
  * Finds slurmdbd's settings, which are apart from slurm.conf and often on another machine.

@@ -10,7 +10,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.spi.Text;
 
 /** Reads Slurm's files, and keeps what goes wrong, since none of it need end a command. */
 final class TextFiles {
@@ -31,7 +31,7 @@ final class TextFiles {
       }
       bytes = Files.readAllBytes(real);
     } catch (IOException e) {
-      problems.add("cannot read " + file + ": " + KernelException.reason(e));
+      problems.add("cannot read " + file + ": " + Text.reason(e));
       return;
     }
     if (!open.add(real)) {

@@ -97,7 +97,8 @@ public final class WarmUp {
     var unused = SiteLoader.installed(SiteLoader.Mode.CHECK);
     for (String enforce : List.of("no", "yes")) {
       BuiltIn builtIn =
-          FenceBuiltIn.withoutThreads(new RehearsalKernel(), scratch.resolve(enforce));
+          FenceBuiltIn.withoutThreads(
+              new RehearsalKernel(), scratch.resolve(enforce), /* asService= */ !withSbatch);
       Declaration declaration = Declaration.of(FencePlugin.class, Map.of());
       SiteLoader loader = new SiteLoader(SiteLoader.Mode.CHECK, Trust.ANYONE, builtIn, declaration);
       long deadline = System.nanoTime() + MOST_NANOS_PER_MODE;

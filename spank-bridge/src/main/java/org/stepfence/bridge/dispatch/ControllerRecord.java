@@ -26,26 +26,6 @@ public record ControllerRecord(
     String nodeList,
     Optional<String> comment)
     implements JobRecord {
-  /** For a job that is only described, with what the rules read. */
-  public ControllerRecord(
-      String partition,
-      Optional<String> account,
-      Optional<String> qos,
-      int cpusOnNode,
-      int totalCpus) {
-    this(
-        partition,
-        account,
-        qos,
-        cpusOnNode,
-        totalCpus,
-        "",
-        Bytes.of(""),
-        Optional.empty(),
-        List.of(),
-        "",
-        Optional.empty());
-  }
 
   @Override
   public List<String> nodes() {

@@ -234,7 +234,7 @@ public final class Session {
       if (opening.context().isClient()) {
         return toClient(shim, message);
       }
-      return new NodeDispatcher(opening.facts(), load(opening), shim, host.isService())
+      return new NodeDispatcher(opening.facts(), load(opening), shim)
           .handle(message.hook(), message.call());
     } catch (ConfigException | NodeFault e) {
       return Reply.nodeFault(String.valueOf(e.getMessage()));

@@ -28,7 +28,7 @@ import org.stepfence.spi.ConfigLine;
 public final class SiteLoader {
   private static final String BUILT_IN = "org.stepfence.proctrack.FenceBuiltIn";
   private static final String BUILT_IN_PLUGIN = "org.stepfence.proctrack.FencePlugin";
-  private static final String PRELOAD = "org.stepfence.proctrack.Preload";
+  private static final String PRELOAD = "org.stepfence.proctrack.FenceBuiltIn$Preload";
 
   /** One host can run several slurmds, each with its own plugstack.conf. */
   private static final int MOST_CONFIGS = 8;

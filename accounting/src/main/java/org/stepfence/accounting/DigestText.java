@@ -1,0 +1,153 @@
+package org.stepfence.accounting;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import org.stepfence.api.Size;
+import org.stepfence.spi.Text;
+
+/** Digests as a user is told them. */
+public final class DigestText {
+  private static final int MOST_ELEMENTS = 20;
+
+  private DigestText() {}
+
+  /**
+   * One job in full; or a line for each of an array's elements that matter most, with one advice
+   * for all.
+   */
+  public static List<String> lines(List<JobDigest.Named> jobs) {
+    if (jobs.size() == 1) {
+      return one(jobs.get(0).job(), jobs.get(0).digest());
+    }
+    List<JobDigest.Named> worstFirst = new ArrayList<>(jobs);
+    worstFirst.sort(
+        Comparator.comparing((JobDigest.Named job) -> job.digest().kills() > 0)
+            .thenComparingLong(job -> Objects.requireNonNullElse(job.digest().needBytes(), 0L))
+            .reversed());
+    List<String> lines =
+        new ArrayList<>(List.of("memory report for " + jobs.size() + " jobs, the fullest first"));
+    for (JobDigest.Named job : worstFirst.subList(0, Math.min(MOST_ELEMENTS, jobs.size()))) {
+      StringJoiner text = new StringJoiner("; ").add(need(job.digest()));
+      troubles(job.digest()).forEach(text::add);
+      if (!job.digest().outcome().finishedWell()) {
+        job.digest().outcome().text().ifPresent(text::add);
+      }
+      lines.add(Words.row(job.job(), text.toString()));
+    }
+    if (jobs.size() > MOST_ELEMENTS) {
+      lines.add(Words.row("", "and " + (jobs.size() - MOST_ELEMENTS) + " more"));
+    }
+    JobDigest decisive =
+        Collections.max(
+            jobs.stream().map(JobDigest.Named::digest).toList(),
+            Comparator.comparingLong(DigestText::weight));
+    Optional<String> guess = jobs.stream().flatMap(job -> guess(job.digest()).stream()).findFirst();
+    String covers = ", which covers all " + jobs.size() + " of these";
+    lines.add(Words.row("next time", advice(decisive, guess.orElse(covers))));
+    return lines;
+  }
+
+  // An array's elements share one request, so one without a figure leaves all without.
+  private static long weight(JobDigest job) {
+    return switch (job.advice()) {
+      case MemoryAdvice.MORE -> Long.MAX_VALUE;
+      case MemoryAdvice.NO_HELP -> Long.MAX_VALUE - 1;
+      default ->
+          hasFigure(job) && job.advice().matches("--[a-z-]+=[0-9]{1,9}[MGmg]")
+              ? Size.parse(job.advice().substring(job.advice().indexOf('=') + 1)).bytes()
+              : Long.MAX_VALUE - 2;
+    };
+  }
+
+  private static List<String> one(String name, JobDigest job) {
+    List<String> lines = new ArrayList<>();
+    lines.add(
+        "job "
+            + name
+            + ": memory report from Slurm's accounting, for the whole job on "
+            + Text.count(job.nodes(), "node"));
+    String where = job.nodes() > 1 ? " on its fullest node" : "";
+    if (job.askedBytes() > 0) {
+      lines.add(Words.row("asked", new Size(job.askedBytes()) + where));
+    }
+    if (job.limitBytes() != null) {
+      lines.add(Words.row("limit", new Size(job.limitBytes()) + where));
+    }
+    lines.add(Words.row("memory", need(job) + where));
+    troubles(job).forEach(text -> lines.add(Words.row("", text)));
+    job.outcome().text().ifPresent(text -> lines.add(Words.row("ended", text)));
+    lines.add(Words.row("next time", advice(job, guess(job).orElse(""))));
+    return lines;
+  }
+
+  private static String need(JobDigest job) {
+    return job.needBytes() == null
+        ? "not measured"
+        : "needed about " + new Size(job.needBytes()) + " without file cache";
+  }
+
+  private static List<String> troubles(JobDigest job) {
+    List<String> troubles = new ArrayList<>();
+    if (job.kills() > 0) {
+      troubles.add(
+          Text.count(job.kills(), "process")
+              + " killed at "
+              + job.killLimits().stream()
+                  .map(LimitRecord::nameOf)
+                  .collect(Collectors.joining(" and ")));
+    }
+    if (job.thrashed()) {
+      troubles.add("it was thrashing");
+    }
+    if (job.readBack() && !job.thrashed()) {
+      troubles.add("it read files again that did not fit in its limit");
+    }
+    if (job.missingNodes() > 0) {
+      troubles.add(Text.count(job.missingNodes(), "node") + " did not answer");
+    }
+    if (job.wouldKill() != null) {
+      troubles.add("with Enforce=yes it would have been killed by " + job.wouldKill());
+    }
+    if (job.wouldRefuse()) {
+      troubles.add("with Enforce=yes it would have been refused");
+    }
+    return troubles;
+  }
+
+  private static String advice(JobDigest job, String afterFigure) {
+    return switch (job.advice()) {
+      case MemoryAdvice.MORE ->
+          job.killLimits().equals(List.of("step"))
+              ? "ask for more on the srun that ran out of memory; how much it needs is unknown"
+              : "ask for more memory than it had; how much it needs is unknown";
+      case MemoryAdvice.NO_HELP ->
+          "asking Slurm for more memory will not help, since another limit was the one that was short";
+      default ->
+          hasFigure(job)
+              ? "ask for " + job.advice() + afterFigure
+              : job.outcome().finishedWell()
+                  ? "no figure is safe"
+                  : MemoryAdvice.noFigure(job.outcome().doubt()).text();
+    };
+  }
+
+  /** What follows a figure that is only a guess. */
+  private static Optional<String> guess(JobDigest job) {
+    String kind = job.thrashed() ? "thrashing" : "signalled";
+    return job.thrashed() || job.signalled()
+        ? Optional.of(", or more: how much a " + kind + " job needs is unknown")
+        : Optional.empty();
+  }
+
+  // An older comment's figure was given without a look at how the job ended.
+  private static boolean hasFigure(JobDigest job) {
+    return job.advice().startsWith("--")
+        && (guess(job).isPresent() || job.outcome().finishedWell());
+  }
+}

@@ -1,0 +1,129 @@
+package org.stepfence.accounting;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A job, or one step, on all its nodes. Its size does not grow with them.
+ *
+ * @param nodes how many it had
+ * @param fullest the nodes that needed most, the fullest first
+ * @param answered how many nodes gave figures
+ * @param total the largest figures of any node, with the sums of CPUs, CPU time and kills
+ * @param allNeedBytes the sum over the nodes that were measured
+ * @param allAskedBytes likewise
+ * @param missing the first of the {@code missingCount} nodes whose figures matter and did not come
+ */
+public record JobSummary(
+    double seconds,
+    int nodes,
+    int answered,
+    List<Node> fullest,
+    NodeUse total,
+    long allNeedBytes,
+    long allAskedBytes,
+    List<String> missing,
+    int missingCount,
+    MemoryAdvice advice) {
+  private static final int MOST_NODES = 4;
+  private static final int MOST_MISSING = 8;
+
+  /** One node's line. */
+  public record Node(String name, long needBytes, @Nullable Long peakBytes) {}
+
+  /**
+   * The nodes whose figures matter and did not come.
+   *
+   * @param names those whose names are known
+   * @param doubt any other reason why the figures may not cover all of the job
+   */
+  public record Missing(List<String> names, int count, @Nullable String doubt) {}
+
+  /** The first of the uses is the one that knows the job best. */
+  public static JobSummary of(
+      MemoryAdvice.Scope scope,
+      double seconds,
+      int nodeCount,
+      List<NodeUse> uses,
+      Missing missing) {
+    List<Node> measured = new ArrayList<>();
+    long need = 0;
+    long asked = 0;
+    for (NodeUse use : uses) {
+      if (use.needBytes() != null) {
+        measured.add(new Node(use.node(), use.needBytes(), use.peakBytes()));
+        need += use.needBytes();
+        asked += use.askedBytes();
+      }
+    }
+    measured.sort(Comparator.comparingLong(Node::needBytes).reversed());
+    NodeUse total = total(uses);
+    return new JobSummary(
+        seconds,
+        Math.max(nodeCount, uses.size()),
+        measured.size(),
+        first(measured, MOST_NODES),
+        total,
+        need,
+        asked,
+        first(missing.names(), MOST_MISSING),
+        missing.count(),
+        MemoryAdvice.of(scope, uses, total, missing));
+  }
+
+  private static <T> List<T> first(List<T> all, int most) {
+    return List.copyOf(all.subList(0, Math.min(most, all.size())));
+  }
+
+  private static NodeUse total(List<NodeUse> uses) {
+    NodeUse all = uses.stream().reduce(NodeUse::plus).orElseThrow();
+    NodeUse most =
+        Collections.max(
+            uses,
+            Comparator.comparingLong(use -> Objects.requireNonNullElse(use.needBytes(), -1L)));
+    boolean timed = uses.stream().allMatch(use -> use.cpuSeconds() != null);
+    return new NodeUse(
+        most.node(),
+        uses.get(0).job(),
+        most.limit(),
+        most.askedBytes(),
+        all.needBytes(),
+        most.peakBytes(),
+        all.wantedBytes(),
+        timed
+            ? uses.stream().mapToDouble(use -> Objects.requireNonNull(use.cpuSeconds())).sum()
+            : null,
+        all.hasScript(),
+        uses.stream().mapToInt(NodeUse::cpus).sum(),
+        all.kills(),
+        all.hadKill(),
+        all.killLimits(),
+        all.steps(),
+        all.watchOnly(),
+        all.outcome(),
+        all.sizesItself(),
+        all.hugePageBytes(),
+        all.alertPercent());
+  }
+
+  /** Without the figure of an older summary, which was given with no look at how the job ended. */
+  JobSummary trusted() {
+    return total.outcome() != null || !advice.verdict().equals(MemoryAdvice.ENOUGH)
+        ? this
+        : new JobSummary(
+            seconds,
+            nodes,
+            answered,
+            fullest,
+            total,
+            allNeedBytes,
+            allAskedBytes,
+            missing,
+            missingCount,
+            MemoryAdvice.noFigure(Outcome.UNRECORDED.doubt()));
+  }
+}

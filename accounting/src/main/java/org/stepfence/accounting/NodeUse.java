@@ -1,0 +1,207 @@
+package org.stepfence.accounting;
+
+import com.google.gson.annotations.JsonAdapter;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a job, or one step, has needed on one node. Steps add up in any order.
+ *
+ * @param askedBytes 0 if that is unknown
+ * @param needBytes null if nothing was measured
+ * @param wantedBytes the least allocation with which it could safely run again; null if unknown
+ * @param hasScript whether the CPU time is that of a batch or interactive step, which covers all
+ *     steps
+ * @param killLimits one of each kind that is known to have been hit
+ */
+public record NodeUse(
+    String node,
+    @Nullable JobInfo job,
+    @Nullable LimitRecord limit,
+    long askedBytes,
+    @Nullable Long needBytes,
+    @Nullable Long peakBytes,
+    @Nullable Long wantedBytes,
+    @Nullable Double cpuSeconds,
+    boolean hasScript,
+    int cpus,
+    long kills,
+    boolean hadKill,
+    List<LimitRecord> killLimits,
+    List<StepUse> steps,
+    @Nullable WatchOnly watchOnly,
+    @Nullable Outcome outcome,
+    @Nullable String sizesItself,
+    @JsonAdapter(UnlessZero.class) long hugePageBytes,
+    @Nullable Double alertPercent) {
+  /** Only an older summary lacks it. */
+  public Outcome outcomeOrUnknown() {
+    return Objects.requireNonNullElse(outcome, Outcome.UNRECORDED);
+  }
+
+  /** What one step shows of its whole job. */
+  public static NodeUse ofJob(StepRecord step) {
+    JobInfo job = step.jobInfo();
+    LimitRecord limit = job != null ? job.limit() : step.isLimitedAsItsJob() ? step.limit() : null;
+    long asked = job == null ? allocated(limit) : Objects.requireNonNullElse(job.askedBytes(), 0L);
+    return of(
+        step,
+        limit,
+        asked,
+        step.jobDemand() == null ? step.demandOrPeak() : step.jobDemand(),
+        SafeMemory.forJob(step, limit, asked),
+        job == null ? step.cpus() : job.cpus());
+  }
+
+  /** The step alone. */
+  public static NodeUse ofStep(StepRecord step) {
+    long asked =
+        Objects.requireNonNullElse(step.requestOrUnknown().bytes(), allocated(step.limit()));
+    return of(
+        step,
+        step.limit(),
+        asked,
+        step.demandOrPeak(),
+        SafeMemory.forStep(step, asked),
+        step.cpus());
+  }
+
+  // Records of the first release have no request, but a limit that follows from it shows it.
+  private static long allocated(@Nullable LimitRecord limit) {
+    return limit != null && limit.followsRequest() ? limit.bytes() : 0;
+  }
+
+  private static NodeUse of(
+      StepRecord step,
+      @Nullable LimitRecord limit,
+      long asked,
+      @Nullable Demand demand,
+      @Nullable Long wanted,
+      int cpus) {
+    Demand own = step.demandOrPeak();
+    StepRequest request = step.requestOrUnknown();
+    List<StepUse> steps =
+        own == null
+            ? List.of()
+            : List.of(
+                new StepUse(
+                    step.step(),
+                    step.node(),
+                    request.command(),
+                    request.own(),
+                    step.limit(),
+                    step.kills(),
+                    step.cpus(),
+                    own));
+    return new NodeUse(
+        step.node(),
+        step.jobInfo(),
+        limit,
+        asked,
+        demand == null ? null : Math.max(demand.needBytes(), step.needBytes()),
+        step.peakBytes(),
+        wanted,
+        step.cpuSeconds(),
+        step.wholeJob(),
+        cpus,
+        step.kills(),
+        step.hadKill(),
+        Objects.requireNonNullElse(step.killLimits(), List.of()),
+        steps,
+        step.watchOnly(),
+        Objects.requireNonNullElse(step.outcome(), Outcome.UNRECORDED),
+        demand == null ? null : demand.sizesItself(),
+        demand == null ? 0 : demand.hugePageBytes(),
+        request.alertPercent());
+  }
+
+  /** A kill whose step may never have been recorded. It adds only its limit. */
+  static NodeUse ofKill(KillRecord kill) {
+    return new NodeUse(
+        kill.node(),
+        kill.jobInfo(),
+        null,
+        0,
+        null,
+        null,
+        null,
+        null,
+        false,
+        0,
+        0,
+        true,
+        kill.limit() == null ? List.of() : List.of(kill.limit()),
+        List.of(),
+        null,
+        Outcome.NONE,
+        null,
+        0,
+        null);
+  }
+
+  public NodeUse plus(NodeUse later) {
+    // The script's environment is Slurm's own, and the extern step has none.
+    boolean knowsJob = job != null && !later.hasScript && (hasScript || job.partition() != null);
+    return new NodeUse(
+        node,
+        knowsJob || later.job == null ? job : later.job,
+        later.limit == null ? limit : later.limit,
+        Math.max(askedBytes, later.askedBytes),
+        larger(needBytes, later.needBytes),
+        larger(peakBytes, later.peakBytes),
+        larger(wantedBytes, later.wantedBytes),
+        later.hasScript
+            ? later.cpuSeconds
+            : hasScript ? cpuSeconds : sum(cpuSeconds, later.cpuSeconds),
+        hasScript || later.hasScript,
+        Math.max(cpus, later.cpus),
+        kills + later.kills,
+        hadKill || later.hadKill,
+        LimitRecord.oneOfEachKind(killLimits, later.killLimits),
+        StepUse.merge(steps, later.steps),
+        WatchOnly.merge(watchOnly, later.watchOnly),
+        outcomeOrUnknown().plus(later.outcomeOrUnknown()),
+        sizesItself == null ? later.sizesItself : sizesItself,
+        Math.max(hugePageBytes, later.hugePageBytes),
+        alertPercent == null || (later.alertPercent != null && later.alertPercent < alertPercent)
+            ? later.alertPercent
+            : alertPercent);
+  }
+
+  /** Whether its need is all that the same work needs. */
+  public boolean finishedWell() {
+    return !hadKill && outcomeOrUnknown().finishedWell();
+  }
+
+  public NodeUse wantingAtLeast(long bytes) {
+    return new NodeUse(
+        node,
+        job,
+        limit,
+        askedBytes,
+        needBytes,
+        peakBytes,
+        wantedBytes == null ? null : Math.max(wantedBytes, bytes),
+        cpuSeconds,
+        hasScript,
+        cpus,
+        kills,
+        hadKill,
+        killLimits,
+        steps,
+        watchOnly,
+        outcome,
+        sizesItself,
+        hugePageBytes,
+        alertPercent);
+  }
+
+  private static @Nullable Long larger(@Nullable Long one, @Nullable Long other) {
+    return one == null || (other != null && other > one) ? other : one;
+  }
+
+  private static @Nullable Double sum(@Nullable Double one, @Nullable Double other) {
+    return one == null ? other : other == null ? one : Double.valueOf(one + other);
+  }
+}

@@ -1,0 +1,99 @@
+package org.stepfence.accounting;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One run of a job, put together from its records. It keeps little of each, so there may be any
+ * number.
+ */
+final class RecordedJob {
+  private final Entry first;
+  private final Map<String, NodeUse> nodes = new LinkedHashMap<>();
+  private final boolean asOneStep;
+  private @Nullable JobSummary gathered;
+  private boolean hasScript;
+  private int stepsWithoutJobsFigures;
+  private boolean firstRelease;
+  private @Nullable String shown;
+  private Instant start = Instant.MAX;
+  private Instant end = Instant.MIN;
+  private int nodeCount = 1;
+
+  RecordedJob(Entry first, boolean asOneStep) {
+    this.first = first;
+    this.asOneStep = asOneStep;
+  }
+
+  void add(Entry entry) {
+    shown = entry.jobName() == null ? shown : entry.jobName();
+    end = Instant.parse(entry.time());
+    Instant began = end;
+    if (entry instanceof StepRecord step) {
+      began = end.minusMillis((long) (step.seconds() * 1000));
+      gathered = step.summary() == null || asOneStep ? gathered : step.summary();
+      hasScript |= step.wholeJob();
+      stepsWithoutJobsFigures +=
+          step.jobDemand() == null && step.isMeasured() && !asOneStep ? 1 : 0;
+      firstRelease |= step.jobInfo() == null;
+      nodeCount =
+          Math.max(
+              nodeCount,
+              Math.max(
+                  step.nodes(),
+                  (asOneStep && !step.wholeJob()) || step.jobInfo() == null
+                      ? 0
+                      : step.jobInfo().nodes()));
+      nodes.merge(
+          step.node(),
+          asOneStep && !step.wholeJob() ? NodeUse.ofStep(step) : NodeUse.ofJob(step),
+          NodeUse::plus);
+    } else {
+      nodes.merge(entry.node(), NodeUse.ofKill((KillRecord) entry), NodeUse::plus);
+    }
+    start = began.isBefore(start) ? began : start;
+  }
+
+  long uid() {
+    return first.uid();
+  }
+
+  String name() {
+    return shown == null ? first.shownJob() : shown;
+  }
+
+  /** Whether these records, or a summary among them, cover all its nodes. */
+  boolean isWhole() {
+    return gathered != null || nodes.size() >= nodeCount;
+  }
+
+  JobSummary summary() {
+    if (gathered != null && nodes.size() < nodeCount) {
+      return gathered.trusted();
+    }
+    List<NodeUse> uses = new ArrayList<>(nodes.values());
+    uses.sort(Comparator.comparing(use -> !use.hasScript()));
+    return JobSummary.of(
+        asOneStep && !hasScript ? MemoryAdvice.Scope.STEP : MemoryAdvice.Scope.JOB,
+        Duration.between(start, end).toMillis() / 1e3,
+        nodeCount,
+        uses,
+        new JobSummary.Missing(List.of(), Math.max(0, nodeCount - nodes.size()), doubt()));
+  }
+
+  // Only the script's record shows what the steps on its node needed together.
+  private @Nullable String doubt() {
+    if (hasScript || stepsWithoutJobsFigures <= (firstRelease ? 1 : 0)) {
+      return null;
+    }
+    return firstRelease
+        ? "these older records do not show what its steps needed together"
+        : "the job has not ended, or its script's record is lost";
+  }
+}

@@ -1,0 +1,203 @@
+package org.stepfence.accounting.slurm;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.stepfence.accounting.JobId;
+
+/** Asks and tells through squeue, scontrol, sacct and sacctmgr. */
+public final class SlurmAccounting implements Accounting {
+  private static final Duration DEADLINE = Duration.ofSeconds(60);
+  private static final Duration DEADLINE_OF_MANY = Duration.ofMinutes(30);
+  private static final String SACCT_FIELDS =
+      "JobIDRaw,JobID,UID,User,Account,Partition,ElapsedRaw,End,AdminComment,JobName";
+
+  // A job's name can hold any separator, and newlines, but not one that is drawn after it was
+  // named.
+  private static String separator() {
+    return "|"
+        + Long.toString(ThreadLocalRandom.current().nextLong(Long.MAX_VALUE), Character.MAX_RADIX)
+        + "|";
+  }
+
+  private static SlurmCommand.Result run(List<String> words) throws IOException {
+    return SlurmCommand.runInShell(DEADLINE, words.get(0), SlurmCommand.of(words));
+  }
+
+  @Override
+  public List<Queued> queued(JobId job) throws IOException {
+    String separator = separator();
+    String format =
+        Stream.of(
+                "JobID",
+                "JobArrayID",
+                "UserID",
+                "State",
+                "NumNodes",
+                "NodeList",
+                "admin_comment",
+                "GroupID")
+            .map(field -> field + ":" + separator)
+            .collect(Collectors.joining(","));
+    SlurmCommand.Result result =
+        run(
+            List.of(
+                "squeue",
+                "--noheader",
+                "--all",
+                "--states=all",
+                "--jobs=" + job,
+                "--Format=" + format));
+    if (result.exitCode() != 0 && !result.output().contains("Invalid job id")) {
+      throw SlurmCommand.failure("squeue", result);
+    }
+    List<Queued> jobs = new ArrayList<>();
+    for (String row : (result.output() + "\n").split(Pattern.quote(separator + "\n"), -1)) {
+      String[] cells = row.split(Pattern.quote(separator), -1);
+      if (cells.length == 8) {
+        // Warnings come before the first row.
+        long id = Long.parseLong(cells[0].substring(cells[0].lastIndexOf('\n') + 1));
+        if (job.covers(id, cells[1])) {
+          jobs.add(
+              new Queued(
+                  id,
+                  cells[1],
+                  Long.parseLong(cells[2]),
+                  Long.parseLong(cells[7]),
+                  cells[3],
+                  cells[4].matches("[0-9]{1,9}") ? Integer.parseInt(cells[4]) : 0,
+                  cells[5],
+                  cells[6].equals("(null)") ? "" : cells[6]));
+        }
+      }
+    }
+    return jobs;
+  }
+
+  @Override
+  public List<Accounted> accounted(JobId job) throws IOException {
+    List<Accounted> jobs = new ArrayList<>();
+    sacct(
+        DEADLINE,
+        List.of("--jobs=" + job),
+        found -> {
+          if (job.covers(found.id(), found.shown())) {
+            jobs.add(found);
+          }
+        });
+    return jobs;
+  }
+
+  @Override
+  public void accountedSince(Instant since, OptionalLong uid, Consumer<Accounted> receiver)
+      throws IOException {
+    long seconds = Math.max(1, Duration.between(since, Instant.now()).toSeconds());
+    sacct(
+        DEADLINE_OF_MANY,
+        List.of(
+            uid.isPresent() ? "--uid=" + uid.getAsLong() : "--allusers",
+            "--duplicates",
+            "--starttime=now-" + seconds,
+            "--endtime=now"),
+        job -> {
+          if (job.end().isPresent() && !job.end().get().isBefore(since)) {
+            receiver.accept(job);
+          }
+        });
+  }
+
+  private static void sacct(Duration deadline, List<String> filter, Consumer<Accounted> receiver)
+      throws IOException {
+    String separator = separator();
+    List<String> words =
+        new ArrayList<>(
+            List.of(
+                "sacct",
+                "--noheader",
+                "--allocations",
+                "--parsable2",
+                "--delimiter=" + separator,
+                "--format=" + SACCT_FIELDS));
+    words.addAll(filter);
+    ProcessBuilder sacct = SlurmCommand.of(words);
+    sacct.environment().put("SLURM_TIME_FORMAT", "%s");
+    Pattern cells = Pattern.compile(Pattern.quote(separator));
+    StringBuilder other = new StringBuilder();
+    int exitCode =
+        SlurmCommand.run(
+            deadline,
+            "sacct",
+            sacct,
+            line -> {
+              Optional<Accounted> job = parse(cells.split(line, -1));
+              job.ifPresent(receiver);
+              if (job.isEmpty() && other.length() < 1000) {
+                other.append(line).append(' ');
+              }
+            });
+    if (exitCode != 0) {
+      throw SlurmCommand.failure("sacct", new SlurmCommand.Result(exitCode, other.toString()));
+    }
+  }
+
+  static Optional<Accounted> parse(String[] cells) {
+    try {
+      // A comment of several lines is not ours, and cuts its row short.
+      return cells.length < 9
+          ? Optional.empty()
+          : Optional.of(
+              new Accounted(
+                  Long.parseLong(cells[0]),
+                  cells[1],
+                  Long.parseLong(cells[2]),
+                  cells[3],
+                  cells[4],
+                  cells[5],
+                  Long.parseLong(cells[6]),
+                  cells[7].matches("[0-9]+")
+                      ? Optional.of(Instant.ofEpochSecond(Long.parseLong(cells[7])))
+                      : Optional.empty(),
+                  cells.length > 9 ? cells[8] : cells[8] + "\n",
+                  cells.length > 9 ? cells[9] : ""));
+    } catch (NumberFormatException e) {
+      return Optional.empty();
+    }
+  }
+
+  @Override
+  public boolean commentInController(String shown, String text) throws IOException {
+    List<String> update = List.of("scontrol", "update", "JobId=" + shown, "AdminComment=" + text);
+    try {
+      return run(update).exitCode() == 0;
+    } catch (SlurmCommand.NoAnswer e) {
+      return false; // The database may still take it.
+    }
+  }
+
+  @Override
+  public void commentInDatabase(String shown, String text) throws IOException {
+    SlurmCommand.Result result =
+        run(
+            List.of(
+                "sacctmgr",
+                "--immediate",
+                "modify",
+                "job",
+                "where",
+                "JobID=" + shown,
+                "set",
+                "AdminComment=" + text));
+    if (result.exitCode() != 0) {
+      throw SlurmCommand.failure("sacctmgr", result);
+    }
+  }
+}

@@ -1,0 +1,103 @@
+package org.stepfence.proctrack.job;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import org.stepfence.api.NodeFault;
+import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.config.JobSettings;
+import org.stepfence.proctrack.config.Setting;
+
+/**
+ * Our own tree: where it starts, and which jobs have folders in it, for when their state is lost.
+ */
+public record OwnTree(Cgroups cgroups, JobSettings settings, String node) {
+  /** The delegated unit that keeps systemd's hands off our v2 tree. */
+  private static final String UNIT = "stepfence-jobs.service";
+
+  private static final String FOLDER = "stepfence";
+
+  /** The root in one hierarchy, whether or not it exists. */
+  public Path root(Controller controller) {
+    Optional<String> chosen = settings.get(Setting.CGROUP_ROOT);
+    if (chosen.isPresent()) {
+      return cgroups.top(controller).resolve(chosen.get().replace("%n", node));
+    }
+    return (needsUnit() ? unit() : cgroups.top(controller).resolve(FOLDER)).resolve(node);
+  }
+
+  /** Whether we chose a v1 root ourselves, so that no admin has set its cpuset. */
+  static boolean isDefaultOnV1(Cgroups cgroups, Path root) {
+    return Cgroups.parent(root).equals(cgroups.top(Controller.CPUSET).resolve(FOLDER));
+  }
+
+  /** Throws {@link NodeFault} if the root should lie below the unit, and that is not running. */
+  public void requireUnit() {
+    if (settings.get(Setting.CGROUP_ROOT).isEmpty() && needsUnit() && !cgroups.exists(unit())) {
+      throw new NodeFault(
+          "cannot fence jobs: "
+              + unit()
+              + " is missing; run 'systemctl enable --now "
+              + UNIT
+              + "', or set CgroupRoot");
+    }
+  }
+
+  /** Whether systemd manages the v2 tree, so that ours must lie in a delegated unit. */
+  public boolean needsUnit() {
+    return cgroups.isV2() && cgroups.kernel().exists(Path.of("/run/systemd/system"));
+  }
+
+  /** Whether a cgroup is one of systemd's, in which only systemd turns controllers on. */
+  public static boolean isSystemds(Path cgroup) {
+    String name = cgroup.toString();
+    return name.endsWith(".service") || name.endsWith(".scope") || name.endsWith(".slice");
+  }
+
+  private Path unit() {
+    return cgroups.top(Controller.MEMORY).resolve("system.slice").resolve(UNIT);
+  }
+
+  /** The ids of the jobs that have a folder. */
+  public Set<Long> jobs() {
+    Set<Long> ids = new TreeSet<>();
+    for (Controller controller : Controller.values()) {
+      for (Path user : users(controller)) {
+        for (Path job : cgroups.children(user)) {
+          String name = String.valueOf(job.getFileName());
+          if (name.matches("job_[0-9]{1,10}")) {
+            ids.add(Long.parseLong(name.substring("job_".length())));
+          }
+        }
+      }
+    }
+    return ids;
+  }
+
+  /** A job's folders in one hierarchy: none or one. */
+  public List<Path> folders(Controller controller, long jobId) {
+    List<Path> folders = new ArrayList<>();
+    for (Path user : users(controller)) {
+      if (cgroups.exists(user.resolve("job_" + jobId))) {
+        folders.add(user.resolve("job_" + jobId));
+      }
+    }
+    return folders;
+  }
+
+  private List<Path> users(Controller controller) {
+    List<Path> users = new ArrayList<>();
+    if (cgroups.isMounted(controller)) {
+      for (Path child : cgroups.children(root(controller))) {
+        if (String.valueOf(child.getFileName()).startsWith("uid_")) {
+          users.add(child);
+        }
+      }
+    }
+    return users;
+  }
+}

@@ -1,0 +1,68 @@
+package org.stepfence.proctrack.job;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Objects;
+import java.util.Set;
+
+/** Files and folders that only their owner, root, can use, whatever the umask. */
+final class PrivateFiles {
+  private static final FileAttribute<?> FILE =
+      PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"));
+  private static final FileAttribute<?> FOLDER =
+      PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------"));
+
+  private PrivateFiles() {}
+
+  /** Opens a file to read and write, creating it and its folders if need be. */
+  static FileChannel open(Path file) throws IOException {
+    return open(file, Set.of(CREATE, READ, WRITE));
+  }
+
+  /** The same, to write it anew. */
+  static FileChannel overwrite(Path file) throws IOException {
+    return open(file, Set.of(CREATE, WRITE, TRUNCATE_EXISTING));
+  }
+
+  private static FileChannel open(Path file, Set<StandardOpenOption> options) throws IOException {
+    try {
+      return FileChannel.open(file, options, FILE);
+    } catch (NoSuchFileException e) {
+      Files.createDirectories(Objects.requireNonNull(file.getParent()), FOLDER);
+      return FileChannel.open(file, options, FILE);
+    }
+  }
+
+  /** Creates an empty file, which needs no room, and says whether it is new. */
+  static boolean touch(Path file) {
+    if (file.toFile().exists()) {
+      return false;
+    }
+    try {
+      open(file).close();
+      return true;
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  static void writeFully(FileChannel channel, String text) throws IOException {
+    ByteBuffer bytes = ByteBuffer.wrap(text.getBytes(UTF_8));
+    while (bytes.hasRemaining()) {
+      channel.write(bytes);
+    }
+  }
+}

@@ -1,0 +1,138 @@
+package org.stepfence.proctrack.job;
+
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.stepfence.api.LimitKind;
+import org.stepfence.api.Size;
+import org.stepfence.proctrack.cgroup.Layout;
+import org.stepfence.proctrack.kernel.Proc;
+import org.stepfence.proctrack.plan.Limit;
+import org.stepfence.proctrack.plan.Plan;
+
+/**
+ * What it takes to show a step, to go on watching it, and to clean up after it.
+ *
+ * @param slurmstepdStart tells the step's slurmstepd from a later process with its pid
+ * @param limits the effective limits: {@code node}, {@code user}, {@code job}, {@code step}, and
+ *     {@code task_RANK} for tasks with one of their own
+ * @param share the job's, as in its plan
+ * @param jobCpus how many the job has on this node; 0 if that is unknown
+ * @param askedBytes its memory, while its tasks run and if it gave a memory option of its own
+ * @param toldKills for each cgroup, how many of its kills the user has been told
+ */
+public record StepState(
+    StepKey key,
+    long slurmstepd,
+    long slurmstepdStart,
+    Instant started,
+    List<Integer> ranks,
+    Layout layout,
+    Map<String, Limit> limits,
+    Optional<Size> share,
+    int jobCpus,
+    long askedBytes,
+    Map<Path, Long> toldKills) {
+
+  public static StepState of(
+      StepKey key,
+      long slurmstepd,
+      Proc proc,
+      List<Integer> ranks,
+      Layout layout,
+      Plan plan,
+      long askedBytes) {
+    Map<String, Limit> limits = new LinkedHashMap<>();
+    put(limits, "node", plan.node());
+    put(limits, "user", plan.user());
+    put(limits, "job", plan.effectiveJob());
+    put(limits, "step", plan.effectiveStep());
+    for (int i = 0; i < ranks.size(); i++) {
+      put(
+          limits,
+          "task_" + ranks.get(i),
+          plan.effectiveTask(i).filter(limit -> limit.kind() == LimitKind.TASK));
+    }
+    return new StepState(
+        key,
+        slurmstepd,
+        proc.startTime(slurmstepd).orElse(0),
+        Instant.now(),
+        ranks,
+        layout,
+        limits,
+        plan.share(),
+        plan.jobCpus().size(),
+        askedBytes,
+        Map.of());
+  }
+
+  /** For a step that runs unfenced without a plan. */
+  public static StepState unplanned(StepKey key, long slurmstepd, Proc proc) {
+    return new StepState(
+        key,
+        slurmstepd,
+        proc.startTime(slurmstepd).orElse(0),
+        Instant.now(),
+        List.of(),
+        Layout.NONE,
+        Map.of(),
+        Optional.empty(),
+        0,
+        0,
+        Map.of());
+  }
+
+  private static void put(Map<String, Limit> limits, String level, Optional<Limit> limit) {
+    if (limit.isPresent()) {
+      limits.put(level, limit.get());
+    }
+  }
+
+  /** Whether the step's slurmstepd still runs. */
+  public boolean isLive(Proc proc) {
+    return proc.startTime(slurmstepd).equals(OptionalLong.of(slurmstepdStart));
+  }
+
+  /** With every rank raised alike, so that the first is this one. */
+  public StepState withFirstRank(int first) {
+    int shift = first - ranks.get(0);
+    Map<String, Limit> shifted = new LinkedHashMap<>(limits);
+    ranks.forEach(rank -> shifted.remove("task_" + rank));
+    for (int rank : ranks) {
+      put(shifted, "task_" + (rank + shift), Optional.ofNullable(limits.get("task_" + rank)));
+    }
+    List<Integer> raised = ranks.stream().map(rank -> rank + shift).toList();
+    return new StepState(
+        key,
+        slurmstepd,
+        slurmstepdStart,
+        started,
+        raised,
+        layout,
+        shifted,
+        share,
+        jobCpus,
+        askedBytes,
+        toldKills);
+  }
+
+  public StepState with(long asked, Map<Path, Long> told) {
+    return new StepState(
+        key,
+        slurmstepd,
+        slurmstepdStart,
+        started,
+        ranks,
+        layout,
+        limits,
+        share,
+        jobCpus,
+        asked,
+        Map.copyOf(told));
+  }
+}

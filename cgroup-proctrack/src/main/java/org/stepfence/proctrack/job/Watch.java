@@ -1,0 +1,22 @@
+package org.stepfence.proctrack.job;
+
+import java.util.Optional;
+import org.stepfence.accounting.StepRecord;
+
+/** Something that follows a step for as long as its tasks run. */
+public interface Watch {
+  /** A task has ended: the first on this node, or one after which the step has failed. */
+  default void taskEnded(boolean first, boolean failed) {}
+
+  /**
+   * Takes the last look and stops, while output still reaches the user. Gives the step's record, if
+   * it has the figures.
+   */
+  default Optional<StepRecord> finish() {
+    stop();
+    return Optional.empty();
+  }
+
+  /** Lets go of threads and descriptors, and changes nothing. */
+  void stop();
+}

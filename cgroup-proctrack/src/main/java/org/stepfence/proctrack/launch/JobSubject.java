@@ -1,0 +1,193 @@
+package org.stepfence.proctrack.launch;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.api.Bytes;
+import org.stepfence.api.Job;
+import org.stepfence.api.Refusal;
+import org.stepfence.api.Size;
+import org.stepfence.api.Variables;
+import org.stepfence.proctrack.config.Selector;
+import org.stepfence.proctrack.config.Subject;
+import org.stepfence.proctrack.kernel.Log;
+import org.stepfence.spi.Slurm;
+import org.stepfence.spi.Text;
+
+/**
+ * A hook's job, as the rules see it. Each fact is fetched when a rule first needs it, and a failure
+ * is remembered, so that a launch waits for a silent controller or name service only once.
+ */
+final class JobSubject implements Subject {
+  private static final Log LOG = new Log(JobSubject.class);
+  private static final Duration OPTIONAL_CALL = Duration.ofSeconds(3);
+
+  private static final class Once<T> {
+    private @Nullable T value;
+    private @Nullable Refusal failure;
+
+    T get(Supplier<T> fetch) {
+      if (failure != null) {
+        throw failure;
+      }
+      try {
+        if (value == null) {
+          value = fetch.get();
+        }
+        return value;
+      } catch (Refusal e) {
+        failure = e;
+        throw e;
+      }
+    }
+  }
+
+  private final String nodeName;
+  private final Job job;
+  private final Slurm slurm;
+  private final Once<Optional<String>> userName = new Once<>();
+  private final Once<Set<String>> groupNames = new Once<>();
+  private final Once<Slurm.Cpus> cpus = new Once<>();
+  private Once<Slurm.BriefRecord> brief = new Once<>();
+
+  JobSubject(String nodeName, Job job, Slurm slurm) {
+    this.nodeName = nodeName;
+    this.job = job;
+    this.slurm = slurm;
+  }
+
+  /**
+   * If the controller has not answered, takes the job's own word for its partition, account and
+   * QOS, and says so.
+   */
+  boolean believe(Variables environment) {
+    Optional<Bytes> partition =
+        brief.failure == null ? Optional.empty() : environment.get("SLURM_JOB_PARTITION");
+    if (partition.isPresent()) {
+      brief = new Once<>();
+      brief.value =
+          new Slurm.BriefRecord(
+              partition.get().toString(),
+              environment.get("SLURM_JOB_ACCOUNT").map(Bytes::toString),
+              environment.get("SLURM_JOB_QOS").map(Bytes::toString),
+              Long.toString(job.id()),
+              job.id(),
+              Optional.empty());
+    }
+    return partition.isPresent();
+  }
+
+  @Override
+  public String nodeName() {
+    return nodeName;
+  }
+
+  @Override
+  public long uid() {
+    return job.uid();
+  }
+
+  @Override
+  public List<Long> gids() {
+    List<Long> gids = new ArrayList<>(job.supplementaryGids());
+    gids.add(job.gid());
+    return gids;
+  }
+
+  @Override
+  public Optional<String> userName() {
+    return userName.get(job::userName);
+  }
+
+  @Override
+  public Set<String> groupNames() {
+    return groupNames.get(job::groupNames);
+  }
+
+  @Override
+  public boolean isUser(Set<String> names) {
+    return userName().isPresent()
+        ? Subject.super.isUser(names)
+        : hasIdOf(Selector.USER, names, List.of(uid()), slurm::uidOf);
+  }
+
+  @Override
+  public boolean isInGroup(Set<String> names) {
+    return Subject.super.isInGroup(names)
+        || (groupNames().size() < new HashSet<>(gids()).size()
+            && hasIdOf(Selector.GROUP, names, gids(), slurm::gidOf));
+  }
+
+  // An id with no name is harmless, unless a name with no id could be that very one.
+  private static boolean hasIdOf(
+      Selector selector, Set<String> names, List<Long> ids, Function<String, OptionalLong> idOf) {
+    for (String name : names) {
+      OptionalLong id = idOf.apply(name);
+      if (id.isEmpty()) {
+        throw new Refusal(
+            "cannot tell whether the site's rule for "
+                + selector
+                + "="
+                + Text.quoted(name)
+                + " applies to this job: this node knows neither that name nor the names of all the job's ids "
+                + new TreeSet<>(ids)
+                + ". Tell your admins, who can mend the node's name service or write the number in the rule.");
+      }
+      if (ids.contains(id.getAsLong())) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  @Override
+  public boolean hasAllocatedMemory() {
+    return job.memory().size().isPresent();
+  }
+
+  @Override
+  public Optional<Size> requestedMemory() {
+    return slurm.requestedMemory();
+  }
+
+  @Override
+  public Optional<Size> requestedMemoryIfKnown() {
+    try {
+      return slurm.requestedMemory(OPTIONAL_CALL);
+    } catch (Refusal e) {
+      LOG.warn(
+          "job {}: its share of a shared limit goes by its CPUs, since its memory request is unknown: {}",
+          job.id(),
+          e.getMessage());
+      return Optional.empty();
+    }
+  }
+
+  @Override
+  public String partition() {
+    return brief.get(slurm::briefRecord).partition();
+  }
+
+  @Override
+  public Optional<String> account() {
+    return brief.get(slurm::briefRecord).account();
+  }
+
+  @Override
+  public Optional<String> qos() {
+    return brief.get(slurm::briefRecord).qos();
+  }
+
+  @Override
+  public Slurm.Cpus cpus() {
+    return cpus.get(slurm::cpus);
+  }
+}

@@ -1,0 +1,399 @@
+package org.stepfence.proctrack.launch;
+
+import java.time.Instant;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.stepfence.api.IdSet;
+import org.stepfence.api.JobCores;
+import org.stepfence.api.NodeFault;
+import org.stepfence.api.Refusal;
+import org.stepfence.api.Size;
+import org.stepfence.api.StepCores;
+import org.stepfence.api.StepHook;
+import org.stepfence.api.StepId;
+import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.cgroup.Layout;
+import org.stepfence.proctrack.cgroup.Mounts;
+import org.stepfence.proctrack.config.JobSettings;
+import org.stepfence.proctrack.config.RuleSet;
+import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.job.FencedStep;
+import org.stepfence.proctrack.job.Fencer;
+import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.job.JobState;
+import org.stepfence.proctrack.job.Locks;
+import org.stepfence.proctrack.job.Ranks;
+import org.stepfence.proctrack.job.SharedLimits;
+import org.stepfence.proctrack.job.Step;
+import org.stepfence.proctrack.job.StepKey;
+import org.stepfence.proctrack.job.StepOutline;
+import org.stepfence.proctrack.job.StepShape;
+import org.stepfence.proctrack.job.StepState;
+import org.stepfence.proctrack.job.Store;
+import org.stepfence.proctrack.job.Watch;
+import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.kernel.Log;
+import org.stepfence.proctrack.kernel.Ram;
+import org.stepfence.proctrack.plan.Allocation;
+import org.stepfence.proctrack.plan.ExistingLimits;
+import org.stepfence.proctrack.plan.Plan;
+import org.stepfence.proctrack.plan.Planner;
+import org.stepfence.proctrack.plan.Request;
+import org.stepfence.spi.StepHost;
+
+/** The start of one step on this node: its rules, its plan, and its fence. */
+public final class StepLaunch {
+  private static final Log LOG = new Log(StepLaunch.class);
+  private static final IdSet NO_CPUS = IdSet.parse("");
+
+  private final Sweeper sweeper;
+  private final Store store;
+  private final Mounts mounts;
+  private final Ram ram;
+  private final RuleSet rules;
+  private final StepHost host;
+  private final StepHook hook;
+  private final Supplier<Request> options;
+  private final StepKey key;
+  private final long slurmstepd;
+  private final Job job;
+  private final StepShape shape;
+  private final Ranks ranks;
+  private final JobSubject subject;
+
+  private Step step = new Step.Unplanned();
+
+  /** Empty while the job's rules are unknown. */
+  private Optional<Boolean> enforced = Optional.empty();
+
+  private boolean resumes;
+  private boolean joinsJob;
+
+  /** The sweeper's rules are the step's too. */
+  public StepLaunch(
+      Sweeper sweeper, Ram ram, StepHost host, StepHook hook, Supplier<Request> options) {
+    this.sweeper = sweeper;
+    this.store = sweeper.store();
+    this.mounts = sweeper.mounts();
+    this.rules = sweeper.rules();
+    this.ram = ram;
+    this.host = host;
+    this.hook = hook;
+    this.options = options;
+    this.key = new StepKey(hook.nodeName(), hook.job().uid(), hook.job().id(), hook.step().id());
+    this.slurmstepd = hook.step().slurmstepdPid();
+    this.job = store.job(key.node(), key.jobId());
+    this.shape = StepShape.of(hook, host.slurm());
+    this.ranks = new Ranks(shape, host.slurm());
+    this.subject = new JobSubject(key.node(), hook.job(), host.slurm());
+  }
+
+  public StepKey key() {
+    return key;
+  }
+
+  public StepShape shape() {
+    return shape;
+  }
+
+  /** What the step has become, also after a failure. */
+  public Step step() {
+    return step;
+  }
+
+  /**
+   * For a {@link Step.Claimed}: asks the controller until it answers, and ends a step that lied.
+   */
+  public Watch checkClaim() {
+    return WatchOnlyClaim.check(rules, hook, host);
+  }
+
+  public void start() {
+    try {
+      Optional<ExistingLimits> surveyed = prepare();
+      if (step instanceof FencedStep fenced) {
+        fence(fenced, surveyed.orElseThrow());
+      }
+    } catch (Refusal | NodeFault | KernelException e) {
+      if (enforced.isPresent() ? enforced.get() : mayBeEnforced()) {
+        throw jobsFault(e);
+      }
+      host.log("Enforce=no: step " + key + " would have been refused: " + e.getMessage());
+      if (step.planned().isEmpty()) {
+        job.save(StepState.unplanned(key, slurmstepd, mounts.proc()), false);
+      }
+    }
+  }
+
+  /** For a job whose rules could not all be found. */
+  private boolean mayBeEnforced() {
+    try {
+      boolean claimed = subject.believe(hook.environment());
+      boolean enforces = rules.mayEnforceOn(key.node()) && rules.enforces(subject);
+      if (claimed && !enforces && rules.mayEnforceOn(key.node())) {
+        step = new Step.Claimed();
+      }
+      return enforces;
+    } catch (Refusal unknown) {
+      return true;
+    }
+  }
+
+  // A user can bring about a refused write, say by filling the job's memory, so it must not drain.
+  private static RuntimeException jobsFault(RuntimeException e) {
+    return e instanceof KernelException
+        ? new Refusal(
+            "cannot fence the step: " + e.getMessage() + ". If it happens again, tell your admins.",
+            e)
+        : e;
+  }
+
+  /**
+   * Under the job's lock, so that no sweep comes between the step's state and its cgroups. Gives
+   * what was there before, for a step that is to be fenced.
+   */
+  private Optional<ExistingLimits> prepare() {
+    try (Locks.Held held = job.lock()) {
+      Optional<JobState> known = presentRun();
+      JobState state = known.isPresent() ? known.get() : admit();
+      enforced = Optional.of(state.settings().get(Setting.ENFORCE));
+      joinsJob = known.isPresent();
+      // Only the batch step's name is Slurm's own, and the extern step has none.
+      boolean isBatch = key.stepId() == StepId.Special.BATCH;
+      boolean describes =
+          isBatch || (key.stepId() != StepId.Special.EXTERN && state.run().isEmpty());
+      if (describes) {
+        state = state.describedAs(new JobState.Run(shape.jobName(), shape.restartCount(), isBatch));
+      }
+      Optional<ExistingLimits> surveyed =
+          enforced.get() ? Optional.of(createStep(state)) : Optional.empty();
+      // Only now, so that a first step which is refused or cut short leaves the shared limits to
+      // the next.
+      if (!joinsJob || describes) {
+        job.save(state);
+      }
+      if (!enforced.get()) {
+        Plan plan = watch(state, Optional.empty());
+        host.log("Enforce=no: step " + key + " would get: " + plan.summary());
+        requireMinimum(plan);
+      }
+      return surveyed;
+    }
+  }
+
+  // A requeued job keeps its id, and nothing may have told this node that its last run ended.
+  private Optional<JobState> presentRun() {
+    Optional<JobState> known = job.state();
+    // A run starts with its extern step, or else with its script. Neither can tell which run it is.
+    if (known.isPresent()
+        && (key.stepId() == StepId.Special.EXTERN
+            || (key.stepId() == StepId.Special.BATCH && job.step(StepId.Special.EXTERN).isEmpty())
+            || known.get().uid() != key.uid()
+            || (known.get().run().isPresent()
+                && known.get().run().get().restarts() != shape.restartCount()))) {
+      Sweep.OfJob earlier = sweeper.clearRun(job, false);
+      earlier.log();
+      if (earlier.verdict() == Sweep.Result.STUCK) {
+        job.removeState();
+      }
+      return job.state();
+    }
+    return known;
+  }
+
+  private JobState admit() {
+    return new JobState(key.uid(), Instant.now(), rules.forJob(subject), Optional.empty());
+  }
+
+  /** Plans a step under {@code Enforce=no}, and finds the cgroups that Slurm has put it in. */
+  private Plan watch(JobState state, Optional<StepState> saved) {
+    Optional<Layout> layout = slurmsLayout();
+    StepOutline outline =
+        decide(
+            state,
+            layout.isEmpty()
+                ? ExistingLimits.ownTree(ram)
+                : Fencer.survey(mounts.cgroups(), layout.get(), ram),
+            job.unfencedStep(key.stepId()));
+    StepState own = stateOf(outline, layout.orElse(Layout.NONE));
+    if (saved.isEmpty()) {
+      job.save(own, false);
+    }
+    step =
+        layout.isEmpty()
+            ? new Step.Unmeasured(outline)
+            : new Step.Watched(
+                new FencedStep(own, outline, mounts.cgroups(), hook.tasks(), ranks, joinsJob));
+    return outline.plan();
+  }
+
+  private Optional<Layout> slurmsLayout() {
+    try {
+      Optional<Cgroups> cgroups = mounts.cgroupsIfAny();
+      return cgroups.isEmpty()
+          ? Optional.empty()
+          : new Locator(cgroups.get(), key, slurmstepd, hook.tasks()).slurmsMemory();
+    } catch (NodeFault | Refusal | KernelException e) {
+      LOG.debug("step {} cannot be measured", key, e);
+      return Optional.empty();
+    }
+  }
+
+  private ExistingLimits createStep(JobState state) {
+    Cgroups cgroups = mounts.cgroupsWith(Locator.controllers(state.settings()));
+    Optional<StepState> earlier = job.step(key.stepId());
+    // A requeued job keeps its ids, and its first run may have died without an epilog.
+    if (earlier.isPresent() && !earlier.get().isLive(mounts.proc())) {
+      new StepTeardown(store, cgroups, earlier.get(), host).removeCgroups();
+    }
+    ExistingLimits surveyed = describe(state, Optional.empty(), earlier);
+    FencedStep fenced = (FencedStep) step;
+    try (Locks.Held held = store.locks().tree()) {
+      fenced.fencer().createStep();
+      SharedLimits shared = new SharedLimits(store, cgroups, fenced.state(), fenced.plan());
+      if (joinsJob) {
+        shared.restore();
+      } else {
+        shared.set();
+      }
+    }
+    if (!joinsJob
+        && fenced.plan().user().isPresent()
+        && fenced.memory().user().isEmpty()
+        && !host.isService()) {
+      host.log(
+          "job "
+              + key.jobId()
+              + ": without the node service only the cap per job holds of UserMemoryQuota in Slurm's v2 tree; start stepfence.service");
+    }
+    return surveyed;
+  }
+
+  private void fence(FencedStep fenced, ExistingLimits surveyed) {
+    fenced.fencer().fence(fenced.tasks(), surveyed);
+    if (!fenced.tasks().isEmpty()) {
+      fenced.fencer().fenceTaskEpilogs(host::writeBeforeTaskEpilog);
+    }
+    requireMinimum(fenced.plan());
+    if (shape.nodeId() == 0 && !fenced.tasks().isEmpty()) {
+      JobSettings settings = fenced.outline().jobState().settings();
+      tellOnce(
+          Job.Mark.TOLD_OF_CAP, fenced.plan().capNotice(hook.job().memory(), settings, key.node()));
+      tellOnce(Job.Mark.TOLD_THAT_STEP_ENDS, fenced.plan().stepEndNotice(settings));
+    }
+    if (host.debugs()) {
+      LOG.debug("step {} is fenced in {}", key, fenced.stepCgroup());
+    }
+  }
+
+  private void tellOnce(Job.Mark mark, Optional<String> notice) {
+    if (notice.isPresent() && job.mark(mark)) {
+      hook.tell(notice.get());
+    }
+  }
+
+  private static void requireMinimum(Plan plan) {
+    Optional<String> broken = plan.unmetMinimum();
+    if (broken.isPresent()) {
+      throw new Refusal(broken.get());
+    }
+  }
+
+  /** Finds again what another JVM has started, and writes no cgroup. */
+  public void resume() {
+    resumes = true;
+    Optional<StepState> saved = job.step(key.stepId());
+    // With no state and no task, the other JVM has cleaned up already.
+    if (saved.isEmpty()
+        && hook.tasks().stream().noneMatch(task -> mounts.proc().isAlive(task.pid()))) {
+      return;
+    }
+    Optional<StepState> unfenced =
+        job.unfencedStep(key.stepId()).filter(own -> own.slurmstepd() == slurmstepd);
+    Optional<JobState> known = job.state();
+    // It started unfenced, and the controller may not yet have confirmed that it may.
+    if (unfenced.isPresent()
+        && known.map(state -> state.settings().get(Setting.ENFORCE)).orElse(true)) {
+      step = new Step.Claimed();
+      return;
+    }
+    JobState state = known.orElseGet(this::admit);
+    if (saved.isPresent() || state.settings().get(Setting.ENFORCE)) {
+      describe(state, saved, saved);
+    } else {
+      watch(state, unfenced);
+    }
+  }
+
+  /** Finds the step's cgroups and plans them, and saves its state unless that is saved already. */
+  private ExistingLimits describe(
+      JobState state, Optional<StepState> saved, Optional<StepState> earlier) {
+    Cgroups cgroups = mounts.cgroups();
+    Layout layout =
+        saved.isPresent()
+            ? saved.get().layout()
+            : new Locator(cgroups, key, slurmstepd, hook.tasks()).locate(state.settings());
+    ExistingLimits surveyed = Fencer.survey(cgroups, layout, ram);
+    StepOutline outline = decide(state, surveyed, earlier);
+    StepState own = saved.isPresent() ? saved.get() : stateOf(outline, layout);
+    if (saved.isEmpty()) {
+      job.save(own, true);
+    }
+    step = new FencedStep(own, outline, cgroups, hook.tasks(), ranks, joinsJob);
+    return surveyed;
+  }
+
+  private StepState stateOf(StepOutline outline, Layout layout) {
+    return StepState.of(
+        key,
+        slurmstepd,
+        mounts.proc(),
+        ranks.soFar(hook.tasks()),
+        layout,
+        outline.plan(),
+        outline.togetherBytes() == 0 ? 0 : outline.plan().stepShare().orElseThrow().bytes());
+  }
+
+  /** {@code earlier} is the state that a step of this name has already. */
+  private StepOutline decide(JobState state, ExistingLimits existing, Optional<StepState> earlier) {
+    Request request = options.get();
+    if (Planner.needsRanks(state.settings(), request)) {
+      ranks.settle();
+    }
+    Plan plan = Planner.plan(allocation(state.settings()), state.settings(), request, existing);
+    // The shim repeats a launch whose host died, and that host may have counted the step.
+    boolean repeats = earlier.isPresent() && earlier.get().slurmstepd() == slurmstepd;
+    long together = 0;
+    if (StepOutline.ownRequest(shape, plan).isPresent()) {
+      // Steps that ran side by side must fit side by side again. A resumed step no longer knows
+      // which did.
+      long all = plan.share().orElse(Size.ZERO).bytes();
+      together =
+          resumes
+              ? all
+              : Math.min(all, job.asked() + (repeats ? 0 : plan.stepShare().orElseThrow().bytes()));
+    }
+    return new StepOutline(key, job, state, shape, plan, together, resumes || repeats);
+  }
+
+  private Allocation allocation(JobSettings jobRules) {
+    JobCores jobCores = new JobCores(NO_CPUS, NO_CPUS);
+    StepCores stepCores = new StepCores(NO_CPUS, NO_CPUS);
+    try {
+      jobCores = hook.job().cores();
+      stepCores = hook.step().cores();
+    } catch (NodeFault unmapped) {
+      if (jobRules.get(Setting.CONSTRAIN_CORES)) {
+        throw unmapped;
+      }
+    }
+    return new Allocation(
+        hook.job().memory(),
+        jobCores,
+        key.stepId(),
+        hook.step().memory(),
+        stepCores,
+        ranks.soFar(hook.tasks()),
+        shape.isLauncherDaemon());
+  }
+}

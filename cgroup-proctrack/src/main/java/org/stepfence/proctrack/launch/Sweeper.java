@@ -1,0 +1,302 @@
+package org.stepfence.proctrack.launch;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import org.stepfence.api.NodeFault;
+import org.stepfence.api.StepId;
+import org.stepfence.proctrack.cgroup.Branch;
+import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.cgroup.Mounts;
+import org.stepfence.proctrack.config.Assignment;
+import org.stepfence.proctrack.config.JobSettings;
+import org.stepfence.proctrack.config.LeftoverPolicy;
+import org.stepfence.proctrack.config.RuleSet;
+import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.job.JobState;
+import org.stepfence.proctrack.job.Locks;
+import org.stepfence.proctrack.job.OwnTree;
+import org.stepfence.proctrack.job.SharedLimits;
+import org.stepfence.proctrack.job.StepState;
+import org.stepfence.proctrack.job.Store;
+import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.kernel.Log;
+import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.leftovers.Leftovers;
+import org.stepfence.proctrack.leftovers.Removal;
+
+/** Ends the processes of jobs that are over, and removes our cgroups and state for them. */
+public record Sweeper(Store store, Mounts mounts, Leftovers leftovers, RuleSet rules) {
+  private static final Log LOG = new Log(Sweeper.class);
+  private static final Duration DEADLINE = Duration.ofSeconds(10);
+
+  /** The controller, as far as a sweep needs it. */
+  public interface SlurmController extends Leftovers.Allocations {
+    /** Those of the jobs that have left their node. Throws on any doubt. */
+    List<Job> over(List<Job> jobs) throws IOException;
+
+    /** One that cannot tell keeps every user's files. */
+    @Override
+    default boolean hasJob(long uid, Set<String> nodes) throws IOException {
+      return true;
+    }
+  }
+
+  /**
+   * Sweeps the jobs that the controller says are over, and then the shared memory that is due.
+   *
+   * @param all whether to take every job that has no running step, or only those whose slurmstepd
+   *     died
+   */
+  public Sweep sweep(boolean all, SlurmController controller, boolean dryRun) {
+    List<Sweep.OfJob> jobs = new ArrayList<>();
+    List<Job> idle = new ArrayList<>();
+    for (Job job : knownJobs()) {
+      try {
+        if ((all || job.hasSteps()) && !job.isLive(mounts.proc())) {
+          idle.add(job);
+        }
+      } catch (RuntimeException e) {
+        jobs.add(stuck(job, e));
+      }
+    }
+    try {
+      Set<Job> over = idle.isEmpty() ? Set.of() : Set.copyOf(controller.over(idle));
+      for (Job job : idle) {
+        jobs.add(
+            over.contains(job)
+                ? clear(job, dryRun)
+                : Sweep.OfJob.untouched(job, Sweep.Result.SPARED, null));
+      }
+    } catch (IOException e) {
+      idle.forEach(
+          job ->
+              jobs.add(
+                  Sweep.OfJob.untouched(
+                      job, Sweep.Result.IN_DOUBT, String.valueOf(e.getMessage()))));
+    }
+    List<Removal> removals =
+        removes()
+            ? leftovers.removeDue(
+                controller, Instant.now(), rules.fingerprint(Setting.LEFTOVERS), all, dryRun)
+            : List.of();
+    if (!dryRun && (all || !removals.isEmpty())) {
+      leftovers.forgetDeleted();
+    }
+    return new Sweep(dryRun, jobs, removals);
+  }
+
+  /** Whether another sweep soon after this one would be of no use. */
+  public boolean isSettled(Sweep sweep) {
+    return (sweep.isOnlyStuck() || !hasDeadSteps()) && !awaitsRemoval();
+  }
+
+  /** Whether the shared memory of a user whose last job has just ended is yet to be removed. */
+  public boolean awaitsRemoval() {
+    return removes() && leftovers.isSettling(Instant.now());
+  }
+
+  /** Whether the config has {@code Leftovers=remove} for anyone. */
+  private boolean removes() {
+    for (Assignment<LeftoverPolicy> line : rules.uses(Setting.LEFTOVERS)) {
+      if (line.value() == LeftoverPolicy.REMOVE) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /**
+   * Marks the user of a job that has no step left here, if the job has {@code Leftovers=remove}.
+   */
+  private void markForRemoval(Job job) {
+    Optional<JobState> state =
+        removes() && !job.isLive(mounts.proc()) ? job.state() : Optional.empty();
+    if (state.isEmpty()) {
+      return;
+    }
+    JobSettings settings = state.get().settings();
+    try {
+      if (settings.get(Setting.LEFTOVERS) != LeftoverPolicy.REMOVE) {
+        leftovers.keep(state.get().uid());
+      } else if (settings.get(Setting.ENFORCE)) {
+        leftovers.markForRemoval(
+            state.get().uid(), Instant.now(), rules.fingerprint(Setting.LEFTOVERS));
+      }
+    } catch (RuntimeException | LinkageError e) {
+      LOG.warn(
+          "cannot look for the shared memory of job {}, so it stays: {}", job.id(), e.toString());
+    }
+  }
+
+  /**
+   * At a step's end. No epilog tells us that a job is over, but the end of its batch or extern step
+   * does.
+   */
+  public void stepEnded(Job job, StepId step) {
+    markForRemoval(job);
+    boolean over = step == StepId.Special.BATCH || step == StepId.Special.EXTERN;
+    if (over) {
+      job.mark(Job.Mark.OVER);
+    }
+    // The extern step ends last. A job's other steps may be unable to see that it still runs.
+    if (step == StepId.Special.EXTERN
+        || ((over || job.has(Job.Mark.OVER)) && job.step(StepId.Special.EXTERN).isEmpty())) {
+      clear(job, false).log();
+    } else {
+      SharedLimits.liftIfIdle(store, mounts);
+    }
+  }
+
+  /**
+   * For a step that the node service does not serve: has its shell start the sweep that is due, if
+   * any.
+   */
+  public void askForSweep() {
+    if (awaitsRemoval()) {
+      store.askForSweep();
+    } else {
+      store.askForSweepEvery(
+          removes() && leftovers.hasDue() ? Duration.ofMinutes(1) : SweepTimer.IDLE_JOBS_PERIOD);
+    }
+  }
+
+  /** The jobs that have state or cgroups of ours. */
+  private List<Job> knownJobs() {
+    List<Job> jobs = new ArrayList<>();
+    for (String node : store.nodes()) {
+      Set<Long> ids = new TreeSet<>(store.jobsOfShim(node));
+      store.jobs(node).forEach(job -> ids.add(job.id()));
+      ownTree(rules.forNode(node), node).ifPresent(tree -> ids.addAll(tree.jobs()));
+      ids.forEach(id -> jobs.add(store.job(node, id)));
+    }
+    return jobs;
+  }
+
+  /** Whether a step has been left behind by its slurmstepd, even in a job that has live ones. */
+  private boolean hasDeadSteps() {
+    return store.jobs().stream()
+        .flatMap(job -> job.steps().stream())
+        .anyMatch(step -> !step.isLive(mounts.proc()));
+  }
+
+  /** Sweeps a job that is known to be over, unless a step of it runs after all. It never throws. */
+  public Sweep.OfJob clear(Job job, boolean dryRun) {
+    try {
+      Sweep.OfJob swept = clearRun(job, dryRun);
+      if (swept.verdict() == Sweep.Result.SWEPT) {
+        job.removeShimFiles();
+        SharedLimits.liftIfIdle(store, mounts);
+      }
+      return swept;
+    } catch (RuntimeException e) {
+      return stuck(job, e);
+    }
+  }
+
+  /** Clears the earlier run of a job that is starting again under its id. */
+  Sweep.OfJob clearRun(Job job, boolean dryRun) {
+    try (Locks.Held held = job.lock()) {
+      if (job.isLive(mounts.proc())) {
+        return Sweep.OfJob.untouched(job, Sweep.Result.SPARED, null);
+      }
+      List<StepState> steps = job.steps();
+      Set<Path> tracked = new TreeSet<>();
+      Set<Path> ownJobs = new TreeSet<>();
+      find(job, steps, tracked, ownJobs);
+      Set<Long> processes = new TreeSet<>();
+      for (Path cgroup : tracked) {
+        processes.addAll(mounts.cgroups().processes(cgroup));
+      }
+      Sweep.Result result = Sweep.Result.WOULD_SWEEP;
+      if (!dryRun) {
+        Instant deadline = Instant.now().plus(DEADLINE);
+        boolean ended = end(tracked, deadline);
+        if (ended && !steps.isEmpty()) {
+          var unused = leftovers.stepEnded(steps.get(0), Optional.empty());
+          markForRemoval(job);
+        }
+        boolean removed = remove(ownJobs, deadline);
+        result = ended && removed ? Sweep.Result.SWEPT : Sweep.Result.STUCK;
+      }
+      if (result == Sweep.Result.SWEPT) {
+        job.remove();
+      }
+      return new Sweep.OfJob(
+          job.node(),
+          job.id(),
+          result,
+          processes,
+          ownJobs.stream().map(Path::toString).toList(),
+          null);
+    }
+  }
+
+  private void find(Job job, List<StepState> steps, Set<Path> tracked, Set<Path> ownJobs) {
+    for (StepState step : steps) {
+      tracked.add(step.layout().tracked().step());
+      for (Branch branch : step.layout().branches()) {
+        if (branch.own() && mounts.cgroups().exists(branch.job())) {
+          ownJobs.add(branch.job());
+        }
+      }
+    }
+    Optional<JobState> state = job.state();
+    if (state.isPresent() && !state.get().settings().get(Setting.ENFORCE)) {
+      return;
+    }
+    Optional<OwnTree> tree =
+        ownTree(state.isPresent() ? state.get().settings() : rules.forNode(job.node()), job.node());
+    if (tree.isPresent()) {
+      for (Controller controller : Controller.values()) {
+        ownJobs.addAll(tree.get().folders(controller, job.id()));
+      }
+      for (Path folder : tree.get().folders(Controller.FREEZER, job.id())) {
+        tracked.addAll(mounts.cgroups().children(folder));
+      }
+    }
+  }
+
+  private Optional<OwnTree> ownTree(JobSettings jobRules, String node) {
+    try {
+      return Optional.of(new OwnTree(mounts.cgroups(), jobRules, node));
+    } catch (NodeFault noCgroups) {
+      return Optional.empty();
+    }
+  }
+
+  private boolean end(Set<Path> tracked, Instant deadline) {
+    boolean gone = true;
+    for (Path cgroup : tracked) {
+      gone &= mounts.cgroups().tracker().end(cgroup, Duration.between(Instant.now(), deadline));
+    }
+    return gone;
+  }
+
+  private boolean remove(Set<Path> ownJobs, Instant deadline) {
+    boolean gone = true;
+    for (Path job : ownJobs) {
+      for (Path step : mounts.cgroups().children(job)) {
+        gone &=
+            Poll.until(
+                Duration.between(Instant.now(), deadline), () -> mounts.cgroups().remove(step));
+      }
+      try (Locks.Held held = store.locks().tree()) {
+        mounts.cgroups().tracker().prune(job);
+      }
+    }
+    return gone;
+  }
+
+  private static Sweep.OfJob stuck(Job job, RuntimeException e) {
+    return Sweep.OfJob.untouched(
+        job, Sweep.Result.STUCK, e instanceof KernelException ? e.getMessage() : e.toString());
+  }
+}

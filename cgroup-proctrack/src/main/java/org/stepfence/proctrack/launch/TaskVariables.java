@@ -1,0 +1,56 @@
+package org.stepfence.proctrack.launch;
+
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.stepfence.api.Environment;
+import org.stepfence.api.Rlimit;
+import org.stepfence.api.Size;
+import org.stepfence.api.Task;
+import org.stepfence.api.TaskInit;
+import org.stepfence.proctrack.kernel.Proc;
+import org.stepfence.proctrack.plan.Limit;
+import org.stepfence.proctrack.plan.Plan;
+
+/**
+ * What a task can read of its limits: the {@code STEPFENCE_*} variables, and {@code RLIMIT_RSS}.
+ */
+public final class TaskVariables {
+  private TaskVariables() {}
+
+  public static void set(Environment environment, Plan plan, Task task) {
+    set(environment, "STEPFENCE_JOB_MEM", mebibytes(plan.effectiveJob()));
+    set(environment, "STEPFENCE_STEP_MEM", mebibytes(plan.effectiveStep()));
+    set(environment, "STEPFENCE_TASK_MEM", mebibytes(plan.effectiveTask(task.localId())));
+    set(environment, "STEPFENCE_JOB_CPUSET", plan.jobCpus().toString());
+    set(environment, "STEPFENCE_STEP_CPUSET", plan.stepCpus().toString());
+  }
+
+  /** Linux ignores it, but programs size themselves by it. Slurm sets it to the step's memory. */
+  public static void lowerRssLimit(TaskInit hook, Plan plan, Proc proc) {
+    Optional<Limit> limit = plan.effectiveTask(hook.task().localId());
+    Optional<Size> slurms = hook.step().memory().size();
+    if (limit.isEmpty()
+        || (slurms.isPresent() && slurms.get().compareTo(limit.get().size()) <= 0)) {
+      return;
+    }
+    long bytes = limit.get().size().bytes();
+    if (bytes < proc.hardRssLimit(hook.task().pid())) {
+      hook.setRlimit(Rlimit.RSS, OptionalLong.of(bytes), OptionalLong.of(bytes));
+      // Under --propagate, Slurm would complain that it cannot set the shell's larger one.
+      hook.environment().unset("SLURM_RLIMIT_RSS");
+    }
+  }
+
+  private static String mebibytes(Optional<Limit> limit) {
+    return limit.isEmpty() ? "" : Long.toString(limit.get().size().mebibytes());
+  }
+
+  // One that does not apply is removed, lest an outer step's show through.
+  private static void set(Environment environment, String name, String value) {
+    if (value.isEmpty()) {
+      environment.unset(name);
+    } else {
+      environment.set(name, value);
+    }
+  }
+}

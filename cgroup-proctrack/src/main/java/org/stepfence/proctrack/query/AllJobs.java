@@ -1,0 +1,95 @@
+package org.stepfence.proctrack.query;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CountDownLatch;
+import java.util.function.LongFunction;
+import org.stepfence.accounting.RecordLines;
+import org.stepfence.accounting.slurm.Accounting;
+import org.stepfence.proctrack.cgroup.Mounts;
+import org.stepfence.proctrack.job.StepKey;
+import org.stepfence.proctrack.job.StepShape;
+import org.stepfence.proctrack.job.Store;
+import org.stepfence.proctrack.job.Watch;
+import org.stepfence.proctrack.kernel.Errand;
+import org.stepfence.proctrack.leftovers.Leftovers;
+import org.stepfence.spi.StepHost;
+
+/** The jobs on this machine as root sees them, and the ways in which their users can ask. */
+public final class AllJobs implements Jobs {
+  final Store store;
+  private final Mounts mounts;
+  private final Leftovers leftovers;
+  private final LongFunction<Optional<String>> userNames;
+
+  /** One for all questions, so that a process that hangs costs one thread. */
+  private final Errand errand = new Errand();
+
+  public AllJobs(
+      Store store, Mounts mounts, Leftovers leftovers, LongFunction<Optional<String>> userNames) {
+    this.store = store;
+    this.mounts = mounts;
+    this.leftovers = leftovers;
+    this.userNames = userNames;
+  }
+
+  @Override
+  public Status status() {
+    return status(StatusReader.Filter.ALL, userNames);
+  }
+
+  Status status(StatusReader.Filter filter, LongFunction<Optional<String>> names) {
+    return new StatusReader(store, mounts, leftovers, errand, names).read(filter);
+  }
+
+  @Override
+  public Explanation explain(Target target) {
+    return new Explanation(LiveJob.explain(store, target, userNames));
+  }
+
+  @Override
+  public RecordLines records() {
+    return store.records();
+  }
+
+  /** The signal's name is without SIG, and its number is this machine's. */
+  public Delivery signal(Target target, String name, int number, Accounting controller)
+      throws IOException {
+    return new Signaller(store, mounts, controller, name, number).send(target);
+  }
+
+  /** What the node service would tell this user. */
+  public Jobs of(long uid) {
+    return new OwnJobs(this, uid, userNames.apply(uid));
+  }
+
+  /** The caller's own jobs, through the node service. It needs no root. */
+  public Jobs throughService() {
+    return new ServedJobs(UserSocket.path(store));
+  }
+
+  /** In the node service: answers users on a thread, until it is closed. Empty if it cannot. */
+  public Optional<Closeable> serveUsers() {
+    return new UserSocket(this).serve().map(Closeable.class::cast);
+  }
+
+  /** For a step that {@code stepfence status} has started: answers it from now on. */
+  public Watch answer(StepKey key, StepShape shape, StepHost host) {
+    StatusStep step =
+        new StatusStep(
+            new OwnJobs(this, key.uid(), Optional.empty()),
+            key,
+            host,
+            shape.number(StatusStep.VARIABLE).orElseThrow(),
+            new CountDownLatch(1));
+    step.start();
+    return step;
+  }
+
+  public static boolean isStatusStep(StepShape shape) {
+    return shape.number(StatusStep.VARIABLE).isPresent()
+        && shape.commandStart().equals(List.of(StatusStep.COMMAND));
+  }
+}

@@ -1,0 +1,150 @@
+package org.stepfence.proctrack.summary;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import org.stepfence.accounting.AdminComment;
+import org.stepfence.accounting.JobId;
+import org.stepfence.accounting.slurm.Accounting;
+import org.stepfence.proctrack.job.StateFile;
+import org.stepfence.proctrack.job.Store;
+import org.stepfence.proctrack.kernel.Daemons;
+import org.stepfence.proctrack.kernel.Log;
+import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.spi.StepHost;
+
+/**
+ * Writes jobs' {@code AdminComment}: through the controller while a job runs, and else through
+ * slurmdbd. It costs the controller one read and at most one write, whatever the job's size.
+ *
+ * <p>A comment is kept in a file until it is written. A step's own JVM ends with its step, and
+ * Slurm signals the commands that it has started, so a sweep finishes what such a JVM leaves.
+ */
+public record Comments(Store store, Accounting accounting) {
+  private static final Log LOG = new Log(Comments.class);
+  private static final int ATTEMPTS = 4;
+  private static final Duration PAUSE = Duration.ofSeconds(2);
+
+  /**
+   * One job's.
+   *
+   * @param plain the readable line, which may be the text itself
+   * @param replaces whether a comment of our own may be replaced, as after a requeue
+   */
+  record Comment(long job, String text, String plain, boolean replaces) {}
+
+  private Path folder() {
+    return store.folder().resolve("comments");
+  }
+
+  /** A script's comment and its extern step's may be under way together. */
+  private Path file(Comment comment) {
+    return folder().resolve(comment.job() + (comment.replaces() ? "" : ".extern"));
+  }
+
+  /**
+   * Slurm takes no comment for a job that has ended, so the job's end waits for the controller's
+   * answer.
+   */
+  void write(Comment comment, StepHost host) {
+    boolean isLastTry = !StateFile.writeObject(file(comment), comment) || host.isService();
+    AtomicBoolean controllerAsked = new AtomicBoolean();
+    Thread writer =
+        Daemons.start("stepfence-comment", () -> attempt(comment, isLastTry, controllerAsked));
+    // The service lives on, and can finish by itself.
+    Poll.until(
+        host.timeLeft().dividedBy(2),
+        () -> !writer.isAlive() || (host.isService() && controllerAsked.get()));
+    if (!isLastTry && file(comment).toFile().exists()) {
+      store.askForSweep();
+    }
+  }
+
+  /** For a sweep, and for a service that starts: writes the comments that other JVMs have left. */
+  public void finishTheRest() {
+    for (Comment comment : StateFile.readObjects(folder(), "", Comment.class)) {
+      attempt(comment, true, new AtomicBoolean());
+    }
+  }
+
+  private void attempt(Comment comment, boolean isLastTry, AtomicBoolean controllerAsked) {
+    try {
+      Optional<String> ended = throughController(comment);
+      controllerAsked.set(true);
+      if (ended.isPresent()) {
+        throughDatabase(comment, ended.get());
+      }
+    } catch (IOException e) {
+      if (!isLastTry) {
+        return;
+      }
+      LOG.warn(
+          "cannot keep the summary of job {} in Slurm's accounting: {}; the records of its first node have it",
+          comment.job(),
+          e.getMessage());
+    }
+    file(comment).toFile().delete();
+  }
+
+  /** Gives an id by which slurmdbd knows the job, if the database is still to be written. */
+  private Optional<String> throughController(Comment comment) throws IOException {
+    Optional<Accounting.Queued> found =
+        accounting.queued(JobId.of(comment.job())).stream()
+            .filter(job -> job.id() == comment.job())
+            .findFirst();
+    if (found.isEmpty()) {
+      return Optional.of(Long.toString(comment.job()));
+    }
+    Accounting.Queued job = found.get();
+    if (job.state().equals("PENDING")) {
+      throw new IOException("the controller has requeued the job");
+    }
+    return !mayReplace(comment, job.comment())
+            || (job.isRunning() && accounting.commentInController(job.shown(), comment.text()))
+        ? Optional.empty()
+        : Optional.of(job.shown());
+  }
+
+  // The controller may not yet have told slurmdbd of the job, and overwrites the comment when it
+  // does.
+  private void throughDatabase(Comment comment, String id) throws IOException {
+    String text = comment.text();
+    for (int attempt = 1; attempt <= ATTEMPTS; attempt++) {
+      Optional<Accounting.Accounted> stored = ended(comment, id);
+      if (stored.isPresent()) {
+        if (mayReplace(comment, stored.get().comment())) {
+          accounting.commentInDatabase(stored.get().shown(), text);
+          // sacctmgr 22.05 turns it into lower case, which base64 does not survive.
+          if (!text.equals(comment.plain())
+              && ended(comment, id)
+                  .map(Accounting.Accounted::comment)
+                  .filter(now -> !now.equals(text) && now.equalsIgnoreCase(text))
+                  .isPresent()) {
+            accounting.commentInDatabase(stored.get().shown(), comment.plain());
+          }
+        }
+        return;
+      }
+      LockSupport.parkNanos(PAUSE.multipliedBy(attempt).toNanos());
+    }
+    throw new IOException("slurmdbd does not show the job as ended");
+  }
+
+  /** Empty until slurmdbd knows that the job has ended. */
+  private Optional<Accounting.Accounted> ended(Comment comment, String id) throws IOException {
+    return accounting.accounted(JobId.parse(id)).stream()
+        .filter(job -> job.id() == comment.job() && job.end().isPresent())
+        .findFirst();
+  }
+
+  private static boolean mayReplace(Comment comment, String present) {
+    boolean may = present.isEmpty() || (comment.replaces() && AdminComment.isEmptyOrOurs(present));
+    if (!may && comment.replaces()) {
+      LOG.info("job {} has an AdminComment that is not ours, which stays", comment.job());
+    }
+    return may;
+  }
+}

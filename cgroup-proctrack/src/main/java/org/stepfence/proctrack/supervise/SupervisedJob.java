@@ -1,0 +1,120 @@
+package org.stepfence.proctrack.supervise;
+
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import org.stepfence.proctrack.cgroup.Branch;
+import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.job.FencedStep;
+import org.stepfence.proctrack.job.Fencer;
+import org.stepfence.proctrack.kernel.Notifications;
+import org.stepfence.proctrack.plan.Plan;
+
+/** The work that one JVM does once for a job, however many of the job's steps it supervises. */
+final class SupervisedJob {
+  final Sampler sampler;
+
+  private final Cgroups cgroups;
+  private final Path cgroup;
+  private final Notifications.Subscription openFiles;
+  private final Set<FencedStep> steps = Collections.newSetFromMap(new IdentityHashMap<>());
+
+  private volatile long round = -1;
+  private volatile OptionalLong cpuMicros = OptionalLong.empty();
+  private final AtomicLong sampledRound = new AtomicLong(-1);
+  private final AtomicLong renewedRound = new AtomicLong(-1);
+  private volatile long changes;
+  private volatile boolean sleeps;
+  private long processes = -1;
+
+  SupervisedJob(FencedStep first) {
+    this.cgroups = first.cgroups();
+    this.cgroup = first.jobCgroup();
+    this.sampler = new Sampler(cgroups, cgroup);
+    this.openFiles =
+        cgroups.kernel().keepOpen(cgroups.memory().filesOfJob(cgroup, first.memory().root()));
+  }
+
+  synchronized void add(FencedStep step) {
+    steps.add(step);
+    sleeps = false;
+  }
+
+  /** Says whether that was its last step, with which it has ended. */
+  synchronized boolean remove(FencedStep step) {
+    if (steps.remove(step) && steps.isEmpty()) {
+      openFiles.cancel();
+      return true;
+    }
+    return false;
+  }
+
+  private synchronized List<FencedStep> steps() {
+    return List.copyOf(steps);
+  }
+
+  /**
+   * Its CPU time in this round of the loop. While that stands still, nothing can have changed in
+   * it.
+   */
+  OptionalLong cpuMicros(long now) {
+    if (round != now) {
+      OptionalLong before = cpuMicros;
+      cpuMicros = cgroups.cpuMicros(cgroup);
+      sleeps = before.isPresent() && before.equals(cpuMicros);
+      round = now;
+    }
+    return cpuMicros;
+  }
+
+  /** As {@link Sampler#take}, but once in each round. */
+  long sample(long now, Plan plan) {
+    if (sampledRound.getAndSet(now) != now || sampler.hasNewFollower()) {
+      changes = sampler.take(plan.effectiveJob(), plan.report());
+    }
+    return changes;
+  }
+
+  /**
+   * Whether the caller is the first to ask in this round, and so is to put the job's limit back.
+   */
+  boolean isDueForRenewal(long now) {
+    return renewedRound.getAndSet(now) != now;
+  }
+
+  /**
+   * Under {@code MaxProcesses}: says whether the job has more or fewer processes than it had, and
+   * then divides the limit anew. While they stay the same, it costs one read.
+   *
+   * @param hasAllSteps whether no other JVM hosts any
+   */
+  boolean followProcesses(boolean hasAllSteps) {
+    List<FencedStep> limited = steps();
+    Optional<Branch> pids =
+        limited.isEmpty() || limited.get(0).plan().maxProcesses().isEmpty()
+            ? Optional.empty()
+            : limited.get(0).layout().find(Controller.PIDS);
+    // One step's own limit holds it exactly, so a job that sleeps can wait for its next sample.
+    if (pids.isEmpty()
+        || (sleeps
+            && hasAllSteps
+            && limited.stream().filter(step -> !step.tasks().isEmpty()).count() < 2)) {
+      return false;
+    }
+    long before = processes;
+    processes = cgroups.pids().current(pids.get().job());
+    if (processes != before && !pids.get().own()) {
+      Map<Path, Long> running = Fencer.processesOfSteps(cgroups, pids.get().job());
+      limited.forEach(
+          step -> step.fencer().unlessGone(() -> step.fencer().shareProcesses(running)));
+    }
+    return processes != before;
+  }
+}

@@ -1,0 +1,19 @@
+package org.stepfence.proctrack.query;
+
+import java.nio.file.Path;
+import org.stepfence.proctrack.job.Store;
+
+/** What tests of a whole node must know of this package. */
+public final class QueryNames {
+  public static final String COMMAND = StatusStep.COMMAND;
+  public static final String VARIABLE = StatusStep.VARIABLE;
+  public static final String LINE = StatusStep.LINE;
+  public static final String REFUSED = StatusStep.REFUSED;
+  public static final int MOST_FOR_ONE_USER = StatusStep.MOST_FOR_ONE_USER;
+
+  private QueryNames() {}
+
+  public static Path socket(Store store) {
+    return UserSocket.path(store);
+  }
+}
