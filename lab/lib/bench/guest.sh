@@ -54,6 +54,17 @@ watched() {
   end_held
 }
 
+# As many jobs of one step each.
+watched_jobs() {
+  lab-setup tree=own host=service 'cpus=CPUs=128 RealMemory=2800' >&2
+  arguments=MaxProcesses=4096
+  use service
+  step=(srun -Q -n1 --mem=16)
+  hold 128
+  idle_cpu watched-jobs service
+  end_held
+}
+
 fenced() {
   step+=(--overlap -w node2)
   step=("${step[@]/--mem=100/--mem=0}")
@@ -162,7 +173,8 @@ controller() {
 
 case $1 in
   own | watched | beside | fenced)
-    [[ $1 != beside ]] || arguments=$LIMITS
+    [[ $1 != beside ]] || arguments=$LIMITS shape=(slurm=PrologFlags=Contain)
+    [[ $1 != watched ]] || arguments=MaxProcesses=4096
     # Slurm charges all those slurmstepds to the job.
     [[ $1 != fenced ]] || arguments='JobMemoryCapPerNode=2G UserMemoryQuota=2200M AllJobsMemoryCap=2400M'
     two_kinds_of_node
@@ -176,5 +188,6 @@ case $1 in
     counts
     ;;
   launches) node=$2 && launches ;;
+  watched-jobs) watched_jobs ;;
   controller) controller ;;
 esac

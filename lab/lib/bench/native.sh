@@ -75,6 +75,21 @@ client() {
   await_empty_queue
 }
 
+# The last release's command cannot read today's jobs, so the node has none.
+command_of() { if [[ $1 == stock ]]; then home=/opt/bench/release/usr/lib/stepfence; else home=/usr/lib/stepfence; fi; }
+
+run_command() { "$home/bin/stepfence" "$@" >/dev/null; }
+
+commands() {
+  awk -v count=1000000 -v jobs=1000000 -v now="$EPOCHSECONDS" -f /opt/bench/records.awk /opt/bench/sample.jsonl >million
+  modes=(stock service)
+  prepare=command_of
+  interleaved status 20 run_command status
+  interleaved metrics 20 run_command metrics
+  interleaved report 3 run_command report --since 7d --records million
+  rm million
+}
+
 in_allocation() {
   allocate
   "$@"
@@ -87,6 +102,6 @@ case $1 in
   tasks) in_allocation interleaved tasks 11 srun -Q -n128 true ;;
   memory | flat) in_allocation "$1" ;;
   growth) step+=(--overlap) && in_allocation grow growth 128 256 512 ;;
-  rules | client) "$1" ;;
+  rules | client | commands) "$1" ;;
   jobs) batch_jobs ;;
 esac

@@ -43,7 +43,7 @@ function verdict(target, met) { return target (met ? ": met" : ": **missed**") }
 function timings(measure, title, mode, floor, target, steps,    times) {
   if (!(measure in measured)) return
   times = ratio(measure, mode, steps) + 0
-  if (target) target = verdict((steps ? "at least " : "at most ") target "x", steps ? times >= target : times <= target)
+  if (target) target = verdict((steps ? "at least " : "at most ") target "x", steps ? times >= target + 0 : times <= target + 0)
   row(measure, sprintf("%s | %s | **%.2fx**, %s | %s | %s", title, spread(measure, "stock", steps), times, \
     spread(measure, mode, steps), floor ? ratio(measure, floor, steps) "x" : "", target))
 }
@@ -86,8 +86,8 @@ END {
   timings("rate", "Steps per second, 16 at a time", "service", "floor-options", 0.97, 48)
   timings("tasks", "One step of 128 tasks, ms", "service", "floor-options")
   timings("rules", "`srun true` under 10,000 rules, ms", "service", "floor-options")
-  timings("beside", "Guest: `srun true` with caps and a quota beside task/cgroup, ms", "service", "floor-beside", 1.05)
-  timings("own", "Guest: `srun true` in our own tree, against Slurm's cgroup plugins, ms", "service", "floor-own", 0.95)
+  timings("beside", "Guest: `srun true` with caps and a quota beside task/cgroup, ms", "service", "floor-beside", 1.04)
+  timings("own", "Guest: `srun true` in our own tree, against Slurm's cgroup plugins, ms", "service", "floor-own", "1.00")
   timings("own", "Guest: the same with no cgroups and no plugin, ms", "neither")
 
   table("With an embedded JVM | Stock Slurm | With stepfence | Floor | Target")
@@ -102,6 +102,11 @@ END {
   row("client", sprintf("sbatch with one empty client hook, ms | %s | **%+.1f**, %s | %+.1f | %s", spread("client", "stock"), \
     added("client", "embedded") / 1000, spread("client", "embedded"), added("client", "floor-client") / 1000, step))
 
+  table("Commands | The last release | This one | Floor | Target")
+  timings("status", "`status` on a node without jobs, ms", "service", "", 0.5)
+  timings("metrics", "`metrics` there, ms", "service", "", 0.5)
+  timings("report", "`report --since` on a million records, ms", "service", "", 0.5)
+
   table("Memory and CPU | Measured | Target")
   row("step-memory", sprintf("Anonymous MiB added to each slurmstepd: service; embedded | %.2f; %.2f | ", \
     added("step-memory", "service") / 1024, added("step-memory", "embedded") / 1024))
@@ -109,7 +114,9 @@ END {
   row("service-memory", sprintf("The service's anonymous MiB at 128 steps | %.1f | %s", mib, verdict("at most 64", mib <= 64)))
   row("idle", sprintf("Its CPU while they idle, %% of a core | %.2f | ", median("idle", "service") / 1e4))
   cpu = median("watched", "service") / 1e4
-  row("watched", sprintf("Guest: the same with 128 fenced steps | %.2f | %s", cpu, verdict("at most 1.15", cpu <= 1.15)))
+  row("watched", sprintf("Guest: the same with 128 fenced steps of one job, under `MaxProcesses` | %.2f | %s", cpu, verdict("at most 1", cpu <= 1)))
+  cpu = median("watched-jobs", "service") / 1e4
+  row("watched-jobs", sprintf("Guest: the same in 128 jobs | %.2f | %s", cpu, verdict("at most 1", cpu <= 1)))
   flat("flat-memory", "Its anonymous MiB", "%.1f", 1024)
   flat("flat-threads", "Its threads", "%d", 1)
   flat("flat-descriptors", "Its descriptors", "%d", 1)

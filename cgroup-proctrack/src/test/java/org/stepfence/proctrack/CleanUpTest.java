@@ -218,7 +218,7 @@ class CleanUpTest {
   }
 
   @Test
-  void aJobThatCannotBeReadKeepsNoOtherFromBeingSwept() throws IOException {
+  void aJobThatCannotBeReadKeepsNoOtherFromBeingSwept() {
     FakeNode node = Ways.OWN_V2.node(folder, "");
     node.step(1, 100, 0, 100).start().crash();
     node.step(2, 100, 0, 100).start().crash();
@@ -243,7 +243,8 @@ class CleanUpTest {
         .containsExactly(Sweep.Result.STUCK, Sweep.Result.SWEPT);
   }
 
-  private static void damage(FakeNode node, long job) throws IOException {
-    Files.createFile(node.store.job("node1", job).file("watched_x"));
+  private static void damage(FakeNode node, long job) {
+    long stepd = node.store.job("node1", job).steps().get(0).slurmstepd();
+    node.kernel.put(Path.of("/proc/" + stepd + "/stat"), stepd + " (a) S" + " x".repeat(30));
   }
 }

@@ -14,7 +14,7 @@ public final class FakeAccounting implements Accounting {
   public final List<Queued> queued = new CopyOnWriteArrayList<>();
   public final List<Accounted> accounted = new CopyOnWriteArrayList<>();
   public final List<String> writes = new CopyOnWriteArrayList<>();
-  public boolean down;
+  public volatile boolean down;
 
   private void answer() throws IOException {
     if (down) {

@@ -166,6 +166,8 @@ class SharedLimitsTest {
   @EnumSource
   void aStepThatAnotherJvmHostsCountsAndIsToldByThatJvm(Ways way) {
     node = way.node(folder, "UserMemoryQuota=300");
+    node.endJvms();
+    node.startAnotherJvm();
     FakeStep first = steady(1, 1500, 300, 150);
     FakeStep second = steady(2, 1500, 300, 0);
     node.startAnotherJvm().holdSharedLimits();

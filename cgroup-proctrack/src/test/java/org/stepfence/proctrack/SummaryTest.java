@@ -19,6 +19,7 @@ import org.stepfence.accounting.slurm.Accounting;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
+import org.stepfence.proctrack.config.Lines;
 
 /** A batch job's report and comment, on one node. */
 class SummaryTest {
@@ -181,6 +182,28 @@ class SummaryTest {
                 : List.of(
                     route
                         + " 1_5 stepfence v1 need=100M limit=1000M asked=1000M end=completed advice=--mem=120M"));
+  }
+
+  @Test
+  void aSweepWritesTheCommentThatAStepsOwnJvmCouldNot() {
+    node.config = "AdminComment=yes";
+    node.accounting.accounted.add(
+        new Accounting.Accounted(
+            1, "1", 1500, "alice", "", "", 1, Optional.of(Instant.EPOCH), "", ""));
+    node.accounting.down = true;
+    submit(1000, "NODE=1000");
+    end(100);
+    assertThat(node.accounting.writes).isEmpty();
+    assertThat(node.store.folder().resolve("leftovers/sweep")).exists();
+
+    node.accounting.down = false;
+    node.command.sweep(Lines.rules(node.config), false);
+    node.command.sweep(Lines.rules(node.config), false);
+
+    assertThat(node.accounting.writes)
+        .singleElement()
+        .asString()
+        .startsWith("database 1 stepfence v1 need=100M");
   }
 
   @Test

@@ -27,6 +27,7 @@ import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.proctrack.kernel.Daemons;
 import org.stepfence.proctrack.kernel.FakeKernel;
 import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.relay.Message;
 
 /** What a kill means for the job beyond its step: its state in Slurm, its output, and its end. */
 class WholeJobTest {
@@ -288,7 +289,8 @@ class WholeJobTest {
             .start();
     Path socket = node.store.job("node1", 1).file("1500-batch.sock");
     for (int i = 0; i < 20; i++) {
-      step.slurm.forward("node1", socket, "1 WARNING nearly full");
+      step.slurm.forward(
+          "node1", socket, new Message.Tell(Message.Topic.WARNING, "nearly full").encode());
     }
     assertThat(Poll.until(LONG_ENOUGH, () -> script.told.size() == 9)).isTrue();
     kill(step);

@@ -79,7 +79,7 @@ record ManyJobsReport(Main main, RecordSource records, Instant since, Grouping b
 
   private Waste recorded() {
     Waste waste = empty();
-    if (!records.read(lines -> lines.forEach("", waste::addRecord))) {
+    if (!records.read(waste::addRecords)) {
       throw new Lookup(main, "sum up your jobs")
           .needsService(
               "and none of them has our summary in Slurm's accounting, which needs AdminComment=yes");

@@ -83,7 +83,7 @@ class SignalCommandTest {
           saved
               .state()
               .orElseThrow()
-              .describedAs(new JobState.Run(job == 31 ? "30_1" : "30_2", 0, true)));
+              .describedAs(new JobState.Run(job == 31 ? "30_1" : "30_2", 0, job == 31)));
     }
     node.accounting.queued.add(
         new Accounting.Queued(32, "30_2", Fixture.ALICE, Fixture.ALICE, "RUNNING", 1, "node1", ""));

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.AdminComment;
 import org.stepfence.accounting.JobDigest;
 import org.stepfence.accounting.RecordJson;
+import org.stepfence.accounting.RecordLines;
 import org.stepfence.accounting.slurm.Accounting;
 
 /**
@@ -23,6 +24,8 @@ import org.stepfence.accounting.slurm.Accounting;
  * node, and nothing for a step.
  */
 public final class Waste {
+  private static final int BYTES_DECODED_AT_ONCE = 1 << 20;
+
   /** What fits in the command's heap. */
   private static final int MOST_PARTS = 5_000_000;
 
@@ -53,10 +56,46 @@ public final class Waste {
     this.userNames = userNames;
   }
 
-  public void addRecord(String line) {
+  /**
+   * Decodes on all cores, which is most of the work.
+   *
+   * @return how many lines were too long to be records
+   */
+  public long addRecords(RecordLines lines) throws IOException {
+    List<String> batch = new ArrayList<>();
+    int[] length = {0};
+    long skipped =
+        lines.forEach(
+            "",
+            line -> {
+              batch.add(line);
+              length[0] += line.length();
+              if (length[0] >= BYTES_DECODED_AT_ONCE) {
+                addAll(batch);
+                length[0] = 0;
+              }
+            });
+    addAll(batch);
+    return skipped;
+  }
+
+  private void addAll(List<String> batch) {
+    batch.parallelStream().map(Waste::decode).toList().forEach(this::addRecord);
+    batch.clear();
+  }
+
+  private static Optional<SlimRecord> decode(String line) {
+    try {
+      return Optional.ofNullable(RecordJson.decodeAs(SlimRecord.class, line));
+    } catch (RuntimeException damaged) {
+      return Optional.empty();
+    }
+  }
+
+  private void addRecord(Optional<SlimRecord> decoded) {
     JobPart part;
     try {
-      SlimRecord record = RecordJson.decodeAs(SlimRecord.class, line);
+      SlimRecord record = decoded.orElseThrow();
       if (record.isCountedElsewhere()) {
         return;
       }

@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
@@ -51,16 +52,22 @@ public final class WarmUp {
     }
     SiteLoader.preload();
     InputStream.nullInputStream().close();
+    // A made-up step meets no kill and waits for no notification, which needs JNA.
+    loadClasses("org/stepfence/(?!processor/|cli/).*|com/sun/jna/[^/]*");
+  }
+
+  /** Loads each class of the class path whose name, with slashes, matches. */
+  public static void loadClasses(String names) throws IOException, ClassNotFoundException {
     for (String jar : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
-      loadClasses(jar);
+      loadClasses(jar, Pattern.compile("(" + names + ")\\.class"));
     }
   }
 
-  /** A made-up step meets no kill and waits for no notification, which needs JNA. */
-  private static void loadClasses(String jar) throws IOException, ClassNotFoundException {
+  private static void loadClasses(String jar, Pattern names)
+      throws IOException, ClassNotFoundException {
     try (ZipFile zip = new ZipFile(jar)) {
       for (String name : zip.stream().map(ZipEntry::getName).toList()) {
-        if (name.matches("(org/stepfence/(?!processor/|cli/).*|com/sun/jna/[^/]*)\\.class")) {
+        if (names.matcher(name).matches()) {
           String className = name.replace(".class", "").replace('/', '.');
           Class.forName(className, false, WarmUp.class.getClassLoader());
         }

@@ -157,9 +157,9 @@ class AdviceIT extends TwoNodeCase {
 
     String more = thrashed.find("ask for (--mem=192M)");
     cluster.alice("truncate -s 150M fits").succeeds();
-    // A sample must find the file mapped, and an emulated JVM takes seconds over its first ones.
+
     Result again =
-        sbatch(more + " --fence-report", "reread fits 0; reread fits " + (Lab.service() ? 2 : 20))
+        sbatch(more + " --fence-report", "reread fits 0; reread fits 2")
             .prints("reread ok")
             .neverPrints("thrashing");
     assertThat(Integer.parseInt(again.find("ask for --mem=(\\d+)M"))).isGreaterThan(150);

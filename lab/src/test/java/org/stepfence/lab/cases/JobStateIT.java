@@ -32,6 +32,7 @@ class JobStateIT extends TwoNodeCase {
   void soDoesOneAtTheQuota() {
     assumeTrue(Lab.quotaHoldsTheSum(), "in Slurm's v2 tree only the service adds a user's jobs up");
     cluster.config("UserMemoryQuota=100");
+    long killsBefore = kernelsKills();
     String first = submit("-w node1 --mem 100", "hog -r first 60 end; true");
     cluster.root("await first").succeeds();
     String second = submit("-w node1 --mem 100", "hog 60 end; true");
@@ -40,11 +41,13 @@ class JobStateIT extends TwoNodeCase {
 
     List<String> ends = List.of(cluster.endOf(first).get(0), cluster.endOf(second).get(0));
     // Left to itself, the kernel sometimes kills the other hog too while the first one ends.
-    boolean both =
-        !Lab.service()
-            && cluster.slurmdLog().lines().filter(line -> line.endsWith("was killed.")).count() > 1;
+    boolean both = !Lab.service() && kernelsKills() - killsBefore > 1;
     assertThat(ends)
         .containsExactlyInAnyOrder(OUT_OF_MEMORY, both ? OUT_OF_MEMORY : "COMPLETED 0:0");
+  }
+
+  private long kernelsKills() {
+    return Long.parseLong(cluster.root("cat /proc/vmstat").find("oom_kill (\\d+)"));
   }
 
   @Test

@@ -74,7 +74,10 @@ class SoakIT extends GuestCase {
     assertThat(tally.mistakes).isEmpty();
     assertNothingLeft();
     assertThat(cluster.root("grep -i drain /var/log/slurm/slurmctld.log").output()).isEmpty();
-    assertThat(tally.counts.get("steps checked")).isGreaterThan(STEPS * 3 / 4);
+    assertThat(
+            tally.counts.get("steps checked")
+                + tally.counts.getOrDefault("steps that slurmd lost", 0))
+        .isGreaterThanOrEqualTo(STEPS);
     assertThat(tally.counts).containsKeys("array elements", "jobs on two nodes", "retries");
     assertThat(descriptorsLeft).isLessThanOrEqualTo(descriptors + 2);
   }
@@ -156,9 +159,9 @@ class SoakIT extends GuestCase {
   private void check(Result step, JobLimit jobLimit, long stepLimit, boolean greedy) {
     if (!step.output().contains("/sys/fs/cgroup") && !step.output().contains("status")) {
       // A launch can fail while slurmd restarts, but then no task may have run.
-      step.fails();
+      step.fails().neverPrints("stepfence").neverPrints("spank");
       System.out.println("lost: " + step);
-      tally.count("launches lost");
+      tally.count("steps that slurmd lost");
       return;
     }
     Fence fence = new Fence(step.output());

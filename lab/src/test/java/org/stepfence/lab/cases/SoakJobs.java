@@ -7,8 +7,6 @@ import org.stepfence.lab.Result;
 
 /** The soak's batch jobs, which alice submits one after another. */
 final class SoakJobs {
-  /** What a launch is told if the service dies in the middle of it. */
-  private static final String CUT_SHORT = "the node service went away; try again";
 
   private final Cluster cluster;
   private final SoakTally tally;
@@ -78,10 +76,11 @@ final class SoakJobs {
   }
 
   private boolean wasLost(Result output) {
-    boolean lost = output.output().contains(CUT_SHORT) || output.output().contains("launch failed");
+    boolean lost = output.output().contains("launch failed");
     if (lost) {
+      output.neverPrints("node service").neverPrints("spank");
       System.out.println("lost: " + output);
-      tally.count("launches lost");
+      tally.count("jobs that slurmd lost");
     }
     return lost;
   }

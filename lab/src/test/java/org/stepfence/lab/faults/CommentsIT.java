@@ -30,6 +30,21 @@ class CommentsIT extends FaultCase {
     cluster.await("sacct -nXP -o User,AdminComment -j " + job + " | grep -q '^alice|.'");
   }
 
+  /** Slurm signals all that a step's own JVM has started, as soon as such a job ends. */
+  @Test
+  void noJobOfSrunsOwnLosesItsComment() {
+    assumeTrue(
+        cluster.root("command -v slurmdbd").status() == 0,
+        "it needs --with=slurmdbd,mariadb-server");
+    cluster.setup("nodes=2", "accounting=yes", "host=service");
+    switchHost("embedded");
+    cluster.config("AdminComment=yes");
+
+    cluster.alice("for i in $(seq 30); do srun -Q -N2 --mem=300 -J brief true; done").succeeds();
+
+    cluster.await("[ $(sacct -anXP --name brief -o AdminComment | grep -c '^stepfence v1') = 30 ]");
+  }
+
   @Test
   void everyWayOfEndingLeavesACommentButAnothersTextStays() {
     assumeTrue(
@@ -110,7 +125,7 @@ class CommentsIT extends FaultCase {
               .prints("AdminComment=stepfence v1")
               .neverPrints("missing=");
       assertThat(shown.output().contains("nodes=32")).isEqualTo(nodesAndSteps[0] == 32);
-      assertThat(cluster.root("ls /run/stepfence/node*/jobs/" + job + "/use_* | wc -l").lines())
+      assertThat(cluster.root("ls /run/stepfence/node*/jobs/" + job + "/tally_* | wc -l").lines())
           .last()
           .isEqualTo(Integer.toString(nodesAndSteps[0] - 1));
     }
