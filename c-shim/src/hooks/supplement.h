@@ -1,4 +1,4 @@
-/* The names and values that follow OPEN. docs/architecture.md describes it. */
+/* The names and values that follow OPEN. docs/shim.md describes it. */
 #pragma once
 
 #include <slurm/spank.h>

@@ -1,4 +1,4 @@
-/* The numbers of the protocol that docs/architecture.md describes. Java has them in bridge.wire. */
+/* The numbers of the protocol that docs/shim.md describes. Java has them in bridge.wire. */
 #pragma once
 
 #define PROTOCOL_VERSION 1

@@ -9,7 +9,7 @@
 #define ANY_RUN (-1)
 
 /*
- * Appends the fields that docs/architecture.md lists. This node's CPUs are 0 unless `with_cpus`,
+ * Appends the fields that docs/shim.md lists. This node's CPUs are 0 unless `with_cpus`,
  * since they cost the controller far more. It is asked once for each job, run and node.
  */
 const char *job_record_get(uint32_t job_id, int64_t run, bool with_cpus, struct buffer *strings);

@@ -23,7 +23,7 @@ class LauncherTest {
   void install() throws IOException {
     Files.createDirectory(home.resolve("bin"));
     Files.copy(Path.of("src/dist/bin/stepfence"), home.resolve("bin/stepfence"));
-    script("find-java", "echo \"${0%/bin/*}\"");
+    script("find-java", "printf '%s\\n' \"${0%/bin/*}\" 17 \"${0%/bin/*}/java.jsa\" jars");
     script("java", "printf '%s\\n' \"$@\"");
   }
 

@@ -12,15 +12,20 @@ import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Notifications;
 
 /** A cgroup v2 tree that takes any write and forgets it. */
-final class RehearsalKernel implements Kernel {
+record RehearsalKernel(boolean slurmsTree) implements Kernel {
+  private static final String SLURMS_TASK =
+      "0::/system.slice/slurmstepd.scope/job_1/step_0/user/task_";
 
   @Override
   public Optional<String> read(Path file) {
     String name = String.valueOf(file.getFileName());
     return switch (name) {
       case "mountinfo" -> Optional.of("1 1 0:1 / /rehearsal rw - cgroup2 cgroup2 rw");
-      case "cgroup" -> Optional.of("0::/slurmd");
-      case "cgroup.controllers" -> Optional.of("cpuset memory pids");
+      case "cgroup" -> Optional.of(slurmsTree ? SLURMS_TASK + file.getName(1) : "0::/slurmd");
+      case "memory.max" ->
+          Optional.of(file.toString().contains("/job_") && slurmsTree ? "1073741824" : "max");
+      case "cpuset.cpus", "cpuset.cpus.effective" -> Optional.of("0-3");
+      case "cgroup.controllers", "cgroup.subtree_control" -> Optional.of("cpuset memory pids");
       case "memory.stat" -> Optional.of("anon 0\nfile 0\nshmem 0");
       case "memory.peak", "memory.current" -> Optional.of("0");
       case "cpu.stat" -> Optional.of("usage_usec 0");

@@ -27,7 +27,17 @@ import org.stepfence.spi.Text;
 /** Runs made-up steps in a scratch folder. They touch no cgroup, and no file outside it. */
 public final class WarmUp {
   private static final String RULES =
-      "Node=node[1-2] JobMemoryCapPerNode=1G DefaultTaskMemory=100M\n";
+"""
+Node=node[1-2] JobMemoryCapPerNode=800M DefaultTaskMemory=100M
+UserMemoryQuota=1G AllJobsMemoryCap=90%
+""";
+
+  /** Each takes a path of its own through a launch. */
+  private enum Mode {
+    WATCHED,
+    OWN_TREE,
+    SLURMS_TREE
+  }
 
   /** A job's first step and a later one take different paths. */
   private static final int LEAST_STEPS = 2;
@@ -35,7 +45,7 @@ public final class WarmUp {
   private static final int STEPS_TO_COMPILE = 30;
 
   /** On a slow node, being ready matters more than being warm. */
-  private static final long MOST_NANOS_PER_MODE = 2_000_000_000L;
+  private static final long MOST_NANOS_PER_MODE = 1_500_000_000L;
 
   private WarmUp() {}
 
@@ -102,10 +112,13 @@ public final class WarmUp {
     String plugin = RehearsalPlugin.configLine(scratch.resolve("plugin.jar"));
     // A step's own JVM finds the built-in plugin in this way, so those classes are needed too.
     var unused = SiteLoader.installed(SiteLoader.Mode.CHECK);
-    for (String enforce : List.of("no", "yes")) {
+    for (Mode mode : Mode.values()) {
+      String enforce = mode == Mode.WATCHED ? "no" : "yes";
       BuiltIn builtIn =
           FenceBuiltIn.withoutThreads(
-              new RehearsalKernel(), scratch.resolve(enforce), /* asService= */ !withSbatch);
+              new RehearsalKernel(mode != Mode.OWN_TREE),
+              scratch.resolve(mode.name()),
+              /* asService= */ !withSbatch);
       Declaration declaration = Declaration.of(FencePlugin.class, Map.of());
       SiteLoader loader = new SiteLoader(SiteLoader.Mode.CHECK, Trust.ANYONE, builtIn, declaration);
       long deadline = System.nanoTime() + MOST_NANOS_PER_MODE;

@@ -153,8 +153,8 @@ class RescueIT extends GuestCase {
     cluster.await("grep -q thrashing out.warned");
     assertThat(
             cluster
-                .root("cat out.warned; ls /run/stepfence/*/jobs/" + warned)
-                .prints("Ask for more", "thrashing_batch")
+                .root("cat out.warned /run/stepfence/*/jobs/" + warned + "/job")
+                .prints("Ask for more", "mark.THRASHING.batch")
                 .told())
         .containsOnlyOnce("thrashing");
     cluster.alice("scancel " + warned).succeeds();

@@ -1,5 +1,5 @@
 /**
- * The frames and values of the shim's protocol, which docs/architecture.md describes. The C side is
+ * The frames and values of the shim's protocol, which docs/shim.md describes. The C side is
  * c-shim/src/link/wire.c.
  */
 @NullMarked
