@@ -56,10 +56,10 @@ watched() {
 
 # As many jobs of one step each.
 watched_jobs() {
-  lab-setup tree=own host=service 'cpus=CPUs=128 RealMemory=2800' >&2
+  lab-setup tree=own host=service 'slurm=PartitionName=many Nodes=node1 OverSubscribe=FORCE:64' >&2
   arguments=MaxProcesses=4096
   use service
-  step=(srun -Q -n1 --mem=16)
+  step=(srun -Q -p many -n1 --mem=16)
   hold 128
   idle_cpu watched-jobs service
   end_held

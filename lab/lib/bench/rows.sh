@@ -41,8 +41,8 @@ timed() {
   echo "$1 $2 $((${EPOCHREALTIME/./} - start))"
 }
 
-# What the last step still has to do would count towards the next.
-settle() { while pgrep -f '^slurmstepd: \[' >/dev/null; do sleep "$settling"; done; }
+# What the last step still has to do would count towards the next. An extern step stays.
+settle() { while pgrep -f '^slurmstepd: \[[0-9]+\.[^e]' >/dev/null; do sleep "$settling"; done; }
 settling=0.005
 
 # What comes before each sample and is not timed: a command that takes the mode.
