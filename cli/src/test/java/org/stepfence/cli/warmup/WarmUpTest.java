@@ -49,7 +49,7 @@ class WarmUpTest implements LogSink {
   @Test
   void aStepThatFailsIsOnlyAWarning() throws IOException {
     // Where the step's state would go.
-    Files.createFile(Files.createDirectory(folder.resolve(".warm-up")).resolve("yes"));
+    Files.createFile(Files.createDirectory(folder.resolve(".warm-up")).resolve("OWN_TREE"));
 
     assertThat(WarmUp.run(folder, 2, false, this)).isFalse();
 
