@@ -336,7 +336,7 @@ public final class Supervisor implements AutoCloseable {
   }
 
   /** When a step that is only watched is next sampled. */
-  private final class Sampling implements Watch {
+  private final class Sampling extends Measuring {
     final SupervisedJob job;
     final FencedStep unfenced;
     final WatchedStep step;
@@ -358,12 +358,8 @@ public final class Supervisor implements AutoCloseable {
     }
 
     @Override
-    public Optional<StepRecord> finish() {
-      try {
-        return Optional.of(step.finish());
-      } finally {
-        stop();
-      }
+    StepRecord lastLook() {
+      return step.finish();
     }
 
     @Override
@@ -374,8 +370,22 @@ public final class Supervisor implements AutoCloseable {
     }
   }
 
+  /** A watch that ends with its step's figures, and stops even if it cannot get them. */
+  private abstract static class Measuring implements Watch {
+    abstract StepRecord lastLook();
+
+    @Override
+    public final Optional<StepRecord> finish() {
+      try {
+        return Optional.of(lastLook());
+      } finally {
+        stop();
+      }
+    }
+  }
+
   /** When one step is next due for what. */
-  private final class Schedule implements Watch {
+  private final class Schedule extends Measuring {
     final SupervisedJob job;
     final SupervisedStep step;
     final ActionQueues.Queue<Action> queue;
@@ -402,12 +412,8 @@ public final class Supervisor implements AutoCloseable {
     }
 
     @Override
-    public Optional<StepRecord> finish() {
-      try {
-        return Optional.of(step.finish());
-      } finally {
-        stop();
-      }
+    StepRecord lastLook() {
+      return step.finish();
     }
 
     @Override

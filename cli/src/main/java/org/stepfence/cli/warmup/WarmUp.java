@@ -68,8 +68,9 @@ UserMemoryQuota=1G AllJobsMemoryCap=90%
 
   /** Loads each class of the class path whose name, with slashes, matches. */
   public static void loadClasses(String names) throws IOException, ClassNotFoundException {
+    Pattern files = Pattern.compile("(" + names + ")\\.class");
     for (String jar : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
-      loadClasses(jar, Pattern.compile("(" + names + ")\\.class"));
+      loadClasses(jar, files);
     }
   }
 
