@@ -34,6 +34,14 @@ public record Demand(
   /** The bound where nothing gives one. */
   public static final long UNBOUNDED = 1L << 56;
 
+  static final long LEAST_HEADROOM = 16L << 20;
+  private static final double HEADROOM = 1.15;
+
+  /** What to allow for this much, since no two runs are quite alike. */
+  public static long withHeadroom(long bytes) {
+    return Math.max((long) (bytes * HEADROOM), bytes + LEAST_HEADROOM);
+  }
+
   /** The most that another run can come to hold. */
   long mostHeld() {
     return Math.max(boundBytes, withHeapsBytes);

@@ -10,7 +10,7 @@ import java.util.PriorityQueue;
 import java.util.function.BiConsumer;
 
 /** Picks one job's records out of many, and puts them in the order of their times. */
-public final class JobRecords {
+final class JobRecords {
   /** A record is written within moments of its time, so it is never far out of place. */
   private static final int WINDOW = 2000;
 
@@ -42,11 +42,7 @@ public final class JobRecords {
     this.receiver = receiver;
   }
 
-  /**
-   * Hands over each entry with its line, and counts the lines that may be the job's but are
-   * damaged, or of a later version.
-   */
-  public static int read(RecordLines lines, JobId job, BiConsumer<Entry, String> receiver)
+  static int read(RecordLines lines, JobId job, BiConsumer<Entry, String> receiver)
       throws IOException {
     JobRecords records = new JobRecords(job, receiver);
     String own = "\"job\":" + job.number() + ",";

@@ -32,6 +32,20 @@ public record JobSummary(
   private static final int MOST_NODES = 4;
   private static final int MOST_MISSING = 8;
 
+  /** Whose memory option the advice is about. */
+  public enum Scope {
+    JOB(""),
+    /** A job that srun started by itself. */
+    SRUN_JOB(" on this srun"),
+    STEP(" on this srun");
+
+    final String where;
+
+    Scope(String where) {
+      this.where = where;
+    }
+  }
+
   /** One node's line. */
   public record Node(String name, long needBytes, @Nullable Long peakBytes) {}
 
@@ -45,11 +59,7 @@ public record JobSummary(
 
   /** The first of the uses is the one that knows the job best. */
   public static JobSummary of(
-      MemoryAdvice.Scope scope,
-      double seconds,
-      int nodeCount,
-      List<NodeUse> uses,
-      Missing missing) {
+      Scope scope, double seconds, int nodeCount, List<NodeUse> uses, Missing missing) {
     List<Node> measured = new ArrayList<>();
     long need = 0;
     long asked = 0;
@@ -73,6 +83,11 @@ public record JobSummary(
         first(missing.names(), MOST_MISSING),
         missing.count(),
         MemoryAdvice.of(scope, uses, total, missing));
+  }
+
+  /** The option to give next time, if a figure is safe. */
+  public @Nullable MemoryRequest advisedRequest() {
+    return advice.request();
   }
 
   private static <T> List<T> first(List<T> all, int most) {

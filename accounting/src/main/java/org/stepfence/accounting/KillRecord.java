@@ -44,6 +44,9 @@ public record KillRecord(
 
   private static final int MOST_STEPS_NAMED = 3;
 
+  /** A process, with the memory that it had in RAM. */
+  public record ProcessRecord(long pid, String name, long bytes) {}
+
   @Override
   public List<String> lines() {
     List<String> lines = new ArrayList<>();

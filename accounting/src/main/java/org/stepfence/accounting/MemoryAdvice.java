@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.JobSummary.Scope;
 
 /**
  * What to ask for next time.
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param verdict one of the constants here
  * @param request the option to give, if a figure is safe
  */
-public record MemoryAdvice(String verdict, @Nullable MemoryRequest request, String text) {
+record MemoryAdvice(String verdict, @Nullable MemoryRequest request, String text) {
   /** The request is enough. */
   static final String ENOUGH = "enough";
 
@@ -28,20 +29,6 @@ public record MemoryAdvice(String verdict, @Nullable MemoryRequest request, Stri
   private static final long MIB = 1 << 20;
   private static final String RAN_OUT =
       "memory ran out, so the real need is higher than the peak and unknown. ";
-
-  /** Whose memory option the advice is about. */
-  public enum Scope {
-    JOB(""),
-    /** A job that srun started by itself. */
-    SRUN_JOB(" on this srun"),
-    STEP(" on this srun");
-
-    private final String where;
-
-    Scope(String where) {
-      this.where = where;
-    }
-  }
 
   /** The total is that of all the nodes. */
   static MemoryAdvice of(
@@ -140,7 +127,7 @@ public record MemoryAdvice(String verdict, @Nullable MemoryRequest request, Stri
       if (limit != null
           && (fits || !limit.followsRequest() || total.alertPercent() == null)
           && need <= limit.bytes()
-          && (readBack || SafeMemory.withHeadroom(need) > limit.bytes())) {
+          && (readBack || Demand.withHeadroom(need) > limit.bytes())) {
         String cause =
             (readBack ? "it read files again that did not fit in " : "it came close to ")
                 + limit.name();
@@ -193,7 +180,7 @@ public record MemoryAdvice(String verdict, @Nullable MemoryRequest request, Stri
   }
 
   private static long twiceWithHeadroom(long bytes) {
-    return SafeMemory.withHeadroom(SafeMemory.withHeadroom(bytes));
+    return Demand.withHeadroom(Demand.withHeadroom(bytes));
   }
 
   /** The largest thing that the figure has beyond the need. */

@@ -4,6 +4,7 @@ import com.google.gson.annotations.JsonAdapter;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.StepRecord.StepRequest;
 
 /**
  * What a job, or one step, has needed on one node. Steps add up in any order.

@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.zip.GZIPInputStream;
 import org.stepfence.spi.Text;
@@ -24,6 +25,15 @@ public interface RecordLines {
    * @return how many lines were skipped unread, for being longer than {@link #LONGEST_LINE}
    */
   long forEach(String wanted, Consumer<String> receiver) throws IOException;
+
+  /**
+   * Hands over one job's entries with their lines, in the order of their times.
+   *
+   * @return how many lines may be the job's but are damaged, or of a later version
+   */
+  default int readJob(JobId job, BiConsumer<Entry, String> receiver) throws IOException {
+    return JobRecords.read(this, job, receiver);
+  }
 
   /** The lines of these files, of which those that end in {@code .gz} are compressed. */
   static RecordLines of(List<Path> files) {

@@ -80,7 +80,7 @@ final class RecordedJob {
     List<NodeUse> uses = new ArrayList<>(nodes.values());
     uses.sort(Comparator.comparing(use -> !use.hasScript()));
     return JobSummary.of(
-        asOneStep && !hasScript ? MemoryAdvice.Scope.STEP : MemoryAdvice.Scope.JOB,
+        asOneStep && !hasScript ? JobSummary.Scope.STEP : JobSummary.Scope.JOB,
         Duration.between(start, end).toMillis() / 1e3,
         nodeCount,
         uses,

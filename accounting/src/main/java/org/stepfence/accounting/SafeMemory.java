@@ -2,18 +2,12 @@ package org.stepfence.accounting;
 
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.StepRecord.StepRequest;
 
 /** The least memory on one node with which the same work would start, and would not be killed. */
-public final class SafeMemory {
-  private static final double HEADROOM = 1.15;
-  private static final long LEAST_HEADROOM = 16L << 20;
+final class SafeMemory {
 
   private SafeMemory() {}
-
-  /** What to allow for this much, since no two runs are quite alike. */
-  public static long withHeadroom(long bytes) {
-    return Math.max((long) (bytes * HEADROOM), bytes + LEAST_HEADROOM);
-  }
 
   /** For the step's own memory option. Null if it was not measured. */
   static @Nullable Long forStep(StepRecord step, long asked) {
@@ -60,8 +54,8 @@ public final class SafeMemory {
 
   // The alert's line gets less room than the limit, since the job lives on if it passes that.
   private static double withRoomBelow(double alertShare, long bytes) {
-    double line = Math.max(bytes * 1.1, bytes + LEAST_HEADROOM / 2.0);
-    return Math.max((double) withHeadroom(bytes), line / alertShare);
+    double line = Math.max(bytes * 1.1, bytes + Demand.LEAST_HEADROOM / 2.0);
+    return Math.max((double) Demand.withHeadroom(bytes), line / alertShare);
   }
 
   private static long allocation(
@@ -73,7 +67,7 @@ public final class SafeMemory {
     double share = alertPercent == null ? 1 : alertPercent / 100;
     long wanted =
         Math.max(
-            Math.max(least, withHeadroom(demand.withRoom())),
+            Math.max(least, Demand.withHeadroom(demand.withRoom())),
             (long) Math.min(Demand.UNBOUNDED, withRoomBelow(share, demand.boundBytes())));
     if (limit != null && demand.readBackBytes() > 0) {
       wanted = Math.max(wanted, limit.bytes());

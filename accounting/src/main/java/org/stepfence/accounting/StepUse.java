@@ -15,7 +15,7 @@ import org.stepfence.spi.Text;
  *
  * @param own the memory option that its srun gave
  */
-public record StepUse(
+record StepUse(
     String step,
     String node,
     @Nullable String command,

@@ -15,7 +15,6 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.stepfence.accounting.LimitRecord;
 import org.stepfence.accounting.slurm.Accounting;
-import org.stepfence.accounting.slurm.SlurmAccounting;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
@@ -109,7 +108,7 @@ public final class Node {
         store,
         memory,
         new Squeue(),
-        new SlurmAccounting(),
+        Accounting.real(),
         Retries.real(store, new Proc(kernel)),
         userNames);
   }

@@ -15,7 +15,6 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.stepfence.accounting.Entry;
 import org.stepfence.accounting.JobId;
-import org.stepfence.accounting.JobRecords;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.cgroup.Cgroups;
@@ -183,7 +182,7 @@ final class FakeNode {
   List<Entry> records(long job) {
     List<Entry> entries = new ArrayList<>();
     try {
-      JobRecords.read(store.records(), JobId.of(job), (entry, line) -> entries.add(entry));
+      store.records().readJob(JobId.of(job), (entry, line) -> entries.add(entry));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -12,7 +12,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.stepfence.accounting.Entry;
 import org.stepfence.accounting.JobId;
-import org.stepfence.accounting.JobRecords;
 import org.stepfence.accounting.RecordJson;
 import org.stepfence.proctrack.job.Store;
 
@@ -29,8 +28,7 @@ class StoredFormatsTest {
       throws IOException {
     Path file = FORMATS.resolve(sample).resolve("records.jsonl");
     List<Entry> entries = new ArrayList<>();
-    JobRecords.read(
-        new Store(folder, file).records(), JobId.of(job), (entry, line) -> entries.add(entry));
+    new Store(folder, file).records().readJob(JobId.of(job), (entry, line) -> entries.add(entry));
     assertThat(entries.stream().map(RecordJson::encode))
         .containsExactlyElementsOf(Files.readAllLines(file));
   }

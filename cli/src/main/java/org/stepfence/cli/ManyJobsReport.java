@@ -10,9 +10,9 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.StringJoiner;
 import org.stepfence.accounting.LimitRecord;
-import org.stepfence.accounting.waste.Grouping;
 import org.stepfence.accounting.waste.Waste;
 import org.stepfence.accounting.waste.WasteReport;
+import org.stepfence.accounting.waste.WasteReport.Grouping;
 import org.stepfence.api.Size;
 import org.stepfence.spi.Text;
 

@@ -5,7 +5,6 @@ import java.util.List;
 import org.stepfence.accounting.AdminComment;
 import org.stepfence.accounting.DigestText;
 import org.stepfence.accounting.JobDigest;
-import org.stepfence.accounting.JobRecords;
 import org.stepfence.accounting.JobReport;
 import org.stepfence.proctrack.query.Status;
 import org.stepfence.proctrack.query.Target;
@@ -36,8 +35,7 @@ final class OneJobReport {
         records.read(
             lines ->
                 records.warnOfUnreadable(
-                    JobRecords.read(
-                        lines,
+                    lines.readJob(
                         target.job(),
                         (entry, line) -> {
                           if (target.covers(entry.step())) {

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
-import org.stepfence.accounting.waste.Grouping;
+import org.stepfence.accounting.waste.WasteReport.Grouping;
 import org.stepfence.proctrack.query.Target;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

@@ -47,6 +47,11 @@ public interface Accounting {
       String comment,
       String name) {}
 
+  /** Through Slurm's commands, with the caller's rights. */
+  static Accounting real() {
+    return new SlurmAccounting();
+  }
+
   /** The jobs that this id means, if the controller still knows any. */
   List<Queued> queued(JobId job) throws IOException;
 

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 import org.stepfence.accounting.JobId;
 
 /** Asks and tells through squeue, scontrol, sacct and sacctmgr. */
-public final class SlurmAccounting implements Accounting {
+final class SlurmAccounting implements Accounting {
   private static final Duration DEADLINE = Duration.ofSeconds(60);
   private static final Duration DEADLINE_OF_MANY = Duration.ofMinutes(30);
   private static final String SACCT_FIELDS =

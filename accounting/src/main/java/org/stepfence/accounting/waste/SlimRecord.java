@@ -8,6 +8,7 @@ import org.stepfence.accounting.JobInfo;
 import org.stepfence.accounting.LimitRecord;
 import org.stepfence.accounting.Outcome;
 import org.stepfence.accounting.WatchOnly;
+import org.stepfence.accounting.waste.WasteReport.Grouping;
 
 /**
  * The few fields of a record that a summary of many jobs needs. Skipping the rest halves the time.

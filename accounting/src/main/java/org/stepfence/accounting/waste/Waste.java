@@ -18,6 +18,7 @@ import org.stepfence.accounting.JobDigest;
 import org.stepfence.accounting.RecordJson;
 import org.stepfence.accounting.RecordLines;
 import org.stepfence.accounting.slurm.Accounting;
+import org.stepfence.accounting.waste.WasteReport.Grouping;
 
 /**
  * Collects jobs from records or from Slurm's accounting. It keeps some 70 bytes for each job and

@@ -12,6 +12,15 @@ import org.jspecify.annotations.Nullable;
  */
 public record WasteReport(
     String since, String source, Grouping by, List<Group> groups, List<Rule> watchOnly) {
+
+  /** What the jobs in one row of a report have in common. */
+  public enum Grouping {
+    USER,
+    ACCOUNT,
+    PARTITION,
+    NAME
+  }
+
   /**
    * One row. The figures of memory are of the jobs whose request is known and whose need was
    * measured.

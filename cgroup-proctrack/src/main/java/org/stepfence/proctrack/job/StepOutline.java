@@ -9,7 +9,7 @@ import org.stepfence.accounting.JobInfo;
 import org.stepfence.accounting.MemoryRequest;
 import org.stepfence.accounting.Outcome;
 import org.stepfence.accounting.StepRecord;
-import org.stepfence.accounting.StepRequest;
+import org.stepfence.accounting.StepRecord.StepRequest;
 import org.stepfence.accounting.WatchOnly;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;

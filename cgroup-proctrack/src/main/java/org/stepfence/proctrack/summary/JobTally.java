@@ -12,7 +12,6 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.JobSummary;
-import org.stepfence.accounting.MemoryAdvice;
 import org.stepfence.accounting.NodeUse;
 import org.stepfence.accounting.StepRecord;
 import org.stepfence.api.StepId;
@@ -281,7 +280,7 @@ final class JobTally {
     double seconds = Duration.between(step.jobState().firstSeen(), Instant.now()).toMillis() / 1e3;
     return new Gathered(
         JobSummary.of(
-            step.shape().isWholeJob() ? MemoryAdvice.Scope.SRUN_JOB : MemoryAdvice.Scope.JOB,
+            step.shape().isWholeJob() ? JobSummary.Scope.SRUN_JOB : JobSummary.Scope.JOB,
             seconds,
             step.jobNodes(),
             uses,

@@ -8,7 +8,6 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import org.stepfence.accounting.JobSummary;
-import org.stepfence.accounting.MemoryAdvice;
 import org.stepfence.accounting.NodeUse;
 import org.stepfence.accounting.StepRecord;
 import org.stepfence.proctrack.job.StepOutline;
@@ -59,7 +58,7 @@ final class StepReport {
             .limit(count)
             .toList();
     return JobSummary.of(
-        MemoryAdvice.Scope.STEP,
+        JobSummary.Scope.STEP,
         record.seconds(),
         step.shape().nodeCount(),
         uses,

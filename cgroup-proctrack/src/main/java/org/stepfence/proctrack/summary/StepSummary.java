@@ -155,7 +155,7 @@ public final class StepSummary {
         Optional.ofNullable(total.needBytes()).map(Size::new),
         Optional.of(total.askedBytes()).filter(bytes -> bytes > 0).map(Size::new),
         total.kills(),
-        Optional.ofNullable(summary.advice().request()).map(MemoryRequest::toString),
+        Optional.ofNullable(summary.advisedRequest()).map(MemoryRequest::toString),
         total.outcomeOrUnknown().jobEnd(),
         total.finishedWell(),
         total.outcomeOrUnknown().signalled(),

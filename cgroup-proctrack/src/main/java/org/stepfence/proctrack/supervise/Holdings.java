@@ -6,7 +6,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import org.stepfence.accounting.ProcessRecord;
+import org.stepfence.accounting.KillRecord.ProcessRecord;
 import org.stepfence.accounting.SharingRecord;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.Cgroups;

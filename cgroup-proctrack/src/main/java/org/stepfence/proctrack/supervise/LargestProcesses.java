@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.stepfence.accounting.ProcessRecord;
+import org.stepfence.accounting.KillRecord.ProcessRecord;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.job.FencedStep;
 import org.stepfence.proctrack.kernel.Proc;

@@ -14,7 +14,7 @@ import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.stepfence.accounting.ProcessRecord;
+import org.stepfence.accounting.KillRecord.ProcessRecord;
 import org.stepfence.api.IdSet;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.kernel.Kernel;

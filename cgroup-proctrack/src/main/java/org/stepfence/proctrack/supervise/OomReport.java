@@ -2,7 +2,7 @@ package org.stepfence.proctrack.supervise;
 
 import java.util.List;
 import java.util.Optional;
-import org.stepfence.accounting.ProcessRecord;
+import org.stepfence.accounting.KillRecord.ProcessRecord;
 import org.stepfence.api.IdSet;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 

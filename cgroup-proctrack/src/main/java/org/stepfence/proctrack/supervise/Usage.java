@@ -10,7 +10,6 @@ import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.Demand;
 import org.stepfence.accounting.LimitRecord;
 import org.stepfence.accounting.Outcome;
-import org.stepfence.accounting.SafeMemory;
 import org.stepfence.accounting.StepRecord;
 import org.stepfence.accounting.UseRecord;
 import org.stepfence.accounting.WatchOnly;
@@ -233,7 +232,7 @@ final class Usage {
         timeline.bars(),
         null,
         outline.jobInfo(),
-        outline.request(SafeMemory.withHeadroom(taskBytes)),
+        outline.request(Demand.withHeadroom(taskBytes)),
         demand,
         jobDemand,
         killLimits.isEmpty() ? null : killLimits,

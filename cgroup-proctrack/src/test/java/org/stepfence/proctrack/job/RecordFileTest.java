@@ -16,7 +16,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.stepfence.accounting.Entry;
 import org.stepfence.accounting.JobId;
-import org.stepfence.accounting.JobRecords;
 import org.stepfence.accounting.KillRecord;
 import org.stepfence.accounting.RecordJson;
 
@@ -30,7 +29,7 @@ class RecordFileTest {
 
   private static List<Entry> read(RecordFile records, long job) throws IOException {
     List<Entry> entries = new ArrayList<>();
-    JobRecords.read(records, JobId.of(job), (entry, line) -> entries.add(entry));
+    records.readJob(JobId.of(job), (entry, line) -> entries.add(entry));
     return entries;
   }
 
@@ -80,7 +79,7 @@ class RecordFileTest {
         StandardOpenOption.APPEND);
     records.append(List.of(kill(7, 3, "c")));
     assertThat(read(records, 7)).containsExactly(kill(7, 1, "a"), kill(7, 3, "c"));
-    assertThat(JobRecords.read(records, JobId.of(7), (entry, line) -> {})).isEqualTo(1);
+    assertThat(records.readJob(JobId.of(7), (entry, line) -> {})).isEqualTo(1);
   }
 
   @Test

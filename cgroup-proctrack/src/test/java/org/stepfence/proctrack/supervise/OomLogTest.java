@@ -7,7 +7,7 @@ import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.stepfence.accounting.ProcessRecord;
+import org.stepfence.accounting.KillRecord.ProcessRecord;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.kernel.FakeKernel;
 
