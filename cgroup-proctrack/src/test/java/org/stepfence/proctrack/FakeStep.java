@@ -41,7 +41,6 @@ import org.stepfence.proctrack.config.FakeRecord;
 import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.proctrack.kernel.Poll;
 import org.stepfence.spi.BuiltInPlugin;
-import org.stepfence.spi.KillNotice;
 import org.stepfence.spi.Slurm;
 import org.stepfence.spi.StepEvent;
 import org.stepfence.spi.StepHost;
@@ -59,7 +58,7 @@ final class FakeStep implements StepHost, RunningStep {
   final List<String> cancelled = new CopyOnWriteArrayList<>();
   final List<StepEvent> events = new CopyOnWriteArrayList<>();
   boolean wantsSummary;
-  final List<KillNotice> notices = new CopyOnWriteArrayList<>();
+  final List<StepEvent.Kill> notices = new CopyOnWriteArrayList<>();
   final Map<String, String> environment = new TreeMap<>();
   final List<Map.Entry<Path, String>> epilogWrites = new ArrayList<>();
   final Map<Rlimit, OptionalLong> hardLimits = new HashMap<>();
@@ -299,13 +298,12 @@ final class FakeStep implements StepHost, RunningStep {
   }
 
   @Override
-  public void memoryKill(KillNotice kill) {
-    notices.add(kill);
-  }
-
-  @Override
   public void announce(StepEvent event) {
-    events.add(event);
+    if (event instanceof StepEvent.Kill kill) {
+      notices.add(kill);
+    } else {
+      events.add(event);
+    }
   }
 
   @Override

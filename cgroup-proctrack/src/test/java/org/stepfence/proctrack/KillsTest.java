@@ -24,7 +24,7 @@ import org.stepfence.api.StepId;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.proctrack.kernel.FakeKernel;
-import org.stepfence.spi.KillNotice;
+import org.stepfence.spi.StepEvent;
 
 class KillsTest {
   @TempDir Path folder;
@@ -39,7 +39,7 @@ class KillsTest {
         .isEqualTo(kind == LimitKind.STEP || kind == LimitKind.JOB);
     assertThat(step.notices)
         .singleElement()
-        .extracting(KillNotice::limitKind)
+        .extracting(StepEvent.Kill::limitKind)
         .isEqualTo(Optional.of(kind));
   }
 

@@ -16,7 +16,7 @@ public interface BuiltInPlugin extends Plugin {
    * All plugins together took this long over one message of the shim, named by its SPANK hook. The
    * call for {@code exit} is the last of all.
    */
-  void hookTimed(String hook, long nanos);
+  default void hookTimed(String hook, long nanos) {}
 
   /**
    * A task has ended. Called at least for the first task to end on this node, the first to fail and
@@ -28,10 +28,10 @@ public interface BuiltInPlugin extends Plugin {
   default void sumUpEarly() {}
 
   /** Some plugin refused the step. Called at most once, before {@code exit}. */
-  void refused();
+  default void refused() {}
 
   /**
    * The shim went away before {@code exit}: let go of threads and descriptors, and change nothing.
    */
-  void abandoned();
+  default void abandoned() {}
 }

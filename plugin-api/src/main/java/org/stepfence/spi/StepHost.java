@@ -12,10 +12,7 @@ public interface StepHost {
   /** From now on, every plugin's {@code fence()} gives this. */
   void publish(Fence fence);
 
-  /** Queues the site plugins' {@code memoryKill} hooks, which run before their {@code exit}. */
-  void memoryKill(KillNotice kill);
-
-  /** Queues the site plugins' hooks for an event, in the same way. */
+  /** Queues the site plugins' hooks for an event, which run before their {@code exit}. */
   void announce(StepEvent event);
 
   /** Whether a site's plugin has {@code jobSummary}. */

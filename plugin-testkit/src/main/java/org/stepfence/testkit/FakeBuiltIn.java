@@ -16,7 +16,6 @@ import org.stepfence.api.StepHook;
 import org.stepfence.api.Task;
 import org.stepfence.api.TaskExit;
 import org.stepfence.spi.BuiltInPlugin;
-import org.stepfence.spi.KillNotice;
 import org.stepfence.spi.StepEvent;
 import org.stepfence.spi.StepHost;
 import org.stepfence.spi.TaskExits;
@@ -26,7 +25,7 @@ import org.stepfence.spi.TaskExits;
 final class FakeBuiltIn implements BuiltInPlugin {
   private final StepHost host;
   private final FakeJob job;
-  private final List<KillNotice> kills = new ArrayList<>();
+  private final List<StepEvent.Kill> kills = new ArrayList<>();
   private boolean failed;
 
   FakeBuiltIn(StepHost host, FakeJob job) {
@@ -58,7 +57,7 @@ final class FakeBuiltIn implements BuiltInPlugin {
   public void taskExit(TaskExit hook) {
     if (job.killedForMemory.contains(hook.task().globalId())) {
       kills.add(
-          new KillNotice(
+          new StepEvent.Kill(
               1,
               Optional.of(hook.task()),
               job.argv.stream().findFirst().map(Bytes::toString),
@@ -71,7 +70,7 @@ final class FakeBuiltIn implements BuiltInPlugin {
   @Override
   public void lastTaskExit(StepHook hook) {
     job.events.forEach(host::announce);
-    kills.forEach(host::memoryKill);
+    kills.forEach(host::announce);
     JobEnd end =
         job.end.orElse(
             !kills.isEmpty() ? JobEnd.OUT_OF_MEMORY : failed ? JobEnd.FAILED : JobEnd.COMPLETED);
@@ -97,15 +96,6 @@ final class FakeBuiltIn implements BuiltInPlugin {
     Path stepCgroup = jobCgroup.resolve("step_" + hook.step().id());
     host.publish(new Limits(job.jobMemory, hook.step().memory().size(), jobCgroup, stepCgroup));
   }
-
-  @Override
-  public void hookTimed(String hook, long nanos) {}
-
-  @Override
-  public void refused() {}
-
-  @Override
-  public void abandoned() {}
 
   private record Limits(
       Optional<Size> jobLimit, Optional<Size> stepLimit, Path jobCgroup, Path stepCgroup)

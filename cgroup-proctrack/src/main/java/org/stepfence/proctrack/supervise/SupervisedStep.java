@@ -35,7 +35,6 @@ import org.stepfence.proctrack.leftovers.Leftovers;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.relay.JobRelay;
 import org.stepfence.proctrack.relay.Message.Topic;
-import org.stepfence.spi.KillNotice;
 import org.stepfence.spi.StepEvent;
 import org.stepfence.spi.StepHost;
 
@@ -213,8 +212,8 @@ final class SupervisedStep {
       tell(rateLimiter.tell(kill, clock.instant()));
       Optional<LimitRecord> limit = Optional.ofNullable(kill.limit());
       killLimits = LimitRecord.oneOfEachKind(killLimits, limit.stream().toList());
-      host.memoryKill(
-          new KillNotice(
+      host.announce(
+          new StepEvent.Kill(
               1,
               step.taskRanked(kill.rank()),
               Optional.ofNullable(kill.process()),

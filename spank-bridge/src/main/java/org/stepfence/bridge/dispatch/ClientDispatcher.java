@@ -13,18 +13,16 @@ public final class ClientDispatcher {
   public record Launching(
       long jobId, StepId stepId, OptionalInt nodeCount, OptionalInt totalTaskCount) {}
 
-  private final Facts facts;
+  private final Caller caller;
   private final ClientInit.Context context;
   private final PluginChain plugins;
-  private final Answers answers;
   private Optional<Launching> launching = Optional.empty();
 
   /** The built-in plugin has no hook in a client. */
   public ClientDispatcher(Facts facts, ClientInit.Context context, Site site, Shim shim) {
-    this.facts = facts;
+    this.caller = new Caller(facts, shim);
     this.context = context;
-    this.plugins = new PluginChain(site, null, shim);
-    this.answers = new Answers(shim);
+    this.plugins = new PluginChain(site, null, caller);
   }
 
   /** SPANK's {@code local_user_init}. */
@@ -35,10 +33,10 @@ public final class ClientDispatcher {
 
   /** {@code CLIENT_INIT}, {@code CLIENT_INIT_POST_OPT} or {@code CLIENT_EXIT}. */
   public synchronized Reply handle(SpankHook hook, Call call) {
-    answers.forgetEnvironment();
+    caller.forgetEnvironment();
     try {
       List<Action> actions =
-          plugins.callAll(hook, call, i -> new ClientView(i, facts, context, answers, launching));
+          plugins.callAll(hook, call, List.of(), i -> new ClientView(i, context, launching));
       return hook == SpankHook.CLIENT_EXIT ? Reply.NOTHING : Reply.of(actions);
     } catch (HookFailed e) {
       return e.reply;

@@ -10,23 +10,17 @@ import org.stepfence.api.Environment;
 import org.stepfence.api.LocalUserInit;
 import org.stepfence.api.Request;
 import org.stepfence.api.StepId;
+import org.stepfence.bridge.dispatch.ClientDispatcher.Launching;
 import org.stepfence.spi.Text;
 
 /** A hook in srun, sbatch or salloc. */
 final class ClientView extends HookView implements LocalUserInit {
   private final ClientInit.Context context;
-  private final Answers answers;
-  private final Optional<ClientDispatcher.Launching> launching;
+  private final Optional<Launching> launching;
 
-  ClientView(
-      Invocation invocation,
-      Facts facts,
-      ClientInit.Context context,
-      Answers answers,
-      Optional<ClientDispatcher.Launching> launching) {
-    super(invocation, facts);
+  ClientView(Invocation invocation, ClientInit.Context context, Optional<Launching> launching) {
+    super(invocation);
     this.context = context;
-    this.answers = answers;
     this.launching = launching;
   }
 
@@ -36,28 +30,13 @@ final class ClientView extends HookView implements LocalUserInit {
   }
 
   @Override
-  public long uid() {
-    return facts.uid();
-  }
-
-  @Override
-  public long gid() {
-    return facts.gid();
-  }
-
-  @Override
-  public Environment environment() {
-    return new EditedEnvironment(this, Action.Scope.JOB, answers);
-  }
-
-  @Override
   public Environment jobControlEnvironment() {
-    return new EditedEnvironment(this, Action.Scope.JOB_CONTROL, answers);
+    return new EditedEnvironment(this, Action.Scope.JOB_CONTROL);
   }
 
   @Override
   public void tell(String message) {
-    answers.shim.tell(Text.printableLines(message));
+    caller.shim.tell(Text.printableLines(message));
   }
 
   @Override
@@ -72,7 +51,7 @@ final class ClientView extends HookView implements LocalUserInit {
 
   @Override
   public List<Bytes> argv() {
-    return answers.shim.argv();
+    return caller.shim.argv();
   }
 
   @Override
@@ -87,16 +66,16 @@ final class ClientView extends HookView implements LocalUserInit {
 
   @Override
   public Command command() {
-    return answers.shim.client().command();
+    return caller.shim.client().command();
   }
 
   @Override
   public List<Bytes> commandLine() {
-    return answers.shim.client().commandLine();
+    return caller.shim.client().commandLine();
   }
 
   @Override
   public Request request() {
-    return new ClientRequest(answers.shim.client());
+    return new ClientRequest(caller.shim.client());
   }
 }

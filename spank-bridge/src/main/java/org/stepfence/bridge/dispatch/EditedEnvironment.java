@@ -8,17 +8,7 @@ import org.stepfence.api.Environment;
 import org.stepfence.spi.Text;
 
 /** An environment as a hook's actions leave it. The shim is asked only if a plugin reads. */
-final class EditedEnvironment implements Environment {
-  private final HookView view;
-  private final Action.Scope scope;
-  private final Answers answers;
-
-  EditedEnvironment(HookView view, Action.Scope scope, Answers answers) {
-    this.view = view;
-    this.scope = scope;
-    this.answers = answers;
-  }
-
+record EditedEnvironment(HookView view, Action.Scope scope) implements Environment {
   @Override
   public Optional<Bytes> get(Bytes name) {
     Optional<Bytes> edited = edits().get(name);
@@ -26,15 +16,15 @@ final class EditedEnvironment implements Environment {
       return edited;
     }
     return scope == Action.Scope.JOB
-        ? Optional.ofNullable(answers.environment().get(name))
-        : answers.shim.controlVariable(name);
+        ? Optional.ofNullable(view.caller.environment().get(name))
+        : view.caller.shim.controlVariable(name);
   }
 
   /** SPANK cannot list the job-control environment, so that shows this hook's changes alone. */
   @Override
   public Map<Bytes, Bytes> all() {
     Map<Bytes, Bytes> all =
-        new LinkedHashMap<>(scope == Action.Scope.JOB ? answers.environment() : Map.of());
+        new LinkedHashMap<>(scope == Action.Scope.JOB ? view.caller.environment() : Map.of());
     edits()
         .forEach(
             (name, value) -> value.ifPresentOrElse(v -> all.put(name, v), () -> all.remove(name)));
@@ -43,7 +33,7 @@ final class EditedEnvironment implements Environment {
 
   private Map<Bytes, Optional<Bytes>> edits() {
     Map<Bytes, Optional<Bytes>> edits = new LinkedHashMap<>();
-    for (Action action : view.allActions()) {
+    for (Action action : view.actions()) {
       if (action instanceof Action.Variable variable && variable.scope() == scope) {
         edits.put(variable.name(), variable.value());
       }
@@ -53,7 +43,7 @@ final class EditedEnvironment implements Environment {
 
   @Override
   public void set(Bytes name, Bytes value) {
-    if (holds(value, 0)) {
+    if (value.toString().contains("\0")) {
       throw new IllegalArgumentException(
           "the value of " + Text.quoted(name.toString()) + " holds a NUL byte");
     }
@@ -66,14 +56,11 @@ final class EditedEnvironment implements Environment {
   }
 
   private static Bytes checked(Bytes name) {
-    if (name.toByteArray().length == 0 || holds(name, 0) || holds(name, '=')) {
+    String text = name.toString();
+    if (text.isEmpty() || text.contains("\0") || text.contains("=")) {
       throw new IllegalArgumentException(
-          Text.quoted(name.toString()) + " is no variable name: it is empty or holds = or NUL");
+          Text.quoted(text) + " is no variable name: it is empty or holds = or NUL");
     }
     return name;
-  }
-
-  static boolean holds(Bytes bytes, int wanted) {
-    return Answers.indexOf(bytes.toByteArray(), wanted) >= 0;
   }
 }

@@ -2,33 +2,36 @@ package org.stepfence.bridge.dispatch;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import org.stepfence.api.LoadHook;
+import org.stepfence.api.Environment;
+import org.stepfence.api.Hook;
 import org.stepfence.api.SlurmVersion;
 import org.stepfence.api.WithOptions;
 import org.stepfence.bridge.loading.Declaration;
 
-/** What every hook object shares: whose it is, and the actions that it has collected. */
-abstract class HookView implements LoadHook, WithOptions {
+/**
+ * What the hook objects share. Each plugin method's type shows only the part that is valid there.
+ */
+abstract class HookView implements Hook, WithOptions {
   /**
    * One plugin's part in a hook.
    *
    * @param earlier what the plugins before it asked for, which it sees too
    */
-  record Invocation(Declaration plugin, Call call, List<Action> earlier) {}
+  record Invocation(Caller caller, Declaration plugin, Call call, List<Action> earlier) {}
 
-  final Facts facts;
+  final Caller caller;
   private final Invocation invocation;
-  private final List<Action> own = new ArrayList<>();
+  private final List<Action> actions;
 
-  HookView(Invocation invocation, Facts facts) {
+  HookView(Invocation invocation) {
+    this.caller = invocation.caller();
     this.invocation = invocation;
-    this.facts = facts;
+    this.actions = new ArrayList<>(invocation.earlier());
   }
 
   @Override
   public final SlurmVersion slurmVersion() {
-    return facts.slurmVersion();
+    return caller.facts.slurmVersion();
   }
 
   @Override
@@ -41,29 +44,28 @@ abstract class HookView implements LoadHook, WithOptions {
     return invocation.plugin().options(invocation.call().options(), type);
   }
 
-  /** For {@code load} and {@code unload}, which outlive the step, so it holds nothing of that. */
-  final HookView withoutStep() {
-    Call none = new Call(0, 0, Map.of());
-    return new Bare(new Invocation(invocation.plugin(), none, List.of()), facts);
+  public final long uid() {
+    return caller.facts.uid();
   }
 
-  private static final class Bare extends HookView {
-    Bare(Invocation invocation, Facts facts) {
-      super(invocation, facts);
-    }
+  public final long gid() {
+    return caller.facts.gid();
+  }
+
+  public final String nodeName() {
+    return caller.facts.nodeName();
+  }
+
+  public final Environment environment() {
+    return new EditedEnvironment(this, Action.Scope.JOB);
   }
 
   final synchronized void add(Action action) {
-    own.add(action);
+    actions.add(action);
   }
 
-  final synchronized List<Action> ownActions() {
-    return List.copyOf(own);
-  }
-
-  final synchronized List<Action> allActions() {
-    List<Action> all = new ArrayList<>(invocation.earlier());
-    all.addAll(own);
-    return all;
+  /** The earlier ones, and then the plugin's own. */
+  final synchronized List<Action> actions() {
+    return List.copyOf(actions);
   }
 }

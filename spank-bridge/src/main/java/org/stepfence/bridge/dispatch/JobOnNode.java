@@ -3,6 +3,7 @@ package org.stepfence.bridge.dispatch;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.stepfence.api.ArrayElement;
 import org.stepfence.api.Job;
 import org.stepfence.api.JobCores;
@@ -11,7 +12,18 @@ import org.stepfence.api.JobRecord;
 import org.stepfence.api.NodeFault;
 
 /** A step's view of its job. */
-record JobOnNode(Facts facts, StepItems items, Answers answers) implements Job {
+final class JobOnNode implements Job {
+  private final Caller caller;
+  private final StepItems items;
+  private volatile @Nullable Set<String> groupNames;
+  private volatile boolean knowsUserName;
+  private volatile Optional<String> userName = Optional.empty();
+
+  JobOnNode(Caller caller, StepItems items) {
+    this.caller = caller;
+    this.items = items;
+  }
+
   static NodeFault unmappedCores() {
     return new NodeFault(
         "cannot map Slurm's cores to CPU ids: xcpuinfo_abs_to_mac failed or is missing; make this"
@@ -20,17 +32,17 @@ record JobOnNode(Facts facts, StepItems items, Answers answers) implements Job {
 
   @Override
   public long id() {
-    return facts.jobId();
+    return caller.facts.jobId();
   }
 
   @Override
   public long uid() {
-    return facts.uid();
+    return caller.facts.uid();
   }
 
   @Override
   public long gid() {
-    return facts.gid();
+    return caller.facts.gid();
   }
 
   @Override
@@ -40,12 +52,21 @@ record JobOnNode(Facts facts, StepItems items, Answers answers) implements Job {
 
   @Override
   public Optional<String> userName() {
-    return answers.userName();
+    if (!knowsUserName) {
+      userName = caller.shim.userName();
+      knowsUserName = true;
+    }
+    return userName;
   }
 
   @Override
   public Set<String> groupNames() {
-    return answers.groupNames();
+    Set<String> known = groupNames;
+    if (known == null) {
+      known = Set.copyOf(caller.shim.groupNames());
+      groupNames = known;
+    }
+    return known;
   }
 
   @Override
@@ -73,6 +94,6 @@ record JobOnNode(Facts facts, StepItems items, Answers answers) implements Job {
 
   @Override
   public JobRecord record() {
-    return answers.record();
+    return caller.record();
   }
 }

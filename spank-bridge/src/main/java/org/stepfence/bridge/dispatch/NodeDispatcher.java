@@ -1,5 +1,6 @@
 package org.stepfence.bridge.dispatch;
 
+import java.util.List;
 import org.stepfence.bridge.loading.Site;
 
 /** The hooks of slurmd, the prolog and the epilog. Each call has instances of its own. */
@@ -9,9 +10,10 @@ public record NodeDispatcher(Facts facts, Site site, Shim shim) {
     if (hook == SpankHook.JOB_EPILOG) {
       site.builtIn().jobEnded(facts.nodeName(), facts.jobId());
     }
-    Answers answers = new Answers(shim);
+
     try {
-      new PluginChain(site, null, shim).callAll(hook, call, i -> new ScriptView(i, facts, answers));
+      new PluginChain(site, null, new Caller(facts, shim))
+          .callAll(hook, call, List.of(), ScriptView::new);
       return Reply.NOTHING;
     } catch (HookFailed e) {
       return e.reply;

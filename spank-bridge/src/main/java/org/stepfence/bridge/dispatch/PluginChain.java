@@ -5,34 +5,34 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.event.Level;
 import org.stepfence.api.Refusal;
+import org.stepfence.bridge.dispatch.HookView.Invocation;
 import org.stepfence.bridge.loading.Declaration;
 import org.stepfence.bridge.loading.Site;
 import org.stepfence.bridge.loading.SitePlugin;
-import org.stepfence.bridge.log.LogSink;
 import org.stepfence.spi.BuiltInPlugin;
 
 /**
- * The plugins of one step or command, in the order of their calls. Each call gives the actions that
- * the plugins asked for, or throws {@link HookFailed} if the hook's failures are more than logged.
+ * The plugins of one step or command, in the order of their calls. Each call gives the actions so
+ * far, or throws {@link HookFailed} if the hook's failures are more than logged.
  */
 final class PluginChain {
   /** Makes the object that one plugin's method gets. */
   interface Views {
-    HookView of(HookView.Invocation invocation);
+    HookView of(Invocation invocation);
   }
 
   private final Declaration builtInDeclaration;
   private final @Nullable BuiltInPlugin builtIn;
   private final List<SiteInstance> site = new ArrayList<>();
-  private final LogSink log;
+  private final Caller caller;
 
   /** {@code builtIn} is null where that plugin has no hook. */
-  PluginChain(Site loaded, @Nullable BuiltInPlugin builtIn, LogSink log) {
+  PluginChain(Site loaded, @Nullable BuiltInPlugin builtIn, Caller caller) {
     this.builtInDeclaration = loaded.builtInPlugin();
     this.builtIn = builtIn;
-    this.log = log;
+    this.caller = caller;
     for (SitePlugin plugin : loaded.plugins()) {
-      site.add(new SiteInstance(plugin, log));
+      site.add(new SiteInstance(plugin, caller.shim));
     }
   }
 
@@ -57,58 +57,44 @@ final class PluginChain {
     return false;
   }
 
-  List<Action> callAll(SpankHook hook, Call call, Views views) {
-    return callAll(hook, call, List.of(), views);
-  }
-
   /** The plugins see the environment as the earlier actions leave it. */
   List<Action> callAll(SpankHook hook, Call call, List<Action> earlier, Views views) {
-    List<Action> actions = new ArrayList<>(earlier);
-    callBuiltIn(hook, call, actions, views);
-    callSite(hook, call, actions, views);
-    return List.copyOf(actions.subList(earlier.size(), actions.size()));
-  }
-
-  void callBuiltIn(SpankHook hook, Call call, Views views) {
-    callBuiltIn(hook, call, new ArrayList<>(), views);
+    return callSite(hook, call, callBuiltIn(hook, call, earlier, views), views);
   }
 
   /** On the caller's thread, under the shim's deadline alone. */
-  private void callBuiltIn(SpankHook hook, Call call, List<Action> actions, Views views) {
+  List<Action> callBuiltIn(SpankHook hook, Call call, List<Action> earlier, Views views) {
     // A declaration lists only the methods of the public API.
     if (builtIn != null
         && (hook == SpankHook.TASKS_FORKED || builtInDeclaration.hasHook(hook.method))) {
-      HookView view =
-          views.of(new HookView.Invocation(builtInDeclaration, call, List.copyOf(actions)));
+      HookView view = views.of(new Invocation(caller, builtInDeclaration, call, earlier));
       try {
         hook.call(builtIn, view);
-        actions.addAll(view.ownActions());
+        return view.actions();
       } catch (Exception | Error e) {
         builtInFailed(hook, e);
       }
     }
+    return earlier;
   }
 
   void builtInFailed(SpankHook hook, Throwable thrown) {
-    failed(hook, HookFailed.of(builtInDeclaration, hook, thrown, "", log));
+    failed(hook, HookFailed.of(builtInDeclaration, hook, thrown, "", caller.shim));
   }
 
-  void callSite(SpankHook hook, Call call, Views views) {
-    callSite(hook, call, new ArrayList<>(), views);
-  }
-
-  private void callSite(SpankHook hook, Call call, List<Action> actions, Views views) {
+  List<Action> callSite(SpankHook hook, Call call, List<Action> earlier, Views views) {
+    List<Action> actions = earlier;
     for (SiteInstance plugin : site) {
       if (plugin.wants(hook)) {
-        HookView view =
-            views.of(new HookView.Invocation(plugin.declaration, call, List.copyOf(actions)));
+        HookView view = views.of(new Invocation(caller, plugin.declaration, call, actions));
         try {
-          actions.addAll(plugin.call(hook, call, view));
+          actions = plugin.call(hook, call, view) ? view.actions() : actions;
         } catch (HookFailed e) {
           failed(hook, e);
         }
       }
     }
+    return actions;
   }
 
   private void failed(SpankHook hook, HookFailed failure) {
@@ -117,6 +103,6 @@ final class PluginChain {
             && failure.reply.verdict() == Reply.Verdict.NODE_FAULT)) {
       throw failure;
     }
-    log.log(Level.ERROR, failure.reply.message());
+    caller.shim.log(Level.ERROR, failure.reply.message());
   }
 }

@@ -1,7 +1,5 @@
 package org.stepfence.bridge.dispatch;
 
-import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
@@ -9,7 +7,9 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.event.Level;
+import org.stepfence.api.LoadHook;
 import org.stepfence.api.Plugin;
+import org.stepfence.api.SlurmVersion;
 import org.stepfence.bridge.loading.Declaration;
 import org.stepfence.bridge.loading.Lifetime;
 import org.stepfence.bridge.loading.SitePlugin;
@@ -63,57 +63,61 @@ final class SiteInstance {
     return declaration.hasLifetimeHook() && !source.lifetime().isLoaded();
   }
 
-  /** Gives the actions that the plugin asked for; none if it is optional and failed. */
-  List<Action> call(SpankHook hook, Call call, HookView view) {
-    Optional<HookFailed> failure = Optional.empty();
-    if (needsLoad()) {
-      failure = runApart(SpankHook.LOAD, call, () -> load(source, view.withoutStep()));
-      broken = failure.isPresent();
+  /** Whether the plugin's actions count, which they do not if it is optional and failed. */
+  boolean call(SpankHook hook, Call call, HookView view) {
+    try {
+      if (needsLoad()) {
+        Loading loading = new Loading(source, view.slurmVersion());
+        broken = true;
+        runApart(SpankHook.LOAD, call, () -> source.lifetime().begin(loading::load));
+        broken = false;
+      }
+      if (source.lifetime().isOver()) {
+        throw failure("cannot run " + hook.method + ", as its JVM is stopping; try again");
+      }
+      if (declaration.hasHook(hook.method)) {
+        runApart(hook, call, () -> callInstance(hook, view));
+      }
+      return true;
+    } catch (HookFailed e) {
+      if (!source.optional() || e.isRefusal) {
+        throw e;
+      }
+      leftOut = true;
+      log.log(Level.WARN, "going on without an optional plugin: " + e.getMessage());
+      return false;
     }
-    if (source.lifetime().isOver()) {
-      failure = failure("cannot run " + hook.method + ", as its JVM is stopping; try again");
-    }
-    if (failure.isEmpty() && declaration.hasHook(hook.method)) {
-      failure = runApart(hook, call, () -> callInstance(hook, view));
-    }
-    if (failure.isEmpty()) {
-      return view.ownActions();
-    }
-    if (!source.optional() || failure.get().isRefusal) {
-      throw failure.get();
-    }
-    leftOut = true;
-    log.log(Level.WARN, "going on without an optional plugin: " + failure.get().getMessage());
-    return List.of();
   }
 
-  /** Static, since the lifetime keeps the unload, which must not keep this step. */
-  private static void load(SitePlugin source, HookView view) throws Exception {
-    Declaration declaration = source.declaration();
-    source
-        .lifetime()
-        .begin(
-            () -> {
-              Plugin plugin = source.newInstance();
-              // An older jar may have a method of the same name that is no hook.
-              if (declaration.hasHook(SpankHook.LOAD.method)) {
-                SpankHook.LOAD.call(plugin, view);
-              }
-              return () -> {
-                if (declaration.hasHook(SpankHook.UNLOAD.method)) {
-                  SpankHook.UNLOAD.call(plugin, view);
-                }
-              };
-            });
+  /** The hook of {@code load} and {@code unload}. It outlives the step, and holds nothing of it. */
+  private record Loading(SitePlugin source, SlurmVersion slurmVersion) implements LoadHook {
+    @Override
+    public <A extends Record> A arguments(Class<A> type) {
+      return source.declaration().arguments(type);
+    }
+
+    Lifetime.Code load() throws Exception {
+      Plugin plugin = source.newInstance();
+      callIfDeclared(SpankHook.LOAD, plugin);
+      return () -> callIfDeclared(SpankHook.UNLOAD, plugin);
+    }
+
+    // An older jar may have a method of the same name that is no hook.
+    private void callIfDeclared(SpankHook hook, Plugin plugin) throws Exception {
+      if (source.declaration().hasHook(hook.method)) {
+        hook.call(plugin, this);
+      }
+    }
   }
 
   /** Ends the plugin for all of its instances. A failure is logged. */
   void unload(Call call) {
-    if (source.lifetime().close()) {
-      runApart(SpankHook.UNLOAD, call, source.lifetime()::end)
-          .ifPresent(
-              failure ->
-                  log.log(source.optional() ? Level.WARN : Level.ERROR, failure.reply.message()));
+    try {
+      if (source.lifetime().close()) {
+        runApart(SpankHook.UNLOAD, call, source.lifetime()::end);
+      }
+    } catch (HookFailed e) {
+      log.log(source.optional() ? Level.WARN : Level.ERROR, e.reply.message());
     }
   }
 
@@ -130,11 +134,10 @@ final class SiteInstance {
     hook.call(plugin, view);
   }
 
-  private Optional<HookFailed> runApart(SpankHook hook, Call call, Lifetime.Code code) {
+  private void runApart(SpankHook hook, Call call, Lifetime.Code code) {
     // The worker claims the call to run it, and this thread to call it off. Only one succeeds.
     AtomicBoolean claimed = new AtomicBoolean();
-    FutureTask<Optional<HookFailed>> work =
-        new FutureTask<>(() -> claimed.getAndSet(true) ? Optional.empty() : runHere(hook, code));
+    FutureTask<?> work = new FutureTask<>(() -> runHere(hook, code, claimed), null);
     double share = source.optional() ? OPTIONAL_SHARE_OF_TIME : SHARE_OF_TIME;
     long nanos = Math.max(0, (long) (call.nanosLeft() * share));
     String problem =
@@ -143,9 +146,13 @@ final class SiteInstance {
       if (nanos > 0) {
         busy = true;
         Workers.start(log, work);
-        return work.get(nanos, TimeUnit.NANOSECONDS);
+        work.get(nanos, TimeUnit.NANOSECONDS);
+        return;
       }
     } catch (ExecutionException e) {
+      if (e.getCause() instanceof HookFailed failed) {
+        throw failed;
+      }
       problem = "failed in " + hook.method + " with an exception that cannot be printed";
     } catch (TimeoutException | InterruptedException e) {
       work.cancel(true);
@@ -154,23 +161,24 @@ final class SiteInstance {
         busy = false;
       }
     }
-    return failure(problem + "; tell an admin");
+    throw failure(problem + "; tell an admin");
   }
 
-  private Optional<HookFailed> failure(String problem) {
-    String message = "plugin '" + declaration.name() + "' " + problem;
-    return Optional.of(new HookFailed(Reply.jobFault(message), false));
+  private HookFailed failure(String problem) {
+    return new HookFailed(Reply.jobFault("plugin '" + declaration.name() + "' " + problem), false);
   }
 
-  private Optional<HookFailed> runHere(SpankHook hook, Lifetime.Code code) {
+  private void runHere(SpankHook hook, Lifetime.Code code, AtomicBoolean claimed) {
+    if (claimed.getAndSet(true)) {
+      return;
+    }
     Thread thread = Thread.currentThread();
     ClassLoader before = thread.getContextClassLoader();
     thread.setContextClassLoader(source.classLoader());
     try {
       code.run();
-      return Optional.empty();
     } catch (Throwable e) {
-      return Optional.of(HookFailed.of(declaration, hook, e, declaration.name() + ": ", log));
+      throw HookFailed.of(declaration, hook, e, declaration.name() + ": ", log);
     } finally {
       thread.setContextClassLoader(before);
       LoggedOutput.endLine();

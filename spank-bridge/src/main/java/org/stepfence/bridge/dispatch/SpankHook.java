@@ -1,7 +1,14 @@
 package org.stepfence.bridge.dispatch;
 
+import org.stepfence.api.Hook;
+import org.stepfence.api.JobSummary;
+import org.stepfence.api.LoadHook;
+import org.stepfence.api.MemoryKill;
+import org.stepfence.api.MemoryWarning;
 import org.stepfence.api.Plugin;
+import org.stepfence.api.Stall;
 import org.stepfence.spi.BuiltInPlugin;
+import org.stepfence.spi.StepEvent;
 
 /** Every hook of a plugin. docs/plugins.md has the same table. */
 public enum SpankHook {
@@ -49,16 +56,25 @@ public enum SpankHook {
     this.onFailure = onFailure;
   }
 
+  static SpankHook of(StepEvent event) {
+    if (event instanceof StepEvent.Kill) {
+      return MEMORY_KILL;
+    }
+    return event instanceof StepEvent.Warning
+        ? MEMORY_WARNING
+        : event instanceof StepEvent.Stalled ? STALL : JOB_SUMMARY;
+  }
+
   /** Its name in the protocol and in the metrics, which is SPANK's where SPANK has the hook. */
   public String spankName() {
     return spankName;
   }
 
   /** The view must be of the type that the plugin's method takes. */
-  void call(Plugin plugin, HookView view) throws Exception {
+  void call(Plugin plugin, Hook view) throws Exception {
     switch (this) {
-      case LOAD -> plugin.load(view);
-      case UNLOAD -> plugin.unload(view);
+      case LOAD -> plugin.load((LoadHook) view);
+      case UNLOAD -> plugin.unload((LoadHook) view);
       case CLIENT_INIT -> plugin.clientInit((ClientView) view);
       case CLIENT_INIT_POST_OPT -> plugin.clientInitPostOpt((ClientView) view);
       case LOCAL_USER_INIT -> plugin.localUserInit((ClientView) view);
@@ -79,10 +95,10 @@ public enum SpankHook {
       case LAST_TASK_EXIT -> plugin.lastTaskExit((StepView) view);
       case EXIT -> plugin.exit((StepView) view);
       case RESUME -> plugin.resume((StepView) view);
-      case MEMORY_KILL -> plugin.memoryKill((EventViews.OfKill) view);
-      case MEMORY_WARNING -> plugin.memoryWarning((EventViews.OfWarning) view);
-      case STALL -> plugin.stall((EventViews.OfStall) view);
-      case JOB_SUMMARY -> plugin.jobSummary((EventViews.OfSummary) view);
+      case MEMORY_KILL -> plugin.memoryKill(((EventView) view).as(MemoryKill.class));
+      case MEMORY_WARNING -> plugin.memoryWarning(((EventView) view).as(MemoryWarning.class));
+      case STALL -> plugin.stall(((EventView) view).as(Stall.class));
+      case JOB_SUMMARY -> plugin.jobSummary(((EventView) view).as(JobSummary.class));
     }
   }
 }

@@ -5,9 +5,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
@@ -17,7 +14,6 @@ import org.stepfence.api.StepId;
 import org.stepfence.api.Task;
 import org.stepfence.bridge.loading.Site;
 import org.stepfence.spi.BuiltInPlugin;
-import org.stepfence.spi.KillNotice;
 import org.stepfence.spi.StepEvent;
 import org.stepfence.spi.TaskExits;
 
@@ -25,12 +21,12 @@ import org.stepfence.spi.TaskExits;
 public final class StepDispatcher {
   private static final Duration TIME_FOR_EVENT = Duration.ofSeconds(10);
 
+  private final Caller caller;
   private final StepHandle step;
   private final BuiltInPlugin builtIn;
   private final PluginChain plugins;
   private final PluginChain.Views stepViews;
-  private final PendingKills kills = new PendingKills();
-  private final Queue<StepEvent> events = new ConcurrentLinkedQueue<>();
+  private final PendingEvents events = new PendingEvents();
   private final boolean hasSitePlugins;
 
   /** Fair, so that a storm of kills cannot keep the shim's hooks waiting. */
@@ -41,16 +37,17 @@ public final class StepDispatcher {
 
   /** {@code service} says whether this JVM is the node service. */
   public StepDispatcher(Facts facts, StepItems items, Site site, Shim shim, boolean service) {
-    step = new StepHandle(facts, items, shim, service, new Events());
+    caller = new Caller(facts, shim);
+    step = new StepHandle(caller, items, this, service);
     builtIn = site.builtIn().newPlugin(step);
-    plugins = new PluginChain(site, builtIn, shim);
+    plugins = new PluginChain(site, builtIn, caller);
     hasSitePlugins = !site.plugins().isEmpty();
     stepViews = invocation -> new StepView(invocation, step);
   }
 
   /** {@code INIT}, {@code INIT_POST_OPT} or {@code USER_INIT}. */
   public Reply setUp(SpankHook hook, Call call) {
-    step.answers.setHasUsersEuid(hook == SpankHook.USER_INIT);
+    caller.hasUsersEuid = hook == SpankHook.USER_INIT;
     try {
       Reply reply =
           handle(
@@ -58,11 +55,11 @@ public final class StepDispatcher {
               call,
               () -> {
                 plugins.checkOptions(call);
-                return Reply.of(plugins.callAll(hook, call, stepViews));
+                return Reply.of(plugins.callAll(hook, call, List.of(), stepViews));
               });
       return reply.verdict() == Reply.Verdict.JOB_FAULT ? reply.after(step.takeToldEarly()) : reply;
     } finally {
-      step.answers.setHasUsersEuid(false);
+      caller.hasUsersEuid = false;
     }
   }
 
@@ -74,37 +71,41 @@ public final class StepDispatcher {
 
   private Reply launch(Call call) {
     for (String lines : step.takeToldEarly()) {
-      step.answers.shim.tell(lines);
+      caller.shim.tell(lines);
     }
     plugins.checkOptions(call);
     if (step.items.id() == StepId.Special.EXTERN) {
-      plugins.callAll(SpankHook.EXTERN_POST_FORK, call, stepViews);
+      plugins.callAll(SpankHook.EXTERN_POST_FORK, call, List.of(), stepViews);
       return Reply.NOTHING;
     }
-    plugins.callBuiltIn(SpankHook.TASKS_FORKED, call, stepViews);
+    plugins.callBuiltIn(SpankHook.TASKS_FORKED, call, List.of(), stepViews);
     List<List<Action>> privileged =
         hasSitePlugins ? callSiteAsRoot(call) : Collections.nCopies(step.tasks.size(), List.of());
     List<Reply.TaskActions> actions = new ArrayList<>();
     for (Task task : step.tasks) {
       List<Action> asRoot = privileged.get(actions.size());
-      List<Action> asUser =
+      List<Action> all =
           plugins.callAll(
               SpankHook.TASK_INIT, call, asRoot, i -> new TaskInitView(i, step, task, false));
-      actions.add(Reply.TaskActions.of(task, asRoot, asUser));
+      actions.add(Reply.TaskActions.of(task, asRoot, all.subList(asRoot.size(), all.size())));
     }
     return new Reply(Reply.Verdict.OK, "", step.takeActions(), actions);
   }
 
   /** Gives each task's actions. The built-in plugin has neither of these hooks. */
   private List<List<Action>> callSiteAsRoot(Call call) {
-    step.answers.shim.tasksFenced();
+    caller.shim.tasksFenced();
     step.takesHelpers = true;
     List<List<Action>> privileged = new ArrayList<>();
     for (Task task : step.tasks) {
       privileged.add(
           plugins.callAll(
-              SpankHook.TASK_INIT_PRIVILEGED, call, i -> new TaskInitView(i, step, task, true)));
-      plugins.callSite(SpankHook.TASK_POST_FORK, call, i -> new StepView.OfTask(i, step, task));
+              SpankHook.TASK_INIT_PRIVILEGED,
+              call,
+              List.of(),
+              i -> new TaskInitView(i, step, task, true)));
+      plugins.callSite(
+          SpankHook.TASK_POST_FORK, call, List.of(), i -> new StepView.OfTask(i, step, task));
     }
     return privileged;
   }
@@ -118,7 +119,7 @@ public final class StepDispatcher {
         SpankHook.RESUME,
         call,
         () -> {
-          plugins.callAll(SpankHook.RESUME, call, stepViews);
+          plugins.callAll(SpankHook.RESUME, call, List.of(), stepViews);
           return Reply.NOTHING;
         });
   }
@@ -138,12 +139,15 @@ public final class StepDispatcher {
           if (hasSitePlugins && localId >= 0 && localId < step.tasks.size()) {
             Task task = step.tasks.get(localId);
             plugins.callAll(
-                SpankHook.TASK_EXIT, call, i -> new StepView.OfTaskExit(i, step, task, status));
+                SpankHook.TASK_EXIT,
+                call,
+                List.of(),
+                i -> new StepView.OfTaskExit(i, step, task, status));
           }
           if (exits.last()) {
-            plugins.callBuiltIn(SpankHook.LAST_TASK_EXIT, call, stepViews);
+            plugins.callBuiltIn(SpankHook.LAST_TASK_EXIT, call, List.of(), stepViews);
             deliverAll(call);
-            plugins.callSite(SpankHook.LAST_TASK_EXIT, call, stepViews);
+            plugins.callSite(SpankHook.LAST_TASK_EXIT, call, List.of(), stepViews);
             step.takesHelpers = false;
           }
           return Reply.of(step.takeActions());
@@ -159,8 +163,8 @@ public final class StepDispatcher {
           step.takesHelpers = false;
           sumUpEarly();
           deliverAll(call);
-          plugins.callSite(SpankHook.EXIT, call, stepViews);
-          plugins.callBuiltIn(SpankHook.EXIT, call, stepViews);
+          plugins.callSite(SpankHook.EXIT, call, List.of(), stepViews);
+          plugins.callBuiltIn(SpankHook.EXIT, call, List.of(), stepViews);
           step.ended = true;
           return Reply.NOTHING;
         });
@@ -168,7 +172,7 @@ public final class StepDispatcher {
 
   private void sumUpEarly() {
     try {
-      if (plugins.siteHas(SpankHook.JOB_SUMMARY)) {
+      if (wantsSummary()) {
         builtIn.sumUpEarly();
       }
     } catch (RuntimeException | Error e) {
@@ -207,53 +211,32 @@ public final class StepDispatcher {
       builtIn.hookTimed(hook.spankName(), System.nanoTime() - call.startNanos());
       return reply;
     } finally {
-      step.answers.forgetEnvironment();
+      caller.forgetEnvironment();
       oneHook.unlock();
     }
   }
 
-  private final class Events implements StepHandle.Events {
-    @Override
-    public void queueKill(KillNotice kill) {
-      if (plugins.siteHas(SpankHook.MEMORY_KILL) && kills.add(kill)) {
-        Workers.start(
-            step.answers.shim,
-            () -> {
-              while (kills.keepDraining()) {
-                deliverOneApart();
-              }
-            });
-      }
-    }
+  boolean wantsSummary() {
+    return plugins.siteHas(SpankHook.JOB_SUMMARY);
+  }
 
-    @Override
-    public void queue(StepEvent event) {
-      if (plugins.siteHas(EventViews.hookOf(event))) {
-        events.add(event);
-        Workers.start(
-            step.answers.shim,
-            () -> {
-              while (!events.isEmpty()) {
-                deliverOneApart();
-              }
-            });
-      }
-    }
-
-    @Override
-    public boolean wantsSummary() {
-      return plugins.siteHas(SpankHook.JOB_SUMMARY);
+  /** From any thread. */
+  void queue(StepEvent event) {
+    if (plugins.siteHas(SpankHook.of(event)) && events.add(event)) {
+      Workers.start(caller.shim, this::drain);
     }
   }
 
-  /** Between the shim's hooks, and with a deadline of its own. */
-  private void deliverOneApart() {
-    oneHook.lock();
-    try {
-      deliverOne(Call.within(TIME_FOR_EVENT, options));
-    } finally {
-      step.answers.forgetEnvironment();
-      oneHook.unlock();
+  /** Each event comes between the shim's hooks, and has a deadline of its own. */
+  private void drain() {
+    while (events.keepDraining()) {
+      oneHook.lock();
+      try {
+        deliverOne(Call.within(TIME_FOR_EVENT, options));
+      } finally {
+        caller.forgetEnvironment();
+        oneHook.unlock();
+      }
     }
   }
 
@@ -261,25 +244,12 @@ public final class StepDispatcher {
     while (deliverOne(call)) {}
   }
 
-  /**
-   * Whether there was one. A warning comes before the kills that wait, and a summary after them.
-   */
+  /** Whether there was one. */
   private boolean deliverOne(Call call) {
-    StepEvent next = events.peek();
-    Optional<KillNotice> kill =
-        next == null || next instanceof StepEvent.Summary ? kills.take() : Optional.empty();
-    if (kill.isPresent()) {
-      deliver(SpankHook.MEMORY_KILL, call, i -> new EventViews.OfKill(i, step, kill.get()));
-    } else if (next != null) {
-      events.remove();
-      deliver(EventViews.hookOf(next), call, i -> EventViews.of(i, step, next));
+    StepEvent event = events.poll();
+    if (event != null && !step.ended) {
+      plugins.callSite(SpankHook.of(event), call, List.of(), i -> new EventView(i, step, event));
     }
-    return kill.isPresent() || next != null;
-  }
-
-  private void deliver(SpankHook hook, Call call, PluginChain.Views views) {
-    if (!step.ended) {
-      plugins.callSite(hook, call, views);
-    }
+    return event != null;
   }
 }

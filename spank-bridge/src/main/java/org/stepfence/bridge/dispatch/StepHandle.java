@@ -11,9 +11,9 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.event.Level;
 import org.stepfence.api.Fence;
 import org.stepfence.api.HelperExit;
+import org.stepfence.api.Job;
 import org.stepfence.api.RunningStep;
 import org.stepfence.api.Task;
-import org.stepfence.spi.KillNotice;
 import org.stepfence.spi.Slurm;
 import org.stepfence.spi.StepEvent;
 import org.stepfence.spi.StepHost;
@@ -21,23 +21,14 @@ import org.stepfence.spi.Text;
 
 /** What outlasts one hook of a step, and may be used from any thread. */
 final class StepHandle implements RunningStep, StepHost {
-  /** Where the built-in plugin's events go. */
-  interface Events {
-    void queueKill(KillNotice kill);
-
-    void queue(StepEvent event);
-
-    boolean wantsSummary();
-  }
 
   private static final Duration LONGEST_HELPER = Duration.ofDays(7);
 
-  final Facts facts;
   final StepItems items;
-  final Answers answers;
+  final Job job;
+  private final Shim shim;
+  private final StepDispatcher dispatcher;
   private final boolean service;
-  private final Events events;
-
   volatile List<Task> tasks = List.of();
   volatile Optional<Fence> fence = Optional.empty();
   private final Queue<Action> actions = new ConcurrentLinkedQueue<>();
@@ -50,19 +41,19 @@ final class StepHandle implements RunningStep, StepHost {
   /** What was told before any output could reach the user; null from then on. */
   private @Nullable List<String> toldEarly = new ArrayList<>();
 
-  StepHandle(Facts facts, StepItems items, Shim shim, boolean service, Events events) {
-    this.facts = facts;
+  StepHandle(Caller caller, StepItems items, StepDispatcher dispatcher, boolean service) {
     this.items = items;
-    this.answers = new Answers(shim);
+    this.job = new JobOnNode(caller, items);
+    this.shim = caller.shim;
+    this.dispatcher = dispatcher;
     this.service = service;
-    this.events = events;
   }
 
   @Override
   public void tell(String message) {
     String lines = Text.printableLines(message);
     if (!ended && !keptForLater(lines)) {
-      answers.shim.tell(lines);
+      shim.tell(lines);
     }
   }
 
@@ -83,18 +74,18 @@ final class StepHandle implements RunningStep, StepHost {
       throw new IllegalArgumentException(
           deadline + " is no deadline for a helper; give up to 7 days, or use startHelper");
     }
-    return answers.shim.runHelper(deadline, checkedHelper(command));
+    return shim.runHelper(deadline, checkedHelper(command));
   }
 
   @Override
   public void startHelper(String... command) {
     List<String> words = checkedHelper(command);
-    answers.shim.startHelper(
+    shim.startHelper(
         words,
         why -> {
           if (takesHelpers) {
             String name = Text.quoted(words.get(0));
-            answers.shim.log(Level.WARN, "the helper " + name + " failed: " + Text.printable(why));
+            shim.log(Level.WARN, "the helper " + name + " failed: " + Text.printable(why));
           }
         });
   }
@@ -116,20 +107,20 @@ final class StepHandle implements RunningStep, StepHost {
   @Override
   public void cancelStep() {
     if (!ended) {
-      answers.shim.cancelStep();
+      shim.cancelStep();
     }
   }
 
   @Override
   public void cancelJob() {
     if (!ended) {
-      answers.shim.cancelJob();
+      shim.cancelJob();
     }
   }
 
   @Override
   public boolean debugs() {
-    return answers.shim.debugs();
+    return shim.debugs();
   }
 
   @Override
@@ -143,18 +134,13 @@ final class StepHandle implements RunningStep, StepHost {
   }
 
   @Override
-  public void memoryKill(KillNotice kill) {
-    events.queueKill(kill);
-  }
-
-  @Override
   public void announce(StepEvent event) {
-    events.queue(event);
+    dispatcher.queue(event);
   }
 
   @Override
   public boolean wantsSummary() {
-    return events.wantsSummary();
+    return dispatcher.wantsSummary();
   }
 
   @Override
@@ -181,11 +167,11 @@ final class StepHandle implements RunningStep, StepHost {
 
   @Override
   public Slurm slurm() {
-    return answers.shim.slurm();
+    return shim.slurm();
   }
 
   @Override
   public void log(String line) {
-    answers.shim.log(Level.INFO, Text.printable(line));
+    shim.log(Level.INFO, Text.printable(line));
   }
 }

@@ -2,7 +2,6 @@ package org.stepfence.bridge.dispatch;
 
 import java.util.List;
 import java.util.Optional;
-import org.stepfence.api.Environment;
 import org.stepfence.api.ExitStatus;
 import org.stepfence.api.Fence;
 import org.stepfence.api.Job;
@@ -14,33 +13,23 @@ import org.stepfence.api.Task;
 import org.stepfence.api.TaskExit;
 import org.stepfence.api.TaskHook;
 
-/** A hook in slurmstepd. Each plugin method's type shows only the part that is valid there. */
+/** A hook in slurmstepd. */
 class StepView extends HookView implements StepSetup, Resume {
   final StepHandle handle;
 
   StepView(Invocation invocation, StepHandle handle) {
-    super(invocation, handle.facts);
+    super(invocation);
     this.handle = handle;
   }
 
   @Override
   public Job job() {
-    return new JobOnNode(facts, handle.items, handle.answers);
+    return handle.job;
   }
 
   @Override
   public Step step() {
-    return new StepOnNode(handle.items, handle.answers.shim);
-  }
-
-  @Override
-  public String nodeName() {
-    return facts.nodeName();
-  }
-
-  @Override
-  public Environment environment() {
-    return new EditedEnvironment(this, Action.Scope.JOB, handle.answers);
+    return new StepOnNode(handle.items, caller.shim);
   }
 
   @Override

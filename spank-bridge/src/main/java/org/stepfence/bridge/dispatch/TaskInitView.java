@@ -63,7 +63,7 @@ final class TaskInitView extends StepView.OfTask implements TaskInit {
     }
     List<Bytes> copy = List.copyOf(words);
     for (Bytes word : copy) {
-      if (EditedEnvironment.holds(word, 0)) {
+      if (word.toString().contains("\0")) {
         throw new IllegalArgumentException(Text.quoted(word.toString()) + " holds a NUL byte");
       }
     }

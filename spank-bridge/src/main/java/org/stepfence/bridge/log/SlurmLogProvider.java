@@ -1,18 +1,11 @@
 package org.stepfence.bridge.log;
 
 import org.slf4j.ILoggerFactory;
-import org.slf4j.IMarkerFactory;
 import org.slf4j.Logger;
-import org.slf4j.helpers.BasicMarkerFactory;
-import org.slf4j.helpers.NOPMDCAdapter;
-import org.slf4j.spi.MDCAdapter;
-import org.slf4j.spi.SLF4JServiceProvider;
+import org.slf4j.helpers.NOP_FallbackServiceProvider;
 
-/** What {@link Logs#install} names to slf4j. */
-public final class SlurmLogProvider implements SLF4JServiceProvider, ILoggerFactory {
-  private final IMarkerFactory markers = new BasicMarkerFactory();
-  private final MDCAdapter context = new NOPMDCAdapter();
-
+/** What {@link Logs#install} names to slf4j. As in slf4j's own fallback, there is no MDC. */
+public final class SlurmLogProvider extends NOP_FallbackServiceProvider implements ILoggerFactory {
   @Override
   public Logger getLogger(String name) {
     return new SlurmLogger(name);
@@ -22,22 +15,4 @@ public final class SlurmLogProvider implements SLF4JServiceProvider, ILoggerFact
   public ILoggerFactory getLoggerFactory() {
     return this;
   }
-
-  @Override
-  public IMarkerFactory getMarkerFactory() {
-    return markers;
-  }
-
-  @Override
-  public MDCAdapter getMDCAdapter() {
-    return context;
-  }
-
-  @Override
-  public String getRequestedApiVersion() {
-    return "2.0";
-  }
-
-  @Override
-  public void initialize() {}
 }

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.MemoryKill;
 import org.stepfence.api.Task;
-import org.stepfence.spi.KillNotice;
+import org.stepfence.spi.StepEvent;
 
 class KillStormTest extends StepCase {
   private static final int KILLS = 300;
@@ -45,8 +45,8 @@ class KillStormTest extends StepCase {
   }
 
   private void kill(int task, LimitKind limit, String name) {
-    host.memoryKill(
-        new KillNotice(
+    host.announce(
+        new StepEvent.Kill(
             1,
             Optional.of(new Task(task, task, 100 + task)),
             Optional.of(name),

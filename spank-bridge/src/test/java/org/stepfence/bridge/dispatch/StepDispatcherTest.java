@@ -14,7 +14,7 @@ import org.stepfence.api.StepHook;
 import org.stepfence.api.StepSetup;
 import org.stepfence.api.TaskHook;
 import org.stepfence.api.TaskInit;
-import org.stepfence.spi.KillNotice;
+import org.stepfence.spi.StepEvent;
 import org.stepfence.spi.TaskExits;
 
 class StepDispatcherTest extends StepCase {
@@ -110,9 +110,10 @@ class StepDispatcherTest extends StepCase {
 
   @Test
   void aKillFoundAtTheLastExitReachesTheSiteWhileSrunStillListens() {
-    KillNotice kill =
-        new KillNotice(1, Optional.empty(), Optional.empty(), Optional.empty(), Optional.empty());
-    builtIn.at("lastTaskExit", hook -> host.memoryKill(kill));
+    StepEvent.Kill kill =
+        new StepEvent.Kill(
+            1, Optional.empty(), Optional.empty(), Optional.empty(), Optional.empty());
+    builtIn.at("lastTaskExit", hook -> host.announce(kill));
     StepDispatcher step = step();
     step.tasksForked(call(), TASKS);
 

@@ -1,25 +1,23 @@
 package org.stepfence.bridge.dispatch;
 
-import java.util.Arrays;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.JobRecord;
 
-/** Remembers the shim's answers, so that it is asked only once. */
-final class Answers {
+/** The process whose hooks are served. It is asked for its environment and its job only once. */
+final class Caller {
+  final Facts facts;
   final Shim shim;
+  volatile boolean hasUsersEuid;
   private volatile @Nullable Map<Bytes, Bytes> environment;
   private volatile @Nullable JobRecord record;
-  private volatile @Nullable Set<String> groupNames;
-  private volatile boolean knowsUserName;
-  private volatile Optional<String> userName = Optional.empty();
-  private volatile boolean hasUsersEuid;
 
-  Answers(Shim shim) {
+  Caller(Facts facts, Shim shim) {
+    this.facts = facts;
     this.shim = shim;
   }
 
@@ -29,12 +27,11 @@ final class Answers {
     if (known == null) {
       known = new LinkedHashMap<>();
       for (Bytes entry : shim.environment()) {
-        byte[] bytes = entry.toByteArray();
-        int equals = indexOf(bytes, '=');
-        if (equals > 0) {
+        // Latin-1 keeps every byte.
+        String[] parts = new String(entry.toByteArray(), ISO_8859_1).split("=", 2);
+        if (parts.length == 2 && !parts[0].isEmpty()) {
           known.putIfAbsent(
-              Bytes.of(Arrays.copyOf(bytes, equals)),
-              Bytes.of(Arrays.copyOfRange(bytes, equals + 1, bytes.length)));
+              Bytes.of(parts[0].getBytes(ISO_8859_1)), Bytes.of(parts[1].getBytes(ISO_8859_1)));
         }
       }
       environment = known;
@@ -45,23 +42,6 @@ final class Answers {
   /** After each hook: the next may see another, and a running step must not hold megabytes. */
   void forgetEnvironment() {
     environment = null;
-  }
-
-  Optional<String> userName() {
-    if (!knowsUserName) {
-      userName = shim.userName();
-      knowsUserName = true;
-    }
-    return userName;
-  }
-
-  Set<String> groupNames() {
-    Set<String> known = groupNames;
-    if (known == null) {
-      known = Set.copyOf(shim.groupNames());
-      groupNames = known;
-    }
-    return known;
   }
 
   JobRecord record() {
@@ -76,18 +56,5 @@ final class Answers {
       record = known;
     }
     return known;
-  }
-
-  void setHasUsersEuid(boolean has) {
-    hasUsersEuid = has;
-  }
-
-  static int indexOf(byte[] bytes, int wanted) {
-    for (int i = 0; i < bytes.length; i++) {
-      if (bytes[i] == wanted) {
-        return i;
-      }
-    }
-    return -1;
   }
 }
