@@ -1,10 +1,7 @@
 package org.stepfence.processor;
 
-import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import javax.lang.model.element.ElementKind;
@@ -12,28 +9,13 @@ import javax.lang.model.element.RecordComponentElement;
 import javax.lang.model.element.TypeElement;
 import javax.lang.model.type.DeclaredType;
 import javax.lang.model.type.TypeMirror;
-import org.stepfence.api.Bytes;
-import org.stepfence.api.Size;
+import org.jspecify.annotations.Nullable;
 import org.stepfence.api.WordOr;
+import org.stepfence.spi.Scalar;
 
 /** A component's type, taken apart: at most {@code Optional<WordOr<List<SCALAR>>>}. */
 record ComponentType(
     boolean optional, boolean wordOr, boolean list, Scalar scalar, Optional<TypeElement> enumType) {
-  private static final Map<String, Scalar> SCALARS =
-      Map.ofEntries(
-          Map.entry("boolean", Scalar.FLAG),
-          Map.entry("int", Scalar.INT),
-          Map.entry("long", Scalar.LONG),
-          Map.entry("double", Scalar.DOUBLE),
-          Map.entry(Boolean.class.getName(), Scalar.BOOLEAN),
-          Map.entry(Integer.class.getName(), Scalar.INT),
-          Map.entry(Long.class.getName(), Scalar.LONG),
-          Map.entry(Double.class.getName(), Scalar.DOUBLE),
-          Map.entry(Size.class.getName(), Scalar.SIZE),
-          Map.entry(Duration.class.getName(), Scalar.DURATION),
-          Map.entry(String.class.getName(), Scalar.STRING),
-          Map.entry(Bytes.class.getName(), Scalar.BYTES),
-          Map.entry(Path.class.getName(), Scalar.PATH));
 
   static ComponentType of(RecordComponentElement component) throws Mistake {
     TypeMirror whole = component.asType();
@@ -44,7 +26,7 @@ record ComponentType(
     TypeMirror one = inList.orElse(several);
     Optional<TypeElement> enumType =
         element(one).filter(type -> type.getKind() == ElementKind.ENUM);
-    Scalar scalar = enumType.isPresent() ? Scalar.ENUM : SCALARS.get(name(one));
+    Scalar scalar = enumType.isPresent() ? Scalar.ENUM : scalar(name(one));
     if (scalar == null || (inList.isPresent() && !scalar.isNumeric() && scalar != Scalar.STRING)) {
       throw new Mistake(
           component,
@@ -65,6 +47,22 @@ record ComponentType(
         component,
         "the enum needs constants of ASCII letters, digits and underscores that differ in more than case");
     return type;
+  }
+
+  private static @Nullable Scalar scalar(String type) {
+    return switch (type) {
+      case "boolean" -> Scalar.FLAG;
+      case "java.lang.Boolean" -> Scalar.BOOLEAN;
+      case "int", "java.lang.Integer" -> Scalar.INT;
+      case "long", "java.lang.Long" -> Scalar.LONG;
+      case "double", "java.lang.Double" -> Scalar.DOUBLE;
+      case "org.stepfence.api.Size" -> Scalar.SIZE;
+      case "java.time.Duration" -> Scalar.DURATION;
+      case "java.lang.String" -> Scalar.STRING;
+      case "org.stepfence.api.Bytes" -> Scalar.BYTES;
+      case "java.nio.file.Path" -> Scalar.PATH;
+      default -> null;
+    };
   }
 
   /** An enum's constants as users write them. */

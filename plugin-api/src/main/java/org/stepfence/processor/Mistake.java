@@ -6,7 +6,7 @@ import javax.lang.model.element.Element;
 final class Mistake extends Exception {
   private static final long serialVersionUID = 1;
 
-  private final transient Element where;
+  final transient Element where;
 
   Mistake(Element where, String message) {
     super(message);
@@ -17,9 +17,5 @@ final class Mistake extends Exception {
     if (!holds) {
       throw new Mistake(where, message);
     }
-  }
-
-  Element where() {
-    return where;
   }
 }

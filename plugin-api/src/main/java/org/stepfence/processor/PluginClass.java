@@ -6,9 +6,12 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import javax.annotation.processing.ProcessingEnvironment;
+import javax.lang.model.element.Element;
 import javax.lang.model.element.ExecutableElement;
 import javax.lang.model.element.Modifier;
 import javax.lang.model.element.NestingKind;
@@ -16,6 +19,7 @@ import javax.lang.model.element.RecordComponentElement;
 import javax.lang.model.element.TypeElement;
 import javax.lang.model.util.ElementFilter;
 import javax.lang.model.util.Elements;
+import javax.lang.model.util.Types;
 import org.stepfence.api.Argument;
 import org.stepfence.api.Option;
 import org.stepfence.api.Plugin;
@@ -26,14 +30,25 @@ import org.stepfence.spi.BuiltInPlugin;
 final class PluginClass {
   private static final int LARGEST_DECLARATION = 1 << 16;
 
-  private final ProcessingEnvironment environment;
-  private final Elements elements;
-  private final TypeElement type;
+  final Elements elements;
+  final Types types;
+  final TypeElement type;
+
+  /** With those that it inherits. */
+  final List<ExecutableElement> methods;
+
+  /** All methods of {@link Plugin}, by name. */
+  final Map<String, ExecutableElement> hooks = new TreeMap<>();
 
   PluginClass(ProcessingEnvironment environment, TypeElement type) {
-    this.environment = environment;
     this.elements = environment.getElementUtils();
+    this.types = environment.getTypeUtils();
     this.type = type;
+    this.methods = ElementFilter.methodsIn(elements.getAllMembers(type));
+    for (ExecutableElement hook :
+        ElementFilter.methodsIn(named(Plugin.class).getEnclosedElements())) {
+      hooks.put(hook.getSimpleName().toString(), hook);
+    }
   }
 
   String binaryName() {
@@ -42,13 +57,13 @@ final class PluginClass {
 
   /** The built-in plugin has a factory of its own, so it is no service. */
   boolean isBuiltIn() {
-    return isA(BuiltInPlugin.class);
+    return isA(type, BuiltInPlugin.class);
   }
 
   String declaration() throws Mistake {
     String name = Objects.requireNonNull(type.getAnnotation(SpankPlugin.class)).name();
     Mistake.unless(
-        isA(Plugin.class), type, "a @SpankPlugin must implement " + Plugin.class.getName());
+        isA(type, Plugin.class), type, "a @SpankPlugin must implement " + Plugin.class.getName());
     Mistake.unless(
         name.matches("[a-z0-9][a-z0-9-]{0,63}"),
         type,
@@ -62,7 +77,7 @@ final class PluginClass {
     lines.add("stepfence-plugin\t1");
     lines.add("name\t" + name);
     lines.add("class\t" + binaryName());
-    hooks().forEach(hook -> lines.add("hook\t" + hook));
+    hooks.keySet().stream().filter(this::overrides).forEach(hook -> lines.add("hook\t" + hook));
     lines.addAll(parameters());
     String text = String.join("\n", lines) + "\n";
     Mistake.unless(
@@ -72,10 +87,12 @@ final class PluginClass {
     return text;
   }
 
-  private boolean isA(Class<?> supertype) {
-    return environment
-        .getTypeUtils()
-        .isAssignable(type.asType(), elements.getTypeElement(supertype.getName()).asType());
+  boolean isA(Element element, Class<?> supertype) {
+    return types.isAssignable(element.asType(), named(supertype).asType());
+  }
+
+  TypeElement named(Class<?> known) {
+    return elements.getTypeElement(known.getName());
   }
 
   private boolean isInstantiable() {
@@ -88,14 +105,8 @@ final class PluginClass {
                 c -> c.getParameters().isEmpty() && c.getModifiers().contains(Modifier.PUBLIC));
   }
 
-  private List<String> hooks() {
-    TypeElement plugin = elements.getTypeElement(Plugin.class.getName());
-    List<ExecutableElement> members = ElementFilter.methodsIn(elements.getAllMembers(type));
-    return ElementFilter.methodsIn(plugin.getEnclosedElements()).stream()
-        .filter(hook -> members.stream().anyMatch(member -> elements.overrides(member, hook, type)))
-        .map(hook -> hook.getSimpleName().toString())
-        .sorted()
-        .toList();
+  boolean overrides(String hook) {
+    return methods.stream().anyMatch(method -> elements.overrides(method, hooks.get(hook), type));
   }
 
   private List<String> parameters() throws Mistake {
@@ -120,7 +131,7 @@ final class PluginClass {
             component,
             "the " + parameter.kind() + " '" + parameter.name() + "' is declared twice");
         Mistake.unless(
-            isBuiltIn() || !parameter.isOption() || !parameter.name().startsWith("fence-"),
+            isBuiltIn() || parameter.option() == null || !parameter.name().startsWith("fence-"),
             component,
             "options that start with 'fence-' are stepfence's own; choose another name");
         lines.add(parameter.line(elements));

@@ -58,14 +58,12 @@ public final class PluginProcessor extends AbstractProcessor {
       try {
         PluginClass plugin = new PluginClass(processingEnv, type);
         write("META-INF/stepfence/" + plugin.binaryName(), plugin.declaration(), type);
-        for (Slips.Slip slip : new Slips(processingEnv, type).find()) {
-          report(Diagnostic.Kind.WARNING, slip.where(), slip.message());
-        }
+        new Slips(plugin, (where, slip) -> report(Diagnostic.Kind.WARNING, where, slip)).find();
         if (!plugin.isBuiltIn()) {
           providers.add(plugin.binaryName());
         }
       } catch (Mistake e) {
-        report(Diagnostic.Kind.ERROR, e.where(), String.valueOf(e.getMessage()));
+        report(Diagnostic.Kind.ERROR, e.where, String.valueOf(e.getMessage()));
       }
     }
     if (round.processingOver() && !providers.isEmpty()) {

@@ -1,113 +1,80 @@
 package org.stepfence.processor;
 
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
-import java.util.stream.Stream;
-import javax.annotation.processing.ProcessingEnvironment;
+import java.util.function.BiConsumer;
 import javax.lang.model.element.Element;
 import javax.lang.model.element.ExecutableElement;
 import javax.lang.model.element.Modifier;
 import javax.lang.model.element.TypeElement;
 import javax.lang.model.type.TypeKind;
 import javax.lang.model.util.ElementFilter;
-import javax.lang.model.util.Elements;
-import javax.lang.model.util.Types;
 import org.stepfence.api.Hook;
 import org.stepfence.api.Option;
-import org.stepfence.api.Plugin;
 import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.SlurmOptions;
 import org.stepfence.spi.Text;
 
-/** Finds what compiles in a plugin but is unlikely to be meant. */
-final class Slips {
-  /** The cause and the fix of a warning. */
-  record Slip(Element where, String message) {}
-
-  private final Elements elements;
-  private final Types types;
-  private final TypeElement type;
-  private final List<ExecutableElement> methods;
-  private final Map<String, ExecutableElement> hooks = new TreeMap<>();
-
-  Slips(ProcessingEnvironment environment, TypeElement type) {
-    this.elements = environment.getElementUtils();
-    this.types = environment.getTypeUtils();
-    this.type = type;
-    this.methods = ElementFilter.methodsIn(elements.getAllMembers(type));
-    for (ExecutableElement hook :
-        ElementFilter.methodsIn(named(Plugin.class).getEnclosedElements())) {
-      hooks.put(hook.getSimpleName().toString(), hook);
+/**
+ * Finds what compiles in a plugin but is unlikely to be meant.
+ *
+ * @param warn hears of each place, with the cause and the fix
+ */
+record Slips(PluginClass plugin, BiConsumer<Element, String> warn) {
+  void find() {
+    for (ExecutableElement method : plugin.methods) {
+      if (!method.getModifiers().contains(Modifier.PRIVATE) && !isStepfences(method)) {
+        missedHook(method).ifPresent(message -> report(method, message));
+      }
+    }
+    for (TypeElement record : ElementFilter.typesIn(plugin.type.getEnclosedElements())) {
+      for (Element component : record.getRecordComponents()) {
+        Optional.ofNullable(component.getAnnotation(Option.class))
+            .flatMap(option -> SlurmOptions.abbreviationTakenBy(option.name()))
+            .ifPresent(message -> report(component, message));
+      }
     }
   }
 
-  List<Slip> find() {
-    return Stream.concat(methods.stream().map(this::missedHook), options().map(Slips::abbreviation))
-        .flatMap(Optional::stream)
-        .filter(slip -> !isSuppressed(slip.where()))
-        .toList();
-  }
-
-  private Optional<Slip> missedHook(ExecutableElement method) {
+  private Optional<String> missedHook(ExecutableElement method) {
     String name = method.getSimpleName().toString();
     boolean takesHook =
-        method.getParameters().size() == 1
-            && types.isAssignable(
-                method.getParameters().get(0).asType(), named(Hook.class).asType());
+        method.getParameters().size() == 1 && plugin.isA(method.getParameters().get(0), Hook.class);
     boolean looksLikeHook =
         method.getModifiers().contains(Modifier.PUBLIC)
             && method.getReturnType().getKind() == TypeKind.VOID;
-    if (method.getModifiers().contains(Modifier.PRIVATE) || isStepfences(method)) {
-      return Optional.empty();
-    }
-    return Text.close(name.replace("_", ""), hooks.keySet())
+    return Text.close(name.replace("_", ""), plugin.hooks.keySet())
         .filter(near -> takesHook || (looksLikeHook && near.equalsIgnoreCase(name)))
-        .map(hooks::get)
         // Beside the real hook, such a method is its helper.
-        .filter(hook -> methods.stream().noneMatch(other -> elements.overrides(other, hook, type)))
-        .map(
-            hook ->
-                new Slip(
-                    method,
-                    name
-                        + " overrides no hook, so it is never called; write "
-                        + hook.getSimpleName()
-                        + "("
-                        + types.asElement(hook.getParameters().get(0).asType()).getSimpleName()
-                        + "), with @Override"));
+        .filter(near -> !plugin.overrides(near))
+        .map(plugin.hooks::get)
+        .map(hook -> name + " overrides no hook, so it is never called; write " + form(hook));
+  }
+
+  private String form(ExecutableElement hook) {
+    Element parameter = plugin.types.asElement(hook.getParameters().get(0).asType());
+    return hook.getSimpleName() + "(" + parameter.getSimpleName() + "), with @Override";
   }
 
   /** Whether an interface of ours declares the method, or one that it overrides. */
   private boolean isStepfences(ExecutableElement method) {
-    return ElementFilter.methodsIn(elements.getAllMembers(named(BuiltInPlugin.class))).stream()
-        .anyMatch(ours -> ours.equals(method) || elements.overrides(method, ours, type));
+    return ElementFilter.methodsIn(plugin.elements.getAllMembers(plugin.named(BuiltInPlugin.class)))
+        .stream()
+        .anyMatch(
+            ours -> ours.equals(method) || plugin.elements.overrides(method, ours, plugin.type));
   }
 
-  private Stream<? extends Element> options() {
-    return ElementFilter.typesIn(type.getEnclosedElements()).stream()
-        .flatMap(record -> record.getRecordComponents().stream());
-  }
-
-  private static Optional<Slip> abbreviation(Element component) {
-    return Optional.ofNullable(component.getAnnotation(Option.class))
-        .flatMap(option -> SlurmOptions.abbreviationTakenBy(option.name()))
-        .map(message -> new Slip(component, message));
-  }
-
-  /** So that a build with {@code -Werror} can keep what its author does mean. */
-  private static boolean isSuppressed(Element element) {
+  /**
+   * A warning can be suppressed, so that a build with {@code -Werror} keeps what its author does
+   * mean.
+   */
+  private void report(Element element, String message) {
     for (Element at = element; at != null; at = at.getEnclosingElement()) {
       SuppressWarnings suppressed = at.getAnnotation(SuppressWarnings.class);
       if (suppressed != null && List.of(suppressed.value()).contains("stepfence")) {
-        return true;
+        return;
       }
     }
-    return false;
-  }
-
-  private TypeElement named(Class<?> known) {
-    return elements.getTypeElement(known.getName());
+    warn.accept(element, message);
   }
 }

@@ -10,11 +10,8 @@ import java.util.function.Predicate;
 public final class HostList {
   private static final int MOST_DIGITS = 18;
 
-  private sealed interface Part {}
-
-  private record Literal(String text) implements Part {}
-
-  private record Numbers(List<Range> ranges) implements Part {}
+  /** Some text, and then one number of the ranges. The last part of a name has no ranges. */
+  private record Part(String text, List<Range> ranges) {}
 
   private record Range(long first, long last, int width) {
     String spell(long number) {
@@ -37,33 +34,27 @@ public final class HostList {
   public HostList(String text) {
     this.text = text;
     List<Part> parts = new ArrayList<>();
-    int at = 0;
-    while (at <= text.length()) {
-      if (at == text.length() || text.charAt(at) == ',') {
-        require(!parts.isEmpty());
-        patterns.add(parts);
-        parts = new ArrayList<>();
+    for (int at = 0; at <= text.length(); at++) {
+      int start = at;
+      while (at < text.length() && "[],".indexOf(text.charAt(at)) < 0) {
         at++;
-      } else if (text.charAt(at) == '[') {
+      }
+      String literal = text.substring(start, at).strip();
+      if (text.startsWith("[", at)) {
         int close = text.indexOf(']', at);
         require(close > 0 && parts.size() < 16);
-        parts.add(numbers(text.substring(at + 1, close)));
-        at = close + 1;
+        parts.add(new Part(literal, ranges(text.substring(at + 1, close))));
+        at = close;
       } else {
-        int start = at;
-        while (at < text.length() && "[],".indexOf(text.charAt(at)) < 0) {
-          at++;
-        }
-        require(at > start);
-        String literal = text.substring(start, at).strip();
-        if (!literal.isEmpty()) {
-          parts.add(new Literal(literal));
-        }
+        require(!text.startsWith("]", at) && !(parts.isEmpty() && literal.isEmpty()));
+        parts.add(new Part(literal, List.of()));
+        patterns.add(parts);
+        parts = new ArrayList<>();
       }
     }
   }
 
-  private static Numbers numbers(String text) {
+  private static List<Range> ranges(String text) {
     List<Range> ranges = new ArrayList<>();
     for (String range : text.split(",", -1)) {
       int dash = range.indexOf('-');
@@ -72,7 +63,7 @@ public final class HostList {
       require(isNumber(first) && isNumber(last) && Long.parseLong(first) <= Long.parseLong(last));
       ranges.add(new Range(Long.parseLong(first), Long.parseLong(last), first.length()));
     }
-    return new Numbers(ranges);
+    return ranges;
   }
 
   /** Whether the text is digits that fit a long. */
@@ -102,11 +93,6 @@ public final class HostList {
     return names;
   }
 
-  /** The first name. */
-  public String first() {
-    return names(1).get(0);
-  }
-
   /**
    * Whether the other list has one of this list's names. It goes through this list name by name.
    */
@@ -115,21 +101,15 @@ public final class HostList {
   }
 
   private static boolean any(String start, List<Part> parts, Predicate<String> matches) {
-    if (parts.isEmpty()) {
-      return matches.test(start);
-    }
-    List<Part> rest = parts.subList(1, parts.size());
-    if (parts.get(0) instanceof Literal literal) {
-      return any(start + literal.text(), rest, matches);
-    }
-    for (Range range : ((Numbers) parts.get(0)).ranges()) {
+    String name = start + parts.get(0).text();
+    for (Range range : parts.get(0).ranges()) {
       for (long number = range.first(); number <= range.last(); number++) {
-        if (any(start + range.spell(number), rest, matches)) {
+        if (any(name + range.spell(number), parts.subList(1, parts.size()), matches)) {
           return true;
         }
       }
     }
-    return false;
+    return parts.size() == 1 && matches.test(name);
   }
 
   @Override
@@ -147,17 +127,15 @@ public final class HostList {
   }
 
   private static boolean matches(List<Part> parts, String host) {
-    if (parts.isEmpty()) {
-      return host.isEmpty();
+    Part part = parts.get(0);
+    if (parts.size() == 1 || !host.startsWith(part.text())) {
+      return host.equals(part.text());
     }
-    List<Part> rest = parts.subList(1, parts.size());
-    if (parts.get(0) instanceof Literal literal) {
-      return host.startsWith(literal.text())
-          && matches(rest, host.substring(literal.text().length()));
-    }
-    for (int end = 1; end <= host.length() && isNumber(host.substring(0, end)); end++) {
-      for (Range range : ((Numbers) parts.get(0)).ranges()) {
-        if (range.contains(host.substring(0, end)) && matches(rest, host.substring(end))) {
+    int start = part.text().length();
+    for (int end = start + 1; end <= host.length() && isNumber(host.substring(start, end)); end++) {
+      for (Range range : part.ranges()) {
+        if (range.contains(host.substring(start, end))
+            && matches(parts.subList(1, parts.size()), host.substring(end))) {
           return true;
         }
       }
