@@ -31,7 +31,7 @@ import org.stepfence.spi.StepEvent;
  * {@code true} in the partition {@code batch}, on core 0 with 1 GiB, and it exits with 0.
  */
 public final class FakeJob {
-  final FakeCluster node;
+  final FakeSlurm node;
   final boolean batch;
   final List<String> options;
   final Map<Bytes, Bytes> environment = new LinkedHashMap<>();
@@ -59,7 +59,7 @@ public final class FakeJob {
   String workingDirectory = "/home/alice";
   Optional<Duration> timeLimit = Optional.empty();
   List<Gres> gres = List.of();
-  String nodeList = FakeCluster.NAME;
+  String nodeList = FakeSlurm.NODE;
   Optional<String> comment = Optional.empty();
   Optional<Size> need = Optional.empty();
   Optional<String> advisedOption = Optional.empty();
@@ -79,7 +79,7 @@ public final class FakeJob {
     void run(LaunchedTask task) throws Exception;
   }
 
-  FakeJob(FakeCluster node, boolean batch, List<String> options) {
+  FakeJob(FakeSlurm node, boolean batch, List<String> options) {
     this.node = node;
     this.batch = batch;
     this.options = options;
@@ -353,6 +353,6 @@ public final class FakeJob {
 
   /** Takes the job from its submission to its epilog. */
   public JobResult run() {
-    return new JobRun(this).run();
+    return new JobRun(this, ++node.lastJobId).run();
   }
 }

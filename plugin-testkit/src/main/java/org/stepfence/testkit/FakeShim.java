@@ -30,9 +30,9 @@ final class FakeShim implements Shim {
   final Map<Bytes, Bytes> variables;
   final Map<Bytes, Bytes> controlVariables = new LinkedHashMap<>();
   volatile boolean reachesUser = true;
-  private final FakeCluster node;
+  private final JobRun run;
   private final FakeJob job;
-  private final Transcript transcript;
+
   private final List<Bytes> argv;
   private final Map<Rlimit, LaunchedTask.Bounds> rlimits = new EnumMap<>(Rlimit.class);
   private OptionalInt priority = OptionalInt.empty();
@@ -42,17 +42,11 @@ final class FakeShim implements Shim {
   private Optional<LaunchedTask.Scheduling> scheduling = Optional.empty();
   private OptionalInt oomScoreAdj = OptionalInt.empty();
 
-  FakeShim(FakeCluster node, FakeJob job, Transcript transcript, Map<Bytes, Bytes> variables) {
-    this.node = node;
-    this.job = job;
-    this.transcript = transcript;
+  FakeShim(JobRun run, Map<Bytes, Bytes> variables) {
+    this.run = run;
+    this.job = run.job;
     this.variables = new LinkedHashMap<>(variables);
     this.argv = new ArrayList<>(job.argv);
-  }
-
-  /** A new process with this environment. */
-  FakeShim spawn(Map<Bytes, Bytes> environment) {
-    return new FakeShim(node, job, transcript, environment);
   }
 
   void carryOut(List<Action> actions) {
@@ -152,13 +146,13 @@ final class FakeShim implements Shim {
 
   @Override
   public HelperExit runHelper(Duration deadline, List<String> command) {
-    transcript.helpers.add(command);
+    run.helpers.add(command);
     return job.helpers.apply(command);
   }
 
   @Override
   public void startHelper(List<String> command, Consumer<String> failed) {
-    transcript.helpers.add(command);
+    run.helpers.add(command);
   }
 
   @Override
@@ -174,18 +168,18 @@ final class FakeShim implements Shim {
   @Override
   public void tell(String lines) {
     if (reachesUser) {
-      transcript.tell(lines);
+      run.told.addAll(List.of(lines.split("\n", -1)));
     }
   }
 
   @Override
   public void cancelStep() {
-    transcript.stepCancelled = true;
+    run.stepCancelled = true;
   }
 
   @Override
   public void cancelJob() {
-    transcript.jobCancelled = true;
+    run.jobCancelled = true;
   }
 
   @Override
@@ -195,9 +189,9 @@ final class FakeShim implements Shim {
 
   @Override
   public void log(Level level, String text) {
-    node.log.add(text);
+    job.node.log.add(text);
     if (level.toInt() >= Level.WARN.toInt()) {
-      node.unseen.add(text);
+      job.node.unseen.add(text);
     }
   }
 }

@@ -1,17 +1,25 @@
 package org.stepfence.testkit;
 
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
+import org.stepfence.api.Bytes;
 import org.stepfence.api.NodeFault;
 import org.stepfence.api.Plugin;
 import org.stepfence.api.SlurmVersion;
+import org.stepfence.bridge.dispatch.Call;
+import org.stepfence.bridge.dispatch.Facts;
+import org.stepfence.bridge.dispatch.NodeDispatcher;
 import org.stepfence.bridge.dispatch.Reply;
 import org.stepfence.bridge.dispatch.SpankHook;
+import org.stepfence.bridge.dispatch.Unloading;
 import org.stepfence.bridge.loading.SitePlugin;
 
 /**
@@ -33,7 +41,14 @@ import org.stepfence.bridge.loading.SitePlugin;
  * unless the test reads {@link #log}.
  */
 public final class FakeSlurm implements AfterEachCallback {
-  private final FakeCluster node = new FakeCluster();
+  static final String NODE = "node1";
+
+  final List<SitePlugin> plugins = new ArrayList<>();
+  final List<String> log = new CopyOnWriteArrayList<>();
+  final List<String> unseen = new CopyOnWriteArrayList<>();
+  SlurmVersion version = new SlurmVersion("24.11.5", 24, 11, 5);
+  long lastJobId;
+  private Duration deadline = Duration.ofSeconds(45);
 
   /** A cluster with no plugin. Keep it in a field that is not static. */
   public FakeSlurm() {}
@@ -51,7 +66,14 @@ public final class FakeSlurm implements AfterEachCallback {
   /** The same, with instances from a factory, which can hand them a test's own objects. */
   public FakeSlurm load(
       Class<? extends Plugin> plugin, Supplier<? extends Plugin> factory, String... arguments) {
-    node.add(SitePlugin.of(plugin, factory, List.of(arguments)));
+    SitePlugin added = SitePlugin.of(plugin, factory, List.of(arguments));
+    for (SitePlugin earlier : plugins) {
+      Optional<String> clash = added.declaration().clashWith(earlier.declaration());
+      if (clash.isPresent()) {
+        throw new IllegalArgumentException(clash.get());
+      }
+    }
+    plugins.add(added);
     return this;
   }
 
@@ -68,13 +90,13 @@ public final class FakeSlurm implements AfterEachCallback {
   /** Sets Slurm's version; 24.11.5 by default. */
   public FakeSlurm version(int major, int minor, int micro) {
     String text = String.format(Locale.ROOT, "%d.%02d.%d", major, minor, micro);
-    node.version = new SlurmVersion(text, major, minor, micro);
+    version = new SlurmVersion(text, major, minor, micro);
     return this;
   }
 
   /** Sets the time that all plugins share for each hook; 45 seconds by default. */
   public FakeSlurm deadline(Duration deadline) {
-    node.deadline = deadline;
+    this.deadline = deadline;
     return this;
   }
 
@@ -84,12 +106,12 @@ public final class FakeSlurm implements AfterEachCallback {
    * @param options plugins' options, as {@code --name} or {@code --name=value}
    */
   public FakeJob srun(String... options) {
-    return new FakeJob(node, false, List.of(options));
+    return new FakeJob(this, false, List.of(options));
   }
 
   /** A job from sbatch, whose one step is the batch step; the options are as for {@link #srun}. */
   public FakeJob sbatch(String... options) {
-    return new FakeJob(node, true, List.of(options));
+    return new FakeJob(this, true, List.of(options));
   }
 
   /**
@@ -98,7 +120,7 @@ public final class FakeSlurm implements AfterEachCallback {
    * @throws NodeFault if slurmd would not start
    */
   public void startSlurmd() {
-    Reply reply = node.slurmd().handle(SpankHook.SLURMD_INIT, node.call(Map.of()));
+    Reply reply = inSlurmd(SpankHook.SLURMD_INIT);
     if (reply.verdict() == Reply.Verdict.NODE_FAULT) {
       throw new NodeFault(reply.message());
     }
@@ -106,7 +128,17 @@ public final class FakeSlurm implements AfterEachCallback {
 
   /** Calls {@link Plugin#slurmdExit}. */
   public void stopSlurmd() {
-    node.slurmd().handle(SpankHook.SLURMD_EXIT, node.call(Map.of()));
+    inSlurmd(SpankHook.SLURMD_EXIT);
+  }
+
+  private Reply inSlurmd(SpankHook hook) {
+    JobRun none = new JobRun(srun(), 0);
+    return new NodeDispatcher(new Facts(version, "", 0, 0, 0), none.site, none.client)
+        .handle(hook, call(Map.of()));
+  }
+
+  Call call(Map<String, Bytes> options) {
+    return Call.within(deadline, options);
   }
 
   /**
@@ -114,22 +146,23 @@ public final class FakeSlurm implements AfterEachCallback {
    * {@link Plugin#load}; a job after this call gets a new one.
    */
   public void unload() {
-    node.unload();
+    Unloading.unload(plugins, call(Map.of()), new JobRun(srun(), 0).client);
+    plugins.replaceAll(SitePlugin::anew);
   }
 
   /** What stepfence has logged about the plugins, with stack traces; not their own slf4j lines. */
   public List<String> log() {
-    node.unseen.clear();
-    return List.copyOf(node.log);
+    unseen.clear();
+    return List.copyOf(log);
   }
 
   @Override
   public void afterEach(ExtensionContext context) {
     unload();
-    if (!node.unseen.isEmpty()) {
+    if (!unseen.isEmpty()) {
       throw new AssertionError(
           "a hook failed where Slurm only logs it; if that is expected, check FakeSlurm.log():\n"
-              + String.join("\n", node.log));
+              + String.join("\n", log));
     }
   }
 }

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.ClientInit;
@@ -15,25 +16,34 @@ import org.stepfence.bridge.dispatch.Facts;
 import org.stepfence.bridge.dispatch.NodeDispatcher;
 import org.stepfence.bridge.dispatch.Reply;
 import org.stepfence.bridge.dispatch.SpankHook;
+import org.stepfence.bridge.loading.Declaration;
 import org.stepfence.bridge.loading.Site;
 import org.stepfence.testkit.JobResult.Fate;
 
 /** One job, from submission to epilog, in the order of Slurm and the shim. */
 final class JobRun {
+  private static final Declaration BUILT_IN = Declaration.of(FakeBuiltIn.class, Map.of());
+
   final FakeJob job;
   final Facts facts;
   final Site site;
-  final Transcript transcript = new Transcript();
+
   final FakeShim client;
   private Map<String, Bytes> options = Map.of();
   private List<LaunchedTask> tasks = List.of();
 
-  JobRun(FakeJob job) {
+  // What the job's hooks have said and asked for, from any thread.
+  final List<String> told = new CopyOnWriteArrayList<>();
+  final List<List<String>> helpers = new CopyOnWriteArrayList<>();
+  volatile boolean stepCancelled;
+  volatile boolean jobCancelled;
+  volatile Fate fate = Fate.RAN;
+
+  JobRun(FakeJob job, long id) {
     this.job = job;
-    this.facts =
-        new Facts(job.node.version, FakeCluster.NAME, ++job.node.lastJobId, job.uid, job.gid);
-    this.site = job.node.site(job);
-    this.client = new FakeShim(job.node, job, transcript, job.environment);
+    this.facts = new Facts(job.node.version, FakeSlurm.NODE, id, job.uid, job.gid);
+    this.site = Site.of(host -> new FakeBuiltIn(host, job), BUILT_IN, job.node.plugins);
+    this.client = new FakeShim(this, job.environment);
   }
 
   JobResult run() {
@@ -53,12 +63,12 @@ final class JobRun {
     }
     return new JobResult(
         facts.jobId(),
-        transcript.fate,
-        List.copyOf(transcript.told),
+        fate,
+        List.copyOf(told),
         tasks,
-        transcript.stepCancelled,
-        transcript.jobCancelled,
-        List.copyOf(transcript.helpers));
+        stepCancelled,
+        jobCancelled,
+        List.copyOf(helpers));
   }
 
   private void onNode(Runnable afterStep) {
@@ -66,7 +76,7 @@ final class JobRun {
       Optional<StepRun> extern =
           job.extern ? Optional.of(new StepRun(this, StepId.Special.EXTERN)) : Optional.empty();
       extern.ifPresent(StepRun::launch);
-      if (transcript.fate != Fate.NODE_FAULT) {
+      if (fate != Fate.NODE_FAULT) {
         StepRun step = new StepRun(this, job.batch ? StepId.Special.BATCH : new StepId.Numbered(0));
         tasks = step.launch();
         work();
@@ -91,7 +101,7 @@ final class JobRun {
 
   private boolean parseOptions() {
     try {
-      options = job.node.parse(client.client().command(), job.options);
+      options = new FakeClient(job).options();
       return true;
     } catch (Refusal e) {
       return inClient(() -> Reply.jobFault(String.valueOf(e.getMessage())));
@@ -107,7 +117,7 @@ final class JobRun {
     Map<Bytes, Bytes> prefixed = job.scriptEnvironment(facts.jobId());
     client.controlVariables.forEach(
         (name, value) -> prefixed.put(Bytes.of("SPANK_" + name), value));
-    return new NodeDispatcher(facts, site, client.spawn(prefixed));
+    return new NodeDispatcher(facts, site, new FakeShim(this, prefixed));
   }
 
   Call call() {
@@ -129,10 +139,10 @@ final class JobRun {
     job.node.unseen.retainAll(unseenBefore); // The job's fate shows this failure.
     if (reply.verdict() == Reply.Verdict.NODE_FAULT && failure != Fate.REJECTED) {
       job.node.log.add(reply.message());
-      transcript.fate = Fate.NODE_FAULT;
+      fate = Fate.NODE_FAULT;
     } else {
       process.tell(reply.message());
-      transcript.fate = failure;
+      fate = failure;
     }
     return false;
   }

@@ -42,7 +42,7 @@ final class StepRun {
     this.job = run.job;
     this.id = id;
     this.extern = id == StepId.Special.EXTERN;
-    this.stepd = run.client.spawn(extern ? Map.of() : run.client.variables);
+    this.stepd = new FakeShim(run, extern ? Map.of() : run.client.variables);
     this.tasks =
         IntStream.range(0, extern ? 0 : job.taskCount)
             .mapToObj(rank -> new Task(rank, rank, FIRST_PID + 1 + rank))
@@ -69,14 +69,14 @@ final class StepRun {
   }
 
   private LaunchedTask exec(Reply.TaskActions actions) {
-    FakeShim child = stepd.spawn(stepd.variables);
+    FakeShim child = new FakeShim(run, stepd.variables);
     child.carryOut(actions.privileged());
     child.carryOut(actions.asUser());
     return child.exec(actions.task());
   }
 
   void end() {
-    boolean givenUp = !launched && run.transcript.fate == Fate.NODE_FAULT;
+    boolean givenUp = !launched && run.fate == Fate.NODE_FAULT;
     if (givenUp && !initialized) {
       dispatcher.abandon(); // Slurm skips the exit hook then.
       return;
@@ -106,7 +106,7 @@ final class StepRun {
 
   private boolean passes(Supplier<Reply> hook) {
     // A job goes on without its extern step.
-    return run.passes(stepd, extern ? run.transcript.fate : Fate.REFUSED, hook);
+    return run.passes(stepd, extern ? run.fate : Fate.REFUSED, hook);
   }
 
   private Call call() {

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -11,8 +12,12 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
-/** Who may be able to change the config and the jars, which decide what root runs. */
-public final class Trust {
+/**
+ * Who may be able to change the config and the jars, which decide what root runs.
+ *
+ * @param owner the one user beside root
+ */
+public record Trust(int owner, boolean anyone) {
   /** Root alone, as on a node. */
   public static final Trust ROOT = new Trust(0, false);
 
@@ -25,14 +30,6 @@ public final class Trust {
   private static final int STICKY = 01000;
   private static final int GROUP_OR_OTHERS_WRITE = 022;
   private static final int MOST_LINKS = 40;
-
-  private final int owner;
-  private final boolean anyone;
-
-  private Trust(int owner, boolean anyone) {
-    this.owner = owner;
-    this.anyone = anyone;
-  }
 
   /** Root and one more user. */
   public static Trust rootAnd(int uid) {

@@ -6,10 +6,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -101,7 +99,7 @@ public final class Declaration {
     }
     this.name = name;
     this.checksum = checksum;
-    this.arguments = Arguments.check(arguments, given);
+    this.arguments = ParsedValues.ofArguments(arguments, given);
   }
 
   private static String[] atLeast(int count, String[] fields) {
@@ -126,9 +124,9 @@ public final class Declaration {
     return hasHook("load") || hasHook("unload");
   }
 
-  /** Whether it has one of those, and no other hook. */
+  /** Whether it has no hook but those. */
   public boolean hasOnlyLifetimeHooks() {
-    return hasLifetimeHook() && Set.of("load", "unload").containsAll(hooks);
+    return Set.of("load", "unload").containsAll(hooks);
   }
 
   /** The names of its options, without dashes. */
@@ -140,16 +138,9 @@ public final class Declaration {
     return names;
   }
 
-  /** The names of the options that this command takes. */
-  public List<String> optionNames(Command command) {
-    String name = command.name().toLowerCase(Locale.ROOT);
-    List<String> names = new ArrayList<>();
-    for (Parameter option : options) {
-      if (option.commands().isEmpty() || option.commands().contains(name)) {
-        names.add(option.name());
-      }
-    }
-    return names;
+  /** Whether this command takes one of those. */
+  public boolean offers(String option, Command command) {
+    return options.stream().anyMatch(own -> own.name().equals(option) && own.isTakenBy(command));
   }
 
   /** Why this plugin cannot be loaded beside an earlier one, with the fix. */
@@ -173,7 +164,7 @@ public final class Declaration {
 
   /** The same for the user's options, which are given as for {@link #checkOptions}. */
   public <R extends Record> R options(Map<String, Bytes> given, Class<R> type) {
-    return parseOptions(given).as(type);
+    return ParsedValues.ofOptions(options, given).as(type);
   }
 
   /**
@@ -183,22 +174,6 @@ public final class Declaration {
    * @throws Refusal for a bad value
    */
   public void checkOptions(Map<String, Bytes> given) {
-    parseOptions(given);
-  }
-
-  private ParsedValues parseOptions(Map<String, Bytes> given) {
-    Map<String, Object> parsed = new HashMap<>();
-    for (Parameter option : options) {
-      Bytes value = given.get(option.name());
-      if (value != null) {
-        try {
-          parsed.put(option.name(), option.type().parse(value));
-        } catch (IllegalArgumentException e) {
-          String shown = option.name() + "=" + Text.quoted(value.toString());
-          throw new Refusal("invalid --" + shown + ": " + e.getMessage());
-        }
-      }
-    }
-    return new ParsedValues("@Option", options, parsed);
+    ParsedValues.ofOptions(options, given);
   }
 }

@@ -47,7 +47,7 @@ final class JarLoader extends ClassLoader {
     super(String.valueOf(path.getFileName()), getPlatformClassLoader());
     this.path = path;
     JarFile original = open(path, ZipFile.OPEN_READ);
-    boolean small = isSmall(original);
+    boolean small = original.stream().mapToLong(JarEntry::getSize).sum() <= LARGEST_HELD;
     jar = small ? original : copyOf(original, trust);
     held = small ? readAllAndClose() : null;
   }
@@ -78,33 +78,14 @@ final class JarLoader extends ClassLoader {
     }
   }
 
-  private static boolean isSmall(JarFile jar) {
-    long total = 0;
-    for (JarEntry entry : Collections.list(jar.entries())) {
-      total += entry.getSize();
-    }
-    return total <= LARGEST_HELD;
-  }
-
   private Map<String, byte[]> readAllAndClose() throws IOException {
     try (jar) {
       Map<String, byte[]> entries = new HashMap<>();
-      for (JarEntry entry : Collections.list(jar.entries())) {
-        String name = unversioned(entry.getName());
-        JarEntry forThisJava = jar.getJarEntry(name);
-        if (forThisJava != null) {
-          entries.put(name, read(forThisJava));
-        }
+      for (JarEntry entry : jar.versionedStream().toList()) {
+        entries.put(entry.getName(), read(entry));
       }
       return entries;
     }
-  }
-
-  private static String unversioned(String name) {
-    String versions = "META-INF/versions/";
-    return name.startsWith(versions)
-        ? name.substring(name.indexOf('/', versions.length()) + 1)
-        : name;
   }
 
   private byte[] read(JarEntry entry) throws IOException {

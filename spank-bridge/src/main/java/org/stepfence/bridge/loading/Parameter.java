@@ -2,6 +2,8 @@ package org.stepfence.bridge.loading;
 
 import java.util.List;
 import java.util.Locale;
+import org.stepfence.api.Command;
+import org.stepfence.spi.Scalar;
 
 /**
  * A declared option or argument.
@@ -24,7 +26,7 @@ record Parameter(
   static Parameter of(String[] fields) {
     ValueType type =
         new ValueType(
-            ValueType.Kind.valueOf(fields[2].toUpperCase(Locale.ROOT)),
+            Scalar.valueOf(fields[2].toUpperCase(Locale.ROOT)),
             fields[3].equals("list"),
             Long.parseLong(fields[4]),
             Long.parseLong(fields[5]),
@@ -41,11 +43,11 @@ record Parameter(
         list(fields.length > 14 ? fields[14] : ""));
   }
 
-  private static List<String> list(String field) {
-    return field.isEmpty() ? List.of() : List.of(field.split(",", -1));
+  boolean isTakenBy(Command command) {
+    return commands.isEmpty() || commands.contains(command.name().toLowerCase(Locale.ROOT));
   }
 
-  boolean isRequired() {
-    return !wrapped && byDefault.isEmpty() && type.kind() != ValueType.Kind.FLAG;
+  private static List<String> list(String field) {
+    return field.isEmpty() ? List.of() : List.of(field.split(",", -1));
   }
 }

@@ -3,20 +3,79 @@ package org.stepfence.bridge.loading;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.stepfence.api.Bytes;
+import org.stepfence.api.Refusal;
+import org.stepfence.spi.ConfigLine.Setting;
+import org.stepfence.spi.Scalar;
+import org.stepfence.spi.Text;
 
-/** A plugin's checked options or arguments. */
-final class ParsedValues {
-  private final String annotation;
-  private final List<Parameter> parameters;
-  private final Map<String, Object> parsed;
+/** A plugin's checked options or arguments. Checking runs none of its code. */
+record ParsedValues(String annotation, List<Parameter> parameters, Map<String, Object> parsed) {
+  /** As {@link Declaration#checkOptions}. */
+  static ParsedValues ofOptions(List<Parameter> options, Map<String, Bytes> given) {
+    Map<String, Object> parsed = new HashMap<>();
+    for (Parameter option : options) {
+      Bytes value = given.get(option.name());
+      if (value != null) {
+        try {
+          parsed.put(option.name(), option.type().parse(value));
+        } catch (IllegalArgumentException e) {
+          String shown = option.name() + "=" + Text.quoted(value.toString());
+          throw new Refusal("invalid --" + shown + ": " + e.getMessage());
+        }
+      }
+    }
+    return new ParsedValues("@Option", options, parsed);
+  }
 
-  ParsedValues(String annotation, List<Parameter> parameters, Map<String, Object> parsed) {
-    this.annotation = annotation;
-    this.parameters = parameters;
-    this.parsed = parsed;
+  /** From a {@code Plugin=} line. Gathers every mistake before it throws. */
+  static ParsedValues ofArguments(List<Parameter> arguments, List<Setting> given)
+      throws UnusablePlugin {
+    Map<String, String> names = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    for (Parameter argument : arguments) {
+      names.put(argument.name(), argument.name());
+    }
+    List<String> problems = new ArrayList<>();
+    Map<String, String> texts = new HashMap<>();
+    for (Setting setting : given) {
+      String name = names.get(setting.key());
+      if (name == null) {
+        problems.add(unknown(setting.key(), names.keySet()));
+      } else if (texts.put(name, setting.value()) != null) {
+        problems.add("the argument " + name + " is given twice; keep one");
+      }
+    }
+    Map<String, Object> parsed = new HashMap<>();
+    for (Parameter argument : arguments) {
+      String name = argument.name();
+      if (texts.containsKey(name) || !argument.byDefault().isEmpty()) {
+        String text = texts.getOrDefault(name, argument.byDefault());
+        try {
+          parsed.put(name, argument.type().parse(Bytes.of(text)));
+        } catch (IllegalArgumentException e) {
+          problems.add("invalid " + name + "=" + Text.quoted(text) + ": " + e.getMessage());
+        }
+      } else if (!argument.wrapped() && argument.type().kind() != Scalar.FLAG) {
+        problems.add("an argument is missing; add " + name + "= (" + argument.help() + ")");
+      }
+    }
+    if (!problems.isEmpty()) {
+      throw new UnusablePlugin(problems.toArray(new String[0]));
+    }
+    return new ParsedValues("@Argument", arguments, parsed);
+  }
+
+  private static String unknown(String key, Set<String> declared) {
+    List<String> names = new ArrayList<>(declared);
+    names.add(PluginLine.OPTIONAL);
+    return "unknown argument %s; the nearest is %s (it takes %s)"
+        .formatted(Text.quoted(key), Text.nearest(key, names), String.join(", ", names));
   }
 
   /**

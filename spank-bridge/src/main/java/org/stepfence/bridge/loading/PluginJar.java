@@ -18,6 +18,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Plugin;
 import org.stepfence.bridge.config.Trust;
+import org.stepfence.bridge.loading.UnusablePlugin.Unreadable;
 
 /** Makes the instances of the plugin in one jar. */
 final class PluginJar implements Supplier<Plugin> {
@@ -35,24 +36,17 @@ final class PluginJar implements Supplier<Plugin> {
   /** Checks the jar and the line's arguments. Runs none of the jar's code. */
   static SitePlugin load(PluginLine line, Trust trust) throws UnusablePlugin {
     try {
-      Optional<String> objection = trust.objection(line.jar());
-      if (objection.isPresent()) {
-        throw new UnusablePlugin(objection.get());
-      }
-      if (!Files.isRegularFile(line.jar())) {
-        throw new UnusablePlugin("this is no regular file; name the jar itself");
-      }
-      requirePlainZip(line.jar());
-      JarLoader loader = new JarLoader(line.jar(), trust);
+      JarLoader loader = open(line.jar(), trust);
       String className = provider(loader);
       Declaration declaration = Declaration.read(loader, className, line.arguments());
       var unusedButLinked =
           Class.forName(className, false, loader).asSubclass(Plugin.class).getConstructor();
-      return new SitePlugin(declaration, line.optional(), loader, new PluginJar(loader));
+      return new SitePlugin(
+          declaration, line.optional(), loader, new PluginJar(loader), new Lifetime());
     } catch (NoSuchFileException e) {
-      throw UnusablePlugin.unreadable("the jar does not exist; install it, or correct the path");
+      throw new Unreadable("the jar does not exist; install it, or correct the path");
     } catch (IOException | UncheckedIOException e) {
-      throw UnusablePlugin.unreadable("cannot read the jar (" + e + "); install it again");
+      throw new Unreadable("cannot read the jar (" + e + "); install it again");
     } catch (UnsupportedClassVersionError e) {
       throw new UnusablePlugin(
           "it was compiled for a later Java than this node's; compile it with --release "
@@ -70,22 +64,26 @@ final class PluginJar implements Supplier<Plugin> {
    * Runs the static initializer and the constructor of a jar's plugin, if root can trust the jar.
    */
   static void instantiate(Path jar) throws IOException, UnusablePlugin {
-    Optional<String> objection = Trust.ROOT.objection(jar);
-    if (objection.isPresent()) {
-      throw new UnusablePlugin(objection.get());
-    }
-    JarLoader loader = new JarLoader(jar, Trust.ROOT);
+    JarLoader loader = open(jar, Trust.ROOT);
     Thread.currentThread().setContextClassLoader(loader);
     var unused = new PluginJar(loader).get();
   }
 
-  /** Java would read a jar behind a launch script too, but the shim would miss its hooks. */
-  private static void requirePlainZip(Path jar) throws IOException {
+  private static JarLoader open(Path jar, Trust trust) throws IOException, UnusablePlugin {
+    Optional<String> objection = trust.objection(jar);
+    if (objection.isPresent()) {
+      throw new UnusablePlugin(objection.get());
+    }
+    if (!Files.isRegularFile(jar)) {
+      throw new UnusablePlugin("this is no regular file; name the jar itself");
+    }
+    // Java would read a jar behind a launch script too, but the shim would miss its hooks.
     try (InputStream in = new FileInputStream(jar.toFile())) {
       if (in.read() != 'P' || in.read() != 'K') {
         throw new IOException("it does not start as a zip file does");
       }
     }
+    return new JarLoader(jar, trust);
   }
 
   private static String provider(JarLoader loader) throws UnusablePlugin {

@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.stepfence.bridge.config.Trust;
+import org.stepfence.bridge.loading.UnusablePlugin.Unreadable;
 
 /** Loads a jar as one whole version, while cp or install may be at work on it. So does the shim. */
 final class SettledJar {
@@ -43,12 +44,12 @@ final class SettledJar {
       }
     } catch (UnusablePlugin e) {
       if (before.equals(Stamps.stamp(jar))
-          && !(e.unreadable && mayBeCopied(jar, !before.isEmpty(), attempt))) {
+          && !(e instanceof Unreadable && mayBeCopied(jar, !before.isEmpty(), attempt))) {
         throw e;
       }
     }
     if (attempt >= MOST_PAUSES) {
-      throw UnusablePlugin.unreadable("the jar keeps changing; let its copy finish");
+      throw new Unreadable("the jar keeps changing; let its copy finish");
     }
     return Optional.empty();
   }

@@ -165,10 +165,12 @@ public final class Site {
         required.put(line.jar(), plugin.declaration().checksum);
       }
     } catch (UnusablePlugin e) {
-      if (e.unreadable && !line.optional() && Stamps.changedWithin(LONGEST_LAUNCH, line.jar())) {
+      if (e instanceof UnusablePlugin.Unreadable
+          && !line.optional()
+          && Stamps.changedWithin(LONGEST_LAUNCH, line.jar())) {
         unfinishedJars++;
       }
-      for (String problem : e.problems()) {
+      for (String problem : e.problems) {
         if (line.optional()) {
           warnings.add(line.describe("this optional plugin is left out: " + problem));
         } else {

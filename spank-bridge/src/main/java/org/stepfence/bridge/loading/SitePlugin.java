@@ -10,33 +10,20 @@ import org.stepfence.spi.ConfigLine;
 import org.stepfence.spi.ConfigLine.Setting;
 import org.stepfence.spi.Text;
 
-/** A site's plugin, ready to be instantiated. */
-public final class SitePlugin {
-  private final Declaration declaration;
-  private final boolean optional;
-  private final ClassLoader classLoader;
-  private final Supplier<? extends Plugin> factory;
-  private final Lifetime lifetime = new Lifetime();
-
-  SitePlugin(
-      Declaration declaration,
-      boolean optional,
-      ClassLoader classLoader,
-      Supplier<? extends Plugin> factory) {
-    this.declaration = declaration;
-    this.optional = optional;
-    this.classLoader = classLoader;
-    this.factory = factory;
-  }
-
-  /** A plugin from the class path rather than from a jar of its own. */
-  public static SitePlugin of(
-      Declaration declaration, boolean optional, Supplier<? extends Plugin> factory) {
-    return new SitePlugin(declaration, optional, factory.getClass().getClassLoader(), factory);
-  }
-
+/**
+ * A site's plugin, ready to be instantiated.
+ *
+ * @param optional whether its line says {@code optional=yes}
+ * @param classLoader the context class loader for the threads that run its code
+ */
+public record SitePlugin(
+    Declaration declaration,
+    boolean optional,
+    ClassLoader classLoader,
+    Supplier<? extends Plugin> factory,
+    Lifetime lifetime) {
   /**
-   * The same, with each argument of its line as {@code name=value}.
+   * A plugin from the class path, with each argument of its line as {@code name=value}.
    *
    * @throws IllegalArgumentException if it has no declaration, or the arguments do not fit that
    */
@@ -54,7 +41,7 @@ public final class SitePlugin {
       PluginLine line = PluginLine.of(new ConfigLine(plugin.getName(), settings));
       ClassLoader loader = plugin.getClassLoader();
       Declaration declaration = Declaration.read(loader, plugin.getName(), line.arguments());
-      return new SitePlugin(declaration, line.optional(), loader, factory);
+      return new SitePlugin(declaration, line.optional(), loader, factory, new Lifetime());
     } catch (UnusablePlugin e) {
       throw new IllegalArgumentException(e.getMessage(), e);
     }
@@ -65,34 +52,14 @@ public final class SitePlugin {
     return declaration.name();
   }
 
-  /** Its hooks, options and arguments. */
-  public Declaration declaration() {
-    return declaration;
-  }
-
-  /** Whether its line says {@code optional=yes}. */
-  public boolean optional() {
-    return optional;
-  }
-
-  /** The context class loader for the threads that run its code. */
-  public ClassLoader classLoader() {
-    return classLoader;
-  }
-
   /** Its jar, unless it is from the class path. */
   public Optional<Path> jar() {
     return classLoader instanceof JarLoader own ? Optional.of(own.path) : Optional.empty();
   }
 
-  /** Whether it has had its {@code load} and its {@code unload}. */
-  public Lifetime lifetime() {
-    return lifetime;
-  }
-
   /** The same plugin and classes, as it was before its {@code load}. */
   public SitePlugin anew() {
-    return new SitePlugin(declaration, optional, classLoader, factory);
+    return new SitePlugin(declaration, optional, classLoader, factory, new Lifetime());
   }
 
   /** Runs the plugin's constructor, which may hang or throw anything. */

@@ -5,11 +5,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.stepfence.spi.Scalar;
 
 /** Reads a duration in the formats of Slurm's {@code --time}, or with units. */
 public final class Times {
-  /** What "unlimited" stands for. Unlike the longest {@link Duration}, it fits in nanoseconds. */
-  private static final Duration LONGEST = Duration.ofDays(36_500);
 
   private static final Pattern FORM =
       Pattern.compile("([0-9]{1,9}-)?[0-9]{1,9}(:[0-9]{1,9}){0,2}|([0-9]{1,9}[dhms]){1,4}");
@@ -27,7 +26,9 @@ public final class Times {
   public static Duration parse(String ascii, long min, long max) {
     String text = ascii.toLowerCase(Locale.ROOT);
     long seconds =
-        List.of("-1", "infinite", "unlimited").contains(text) ? LONGEST.toSeconds() : seconds(text);
+        List.of("-1", "infinite", "unlimited").contains(text)
+            ? Scalar.DURATION.greatest
+            : seconds(text);
     if (seconds < min) {
       throw new IllegalArgumentException("too short; write at least " + exactly(min));
     }

@@ -12,6 +12,7 @@ import java.util.regex.Pattern;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.Size;
 import org.stepfence.api.WordOr;
+import org.stepfence.spi.Scalar;
 
 /**
  * The values that an option or argument takes. The shim's option_value.c accepts the same.
@@ -21,7 +22,7 @@ import org.stepfence.api.WordOr;
  * @param enumClass its binary name
  */
 record ValueType(
-    Kind kind,
+    Scalar kind,
     boolean list,
     long min,
     long max,
@@ -29,20 +30,6 @@ record ValueType(
     List<String> choices,
     String enumClass) {
   static final int LONGEST_VALUE = 16_384;
-
-  enum Kind {
-    FLAG,
-    BOOLEAN,
-    INT,
-    LONG,
-    DOUBLE,
-    SIZE,
-    DURATION,
-    ENUM,
-    STRING,
-    BYTES,
-    PATH
-  }
 
   /**
    * Checks a value. An enum's constant is given as its ordinal, so that no plugin's code runs.
@@ -70,7 +57,7 @@ record ValueType(
 
   /** A result of {@link #parse} as the plugin's record wants it. */
   Object resolve(Object parsed, ClassLoader loader) throws ClassNotFoundException {
-    if (kind != Kind.ENUM || parsed instanceof WordOr.Word<?>) {
+    if (kind != Scalar.ENUM || parsed instanceof WordOr.Word<?>) {
       return parsed;
     }
     return parsed instanceof WordOr.Value<?> value
@@ -85,7 +72,7 @@ record ValueType(
     List<Object> items = new ArrayList<>();
     // Latin-1 keeps every byte, so an item that is not UTF-8 still shows as such.
     for (String item : new String(value.toByteArray(), ISO_8859_1).split(",", -1)) {
-      if (kind == Kind.STRING && item.isEmpty()) {
+      if (kind == Scalar.STRING && item.isEmpty()) {
         throw new IllegalArgumentException("an item is empty; write one comma between items");
       }
       items.add(one(Bytes.of(item.getBytes(ISO_8859_1))));
@@ -126,13 +113,9 @@ record ValueType(
         return number;
       }
     } catch (NumberFormatException e) {
-      throw notInRange();
+      // The same advice fits.
     }
-    throw notInRange();
-  }
-
-  private IllegalArgumentException notInRange() {
-    return new IllegalArgumentException("write a whole number from " + min + " to " + max);
+    throw new IllegalArgumentException("write a whole number from " + min + " to " + max);
   }
 
   private double decimal(String text) {

@@ -40,7 +40,9 @@ abstract class StepCase {
               return builtIn;
             },
             declared,
-            List.of(SitePlugin.of(declared, optional, () -> site)));
+            List.of(
+                SitePlugin.of(
+                    Scripted.class, () -> site, optional ? List.of("optional=yes") : List.of())));
 
     Facts facts = new Facts(new SlurmVersion("22.05.8", 22, 5, 8), "node1", 7, 1000, 1000);
     StepItems items =
