@@ -1,5 +1,6 @@
 package org.stepfence.spi;
 
+import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -7,9 +8,20 @@ import java.util.List;
  *
  * @param origin where it starts, as {@code /etc/stepfence/plugin.conf:3} or {@code plugstack.conf:
  *     rule 2}
- * @param settings at least one, in order
+ * @param settings in order; at least one, unless a mistake cut the line short
  */
 public record ConfigLine(String origin, List<Setting> settings) {
   /** A {@code Key=Value}, both as written. */
   public record Setting(String key, String value) {}
+
+  /** Those of a key, in any case. */
+  public List<String> values(String key) {
+    List<String> values = new ArrayList<>();
+    for (Setting setting : settings) {
+      if (setting.key().equalsIgnoreCase(key)) {
+        values.add(setting.value());
+      }
+    }
+    return values;
+  }
 }

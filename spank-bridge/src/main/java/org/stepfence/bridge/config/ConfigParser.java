@@ -21,8 +21,12 @@ final class ConfigParser {
     this.cursor = cursor;
   }
 
-  /** The lines without a mistake; each other line adds a problem. */
-  static List<ConfigLine> parse(ConfigCursor cursor, List<String> problems) {
+  /**
+   * The lines without a mistake; each other line adds a problem, and what was read of it to {@code
+   * cutShort}.
+   */
+  static List<ConfigLine> parse(
+      ConfigCursor cursor, List<String> problems, List<ConfigLine> cutShort) {
     ConfigParser parser = new ConfigParser(cursor);
     List<ConfigLine> lines = new ArrayList<>();
     for (; !cursor.isAtEnd() && problems.size() < MOST_PROBLEMS; cursor.nextLine()) {
@@ -30,17 +34,20 @@ final class ConfigParser {
       if (cursor.peek() == ConfigCursor.END) {
         continue;
       }
+      String origin = cursor.origin();
+      List<Setting> settings = new ArrayList<>();
       try {
-        lines.add(new ConfigLine(cursor.origin(), parser.settings()));
+        parser.readInto(settings);
+        lines.add(new ConfigLine(origin, List.copyOf(settings)));
       } catch (Mistake e) {
+        cutShort.add(new ConfigLine(origin, settings));
         problems.add(cursor.origin() + ": " + e.getMessage());
       }
     }
     return lines;
   }
 
-  private List<Setting> settings() throws Mistake {
-    List<Setting> settings = new ArrayList<>();
+  private void readInto(List<Setting> settings) throws Mistake {
     for (; cursor.peek() != ConfigCursor.END; cursor.skipBlanks()) {
       if (cursor.peek() == ';') {
         throw new Mistake(
@@ -58,7 +65,6 @@ final class ConfigParser {
       cursor.take();
       settings.add(new Setting(key, value(key)));
     }
-    return List.copyOf(settings);
   }
 
   private String word() {

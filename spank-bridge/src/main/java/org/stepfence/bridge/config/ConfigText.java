@@ -16,10 +16,16 @@ import org.stepfence.spi.Text;
 public record ConfigText(Path file, String text, String rules) {
   /** The file's lines and then plugstack.conf's. A line with a mistake adds a problem instead. */
   public List<ConfigLine> lines(List<String> problems) {
+    return lines(problems, new ArrayList<>());
+  }
+
+  /** The same. The settings that come before a line's syntax error go to {@code cutShort}. */
+  public List<ConfigLine> lines(List<String> problems, List<ConfigLine> cutShort) {
     String name = Text.printable(file.toString());
     List<ConfigLine> lines =
-        new ArrayList<>(ConfigParser.parse(ConfigCursor.ofFile(name, text), problems));
-    for (ConfigLine line : ConfigParser.parse(ConfigCursor.ofPlugstack(rules), problems)) {
+        ConfigParser.parse(ConfigCursor.ofFile(name, text), problems, cutShort);
+    for (ConfigLine line :
+        ConfigParser.parse(ConfigCursor.ofPlugstack(rules), problems, cutShort)) {
       Optional<String> key = misplacedKey(line);
       if (key.isPresent()) {
         problems.add(

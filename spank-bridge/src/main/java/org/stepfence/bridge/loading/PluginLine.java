@@ -1,9 +1,12 @@
 package org.stepfence.bridge.loading;
 
+import java.io.File;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.stepfence.spi.ConfigLine;
 import org.stepfence.spi.ConfigLine.Setting;
 import org.stepfence.spi.Text;
@@ -13,32 +16,18 @@ record PluginLine(String origin, Path jar, boolean optional, List<Setting> argum
   /** The one argument that is stepfence's own. */
   static final String OPTIONAL = "optional";
 
-  private static final String KEY = "Plugin";
+  static final String KEY = "Plugin";
 
-  static boolean mentionsPlugin(ConfigLine line) {
-    for (Setting setting : line.settings()) {
-      if (setting.key().equalsIgnoreCase(KEY)) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  /** The jars, as written, that these lines ask for without {@code optional=yes}. */
-  static List<String> requiredJars(List<ConfigLine> lines) {
-    List<String> jars = new ArrayList<>();
+  /**
+   * The jars that these lines ask for with {@code optional=yes}, or without. Any text is a File.
+   */
+  static Set<File> jars(List<ConfigLine> lines, boolean optional) {
+    Set<File> jars = new HashSet<>();
     for (ConfigLine line : lines) {
-      List<String> named = new ArrayList<>();
-      boolean optional = false;
-      for (Setting setting : line.settings()) {
-        if (setting.key().equalsIgnoreCase(KEY)) {
-          named.add(setting.value());
-        } else if (setting.key().equalsIgnoreCase(OPTIONAL)) {
-          optional = setting.value().equalsIgnoreCase("yes");
-        }
-      }
-      if (!optional) {
-        jars.addAll(named);
+      List<String> answers = line.values(OPTIONAL);
+      if (optional
+          == (!answers.isEmpty() && answers.get(answers.size() - 1).equalsIgnoreCase("yes"))) {
+        line.values(KEY).forEach(jar -> jars.add(new File(jar)));
       }
     }
     return jars;

@@ -1,6 +1,6 @@
 package org.stepfence.bridge.loading;
 
-import java.io.IOException;
+import java.io.File;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -15,12 +15,11 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.NodeFault;
 import org.stepfence.api.Refusal;
-import org.stepfence.bridge.config.ConfigSource;
+import org.stepfence.bridge.config.ConfigText;
 import org.stepfence.bridge.config.Trust;
 import org.stepfence.spi.BuiltIn;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
-import org.stepfence.spi.Text;
 
 /** One version of a site's config, with its plugins. It does not change once it is read. */
 public final class Site {
@@ -33,35 +32,31 @@ public final class Site {
   final Stamps stamps = new Stamps();
   private final Declaration builtInPlugin;
   private final List<SitePlugin> plugins = new ArrayList<>();
-  private final List<String> warnings = new ArrayList<>();
+  final List<String> warnings = new ArrayList<>();
 
   /** By jar, the checksum of each declaration of a plugin that is not optional. */
-  private final Map<Path, Long> required = new HashMap<>();
+  private final Map<File, Long> required = new HashMap<>();
 
   /** The jars of optional plugins, whether they could be loaded or not. */
-  private final Set<Path> optional = new HashSet<>();
+  private final Set<File> optional = new HashSet<>();
 
   /** How many of the problems may be no more than a copy that has not finished. */
-  private int unfinishedJars;
+  int unfinishedJars;
 
-  private BuiltIn.@Nullable Configured builtIn;
+  BuiltIn.@Nullable Configured builtIn;
+
+  /** plugstack.conf's. Null for a site that came from a kept copy, and so is never current. */
+  @Nullable String rules;
 
   volatile boolean replaced;
 
-  /**
-   * What is known of a config that was rejected.
-   *
-   * @param requiredJars those that it names, whether they exist or not
-   */
-  record Rejected(String problem, List<String> requiredJars) {}
+  /** A config that was rejected, with the jars that it names, whether they exist or not. */
+  record Rejected(String problem, Set<File> required, Set<File> optional) {}
 
   /** The config for which this stands in as the last good one, while it does. */
   volatile Optional<Rejected> keptDespite = Optional.empty();
 
-  /** The jars of {@link #required}, as the config writes them. */
-  private List<String> requiredJars = List.of();
-
-  private Site(Declaration builtInPlugin) {
+  Site(Declaration builtInPlugin) {
     this.builtInPlugin = builtInPlugin;
   }
 
@@ -74,64 +69,13 @@ public final class Site {
     return site;
   }
 
-  /**
-   * Gathers every mistake before it throws.
-   *
-   * @param problems those that were met in reading the lines
-   * @throws Refusal instead, if all that is wrong may be a jar that is still being copied
-   */
-  static Site forNode(
-      List<ConfigLine> lines,
-      List<String> problems,
-      Trust trust,
-      Declaration builtInPlugin,
-      BuiltIn builtIn,
-      boolean checking)
-      throws ConfigException {
-    Site site = new Site(builtInPlugin);
-    site.requiredJars = PluginLine.requiredJars(lines);
-    try {
-      site.builtIn = builtIn.configure(site.loadPlugins(lines, trust, problems));
-    } catch (ConfigException e) {
-      problems.addAll(e.problems());
-    }
-    if (!problems.isEmpty() && problems.size() == site.unfinishedJars && !checking) {
-      throw new Refusal(
-          "cannot start while a plugin's jar is being replaced; try again ("
-              + problems.get(0)
-              + ")");
-    }
-    if (!problems.isEmpty()) {
-      throw new ConfigException(problems);
-    }
-    return site;
-  }
-
-  /** No mistake of the admin's may stop a submission, so each is only a warning. */
-  static Site forClient(ConfigSource source, Trust trust, Declaration builtInPlugin) {
-    Site site = new Site(builtInPlugin);
-    Optional<String> objection;
-    try {
-      objection = trust.objection(source.path());
-    } catch (IOException e) {
-      objection =
-          Optional.empty(); // Nothing will be read from it, and plugstack.conf's rules hold.
-    }
-    if (objection.isPresent()) {
-      site.warnings.add(Text.printable(source.path() + ": " + objection.get()));
-    } else {
-      site.loadPlugins(source.read(trust, site.warnings), trust, site.warnings);
-    }
-    return site;
-  }
-
   /** Returns the lines that name no plugin. */
-  private List<ConfigLine> loadPlugins(List<ConfigLine> lines, Trust trust, List<String> problems) {
-    List<ConfigLine> rules = new ArrayList<>();
+  List<ConfigLine> loadPlugins(List<ConfigLine> lines, Trust trust, List<String> problems) {
+    List<ConfigLine> others = new ArrayList<>();
     int pluginLines = 0;
     for (ConfigLine line : lines) {
-      if (!PluginLine.mentionsPlugin(line)) {
-        rules.add(line);
+      if (line.values(PluginLine.KEY).isEmpty()) {
+        others.add(line);
         continue;
       }
       try {
@@ -145,13 +89,13 @@ public final class Site {
         problems.add(line.origin() + ": " + e.getMessage());
       }
     }
-    return rules;
+    return others;
   }
 
   private void load(PluginLine line, Trust trust, List<String> problems) {
     stamps.add(line.jar());
     if (line.optional()) {
-      optional.add(line.jar());
+      optional.add(line.jar().toFile());
     }
     try {
       SitePlugin plugin = SettledJar.load(line, trust);
@@ -162,7 +106,7 @@ public final class Site {
       }
       plugins.add(plugin);
       if (!line.optional()) {
-        required.put(line.jar(), plugin.declaration().checksum);
+        required.put(line.jar().toFile(), plugin.declaration().checksum);
       }
     } catch (UnusablePlugin e) {
       if (e instanceof UnusablePlugin.Unreadable
@@ -192,16 +136,9 @@ public final class Site {
         : clash;
   }
 
-  /**
-   * The built-in plugin under this config.
-   *
-   * @throws IllegalStateException in a client, where it has no hook and is not configured
-   */
+  /** The built-in plugin under this config. A client has none. */
   public BuiltIn.Configured builtIn() {
-    if (builtIn == null) {
-      throw new IllegalStateException("the built-in plugin does not run in a client");
-    }
-    return builtIn;
+    return Objects.requireNonNull(builtIn);
   }
 
   /** The built-in plugin's hooks and options. */
@@ -233,21 +170,22 @@ public final class Site {
    * @throws Refusal instead, if that may be because a file has just changed
    */
   public void requireSamePlugins(Map<String, Long> readByShim) {
-    Map<Path, Long> shims = new HashMap<>();
+    Map<File, Long> shims = new HashMap<>();
     for (Map.Entry<String, Long> plugin : readByShim.entrySet()) {
-      shims.put(Path.of(plugin.getKey()), plugin.getValue());
+      shims.put(new File(plugin.getKey()), plugin.getValue());
     }
-    Set<Path> jars = new TreeSet<>(shims.keySet());
+    Optional<Rejected> rejected = keptDespite;
+    Set<File> jars = new TreeSet<>(shims.keySet());
     jars.removeAll(optional);
+    jars.removeAll(rejected.isPresent() ? rejected.get().optional() : Set.of());
     jars.addAll(required.keySet());
-    for (Path jar : jars) {
+    for (File jar : jars) {
       if (!Objects.equals(shims.get(jar), required.get(jar))) {
-        throw disagreement(jar);
+        throw disagreement(jar.toPath());
       }
     }
     // The shim says nothing of a jar that it cannot read.
-    Optional<Rejected> rejected = keptDespite;
-    if (rejected.isPresent() && !requiredJars.containsAll(rejected.get().requiredJars())) {
+    if (rejected.isPresent() && !required.keySet().containsAll(rejected.get().required())) {
       throw new NodeFault(
           "cannot start the step: the config requires a plugin that the last good config lacks;"
               + " mend this: "
@@ -255,9 +193,23 @@ public final class Site {
     }
   }
 
-  /** Whether steps can start with this in place of a config that requires these jars. */
-  boolean canStandInFor(List<String> jars) {
-    return Set.copyOf(requiredJars).equals(Set.copyOf(jars));
+  /**
+   * A line with a syntax error requires its jar too, unless it or this site makes that optional.
+   */
+  Rejected compareWith(ConfigText broken, ConfigException rejection) {
+    List<ConfigLine> cutShort = new ArrayList<>();
+    List<ConfigLine> whole = broken.lines(new ArrayList<>(), cutShort);
+    Set<File> needed = PluginLine.jars(cutShort, false);
+    needed.removeAll(optional);
+    needed.addAll(PluginLine.jars(whole, false));
+    whole.addAll(cutShort);
+    return new Rejected(
+        String.valueOf(rejection.getMessage()), needed, PluginLine.jars(whole, true));
+  }
+
+  /** Whether steps can start with this in its place. */
+  boolean canStandInFor(Rejected config) {
+    return required.keySet().equals(config.required());
   }
 
   private RuntimeException disagreement(Path jar) {

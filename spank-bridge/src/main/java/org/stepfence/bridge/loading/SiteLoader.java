@@ -20,7 +20,7 @@ import org.stepfence.bridge.config.LastGoodConfigs;
 import org.stepfence.bridge.config.Trust;
 import org.stepfence.spi.BuiltIn;
 import org.stepfence.spi.ConfigException;
-import org.stepfence.spi.ConfigLine;
+import org.stepfence.spi.Text;
 
 /**
  * Gives each step the current site, and reads it anew only when a file has changed. Thread-safe.
@@ -53,9 +53,6 @@ public final class SiteLoader {
    */
   public record Breakage(String problem, Optional<ConfigText> lastGood, boolean stepsStart) {}
 
-  /** {@code rules} is null for a site that came from a kept copy, and so is never current. */
-  private record Loaded(@Nullable String rules, Site site) {}
-
   private static @Nullable Declaration declared;
 
   private final Mode mode;
@@ -63,7 +60,7 @@ public final class SiteLoader {
   private final @Nullable BuiltIn builtIn;
   private final Declaration builtInPlugin;
   private final Optional<LastGoodConfigs> kept;
-  private final Map<Path, Loaded> byFile = new LinkedHashMap<>(16, 0.75f, true);
+  private final Map<Path, Site> byFile = new LinkedHashMap<>(16, 0.75f, true);
   private List<String> loggedProblems = List.of();
 
   /** A loader with the given built-in plugin, which keeps nothing on disk. */
@@ -147,34 +144,38 @@ public final class SiteLoader {
    * @throws Refusal if a jar is still being copied, which is no fault of the node
    */
   public synchronized Site load(ConfigSource source) throws ConfigException {
-    Loaded last = byFile.get(source.path());
-    if (last != null && source.rules().equals(last.rules()) && last.site().stamps.areCurrent()) {
-      last.site().keptDespite = Optional.empty();
-      return last.site();
+    Site last = byFile.get(source.path());
+    if (last != null && source.rules().equals(last.rules) && last.stamps.areCurrent()) {
+      last.keptDespite = Optional.empty();
+      return last;
     }
-    Map<String, Object> stamp = Stamps.stamp(source.path());
+    Site site = new Site(builtInPlugin);
+    site.rules = source.rules();
+    site.stamps.add(source.path());
     if (mode == Mode.CLIENT) {
-      return accept(source, stamp, Site.forClient(source, trust, builtInPlugin));
+      readForClient(site, source);
+      putInForce(source.path(), site);
+      return site;
     }
 
     List<String> problems = new ArrayList<>();
     ConfigText text = source.snapshot(trust, problems);
-    List<ConfigLine> lines = text.lines(problems);
     try {
-      Site site = accept(source, stamp, read(lines, problems));
+      putInForce(source.path(), read(site, text, problems));
+      loggedProblems = List.of();
       keep(text);
       return site;
     } catch (Refusal e) {
       if (mode != Mode.SERVICE || last == null) {
         throw e;
       }
-      last.site().keptDespite = Optional.empty();
-      return last.site();
+      last.keptDespite = Optional.empty();
+      return last;
     } catch (ConfigException e) {
       if (mode == Mode.CHECK) {
         throw e;
       }
-      return standIn(source.path(), lines, e);
+      return standIn(text, e);
     }
   }
 
@@ -186,42 +187,64 @@ public final class SiteLoader {
     } catch (ConfigException e) {
       Optional<ConfigText> copy = keptCopy(source.path());
       Optional<Site> site = copy.flatMap(this::restore);
-      List<String> jars = PluginLine.requiredJars(source.read(trust, new ArrayList<>()));
+      ConfigText broken = source.snapshot(trust, new ArrayList<>());
       return Optional.of(
           new Breakage(
               String.valueOf(e.getMessage()),
               site.isPresent() ? copy : Optional.empty(),
-              site.isPresent() && site.get().canStandInFor(jars)));
+              site.isPresent() && site.get().canStandInFor(site.get().compareWith(broken, e))));
     }
   }
 
-  private Site read(List<ConfigLine> lines, List<String> problems) throws ConfigException {
-    return Site.forNode(lines, problems, trust, builtInPlugin, builtIn(), mode == Mode.CHECK);
+  /** Gathers every mistake, after the problems that were met in reading the text. */
+  private Site read(Site site, ConfigText text, List<String> problems) throws ConfigException {
+    try {
+      site.builtIn = builtIn().configure(site.loadPlugins(text.lines(problems), trust, problems));
+    } catch (ConfigException e) {
+      problems.addAll(e.problems());
+    }
+    if (problems.isEmpty()) {
+      return site;
+    }
+    if (problems.size() == site.unfinishedJars && mode != Mode.CHECK) {
+      throw new Refusal(
+          "cannot start while a plugin's jar is being replaced; try again ("
+              + problems.get(0)
+              + ")");
+    }
+    throw new ConfigException(problems);
   }
 
-  private Site accept(ConfigSource source, Map<String, Object> stamp, Site site) {
-    site.stamps.add(source.path(), stamp);
-    loggedProblems = List.of();
-    putInForce(source.path(), new Loaded(source.rules(), site));
-    return site;
+  /** No mistake of the admin's may stop a submission, so each is only a warning. */
+  private void readForClient(Site site, ConfigSource source) {
+    try {
+      Optional<String> objection = trust.objection(source.path());
+      if (objection.isPresent()) {
+        site.warnings.add(Text.printable(source.path() + ": " + objection.get()));
+        return;
+      }
+    } catch (IOException e) {
+      // Nothing will be read from it, and plugstack.conf's rules hold.
+    }
+    site.loadPlugins(source.read(trust, site.warnings), trust, site.warnings);
   }
 
-  private void putInForce(Path file, Loaded loaded) {
+  private void putInForce(Path file, Site site) {
     if (mode != Mode.CHECK) {
-      for (String warning : loaded.site().warnings()) {
+      for (String warning : site.warnings()) {
         log().warn("{}", warning);
       }
     }
     if (mode == Mode.SERVICE || mode == Mode.EMBEDDED) {
-      loaded.site().builtIn().putInForce();
+      site.builtIn().putInForce();
     }
-    Loaded last = byFile.put(file, loaded);
+    Site last = byFile.put(file, site);
     if (last != null) {
-      last.site().replaced = true;
+      last.replaced = true;
     }
     if (byFile.size() > MOST_CONFIGS) {
-      Iterator<Loaded> eldest = byFile.values().iterator();
-      eldest.next().site().replaced = true;
+      Iterator<Site> eldest = byFile.values().iterator();
+      eldest.next().replaced = true;
       eldest.remove();
     }
   }
@@ -242,12 +265,12 @@ public final class SiteLoader {
     }
   }
 
-  /** The last good site in place of these lines. Throws the rejection if there is none. */
-  private Site standIn(Path file, List<ConfigLine> lines, ConfigException rejection)
-      throws ConfigException {
-    Loaded last = byFile.get(file);
+  /** The last good site in place of this text. Throws the rejection if there is none. */
+  private Site standIn(ConfigText broken, ConfigException rejection) throws ConfigException {
+    Path file = broken.file();
+    Site last = byFile.get(file);
     if (last == null) {
-      last = new Loaded(null, keptCopy(file).flatMap(this::restore).orElseThrow(() -> rejection));
+      last = keptCopy(file).flatMap(this::restore).orElseThrow(() -> rejection);
       putInForce(file, last);
     }
     // The failure is not remembered: its fix may be a chmod of a folder, which no stamp shows.
@@ -255,11 +278,8 @@ public final class SiteLoader {
       loggedProblems = rejection.problems();
       log().error("the last good config stays in force: {}", rejection.getMessage());
     }
-    last.site().keptDespite =
-        Optional.of(
-            new Site.Rejected(
-                String.valueOf(rejection.getMessage()), PluginLine.requiredJars(lines)));
-    return last.site();
+    last.keptDespite = Optional.of(last.compareWith(broken, rejection));
+    return last;
   }
 
   private Optional<ConfigText> keptCopy(Path file) {
@@ -268,9 +288,8 @@ public final class SiteLoader {
 
   /** Empty if the copy is no longer good either, as when a jar that it requires has gone. */
   private Optional<Site> restore(ConfigText copy) {
-    List<String> problems = new ArrayList<>();
     try {
-      return Optional.of(read(copy.lines(problems), problems));
+      return Optional.of(read(new Site(builtInPlugin), copy, new ArrayList<>()));
     } catch (ConfigException e) {
       return Optional.empty();
     }

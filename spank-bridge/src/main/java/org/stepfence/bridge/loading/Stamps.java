@@ -13,11 +13,7 @@ final class Stamps {
   private final Map<Path, Map<String, Object>> stamps = new HashMap<>();
 
   void add(Path file) {
-    add(file, stamp(file));
-  }
-
-  void add(Path file, Map<String, Object> takenEarlier) {
-    stamps.putIfAbsent(file, takenEarlier);
+    stamps.putIfAbsent(file, stamp(file));
   }
 
   boolean areCurrent() {

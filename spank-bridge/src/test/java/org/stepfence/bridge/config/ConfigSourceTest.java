@@ -137,7 +137,10 @@ class ConfigSourceTest {
       List<String> problems = new ArrayList<>();
 
       var lines =
-          ConfigParser.parse(ConfigCursor.ofFile("f", noise + "\n\n\nLast=1\n" + noise), problems);
+          ConfigParser.parse(
+              ConfigCursor.ofFile("f", noise + "\n\n\nLast=1\n" + noise),
+              problems,
+              new ArrayList<>());
 
       assertThat(show(lines)).as(noise).contains("Last=1");
       assertThat(problems).allMatch(problem -> problem.matches("f:\\d+: [ -~]+"));

@@ -296,6 +296,45 @@ class SiteLoaderTest {
         .isInstanceOf(NodeFault.class);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {" min", " min=", " min='1", " min=1;", " mni=1"})
+  void aTypoAmongAPluginsArgumentsLeavesTheLastGoodConfigInForce(String typo) throws Exception {
+    loader(Mode.SERVICE).load(config("Plugin=" + jar));
+    ConfigSource broken = config("Plugin=" + jar + typo);
+
+    loader(Mode.EMBEDDED).load(broken).requireSamePlugins(asTheShimReads());
+    assertThat(loader(Mode.CHECK).breakage(broken).orElseThrow().stepsStart()).isTrue();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {" min", "\nBad=1"})
+  void aNewOptionalPluginInABrokenConfigFailsNoStep(String typo) throws Exception {
+    loader(Mode.SERVICE).load(config("A=1"));
+    ConfigSource broken = config("Plugin=" + jar + " optional=yes" + typo);
+
+    loader(Mode.EMBEDDED).load(broken).requireSamePlugins(asTheShimReads());
+    assertThat(loader(Mode.CHECK).breakage(broken).orElseThrow().stepsStart()).isTrue();
+  }
+
+  @Test
+  void aSyntaxErrorDoesNotMakeAnOptionalPluginRequired() throws Exception {
+    loader(Mode.SERVICE).load(config("Plugin=" + jar + " min=1 optional=yes"));
+    ConfigSource broken = config("Plugin=" + jar + " min optional=yes");
+
+    loader(Mode.EMBEDDED).load(broken).requireSamePlugins(asTheShimReads());
+    assertThat(loader(Mode.CHECK).breakage(broken).orElseThrow().stepsStart()).isTrue();
+  }
+
+  @Test
+  void aSyntaxErrorDoesNotHideANewRequiredPlugin() throws Exception {
+    loader(Mode.SERVICE).load(config("A=1"));
+    ConfigSource broken = config("Plugin=/absent.jar min");
+
+    Site kept = loader(Mode.EMBEDDED).load(broken);
+    assertThatThrownBy(() -> kept.requireSamePlugins(Map.of())).isInstanceOf(NodeFault.class);
+    assertThat(loader(Mode.CHECK).breakage(broken).orElseThrow().stepsStart()).isFalse();
+  }
+
   @Test
   void aJarThatChangesDuringALaunchDrainsNoNodeAndAnOptionalOneFailsNothing() throws Exception {
     Map<String, Long> older = Map.of(jar.toString(), 1L);
