@@ -12,8 +12,8 @@ import java.util.function.Supplier;
 import org.stepfence.accounting.StepRecord;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.job.Store;
-import org.stepfence.proctrack.kernel.Daemons;
 import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.launch.StepLaunch;
 import org.stepfence.proctrack.launch.SweepTimer;
 import org.stepfence.proctrack.leftovers.SharedMemory;
@@ -73,7 +73,7 @@ public final class FenceBuiltIn implements BuiltIn {
   }
 
   private FenceBuiltIn(Node node) {
-    this(node, Supervisor.onThreads(node.store, node.mounts, node.leftovers));
+    this(node, Supervisor.onThreads(node.store, node.cgroups, node.leftovers));
   }
 
   FenceBuiltIn(Node node, Supervisor supervisor) {
@@ -93,7 +93,7 @@ public final class FenceBuiltIn implements BuiltIn {
       node.store.holdInMemory();
     }
     return new FenceBuiltIn(
-        node, Supervisor.byHand(node.store, node.mounts, node.leftovers, InstantSource.system()));
+        node, Supervisor.byHand(node.store, node.cgroups, node.leftovers, InstantSource.system()));
   }
 
   @Override
@@ -121,9 +121,9 @@ public final class FenceBuiltIn implements BuiltIn {
   public void serve() {
     supervisor.holdSharedLimits();
     var unused = node.jobs().serveUsers();
-    Daemons.start("stepfence-requeues", node.retries::serve);
-    Daemons.start("stepfence-comment", node.comments::finishTheRest);
-    Daemons.start("stepfence-sweep", () -> node.serveSweeps(sweeps, this::rulesInForce));
+    Threads.start("stepfence-requeues", node.retries::serve);
+    Threads.start("stepfence-comment", node.comments::finishTheRest);
+    Threads.start("stepfence-sweep", () -> node.serveSweeps(sweeps, this::rulesInForce));
   }
 
   Optional<RuleSet> rulesInForce() {

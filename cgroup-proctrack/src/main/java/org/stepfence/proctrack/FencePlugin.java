@@ -16,7 +16,7 @@ import org.stepfence.api.StepHook;
 import org.stepfence.api.StepId;
 import org.stepfence.api.TaskInit;
 import org.stepfence.api.WordOr;
-import org.stepfence.proctrack.config.OomPolicy;
+import org.stepfence.proctrack.config.Setting.OomPolicy;
 import org.stepfence.proctrack.config.TaskMemory;
 import org.stepfence.proctrack.job.Counters;
 import org.stepfence.proctrack.job.ElementName;
@@ -30,8 +30,8 @@ import org.stepfence.proctrack.launch.StepTeardown;
 import org.stepfence.proctrack.launch.SweepTimer;
 import org.stepfence.proctrack.launch.Sweeper;
 import org.stepfence.proctrack.launch.TaskVariables;
-import org.stepfence.proctrack.plan.MemorySignal;
 import org.stepfence.proctrack.plan.Request;
+import org.stepfence.proctrack.plan.Request.MemorySignal;
 import org.stepfence.proctrack.query.AllJobs;
 import org.stepfence.proctrack.relay.ForwardSockets;
 import org.stepfence.proctrack.relay.JobRelay;
@@ -154,7 +154,7 @@ public final class FencePlugin implements BuiltInPlugin {
 
   private void takeOn(StepHook hook, boolean resumes) {
     StepLaunch launch =
-        new StepLaunch(sweeper, node.ram, host, hook, () -> hook.options(Options.class).request());
+        new StepLaunch(sweeper, host, hook, () -> hook.options(Options.class).request());
     try {
       if (resumes) {
         launch.resume();

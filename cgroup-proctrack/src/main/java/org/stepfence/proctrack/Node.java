@@ -18,14 +18,13 @@ import org.stepfence.accounting.slurm.Accounting;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
-import org.stepfence.proctrack.cgroup.Mounts;
+import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.config.NodeRules;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.job.Counters;
 import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Proc;
-import org.stepfence.proctrack.kernel.Ram;
 import org.stepfence.proctrack.launch.CgroupCheck;
 import org.stepfence.proctrack.launch.Squeue;
 import org.stepfence.proctrack.launch.Sweep;
@@ -63,8 +62,7 @@ public final class Node {
   public record HookTimes(String name, long calls, long nanos, Map<Long, Long> callsWithinMillis) {}
 
   final Store store;
-  final Mounts mounts;
-  final Ram ram;
+  final Cgroups cgroups;
   final Leftovers leftovers;
   final Retries retries;
   final Comments comments;
@@ -82,12 +80,12 @@ public final class Node {
       Retries retries,
       LongFunction<Optional<String>> userNames) {
     this.store = store;
-    this.mounts = new Mounts(kernel);
-    this.ram = new Ram(kernel);
-    this.leftovers = new Leftovers(store, mounts, sharedMemory);
+    this.cgroups = new Cgroups(kernel);
+
+    this.leftovers = new Leftovers(store, cgroups, sharedMemory);
     this.retries = retries;
     this.comments = new Comments(store, accounting);
-    this.jobs = new AllJobs(store, mounts, leftovers, userNames);
+    this.jobs = new AllJobs(store, cgroups, leftovers, userNames);
     this.controller = controller;
     this.userNames = userNames;
   }
@@ -136,7 +134,7 @@ public final class Node {
   }
 
   Sweeper sweeper(RuleSet rules) {
-    return new Sweeper(store, mounts, leftovers, rules);
+    return new Sweeper(store, cgroups, leftovers, rules);
   }
 
   public Sweep sweep(RuleSet rules, boolean dryRun) {
@@ -209,12 +207,12 @@ public final class Node {
   }
 
   public boolean isV2() {
-    return mounts.cgroups().isV2();
+    return cgroups.isV2();
   }
 
   /** The slice is where Slurm keeps its scope, if jobs will be in Slurm's tree. */
   public CgroupCheck.Report checkCgroups(NodeRules rules, Optional<String> slurmsSlice) {
-    return new CgroupCheck(mounts.cgroups(), rules).run(slurmsSlice);
+    return new CgroupCheck(cgroups, rules).run(slurmsSlice);
   }
 
   /** The nodes that have run a job here; before any has, those that Slurm has on this host. */
@@ -233,7 +231,7 @@ public final class Node {
   }
 
   public Size ram() {
-    return ram.get();
+    return cgroups.ram();
   }
 
   /** The threads of each online core; none if the kernel does not show its topology. */
@@ -253,10 +251,10 @@ public final class Node {
 
   /** The real uid of this process. */
   public long callersUid() {
-    return mounts.proc().kernel().field(Path.of("/proc/self/status"), "Uid:").orElseThrow();
+    return cgroups.kernel().field(Path.of("/proc/self/status"), "Uid:").orElseThrow();
   }
 
   private Optional<String> text(String file) {
-    return mounts.proc().kernel().read(Path.of(file));
+    return cgroups.kernel().read(Path.of(file));
   }
 }

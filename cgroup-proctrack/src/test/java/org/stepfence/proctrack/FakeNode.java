@@ -74,7 +74,7 @@ final class FakeNode {
     this.folder = folder;
     this.store = new Store(folder.resolve("run"), folder.resolve("log/records.jsonl"));
     this.command = nodeOf(store);
-    this.cgroups = command.mounts.cgroups();
+    this.cgroups = command.cgroups;
 
     startAnotherJvm();
     // The first JVM holds the jobs in memory as the service does, and the others read the files.
@@ -95,13 +95,13 @@ final class FakeNode {
   /** Steps that start or resume from now on are the new JVM's. */
   Supervisor startAnotherJvm() {
     jvm = nodeOf(Stores.ofAnotherProcess(store));
-    return host(Supervisor.byHand(jvm.store, jvm.mounts, jvm.leftovers, () -> now));
+    return host(Supervisor.byHand(jvm.store, jvm.cgroups, jvm.leftovers, () -> now));
   }
 
   /** Close it at the test's end. */
   Supervisor startJvmOnThreads() {
     jvm = nodeOf(Stores.ofAnotherProcess(store));
-    return host(Supervisor.onThreads(jvm.store, jvm.mounts, jvm.leftovers));
+    return host(Supervisor.onThreads(jvm.store, jvm.cgroups, jvm.leftovers));
   }
 
   private Supervisor host(Supervisor next) {

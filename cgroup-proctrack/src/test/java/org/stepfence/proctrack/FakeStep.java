@@ -38,8 +38,8 @@ import org.stepfence.api.Task;
 import org.stepfence.api.TaskInit;
 import org.stepfence.api.WordOr;
 import org.stepfence.proctrack.config.FakeRecord;
-import org.stepfence.proctrack.config.OomPolicy;
-import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.config.Setting.OomPolicy;
+import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.Slurm;
 import org.stepfence.spi.StepEvent;
@@ -126,7 +126,7 @@ final class FakeStep implements StepHost, RunningStep {
     // Another thread makes the socket, which must not appear while the test's folder is removed.
     if (stepId == StepId.Special.BATCH || (nodeId == 0 && nodeCount > 1)) {
       Path job = node.store.job(nodeName, jobId).file("");
-      Poll.until(
+      Threads.until(
           Duration.ofSeconds(2), () -> job.resolve(uid + "-" + stepId + ".sock").toFile().exists());
     }
     return this;

@@ -22,7 +22,7 @@ import org.stepfence.accounting.LimitRecord;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.cgroup.Controller;
-import org.stepfence.proctrack.config.OomPolicy;
+import org.stepfence.proctrack.config.Setting.OomPolicy;
 import org.stepfence.proctrack.kernel.FakeKernel;
 import org.stepfence.spi.StepEvent;
 

@@ -31,7 +31,7 @@ import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.job.FencedStep;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.JobState;
-import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.launch.Sweep;
 import org.stepfence.proctrack.launch.Sweeper;
 import org.stepfence.proctrack.leftovers.Leftovers;
@@ -168,7 +168,7 @@ class LeftoversTest {
 
     assertThat(node.command.jobs().of(BOB).status().nodes()).isEmpty();
     watching.start();
-    assertThat(Poll.until(Duration.ofMinutes(1), () -> !watching.told.isEmpty())).isTrue();
+    assertThat(Threads.until(Duration.ofMinutes(1), () -> !watching.told.isEmpty())).isTrue();
     assertThat(watching.output()).startsWith(QueryNames.LINE);
   }
 

@@ -23,8 +23,8 @@ import org.stepfence.api.Rlimit;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.api.WordOr;
+import org.stepfence.proctrack.cgroup.Fencer;
 import org.stepfence.proctrack.job.FencedStep;
-import org.stepfence.proctrack.job.Fencer;
 import org.stepfence.proctrack.kernel.FakeKernel;
 
 class LimitsTest {
@@ -361,9 +361,7 @@ class LimitsTest {
 
     FakeStep whole = node.step(2, 400, 0, 200).with(it -> it.jobCpus = "0-7").start();
     assertThat(
-            node.cgroups
-                .cpuset()
-                .cpus(node.kernel.cgroupOf(whole.pid(0), "cpuset").getParent().getParent()))
+            node.cgroups.cpus(node.kernel.cgroupOf(whole.pid(0), "cpuset").getParent().getParent()))
         .contains(IdSet.parse("0-7"));
   }
 

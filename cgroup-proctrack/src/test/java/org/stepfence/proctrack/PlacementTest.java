@@ -124,7 +124,7 @@ class PlacementTest {
   @Test
   void aRunningJvmNoticesThatAControllerWasUnmountedAndThatItIsBack() {
     FakeNode node = Ways.OWN_V1.node(folder, "");
-    node.jvm.mounts.cgroups();
+    assertThat(node.jvm.cgroups.isV2()).isFalse();
     FakeStep first = node.step(1, 100, 0, 100).fork();
     Runnable mount = node.kernel.unmount("cpuset");
     assertThatThrownBy(first::launch)

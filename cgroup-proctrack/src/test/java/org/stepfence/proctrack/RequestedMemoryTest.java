@@ -19,9 +19,9 @@ import org.stepfence.api.Size;
 import org.stepfence.api.StepCores;
 import org.stepfence.api.StepMemory;
 import org.stepfence.proctrack.config.JobSettings;
-import org.stepfence.proctrack.plan.Allocation;
-import org.stepfence.proctrack.plan.ExistingLimits;
 import org.stepfence.proctrack.plan.Planner;
+import org.stepfence.proctrack.plan.Planner.Allocation;
+import org.stepfence.proctrack.plan.Planner.ExistingLimits;
 import org.stepfence.proctrack.plan.Request;
 
 /** Jobs that asked for memory where Slurm does not schedule it. */

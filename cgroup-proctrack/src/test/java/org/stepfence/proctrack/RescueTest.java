@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.job.Job;
-import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.kernel.Threads;
 
 /** {@code --fence-signal} and {@code --fence-retry-mem}, on one node. */
 class RescueTest {
@@ -38,7 +38,7 @@ class RescueTest {
     }
     assertThat(mib).isBetween(160L, 163L);
 
-    Poll.until(Duration.ofSeconds(30), () -> !step.told.isEmpty());
+    Threads.until(Duration.ofSeconds(30), () -> !step.told.isEmpty());
     node.startAnotherJvm();
     step.resume();
     node.pass(Duration.ofSeconds(3));

@@ -21,7 +21,7 @@ import org.stepfence.proctrack.job.StateFile;
 import org.stepfence.proctrack.job.StepKey;
 import org.stepfence.proctrack.job.StepShape;
 import org.stepfence.proctrack.job.Store;
-import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.relay.ForwardSockets;
 import org.stepfence.proctrack.relay.JobRelay;
 import org.stepfence.proctrack.relay.JobRelay.RetryOutcome;
@@ -71,7 +71,7 @@ class RetryTest {
   }
 
   private void awaitFailedTurn() {
-    assertThat(Poll.until(PATIENCE, () -> orders().anyMatch(this::hasTrouble))).isTrue();
+    assertThat(Threads.until(PATIENCE, () -> orders().anyMatch(this::hasTrouble))).isTrue();
   }
 
   private boolean hasTrouble(Path order) {
@@ -310,7 +310,7 @@ class RetryTest {
   void theStoryNamesAKillInAnotherStep() {
     FakeStep script = start("200");
     Path socket = node.store.job("node1", 1).file("1500-batch.sock");
-    assertThat(Poll.until(PATIENCE, () -> socket.toFile().exists())).isTrue();
+    assertThat(Threads.until(PATIENCE, () -> socket.toFile().exists())).isTrue();
     FakeStep step = node.step(1, 100, 0, 100);
     step.retryMemory = script.retryMemory;
     step.slurm.variables.put("SLURMD_NODENAME", "node1");

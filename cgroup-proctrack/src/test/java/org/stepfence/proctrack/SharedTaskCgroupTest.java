@@ -6,7 +6,7 @@ import java.nio.file.Path;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.stepfence.proctrack.config.OomPolicy;
+import org.stepfence.proctrack.config.Setting.OomPolicy;
 
 /** Ending one task where Slurm has put all of a step's tasks in one cgroup. */
 class SharedTaskCgroupTest {

@@ -10,7 +10,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.query.QueryNames;
 
 class StatusStepTest {
@@ -37,7 +37,7 @@ class StatusStepTest {
     step.slurm.variables.put(QueryNames.VARIABLE, "3600");
     started.add(step);
     step.start();
-    assertThat(Poll.until(PATIENCE, () -> !step.output().isEmpty())).isTrue();
+    assertThat(Threads.until(PATIENCE, () -> !step.output().isEmpty())).isTrue();
     return step.output();
   }
 
@@ -51,6 +51,6 @@ class StatusStepTest {
     assertThat(watch(7002)).startsWith(QueryNames.LINE);
 
     started.get(0).crash();
-    assertThat(Poll.until(PATIENCE, () -> watch(7001).startsWith(QueryNames.LINE))).isTrue();
+    assertThat(Threads.until(PATIENCE, () -> watch(7001).startsWith(QueryNames.LINE))).isTrue();
   }
 }

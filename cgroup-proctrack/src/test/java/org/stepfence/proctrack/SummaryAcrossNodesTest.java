@@ -16,7 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.StepId;
-import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.kernel.Threads;
 
 /** A batch job's report, when other nodes' figures have to reach its script on node1. */
 class SummaryAcrossNodesTest {
@@ -41,7 +41,7 @@ class SummaryAcrossNodesTest {
     script.slurm.variables.put("SLURM_MEM_PER_NODE", "1000");
     script.start();
     Path socket = node.store.job("node1", 1).file("1500-batch.sock");
-    assertThat(Poll.until(Duration.ofSeconds(20), () -> Files.exists(socket))).isTrue();
+    assertThat(Threads.until(Duration.ofSeconds(20), () -> Files.exists(socket))).isTrue();
   }
 
   /** Runs a step on the nodes from one number to another, one node after the other. */

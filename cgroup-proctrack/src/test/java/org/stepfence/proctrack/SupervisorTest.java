@@ -13,7 +13,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.kernel.Threads;
 
 /** The supervisor on its real threads. */
 class SupervisorTest {
@@ -38,7 +38,7 @@ class SupervisorTest {
   }
 
   private static void awaitMessages(FakeStep step, int count) {
-    assertThat(Poll.until(LONG_ENOUGH, () -> step.told.size() >= count)).isTrue();
+    assertThat(Threads.until(LONG_ENOUGH, () -> step.told.size() >= count)).isTrue();
   }
 
   @Test
@@ -87,7 +87,7 @@ class SupervisorTest {
     Set<Thread> threads = ConcurrentHashMap.newKeySet();
     step.afterTelling = () -> threads.add(Thread.currentThread());
     IntStream.range(0, 300).forEach(i -> kill(step));
-    assertThat(Poll.until(LONG_ENOUGH, () -> step.notices.size() == 300)).isTrue();
+    assertThat(Threads.until(LONG_ENOUGH, () -> step.notices.size() == 300)).isTrue();
     assertThat(threads).hasSizeBetween(1, 3);
   }
 }

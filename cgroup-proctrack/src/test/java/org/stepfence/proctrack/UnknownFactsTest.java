@@ -16,7 +16,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.stepfence.api.NodeFault;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.Size;
-import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.kernel.Threads;
 
 /** A launch when the controller or the name service cannot say what the rules ask. */
 class UnknownFactsTest {
@@ -92,7 +92,8 @@ class UnknownFactsTest {
     step.controllerDown = false;
     step.resume();
 
-    assertThat(Poll.until(Duration.ofMinutes(1), () -> step.cancelled.contains("step"))).isTrue();
+    assertThat(Threads.until(Duration.ofMinutes(1), () -> step.cancelled.contains("step")))
+        .isTrue();
     step.end();
   }
 

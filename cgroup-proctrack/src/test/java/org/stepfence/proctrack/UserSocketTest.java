@@ -17,7 +17,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.query.Jobs;
 import org.stepfence.proctrack.query.QueryNames;
 import org.stepfence.proctrack.query.Status;
@@ -99,7 +99,7 @@ class UserSocketTest {
         SocketChannel two = SocketChannel.open(address)) {
       assertThatThrownBy(served::status).hasMessageContaining("busy");
     }
-    assertThat(Poll.until(Duration.ofSeconds(30), () -> catchThrowable(served::status) == null))
+    assertThat(Threads.until(Duration.ofSeconds(30), () -> catchThrowable(served::status) == null))
         .isTrue();
   }
 }

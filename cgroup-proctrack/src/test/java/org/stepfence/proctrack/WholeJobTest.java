@@ -23,10 +23,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.stepfence.api.ArrayElement;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
-import org.stepfence.proctrack.config.OomPolicy;
-import org.stepfence.proctrack.kernel.Daemons;
+import org.stepfence.proctrack.config.Setting.OomPolicy;
 import org.stepfence.proctrack.kernel.FakeKernel;
-import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.relay.Message;
 
 /** What a kill means for the job beyond its step: its state in Slurm, its output, and its end. */
@@ -52,7 +51,7 @@ class WholeJobTest {
   private static FakeStep listening(FakeStep step) {
     step.start();
     Path socket = step.node.store.job("node1", 1).file("1500-" + step.stepId + ".sock");
-    assertThat(Poll.until(LONG_ENOUGH, () -> listens(socket))).isTrue();
+    assertThat(Threads.until(LONG_ENOUGH, () -> listens(socket))).isTrue();
     return step;
   }
 
@@ -101,7 +100,7 @@ class WholeJobTest {
   void aScriptIsLeftToSlurmsSigtermWhenItsJobIsEnded(Ways way) {
     FakeStep script = batch(way.node(folder, "OnOOM=job")).start();
     kill(script);
-    assertThat(Poll.until(LONG_ENOUGH, () -> !script.slurm.calls.isEmpty())).isTrue();
+    assertThat(Threads.until(LONG_ENOUGH, () -> !script.slurm.calls.isEmpty())).isTrue();
 
     assertThat(script.node.kernel.isAlive(script.pid(0))).isTrue();
     assertThat(script.node.cgroups.memory().killsTogether(script.taskCgroup(0))).isFalse();
@@ -122,7 +121,7 @@ class WholeJobTest {
       kill(step.start());
       step.end();
     }
-    assertThat(Poll.until(LONG_ENOUGH, () -> script.told.size() == 9)).isTrue();
+    assertThat(Threads.until(LONG_ENOUGH, () -> script.told.size() == 9)).isTrue();
     script.end();
 
     assertThat(steps).allMatch(step -> step.slurm.calls.isEmpty());
@@ -142,7 +141,7 @@ class WholeJobTest {
       kill(step.start());
       step.end();
     }
-    assertThat(Poll.until(LONG_ENOUGH, () -> first.slurm.calls.size() == 10)).isTrue();
+    assertThat(Threads.until(LONG_ENOUGH, () -> first.slurm.calls.size() == 10)).isTrue();
     first.end();
 
     assertThat(others).allMatch(step -> step.slurm.calls.isEmpty());
@@ -238,7 +237,7 @@ class WholeJobTest {
     daemon.start();
     assertThat(daemon.node.limit(daemon.taskCgroup(0))).contains(200L);
     kill(daemon);
-    assertThat(Poll.until(LONG_ENOUGH, () -> !daemon.slurm.calls.isEmpty())).isTrue();
+    assertThat(Threads.until(LONG_ENOUGH, () -> !daemon.slurm.calls.isEmpty())).isTrue();
 
     assertThat(daemon.node.kernel.isAlive(daemon.pid(0))).isTrue();
     assertThat(daemon.told).isEmpty();
@@ -253,7 +252,7 @@ class WholeJobTest {
     step.slurm.command = List.of("hog", "orted");
     kill(step.start());
 
-    assertThat(Poll.until(LONG_ENOUGH, () -> !step.node.kernel.isAlive(step.pid(0)))).isTrue();
+    assertThat(Threads.until(LONG_ENOUGH, () -> !step.node.kernel.isAlive(step.pid(0)))).isTrue();
     step.end();
   }
 
@@ -292,11 +291,11 @@ class WholeJobTest {
       step.slurm.forward(
           "node1", socket, new Message.Tell(Message.Topic.WARNING, "nearly full").encode());
     }
-    assertThat(Poll.until(LONG_ENOUGH, () -> script.told.size() == 9)).isTrue();
+    assertThat(Threads.until(LONG_ENOUGH, () -> script.told.size() == 9)).isTrue();
     kill(step);
     step.end();
 
-    assertThat(Poll.until(LONG_ENOUGH, () -> script.output().contains("was killed"))).isTrue();
+    assertThat(Threads.until(LONG_ENOUGH, () -> script.output().contains("was killed"))).isTrue();
     script.end();
   }
 
@@ -321,12 +320,12 @@ class WholeJobTest {
     kernel.put(Path.of("/proc/" + srun + "/comm"), "srun");
     kernel.put(Path.of("/proc/" + srun + "/cmdline"), "srun\0--nodes=1\0orted\0");
     script.timeLeft = Duration.ofMinutes(10);
-    Thread ending = Daemons.start("ending", script::end);
+    Thread ending = Threads.start("ending", script::end);
 
-    assertThat(Poll.until(LONG_ENOUGH, () -> ending.getState() == Thread.State.TIMED_WAITING))
+    assertThat(Threads.until(LONG_ENOUGH, () -> ending.getState() == Thread.State.TIMED_WAITING))
         .isTrue();
     assertThat(kernel.isAlive(srun)).isTrue();
     kernel.exit(srun);
-    assertThat(Poll.until(LONG_ENOUGH, () -> !ending.isAlive())).isTrue();
+    assertThat(Threads.until(LONG_ENOUGH, () -> !ending.isAlive())).isTrue();
   }
 }

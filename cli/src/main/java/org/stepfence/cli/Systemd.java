@@ -6,7 +6,7 @@ import java.io.IOException;
 import org.slf4j.event.Level;
 import org.stepfence.bridge.host.NodeService;
 import org.stepfence.bridge.log.Logs;
-import org.stepfence.proctrack.kernel.UnixDatagram;
+import org.stepfence.proctrack.kernel.UnixSocket;
 
 /** sd_notify(3). Without systemd it does nothing. */
 final class Systemd implements NodeService.ServiceManager {
@@ -36,7 +36,7 @@ final class Systemd implements NodeService.ServiceManager {
       return;
     }
     try {
-      UnixDatagram.send(socketName.replaceFirst("^@", "\0"), state.getBytes(UTF_8));
+      UnixSocket.send(socketName.replaceFirst("^@", "\0"), state.getBytes(UTF_8));
     } catch (IOException e) {
       Logs.CONSOLE.log(Level.WARN, "cannot tell systemd " + state + ": " + e.getMessage());
     }

@@ -221,13 +221,13 @@ class CheckCommandTest {
     assertThat(faults(check(OWN, ""))).isEmpty();
 
     machine.kernel.put(unit.resolve("cgroup.type"), "domain");
-    machine.mounts.cgroups().attach(unit, machine.kernel.spawn());
+    machine.cgroups.attach(unit, machine.kernel.spawn());
     assertFault(check(OWN, ""), "error cgroups", "holds processes");
   }
 
   private void delegate(Path unit, Set<Controller> controllers) {
-    machine.mounts.cgroups().create(unit.getParent(), controllers);
-    machine.mounts.cgroups().create(unit, controllers);
+    machine.cgroups.create(unit.getParent(), controllers);
+    machine.cgroups.create(unit, controllers);
   }
 
   @Test

@@ -20,7 +20,7 @@ import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.cli.slurm.SlurmPaths;
 import org.stepfence.proctrack.FakeAccounting;
 import org.stepfence.proctrack.Node;
-import org.stepfence.proctrack.cgroup.Mounts;
+import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.FakeKernel;
 import org.stepfence.proctrack.launch.Sweeper;
@@ -68,13 +68,13 @@ final class Fixture implements CommandContext {
   final FakeAccounting accounting = new FakeAccounting();
   Sweeper.SlurmController controller = jobs -> jobs;
   final Store store;
-  final Mounts mounts;
+  final Cgroups cgroups;
 
   Fixture(FakeKernel.Version version, Path folder) {
     this.folder = folder;
     this.kernel = new FakeKernel(version);
     this.store = new Store(folder.resolve("run/stepfence"), folder.resolve("log/records.jsonl"));
-    this.mounts = new Mounts(kernel);
+    this.cgroups = new Cgroups(kernel);
     kernel.put(Path.of("/proc/sys/kernel/hostname"), "node1.example.org");
   }
 
@@ -135,7 +135,7 @@ final class Fixture implements CommandContext {
         SharedMemory.in(folder.resolve("shm")),
         controller,
         accounting,
-        Retries.real(store, mounts.proc()),
+        Retries.real(store, cgroups.proc()),
         accounts()::userName);
   }
 

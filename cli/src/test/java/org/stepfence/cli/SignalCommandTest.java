@@ -27,10 +27,10 @@ class SignalCommandTest {
     assertThat(machine.run("signal", "7", "sigstop").out())
         .isEqualTo(
             "node1: step 7.0: sent STOP to 2 processes; the step is frozen until it gets CONT\n");
-    assertThat(machine.mounts.cgroups().tracker().isFrozen(step)).isTrue();
+    assertThat(machine.cgroups.tracker().isFrozen(step)).isTrue();
     assertThat(machine.run("signal", "7.0", "CONT", "--json").at("steps/0/frozen").getAsBoolean())
         .isFalse();
-    assertThat(machine.mounts.cgroups().tracker().isFrozen(step)).isFalse();
+    assertThat(machine.cgroups.tracker().isFrozen(step)).isFalse();
   }
 
   @ParameterizedTest
@@ -60,7 +60,7 @@ class SignalCommandTest {
     Steps.Started step = steps.start(Fixture.ALICE, 7, "0", 200);
 
     machine.run("signal", "7", "STOP");
-    assertThat(machine.mounts.cgroups().tracker().isFrozen(extern.memory().step())).isFalse();
+    assertThat(machine.cgroups.tracker().isFrozen(extern.memory().step())).isFalse();
     assertThat(machine.run("signal", "7", "KILL").exit()).isZero();
     assertThat(List.of(placeholder, step.state().slurmstepd())).allMatch(machine.kernel::isAlive);
     assertThat(List.of(extern.pids().get(1), step.pids().get(0)))

@@ -29,7 +29,7 @@ class StatusCommandTest {
     Steps.Started step = steps.start(Fixture.ALICE, 7, "0", 200);
     machine.kernel.fork(step.pids().get(1));
     steps.use(step.memory().step(), 100, 40);
-    machine.mounts.cgroups().memory().tighten(step.memory().job(), Size.ofMebibytes(800));
+    machine.cgroups.memory().tighten(step.memory().job(), Size.ofMebibytes(800));
 
     assertThat(machine.run("status").rows())
         .containsExactly(

@@ -15,10 +15,10 @@ import org.stepfence.api.Task;
 import org.stepfence.proctrack.cgroup.Branch;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.cgroup.Fencer;
 import org.stepfence.proctrack.cgroup.Layout;
 import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.Lines;
-import org.stepfence.proctrack.job.Fencer;
 import org.stepfence.proctrack.job.JobState;
 import org.stepfence.proctrack.job.SharedLimits;
 import org.stepfence.proctrack.job.StepKey;
@@ -26,12 +26,11 @@ import org.stepfence.proctrack.job.StepState;
 import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.FakeKernel;
 import org.stepfence.proctrack.kernel.Proc;
-import org.stepfence.proctrack.kernel.Ram;
 import org.stepfence.proctrack.launch.Layouts;
-import org.stepfence.proctrack.plan.Allocation;
-import org.stepfence.proctrack.plan.ExistingLimits;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.plan.Planner;
+import org.stepfence.proctrack.plan.Planner.Allocation;
+import org.stepfence.proctrack.plan.Planner.ExistingLimits;
 import org.stepfence.proctrack.plan.Request;
 
 /** Starts steps of two tasks on a {@link Fixture}, with the code that a launch uses. */
@@ -53,7 +52,7 @@ final class Steps {
   Steps(Fixture fixture) {
     kernel = fixture.kernel;
     store = fixture.store;
-    cgroups = fixture.mounts.cgroups();
+    cgroups = fixture.cgroups;
   }
 
   /** A step of a job that holds 1200 MiB. */
@@ -79,7 +78,7 @@ final class Steps {
             new StepCores(IdSet.parse("0"), IdSet.parse("0-1")),
             List.of(0, 1),
             false);
-    ExistingLimits existing = Fencer.survey(cgroups, layout, new Ram(kernel));
+    ExistingLimits existing = Fencer.survey(cgroups, layout);
     Plan plan = Planner.plan(allocation, rules, request, existing);
     StepState state =
         StepState.of(key, stepd, new Proc(kernel), allocation.ranks(), layout, plan, 0);

@@ -25,6 +25,9 @@ public record Branch(
     Path step,
     List<Path> tasks) {
 
+  /** Holds our own roots, unless the site or systemd has a say. */
+  public static final String OWN_FOLDER = "stepfence";
+
   /** Below our own root. */
   public static Branch own(
       Set<Controller> controllers,

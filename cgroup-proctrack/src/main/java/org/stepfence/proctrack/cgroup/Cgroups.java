@@ -11,8 +11,10 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.api.IdSet;
 import org.stepfence.api.NodeFault;
-import org.stepfence.proctrack.kernel.Errand;
+import org.stepfence.api.Size;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.kernel.ProcessStatus;
@@ -23,49 +25,108 @@ import org.stepfence.proctrack.kernel.ProcessStatus;
  */
 public final class Cgroups {
   private static final long LEAST_PAGE_TABLES = 8 << 20;
+
   private static final int MOST_PROCESSES_READ = 1024;
 
-  /** In a container, the cgroup that is mounted at {@code point} need not be the top one. */
-  private record Mount(Path point, Path root, List<String> options) {}
+  private record Mounts(boolean v2, Map<Controller, Proc.Mount> byController, Memory memory) {}
 
   private final Kernel kernel;
-  private final boolean v2;
-  private final Map<Controller, Mount> mounts;
-  private final Memory memory;
+  private final Ram ram = new Ram(this);
+  private volatile @Nullable Mounts mounts;
+  private volatile boolean lackedMounts;
 
-  private Cgroups(Kernel kernel, boolean v2, Map<Controller, Mount> mounts) {
+  /**
+   * The file systems are looked for on first use, as {@code Enforce=no} needs none. Any use throws
+   * {@link NodeFault} while there are none.
+   */
+  public Cgroups(Kernel kernel) {
     this.kernel = kernel;
-    this.v2 = v2;
-    this.mounts = mounts;
-    this.memory = new Memory(kernel, v2);
+  }
+
+  private Mounts mounts() {
+    Mounts known = mounts;
+    if (known == null) {
+      known = detect();
+      mounts = known;
+    }
+    return known;
   }
 
   /** v1 wherever its memory controller is mounted, as on hybrid machines; else v2. */
-  public static Cgroups detect(Kernel kernel) {
-    Map<Controller, Mount> v1 = new EnumMap<>(Controller.class);
-    Map<Controller, Mount> v2 = new EnumMap<>(Controller.class);
-    for (String line : kernel.read(Path.of("/proc/self/mountinfo")).orElse("").split("\n", -1)) {
-      if (line.contains(" - cgroup")) {
-        String[] fields = line.split(" ", -1);
-        List<String> options = List.of(fields[fields.length - 1].split(",", -1));
-        Mount mount = new Mount(Path.of(fields[4]), Path.of(fields[3]), options);
-        for (Controller controller : Controller.values()) {
-          if (line.contains(" - cgroup2 ")) {
-            v2.putIfAbsent(controller, mount);
-          } else if (options.contains(controller.toString())) {
-            v1.putIfAbsent(controller, mount);
-          }
+  private Mounts detect() {
+    Map<Controller, Proc.Mount> v1 = new EnumMap<>(Controller.class);
+    Map<Controller, Proc.Mount> v2 = new EnumMap<>(Controller.class);
+    for (Proc.Mount mount : proc().mounts("self", "cgroup")) {
+      for (Controller controller : Controller.values()) {
+        if (mount.type().equals("cgroup2")) {
+          v2.putIfAbsent(controller, mount);
+        } else if (mount.options().contains(controller.toString())) {
+          v1.putIfAbsent(controller, mount);
         }
       }
     }
-    if (v1.containsKey(Controller.MEMORY) || (v2.isEmpty() && !v1.isEmpty())) {
-      return new Cgroups(kernel, false, v1);
-    }
-    if (v2.isEmpty()) {
+    if (v1.isEmpty() && v2.isEmpty()) {
       throw new NodeFault(
           "cannot fence jobs: no cgroup file system is mounted; mount one on /sys/fs/cgroup, or set Enforce=no");
     }
-    return new Cgroups(kernel, true, v2);
+    boolean isV2 = !v1.containsKey(Controller.MEMORY) && !v2.isEmpty();
+    return new Mounts(isV2, isV2 ? v2 : v1, new Memory(kernel, isV2));
+  }
+
+  /** A machine that has had none is not searched again for this. */
+  public boolean areMounted() {
+    try {
+      return (mounts != null || !lackedMounts) && !mounts().byController().isEmpty();
+    } catch (NodeFault none) {
+      lackedMounts = true;
+      return false;
+    }
+  }
+
+  /**
+   * A service outlives an admin's mount or umount. The table of mounts is too long to read always.
+   */
+  public void lookAgainUnlessMounted(Set<Controller> wanted) {
+    for (Controller controller : isV2() ? Set.of(Controller.MEMORY) : wanted) {
+      if (!isMounted(controller) || !kernel.exists(top(controller).resolve("cgroup.procs"))) {
+        mounts = null;
+        return;
+      }
+    }
+  }
+
+  public boolean isV2() {
+    return mounts().v2();
+  }
+
+  public Memory memory() {
+    return mounts().memory();
+  }
+
+  /** The RAM of which a cap in percent is a part. */
+  public Size ram() {
+    return ram.get();
+  }
+
+  /** Whether the last mount on the top of the memory hierarchy is read-only. */
+  public boolean isReadOnly() {
+    return proc().mounts("self", "cgroup").stream()
+        .filter(mount -> mount.point().equals(top(Controller.MEMORY)))
+        .reduce((covered, visible) -> visible)
+        .filter(mount -> !mount.isWritable())
+        .isPresent();
+  }
+
+  /** Whether memory limits count the pages from the machine's pool of huge pages. */
+  public boolean chargesHugePages() {
+    return areMounted()
+        && isV2()
+        && mount(Controller.MEMORY).options().contains("memory_hugetlb_accounting");
+  }
+
+  /** The first processes in a cgroup and below it. */
+  public List<ProcessStatus> statuses(Path cgroup) {
+    return proc().statuses(processes(cgroup).stream().limit(MOST_PROCESSES_READ).toList());
   }
 
   public Kernel kernel() {
@@ -80,59 +141,34 @@ public final class Cgroups {
     return new Tracker(this);
   }
 
-  public boolean isV2() {
-    return v2;
-  }
-
-  public Memory memory() {
-    return memory;
-  }
-
-  public HugePages hugePages(Errand errand) {
-    return new HugePages(
-        kernel,
-        errand,
-        v2 && mount(Controller.MEMORY).options().contains("memory_hugetlb_accounting"));
-  }
-
   /** The page tables that v1 leaves in doubt, which takes a look at each process; 0 on v2. */
   public long unnamedPageTables(Path cgroup, MemoryUse use) {
-    if (v2 || use.kernelCache() < LEAST_PAGE_TABLES) {
+    if (isV2() || use.kernelCache() < LEAST_PAGE_TABLES) {
       return 0;
     }
-    List<Long> pids = processes(cgroup).stream().limit(MOST_PROCESSES_READ).toList();
+
     return Math.min(
-        use.kernelCache(),
-        ProcessStatus.of(kernel, pids).stream().mapToLong(ProcessStatus::pageTables).sum());
+        use.kernelCache(), statuses(cgroup).stream().mapToLong(ProcessStatus::pageTables).sum());
   }
 
-  public Cpuset cpuset() {
-    return new Cpuset(kernel, v2);
+  Cpuset cpuset() {
+    return new Cpuset(kernel, isV2());
   }
 
-  public Pids pids() {
-    return new Pids(kernel);
+  /** The CPUs that the cgroup really has. */
+  public Optional<IdSet> cpus(Path cgroup) {
+    return cpuset().cpus(cgroup);
   }
 
   /** Whether the cgroup's notifications cover every kill below it, as on v2 from Linux 5.2. */
   public boolean notifiesOfEveryKill(Path cgroup) {
-    return v2
+    return isV2()
         && !mount(Controller.MEMORY).options().contains("memory_localevents")
         && kernel.exists(cgroup.resolve("memory.events.local"));
   }
 
   public boolean isMounted(Controller controller) {
-    return mounts.containsKey(controller);
-  }
-
-  /** Whether these controllers are mounted, and still where they were found. */
-  boolean isMountedStill(Set<Controller> controllers) {
-    for (Controller controller : v2 ? Set.of(Controller.MEMORY) : controllers) {
-      if (!isMounted(controller) || !kernel.exists(top(controller).resolve("cgroup.procs"))) {
-        return false;
-      }
-    }
-    return true;
+    return mounts().byController().containsKey(controller);
   }
 
   /** The folder on which the controller's hierarchy is mounted. */
@@ -142,7 +178,7 @@ public final class Cgroups {
 
   /** The folder of a cgroup as {@code /proc/PID/cgroup} and the kernel's log name it. */
   public Path folderOf(Controller controller, String name) {
-    Mount mount = mount(controller);
+    Proc.Mount mount = mount(controller);
     Path cgroup = Path.of(name);
     return mount
         .point()
@@ -150,8 +186,8 @@ public final class Cgroups {
             (cgroup.startsWith(mount.root()) ? mount.root() : cgroup.getRoot()).relativize(cgroup));
   }
 
-  private Mount mount(Controller controller) {
-    Mount mount = mounts.get(controller);
+  private Proc.Mount mount(Controller controller) {
+    Proc.Mount mount = mounts().byController().get(controller);
     if (mount == null) {
       throw new NodeFault(
           "cannot fence jobs: the "
@@ -168,7 +204,7 @@ public final class Cgroups {
     for (String line : procCgroup.split("\n", -1)) {
       String[] fields = line.split(":", 3);
       if (fields.length == 3
-          && (v2
+          && (isV2()
               ? fields[0].equals("0")
               : List.of(fields[1].split(",", -1)).contains(controller.toString()))) {
         return Optional.of(folderOf(controller, fields[2]));
@@ -179,24 +215,24 @@ public final class Cgroups {
 
   /** Creates a cgroup unless it is there, ready to hold processes under the given controllers. */
   public void create(Path cgroup, Set<Controller> controllers) {
-    if (v2) {
+    if (isV2()) {
       enable(parent(cgroup), controllers);
     }
     if (!exists(cgroup)) {
       kernel.mkdir(cgroup);
-      if (!v2 && controllers.contains(Controller.MEMORY)) {
+      if (!isV2() && controllers.contains(Controller.MEMORY)) {
         // Off by default before Linux 5.11.
         writeIfDifferent(kernel, cgroup.resolve("memory.use_hierarchy"), "1");
       }
     }
-    if (!v2 && controllers.contains(Controller.CPUSET)) {
+    if (!isV2() && controllers.contains(Controller.CPUSET)) {
       cpuset().fill(cgroup);
     }
   }
 
   /** Turns controllers on from {@code top} down to a cgroup that exists. On v1 they always are. */
   public void enableDownTo(Path top, Path cgroup, Set<Controller> controllers) {
-    if (!v2 || lacking(cgroup.resolve("cgroup.controllers"), controllers).isEmpty()) {
+    if (!isV2() || lacking(cgroup.resolve("cgroup.controllers"), controllers).isEmpty()) {
       return;
     }
     for (Path above = top; !above.equals(cgroup); ) {
@@ -229,14 +265,14 @@ public final class Cgroups {
 
   /** Whether a cgroup's children can have a controller. */
   public boolean offers(Path cgroup, Controller controller) {
-    return v2
+    return isV2()
         ? lacking(cgroup.resolve("cgroup.controllers"), Set.of(controller)).isEmpty()
         : isMounted(controller);
   }
 
   /** Those that a file does not list. The freezer is no controller on v2, and is always there. */
   private Set<Controller> lacking(Path file, Set<Controller> controllers) {
-    List<String> listed = List.of(kernel.read(file).orElse("").split(" ", -1));
+    List<String> listed = List.of(kernel.text(file).split(" ", -1));
     Set<Controller> lacking = EnumSet.noneOf(Controller.class);
     for (Controller controller : controllers) {
       if (controller != Controller.FREEZER && !listed.contains(controller.toString())) {
@@ -266,17 +302,17 @@ public final class Cgroups {
 
   /** The CPU time of all that has run in a cgroup and below it. Only v2 has the figure. */
   public OptionalLong cpuMicros(Path cgroup) {
-    return v2 ? kernel.field(cgroup.resolve("cpu.stat"), "usage_usec") : OptionalLong.empty();
+    return isV2() ? kernel.field(cgroup.resolve("cpu.stat"), "usage_usec") : OptionalLong.empty();
   }
 
   /** The threads in a cgroup and below it. */
   public Set<Long> threads(Path cgroup) {
-    return listed(cgroup, v2 ? "cgroup.threads" : "tasks");
+    return listed(cgroup, isV2() ? "cgroup.threads" : "tasks");
   }
 
   private Set<Long> listed(Path cgroup, String file) {
     Set<Long> pids = new TreeSet<>();
-    for (String pid : kernel.read(cgroup.resolve(file)).orElse("").split("\n", -1)) {
+    for (String pid : kernel.text(cgroup.resolve(file)).split("\n", -1)) {
       // 0 stands for a process in a pid namespace that we cannot see.
       if (!pid.isEmpty() && !pid.equals("0")) {
         pids.add(Long.parseLong(pid));
@@ -336,7 +372,7 @@ public final class Cgroups {
   }
 
   static void writeIfDifferent(Kernel kernel, Path file, String value) {
-    if (!kernel.read(file).orElse("").equals(value)) {
+    if (!kernel.text(file).equals(value)) {
       kernel.write(file, value);
     }
   }
@@ -344,5 +380,11 @@ public final class Cgroups {
   /** The parent of a cgroup that is not the top one. */
   public static Path parent(Path cgroup) {
     return Objects.requireNonNull(cgroup.getParent());
+  }
+
+  /** Whether a cgroup is one of systemd's, in which only systemd turns controllers on. */
+  public static boolean isSystemds(Path cgroup) {
+    String name = cgroup.toString();
+    return name.endsWith(".service") || name.endsWith(".scope") || name.endsWith(".slice");
   }
 }

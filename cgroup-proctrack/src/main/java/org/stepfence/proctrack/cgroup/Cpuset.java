@@ -10,17 +10,17 @@ import org.stepfence.proctrack.kernel.Kernel;
  * The cpuset controller. It writes no value that is there already, since that would reset the
  * binding of the cgroup's tasks on older kernels.
  */
-public record Cpuset(Kernel kernel, boolean v2) {
+record Cpuset(Kernel kernel, boolean v2) {
   private static final String CPUS = "cpuset.cpus";
   private static final String MEMS = "cpuset.mems";
 
   /** The CPUs that the cgroup really has. */
-  public Optional<IdSet> cpus(Path cgroup) {
+  Optional<IdSet> cpus(Path cgroup) {
     return kernel.read(effective(cgroup, CPUS)).map(IdSet::parse);
   }
 
   /** Gives a cgroup these CPUs, and its parent's memory nodes. */
-  public void setCpus(Path cgroup, IdSet cpus) {
+  void setCpus(Path cgroup, IdSet cpus) {
     Cgroups.writeIfDifferent(kernel, cgroup.resolve(CPUS), cpus.toString());
     if (v2) {
       inheritIfEmpty(cgroup, MEMS);
@@ -28,7 +28,7 @@ public record Cpuset(Kernel kernel, boolean v2) {
   }
 
   /** Takes from a cgroup the CPUs that are not among these, unless that would leave it none. */
-  public void narrow(Path cgroup, IdSet cpus) {
+  void narrow(Path cgroup, IdSet cpus) {
     IdSet now = cpus(cgroup).orElse(cpus);
     if (!cpus.containsAll(now) && !now.intersection(cpus).isEmpty()) {
       setCpus(cgroup, now.intersection(cpus));
@@ -38,7 +38,7 @@ public record Cpuset(Kernel kernel, boolean v2) {
   /**
    * v1 takes a CPU or memory node that goes offline out of every cpuset, and never puts it back.
    */
-  public void followParent(Path cgroup) {
+  void followParent(Path cgroup) {
     for (String file : v2 ? List.<String>of() : List.of(MEMS, CPUS)) {
       Cgroups.writeIfDifferent(kernel, cgroup.resolve(file), ofParent(cgroup, file));
     }
@@ -53,13 +53,13 @@ public record Cpuset(Kernel kernel, boolean v2) {
   }
 
   private void inheritIfEmpty(Path cgroup, String file) {
-    if (kernel.read(cgroup.resolve(file)).orElse("").isEmpty()) {
+    if (kernel.text(cgroup.resolve(file)).isEmpty()) {
       kernel.write(cgroup.resolve(file), ofParent(cgroup, file));
     }
   }
 
   private String ofParent(Path cgroup, String file) {
-    return kernel.read(effective(Cgroups.parent(cgroup), file)).orElse("");
+    return kernel.text(effective(Cgroups.parent(cgroup), file));
   }
 
   private Path effective(Path cgroup, String file) {

@@ -112,7 +112,7 @@ public final class Memory {
   }
 
   public boolean killsTogether(Path cgroup) {
-    return v2 && kernel.read(cgroup.resolve(OOM_GROUP)).orElse("").equals("1");
+    return v2 && kernel.text(cgroup.resolve(OOM_GROUP)).equals("1");
   }
 
   /** Memory in use now, with cache. */
@@ -158,7 +158,7 @@ public final class Memory {
   }
 
   String stat(Path cgroup) {
-    return kernel.read(cgroup.resolve("memory.stat")).orElse("");
+    return kernel.text(cgroup.resolve("memory.stat"));
   }
 
   /** From the statistics that were just read, and the total, which is exact but has no parts. */

@@ -65,13 +65,12 @@ public record MemorySample(
     // One fault can bring in a huge page. v1 counts those only for the whole machine.
     long hugeFaults =
         sum(
-            v2 ? stat : kernel.read(Path.of("/proc/vmstat")).orElse(""),
+            v2 ? stat : kernel.text(Path.of("/proc/vmstat")),
             "thp_fault_alloc",
             "thp_collapse_alloc");
     OptionalLong refaults = Kernel.field(stat, total + "workingset_refault_file");
     refaults = refaults.isPresent() ? refaults : Kernel.field(stat, "workingset_refault");
-    String cpu =
-        v2 && refaults.orElse(0) > 0 ? kernel.read(cgroup.resolve("cpu.stat")).orElse("") : "";
+    String cpu = v2 && refaults.orElse(0) > 0 ? kernel.text(cgroup.resolve("cpu.stat")) : "";
     return Optional.of(
         new MemorySample(
             use.get(),
@@ -106,7 +105,7 @@ public record MemorySample(
 
   private static Optional<Duration> stalled(Kernel kernel, Path cgroup) {
     try {
-      String some = kernel.read(cgroup.resolve("memory.pressure")).orElse("").split("\n", -1)[0];
+      String some = kernel.text(cgroup.resolve("memory.pressure")).split("\n", -1)[0];
       return some.contains("total=")
           ? Optional.of(
               Duration.of(

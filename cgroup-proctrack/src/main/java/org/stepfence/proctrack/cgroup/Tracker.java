@@ -5,12 +5,26 @@ import java.time.Duration;
 import java.util.List;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.KernelException;
-import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.kernel.Threads;
 
-/** Freezes and ends the processes in a cgroup, and removes what is left of our own tree. */
+/** Counts, freezes and ends the processes in a cgroup, and removes what is left of our own tree. */
 public record Tracker(Cgroups cgroups) {
   private static final Duration FREEZE_DEADLINE = Duration.ofSeconds(10);
   private static final Duration BRIEF_FREEZE = Duration.ofMillis(200);
+
+  /** How many processes and threads the pids controller counts. */
+  public long count(Path cgroup) {
+    return Long.parseLong(cgroups.kernel().read(cgroup.resolve("pids.current")).orElse("0"));
+  }
+
+  void limitCount(Path cgroup, long limit) {
+    cgroups.kernel().write(cgroup.resolve("pids.max"), Long.toString(limit));
+  }
+
+  /** Which cgroup counts a fork that a limit has refused depends on the kernel. */
+  public boolean hasRefusedForks(Path cgroup) {
+    return cgroups.kernel().field(cgroup.resolve("pids.events"), "max").orElse(0) > 0;
+  }
 
   /** Asks for a freeze or thaw; a freeze takes a while. */
   private void setFrozen(Path cgroup, boolean frozen) {
@@ -24,7 +38,7 @@ public record Tracker(Cgroups cgroups) {
   public boolean isFrozen(Path cgroup) {
     return cgroups.isV2()
         ? cgroups.kernel().field(stateFile(cgroup), "frozen").orElse(0) == 1
-        : cgroups.kernel().read(stateFile(cgroup)).orElse("").equals("FROZEN");
+        : cgroups.kernel().text(stateFile(cgroup)).equals("FROZEN");
   }
 
   public Path stateFile(Path cgroup) {
@@ -45,7 +59,7 @@ public record Tracker(Cgroups cgroups) {
 
   // v1 can stick in FREEZING while processes fork, until it is asked again.
   private boolean tryFreeze(Path cgroup, Duration atMost) {
-    return Poll.until(
+    return Threads.until(
         atMost,
         () -> {
           setFrozen(cgroup, true);
@@ -92,7 +106,7 @@ public record Tracker(Cgroups cgroups) {
 
   /** Kills until the tracked cgroup is empty, and says whether it is. */
   public boolean end(Path cgroup, Duration atMost) {
-    return Poll.until(
+    return Threads.until(
         atMost,
         () -> {
           if (cgroups.processes(cgroup).isEmpty()) {
@@ -108,7 +122,7 @@ public record Tracker(Cgroups cgroups) {
    * moment.
    */
   public boolean removeStep(Layout layout, Duration atMost) {
-    return Poll.until(
+    return Threads.until(
         atMost,
         () -> {
           boolean gone = true;

@@ -1,7 +1,6 @@
 package org.stepfence.proctrack.config;
 
 import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
@@ -22,12 +21,7 @@ sealed interface Condition {
     if (selector == Selector.NODE) {
       return new Nodes(new HostList(list));
     }
-    // Most lines have one name, and a config may have thousands of them.
-    if (list.indexOf(',') < 0 && !list.isBlank()) {
-      String name = spelled(selector, list);
-      Set<String> one = Set.of(name);
-      return new Names(selector, one, HostList.isNumber(name) ? Set.of() : one);
-    }
+
     Set<String> names = new LinkedHashSet<>();
     for (String name : list.split(",", -1)) {
       if (name.isBlank()) {
@@ -36,12 +30,8 @@ sealed interface Condition {
       }
       names.add(spelled(selector, name));
     }
-    Set<String> words = new LinkedHashSet<>();
-    for (String name : names) {
-      if (!HostList.isNumber(name)) {
-        words.add(name);
-      }
-    }
+    Set<String> words = new LinkedHashSet<>(names);
+    words.removeIf(HostList::isNumber);
     return new Names(selector, names, words);
   }
 
@@ -74,7 +64,9 @@ sealed interface Condition {
       return switch (selector) {
         case USER ->
             names.contains(Long.toString(job.uid())) || (!words.isEmpty() && job.isUser(words));
-        case GROUP -> hasGid(job.gids()) || (!words.isEmpty() && job.isInGroup(words));
+        case GROUP ->
+            job.gids().stream().map(String::valueOf).anyMatch(names::contains)
+                || (!words.isEmpty() && job.isInGroup(words));
         case PARTITION -> names.contains(job.partition());
         case ACCOUNT -> has(job.account());
         case QOS -> has(job.qos());
@@ -84,15 +76,6 @@ sealed interface Condition {
 
     private boolean has(Optional<String> name) {
       return name.isPresent() && names.contains(name.get().toLowerCase(Locale.ROOT));
-    }
-
-    private boolean hasGid(List<Long> gids) {
-      for (long gid : gids) {
-        if (names.contains(Long.toString(gid))) {
-          return true;
-        }
-      }
-      return false;
     }
   }
 }

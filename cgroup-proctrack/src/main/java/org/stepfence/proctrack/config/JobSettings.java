@@ -3,6 +3,7 @@ package org.stepfence.proctrack.config;
 import java.util.Optional;
 import java.util.SortedMap;
 import org.stepfence.api.Size;
+import org.stepfence.proctrack.config.Setting.Assignment;
 import org.stepfence.spi.Slurm.Cpus;
 
 /**
@@ -17,10 +18,6 @@ public record JobSettings(
     SortedMap<Setting<?>, Assignment<?>> assignments,
     Optional<Cpus> cpus,
     Optional<Size> requestedMemory) {
-  /** For no job in particular. */
-  JobSettings(SortedMap<Setting<?>, Assignment<?>> assignments) {
-    this(assignments, Optional.empty(), Optional.empty());
-  }
 
   /**
    * With those facts about the job that the settings need, since each may cost a call to the

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.stepfence.proctrack.config.Setting.Assignment;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
 import org.stepfence.spi.HostList;

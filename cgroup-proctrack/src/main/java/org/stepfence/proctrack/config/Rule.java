@@ -9,6 +9,7 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.stepfence.api.Refusal;
+import org.stepfence.proctrack.config.Setting.Assignment;
 import org.stepfence.spi.ConfigLine;
 import org.stepfence.spi.Text;
 
@@ -35,9 +36,7 @@ record Rule(String origin, List<Condition> conditions, Map<Setting<?>, Assignmen
           line.origin()
               + ": the line selects jobs but sets nothing; put its settings on the same line, or end it with a backslash");
     }
-    if (rule.conditions.size() > 1) {
-      rule.conditions.sort(Comparator.comparing(Condition::selector));
-    }
+    rule.conditions.sort(Comparator.comparing(Condition::selector));
     return rule;
   }
 

@@ -8,6 +8,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Predicate;
+import org.stepfence.proctrack.config.Setting.Assignment;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
 
@@ -26,10 +28,7 @@ public final class RuleSet {
     this.strongestFirst = strongestFirst;
     for (Rule rule : strongestFirst) {
       for (Setting<?> key : rule.assignments().keySet()) {
-        if (!byKey.containsKey(key)) {
-          byKey.put(key, new ArrayList<>());
-        }
-        setting(key).add(rule);
+        byKey.computeIfAbsent(key, absent -> new ArrayList<>()).add(rule);
       }
     }
   }
@@ -52,13 +51,7 @@ public final class RuleSet {
 
   /** The settings of one job. The controller is asked only if the answer can depend on it. */
   public JobSettings forJob(Subject job) {
-    SortedMap<Setting<?>, Assignment<?>> assignments = new TreeMap<>();
-    for (Rule rule : strongestFirst) {
-      if (!assignments.keySet().containsAll(rule.assignments().keySet()) && rule.selects(job)) {
-        adopt(rule, assignments);
-      }
-    }
-    return new JobSettings(assignments).withFactsOf(job);
+    return settings(rule -> rule.selects(job)).withFactsOf(job);
   }
 
   /** The job's {@code Enforce}, which needs only the facts that those lines select by. */
@@ -74,19 +67,17 @@ public final class RuleSet {
 
   /** What holds for a job on this node that no other selector matches. */
   public JobSettings forNode(String node) {
-    SortedMap<Setting<?>, Assignment<?>> assignments = new TreeMap<>();
-    for (Rule rule : strongestFirst) {
-      if (rule.selectsAllOn(node)) {
-        adopt(rule, assignments);
-      }
-    }
-    return new JobSettings(assignments);
+    return settings(rule -> rule.selectsAllOn(node));
   }
 
-  private static void adopt(Rule rule, SortedMap<Setting<?>, Assignment<?>> assignments) {
-    for (Assignment<?> assignment : rule.assignments().values()) {
-      assignments.putIfAbsent(assignment.key(), assignment);
+  private JobSettings settings(Predicate<Rule> holds) {
+    SortedMap<Setting<?>, Assignment<?>> assignments = new TreeMap<>();
+    for (Rule rule : strongestFirst) {
+      if (!assignments.keySet().containsAll(rule.assignments().keySet()) && holds.test(rule)) {
+        rule.assignments().forEach(assignments::putIfAbsent);
+      }
     }
+    return new JobSettings(assignments, Optional.empty(), Optional.empty());
   }
 
   /** Whether some job on this node may have {@code Enforce=yes}. */

@@ -1,6 +1,7 @@
 package org.stepfence.proctrack.config;
 
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * What a line can select jobs by. The ones that need the controller come last, and so are asked
@@ -21,12 +22,7 @@ public enum Selector {
   }
 
   static Optional<Selector> named(String name) {
-    for (Selector selector : values()) {
-      if (selector.spelling.equalsIgnoreCase(name)) {
-        return Optional.of(selector);
-      }
-    }
-    return Optional.empty();
+    return Stream.of(values()).filter(one -> one.spelling.equalsIgnoreCase(name)).findFirst();
   }
 
   @Override

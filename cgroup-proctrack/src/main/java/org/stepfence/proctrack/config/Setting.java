@@ -4,10 +4,12 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Size;
 
@@ -16,6 +18,69 @@ import org.stepfence.api.Size;
  * state, {@code explain} and {@code status} list the keys in the order of their declaration.
  */
 public final class Setting<T> implements Comparable<Setting<?>> {
+
+  /**
+   * One {@code Key=Value} of the config.
+   *
+   * @param text the value as it was written
+   * @param origin the file and line
+   */
+  public record Assignment<T>(Setting<T> key, T value, String text, String origin) {
+    @Override
+    public String toString() {
+      return key + "=" + text + " at " + origin;
+    }
+  }
+
+  /** The values of {@code Tree}. */
+  public enum TreeChoice {
+    AUTO,
+    OWN,
+    SLURM
+  }
+
+  /** The values of {@code Leftovers}: what happens to shared memory that jobs leave behind. */
+  public enum LeftoverPolicy {
+    REPORT,
+    REMOVE
+  }
+
+  /** What ends when the kernel kills a process for memory, from the mildest to the strictest. */
+  public enum OomPolicy {
+    PROCESS,
+    TASK,
+    STEP,
+    JOB;
+
+    public OomPolicy stricter(OomPolicy other) {
+      return compareTo(other) >= 0 ? this : other;
+    }
+
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  /** The values of {@code OnStall}: what happens when a step thrashes at its limit. */
+  public enum StallPolicy {
+    NONE,
+    WARN,
+    JOB
+  }
+
+  /** {@code AdminComment}: what a job's record in Slurm gets at its end. */
+  public enum CommentFormat {
+    NO,
+    YES,
+    JOBSTATS
+  }
+
+  /** A size, or a percentage of the node's RAM. */
+  public interface SizeOrPercent {
+    Size of(Supplier<Size> ram);
+  }
+
   private static final List<Setting<?>> ALL = new ArrayList<>();
 
   // A value that several jobs share can be selected only by what those jobs have in common.
@@ -24,15 +89,15 @@ public final class Setting<T> implements Comparable<Setting<?>> {
       EnumSet.of(Selector.NODE, Selector.USER, Selector.GROUP);
   private static final Set<Selector> PER_NODE = EnumSet.of(Selector.NODE);
 
-  private static final Function<String, Boolean> YES_OR_NO = new Values.YesOrNo();
-  private static final Function<String, Optional<Size>> LIMIT = new Values.LimitOrNone();
+  private static final Function<String, Boolean> YES_OR_NO = Values::yesOrNo;
+  private static final Function<String, Optional<Size>> LIMIT = Values.orNone(Values::usableSize);
 
   public static final Setting<TreeChoice> TREE =
       new Setting<>("Tree", Values.oneOf(TreeChoice.values()), "auto", PER_NODE);
 
   /** Relative to the cgroup mount, with {@code %n} for the node; empty for {@code auto}. */
   public static final Setting<Optional<String>> CGROUP_ROOT =
-      new Setting<>("CgroupRoot", new Values.CgroupRoot(), "auto", PER_NODE);
+      new Setting<>("CgroupRoot", Values::cgroupRoot, "auto", PER_NODE);
 
   public static final Setting<Boolean> ENFORCE =
       new Setting<>("Enforce", YES_OR_NO, "yes", PER_JOB);
@@ -47,11 +112,11 @@ public final class Setting<T> implements Comparable<Setting<?>> {
   public static final Setting<Optional<Size>> JOB_MEMORY_CAP_TOTAL =
       new Setting<>("JobMemoryCapTotal", LIMIT, "none", PER_JOB);
   public static final Setting<Optional<Double>> REQUESTED_MEMORY_FACTOR =
-      new Setting<>("RequestedMemoryFactor", new Values.FactorOrNone(), "none", PER_JOB);
+      new Setting<>("RequestedMemoryFactor", Values.orNone(Values::factor), "none", PER_JOB);
   public static final Setting<Optional<Size>> USER_MEMORY_QUOTA =
       new Setting<>("UserMemoryQuota", LIMIT, "none", PER_USER);
   public static final Setting<Optional<SizeOrPercent>> ALL_JOBS_MEMORY_CAP =
-      new Setting<>("AllJobsMemoryCap", new Values.LimitOrPercent(), "none", PER_NODE);
+      new Setting<>("AllJobsMemoryCap", Values.orNone(Values::sizeOrPercent), "none", PER_NODE);
   public static final Setting<Boolean> KILL_FIRST =
       new Setting<>("KillFirst", YES_OR_NO, "no", PER_JOB);
   public static final Setting<LeftoverPolicy> LEFTOVERS =
@@ -61,19 +126,19 @@ public final class Setting<T> implements Comparable<Setting<?>> {
    * The default is that of our own tree. In Slurm's, its own limit stands unless a line sets this.
    */
   public static final Setting<Optional<Size>> SWAP_CAP =
-      new Setting<>("SwapCap", new Values.SizeOrNone(), "0", PER_JOB);
+      new Setting<>("SwapCap", Values.orNone(Size::parse), "0", PER_JOB);
 
   public static final Setting<TaskMemory> DEFAULT_TASK_MEMORY =
-      new Setting<>("DefaultTaskMemory", new Values.MemoryOfTasks(), "none", PER_JOB);
+      new Setting<>("DefaultTaskMemory", TaskMemory::parse, "none", PER_JOB);
   public static final Setting<Optional<Integer>> MAX_PROCESSES =
-      new Setting<>("MaxProcesses", new Values.ProcessCount(), "none", PER_JOB);
+      new Setting<>("MaxProcesses", Values.orNone(Values::processCount), "none", PER_JOB);
   public static final Setting<OomPolicy> ON_OOM =
       new Setting<>("OnOOM", Values.oneOf(OomPolicy.values()), "process", PER_JOB);
   public static final Setting<Boolean> REPORT = new Setting<>("Report", YES_OR_NO, "no", PER_JOB);
 
   /** A percentage. */
   public static final Setting<Optional<Double>> WARN_AT =
-      new Setting<>("WarnAt", new Values.PercentOrNone(), "none", PER_JOB);
+      new Setting<>("WarnAt", Values.orNone(Values::percent), "none", PER_JOB);
 
   public static final Setting<StallPolicy> ON_STALL =
       new Setting<>("OnStall", Values.oneOf(StallPolicy.values()), "none", PER_JOB);
@@ -102,12 +167,7 @@ public final class Setting<T> implements Comparable<Setting<?>> {
 
   /** The key with this name, in any case. */
   static Optional<Setting<?>> named(String name) {
-    for (Setting<?> setting : ALL) {
-      if (setting.name.equalsIgnoreCase(name)) {
-        return Optional.of(setting);
-      }
-    }
-    return Optional.empty();
+    return ALL.stream().filter(key -> key.name.equalsIgnoreCase(name)).findFirst();
   }
 
   /**

@@ -1,6 +1,7 @@
 package org.stepfence.proctrack.config;
 
 import java.util.List;
+import java.util.stream.Stream;
 import org.stepfence.api.Size;
 
 /** The values of {@code --fence-task-mem} and {@code DefaultTaskMemory}. */
@@ -20,6 +21,11 @@ public sealed interface TaskMemory {
 
   /** Throws {@link IllegalArgumentException} with the cause and the fix. */
   static TaskMemory parse(String text) {
-    return new Values.MemoryOfTasks().apply(text);
+    if (Values.isNone(text)) {
+      return Word.NONE;
+    }
+    return text.equalsIgnoreCase("share")
+        ? Word.SHARE
+        : new ByRank(Stream.of(text.split(",", -1)).map(Values::usableSize).toList());
   }
 }

@@ -11,6 +11,7 @@ import org.stepfence.api.Size;
 import org.stepfence.api.Task;
 import org.stepfence.proctrack.cgroup.Branch;
 import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.cgroup.Fencer;
 import org.stepfence.proctrack.cgroup.Layout;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;

@@ -7,9 +7,9 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import org.stepfence.api.Size;
-import org.stepfence.proctrack.config.Assignment;
 import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.config.Setting.Assignment;
 import org.stepfence.spi.Slurm;
 
 /**

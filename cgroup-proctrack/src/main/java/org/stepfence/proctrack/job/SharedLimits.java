@@ -12,7 +12,6 @@ import org.stepfence.proctrack.cgroup.Branch;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Memory;
 import org.stepfence.proctrack.cgroup.MemoryUse;
-import org.stepfence.proctrack.cgroup.Mounts;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
 
@@ -27,13 +26,13 @@ public record SharedLimits(Store store, Cgroups cgroups, StepState step, Plan pl
    * Lifts what we set once no step is left, so that none of it outlives our removal. Takes the
    * lock.
    */
-  public static void liftIfIdle(Store store, Mounts mounts) {
+  public static void liftIfIdle(Store store, Cgroups cgroups) {
     if (store.writtenLimits().isEmpty() || store.hasSteps()) {
       return;
     }
     try (Locks.Held held = store.locks().tree()) {
       if (!store.hasSteps()) {
-        Memory memory = mounts.cgroups().memory();
+        Memory memory = cgroups.memory();
         for (Map.Entry<Path, Size> ours : store.writtenLimits().entrySet()) {
           if (memory.limit(ours.getKey()).equals(Optional.of(ours.getValue()))) {
             memory.setLimit(ours.getKey(), Optional.empty());

@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
-import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.Layout;
 import org.stepfence.proctrack.kernel.Proc;
@@ -52,10 +51,7 @@ public record StepState(
     put(limits, "job", plan.effectiveJob());
     put(limits, "step", plan.effectiveStep());
     for (int i = 0; i < ranks.size(); i++) {
-      put(
-          limits,
-          "task_" + ranks.get(i),
-          plan.effectiveTask(i).filter(limit -> limit.kind() == LimitKind.TASK));
+      put(limits, "task_" + ranks.get(i), plan.ownLimitOf(i));
     }
     return new StepState(
         key,

@@ -29,13 +29,10 @@ public sealed interface Descriptor {
   static List<Descriptor> allOf(Kernel kernel, long pid) {
     Path process = Path.of("/proc", Long.toString(pid));
     Set<Long> tmpfs =
-        kernel
-            .read(process.resolve("mountinfo"))
-            .orElse("")
-            .lines()
-            .filter(line -> line.contains(" - tmpfs "))
-            .map(line -> Long.valueOf(line.substring(0, line.indexOf(' '))))
-            .collect(Collectors.toSet());
+        new Proc(kernel)
+            .mounts(Long.toString(pid), "tmpfs").stream()
+                .map(Proc.Mount::id)
+                .collect(Collectors.toSet());
     List<Descriptor> found = new ArrayList<>();
     try (DirectoryStream<Path> links = Files.newDirectoryStream(process.resolve("fd"))) {
       int read = 0;
@@ -59,7 +56,7 @@ public sealed interface Descriptor {
       if (target.startsWith("pipe:") || target.startsWith("socket:")) {
         return Integer.parseInt(number) > 2 ? Optional.of(new Channel()) : Optional.empty();
       }
-      String info = kernel.read(link.resolveSibling("../fdinfo/" + number).normalize()).orElse("");
+      String info = kernel.text(link.resolveSibling("../fdinfo/" + number).normalize());
       // The flags are octal, and the last digit is the access mode.
       boolean holds = Kernel.sum(info, "flags:") % 10 != 0 || target.endsWith(" (deleted)");
       if (!target.startsWith("/memfd:")

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * settings from system properties alone, and a plugin's own JNA would read the same ones, even at
  * the same moment. So only the thread that starts ours sees them.
  */
-public final class Jna {
+final class Jna {
   static {
     OwnSettings settings = new OwnSettings(System.getProperties());
     System.setProperties(settings);
@@ -31,7 +31,7 @@ public final class Jna {
   private Jna() {}
 
   /** The symbols of this process, libc's among them. Call it before any other use of JNA. */
-  public static NativeLibrary process() {
+  static NativeLibrary process() {
     return NativeLibrary.getProcess();
   }
 

@@ -23,6 +23,11 @@ public interface Kernel {
    */
   Optional<String> read(Path file);
 
+  /** As {@link #read}, with no text for what is gone. */
+  default String text(Path file) {
+    return read(file).orElse("");
+  }
+
   /** Makes reads of these short cgroup files cheaper, until it is cancelled. */
   default Notifications.Subscription keepOpen(List<Path> files) {
     return () -> {};
@@ -64,7 +69,7 @@ public interface Kernel {
 
   /** The number after a key in a file of {@code key number} lines. */
   default OptionalLong field(Path file, String key) {
-    return field(read(file).orElse(""), key);
+    return field(text(file), key);
   }
 
   /** The sum of the numbers after these keys, of which any may be missing. */

@@ -1,9 +1,11 @@
 package org.stepfence.proctrack.kernel;
 
+import com.sun.jna.Memory;
 import com.sun.jna.Native;
 import com.sun.jna.Platform;
 import com.sun.jna.Pointer;
 import java.nio.file.Path;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -74,6 +76,21 @@ public final class Libc {
   static native long syscall(long number, long a, long b, long c, long d);
 
   static native String strerror(int errno);
+
+  private static native int getpwuid_r(
+      int uid, Pointer entry, Pointer text, long length, long[] found);
+
+  /** It can wait for as long as the name service does. */
+  public static Optional<String> userName(long uid) {
+    // The name is the first field of a struct passwd.
+    try (Memory entry = new Memory(128);
+        Memory text = new Memory(1 << 16)) {
+      long[] found = {0};
+      return getpwuid_r((int) uid, entry, text, text.size(), found) == 0 && found[0] != 0
+          ? Optional.of(entry.getPointer(0).getString(0, "UTF-8"))
+          : Optional.empty();
+    }
+  }
 
   static int errno() {
     return Native.getLastError();

@@ -2,55 +2,113 @@ package org.stepfence.proctrack.kernel;
 
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.StringTokenizer;
 import java.util.function.IntPredicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.Size;
 
 /** Facts from {@code /proc} and {@code /sys}. */
 public record Proc(Kernel kernel) {
   private static final long PF_EXITING = 4;
-  private static final String RSS_LIMIT = "Max resident set";
+  private static final Pattern RSS_LIMIT =
+      Pattern.compile("Max resident set +\\S+ +([0-9]{1,18}) ");
   private static final int TICKS_PER_SECOND = 100;
 
   private static Path file(long pid, String name) {
     return Path.of("/proc", Long.toString(pid), name);
   }
 
+  /**
+   * A line of a mount table. In a container, {@code root} need not be the top of its file system.
+   */
+  public record Mount(
+      long id, Path root, Path point, boolean isWritable, String type, List<String> options) {}
+
+  /** A process's mounts whose type starts with this. {@code process} is a pid or {@code self}. */
+  public List<Mount> mounts(String process, String type) {
+    List<Mount> mounts = new ArrayList<>();
+    for (String line : kernel.text(Path.of("/proc", process, "mountinfo")).split("\n", -1)) {
+      if (line.contains(" - " + type)) {
+        String[] fields = line.split(" ", -1);
+        mounts.add(
+            new Mount(
+                Long.parseLong(fields[0]),
+                Path.of(fields[3]),
+                Path.of(fields[4].replace("\\040", " ")),
+                fields[5].startsWith("rw"),
+                fields[fields.length - 3],
+                List.of(fields[fields.length - 1].split(",", -1))));
+      }
+    }
+    return mounts;
+  }
+
+  /** One of a process's files; no text if it is gone, or has no memory any more. */
+  public String text(long pid, String name) {
+    return kernel.text(file(pid, name));
+  }
+
+  public Optional<ProcessStatus> status(long pid) {
+    return kernel.read(file(pid, "status")).map(text -> new ProcessStatus(pid, text));
+  }
+
+  /** Those of the processes that still exist. */
+  public List<ProcessStatus> statuses(Collection<Long> pids) {
+    return pids.stream().flatMap(pid -> status(pid).stream()).toList();
+  }
+
+  /** The bytes that these processes map from the machine's pool of huge pages. */
+  public long hugePages(List<ProcessStatus> processes, Threads.Errand errand) {
+    List<ProcessStatus> users = processes.stream().filter(one -> one.hugePages() > 0).toList();
+    long largest = users.stream().mapToLong(ProcessStatus::hugePages).max().orElse(0);
+    return users.size() < 2
+        ? largest
+        : Math.max(largest, errand.run(() -> eachOnce(users)).orElse(0L));
+  }
+
+  // The kernel does not say who shares a huge page, so all are taken to share the same ones.
+  private long eachOnce(List<ProcessStatus> users) {
+    long own = 0;
+    long shared = 0;
+    for (ProcessStatus process : users) {
+      String rollup = text(process.pid(), "smaps_rollup");
+      own += Kernel.sum(rollup, "Private_Hugetlb:");
+      shared = Math.max(shared, Kernel.sum(rollup, "Shared_Hugetlb:"));
+    }
+    return 1024 * (own + shared);
+  }
+
   /** All that the kernel can give out before it kills, which leaves out reserved huge pages. */
   public Size ram() {
-    String meminfo = kernel.read(Path.of("/proc/meminfo")).orElse("");
+    String meminfo = kernel.text(Path.of("/proc/meminfo"));
     long total = Kernel.field(meminfo, "MemTotal:").orElseThrow();
     return new Size(1024 * (total - Kernel.field(meminfo, "Hugetlb:").orElse(0)));
   }
 
   /** The memory of some NUMA nodes together. */
   public Size ramOf(IdSet numaNodes) {
-    long kibibytes = 0;
-    for (int node : numaNodes.stream().toArray()) {
-      Path file = Path.of("/sys/devices/system/node/node" + node, "meminfo");
-      kibibytes += kernel.field(file, "Node " + node + " MemTotal:").orElse(0);
-    }
-    return new Size(1024 * kibibytes);
+    return new Size(
+        1024 * numaNodes.stream().mapToLong(node -> ofNumaNode(node, "MemTotal:")).sum());
+  }
+
+  /** A figure in a NUMA node's meminfo. */
+  public long ofNumaNode(int node, String key) {
+    return kernel
+        .field(
+            Path.of("/sys/devices/system/node/node" + node, "meminfo"), "Node " + node + " " + key)
+        .orElse(0);
   }
 
   /** The hard {@code RLIMIT_RSS} in bytes, or the largest number if there is none. */
   public long hardRssLimit(long pid) {
-    String limits = kernel.read(file(pid, "limits")).orElse("");
-    int line = limits.indexOf(RSS_LIMIT);
-    if (line < 0) {
-      return Long.MAX_VALUE;
-    }
-    StringTokenizer softAndHard = new StringTokenizer(limits.substring(line + RSS_LIMIT.length()));
-    softAndHard.nextToken();
-    try {
-      return Long.parseLong(softAndHard.nextToken());
-    } catch (NumberFormatException unlimited) {
-      return Long.MAX_VALUE;
-    }
+    Matcher hard = RSS_LIMIT.matcher(text(pid, "limits"));
+    return hard.find() ? Long.parseLong(hard.group(1)) : Long.MAX_VALUE;
   }
 
   /** How many processes the kernel has killed for memory since it booted. */
@@ -84,11 +142,7 @@ public record Proc(Kernel kernel) {
 
   /** Whether a thread has a CPU or waits for one. */
   public boolean isRunnable(long thread) {
-    String[] stat =
-        kernel
-            .read(file(thread, "task/" + thread + "/stat"))
-            .map(Proc::fields)
-            .orElse(new String[0]);
+    String[] stat = fields(text(thread, "task/" + thread + "/stat"));
     return stat.length > 0 && stat[0].equals("R");
   }
 
@@ -108,7 +162,7 @@ public record Proc(Kernel kernel) {
   }
 
   private String[] stat(long pid) {
-    return fields(kernel.read(file(pid, "stat")).orElse(""));
+    return fields(text(pid, "stat"));
   }
 
   // The fields after the name, which may itself hold spaces and brackets.
@@ -123,7 +177,7 @@ public record Proc(Kernel kernel) {
   }
 
   public List<String> command(long pid) {
-    return List.of(kernel.read(file(pid, "cmdline")).orElse("").split("\0", -1));
+    return List.of(text(pid, "cmdline").split("\0", -1));
   }
 
   public Size totalSwap() {

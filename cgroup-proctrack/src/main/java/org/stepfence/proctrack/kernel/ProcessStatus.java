@@ -1,33 +1,10 @@
 package org.stepfence.proctrack.kernel;
 
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Collection;
-import java.util.List;
-import java.util.Optional;
-
 /**
  * A process's {@code /proc/PID/status}, which the kernel gives without waiting for the process.
  * Sizes are in bytes, and count a page in every process that maps it.
  */
 public record ProcessStatus(long pid, String text) {
-  /** Those of the processes that still exist. */
-  public static List<ProcessStatus> of(Kernel kernel, Collection<Long> pids) {
-    List<ProcessStatus> all = new ArrayList<>();
-    for (long pid : pids) {
-      of(kernel, pid).ifPresent(all::add);
-    }
-    return all;
-  }
-
-  public static Optional<ProcessStatus> of(Kernel kernel, long pid) {
-    return read(kernel, pid, "status").map(text -> new ProcessStatus(pid, text));
-  }
-
-  /** Any other of a process's files. Empty if it is gone, or has no memory any more. */
-  public static Optional<String> read(Kernel kernel, long pid, String file) {
-    return kernel.read(Path.of("/proc", Long.toString(pid), file));
-  }
 
   /** Also true of a task that has yet to start its command. */
   public boolean isSlurmstepd() {

@@ -1,5 +1,6 @@
 package org.stepfence.proctrack.kernel;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.FileInputStream;
@@ -17,7 +18,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 final class RealKernel implements Kernel {
   private static final Set<PosixFilePermission> READABLE =
@@ -33,7 +33,7 @@ final class RealKernel implements Kernel {
   private static final Object STAT_LOCK = new Object();
 
   private final OpenFiles openFiles = new OpenFiles();
-  private @Nullable KernelLog log;
+  private int kernelLog = -1;
   private volatile long pageSize;
 
   // Not from libc, since a short step must not load JNA. The first mapping comes within 1 KiB.
@@ -201,10 +201,17 @@ final class RealKernel implements Kernel {
 
   @Override
   public synchronized void drainLog(Consumer<String> records) {
-    if (log == null) {
-      log = new KernelLog();
+    if (kernelLog < 0) {
+      kernelLog = Libc.openToRead(Path.of("/dev/kmsg"));
     }
-    log.drain(records);
+    byte[] buffer = new byte[8192];
+    for (long length; (length = Libc.read(kernelLog, buffer, buffer.length)) != 0; ) {
+      if (length > 0) {
+        records.accept(new String(buffer, 0, (int) length, ISO_8859_1));
+      } else if (Libc.errno() != Libc.EPIPE && Libc.errno() != Libc.EINTR) {
+        return; // EPIPE only says that old records were overwritten.
+      }
+    }
   }
 
   @Override

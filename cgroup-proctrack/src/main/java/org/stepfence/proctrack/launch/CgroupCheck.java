@@ -12,7 +12,6 @@ import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.config.NodeRules;
 import org.stepfence.proctrack.config.Setting;
-import org.stepfence.proctrack.job.OwnTree;
 
 /** Whether the kernel has the controllers that we need, and passes them down to the tree. */
 public final class CgroupCheck {
@@ -51,7 +50,7 @@ public final class CgroupCheck {
                 : "mount it on /sys/fs/cgroup/" + controller);
       }
     }
-    if (errors.isEmpty() && isReadOnly(top)) {
+    if (errors.isEmpty() && cgroups.isReadOnly()) {
       errors.add(top + " is read-only; mount it writable, or set Enforce=no");
     }
     if (errors.isEmpty()) {
@@ -86,16 +85,6 @@ public final class CgroupCheck {
           case PIDS -> ", which " + rules.maxProcesses().orElseThrow() + " needs; remove that, or ";
         };
     errors.add(where + " lacks the " + controller + " controller" + need + fix);
-  }
-
-  private boolean isReadOnly(Path top) {
-    return text(Path.of("/proc/self/mountinfo"))
-        .lines()
-        .map(line -> line.split(" ", -1))
-        .filter(fields -> fields.length > 5 && fields[4].equals(top.toString()))
-        .reduce((covered, visible) -> visible)
-        .filter(fields -> fields[5].startsWith("ro"))
-        .isPresent();
   }
 
   private void slurmsScope(Path slice) {
@@ -136,13 +125,13 @@ public final class CgroupCheck {
       // Only the machine's top cgroup, which has no type, may hold processes and pass controllers
       // on.
       if (cgroups.kernel().exists(owner.resolve("cgroup.type"))
-          && !text(owner.resolve("cgroup.procs")).isEmpty()) {
+          && !cgroups.kernel().text(owner.resolve("cgroup.procs")).isEmpty()) {
         errors.add(
             owner
                 + " holds processes, so it cannot pass controllers down to jobs; move them to a child of it, or set another CgroupRoot");
         return;
       }
-      if (owner.equals(top) || (OwnTree.isSystemds(owner) && cgroups.exists(owner))) {
+      if (owner.equals(top) || (Cgroups.isSystemds(owner) && cgroups.exists(owner))) {
         break;
       }
     }
@@ -160,9 +149,5 @@ public final class CgroupCheck {
         .filter(cgroup -> cgroups.memory().current(cgroup).isPresent())
         .map(cgroups.memory()::accountsSwap)
         .reduce(Boolean::logicalOr);
-  }
-
-  private String text(Path file) {
-    return cgroups.kernel().read(file).orElse("");
   }
 }

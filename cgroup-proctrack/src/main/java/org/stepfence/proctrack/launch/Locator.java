@@ -20,8 +20,7 @@ import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.cgroup.Layout;
 import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.Setting;
-import org.stepfence.proctrack.config.TreeChoice;
-import org.stepfence.proctrack.job.OwnTree;
+import org.stepfence.proctrack.config.Setting.TreeChoice;
 import org.stepfence.proctrack.job.StepKey;
 import org.stepfence.proctrack.kernel.Proc;
 

@@ -12,13 +12,12 @@ import org.stepfence.api.StepCores;
 import org.stepfence.api.StepHook;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.cgroup.Fencer;
 import org.stepfence.proctrack.cgroup.Layout;
-import org.stepfence.proctrack.cgroup.Mounts;
 import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.job.FencedStep;
-import org.stepfence.proctrack.job.Fencer;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.JobState;
 import org.stepfence.proctrack.job.Locks;
@@ -33,11 +32,10 @@ import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.job.Watch;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Log;
-import org.stepfence.proctrack.kernel.Ram;
-import org.stepfence.proctrack.plan.Allocation;
-import org.stepfence.proctrack.plan.ExistingLimits;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.plan.Planner;
+import org.stepfence.proctrack.plan.Planner.Allocation;
+import org.stepfence.proctrack.plan.Planner.ExistingLimits;
 import org.stepfence.proctrack.plan.Request;
 import org.stepfence.spi.StepHost;
 
@@ -48,8 +46,7 @@ public final class StepLaunch {
 
   private final Sweeper sweeper;
   private final Store store;
-  private final Mounts mounts;
-  private final Ram ram;
+  private final Cgroups cgroups;
   private final RuleSet rules;
   private final StepHost host;
   private final StepHook hook;
@@ -70,13 +67,12 @@ public final class StepLaunch {
   private boolean joinsJob;
 
   /** The sweeper's rules are the step's too. */
-  public StepLaunch(
-      Sweeper sweeper, Ram ram, StepHost host, StepHook hook, Supplier<Request> options) {
+  public StepLaunch(Sweeper sweeper, StepHost host, StepHook hook, Supplier<Request> options) {
     this.sweeper = sweeper;
     this.store = sweeper.store();
-    this.mounts = sweeper.mounts();
+    this.cgroups = sweeper.cgroups();
     this.rules = sweeper.rules();
-    this.ram = ram;
+
     this.host = host;
     this.hook = hook;
     this.options = options;
@@ -120,7 +116,7 @@ public final class StepLaunch {
       }
       host.log("Enforce=no: step " + key + " would have been refused: " + e.getMessage());
       if (step.planned().isEmpty()) {
-        job.save(StepState.unplanned(key, slurmstepd, mounts.proc()), false);
+        job.save(StepState.unplanned(key, slurmstepd, cgroups.proc()), false);
       }
     }
   }
@@ -212,8 +208,8 @@ public final class StepLaunch {
         decide(
             state,
             layout.isEmpty()
-                ? ExistingLimits.ownTree(ram)
-                : Fencer.survey(mounts.cgroups(), layout.get(), ram),
+                ? ExistingLimits.ownTree(cgroups::ram)
+                : Fencer.survey(cgroups, layout.get()),
             job.unfencedStep(key.stepId()));
     StepState own = stateOf(outline, layout.orElse(Layout.NONE));
     if (saved.isEmpty()) {
@@ -223,16 +219,15 @@ public final class StepLaunch {
         layout.isEmpty()
             ? new Step.Unmeasured(outline)
             : new Step.Watched(
-                new FencedStep(own, outline, mounts.cgroups(), hook.tasks(), ranks, joinsJob));
+                new FencedStep(own, outline, cgroups, hook.tasks(), ranks, joinsJob));
     return outline.plan();
   }
 
   private Optional<Layout> slurmsLayout() {
     try {
-      Optional<Cgroups> cgroups = mounts.cgroupsIfAny();
-      return cgroups.isEmpty()
-          ? Optional.empty()
-          : new Locator(cgroups.get(), key, slurmstepd, hook.tasks()).slurmsMemory();
+      return cgroups.areMounted()
+          ? new Locator(cgroups, key, slurmstepd, hook.tasks()).slurmsMemory()
+          : Optional.empty();
     } catch (NodeFault | Refusal | KernelException e) {
       LOG.debug("step {} cannot be measured", key, e);
       return Optional.empty();
@@ -240,10 +235,10 @@ public final class StepLaunch {
   }
 
   private ExistingLimits createStep(JobState state) {
-    Cgroups cgroups = mounts.cgroupsWith(Locator.controllers(state.settings()));
+    cgroups.lookAgainUnlessMounted(Locator.controllers(state.settings()));
     Optional<StepState> earlier = job.step(key.stepId());
     // A requeued job keeps its ids, and its first run may have died without an epilog.
-    if (earlier.isPresent() && !earlier.get().isLive(mounts.proc())) {
+    if (earlier.isPresent() && !earlier.get().isLive(cgroups.proc())) {
       new StepTeardown(store, cgroups, earlier.get(), host).removeCgroups();
     }
     ExistingLimits surveyed = describe(state, Optional.empty(), earlier);
@@ -305,7 +300,7 @@ public final class StepLaunch {
     Optional<StepState> saved = job.step(key.stepId());
     // With no state and no task, the other JVM has cleaned up already.
     if (saved.isEmpty()
-        && hook.tasks().stream().noneMatch(task -> mounts.proc().isAlive(task.pid()))) {
+        && hook.tasks().stream().noneMatch(task -> cgroups.proc().isAlive(task.pid()))) {
       return;
     }
     Optional<StepState> unfenced =
@@ -328,12 +323,11 @@ public final class StepLaunch {
   /** Finds the step's cgroups and plans them, and saves its state unless that is saved already. */
   private ExistingLimits describe(
       JobState state, Optional<StepState> saved, Optional<StepState> earlier) {
-    Cgroups cgroups = mounts.cgroups();
     Layout layout =
         saved.isPresent()
             ? saved.get().layout()
             : new Locator(cgroups, key, slurmstepd, hook.tasks()).locate(state.settings());
-    ExistingLimits surveyed = Fencer.survey(cgroups, layout, ram);
+    ExistingLimits surveyed = Fencer.survey(cgroups, layout);
     StepOutline outline = decide(state, surveyed, earlier);
     StepState own = saved.isPresent() ? saved.get() : stateOf(outline, layout);
     if (saved.isEmpty()) {
@@ -347,7 +341,7 @@ public final class StepLaunch {
     return StepState.of(
         key,
         slurmstepd,
-        mounts.proc(),
+        cgroups.proc(),
         ranks.soFar(hook.tasks()),
         layout,
         outline.plan(),

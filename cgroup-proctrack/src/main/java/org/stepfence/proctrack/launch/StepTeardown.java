@@ -8,7 +8,7 @@ import java.util.Optional;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.cgroup.Branch;
 import org.stepfence.proctrack.cgroup.Cgroups;
-import org.stepfence.proctrack.job.Fencer;
+import org.stepfence.proctrack.cgroup.Fencer;
 import org.stepfence.proctrack.job.Locks;
 import org.stepfence.proctrack.job.StepShape;
 import org.stepfence.proctrack.job.StepState;
@@ -16,8 +16,8 @@ import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Log;
-import org.stepfence.proctrack.kernel.Poll;
 import org.stepfence.proctrack.kernel.Proc;
+import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.spi.StepHost;
 
@@ -45,7 +45,7 @@ public record StepTeardown(Store store, Cgroups cgroups, StepState step, StepHos
       }
     }
     if (!sruns.isEmpty()) {
-      Poll.until(atMost, () -> sruns.stream().noneMatch(proc::isAlive));
+      Threads.until(atMost, () -> sruns.stream().noneMatch(proc::isAlive));
     }
   }
 
@@ -82,7 +82,7 @@ public record StepTeardown(Store store, Cgroups cgroups, StepState step, StepHos
   public void endScript() {
     Path tracked = step.layout().tracked().step();
     cgroups.signal(tracked, Kernel.SIGTERM);
-    if (!Poll.until(KILL_WAIT, () -> cgroups.processes(tracked).isEmpty())) {
+    if (!Threads.until(KILL_WAIT, () -> cgroups.processes(tracked).isEmpty())) {
       cgroups.tracker().killTasks(step.layout().tracked());
     }
   }

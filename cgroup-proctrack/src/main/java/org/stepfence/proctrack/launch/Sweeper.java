@@ -9,31 +9,29 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import org.stepfence.api.NodeFault;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.cgroup.Branch;
+import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
-import org.stepfence.proctrack.cgroup.Mounts;
-import org.stepfence.proctrack.config.Assignment;
 import org.stepfence.proctrack.config.JobSettings;
-import org.stepfence.proctrack.config.LeftoverPolicy;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.config.Setting.Assignment;
+import org.stepfence.proctrack.config.Setting.LeftoverPolicy;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.JobState;
 import org.stepfence.proctrack.job.Locks;
-import org.stepfence.proctrack.job.OwnTree;
 import org.stepfence.proctrack.job.SharedLimits;
 import org.stepfence.proctrack.job.StepState;
 import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Log;
-import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.leftovers.Leftovers;
 import org.stepfence.proctrack.leftovers.Removal;
 
 /** Ends the processes of jobs that are over, and removes our cgroups and state for them. */
-public record Sweeper(Store store, Mounts mounts, Leftovers leftovers, RuleSet rules) {
+public record Sweeper(Store store, Cgroups cgroups, Leftovers leftovers, RuleSet rules) {
   private static final Log LOG = new Log(Sweeper.class);
   private static final Duration DEADLINE = Duration.ofSeconds(10);
 
@@ -60,7 +58,7 @@ public record Sweeper(Store store, Mounts mounts, Leftovers leftovers, RuleSet r
     List<Job> idle = new ArrayList<>();
     for (Job job : knownJobs()) {
       try {
-        if ((all || job.hasSteps()) && !job.isLive(mounts.proc())) {
+        if ((all || job.hasSteps()) && !job.isLive(cgroups.proc())) {
           idle.add(job);
         }
       } catch (RuntimeException e) {
@@ -118,7 +116,7 @@ public record Sweeper(Store store, Mounts mounts, Leftovers leftovers, RuleSet r
    */
   private void markForRemoval(Job job) {
     Optional<JobState> state =
-        removes() && !job.isLive(mounts.proc()) ? job.state() : Optional.empty();
+        removes() && !job.isLive(cgroups.proc()) ? job.state() : Optional.empty();
     if (state.isEmpty()) {
       return;
     }
@@ -151,7 +149,7 @@ public record Sweeper(Store store, Mounts mounts, Leftovers leftovers, RuleSet r
         || ((over || job.has(Job.Mark.OVER)) && job.step(StepId.Special.EXTERN).isEmpty())) {
       clear(job, false).log();
     } else {
-      SharedLimits.liftIfIdle(store, mounts);
+      SharedLimits.liftIfIdle(store, cgroups);
     }
   }
 
@@ -174,7 +172,7 @@ public record Sweeper(Store store, Mounts mounts, Leftovers leftovers, RuleSet r
     for (String node : store.nodes()) {
       Set<Long> ids = new TreeSet<>(store.jobsOfShim(node));
       store.jobs(node).forEach(job -> ids.add(job.id()));
-      ownTree(rules.forNode(node), node).ifPresent(tree -> ids.addAll(tree.jobs()));
+      ids.addAll(new OwnTree(cgroups, rules.forNode(node), node).jobs());
       ids.forEach(id -> jobs.add(store.job(node, id)));
     }
     return jobs;
@@ -184,7 +182,7 @@ public record Sweeper(Store store, Mounts mounts, Leftovers leftovers, RuleSet r
   private boolean hasDeadSteps() {
     return store.jobs().stream()
         .flatMap(job -> job.steps().stream())
-        .anyMatch(step -> !step.isLive(mounts.proc()));
+        .anyMatch(step -> !step.isLive(cgroups.proc()));
   }
 
   /** Sweeps a job that is known to be over, unless a step of it runs after all. It never throws. */
@@ -193,7 +191,7 @@ public record Sweeper(Store store, Mounts mounts, Leftovers leftovers, RuleSet r
       Sweep.OfJob swept = clearRun(job, dryRun);
       if (swept.verdict() == Sweep.Result.SWEPT) {
         job.removeShimFiles();
-        SharedLimits.liftIfIdle(store, mounts);
+        SharedLimits.liftIfIdle(store, cgroups);
       }
       return swept;
     } catch (RuntimeException e) {
@@ -204,7 +202,7 @@ public record Sweeper(Store store, Mounts mounts, Leftovers leftovers, RuleSet r
   /** Clears the earlier run of a job that is starting again under its id. */
   Sweep.OfJob clearRun(Job job, boolean dryRun) {
     try (Locks.Held held = job.lock()) {
-      if (job.isLive(mounts.proc())) {
+      if (job.isLive(cgroups.proc())) {
         return Sweep.OfJob.untouched(job, Sweep.Result.SPARED, null);
       }
       List<StepState> steps = job.steps();
@@ -213,7 +211,7 @@ public record Sweeper(Store store, Mounts mounts, Leftovers leftovers, RuleSet r
       find(job, steps, tracked, ownJobs);
       Set<Long> processes = new TreeSet<>();
       for (Path cgroup : tracked) {
-        processes.addAll(mounts.cgroups().processes(cgroup));
+        processes.addAll(cgroups.processes(cgroup));
       }
       Sweep.Result result = Sweep.Result.WOULD_SWEEP;
       if (!dryRun) {
@@ -243,39 +241,28 @@ public record Sweeper(Store store, Mounts mounts, Leftovers leftovers, RuleSet r
     for (StepState step : steps) {
       tracked.add(step.layout().tracked().step());
       for (Branch branch : step.layout().branches()) {
-        if (branch.own() && mounts.cgroups().exists(branch.job())) {
+        if (branch.own() && cgroups.exists(branch.job())) {
           ownJobs.add(branch.job());
         }
       }
     }
-    Optional<JobState> state = job.state();
-    if (state.isPresent() && !state.get().settings().get(Setting.ENFORCE)) {
-      return;
-    }
-    Optional<OwnTree> tree =
-        ownTree(state.isPresent() ? state.get().settings() : rules.forNode(job.node()), job.node());
-    if (tree.isPresent()) {
+    Optional<JobSettings> settings = job.state().map(JobState::settings);
+    if (settings.isEmpty() || settings.get().get(Setting.ENFORCE)) {
+      OwnTree tree =
+          new OwnTree(cgroups, settings.orElseGet(() -> rules.forNode(job.node())), job.node());
       for (Controller controller : Controller.values()) {
-        ownJobs.addAll(tree.get().folders(controller, job.id()));
+        ownJobs.addAll(tree.folders(controller, job.id()));
       }
-      for (Path folder : tree.get().folders(Controller.FREEZER, job.id())) {
-        tracked.addAll(mounts.cgroups().children(folder));
+      for (Path folder : tree.folders(Controller.FREEZER, job.id())) {
+        tracked.addAll(cgroups.children(folder));
       }
-    }
-  }
-
-  private Optional<OwnTree> ownTree(JobSettings jobRules, String node) {
-    try {
-      return Optional.of(new OwnTree(mounts.cgroups(), jobRules, node));
-    } catch (NodeFault noCgroups) {
-      return Optional.empty();
     }
   }
 
   private boolean end(Set<Path> tracked, Instant deadline) {
     boolean gone = true;
     for (Path cgroup : tracked) {
-      gone &= mounts.cgroups().tracker().end(cgroup, Duration.between(Instant.now(), deadline));
+      gone &= cgroups.tracker().end(cgroup, Duration.between(Instant.now(), deadline));
     }
     return gone;
   }
@@ -283,13 +270,12 @@ public record Sweeper(Store store, Mounts mounts, Leftovers leftovers, RuleSet r
   private boolean remove(Set<Path> ownJobs, Instant deadline) {
     boolean gone = true;
     for (Path job : ownJobs) {
-      for (Path step : mounts.cgroups().children(job)) {
+      for (Path step : cgroups.children(job)) {
         gone &=
-            Poll.until(
-                Duration.between(Instant.now(), deadline), () -> mounts.cgroups().remove(step));
+            Threads.until(Duration.between(Instant.now(), deadline), () -> cgroups.remove(step));
       }
       try (Locks.Held held = store.locks().tree()) {
-        mounts.cgroups().tracker().prune(job);
+        cgroups.tracker().prune(job);
       }
     }
     return gone;

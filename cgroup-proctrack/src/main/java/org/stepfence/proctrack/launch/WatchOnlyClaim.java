@@ -8,7 +8,7 @@ import org.stepfence.api.Refusal;
 import org.stepfence.api.StepHook;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.job.Watch;
-import org.stepfence.proctrack.kernel.Daemons;
+import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.spi.StepHost;
 
 /**
@@ -21,7 +21,7 @@ record WatchOnlyClaim(RuleSet rules, StepHook hook, StepHost host, AtomicBoolean
 
   static Watch check(RuleSet rules, StepHook hook, StepHost host) {
     WatchOnlyClaim claim = new WatchOnlyClaim(rules, hook, host, new AtomicBoolean());
-    Daemons.start("stepfence-claim", claim::ask);
+    Threads.start("stepfence-claim", claim::ask);
     return claim;
   }
 

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.kernel.Proc;
 
 /** What each user owns in tmpfs files and SysV segments. It only looks. */
 final class Inventory {
@@ -57,15 +58,11 @@ final class Inventory {
   }
 
   private static List<Path> tmpfsMounts(Kernel kernel) {
-    return kernel
-        .read(Path.of("/proc/self/mountinfo"))
-        .orElse("")
-        .lines()
-        .filter(line -> line.contains(" - tmpfs "))
-        .map(line -> line.split(" ", -1))
-        .filter(fields -> fields[3].equals("/") && fields[5].startsWith("rw"))
-        .map(fields -> Path.of(fields[4].replace("\\040", " ")))
-        .toList();
+    return new Proc(kernel)
+        .mounts("self", "tmpfs").stream()
+            .filter(mount -> mount.root().getNameCount() == 0 && mount.isWritable())
+            .map(Proc.Mount::point)
+            .toList();
   }
 
   private void walk(Optional<OpenFolder> opened, int depth) {

@@ -16,7 +16,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
-import org.stepfence.proctrack.cgroup.Mounts;
+import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.JobState;
 import org.stepfence.proctrack.job.StepKey;
@@ -25,7 +25,7 @@ import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.Log;
 
 /** Notes the shared memory that each job leaves, and says how much of it is still there. */
-public record Leftovers(Store store, Mounts mounts, SharedMemory memory) {
+public record Leftovers(Store store, Cgroups cgroups, SharedMemory memory) {
   private static final Log LOG = new Log(Leftovers.class);
 
   /** Less is not worth a word, and may be nothing but the lag of memory.stat. */
@@ -49,7 +49,7 @@ public record Leftovers(Store store, Mounts mounts, SharedMemory memory) {
   }
 
   private Remover remover() {
-    return new Remover(store, files(), mounts.proc(), memory);
+    return new Remover(store, files(), cgroups.proc(), memory);
   }
 
   /** Marks a user whose job has no step left here, if the user may have anything to remove. */
@@ -79,7 +79,7 @@ public record Leftovers(Store store, Mounts mounts, SharedMemory memory) {
 
   /** The shared memory in a job's cgroup, while that exists. */
   public Optional<Size> charged(Path job) {
-    return mounts.cgroups().memory().use(job).map(use -> new Size(use.shared()));
+    return cgroups.memory().use(job).map(use -> new Size(use.shared()));
   }
 
   /**
@@ -114,7 +114,7 @@ public record Leftovers(Store store, Mounts mounts, SharedMemory memory) {
       }
       if (id == StepId.Special.EXTERN) {
         cgroupStays = true;
-      } else if (!mounts.cgroups().processes(other.layout().tracked().step()).isEmpty()) {
+      } else if (!cgroups.processes(other.layout().tracked().step()).isEmpty()) {
         return Optional.empty();
       }
     }
@@ -216,7 +216,7 @@ public record Leftovers(Store store, Mounts mounts, SharedMemory memory) {
     }
     Stream<Path> jobs = Stream.of(tally.root());
     for (int level = 0; level < tally.jobDepth(); level++) {
-      jobs = jobs.flatMap(cgroup -> mounts.cgroups().children(cgroup).stream());
+      jobs = jobs.flatMap(cgroup -> cgroups.children(cgroup).stream());
     }
     return Math.max(0, all.get().bytes() - jobs.mapToLong(this::inUse).sum());
   }
@@ -236,14 +236,14 @@ public record Leftovers(Store store, Mounts mounts, SharedMemory memory) {
   // Slurm sometimes leaves the empty cgroup of a job that is over.
   private long inUse(Path job) {
     long bytes = charged(job).orElse(Size.ZERO).bytes();
-    return bytes == 0 || mounts.cgroups().processes(job).isEmpty() ? 0 : bytes;
+    return bytes == 0 || cgroups.processes(job).isEmpty() ? 0 : bytes;
   }
 
   private Inventory inventory(Instant since, long mostFiles) {
-    return new Inventory(mounts.proc().kernel(), memory.devShm(), since, mostFiles);
+    return new Inventory(cgroups.kernel(), memory.devShm(), since, mostFiles);
   }
 
   private long lag() {
-    return mounts.cgroups().memory().lag();
+    return cgroups.memory().lag();
   }
 }

@@ -25,8 +25,7 @@ record Processes(Set<Long> uids, Set<String> nodes, boolean partial) {
     Set<String> nodes = new HashSet<>();
     for (Path folder : proc.kernel().children(Path.of("/proc"))) {
       String pid = String.valueOf(folder.getFileName());
-      String status =
-          pid.matches("[0-9]+") ? proc.kernel().read(folder.resolve("status")).orElse("") : "";
+      String status = pid.matches("[0-9]+") ? proc.kernel().text(folder.resolve("status")) : "";
       Matcher ids = UIDS.matcher(status);
       // A process whose first thread has ended shows as a zombie too.
       boolean dead =

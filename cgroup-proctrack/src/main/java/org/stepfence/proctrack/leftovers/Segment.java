@@ -15,7 +15,7 @@ import org.stepfence.proctrack.kernel.Kernel;
  */
 record Segment(int id, long owner, long creator, boolean attached, long bytes, long used) {
   static List<Segment> all(Kernel kernel) {
-    List<String> lines = kernel.read(Path.of("/proc/sysvipc/shm")).orElse("").lines().toList();
+    List<String> lines = kernel.text(Path.of("/proc/sysvipc/shm")).lines().toList();
     return lines.stream().skip(1).map(line -> parse(words(lines.get(0)), words(line))).toList();
   }
 

@@ -2,12 +2,15 @@ package org.stepfence.proctrack.plan;
 
 import java.util.List;
 import java.util.Optional;
+import org.stepfence.accounting.LimitRecord;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.JobMemory;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.config.JobSettings;
-import org.stepfence.proctrack.config.OomPolicy;
+import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.config.Setting.OomPolicy;
+import org.stepfence.proctrack.plan.Request.MemorySignal;
 
 /**
  * The limits of every level that a step touches. From the job down, each is the tightest of its own
@@ -65,27 +68,86 @@ public record Plan(
 
   /** Whether some task has a limit of its own. */
   public boolean limitsTasks() {
-    for (Optional<Limit> task : tasks) {
-      if (task.isPresent() && task.get().kind() == LimitKind.TASK) {
-        return true;
-      }
-    }
-    return false;
+    return tasks.stream().flatMap(Optional::stream).anyMatch(task -> task.kind() == LimitKind.TASK);
+  }
+
+  /** The task's effective limit, if that is its own. */
+  public Optional<Limit> ownLimitOf(int localId) {
+    return effectiveTask(localId).filter(limit -> limit.kind() == LimitKind.TASK);
   }
 
   /** Why the step cannot have its {@code --fence-min-task-mem}, if it cannot. */
   public Optional<String> unmetMinimum() {
-    return Notices.unmetMinimum(this);
-  }
-
-  /** What a job is told if the site lets it use less than it asked for. */
-  public Optional<String> capNotice(JobMemory allocated, JobSettings settings, String node) {
-    return Notices.capped(allocated, settings, this, node);
+    if (promised.isEmpty()) {
+      return Optional.empty();
+    }
+    Size each = promised.get();
+    Optional<Limit> atFault = effectiveStep();
+    long left = atFault.isEmpty() ? Long.MAX_VALUE : atFault.get().size().bytes() / tasks.size();
+    String sharing =
+        tasks.size() == 1 ? "" : ", shared by " + tasks.size() + " tasks on this node,";
+    for (Optional<Limit> task : tasks) {
+      if (task.isPresent() && task.get().size().bytes() < left) {
+        atFault = task;
+        left = task.get().size().bytes();
+        sharing = "";
+      }
+    }
+    // Rounded as limits are, so that a limit of the very size that was asked for keeps the promise.
+    if (left >= new Limit(each, LimitKind.TASK, "").size().bytes()) {
+      return Optional.empty();
+    }
+    Limit limit = atFault.orElseThrow();
+    return Optional.of(
+        "cannot start the step: --fence-min-task-mem asks for "
+            + each
+            + " per task, but "
+            + limit
+            + sharing
+            + " leaves "
+            + new Size(left)
+            + ". "
+            + limit.recorded().advice());
   }
 
   /** What a step is told if it will end as a whole, where only a task was meant to. */
   public Optional<String> stepEndNotice(JobSettings settings) {
-    return Notices.stepEndsForTask(settings, this);
+    if (!stepEndsForTask) {
+      return Optional.empty();
+    }
+    boolean sitesRule = settings.get(Setting.ON_OOM) == OomPolicy.TASK;
+    return Optional.of(
+        "a kill for memory will end the whole step, and not only one task as "
+            + (sitesRule
+                ? LimitRecord.forUsers(settings.origin(Setting.ON_OOM))
+                : "--fence-oom=task")
+            + " asks, since Slurm has put the step's tasks in one cgroup. "
+            + (sitesRule
+                ? "Ask"
+                : "To end only the killed process, use --fence-oom=process; or ask")
+            + " your admins to give each task a cgroup of its own.");
+  }
+
+  /** What a job is told if the site lets it use less than it asked for. */
+  public Optional<String> capNotice(JobMemory allocated, JobSettings settings, String node) {
+    // Without the factor, a request that Slurm does not schedule sets no limit to fall short of.
+    Optional<Size> asked =
+        settings.get(Setting.REQUESTED_MEMORY_FACTOR).isPresent() ? share : allocated.size();
+    if (asked.isEmpty() || job.isEmpty()) {
+      return Optional.empty();
+    }
+    Limit limit = job.get();
+    if (limit.kind() == LimitKind.JOB || limit.size().compareTo(asked.get()) >= 0) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        "this job asked for "
+            + asked.get()
+            + " on "
+            + node
+            + ", but "
+            + limit
+            + " holds it to less.");
   }
 
   /** One line for the log. */

@@ -4,15 +4,17 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.stepfence.api.JobCores;
 import org.stepfence.api.JobMemory;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
+import org.stepfence.api.StepCores;
 import org.stepfence.api.StepId;
 import org.stepfence.api.StepMemory;
 import org.stepfence.proctrack.config.JobSettings;
-import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.proctrack.config.Setting;
-import org.stepfence.proctrack.config.SizeOrPercent;
+import org.stepfence.proctrack.config.Setting.OomPolicy;
 import org.stepfence.proctrack.config.TaskMemory;
 import org.stepfence.spi.Slurm;
 
@@ -21,11 +23,58 @@ public final class Planner {
   /** The origin of a limit that is the allocation. */
   public static final String ALLOCATED = "allocated by Slurm";
 
+  /**
+   * What Slurm gave a step and its job on this node.
+   *
+   * @param ranks the {@code SLURM_PROCID} of each task on this node, by local id
+   * @param launcherDaemon whether the task is no rank but an MPI launcher's daemon, with ranks
+   *     below it
+   */
+  public record Allocation(
+      JobMemory jobMemory,
+      JobCores jobCores,
+      StepId stepId,
+      StepMemory stepMemory,
+      StepCores stepCores,
+      List<Integer> ranks,
+      boolean launcherDaemon) {}
+
+  /**
+   * What is there before we write anything.
+   *
+   * @param ram the machine's memory, without reserved huge pages; only a cap in percent asks
+   * @param tasksShareCgroup whether Slurm has put several of the step's tasks in one memory cgroup
+   * @param slurmJobLimit in Slurm's tree, the job's limit if it has one
+   * @param slurmStepLimit likewise for the step
+   * @param slurmSwap likewise, the swap that the step may use
+   * @param slurmJobHigh likewise, the {@code memory.high} above which the job is slowed down
+   * @param slurmStepHigh likewise for the step
+   */
+  public record ExistingLimits(
+      Supplier<Size> ram,
+      boolean ownTree,
+      boolean tasksShareCgroup,
+      Optional<Size> slurmJobLimit,
+      Optional<Size> slurmStepLimit,
+      Optional<Size> slurmSwap,
+      Optional<Size> slurmJobHigh,
+      Optional<Size> slurmStepHigh) {
+    public static ExistingLimits ownTree(Supplier<Size> ram) {
+      Optional<Size> none = Optional.empty();
+      return new ExistingLimits(ram, true, false, none, none, none, none, none);
+    }
+  }
+
   private Planner() {}
 
   public static Plan plan(
       Allocation allocation, JobSettings settings, Request request, ExistingLimits existing) {
-    Optional<Limit> node = nodeCap(settings, existing.ram());
+    Optional<Limit> node =
+        ruled(
+            settings.get(Setting.ALL_JOBS_MEMORY_CAP).map(cap -> cap.of(existing.ram())),
+            LimitKind.NODE_CAP,
+            settings,
+            Setting.ALL_JOBS_MEMORY_CAP);
     Optional<Limit> user =
         ruled(
             settings.get(Setting.USER_MEMORY_QUOTA),
@@ -35,11 +84,15 @@ public final class Planner {
     Optional<Limit> job =
         Limit.tighter(
             jobLimit(allocation.jobMemory(), settings, existing), Limit.tighter(user, node));
-    Optional<Limit> step = Limit.tighter(stepLimit(allocation.stepMemory(), existing), job);
+    Optional<Size> ofJob = allocation.jobMemory().size();
+    Optional<Size> ofStep = allocation.stepMemory().size();
+    Optional<Limit> step =
+        Limit.tighter(
+            allocated(ofStep.map(existing.slurmStepLimit()::orElse), LimitKind.STEP), job);
     Optional<Limit> jobHigh =
-        high(allocation.jobMemory().size(), existing.slurmJobHigh(), LimitKind.JOB);
+        allocated(ofJob.flatMap(any -> existing.slurmJobHigh()), LimitKind.JOB);
     Optional<Limit> stepHigh =
-        high(allocation.stepMemory().size(), existing.slurmStepHigh(), LimitKind.STEP);
+        allocated(ofStep.flatMap(any -> existing.slurmStepHigh()), LimitKind.STEP);
     Optional<Limit> shared = Limit.tighter(Limit.tighter(stepHigh, jobHigh), step);
     OomPolicy wanted = onOom(allocation, settings, request);
     // Only its cgroup says which processes are a task's.
@@ -73,10 +126,8 @@ public final class Planner {
         killsTasks(allocation.stepId(), onOom),
         request.report().orElse(settings.get(Setting.REPORT)),
         settings.get(Setting.WARN_AT),
-        allocation.jobMemory().size().isPresent()
-            ? allocation.jobMemory().size()
-            : settings.requestedMemory(),
-        allocation.stepMemory().size(),
+        ofJob.or(settings::requestedMemory),
+        ofStep,
         hasRanks
             && request.taskMemory().orElse(settings.get(Setting.DEFAULT_TASK_MEMORY))
                 == TaskMemory.Word.SHARE,
@@ -84,28 +135,19 @@ public final class Planner {
         request.retrySizes());
   }
 
-  private static Optional<Limit> nodeCap(JobSettings settings, Supplier<Size> ram) {
-    Optional<SizeOrPercent> cap = settings.get(Setting.ALL_JOBS_MEMORY_CAP);
-    return cap.isEmpty()
-        ? Optional.empty()
-        : Optional.of(
-            new Limit(
-                cap.get().of(ram),
-                LimitKind.NODE_CAP,
-                settings.origin(Setting.ALL_JOBS_MEMORY_CAP)));
-  }
-
   private static Optional<Size> swap(JobSettings settings, ExistingLimits existing) {
-    return existing.ownTree() || settings.isSet(Setting.SWAP_CAP)
-        ? smaller(settings.get(Setting.SWAP_CAP), existing.slurmSwap())
-        : existing.slurmSwap();
+    Optional<Size> ours =
+        settings
+            .get(Setting.SWAP_CAP)
+            .filter(cap -> existing.ownTree() || settings.isSet(Setting.SWAP_CAP));
+    return Stream.concat(ours.stream(), existing.slurmSwap().stream()).min(Size::compareTo);
   }
 
   private static Optional<Limit> jobLimit(
       JobMemory memory, JobSettings settings, ExistingLimits existing) {
     Optional<Limit> limit =
         memory.size().isPresent()
-            ? allocated(memory.size(), existing.slurmJobLimit(), LimitKind.JOB)
+            ? allocated(memory.size().map(existing.slurmJobLimit()::orElse), LimitKind.JOB)
             : unallocated(settings);
     limit = Limit.tighter(limit, cap(settings, Setting.JOB_MEMORY_CAP_PER_NODE));
     limit = Limit.tighter(limit, cap(settings, Setting.JOB_MEMORY_CAP_PER_CPU));
@@ -128,26 +170,13 @@ public final class Planner {
     }
     Optional<Limit> byDefault = cap(settings, Setting.DEFAULT_MEMORY_PER_CPU);
     // Under the factor a request replaces the default, so the default is no cap.
-    return factor.isPresent() && byDefault.isPresent()
-        ? Optional.of(new Limit(byDefault.get().size(), LimitKind.JOB, byDefault.get().origin()))
-        : byDefault;
-  }
-
-  private static Optional<Limit> stepLimit(StepMemory memory, ExistingLimits existing) {
-    return allocated(memory.size(), existing.slurmStepLimit(), LimitKind.STEP);
+    return byDefault.map(
+        cap -> factor.isEmpty() ? cap : new Limit(cap.size(), LimitKind.JOB, cap.origin()));
   }
 
   // Slurm's own figure stands where it wrote one: it has AllowedRAMSpace and MinRAMSpace in it.
-  private static Optional<Limit> allocated(
-      Optional<Size> allocation, Optional<Size> slurms, LimitKind kind) {
-    return allocation.isEmpty()
-        ? Optional.empty()
-        : Optional.of(new Limit(slurms.orElse(allocation.get()), kind, ALLOCATED));
-  }
-
-  private static Optional<Limit> high(
-      Optional<Size> allocation, Optional<Size> slurms, LimitKind kind) {
-    return slurms.isEmpty() ? Optional.empty() : allocated(allocation, slurms, kind);
+  private static Optional<Limit> allocated(Optional<Size> size, LimitKind kind) {
+    return size.map(known -> new Limit(known, kind, ALLOCATED));
   }
 
   /** Whether the tasks' limits depend on their ranks. */
@@ -170,9 +199,7 @@ public final class Planner {
 
   private static Optional<Limit> ruled(
       Optional<Size> size, LimitKind kind, JobSettings settings, Setting<?> key) {
-    return size.isEmpty()
-        ? Optional.empty()
-        : Optional.of(new Limit(size.get(), kind, settings.origin(key)));
+    return size.map(known -> new Limit(known, kind, settings.origin(key)));
   }
 
   private static Optional<Limit> taskLimit(
@@ -197,10 +224,6 @@ public final class Planner {
             size,
             LimitKind.TASK,
             asked ? "--fence-task-mem" : settings.origin(Setting.DEFAULT_TASK_MEMORY)));
-  }
-
-  private static Optional<Size> smaller(Optional<Size> a, Optional<Size> b) {
-    return a.isPresent() && (b.isEmpty() || a.get().compareTo(b.get()) < 0) ? a : b;
   }
 
   private static OomPolicy onOom(Allocation allocation, JobSettings settings, Request request) {

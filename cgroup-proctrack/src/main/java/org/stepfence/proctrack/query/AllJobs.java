@@ -8,19 +8,19 @@ import java.util.concurrent.CountDownLatch;
 import java.util.function.LongFunction;
 import org.stepfence.accounting.RecordLines;
 import org.stepfence.accounting.slurm.Accounting;
-import org.stepfence.proctrack.cgroup.Mounts;
+import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.job.StepKey;
 import org.stepfence.proctrack.job.StepShape;
 import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.job.Watch;
-import org.stepfence.proctrack.kernel.Errand;
+import org.stepfence.proctrack.kernel.Threads.Errand;
 import org.stepfence.proctrack.leftovers.Leftovers;
 import org.stepfence.spi.StepHost;
 
 /** The jobs on this machine as root sees them, and the ways in which their users can ask. */
 public final class AllJobs implements Jobs {
   final Store store;
-  private final Mounts mounts;
+  private final Cgroups cgroups;
   private final Leftovers leftovers;
   private final LongFunction<Optional<String>> userNames;
 
@@ -28,9 +28,9 @@ public final class AllJobs implements Jobs {
   private final Errand errand = new Errand();
 
   public AllJobs(
-      Store store, Mounts mounts, Leftovers leftovers, LongFunction<Optional<String>> userNames) {
+      Store store, Cgroups cgroups, Leftovers leftovers, LongFunction<Optional<String>> userNames) {
     this.store = store;
-    this.mounts = mounts;
+    this.cgroups = cgroups;
     this.leftovers = leftovers;
     this.userNames = userNames;
   }
@@ -41,7 +41,7 @@ public final class AllJobs implements Jobs {
   }
 
   Status status(StatusReader.Filter filter, LongFunction<Optional<String>> names) {
-    return new StatusReader(store, mounts, leftovers, errand, names).read(filter);
+    return new StatusReader(store, cgroups, leftovers, errand, names).read(filter);
   }
 
   @Override
@@ -57,7 +57,7 @@ public final class AllJobs implements Jobs {
   /** The signal's name is without SIG, and its number is this machine's. */
   public Delivery signal(Target target, String name, int number, Accounting controller)
       throws IOException {
-    return new Signaller(store, mounts, controller, name, number).send(target);
+    return new Signaller(store, cgroups, controller, name, number).send(target);
   }
 
   /** What the node service would tell this user. */
@@ -72,7 +72,7 @@ public final class AllJobs implements Jobs {
 
   /** In the node service: answers users on a thread, until it is closed. Empty if it cannot. */
   public Optional<Closeable> serveUsers() {
-    return new UserSocket(this).serve().map(Closeable.class::cast);
+    return new UserSocket(this).serve();
   }
 
   /** For a step that {@code stepfence status} has started: answers it from now on. */

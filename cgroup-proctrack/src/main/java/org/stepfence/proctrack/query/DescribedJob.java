@@ -10,14 +10,14 @@ import org.stepfence.api.JobCores;
 import org.stepfence.api.StepCores;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.config.JobSettings;
-import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.Selector;
 import org.stepfence.proctrack.config.Setting;
-import org.stepfence.proctrack.plan.Allocation;
-import org.stepfence.proctrack.plan.ExistingLimits;
+import org.stepfence.proctrack.config.Setting.OomPolicy;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.plan.Planner;
+import org.stepfence.proctrack.plan.Planner.Allocation;
+import org.stepfence.proctrack.plan.Planner.ExistingLimits;
 
 /** Plans a described job as a launch would. */
 final class DescribedJob {

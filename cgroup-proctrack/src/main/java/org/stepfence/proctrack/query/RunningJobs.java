@@ -19,8 +19,7 @@ import org.stepfence.accounting.Packed;
 import org.stepfence.accounting.RecordJson;
 import org.stepfence.accounting.slurm.Accounting;
 import org.stepfence.accounting.slurm.SlurmCommand;
-import org.stepfence.proctrack.kernel.Daemons;
-import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.spi.HostList;
 import org.stepfence.spi.Text;
 
@@ -90,7 +89,7 @@ public final class RunningJobs implements AutoCloseable {
       srun.environment().put(StatusStep.VARIABLE, Integer.toString(seconds));
       Asked one = new Asked(job, srun.start());
       asked.add(one);
-      Daemons.start("stepfence-status", () -> read(one));
+      Threads.start("stepfence-status", () -> read(one));
     }
   }
 
@@ -129,7 +128,7 @@ public final class RunningJobs implements AutoCloseable {
 
   /** Waits for each node's first answer, and gives a sentence for each job that lacks some. */
   public List<String> await(Duration atMost) {
-    Poll.until(
+    Threads.until(
         atMost,
         () ->
             asked.stream()
@@ -227,7 +226,7 @@ public final class RunningJobs implements AutoCloseable {
     for (Asked one : asked) {
       one.srun.getOutputStream().close();
     }
-    if (!Poll.until(Duration.ofSeconds(10), this::haveEnded)) {
+    if (!Threads.until(Duration.ofSeconds(10), this::haveEnded)) {
       // srun then cancels its own step, and nothing else.
       asked.forEach(one -> one.srun.destroy());
     }

@@ -11,7 +11,6 @@ import java.util.stream.Collectors;
 import org.stepfence.accounting.slurm.Accounting;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.cgroup.Cgroups;
-import org.stepfence.proctrack.cgroup.Mounts;
 import org.stepfence.proctrack.cgroup.Tracker;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.JobState;
@@ -20,7 +19,7 @@ import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.KernelException;
 
 /** Signals steps through their cgroups. One step's failure does not spare the others. */
-record Signaller(Store store, Mounts mounts, Accounting accounting, String name, int number) {
+record Signaller(Store store, Cgroups cgroups, Accounting accounting, String name, int number) {
   Delivery send(Target target) throws IOException {
     List<Job> jobs = new ArrayList<>(target.jobsIn(store));
     // Only the batch step of an array element has its name from Slurm. Any other may bear a
@@ -55,46 +54,45 @@ record Signaller(Store store, Mounts mounts, Accounting accounting, String name,
               : toAll(cgroup);
     } catch (KernelException e) {
       // A step that ends just now, perhaps of our signal to another, is no failure.
-      error = mounts.cgroups().exists(cgroup) ? e.getMessage() : null;
+      error = cgroups.exists(cgroup) ? e.getMessage() : null;
     }
     return new Delivery.Step(
         step.key().node(),
         step.key().jobId(),
         step.key().stepId().toString(),
         new TreeSet<>(pids),
-        mounts.cgroups().tracker().isFrozen(cgroup) && !name.equals("KILL"),
+        cgroups.tracker().isFrozen(cgroup) && !name.equals("KILL"),
         error);
   }
 
   private Set<Long> toAll(Path cgroup) {
-    Tracker tracker = mounts.cgroups().tracker();
+    Tracker tracker = cgroups.tracker();
     switch (name) {
       case "STOP" -> {
         tracker.freeze(cgroup);
-        return mounts.cgroups().processes(cgroup);
+        return cgroups.processes(cgroup);
       }
       case "KILL" -> {
-        Set<Long> pids = mounts.cgroups().processes(cgroup);
+        Set<Long> pids = cgroups.processes(cgroup);
         tracker.kill(cgroup);
         return pids;
       }
       default -> {
         thawIfContinued(cgroup);
-        return mounts.cgroups().signal(cgroup, number);
+        return cgroups.signal(cgroup, number);
       }
     }
   }
 
   // Slurm ends the extern step with its placeholder, which is root's; the rest came in by ssh.
   private Set<Long> toAdopted(Path cgroup) {
-    Cgroups cgroups = mounts.cgroups();
     thawIfContinued(cgroup);
     return cgroups
         .kernel()
         .signal(
             () ->
                 cgroups.processes(cgroup).stream()
-                    .filter(pid -> !mounts.proc().isRoots(pid))
+                    .filter(pid -> !cgroups.proc().isRoots(pid))
                     .collect(Collectors.toSet()),
             number);
   }
@@ -102,7 +100,7 @@ record Signaller(Store store, Mounts mounts, Accounting accounting, String name,
   // CONT is also sent, for processes that TSTP has stopped.
   private void thawIfContinued(Path cgroup) {
     if (name.equals("CONT")) {
-      mounts.cgroups().tracker().thaw(cgroup);
+      cgroups.tracker().thaw(cgroup);
     }
   }
 }

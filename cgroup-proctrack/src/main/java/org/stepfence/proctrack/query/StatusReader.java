@@ -17,22 +17,20 @@ import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.Branch;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.MemoryUse;
-import org.stepfence.proctrack.cgroup.Mounts;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.JobState;
 import org.stepfence.proctrack.job.StepKey;
 import org.stepfence.proctrack.job.StepState;
 import org.stepfence.proctrack.job.Store;
-import org.stepfence.proctrack.kernel.Errand;
-import org.stepfence.proctrack.kernel.ProcessStatus;
+import org.stepfence.proctrack.kernel.Threads.Errand;
 import org.stepfence.proctrack.leftovers.Leftovers;
 import org.stepfence.proctrack.plan.Limit;
 
 /** Finds the steps in our state, and asks the kernel about each level. It takes no lock. */
 record StatusReader(
     Store store,
-    Mounts mounts,
+    Cgroups cgroups,
     Leftovers leftovers,
     Errand errand,
     LongFunction<Optional<String>> userNames) {
@@ -100,7 +98,7 @@ record StatusReader(
     List<StepState> steps =
         folder.steps().stream().filter(step -> filter.hasStep(step.key())).toList();
     // A job that has no step here may well be over, and only the controller could tell.
-    if (steps.isEmpty() && !folder.isLive(mounts.proc())) {
+    if (steps.isEmpty() && !folder.isLive(cgroups.proc())) {
       return Optional.empty();
     }
     Optional<JobState> state = folder.state();
@@ -162,7 +160,6 @@ record StatusReader(
   }
 
   private Status.Step step(StepState step) {
-    Cgroups cgroups = mounts.cgroups();
     Branch memory = step.layout().memory();
     Branch cpuset = step.layout().cpuset();
     Path tracked = step.layout().tracked().step();
@@ -181,7 +178,7 @@ record StatusReader(
         memory.own() ? Status.Tree.OWN : Status.Tree.SLURM,
         seconds(step.started()),
         cgroups.tracker().isFrozen(tracked),
-        !step.isLive(mounts.proc()),
+        !step.isLive(cgroups.proc()),
         store
             .job(step.key().node(), step.key().jobId())
             .has(Job.Mark.THRASHING, step.key().stepId()),
@@ -194,16 +191,13 @@ record StatusReader(
   }
 
   private long hugePages(Path cgroup) {
-    Cgroups cgroups = mounts.cgroups();
-    return cgroups.kernel().field(Path.of("/proc/meminfo"), "Hugetlb:").orElse(0) == 0
+    return cgroups.chargesHugePages()
+            || cgroups.kernel().field(Path.of("/proc/meminfo"), "Hugetlb:").orElse(0) == 0
         ? 0
-        : cgroups
-            .hugePages(errand)
-            .outsideLimits(ProcessStatus.of(cgroups.kernel(), cgroups.processes(cgroup)));
+        : cgroups.proc().hugePages(cgroups.statuses(cgroup), errand);
   }
 
   private Status.Figures fence(Path memory, Path cpuset, int processes, long hugePages) {
-    Cgroups cgroups = mounts.cgroups();
     MemoryUse use = cgroups.memory().use(memory).orElse(MemoryUse.NONE);
     return new Status.Figures(
         memory.toString(),
@@ -212,7 +206,7 @@ record StatusReader(
         use.held(),
         use.files(),
         cgroups.memory().peak(memory).map(Size::bytes).orElse(null),
-        cgroups.cpuset().cpus(cpuset).map(IdSet::toString).orElse(null),
+        cgroups.cpus(cpuset).map(IdSet::toString).orElse(null),
         processes,
         use.recorded(hugePages, true));
   }

@@ -12,7 +12,7 @@ import org.stepfence.accounting.RecordJson;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.StepKey;
 import org.stepfence.proctrack.job.Watch;
-import org.stepfence.proctrack.kernel.Daemons;
+import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.spi.StepHost;
 
 /**
@@ -67,7 +67,7 @@ record StatusStep(OwnJobs jobs, StepKey key, StepHost host, long seconds, CountD
 
   void start() {
     if (ANSWERING.enter(key.uid())) {
-      Daemons.start("stepfence-status", this::answer);
+      Threads.start("stepfence-status", this::answer);
     } else {
       host.slurm()
           .print(

@@ -3,6 +3,7 @@ package org.stepfence.proctrack.query;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedWriter;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStreamWriter;
 import java.io.UncheckedIOException;
@@ -18,12 +19,11 @@ import java.util.concurrent.locks.LockSupport;
 import org.stepfence.accounting.RecordJson;
 import org.stepfence.api.NodeFault;
 import org.stepfence.proctrack.job.Store;
-import org.stepfence.proctrack.kernel.Daemons;
 import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.kernel.Libc;
 import org.stepfence.proctrack.kernel.Log;
-import org.stepfence.proctrack.kernel.Passwd;
-import org.stepfence.proctrack.kernel.UnixConnection;
-import org.stepfence.proctrack.kernel.UnixListener;
+import org.stepfence.proctrack.kernel.Threads;
+import org.stepfence.proctrack.kernel.UnixSocket;
 import org.stepfence.spi.Text;
 
 /**
@@ -63,14 +63,14 @@ final class UserSocket {
   }
 
   /** Listens on a thread, until it is closed. Jobs do not depend on it, so a failure only warns. */
-  Optional<UnixListener> serve() {
+  Optional<Closeable> serve() {
     Path path = path(all.store);
     try {
       Files.deleteIfExists(path);
-      UnixListener server = UnixListener.bind(path);
+      UnixSocket server = UnixSocket.listeningOn(path);
       Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rw-rw-rw-"));
-      Daemons.start("stepfence-users", () -> accept(server));
-      return Optional.of(server);
+      Threads.start("stepfence-users", () -> accept(server));
+      return Optional.of(server::cutOff);
     } catch (IOException | LinkageError e) {
       LOG.warn(
           "cannot listen on {}: {}; only root can see jobs on this node",
@@ -80,11 +80,12 @@ final class UserSocket {
     }
   }
 
-  private void accept(UnixListener server) {
+  private void accept(UnixSocket server) {
     while (true) {
       try {
-        Optional<UnixConnection> client = server.accept();
+        Optional<UnixSocket> client = server.accept();
         if (client.isEmpty()) {
+          server.close();
           return;
         }
         admit(client.get());
@@ -95,16 +96,15 @@ final class UserSocket {
     }
   }
 
-  private void admit(UnixConnection client) throws IOException {
+  private void admit(UnixSocket client) throws IOException {
     boolean served = false;
     try {
-      if (asking.enter(client.peerUid())) {
-        Daemons.start("stepfence-user", () -> answer(client));
+      long uid = client.peerUid();
+      if (asking.enter(uid)) {
+        Threads.start("stepfence-user", () -> answer(client, uid));
         served = true;
       } else {
-        client
-            .output()
-            .write((ERROR + "it is busy with other questions; try again\n").getBytes(UTF_8));
+        client.write((ERROR + "it is busy with other questions; try again\n").getBytes(UTF_8));
       }
     } finally {
       if (!served) {
@@ -113,23 +113,16 @@ final class UserSocket {
     }
   }
 
-  private void answer(UnixConnection client) {
-    long uid = client.peerUid();
-    CompletableFuture<Boolean> done =
-        new CompletableFuture<Boolean>()
-            .completeOnTimeout(false, LONGEST_ANSWER.toSeconds(), TimeUnit.SECONDS);
+  private void answer(UnixSocket client, long uid) {
+    CompletableFuture<Boolean> done = new CompletableFuture<>();
     var unused =
-        done.thenAccept(
-            inTime -> {
-              if (!inTime) {
-                client.cutOff();
-              }
-            });
+        done.completeOnTimeout(false, LONGEST_ANSWER.toSeconds(), TimeUnit.SECONDS)
+            .thenRun(client::cutOff);
     try (client;
-        Writer out = new BufferedWriter(new OutputStreamWriter(client.output(), UTF_8))) {
+        Writer out = new BufferedWriter(new OutputStreamWriter(client, UTF_8))) {
       String question = new String(client.read(LONGEST_QUESTION), UTF_8);
       try (UserPace.Turn turn = UserPace.OF_THIS_JVM.awaitTurn(uid)) {
-        OwnJobs jobs = new OwnJobs(all, uid, Passwd.nameOf(uid));
+        OwnJobs jobs = new OwnJobs(all, uid, Libc.userName(uid));
         out.write(answer(question, jobs, out) + "\n");
       }
     } catch (IOException | InterruptedException | RuntimeException e) {

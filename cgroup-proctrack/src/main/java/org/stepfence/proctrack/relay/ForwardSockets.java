@@ -18,9 +18,8 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.stepfence.proctrack.kernel.Daemons;
 import org.stepfence.proctrack.kernel.Log;
-import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.kernel.Threads;
 
 /**
  * The Unix sockets on which this JVM's steps take what slurmd forwards from other nodes. They lie
@@ -67,7 +66,7 @@ public final class ForwardSockets {
                 round++) {}
             drained.set(true);
           });
-      Poll.until(atMost, drained::get);
+      Threads.until(atMost, drained::get);
     }
 
     /** As {@link #close}, when no other JVM will take the step over. */
@@ -108,7 +107,7 @@ public final class ForwardSockets {
       selector.wakeup();
     } else if (!started) {
       started = true;
-      Daemons.start("stepfence-forwarded", this::run);
+      Threads.start("stepfence-forwarded", this::run);
     }
   }
 

@@ -21,8 +21,7 @@ import org.stepfence.api.StepId;
 import org.stepfence.proctrack.job.StepKey;
 import org.stepfence.proctrack.job.StepShape;
 import org.stepfence.proctrack.job.Store;
-import org.stepfence.proctrack.kernel.Daemons;
-import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.relay.Message.Topic;
 import org.stepfence.spi.Slurm;
 import org.stepfence.spi.StepHost;
@@ -210,7 +209,7 @@ public final class JobRelay {
 
   /** Waits for what is under way, lest the script end before Slurm knows why. */
   public void await(Duration atMost) {
-    Poll.until(atMost, this::isIdle);
+    Threads.until(atMost, this::isIdle);
   }
 
   /** At the step's end. */
@@ -283,7 +282,7 @@ public final class JobRelay {
     }
     if (!working && !queue.isEmpty()) {
       working = true;
-      Daemons.start("stepfence-relay", this::work);
+      Threads.start("stepfence-relay", this::work);
     }
   }
 

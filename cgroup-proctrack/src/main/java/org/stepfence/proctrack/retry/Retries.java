@@ -17,9 +17,9 @@ import java.util.stream.Collectors;
 import org.stepfence.api.StepHook;
 import org.stepfence.proctrack.job.StepOutline;
 import org.stepfence.proctrack.job.Store;
-import org.stepfence.proctrack.kernel.Daemons;
 import org.stepfence.proctrack.kernel.Log;
 import org.stepfence.proctrack.kernel.Proc;
+import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.spi.StepHost;
 
 /**
@@ -87,7 +87,7 @@ public final class Retries {
 
   private void startTurns(long uid, List<Order> due) {
     if (usersInHand.add(uid)) {
-      Daemons.start(
+      Threads.start(
           "stepfence-requeue",
           () -> {
             try {

@@ -9,8 +9,7 @@ import org.stepfence.accounting.MemoryRequest;
 import org.stepfence.api.RunningStep;
 import org.stepfence.api.StepHook;
 import org.stepfence.proctrack.job.StepOutline;
-import org.stepfence.proctrack.kernel.Daemons;
-import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.relay.JobRelay;
 import org.stepfence.proctrack.relay.JobRelay.RetryOutcome;
 import org.stepfence.spi.StepHost;
@@ -66,7 +65,7 @@ public final class Retry {
       begun.ifPresent(it -> relay.retry(it.mustEnd));
     } else if (now != null) {
       teller =
-          Daemons.start("stepfence-retry", () -> opening.tell(output(), now, sizes, this::tell));
+          Threads.start("stepfence-retry", () -> opening.tell(output(), now, sizes, this::tell));
     }
   }
 
@@ -77,7 +76,7 @@ public final class Retry {
   /** A short script can end before its story is told. */
   public void awaitStory(Duration atMost) {
     Thread thread = teller;
-    Poll.until(atMost, () -> thread == null || !thread.isAlive());
+    Threads.until(atMost, () -> thread == null || !thread.isAlive());
   }
 
   /** Whether the job has been requeued, or still may be. */

@@ -11,9 +11,8 @@ import org.stepfence.accounting.JobId;
 import org.stepfence.accounting.slurm.Accounting;
 import org.stepfence.proctrack.job.StateFile;
 import org.stepfence.proctrack.job.Store;
-import org.stepfence.proctrack.kernel.Daemons;
 import org.stepfence.proctrack.kernel.Log;
-import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.spi.StepHost;
 
 /**
@@ -53,9 +52,9 @@ public record Comments(Store store, Accounting accounting) {
     boolean isLastTry = !StateFile.writeObject(file(comment), comment) || host.isService();
     AtomicBoolean controllerAsked = new AtomicBoolean();
     Thread writer =
-        Daemons.start("stepfence-comment", () -> attempt(comment, isLastTry, controllerAsked));
+        Threads.start("stepfence-comment", () -> attempt(comment, isLastTry, controllerAsked));
     // The service lives on, and can finish by itself.
-    Poll.until(
+    Threads.until(
         host.timeLeft().dividedBy(2),
         () -> !writer.isAlive() || (host.isService() && controllerAsked.get()));
     if (!isLastTry && file(comment).toFile().exists()) {

@@ -10,8 +10,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.StepId;
-import org.stepfence.proctrack.kernel.Daemons;
-import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.relay.JobRelay;
 import org.stepfence.proctrack.relay.Message;
 import org.stepfence.spi.StepHost;
@@ -39,7 +38,7 @@ final class Messenger {
 
   /** Tries once and waits for nothing. */
   void post(String node, StepId step, Message message) {
-    Daemons.start("stepfence-tally", () -> relay.send(node, step, message));
+    Threads.start("stepfence-tally", () -> relay.send(node, step, message));
   }
 
   /** Says whether it arrived in time. A node that hangs holds up only a thread. */
@@ -51,7 +50,7 @@ final class Messenger {
   boolean deliver(
       boolean worthWaiting, String node, StepId step, Message message, Runnable onArrival) {
     AtomicReference<@Nullable Boolean> arrived = new AtomicReference<>();
-    Daemons.start(
+    Threads.start(
         "stepfence-tally",
         () -> {
           boolean sent = relay.send(node, step, message);
@@ -69,7 +68,7 @@ final class Messenger {
             arrived.set(sent);
           }
         });
-    Poll.until(worthWaiting ? patience() : WAIT_UNASKED, () -> arrived.get() != null);
+    Threads.until(worthWaiting ? patience() : WAIT_UNASKED, () -> arrived.get() != null);
     return Boolean.TRUE.equals(arrived.get());
   }
 
@@ -77,7 +76,7 @@ final class Messenger {
   void await(boolean worthWaiting, BooleanSupplier allIsThere) {
     relay.takeWhatHasCome(patience());
     if (worthWaiting) {
-      Poll.until(patience(), allIsThere);
+      Threads.until(patience(), allIsThere);
     }
   }
 
@@ -91,7 +90,7 @@ final class Messenger {
     long start = System.nanoTime();
     BooleanSupplier hasTime = () -> System.nanoTime() - start < patience.toNanos();
     Thread asking =
-        Daemons.start(
+        Threads.start(
             "stepfence-tally",
             () -> {
               while (true) {
@@ -106,7 +105,7 @@ final class Messenger {
                 LockSupport.parkNanos(RETRY_PAUSE.toNanos());
               }
             });
-    Poll.until(patience, () -> !asking.isAlive());
+    Threads.until(patience, () -> !asking.isAlive());
     List<String> behind = doubted.stream().map(mark -> mark.job().node()).toList();
     relay.takeWhatHasCome(patience());
     return behind;

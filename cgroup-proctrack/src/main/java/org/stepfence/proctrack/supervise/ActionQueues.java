@@ -12,8 +12,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.stepfence.proctrack.kernel.Daemons;
-import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.kernel.Threads;
 
 /**
  * Runs the actions of each queue in order, away from the loop. One thread serves all queues, and
@@ -99,7 +98,7 @@ final class ActionQueues {
               IDLE_MILLIS,
               TimeUnit.MILLISECONDS,
               new LinkedBlockingQueue<>(),
-              work -> Daemons.create("stepfence-actions", work));
+              work -> Threads.create("stepfence-actions", work));
     }
     return threads;
   }
@@ -122,7 +121,7 @@ final class ActionQueues {
   void close() {
     if (threads != null) {
       threads.shutdown();
-      Poll.until(TIME_TO_END, threads::isTerminated);
+      Threads.until(TIME_TO_END, threads::isTerminated);
     }
   }
 }

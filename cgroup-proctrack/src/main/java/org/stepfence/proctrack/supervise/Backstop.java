@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.cgroup.Cgroups;
-import org.stepfence.proctrack.cgroup.Mounts;
 import org.stepfence.proctrack.job.StateFile;
 import org.stepfence.proctrack.job.StepState;
 import org.stepfence.proctrack.kernel.KernelException;
@@ -48,7 +47,7 @@ final class Backstop {
   }
 
   private final Path file;
-  private final Mounts mounts;
+  private final Cgroups cgroups;
   private final boolean startsHelper;
   private final ActionQueues.Queue<Action> queue;
   private final BlockingQueue<CountDownLatch> launches = new LinkedBlockingQueue<>();
@@ -59,9 +58,9 @@ final class Backstop {
   private Set<StepState> preferred = Set.of();
   private @Nullable Process helper;
 
-  Backstop(Path file, Mounts mounts, ActionQueues queues, boolean startsHelper) {
+  Backstop(Path file, Cgroups cgroups, ActionQueues queues, boolean startsHelper) {
     this.file = file;
-    this.mounts = mounts;
+    this.cgroups = cgroups;
     this.startsHelper = startsHelper;
     this.queue = queues.newQueue("cannot prepare the kernel for a shared limit", action -> apply());
   }
@@ -98,8 +97,7 @@ final class Backstop {
           cgroup,
           kept != null
               ? kept
-              : VICTIM
-                  + OomScores.read(mounts.proc(), usersProcesses(mounts.cgroups(), step)).encode());
+              : VICTIM + OomScores.read(cgroups.proc(), usersProcesses(cgroups, step)).encode());
     }
     for (Path cgroup : now.stopLines().keySet()) {
       after.put(
@@ -120,7 +118,7 @@ final class Backstop {
     // The kernel must know its victim before a line is raised.
     for (StepState step : now.victims()) {
       if (!preferred.contains(step)) {
-        OomScores.prefer(mounts.proc(), () -> usersProcesses(mounts.cgroups(), step));
+        OomScores.prefer(cgroups.proc(), () -> usersProcesses(cgroups, step));
       }
     }
     preferred = now.victims();
@@ -144,7 +142,7 @@ final class Backstop {
    * write. {@code entry} is the cgroup's in the state file, if it has one.
    */
   private Optional<Size> ownersLine(Path cgroup, @Nullable String entry) {
-    Optional<Size> present = mounts.cgroups().memory().high(cgroup);
+    Optional<Size> present = cgroups.memory().high(cgroup);
     boolean isOurs =
         written.containsKey(cgroup) ? present.equals(written.get(cgroup)) : entry != null;
     return isOurs ? earlierLine(entry == null ? LINE : entry) : present;
@@ -161,15 +159,15 @@ final class Backstop {
       setLine(cgroup, ownersLine(cgroup, kind));
       written.remove(cgroup);
     } else {
-      OomScores.decode(kind).restore(mounts.proc(), () -> mounts.cgroups().processes(cgroup));
+      OomScores.decode(kind).restore(cgroups.proc(), () -> cgroups.processes(cgroup));
     }
   }
 
   private void setLine(Path cgroup, Optional<Size> line) {
     try {
-      written.put(cgroup, mounts.cgroups().memory().setHigh(cgroup, line));
+      written.put(cgroup, cgroups.memory().setHigh(cgroup, line));
     } catch (KernelException e) {
-      if (mounts.cgroups().exists(cgroup)) {
+      if (cgroups.exists(cgroup)) {
         throw e;
       }
     }

@@ -8,9 +8,9 @@ import java.util.Set;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.job.FencedStep;
 import org.stepfence.proctrack.job.Job;
-import org.stepfence.proctrack.kernel.Daemons;
+import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.plan.Limit;
-import org.stepfence.proctrack.plan.MemorySignal;
+import org.stepfence.proctrack.plan.Request.MemorySignal;
 import org.stepfence.proctrack.relay.JobRelay;
 import org.stepfence.proctrack.relay.Message;
 import org.stepfence.proctrack.relay.Message.Topic;
@@ -58,7 +58,7 @@ final class EarlySignal {
     if (step.shape().nodeCount() > 1) {
       relay.on(
           Message.SignalStep.class,
-          sent -> Daemons.start("stepfence-signal", () -> fire(sent.cause(), true)));
+          sent -> Threads.start("stepfence-signal", () -> fire(sent.cause(), true)));
     }
   }
 
@@ -67,7 +67,7 @@ final class EarlySignal {
     relay.on(
         Message.SignalScript.class,
         sent ->
-            Daemons.start(
+            Threads.start(
                 "stepfence-signal",
                 () ->
                     signalScript(
@@ -119,7 +119,7 @@ final class EarlySignal {
     if (signal.toScript() && id == StepId.Special.BATCH) {
       signalScript(step, relay, signal, cause);
     } else if (signal.toScript()) {
-      Daemons.start(
+      Threads.start(
           "stepfence-signal",
           () -> {
             if (!relay.sendToScript(new Message.SignalScript(signal.name(), cause))) {
@@ -134,7 +134,7 @@ final class EarlySignal {
     } else if (id instanceof StepId.Numbered) {
       Set<Long> receivers = SignalReceivers.in(step, signal.number());
       step.cgroups().signal(step.layout().tracked().step(), receivers, signal.number());
-      Daemons.start("stepfence-signal", () -> spread(cause, asked));
+      Threads.start("stepfence-signal", () -> spread(cause, asked));
     } else if (step.job().steps().stream()
         .noneMatch(other -> other.key().stepId() instanceof StepId.Numbered)) {
       relay.tell(

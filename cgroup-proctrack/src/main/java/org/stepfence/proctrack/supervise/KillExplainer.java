@@ -20,7 +20,7 @@ import org.stepfence.proctrack.cgroup.Branch;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.cgroup.MemoryUse;
-import org.stepfence.proctrack.config.OomPolicy;
+import org.stepfence.proctrack.config.Setting.OomPolicy;
 import org.stepfence.proctrack.job.FencedStep;
 import org.stepfence.proctrack.job.StepKey;
 import org.stepfence.proctrack.job.StepState;
@@ -49,7 +49,7 @@ final class KillExplainer {
     this.leftovers = leftovers;
     this.cgroups = step.cgroups();
     this.step = step;
-    this.largest = new LargestProcesses(step, new ProcessSizes(cgroups.kernel()));
+    this.largest = new LargestProcesses(step, new ProcessSizes(cgroups.proc()));
     // Unlike the step's own, these cgroups have a past.
     for (Level level : sharedLevels()) {
       hitsSeen.put(level.cgroup(), cgroups.memory().limitHits(level.cgroup()));

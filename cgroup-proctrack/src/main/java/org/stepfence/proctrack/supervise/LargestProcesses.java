@@ -13,7 +13,6 @@ import org.stepfence.accounting.KillRecord.ProcessRecord;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.job.FencedStep;
 import org.stepfence.proctrack.kernel.Proc;
-import org.stepfence.proctrack.kernel.ProcessStatus;
 
 /**
  * The largest of a job's processes at a kill: those that the kernel listed, and those that still
@@ -21,7 +20,6 @@ import org.stepfence.proctrack.kernel.ProcessStatus;
  */
 record LargestProcesses(FencedStep step, ProcessSizes sizes) {
   private static final int MOST_NAMED = 3;
-  private static final int MOST_READ = 1024;
   private static final long LEAST_BYTES = 1 << 20;
 
   /**
@@ -113,11 +111,11 @@ record LargestProcesses(FencedStep step, ProcessSizes sizes) {
 
   private Map<Long, ProcessRecord> living() {
     Proc proc = step.cgroups().proc();
-    List<Long> pids = step.cgroups().processes(step.jobCgroup()).stream().limit(MOST_READ).toList();
+
     MemoryUse use = step.cgroups().memory().use(step.jobCgroup()).orElse(MemoryUse.NONE);
     Map<Long, ProcessRecord> living = new HashMap<>();
     sizes
-        .of(ProcessStatus.of(proc.kernel(), pids), use)
+        .of(step.cgroups().statuses(step.jobCgroup()), use)
         .forEach(
             (pid, bytes) -> {
               if (bytes >= LEAST_BYTES && (step.key().uid() == 0 || !proc.isRoots(pid))) {

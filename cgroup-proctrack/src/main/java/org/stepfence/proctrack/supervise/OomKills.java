@@ -10,7 +10,7 @@ import java.util.Map;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.job.FencedStep;
-import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.kernel.Threads;
 
 /** Detects a step's kills: the kernel's counts and the service's notes, less what has been told. */
 final class OomKills {
@@ -55,7 +55,7 @@ final class OomKills {
   List<Kill> takeCounted(Map<Path, Long> counted) {
     List<OomReport> reports = new ArrayList<>();
     Map<Path, Long> untold = new LinkedHashMap<>(counted);
-    Poll.until(LONGEST_WAIT, () -> readInAgreement(reports, untold));
+    Threads.until(LONGEST_WAIT, () -> readInAgreement(reports, untold));
     List<Kill> kills = new ArrayList<>();
     untold.forEach(
         (leaf, count) -> {

@@ -75,7 +75,7 @@ record OomScores(Map<Long, Integer> earlier) {
   private int inherited(Proc proc, long process) {
     long pid = process;
     for (int i = 0; !earlier.isEmpty() && !earlier.containsKey(pid) && i < MOST_ANCESTORS; i++) {
-      pid = ProcessStatus.of(proc.kernel(), pid).map(ProcessStatus::parent).orElse(0L);
+      pid = proc.status(pid).map(ProcessStatus::parent).orElse(0L);
     }
     return earlier.getOrDefault(pid, 0);
   }

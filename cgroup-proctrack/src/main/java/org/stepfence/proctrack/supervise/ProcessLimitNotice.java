@@ -74,6 +74,6 @@ final class ProcessLimitNotice {
     }
     List<Path> counting = new ArrayList<>(List.of(pids.get().job(), pids.get().step()));
     counting.addAll(cgroups.children(pids.get().step()));
-    return counting.stream().anyMatch(cgroup -> cgroups.pids().refusedForks(cgroup) > 0);
+    return counting.stream().anyMatch(cgroups.tracker()::hasRefusedForks);
   }
 }

@@ -6,9 +6,10 @@ import java.util.List;
 import java.util.Map;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.kernel.Descriptor;
-import org.stepfence.proctrack.kernel.Errand;
 import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.kernel.ProcessStatus;
+import org.stepfence.proctrack.kernel.Threads.Errand;
 
 /**
  * Divides what a job holds among its processes, so that a shared page counts once, and a process's
@@ -18,11 +19,11 @@ import org.stepfence.proctrack.kernel.ProcessStatus;
 final class ProcessSizes {
   private static final long NOTICEABLE_BYTES = 8 << 20;
 
-  private final Kernel kernel;
+  private final Proc proc;
   private final Errand errand = new Errand();
 
-  ProcessSizes(Kernel kernel) {
-    this.kernel = kernel;
+  ProcessSizes(Proc proc) {
+    this.proc = proc;
   }
 
   /** In bytes, by pid. {@code use} is that of the cgroup which has these processes. */
@@ -55,7 +56,7 @@ final class ProcessSizes {
   private Map<Long, Long> proportional(List<ProcessStatus> processes) {
     Map<Long, Long> sizes = new HashMap<>();
     for (ProcessStatus process : processes) {
-      String rollup = ProcessStatus.read(kernel, process.pid(), "smaps_rollup").orElse("");
+      String rollup = proc.text(process.pid(), "smaps_rollup");
       // Before Linux 5.3 there is only the total.
       long files = Kernel.sum(rollup, "Pss_File:");
       long kibibytes =
@@ -75,7 +76,7 @@ final class ProcessSizes {
   private Open open(List<ProcessStatus> processes) {
     Map<Long, Long> written = new HashMap<>();
     for (ProcessStatus process : processes) {
-      String io = ProcessStatus.read(kernel, process.pid(), "io").orElse("");
+      String io = proc.text(process.pid(), "io");
       written.put(process.pid(), Kernel.sum(io, "wchar:"));
     }
     Open open = new Open(new HashMap<>(), new HashMap<>());
@@ -87,7 +88,7 @@ final class ProcessSizes {
                     .thenComparing(pid -> pid)
                     .reversed())
             .toList()) {
-      for (Descriptor descriptor : kernel.descriptors(pid)) {
+      for (Descriptor descriptor : proc.kernel().descriptors(pid)) {
         if (!(descriptor instanceof Descriptor.MemoryFile file)) {
           open.channels().merge(pid, NOTICEABLE_BYTES, Long::sum);
         } else if (holders.putIfAbsent(file.key(), pid) == null) {

@@ -6,14 +6,12 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.proctrack.cgroup.Cgroups;
-import org.stepfence.proctrack.cgroup.HugePages;
-import org.stepfence.proctrack.kernel.Errand;
-import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.kernel.ProcessStatus;
+import org.stepfence.proctrack.kernel.Threads.Errand;
 
 /** What a cgroup's processes need that the cgroup's own figures do not show. */
 final class Programs {
-  private static final int MOST_READ = 1024;
 
   /** A process that maps no more than this has little but the C library. */
   private static final long FEW_FILES_BYTES = 4 << 20;
@@ -32,25 +30,20 @@ final class Programs {
   private record Program(long filesWhenRead, Map<String, Long> mappings, Heap heap) {}
 
   private final Cgroups cgroups;
-  private final Kernel kernel;
+  private final Proc proc;
   private final Path cgroup;
-  private final HugePages hugePages;
   private final Errand errand = new Errand();
   private Map<Long, Program> known = Map.of();
 
   Programs(Cgroups cgroups, Path cgroup) {
     this.cgroups = cgroups;
-    this.kernel = cgroups.kernel();
+    this.proc = cgroups.proc();
     this.cgroup = cgroup;
-    this.hugePages = cgroups.hugePages(new Errand());
   }
 
   Survey survey() {
     List<ProcessStatus> processes =
-        ProcessStatus.of(kernel, cgroups.processes(cgroup).stream().limit(MOST_READ).toList())
-            .stream()
-            .filter(process -> !process.isSlurmstepd())
-            .toList();
+        cgroups.statuses(cgroup).stream().filter(process -> !process.isSlurmstepd()).toList();
     List<ProcessStatus> large =
         processes.stream().filter(process -> process.files() > FEW_FILES_BYTES).toList();
     Map<Long, Program> before = known;
@@ -79,7 +72,10 @@ final class Programs {
     long mapped = Math.min(resident, mappings.values().stream().mapToLong(Long::longValue).sum());
     long largest = processes.stream().mapToLong(ProcessStatus::files).max().orElse(0);
     return new Survey(
-        Math.max(mapped, largest), heapRoom, sizesItself, hugePages.outsideLimits(processes));
+        Math.max(mapped, largest),
+        heapRoom,
+        sizesItself,
+        cgroups.chargesHugePages() ? 0 : proc.hugePages(processes, errand));
   }
 
   private static boolean isStale(@Nullable Program program, ProcessStatus process) {
@@ -97,7 +93,7 @@ final class Programs {
   }
 
   private Program read(ProcessStatus process) {
-    String maps = ProcessStatus.read(kernel, process.pid(), "maps").orElse("");
+    String maps = proc.text(process.pid(), "maps");
     Map<String, Long> mappings = new HashMap<>();
     for (String line : maps.split("\n", -1)) {
       // The addresses, permissions, offset, device, inode and path.
@@ -112,8 +108,6 @@ final class Programs {
       }
     }
     return new Program(
-        process.files(),
-        mappings,
-        Heap.of(maps, file -> ProcessStatus.read(kernel, process.pid(), file).orElse("")));
+        process.files(), mappings, Heap.of(maps, file -> proc.text(process.pid(), file)));
   }
 }

@@ -16,7 +16,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import org.stepfence.proctrack.cgroup.Mounts;
+import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.job.FencedStep;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.StepKey;
@@ -28,7 +28,7 @@ import org.stepfence.proctrack.kernel.Notifications;
 /** The node service's part of the loop: a watch for each shared limit. */
 final class SharedLimitSupervision {
   private final Store store;
-  private final Mounts mounts;
+  private final Cgroups cgroups;
   private final Backstop backstop;
   private final Supplier<Notifications> notifications;
   private final Consumer<StepKey> afterKill;
@@ -44,12 +44,12 @@ final class SharedLimitSupervision {
 
   SharedLimitSupervision(
       Store store,
-      Mounts mounts,
+      Cgroups cgroups,
       Backstop backstop,
       Supplier<Notifications> notifications,
       Consumer<StepKey> afterKill) {
     this.store = store;
-    this.mounts = mounts;
+    this.cgroups = cgroups;
     this.backstop = backstop;
     this.notifications = notifications;
     this.afterKill = afterKill;
@@ -116,7 +116,7 @@ final class SharedLimitSupervision {
       try {
         SharedLimitWatch watch =
             watches.computeIfAbsent(
-                limit.cgroup(), key -> new SharedLimitWatch(mounts.cgroups(), afterKill));
+                limit.cgroup(), key -> new SharedLimitWatch(cgroups, afterKill));
         next = Supervisor.earlier(next, watch.check(limit, now));
         wanted = wanted.plus(watch.wanted());
         capsVictims.addAll(limit.isCap() ? watch.wanted().victims() : Set.of());
@@ -146,8 +146,7 @@ final class SharedLimitSupervision {
     try {
       subscriptions.put(
           cgroup,
-          mounts
-              .cgroups()
+          cgroups
               .memory()
               .onHigh(
                   notifications.get(),

@@ -74,7 +74,7 @@ final class SharedLimitWatch {
     this.cgroups = cgroups;
     this.memory = cgroups.memory();
     this.afterKill = afterKill;
-    this.sizes = new ProcessSizes(cgroups.proc().kernel());
+    this.sizes = new ProcessSizes(cgroups.proc());
   }
 
   Backstop.Wanted wanted() {
@@ -310,9 +310,9 @@ final class SharedLimitWatch {
       Backstop.usersProcesses(cgroups, step).forEach(pid -> steps.put(pid, step));
     }
     List<ProcessStatus> all =
-        ProcessStatus.of(
-            cgroups.proc().kernel(),
-            steps.keySet().stream().sorted().limit(MOST_PROCESSES_READ).toList());
+        cgroups
+            .proc()
+            .statuses(steps.keySet().stream().sorted().limit(MOST_PROCESSES_READ).toList());
     Map<Long, Long> bytes = sizes.of(all, holder.use());
     return all.stream()
         .map(

@@ -23,7 +23,7 @@ final class SignalReceivers {
   static Set<Long> in(FencedStep step, int signal) {
     Cgroups cgroups = step.cgroups();
     List<ProcessStatus> all =
-        ProcessStatus.of(cgroups.kernel(), cgroups.processes(step.layout().tracked().step()));
+        cgroups.proc().statuses(cgroups.processes(step.layout().tracked().step()));
     Map<Long, Long> parents = new HashMap<>();
     all.forEach(process -> parents.put(process.pid(), process.parent()));
     Map<Long, Long> tasks = new HashMap<>();

@@ -104,7 +104,7 @@ final class StepUpkeep {
     if ((!cgroups.isV2() || tracked.own())
         && cgroups.tracker().isFrozen(tracked.step())
         && (!cgroups.processes(tracked.taskEpilogs()).isEmpty()
-            || ProcessStatus.of(cgroups.kernel(), cgroups.processes(tracked.step())).stream()
+            || cgroups.proc().statuses(cgroups.processes(tracked.step())).stream()
                 .anyMatch(ProcessStatus::isBeingKilled))) {
       cgroups.tracker().thaw(tracked.step());
     }

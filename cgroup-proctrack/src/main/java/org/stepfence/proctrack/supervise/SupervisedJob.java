@@ -12,8 +12,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.stepfence.proctrack.cgroup.Branch;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.cgroup.Fencer;
 import org.stepfence.proctrack.job.FencedStep;
-import org.stepfence.proctrack.job.Fencer;
 import org.stepfence.proctrack.kernel.Notifications;
 import org.stepfence.proctrack.plan.Plan;
 
@@ -109,7 +109,7 @@ final class SupervisedJob {
       return false;
     }
     long before = processes;
-    processes = cgroups.pids().current(pids.get().job());
+    processes = cgroups.tracker().count(pids.get().job());
     if (processes != before && !pids.get().own()) {
       Map<Path, Long> running = Fencer.processesOfSteps(cgroups, pids.get().job());
       limited.forEach(

@@ -22,15 +22,15 @@ import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.cgroup.Cgroups;
-import org.stepfence.proctrack.config.OomPolicy;
 import org.stepfence.proctrack.config.Setting;
-import org.stepfence.proctrack.config.StallPolicy;
+import org.stepfence.proctrack.config.Setting.OomPolicy;
+import org.stepfence.proctrack.config.Setting.StallPolicy;
 import org.stepfence.proctrack.job.Counters;
 import org.stepfence.proctrack.job.FencedStep;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.Kernel;
-import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.leftovers.Leftovers;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.relay.JobRelay;
@@ -322,7 +322,7 @@ final class SupervisedStep {
     boolean retries = retries(limit, policy == OomPolicy.JOB);
     if (policy == OomPolicy.TASK) {
       ended.addAll(leaves);
-      Poll.until(Duration.ofSeconds(1), () -> endTasks(leaves));
+      Threads.until(Duration.ofSeconds(1), () -> endTasks(leaves));
       return;
     }
     if (policy == OomPolicy.JOB && !retries) {

@@ -18,18 +18,17 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.StepRecord;
+import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Memory;
-import org.stepfence.proctrack.cgroup.Mounts;
-import org.stepfence.proctrack.config.OomPolicy;
+import org.stepfence.proctrack.config.Setting.OomPolicy;
 import org.stepfence.proctrack.job.FencedStep;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.StepKey;
 import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.job.Watch;
-import org.stepfence.proctrack.kernel.Daemons;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Notifications;
-import org.stepfence.proctrack.kernel.Poll;
+import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.leftovers.Leftovers;
 import org.stepfence.proctrack.relay.JobRelay;
 import org.stepfence.spi.StepHost;
@@ -57,7 +56,7 @@ public final class Supervisor implements AutoCloseable {
   }
 
   private final Store store;
-  private final Mounts mounts;
+  private final Cgroups cgroups;
   private final Leftovers leftovers;
   private final InstantSource clock;
   private final boolean hasThreads;
@@ -80,14 +79,14 @@ public final class Supervisor implements AutoCloseable {
   private Instant machineKillsDue = Instant.EPOCH;
 
   private Supervisor(
-      Store store, Mounts mounts, Leftovers leftovers, InstantSource clock, boolean hasThreads) {
+      Store store, Cgroups cgroups, Leftovers leftovers, InstantSource clock, boolean hasThreads) {
     this.store = store;
-    this.mounts = mounts;
+    this.cgroups = cgroups;
     this.leftovers = leftovers;
     this.clock = clock;
     this.hasThreads = hasThreads;
     this.queues = new ActionQueues(clock, hasThreads);
-    this.oomLog = new OomLog(mounts.proc().kernel());
+    this.oomLog = new OomLog(cgroups.kernel());
     this.lastPass = clock.instant();
     this.jobsQueue =
         queues.newQueue("cannot follow the jobs' processes", action -> followProcesses());
@@ -102,14 +101,14 @@ public final class Supervisor implements AutoCloseable {
   }
 
   /** Starts its threads with its first work. */
-  public static Supervisor onThreads(Store store, Mounts mounts, Leftovers leftovers) {
-    return new Supervisor(store, mounts, leftovers, new MonotonicClock(), true);
+  public static Supervisor onThreads(Store store, Cgroups cgroups, Leftovers leftovers) {
+    return new Supervisor(store, cgroups, leftovers, new MonotonicClock(), true);
   }
 
   /** Starts no thread and no process: it does all its work within calls of {@link #pass}. */
   public static Supervisor byHand(
-      Store store, Mounts mounts, Leftovers leftovers, InstantSource clock) {
-    return new Supervisor(store, mounts, leftovers, clock, false);
+      Store store, Cgroups cgroups, Leftovers leftovers, InstantSource clock) {
+    return new Supervisor(store, cgroups, leftovers, clock, false);
   }
 
   private static final class MonotonicClock implements InstantSource {
@@ -125,9 +124,9 @@ public final class Supervisor implements AutoCloseable {
   public void holdSharedLimits() {
     store.holdInMemory();
     Backstop backstop =
-        new Backstop(store.folder().resolve("backstop"), mounts, queues, hasThreads);
+        new Backstop(store.folder().resolve("backstop"), cgroups, queues, hasThreads);
     sharedLimits =
-        new SharedLimitSupervision(store, mounts, backstop, this::notifications, this::lookAt);
+        new SharedLimitSupervision(store, cgroups, backstop, this::notifications, this::lookAt);
     wake();
   }
 
@@ -211,7 +210,7 @@ public final class Supervisor implements AutoCloseable {
 
   private synchronized void wake() {
     if (hasThreads && thread == null) {
-      thread = Daemons.start("stepfence-supervisor", this::run);
+      thread = Threads.start("stepfence-supervisor", this::run);
     }
     woken.set(true);
     Notifications listening = notifications;
@@ -280,7 +279,7 @@ public final class Supervisor implements AutoCloseable {
       return false;
     }
     long before = machineKills;
-    machineKills = mounts.proc().oomKills();
+    machineKills = cgroups.proc().oomKills();
     machineKillsDue = dueAfter(StepUpkeep.LONGEST_PAUSE);
     return machineKills != before;
   }
@@ -310,7 +309,7 @@ public final class Supervisor implements AutoCloseable {
   private Notifications notifications() {
     Notifications listening = notifications;
     if (listening == null) {
-      listening = mounts.proc().kernel().notifications();
+      listening = cgroups.kernel().notifications();
       notifications = listening;
     }
     return listening;
@@ -330,7 +329,7 @@ public final class Supervisor implements AutoCloseable {
     if (loop != null) {
       loop.interrupt();
       wake();
-      Poll.until(UNRESPONSIVE, () -> !loop.isAlive());
+      Threads.until(UNRESPONSIVE, () -> !loop.isAlive());
     }
     queues.close();
   }
@@ -488,7 +487,7 @@ public final class Supervisor implements AutoCloseable {
     private void subscribe() {
       try {
         Memory memory = step.fenced().cgroups().memory();
-        subscriptions.add(mounts.proc().kernel().keepOpen(step.polledFiles()));
+        subscriptions.add(cgroups.kernel().keepOpen(step.polledFiles()));
         subscriptions.add(
             memory.onKill(
                 notifications(),

@@ -15,9 +15,8 @@ import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Memory;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.job.FencedStep;
-import org.stepfence.proctrack.kernel.Errand;
 import org.stepfence.proctrack.kernel.Kernel;
-import org.stepfence.proctrack.kernel.ProcessStatus;
+import org.stepfence.proctrack.kernel.Threads.Errand;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
 
@@ -66,8 +65,7 @@ final class Threshold {
     Plan plan = step.plan();
     List<Level> levels = new ArrayList<>();
     for (Task task : step.tasks()) {
-      plan.effectiveTask(task.localId())
-          .filter(limit -> limit.kind() == LimitKind.TASK)
+      plan.ownLimitOf(task.localId())
           .ifPresent(
               limit ->
                   levels.add(
@@ -141,7 +139,7 @@ final class Threshold {
   private long programMemory(Path cgroup) {
     long kibibytes = 0;
     for (long pid : cgroups.processes(cgroup)) {
-      String rollup = ProcessStatus.read(cgroups.kernel(), pid, "smaps_rollup").orElse("");
+      String rollup = cgroups.proc().text(pid, "smaps_rollup");
       kibibytes += Math.max(0, Kernel.sum(rollup, "Pss_Anon:") - Kernel.sum(rollup, "LazyFree:"));
     }
     return 1024 * kibibytes;

@@ -144,8 +144,7 @@ final class Usage {
         own.last().refaulted().orElse(0) > 0 && step.plan().limitsTasks()
             ? step.tasks()
             : List.<Task>of()) {
-      Optional<Limit> ofTask =
-          step.plan().effectiveTask(task.localId()).filter(one -> one.kind() == LimitKind.TASK);
+      Optional<Limit> ofTask = step.plan().ownLimitOf(task.localId());
       if (ofTask.isPresent()
           && cgroups.memory().current(step.taskCgroup(task)).orElse(Size.ZERO).bytes()
               >= 0.9 * ofTask.get().size().bytes()) {

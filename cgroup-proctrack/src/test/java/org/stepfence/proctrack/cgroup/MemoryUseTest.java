@@ -74,7 +74,7 @@ class MemoryUseTest {
   @EnumSource
   void whatNoStatisticNamesCountsAgainstTheCgroupThatIsChargedForIt(FakeKernel.Version version) {
     FakeKernel kernel = new FakeKernel(version);
-    Cgroups cgroups = Cgroups.detect(kernel);
+    Cgroups cgroups = new Cgroups(kernel);
     Path job = cgroups.top(Controller.MEMORY).resolve("job");
     cgroups.create(job, Set.of(Controller.MEMORY));
     kernel.put(

@@ -358,7 +358,7 @@ public final class FakeKernel implements Kernel {
 
   @Override
   public Notifications notifications() {
-    Poll.until(notificationsDelay, () -> false);
+    Threads.until(notificationsDelay, () -> false);
     FakeNotifications notifications = new FakeNotifications();
     subscribers.add(notifications);
     return notifications;

@@ -62,7 +62,7 @@ class RealKernelTest {
     // The pipe opens once the first thread is inside its read.
     try (OutputStream unused = Files.newOutputStream(slow)) {
       reader.start();
-      Poll.until(
+      Threads.until(
           Duration.ofMinutes(1), () -> second.isDone() || reader.getState() == State.BLOCKED);
       Files.writeString(stat, "shmem 4096");
     }
@@ -86,14 +86,14 @@ class RealKernelTest {
     try {
       long pid = Long.parseLong(parent.inputReader().readLine());
       Path comm = Path.of("/proc/" + parent.pid() + "/comm");
-      Poll.until(Duration.ofMinutes(1), () -> kernel.read(comm).equals(Optional.of("sleep")));
+      Threads.until(Duration.ofMinutes(1), () -> kernel.read(comm).equals(Optional.of("sleep")));
       ProcessHandle.of(pid).orElseThrow().destroyForcibly();
       Path zombie = Path.of("/proc/" + pid);
-      Poll.until(
+      Threads.until(
           Duration.ofMinutes(1),
           () -> kernel.read(zombie.resolve("status")).orElseThrow().contains("State:\tZ"));
 
-      assertThat(kernel.read(zombie.resolve(file)).orElse("")).isEmpty();
+      assertThat(kernel.text(zombie.resolve(file))).isEmpty();
     } finally {
       parent.destroyForcibly();
     }

@@ -18,24 +18,16 @@ class UnixDatagramTest {
   @ValueSource(booleans = {false, true})
   void reachesAPathOrAnAbstractName(boolean isAbstract) throws IOException {
     String name = (isAbstract ? "\0" : "") + folder.resolve("notify");
-    byte[] address = Sockets.address(name);
-    int receiver = Sockets.open(Sockets.SOCK_DGRAM | Libc.O_NONBLOCK);
-    try {
-      assertThat(Sockets.bind(receiver, address, address.length)).isZero();
+    try (UnixSocket receiver = UnixSocket.bound(UnixSocket.SOCK_DGRAM | Libc.O_NONBLOCK, name)) {
+      UnixSocket.send(name, "READY=1".getBytes(UTF_8));
 
-      UnixDatagram.send(name, "READY=1".getBytes(UTF_8));
-
-      byte[] got = new byte[64];
-      int length = (int) Libc.read(receiver, got, got.length);
-      assertThat(new String(got, 0, length, UTF_8)).isEqualTo("READY=1");
-    } finally {
-      Libc.close(receiver);
+      assertThat(receiver.read(7)).asString(UTF_8).isEqualTo("READY=1");
     }
   }
 
   @Test
   void failsWhereNobodyListens() {
-    assertThatThrownBy(() -> UnixDatagram.send(folder.resolve("none").toString(), new byte[1]))
+    assertThatThrownBy(() -> UnixSocket.send(folder.resolve("none").toString(), new byte[1]))
         .isInstanceOf(IOException.class);
   }
 }

@@ -24,13 +24,13 @@ class UnixListenerTest {
   private static final Duration LONG_ENOUGH = Duration.ofSeconds(20);
 
   @TempDir Path folder;
-  private UnixListener listener;
+  private UnixSocket listener;
   private SocketChannel client;
-  private UnixConnection served;
+  private UnixSocket served;
 
   @BeforeEach
   void connect() throws IOException {
-    listener = UnixListener.bind(folder.resolve("sock"));
+    listener = UnixSocket.listeningOn(folder.resolve("sock"));
     client = SocketChannel.open(UnixDomainSocketAddress.of(folder.resolve("sock")));
     served = listener.accept().orElseThrow();
   }
@@ -44,15 +44,15 @@ class UnixListenerTest {
 
   private static <T> Future<T> start(Callable<T> work) {
     FutureTask<T> task = new FutureTask<>(work);
-    Daemons.start("test", task);
+    Threads.start("test", task);
     return task;
   }
 
   private Future<Boolean> startWriting(byte[] bytes) {
     return start(
         () -> {
-          try (UnixConnection connection = served) {
-            connection.output().write(bytes);
+          try (UnixSocket connection = served) {
+            connection.write(bytes);
             return true;
           }
         });
@@ -61,8 +61,8 @@ class UnixListenerTest {
   @Test
   void thePeerIsWhoTheKernelSays() throws IOException {
     assertThat(served.peerUid()).isEqualTo((int) Files.getAttribute(folder, "unix:uid"));
-    assertThat(Passwd.nameOf(0)).contains("root");
-    assertThat(Passwd.nameOf(4_000_000_000L)).isEmpty();
+    assertThat(Libc.userName(0)).contains("root");
+    assertThat(Libc.userName(4_000_000_000L)).isEmpty();
   }
 
   @Test
@@ -85,7 +85,7 @@ class UnixListenerTest {
     Future<Boolean> written =
         start(
             () -> {
-              served.output().write(new byte[16 << 20]);
+              served.write(new byte[16 << 20]);
               return true;
             });
     assertThat(Channels.newInputStream(client).read()).isZero();
@@ -99,16 +99,16 @@ class UnixListenerTest {
   @Test
   void closingEndsTheWaitForAConnection() {
     Future<Boolean> accepted = start(() -> listener.accept().isPresent());
-    listener.close();
+    listener.cutOff();
 
     assertThat(accepted).succeedsWithin(LONG_ENOUGH).isEqualTo(false);
   }
 
   @Test
   void aPathThatCannotBeBoundNamesTheCause() {
-    assertThatThrownBy(() -> UnixListener.bind(folder.resolve("sock")))
+    assertThatThrownBy(() -> UnixSocket.listeningOn(folder.resolve("sock")))
         .hasMessage("Address already in use");
-    assertThatThrownBy(() -> UnixListener.bind(folder.resolve("x".repeat(108))))
+    assertThatThrownBy(() -> UnixSocket.listeningOn(folder.resolve("x".repeat(108))))
         .hasMessageContaining("107 bytes");
   }
 }

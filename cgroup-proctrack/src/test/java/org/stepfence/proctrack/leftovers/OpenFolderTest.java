@@ -3,13 +3,13 @@ package org.stepfence.proctrack.leftovers;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import com.sun.jna.NativeLibrary;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.stepfence.proctrack.kernel.Jna;
 
 class OpenFolderTest {
   private static final int CLONE_FILES = 0x400;
@@ -24,7 +24,10 @@ class OpenFolderTest {
     FutureTask<Optional<String>> walk =
         new FutureTask<>(
             () ->
-                Jna.process().getFunction("unshare").invokeInt(new Object[] {CLONE_FILES}) == 0
+                NativeLibrary.getProcess()
+                            .getFunction("unshare")
+                            .invokeInt(new Object[] {CLONE_FILES})
+                        == 0
                     ? Optional.of(firstNameInFirstFolder(top))
                     : Optional.empty());
     new Thread(walk).start();

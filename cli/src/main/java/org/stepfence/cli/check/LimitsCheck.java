@@ -9,10 +9,10 @@ import java.util.function.Predicate;
 import org.stepfence.api.Size;
 import org.stepfence.cli.slurm.Placement;
 import org.stepfence.cli.slurm.SlurmFiles;
-import org.stepfence.proctrack.config.Assignment;
 import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.NodeRules;
 import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.config.Setting.Assignment;
 import org.stepfence.proctrack.config.TaskMemory;
 import org.stepfence.spi.Text;
 

@@ -5,10 +5,10 @@ import static org.stepfence.cli.check.Finding.Topic.SLURM;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.stepfence.cli.slurm.SlurmConf;
-import org.stepfence.proctrack.config.Assignment;
-import org.stepfence.proctrack.config.CommentFormat;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.config.Setting.Assignment;
+import org.stepfence.proctrack.config.Setting.CommentFormat;
 
 /** Whether a site that hides jobs in squeue would show our comments in sacct. */
 final class PrivacyCheck {

@@ -8,10 +8,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.stepfence.cli.slurm.SlurmConf;
-import org.stepfence.proctrack.config.Assignment;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.Selector;
 import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.config.Setting.Assignment;
 
 /** Settings of slurm.conf that defeat a rule or a host, in any tree. */
 record SettingsCheck(

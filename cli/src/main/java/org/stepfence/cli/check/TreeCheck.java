@@ -7,12 +7,12 @@ import java.util.List;
 import java.util.Optional;
 import org.stepfence.cli.slurm.Placement;
 import org.stepfence.cli.slurm.SlurmConf;
-import org.stepfence.proctrack.config.Assignment;
 import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.NodeRules;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.Setting;
-import org.stepfence.proctrack.config.TreeChoice;
+import org.stepfence.proctrack.config.Setting.Assignment;
+import org.stepfence.proctrack.config.Setting.TreeChoice;
 
 /** Which tree jobs will be in, going by Slurm's settings, and what cannot work there. */
 record TreeCheck(

@@ -1,7 +1,8 @@
-package org.stepfence.proctrack.kernel;
+package org.stepfence.proctrack.cgroup;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -12,6 +13,8 @@ import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.kernel.KernelException;
 
 class RamTest {
   private static final String NUMA = "/sys/devices/system/node/";
@@ -22,11 +25,15 @@ class RamTest {
   private final List<Path> looks = new ArrayList<>();
   private final Ram ram =
       new Ram(
-          (Kernel)
-              Proxy.newProxyInstance(
-                  Kernel.class.getClassLoader(),
-                  new Class<?>[] {Kernel.class},
-                  (proxy, method, arguments) -> look(method.getName(), (Path) arguments[0])));
+          new Cgroups(
+              (Kernel)
+                  Proxy.newProxyInstance(
+                      Kernel.class.getClassLoader(),
+                      new Class<?>[] {Kernel.class},
+                      (proxy, method, arguments) ->
+                          method.isDefault()
+                              ? InvocationHandler.invokeDefault(proxy, method, arguments)
+                              : look(method.getName(), (Path) arguments[0]))));
 
   private Object look(String method, Path path) {
     looks.add(path);

@@ -1,4 +1,4 @@
-package org.stepfence.proctrack.job;
+package org.stepfence.proctrack.cgroup;
 
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -8,37 +8,31 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
-import java.util.function.Supplier;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.NodeFault;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.Size;
 import org.stepfence.api.Task;
-import org.stepfence.proctrack.cgroup.Branch;
-import org.stepfence.proctrack.cgroup.Cgroups;
-import org.stepfence.proctrack.cgroup.Controller;
-import org.stepfence.proctrack.cgroup.Layout;
-import org.stepfence.proctrack.cgroup.Memory;
-import org.stepfence.proctrack.config.OomPolicy;
+import org.stepfence.proctrack.config.Setting.OomPolicy;
 import org.stepfence.proctrack.kernel.KernelException;
-import org.stepfence.proctrack.plan.ExistingLimits;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
+import org.stepfence.proctrack.plan.Planner.ExistingLimits;
 
 /** Writes a step's plan into its cgroups. From the job down, a limit is only ever lowered. */
 public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
   /** What Slurm has written, before we write anything. */
-  public static ExistingLimits survey(Cgroups cgroups, Layout layout, Supplier<Size> ram) {
+  public static ExistingLimits survey(Cgroups cgroups, Layout layout) {
     Branch branch = layout.memory();
     if (branch.own()) {
-      return ExistingLimits.ownTree(ram);
+      return ExistingLimits.ownTree(cgroups::ram);
     }
     Memory memory = cgroups.memory();
     // Slurm slows a step down only where it does so for the job.
     Optional<Size> jobHigh = memory.high(branch.job());
     return new ExistingLimits(
-        ram,
+        cgroups::ram,
         false,
         new HashSet<>(branch.tasks()).size() < branch.tasks().size(),
         memory.limit(branch.job()),
@@ -85,7 +79,7 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
   // A controller that a later job wants must be turned on further up too, but never in systemd's
   // units.
   private boolean isOursToEnable(Path cgroup, Set<Controller> controllers) {
-    if (cgroup.equals(cgroups.top(controllers.iterator().next())) || OwnTree.isSystemds(cgroup)) {
+    if (cgroup.equals(cgroups.top(controllers.iterator().next())) || Cgroups.isSystemds(cgroup)) {
       return false;
     }
     for (Controller controller : controllers) {
@@ -97,7 +91,9 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
   }
 
   private void followHotplug(Branch cpuset) {
-    if (OwnTree.isDefaultOnV1(cgroups, cpuset.root())) {
+    // No admin has set the cpuset of a v1 root that we chose ourselves.
+    if (Cgroups.parent(cpuset.root())
+        .equals(cgroups.top(Controller.CPUSET).resolve(Branch.OWN_FOLDER))) {
       cgroups.cpuset().followParent(Cgroups.parent(cpuset.root()));
       cgroups.cpuset().followParent(cpuset.root());
     }
@@ -105,7 +101,7 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
   }
 
   private void requireCpus(Path root) {
-    Optional<IdSet> available = cgroups.cpuset().cpus(root);
+    Optional<IdSet> available = cgroups.cpus(root);
     if (available.isPresent() && !available.get().containsAll(plan.jobCpus())) {
       throw new NodeFault(
           "cannot give the job CPUs "
@@ -236,7 +232,7 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
       return;
     }
     if (pids.get().own()) {
-      cgroups.pids().setLimit(pids.get().job(), plan.maxProcesses().get());
+      cgroups.tracker().limitCount(pids.get().job(), plan.maxProcesses().get());
     } else {
       shareProcesses(processesOfSteps(cgroups, pids.get().job()));
     }
@@ -246,7 +242,7 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
   public static Map<Path, Long> processesOfSteps(Cgroups cgroups, Path job) {
     Map<Path, Long> running = new HashMap<>();
     for (Path step : cgroups.children(job)) {
-      running.put(step.resolve("user"), cgroups.pids().current(step.resolve("user")));
+      running.put(step.resolve("user"), cgroups.tracker().count(step.resolve("user")));
     }
     return running;
   }
@@ -258,7 +254,7 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
     for (long count : running.values()) {
       left -= count;
     }
-    cgroups.pids().setLimit(own, Math.max(0, left));
+    cgroups.tracker().limitCount(own, Math.max(0, left));
   }
 
   private void limitTasks() {

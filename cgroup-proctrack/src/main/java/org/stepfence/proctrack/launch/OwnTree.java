@@ -1,4 +1,4 @@
-package org.stepfence.proctrack.job;
+package org.stepfence.proctrack.launch;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import org.stepfence.api.NodeFault;
+import org.stepfence.proctrack.cgroup.Branch;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.config.JobSettings;
@@ -15,28 +16,22 @@ import org.stepfence.proctrack.config.Setting;
 /**
  * Our own tree: where it starts, and which jobs have folders in it, for when their state is lost.
  */
-public record OwnTree(Cgroups cgroups, JobSettings settings, String node) {
+record OwnTree(Cgroups cgroups, JobSettings settings, String node) {
   /** The delegated unit that keeps systemd's hands off our v2 tree. */
   private static final String UNIT = "stepfence-jobs.service";
 
-  private static final String FOLDER = "stepfence";
-
   /** The root in one hierarchy, whether or not it exists. */
-  public Path root(Controller controller) {
+  Path root(Controller controller) {
     Optional<String> chosen = settings.get(Setting.CGROUP_ROOT);
     if (chosen.isPresent()) {
       return cgroups.top(controller).resolve(chosen.get().replace("%n", node));
     }
-    return (needsUnit() ? unit() : cgroups.top(controller).resolve(FOLDER)).resolve(node);
-  }
-
-  /** Whether we chose a v1 root ourselves, so that no admin has set its cpuset. */
-  static boolean isDefaultOnV1(Cgroups cgroups, Path root) {
-    return Cgroups.parent(root).equals(cgroups.top(Controller.CPUSET).resolve(FOLDER));
+    return (needsUnit() ? unit() : cgroups.top(controller).resolve(Branch.OWN_FOLDER))
+        .resolve(node);
   }
 
   /** Throws {@link NodeFault} if the root should lie below the unit, and that is not running. */
-  public void requireUnit() {
+  void requireUnit() {
     if (settings.get(Setting.CGROUP_ROOT).isEmpty() && needsUnit() && !cgroups.exists(unit())) {
       throw new NodeFault(
           "cannot fence jobs: "
@@ -48,14 +43,8 @@ public record OwnTree(Cgroups cgroups, JobSettings settings, String node) {
   }
 
   /** Whether systemd manages the v2 tree, so that ours must lie in a delegated unit. */
-  public boolean needsUnit() {
+  boolean needsUnit() {
     return cgroups.isV2() && cgroups.kernel().exists(Path.of("/run/systemd/system"));
-  }
-
-  /** Whether a cgroup is one of systemd's, in which only systemd turns controllers on. */
-  public static boolean isSystemds(Path cgroup) {
-    String name = cgroup.toString();
-    return name.endsWith(".service") || name.endsWith(".scope") || name.endsWith(".slice");
   }
 
   private Path unit() {
@@ -63,7 +52,7 @@ public record OwnTree(Cgroups cgroups, JobSettings settings, String node) {
   }
 
   /** The ids of the jobs that have a folder. */
-  public Set<Long> jobs() {
+  Set<Long> jobs() {
     Set<Long> ids = new TreeSet<>();
     for (Controller controller : Controller.values()) {
       for (Path user : users(controller)) {
@@ -79,7 +68,7 @@ public record OwnTree(Cgroups cgroups, JobSettings settings, String node) {
   }
 
   /** A job's folders in one hierarchy: none or one. */
-  public List<Path> folders(Controller controller, long jobId) {
+  List<Path> folders(Controller controller, long jobId) {
     List<Path> folders = new ArrayList<>();
     for (Path user : users(controller)) {
       if (cgroups.exists(user.resolve("job_" + jobId))) {
@@ -91,7 +80,7 @@ public record OwnTree(Cgroups cgroups, JobSettings settings, String node) {
 
   private List<Path> users(Controller controller) {
     List<Path> users = new ArrayList<>();
-    if (cgroups.isMounted(controller)) {
+    if (cgroups.areMounted() && cgroups.isMounted(controller)) {
       for (Path child : cgroups.children(root(controller))) {
         if (String.valueOf(child.getFileName()).startsWith("uid_")) {
           users.add(child);
