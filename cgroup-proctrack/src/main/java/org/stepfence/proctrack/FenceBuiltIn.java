@@ -7,7 +7,6 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.LongFunction;
 import java.util.function.Supplier;
 import org.stepfence.accounting.StepRecord;
 import org.stepfence.proctrack.config.RuleSet;
@@ -16,9 +15,8 @@ import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.launch.StepLaunch;
 import org.stepfence.proctrack.launch.SweepTimer;
-import org.stepfence.proctrack.leftovers.SharedMemory;
+import org.stepfence.proctrack.leftovers.Leftovers.SharedMemory;
 import org.stepfence.proctrack.plan.Planner;
-import org.stepfence.proctrack.relay.ForwardSockets;
 import org.stepfence.proctrack.relay.JobRelay;
 import org.stepfence.proctrack.summary.StepSummary;
 import org.stepfence.proctrack.supervise.Supervisor;
@@ -54,22 +52,13 @@ public final class FenceBuiltIn implements BuiltIn {
     }
   }
 
-  /** No lambda, whose linking a step's own JVM would wait for. */
-  private record NoNames() implements LongFunction<Optional<String>> {
-    @Override
-    public Optional<String> apply(long uid) {
-      return Optional.empty();
-    }
-  }
-
   private final Node node;
   private final Supervisor supervisor;
-  private final ForwardSockets sockets = new ForwardSockets();
   private final SweepTimer sweeps = new SweepTimer();
   private volatile Optional<RuleSet> rulesInForce = Optional.empty();
 
   public FenceBuiltIn() {
-    this(Node.real(new NoNames()));
+    this(Node.real(uid -> Optional.empty()));
   }
 
   private FenceBuiltIn(Node node) {
@@ -88,7 +77,7 @@ public final class FenceBuiltIn implements BuiltIn {
             kernel,
             new Store(folder, folder.resolve("records")),
             SharedMemory.in(folder.resolve("shm")),
-            new NoNames());
+            uid -> Optional.empty());
     if (asService) {
       node.store.holdInMemory();
     }
@@ -102,7 +91,7 @@ public final class FenceBuiltIn implements BuiltIn {
     return new Configured() {
       @Override
       public BuiltInPlugin newPlugin(StepHost host) {
-        return new FencePlugin(node, supervisor, sockets, sweeps, node.sweeper(rules), host);
+        return new FencePlugin(node, supervisor, sweeps, node.sweeper(rules), host);
       }
 
       @Override

@@ -17,23 +17,21 @@ import org.stepfence.api.StepId;
 import org.stepfence.api.TaskInit;
 import org.stepfence.api.WordOr;
 import org.stepfence.proctrack.config.Setting.OomPolicy;
-import org.stepfence.proctrack.config.TaskMemory;
+import org.stepfence.proctrack.config.Setting.TaskMemory;
 import org.stepfence.proctrack.job.Counters;
-import org.stepfence.proctrack.job.ElementName;
-import org.stepfence.proctrack.job.FencedStep;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.Step;
+import org.stepfence.proctrack.job.Step.FencedStep;
+import org.stepfence.proctrack.job.StepShape;
 import org.stepfence.proctrack.job.Watch;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.launch.StepLaunch;
 import org.stepfence.proctrack.launch.StepTeardown;
 import org.stepfence.proctrack.launch.SweepTimer;
 import org.stepfence.proctrack.launch.Sweeper;
-import org.stepfence.proctrack.launch.TaskVariables;
 import org.stepfence.proctrack.plan.Request;
 import org.stepfence.proctrack.plan.Request.MemorySignal;
 import org.stepfence.proctrack.query.AllJobs;
-import org.stepfence.proctrack.relay.ForwardSockets;
 import org.stepfence.proctrack.relay.JobRelay;
 import org.stepfence.proctrack.retry.Retry;
 import org.stepfence.proctrack.summary.StepSummary;
@@ -84,15 +82,15 @@ public final class FencePlugin implements BuiltInPlugin {
 
     Request request() {
       return new Request(
-          taskMemory.isPresent() ? Optional.of(taskMemory(taskMemory.get())) : Optional.empty(),
+          taskMemory.map(Options::byRank),
           minTaskMemory,
           onOom,
           report,
-          signal.isPresent() ? Optional.of(MemorySignal.parse(signal.get())) : Optional.empty(),
+          signal.map(MemorySignal::parse),
           retryMemory.orElse(List.of()));
     }
 
-    private static TaskMemory taskMemory(WordOr<List<Size>> given) {
+    private static TaskMemory byRank(WordOr<List<Size>> given) {
       return given instanceof WordOr.Value<List<Size>> sizes
           ? new TaskMemory.ByRank(sizes.value())
           : TaskMemory.parse(((WordOr.Word<List<Size>>) given).word());
@@ -101,7 +99,6 @@ public final class FencePlugin implements BuiltInPlugin {
 
   private final Node node;
   private final Supervisor supervisor;
-  private final ForwardSockets sockets;
   private final SweepTimer sweeps;
   private final Sweeper sweeper;
   private final StepHost host;
@@ -122,16 +119,10 @@ public final class FencePlugin implements BuiltInPlugin {
   private Optional<Size> sharedMemory = Optional.empty();
   private boolean summedUp;
 
-  FencePlugin(
-      Node node,
-      Supervisor supervisor,
-      ForwardSockets sockets,
-      SweepTimer sweeps,
-      Sweeper sweeper,
-      StepHost host) {
+  FencePlugin(Node node, Supervisor supervisor, SweepTimer sweeps, Sweeper sweeper, StepHost host) {
+
     this.node = node;
     this.supervisor = supervisor;
-    this.sockets = sockets;
     this.sweeps = sweeps;
     this.sweeper = sweeper;
     this.host = host;
@@ -179,31 +170,23 @@ public final class FencePlugin implements BuiltInPlugin {
   private void follow(StepLaunch launch, StepHook hook, boolean resumes) {
     JobRelay toJob =
         new JobRelay(
-            launch.key(),
-            launch.shape(),
-            node.store,
-            sockets,
-            host,
-            hook.running(),
-            this::endScript);
+            launch.key(), launch.shape(), node.store, host, hook.running(), this::endScript);
     relay = Optional.of(toJob);
     if (step instanceof FencedStep fenced
         && hook.step().id() == StepId.Special.BATCH
         && !fenced.plan().retrySizes().isEmpty()) {
-      retry = Optional.of(node.retries.of(fenced.outline(), hook, host));
+      retry = Optional.of(node.retries.of(fenced.outline(), hook));
       retry.get().begin(toJob, resumes);
     }
     isStatusStep = AllJobs.isStatusStep(launch.shape());
     if (step.planned().isPresent() && !isStatusStep) {
-      summary =
-          Optional.of(
-              new StepSummary(node.store, step.planned().get(), host, hook.running(), toJob));
+      summary = Optional.of(new StepSummary(step.planned().get(), hook.running(), toJob));
       summary.get().begin();
     }
     toJob.listen();
     if (step instanceof FencedStep fenced) {
       host.publish(fenced);
-      watches.add(supervisor.add(fenced, host, toJob));
+      watches.add(supervisor.add(fenced, toJob));
     } else if (step instanceof Step.Watched watched) {
       watches.add(supervisor.watch(watched.asIfFenced()));
     } else if (step instanceof Step.Claimed) {
@@ -215,7 +198,7 @@ public final class FencePlugin implements BuiltInPlugin {
   }
 
   private StepTeardown teardown(FencedStep fenced) {
-    return new StepTeardown(node.store, fenced.cgroups(), fenced.state(), host);
+    return new StepTeardown(fenced.job(), fenced.cgroups(), fenced.state());
   }
 
   private void endScript() {
@@ -226,24 +209,15 @@ public final class FencePlugin implements BuiltInPlugin {
 
   @Override
   public void taskInit(TaskInit hook) {
-    ElementName.export(hook);
-    if (summary.isPresent()) {
-      summary.get().export(hook.environment());
-    }
-    if (step.planned().isPresent()) {
-      TaskVariables.set(hook.environment(), step.planned().get().plan(), hook.task());
-    }
-    if (step instanceof FencedStep fenced) {
-      TaskVariables.lowerRssLimit(hook, fenced.plan(), fenced.cgroups().proc());
-    }
+    StepShape.of(hook, host.slurm()).export(hook.environment());
+    summary.ifPresent(it -> it.export(hook.environment()));
+    step.export(hook);
   }
 
   @Override
   public void taskEnded(TaskExits soFar) {
     exits = soFar;
-    for (Watch watch : watches) {
-      watch.taskEnded(soFar.first(), soFar.failed());
-    }
+    watches.forEach(watch -> watch.taskEnded(soFar.first(), soFar.failed()));
   }
 
   @Override
@@ -253,14 +227,12 @@ public final class FencePlugin implements BuiltInPlugin {
     } finally {
       if (step instanceof FencedStep fenced) {
         teardown(fenced).awaitLaunchers(host.timeLeft().dividedBy(2));
-        teardown(fenced).endStrays();
+        teardown(fenced).endStrays(host);
         // Slurm may remove the job's cgroup between the last task's exit and the step's.
         sharedMemory =
             fenced.memory().own() ? Optional.empty() : node.leftovers.charged(fenced.jobCgroup());
       }
-      if (relay.isPresent()) {
-        awaitRequests(relay.get());
-      }
+      relay.ifPresent(this::awaitRequests);
     }
     sumUp();
   }
@@ -279,8 +251,12 @@ public final class FencePlugin implements BuiltInPlugin {
 
   private void finishWatching() {
     while (!watches.isEmpty()) {
-      Optional<StepRecord> figures = watches.remove(0).finish();
-      record = figures.isPresent() ? figures : record;
+      Watch watch = watches.remove(0);
+      try {
+        record = watch.lastLook().or(() -> record);
+      } finally {
+        watch.stop();
+      }
     }
     if (step instanceof Step.Unmeasured unmeasured
         && record.isEmpty()
@@ -299,11 +275,7 @@ public final class FencePlugin implements BuiltInPlugin {
     summedUp = true;
     try {
       step.planned().get().withdrawRequest();
-      if (summary.isPresent() && record.isPresent()) {
-        record = Optional.of(summary.get().conclude(record.get(), exits));
-        record =
-            Optional.of(record.get().with(null, summary.get().finish(record.get()).orElse(null)));
-      }
+      summary.ifPresent(it -> record = record.map(figures -> it.conclude(figures, exits)));
     } catch (RuntimeException e) {
       host.log("cannot sum up the step: " + e);
     }
@@ -321,12 +293,8 @@ public final class FencePlugin implements BuiltInPlugin {
     try {
       sumUpEarly();
     } finally {
-      if (relay.isPresent()) {
-        relay.get().close(host.timeLeft().dividedBy(4));
-      }
-      if (retry.isPresent()) {
-        retry.get().handOver();
-      }
+      relay.ifPresent(it -> it.close(host.timeLeft().dividedBy(4)));
+      retry.ifPresent(Retry::handOver);
       if (step instanceof FencedStep fenced) {
         keepRecord(node.leftovers.stepEnded(fenced.state(), sharedMemory));
         teardown(fenced).restoreJob(fenced.plan());
@@ -349,17 +317,10 @@ public final class FencePlugin implements BuiltInPlugin {
   }
 
   private void keepRecord(Optional<Size> left) {
-    if (record.isPresent() && isWorthKeeping(record.get())) {
-      node.store
-          .records()
-          .append(
-              List.of(
-                  record
-                      .get()
-                      .with(
-                          left.isPresent() ? Long.valueOf(left.get().bytes()) : null,
-                          record.get().summary())));
-    }
+    record
+        .filter(this::isWorthKeeping)
+        .map(kept -> kept.with(left.map(Size::bytes).orElse(null), kept.summary()))
+        .ifPresent(kept -> node.store.append(List.of(kept)));
   }
 
   private boolean isWorthKeeping(StepRecord ended) {

@@ -26,14 +26,13 @@ import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.launch.CgroupCheck;
-import org.stepfence.proctrack.launch.Squeue;
 import org.stepfence.proctrack.launch.Sweep;
 import org.stepfence.proctrack.launch.SweepTimer;
 import org.stepfence.proctrack.launch.Sweeper;
 import org.stepfence.proctrack.leftovers.Leftovers;
-import org.stepfence.proctrack.leftovers.SharedMemory;
+import org.stepfence.proctrack.leftovers.Leftovers.SharedMemory;
 import org.stepfence.proctrack.query.AllJobs;
-import org.stepfence.proctrack.query.Delivery;
+import org.stepfence.proctrack.query.AllJobs.Delivery;
 import org.stepfence.proctrack.query.RunningJobs;
 import org.stepfence.proctrack.query.Target;
 import org.stepfence.proctrack.retry.Retries;
@@ -105,7 +104,7 @@ public final class Node {
         kernel,
         store,
         memory,
-        new Squeue(),
+        Sweeper.SlurmController.real(),
         Accounting.real(),
         Retries.real(store, new Proc(kernel)),
         userNames);
@@ -165,11 +164,11 @@ public final class Node {
   }
 
   public Path recordsFile() {
-    return store.records().file();
+    return store.recordsFile();
   }
 
   public Totals counters() {
-    Map<String, Long> counters = new TreeMap<>(store.counters());
+    Map<String, Long> counters = store.counters();
     Map<String, Long> kills = new LinkedHashMap<>();
     Stream.concat(
             Stream.of(LimitKind.values()).map(kind -> kind.name().toLowerCase(Locale.ROOT)),
@@ -178,10 +177,8 @@ public final class Node {
     List<HookTimes> hooks =
         counters.keySet().stream()
             .filter(name -> name.startsWith(Counters.HOOK) && name.endsWith(".nanos"))
-            .map(
-                name ->
-                    hookTimes(
-                        name.substring(Counters.HOOK.length(), name.lastIndexOf('.')), counters))
+            .map(name -> name.substring(Counters.HOOK.length(), name.lastIndexOf('.')))
+            .map(hook -> hookTimes(hook, counters))
             .toList();
     return new Totals(
         counters.getOrDefault(Counters.STEPS, 0L),
@@ -227,7 +224,11 @@ public final class Node {
   }
 
   private String hostName() {
-    return text("/proc/sys/kernel/hostname").orElse("localhost").replaceFirst("\\..*", "");
+    return cgroups
+        .kernel()
+        .read(Path.of("/proc/sys/kernel/hostname"))
+        .orElse("localhost")
+        .replaceFirst("\\..*", "");
   }
 
   public Size ram() {
@@ -237,24 +238,18 @@ public final class Node {
   /** The threads of each online core; none if the kernel does not show its topology. */
   public List<IdSet> cores() {
     return cpus("online").stream()
-        .flatMap(online -> online.stream().boxed())
-        .flatMap(cpu -> cpus("cpu" + cpu + "/topology/thread_siblings_list").stream())
+        .mapToObj(cpu -> cpus("cpu" + cpu + "/topology/thread_siblings_list"))
+        .filter(threads -> !threads.isEmpty())
         .distinct()
         .toList();
   }
 
-  private Optional<IdSet> cpus(String file) {
-    return text("/sys/devices/system/cpu/" + file)
-        .map(ids -> IdSet.parse(ids.strip()))
-        .filter(ids -> !ids.isEmpty());
+  private IdSet cpus(String file) {
+    return IdSet.parse(cgroups.kernel().text(Path.of("/sys/devices/system/cpu", file)).strip());
   }
 
   /** The real uid of this process. */
   public long callersUid() {
     return cgroups.kernel().field(Path.of("/proc/self/status"), "Uid:").orElseThrow();
-  }
-
-  private Optional<String> text(String file) {
-    return cgroups.kernel().read(Path.of(file));
   }
 }

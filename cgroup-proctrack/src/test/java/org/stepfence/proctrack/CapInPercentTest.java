@@ -17,7 +17,7 @@ class CapInPercentTest {
     Path table = Path.of("/proc/self/mountinfo");
     node.kernel.put(
         table,
-        node.kernel.read(table).orElseThrow()
+        node.kernel.text(table).replaceAll("(?m)( - cgroup2 .*)$", "$1,memory_hugetlb_accounting")
             + "\n40 1 0:9 / /mnt rw - cgroup2 cgroup2 rw,nsdelegate,memory_hugetlb_accounting");
     node.kernel.put(Path.of("/proc/meminfo"), "MemTotal: 8388608 kB\nHugetlb: 4194304 kB");
 

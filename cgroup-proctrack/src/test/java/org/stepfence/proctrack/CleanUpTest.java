@@ -244,7 +244,7 @@ class CleanUpTest {
   }
 
   private static void damage(FakeNode node, long job) {
-    long stepd = node.store.job("node1", job).steps().get(0).slurmstepd();
+    long stepd = node.store.job("node1", job).steps().get(0).slurmstepd().pid();
     node.kernel.put(Path.of("/proc/" + stepd + "/stat"), stepd + " (a) S" + " x".repeat(30));
   }
 }

@@ -24,7 +24,7 @@ import org.stepfence.proctrack.job.Stores;
 import org.stepfence.proctrack.kernel.FakeKernel;
 import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.launch.Sweeper;
-import org.stepfence.proctrack.leftovers.SharedMemory;
+import org.stepfence.proctrack.leftovers.Leftovers.SharedMemory;
 import org.stepfence.proctrack.retry.FakeOutputs;
 import org.stepfence.proctrack.retry.FakeRequeuer;
 import org.stepfence.proctrack.retry.Retries;

@@ -27,15 +27,14 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.stepfence.accounting.StepRecord;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.config.Lines;
-import org.stepfence.proctrack.config.Setting;
-import org.stepfence.proctrack.job.FencedStep;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.JobState;
+import org.stepfence.proctrack.job.Step.FencedStep;
 import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.launch.Sweep;
 import org.stepfence.proctrack.launch.Sweeper;
-import org.stepfence.proctrack.leftovers.Leftovers;
-import org.stepfence.proctrack.leftovers.Removal;
+import org.stepfence.proctrack.leftovers.Remover;
+import org.stepfence.proctrack.leftovers.Remover.Removal;
 import org.stepfence.proctrack.query.QueryNames;
 
 /** A temporary folder stands in for /dev/shm, and the fake kernel lists the segments. */
@@ -47,7 +46,7 @@ class LeftoversTest {
   private FakeNode node;
   private Path shm;
   private final List<String> segments = new ArrayList<>();
-  private Leftovers.Allocations controller = (uid, nodes) -> false;
+  private Remover.Allocations controller = (uid, nodes) -> false;
 
   @BeforeEach
   void needRoot() throws IOException {
@@ -319,7 +318,7 @@ class LeftoversTest {
     assertThat(files())
         .containsExactlyInAnyOrder("mixed", "mixed/bob", "public", "site", "site/alice", "root");
     assertThat(precious).exists();
-    assertThat(node.command.leftovers.hasDue()).isFalse();
+    assertThat(node.sweeper().remover().hasDue()).isFalse();
   }
 
   @Test
@@ -334,7 +333,7 @@ class LeftoversTest {
 
     assertThat(sweep(false).leftovers().get(0).line(false)).endsWith("1 SysV segment: 'shmid 1'");
     assertThat(node.removedSegments).containsExactly(1);
-    assertThat(node.command.leftovers.hasDue()).as("the attached one waits").isTrue();
+    assertThat(node.sweeper().remover().hasDue()).as("the attached one waits").isTrue();
   }
 
   @Test
@@ -391,9 +390,7 @@ class LeftoversTest {
     bootRemoving();
     Path data = file("data", ALICE, 0);
     start(1, ALICE).end();
-    int rules = node.sweeper().rules().fingerprint(Setting.LEFTOVERS);
-    assertThat(node.command.leftovers.removeDue(controller, Instant.EPOCH, rules, true, false))
-        .isEmpty();
+    assertThat(node.sweeper().remover().sweep(controller, Instant.EPOCH, true, false)).isEmpty();
     assertThat(data).exists();
     sweep(false);
     assertThat(data).doesNotExist();
@@ -422,10 +419,10 @@ class LeftoversTest {
     start(1, ALICE).end();
     List<Long> calls = new ArrayList<>();
     Instant ended = Instant.now();
-    int rules = node.sweeper().rules().fingerprint(Setting.LEFTOVERS);
     for (int second = 0; second < 7_200; second += 30) {
-      node.command.leftovers.removeDue(
-          (uid, nodes) -> calls.add(uid), ended.plusSeconds(second), rules, false, false);
+      node.sweeper()
+          .remover()
+          .sweep((uid, nodes) -> calls.add(uid), ended.plusSeconds(second), false, false);
     }
     assertThat(calls).hasSizeBetween(12, 30);
   }

@@ -24,7 +24,7 @@ import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.api.WordOr;
 import org.stepfence.proctrack.cgroup.Fencer;
-import org.stepfence.proctrack.job.FencedStep;
+import org.stepfence.proctrack.job.Step.FencedStep;
 import org.stepfence.proctrack.kernel.FakeKernel;
 
 class LimitsTest {

@@ -22,7 +22,6 @@ import org.stepfence.proctrack.job.StepKey;
 import org.stepfence.proctrack.job.StepShape;
 import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.Threads;
-import org.stepfence.proctrack.relay.ForwardSockets;
 import org.stepfence.proctrack.relay.JobRelay;
 import org.stepfence.proctrack.relay.JobRelay.RetryOutcome;
 import org.stepfence.proctrack.retry.FakeRequeuer;
@@ -291,7 +290,6 @@ class RetryTest {
             new StepKey("node1", 1500, 1, batch),
             shape,
             node.store,
-            new ForwardSockets(),
             script,
             script,
             ended::incrementAndGet);

@@ -22,8 +22,8 @@ import org.stepfence.accounting.KillRecord;
 import org.stepfence.accounting.SharingRecord;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
-import org.stepfence.proctrack.kernel.Descriptor;
 import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.kernel.Kernel.Descriptor;
 
 /** Who dies at a quota or the node's cap, with the node service. */
 class SharedLimitsTest {

@@ -57,7 +57,7 @@ class UserSocketTest {
     node.oomKill(own.pid(0), own.fence.jobCgroup().getParent().getParent(), true);
     own.endTask(0, true);
     other.end();
-    assertThat(Files.readString(node.store.records().file()))
+    assertThat(Files.readString(node.store.recordsFile()))
         .contains("\"holders\":[{", "plugin.conf:1");
 
     assertThat(served.status().nodes())
@@ -83,7 +83,7 @@ class UserSocketTest {
   void aLineThatIsTooLongIsCountedAndTheOthersCome() throws IOException {
     node.step(1, 400, 0, 400).with(step -> step.uid = caller).start().end();
     List<String> before = records("");
-    Path file = node.store.records().file();
+    Path file = node.store.recordsFile();
     String own = "{\"job\":1,\"uid\":" + caller + ",";
     Files.writeString(file, own + "x".repeat(3 << 20) + "\n" + Files.readString(file));
 

@@ -2,7 +2,7 @@ package org.stepfence.cli;
 
 import java.util.function.Function;
 import org.stepfence.api.Size;
-import org.stepfence.proctrack.config.TaskMemory;
+import org.stepfence.proctrack.config.Setting.TaskMemory;
 import org.stepfence.proctrack.query.Target;
 import org.stepfence.spi.Text;
 import picocli.CommandLine.TypeConversionException;

@@ -13,7 +13,7 @@ import org.stepfence.api.StepMemory;
 import org.stepfence.cli.check.Accounts;
 import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.proctrack.config.Setting.OomPolicy;
-import org.stepfence.proctrack.config.TaskMemory;
+import org.stepfence.proctrack.config.Setting.TaskMemory;
 import org.stepfence.proctrack.plan.Request;
 import org.stepfence.proctrack.query.Description;
 import org.stepfence.spi.Slurm;

@@ -18,7 +18,7 @@ import org.stepfence.api.NodeFault;
 import org.stepfence.api.Size;
 import org.stepfence.bridge.log.Logs;
 import org.stepfence.proctrack.Node;
-import org.stepfence.proctrack.config.TaskMemory;
+import org.stepfence.proctrack.config.Setting.TaskMemory;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.query.Target;
 import org.stepfence.spi.ConfigException;

@@ -2,7 +2,7 @@ package org.stepfence.cli;
 
 import java.io.IOException;
 import java.util.concurrent.Callable;
-import org.stepfence.proctrack.query.Delivery;
+import org.stepfence.proctrack.query.AllJobs.Delivery;
 import org.stepfence.proctrack.query.Target;
 import org.stepfence.spi.Text;
 import picocli.CommandLine.Command;

@@ -258,7 +258,8 @@ class CheckCommandTest {
 
   @Test
   void aStepWithoutItsSlurmstepdCallsForASweep() {
-    machine.kernel.exit(new Steps(machine).start(Fixture.ALICE, 7, "0", 200).state().slurmstepd());
+    machine.kernel.exit(
+        new Steps(machine).start(Fixture.ALICE, 7, "0", 200).state().slurmstepd().pid());
     assertThat(check(OWN, ""))
         .anyMatch(row -> row.startsWith("warning state") && row.contains("stepfence sweep"));
   }

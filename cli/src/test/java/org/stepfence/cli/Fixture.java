@@ -24,7 +24,7 @@ import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.FakeKernel;
 import org.stepfence.proctrack.launch.Sweeper;
-import org.stepfence.proctrack.leftovers.SharedMemory;
+import org.stepfence.proctrack.leftovers.Leftovers.SharedMemory;
 import org.stepfence.proctrack.query.AllJobs;
 import org.stepfence.proctrack.query.Jobs;
 import org.stepfence.proctrack.retry.Retries;

@@ -35,7 +35,7 @@ import org.stepfence.proctrack.Node;
 import org.stepfence.proctrack.config.Selector;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.launch.Sweep;
-import org.stepfence.proctrack.query.Delivery;
+import org.stepfence.proctrack.query.AllJobs.Delivery;
 import org.stepfence.proctrack.query.Explanation;
 import org.stepfence.proctrack.query.Status;
 import org.stepfence.spi.ConfigException;
@@ -149,8 +149,7 @@ class ManualTest {
     Set<String> ofTasks =
         found(
             variable,
-            read(
-                "cgroup-proctrack/src/main/java/org/stepfence/proctrack/launch/TaskVariables.java"));
+            read("cgroup-proctrack/src/main/java/org/stepfence/proctrack/job/TaskVariables.java"));
     assertThat(found(variable, read("docs/users.md"))).isNotEmpty().isEqualTo(ofTasks);
 
     Set<String> ofProduct = found(variable, read("cli/src/dist/bin/stepfence"));

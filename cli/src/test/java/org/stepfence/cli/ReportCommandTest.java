@@ -47,7 +47,7 @@ class ReportCommandTest {
   @BeforeEach
   void record(@TempDir Path folder) {
     machine = new Fixture(FakeKernel.Version.V2, folder);
-    machine.store.records().append(List.of(kill(7, "0"), kill(7, "batch"), kill(70, "0")));
+    machine.store.append(List.of(kill(7, "0"), kill(7, "batch"), kill(70, "0")));
   }
 
   @Test
@@ -76,7 +76,7 @@ class ReportCommandTest {
   void aLineThatIsTooLongForARecordIsSkippedWithAWarning(String form) throws IOException {
     String[] command = ("report " + form).split(" ", -1);
     String without = machine.run(command).out();
-    Path file = machine.store.records().file();
+    Path file = machine.store.recordsFile();
     Files.writeString(file, "x".repeat(3 << 20) + "\n" + Files.readString(file));
     try (OutputStream rotated =
         new GZIPOutputStream(Files.newOutputStream(Path.of(file + ".1.gz")))) {

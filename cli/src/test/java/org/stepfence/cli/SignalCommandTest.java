@@ -62,7 +62,8 @@ class SignalCommandTest {
     machine.run("signal", "7", "STOP");
     assertThat(machine.cgroups.tracker().isFrozen(extern.memory().step())).isFalse();
     assertThat(machine.run("signal", "7", "KILL").exit()).isZero();
-    assertThat(List.of(placeholder, step.state().slurmstepd())).allMatch(machine.kernel::isAlive);
+    assertThat(List.of(placeholder, step.state().slurmstepd().pid()))
+        .allMatch(machine.kernel::isAlive);
     assertThat(List.of(extern.pids().get(1), step.pids().get(0)))
         .noneMatch(machine.kernel::isAlive);
   }

@@ -67,7 +67,7 @@ class StatusCommandTest {
     Fixture machine = new Fixture(FakeKernel.Version.V1, folder);
     Steps.Started step = new Steps(machine).start(Fixture.ALICE, 7, "batch", 200);
     machine.run("signal", "7", "STOP");
-    machine.kernel.exit(step.state().slurmstepd());
+    machine.kernel.exit(step.state().slurmstepd().pid());
     Store store = machine.store;
     store
         .job("node1", 8)
@@ -132,7 +132,7 @@ class StatusCommandTest {
     for (Path cgroup : List.of(step.memory().job(), step.memory().root())) {
       machine.kernel.put(cgroup.resolve("memory.stat"), "anon 0\nshmem " + 200 * Fixture.MIB);
     }
-    machine.kernel.exit(step.state().slurmstepd());
+    machine.kernel.exit(step.state().slurmstepd().pid());
     machine.run("sweep");
 
     String held =

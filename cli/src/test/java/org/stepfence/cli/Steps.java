@@ -12,11 +12,11 @@ import org.stepfence.api.StepCores;
 import org.stepfence.api.StepId;
 import org.stepfence.api.StepMemory;
 import org.stepfence.api.Task;
-import org.stepfence.proctrack.cgroup.Branch;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.cgroup.Fencer;
 import org.stepfence.proctrack.cgroup.Layout;
+import org.stepfence.proctrack.cgroup.Layout.Branch;
 import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.Lines;
 import org.stepfence.proctrack.job.JobState;
@@ -81,7 +81,7 @@ final class Steps {
     ExistingLimits existing = Fencer.survey(cgroups, layout);
     Plan plan = Planner.plan(allocation, rules, request, existing);
     StepState state =
-        StepState.of(key, stepd, new Proc(kernel), allocation.ranks(), layout, plan, 0);
+        StepState.of(key, new Proc(kernel).identify(stepd), allocation.ranks(), layout, plan, 0);
     store.job(node, job).save(new JobState(uid, Instant.now(), rules, Optional.empty()));
     store.job(node, job).save(state, true);
     Fencer fencer = new Fencer(cgroups, layout, plan);

@@ -24,7 +24,7 @@ class SweepCommandTest {
     machine.configure("", "");
     orphan = new Steps(machine).start(Fixture.ALICE, 7, "0", 200);
     live = new Steps(machine).start(Fixture.ALICE, 8, "0", 200);
-    machine.kernel.exit(orphan.state().slurmstepd());
+    machine.kernel.exit(orphan.state().slurmstepd().pid());
   }
 
   @Test
@@ -58,7 +58,7 @@ class SweepCommandTest {
 
   @Test
   void aSilentControllerIsAskedOnceAndFailsTheSweep() {
-    machine.kernel.exit(live.state().slurmstepd());
+    machine.kernel.exit(live.state().slurmstepd().pid());
     List<List<Long>> asked = new ArrayList<>();
     machine.controller =
         jobs -> {

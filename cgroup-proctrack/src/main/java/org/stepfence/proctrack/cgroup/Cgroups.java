@@ -355,11 +355,6 @@ public final class Cgroups {
     return true;
   }
 
-  /** Removes a cgroup that has no process and no child, and says whether it is gone. */
-  public boolean removeIfEmpty(Path cgroup) {
-    return kernel.rmdir(cgroup);
-  }
-
   /** Removes a cgroup with all below it, and says whether it is gone. */
   public boolean remove(Path cgroup) {
     if (kernel.rmdir(cgroup)) {

@@ -14,6 +14,7 @@ import org.stepfence.api.NodeFault;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.Size;
 import org.stepfence.api.Task;
+import org.stepfence.proctrack.cgroup.Layout.Branch;
 import org.stepfence.proctrack.config.Setting.OomPolicy;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.plan.Limit;
@@ -24,10 +25,10 @@ import org.stepfence.proctrack.plan.Planner.ExistingLimits;
 public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
   /** What Slurm has written, before we write anything. */
   public static ExistingLimits survey(Cgroups cgroups, Layout layout) {
-    Branch branch = layout.memory();
-    if (branch.own()) {
+    if (layout.branches().isEmpty() || layout.memory().own()) {
       return ExistingLimits.ownTree(cgroups::ram);
     }
+    Branch branch = layout.memory();
     Memory memory = cgroups.memory();
     // Slurm slows a step down only where it does so for the job.
     Optional<Size> jobHigh = memory.high(branch.job());
@@ -129,16 +130,12 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
       limitCpus();
     }
     limitProcesses();
-    for (Branch branch : layout.branches()) {
-      for (int i = 0; branch.own() && i < tasks.size(); i++) {
-        cgroups.create(branch.tasks().get(i), branch.controllers());
-      }
+    for (Branch branch : layout.own()) {
+      branch.tasks().forEach(task -> cgroups.create(task, branch.controllers()));
     }
     limitTasks();
-    for (Branch branch : layout.branches()) {
-      for (int i = 0; branch.own() && i < tasks.size(); i++) {
-        cgroups.attach(branch.tasks().get(i), tasks.get(i).pid());
-      }
+    for (Branch branch : layout.own()) {
+      tasks.forEach(task -> cgroups.attach(branch.tasks().get(task.localId()), task.pid()));
     }
   }
 
@@ -147,13 +144,11 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
    * is in none of our cgroups.
    */
   public void fenceTaskEpilogs(BiConsumer<Path, String> write) {
-    for (Branch branch : layout.branches()) {
-      if (branch.own()) {
-        if (!cgroups.isV2() && branch.controllers().contains(Controller.CPUSET)) {
-          write.accept(branch.step().resolve("cgroup.clone_children"), "1");
-        }
-        write.accept(branch.taskEpilogs().resolve("cgroup.procs"), "0");
+    for (Branch branch : layout.own()) {
+      if (!cgroups.isV2() && branch.controllers().contains(Controller.CPUSET)) {
+        write.accept(branch.step().resolve("cgroup.clone_children"), "1");
       }
+      write.accept(branch.taskEpilogs().resolve("cgroup.procs"), "0");
     }
     // With slurmstepd's immunity, an epilog that passed the limit would hang the step.
     if (layout.memory().own()) {
@@ -203,12 +198,8 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
   }
 
   private void limitMemory(Path cgroup, Optional<Limit> limit) {
-    if (limit.isPresent()) {
-      cgroups.memory().tighten(cgroup, limit.get().size());
-    }
-    if (plan.swap().isPresent()) {
-      cgroups.memory().tightenSwap(cgroup, plan.swap().get());
-    }
+    limit.ifPresent(ram -> cgroups.memory().tighten(cgroup, ram.size()));
+    plan.swap().ifPresent(swap -> cgroups.memory().tightenSwap(cgroup, swap));
   }
 
   private void limitCpus() {
@@ -250,11 +241,9 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
   /** Gives the step what the job's other steps leave. Call it again as they change. */
   public void shareProcesses(Map<Path, Long> running) {
     Path own = layout.find(Controller.PIDS).orElseThrow().step();
-    long left = plan.maxProcesses().orElseThrow() + running.getOrDefault(own, 0L);
-    for (long count : running.values()) {
-      left -= count;
-    }
-    cgroups.tracker().limitCount(own, Math.max(0, left));
+    long others =
+        running.values().stream().mapToLong(Long::longValue).sum() - running.getOrDefault(own, 0L);
+    cgroups.tracker().limitCount(own, Math.max(0, plan.maxProcesses().orElseThrow() - others));
   }
 
   private void limitTasks() {
@@ -274,16 +263,11 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
       if (plan.killsTasks() && (memory.isAlone(i) || plan.onOom() != OomPolicy.TASK)) {
         cgroups.memory().killTogether(task);
       }
-      if (plan.promised().isPresent()) {
-        cgroups.memory().protect(task, plan.promised().get());
-      }
+      plan.promised().ifPresent(each -> cgroups.memory().protect(task, each));
     }
     if (plan.promised().isPresent()) {
-      Size all =
-          new Size(
-              (long)
-                  Math.min(
-                      Size.LARGEST, (double) plan.promised().get().bytes() * plan.tasks().size()));
+      double bytes = (double) plan.promised().get().bytes() * plan.tasks().size();
+      Size all = new Size((long) Math.min(Size.LARGEST, bytes));
       for (Path cgroup = memory.step();
           !cgroup.equals(memory.job());
           cgroup = Cgroups.parent(cgroup)) {

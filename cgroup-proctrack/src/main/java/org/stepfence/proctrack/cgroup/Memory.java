@@ -6,6 +6,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.kernel.Kernel;
@@ -70,10 +71,7 @@ public final class Memory {
     if (v2 || written.isEmpty()) {
       return written;
     }
-    Optional<Size> ram = limit(cgroup);
-    return ram.isEmpty()
-        ? ram
-        : Optional.of(new Size(Math.max(0, written.get().bytes() - ram.get().bytes())));
+    return limit(cgroup).map(ram -> new Size(Math.max(0, written.get().bytes() - ram.bytes())));
   }
 
   /** Lowers the limit on swap. Call it after lowering the memory limit, as v1 demands. */
@@ -129,18 +127,11 @@ public final class Memory {
   public List<Path> filesOfJob(Path job, Path root) {
     List<Path> files = new ArrayList<>(polledFiles(job));
     files.addAll(List.of(limitFile(root), root.resolve("memory.events.local")));
-    for (String name :
-        List.of(
-            "memory.high",
-            "memory.events.local",
-            "memory.peak",
-            "memory.stat",
-            "memory.pressure",
-            "cpu.stat",
-            "cpuset.cpus.effective",
-            "pids.current")) {
-      files.add(job.resolve(name));
-    }
+    Stream.of("high", "events.local", "peak", "stat", "pressure")
+        .forEach(name -> files.add(job.resolve("memory." + name)));
+    Stream.of("cpu.stat", "cpuset.cpus.effective", "pids.current")
+        .map(job::resolve)
+        .forEach(files::add);
     return files;
   }
 
@@ -175,9 +166,7 @@ public final class Memory {
     use = MemoryUse.parse(stat(cgroup));
     // Cache that comes or goes between the reads must not pass for memory that is held.
     long charged = Math.min(before, current(cgroup).orElse(Size.ZERO).bytes());
-    return use.isEmpty()
-        ? use
-        : Optional.of(use.get().withRest(Math.max(0, charged - use.get().charged() - lag()), v2));
+    return use.map(parts -> parts.withRest(Math.max(0, charged - parts.charged() - lag()), v2));
   }
 
   /** As {@link MemoryUse#held}. */

@@ -4,7 +4,6 @@ import static org.stepfence.proctrack.kernel.Kernel.sum;
 
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.temporal.ChronoUnit;
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.stepfence.api.Size;
@@ -56,8 +55,8 @@ public record MemorySample(
     // The peak first: what raises it after that belongs to the next sample.
     Optional<Size> peak = memory.peak(cgroup);
     String stat = memory.stat(cgroup);
-    Optional<MemoryUse> use = memory.use(cgroup, stat);
-    if (use.isEmpty()) {
+    MemoryUse use = memory.use(cgroup, stat).orElse(null);
+    if (use == null) {
       return Optional.empty();
     }
     String total = v2 ? "" : "total_";
@@ -71,20 +70,14 @@ public record MemorySample(
     OptionalLong refaults = Kernel.field(stat, total + "workingset_refault_file");
     refaults = refaults.isPresent() ? refaults : Kernel.field(stat, "workingset_refault");
     String cpu = v2 && refaults.orElse(0) > 0 ? kernel.text(cgroup.resolve("cpu.stat")) : "";
+    long mapped = sum(stat, v2 ? "file_mapped" : "total_mapped_file") - use.locked();
+    long unnamed = use.kernel() - sum(stat, "pagetables", "kernel_stack", "slab_unreclaimable");
     return Optional.of(
         new MemorySample(
-            use.get(),
-            Math.min(
-                use.get().files(),
-                Math.max(
-                    0, sum(stat, v2 ? "file_mapped" : "total_mapped_file") - use.get().locked())),
-            use.get().doubtful() - (v2 ? use.get().kernelCache() : 0),
-            use.get().shared()
-                + use.get().other()
-                + Math.max(
-                    0,
-                    use.get().kernel()
-                        - sum(stat, "pagetables", "kernel_stack", "slab_unreclaimable")),
+            use,
+            Math.min(use.files(), Math.max(0, mapped)),
+            use.doubtful() - (v2 ? use.kernelCache() : 0),
+            use.shared() + use.other() + Math.max(0, unnamed),
             peak.isPresent() ? OptionalLong.of(peak.get().bytes()) : OptionalLong.empty(),
             page * (sum(stat, total + "pgfault") + hugeFaults * (page / Long.BYTES)),
             sum(stat, total + "pgmajfault"),
@@ -106,10 +99,9 @@ public record MemorySample(
   private static Optional<Duration> stalled(Kernel kernel, Path cgroup) {
     try {
       String some = kernel.text(cgroup.resolve("memory.pressure")).split("\n", -1)[0];
+      String micros = some.substring(some.lastIndexOf('=') + 1);
       return some.contains("total=")
-          ? Optional.of(
-              Duration.of(
-                  Long.parseLong(some.substring(some.lastIndexOf('=') + 1)), ChronoUnit.MICROS))
+          ? Optional.of(Duration.ofNanos(1000 * Long.parseLong(micros)))
           : Optional.empty();
     } catch (KernelException disabledAtBoot) {
       return Optional.empty();

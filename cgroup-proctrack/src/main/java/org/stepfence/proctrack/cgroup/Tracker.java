@@ -3,6 +3,7 @@ package org.stepfence.proctrack.cgroup;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import org.stepfence.proctrack.cgroup.Layout.Branch;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Threads;
@@ -126,8 +127,8 @@ public record Tracker(Cgroups cgroups) {
         atMost,
         () -> {
           boolean gone = true;
-          for (Branch branch : layout.branches()) {
-            gone &= !branch.own() || cgroups.remove(branch.step());
+          for (Branch branch : layout.own()) {
+            gone &= cgroups.remove(branch.step());
           }
           // After a launch that failed, nothing has ended its processes yet.
           if (!gone
@@ -140,18 +141,9 @@ public record Tracker(Cgroups cgroups) {
   }
 
   /** Removes our own job and uid folders if they are empty. Call it under the tree's lock. */
-  public void prune(Layout layout) {
-    for (Branch branch : layout.branches()) {
-      if (branch.own()) {
-        prune(branch.job());
-      }
-    }
-  }
-
-  /** As {@link #prune(Layout)}, in one hierarchy. */
   public void prune(Path job) {
-    if (cgroups.removeIfEmpty(job)) {
-      cgroups.removeIfEmpty(Cgroups.parent(job));
+    if (cgroups.kernel().rmdir(job)) {
+      cgroups.kernel().rmdir(Cgroups.parent(job));
     }
   }
 }

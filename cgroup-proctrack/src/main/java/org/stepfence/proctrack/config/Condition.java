@@ -4,6 +4,7 @@ import java.util.LinkedHashSet;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import org.stepfence.proctrack.config.RuleSet.Subject;
 import org.stepfence.spi.HostList;
 
 /** One selector of a line, with its list. */

@@ -3,6 +3,7 @@ package org.stepfence.proctrack.config;
 import java.util.Optional;
 import java.util.SortedMap;
 import org.stepfence.api.Size;
+import org.stepfence.proctrack.config.RuleSet.Subject;
 import org.stepfence.proctrack.config.Setting.Assignment;
 import org.stepfence.spi.Slurm.Cpus;
 

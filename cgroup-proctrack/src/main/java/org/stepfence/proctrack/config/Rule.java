@@ -9,6 +9,7 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.stepfence.api.Refusal;
+import org.stepfence.proctrack.config.RuleSet.Subject;
 import org.stepfence.proctrack.config.Setting.Assignment;
 import org.stepfence.spi.ConfigLine;
 import org.stepfence.spi.Text;

@@ -5,18 +5,66 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.SortedMap;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import org.stepfence.api.Size;
 import org.stepfence.proctrack.config.Setting.Assignment;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
+import org.stepfence.spi.Slurm;
 
 /** A whole config. Lines that select override plain ones, and later lines override earlier ones. */
 public final class RuleSet {
   /** A name in a selector's list. */
   public record Mention(String name, String origin) {}
+
+  /** The job that rules are matched against. Each fact is asked for only if a rule needs it. */
+  public interface Subject {
+    String nodeName();
+
+    long uid();
+
+    /** The primary and supplementary gids. */
+    List<Long> gids();
+
+    Optional<String> userName();
+
+    Set<String> groupNames();
+
+    String partition();
+
+    Optional<String> account();
+
+    Optional<String> qos();
+
+    Slurm.Cpus cpus();
+
+    /** Whether Slurm allocated memory to the job. */
+    boolean hasAllocatedMemory();
+
+    /**
+     * The memory that the job asked for on this node. Throws {@link Refusal} if nobody can tell.
+     */
+    Optional<Size> requestedMemory();
+
+    /** The same, for a launch that can do without it: it waits little and never throws. */
+    default Optional<Size> requestedMemoryIfKnown() {
+      return requestedMemory();
+    }
+
+    /** Whether the job's user has one of these names. Throws {@link Refusal} if nobody can tell. */
+    default boolean isUser(Set<String> names) {
+      return userName().isPresent() && names.contains(userName().get());
+    }
+
+    /** The same, for any of the job's groups. */
+    default boolean isInGroup(Set<String> names) {
+      return !Collections.disjoint(names, groupNames());
+    }
+  }
 
   private final List<ConfigLine> lines;
   private final List<Rule> strongestFirst;
@@ -71,7 +119,7 @@ public final class RuleSet {
   }
 
   private JobSettings settings(Predicate<Rule> holds) {
-    SortedMap<Setting<?>, Assignment<?>> assignments = new TreeMap<>();
+    NavigableMap<Setting<?>, Assignment<?>> assignments = new TreeMap<>();
     for (Rule rule : strongestFirst) {
       if (!assignments.keySet().containsAll(rule.assignments().keySet()) && holds.test(rule)) {
         rule.assignments().forEach(assignments::putIfAbsent);

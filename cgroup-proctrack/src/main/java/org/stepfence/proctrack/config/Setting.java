@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Size;
 
@@ -79,6 +80,32 @@ public final class Setting<T> implements Comparable<Setting<?>> {
   /** A size, or a percentage of the node's RAM. */
   public interface SizeOrPercent {
     Size of(Supplier<Size> ram);
+  }
+
+  /** The values of {@code --fence-task-mem} and {@code DefaultTaskMemory}. */
+  public sealed interface TaskMemory {
+    /** Sizes by rank, the last one repeating. */
+    record ByRank(List<Size> sizes) implements TaskMemory {
+      public Size of(int rank) {
+        return sizes.get(Math.min(rank, sizes.size() - 1));
+      }
+    }
+
+    /** The words that stand in place of sizes. */
+    enum Word implements TaskMemory {
+      SHARE,
+      NONE
+    }
+
+    /** Throws {@link IllegalArgumentException} with the cause and the fix. */
+    static TaskMemory parse(String text) {
+      if (Values.isNone(text)) {
+        return Word.NONE;
+      }
+      return text.equalsIgnoreCase("share")
+          ? Word.SHARE
+          : new ByRank(Stream.of(text.split(",", -1)).map(Values::usableSize).toList());
+    }
   }
 
   private static final List<Setting<?>> ALL = new ArrayList<>();

@@ -1,7 +1,6 @@
 package org.stepfence.proctrack.job;
 
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -12,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.kernel.KernelException;
@@ -77,6 +77,10 @@ public final class Job implements Comparable<Job> {
     this.folder = store.jobsFolder(node).resolve(Long.toString(id));
   }
 
+  public Store store() {
+    return store;
+  }
+
   public String node() {
     return node;
   }
@@ -140,13 +144,11 @@ public final class Job implements Comparable<Job> {
 
   /** Its id as Slurm shows it, as far as a step has said. */
   public String name() {
-    Optional<JobState.Run> run = run();
-    return run.isPresent() ? run.get().name() : Long.toString(id);
+    return run().map(JobState.Run::name).orElse(Long.toString(id));
   }
 
   public Optional<JobState.Run> run() {
-    Optional<JobState> known = state();
-    return known.isPresent() ? known.get().run() : Optional.empty();
+    return state().flatMap(JobState::run);
   }
 
   /** Call it under the lock. */
@@ -221,22 +223,22 @@ public final class Job implements Comparable<Job> {
   /** A fenced step. */
   public synchronized Optional<StepState> step(StepId step) {
     refresh();
-    return read(FENCED + step, step);
+    return read(FENCED, step);
   }
 
   /** A step under {@code Enforce=no}. */
   public synchronized Optional<StepState> unfencedStep(StepId step) {
     refresh();
-    return read(UNFENCED + step, step);
+    return read(UNFENCED, step);
   }
 
-  private Optional<StepState> read(String name, StepId step) {
-    Optional<StepState> known = steps.get(name);
-    if (known == null && files().contains(name)) {
-      known = StateFile.read(file(name), saved -> StepStateFormat.parse(node, id, step, saved));
-      steps.put(name, known);
-    }
-    return known == null ? Optional.empty() : known;
+  private Optional<StepState> read(String kind, StepId step) {
+    return !files().contains(kind + step)
+        ? Optional.empty()
+        : steps.computeIfAbsent(
+            kind + step,
+            name ->
+                StateFile.read(file(name), saved -> StepStateFormat.parse(node, id, step, saved)));
   }
 
   /** The fenced steps that have yet to be cleaned up, live or not, the oldest first. */
@@ -246,24 +248,16 @@ public final class Job implements Comparable<Job> {
 
   /** The same, with those under {@code Enforce=no}. */
   public List<StepState> allSteps() {
-    List<StepState> all = steps(FENCED);
-    all.addAll(steps(UNFENCED));
-    return all;
+    return Stream.concat(steps(FENCED).stream(), steps(UNFENCED).stream()).toList();
   }
 
   private synchronized List<StepState> steps(String kind) {
-    List<StepState> found = new ArrayList<>();
-    for (String name : names(kind)) {
-      Optional<StepId> step = StepId.parse(name.substring(kind.length()));
-      Optional<StepState> saved = step.isEmpty() ? Optional.empty() : read(name, step.get());
-      if (saved.isPresent()) {
-        found.add(saved.get());
-      }
-    }
-    if (found.size() > 1) {
-      found.sort(Comparator.comparing(StepState::started));
-    }
-    return found;
+    return names(kind).stream()
+        .flatMap(
+            name ->
+                StepId.parse(name.substring(kind.length())).flatMap(id -> read(kind, id)).stream())
+        .sorted(Comparator.comparing(StepState::started))
+        .toList();
   }
 
   /** Whether there are any {@link #steps}, even if their files cannot be read. */
@@ -274,31 +268,18 @@ public final class Job implements Comparable<Job> {
   /** Whether a batch or interactive step runs here. */
   public synchronized boolean hasScript() {
     refresh();
-    for (StepId script : List.of(StepId.Special.BATCH, StepId.Special.INTERACTIVE)) {
-      if (files().contains(FENCED + script) || files().contains(UNFENCED + script)) {
-        return true;
-      }
-    }
-    return false;
+    return Stream.of(StepId.Special.BATCH, StepId.Special.INTERACTIVE)
+        .anyMatch(id -> files().contains(FENCED + id) || files().contains(UNFENCED + id));
   }
 
   /** Whether some step's slurmstepd still runs, fenced or not. */
   public boolean isLive(Proc proc) {
-    for (StepState step : allSteps()) {
-      if (step.isLive(proc)) {
-        return true;
-      }
-    }
-    return false;
+    return allSteps().stream().anyMatch(step -> step.isLive(proc));
   }
 
   /** The memory of the running steps that gave a memory option of their own. */
   public long asked() {
-    long sum = 0;
-    for (StepState step : allSteps()) {
-      sum += step.askedBytes();
-    }
-    return sum;
+    return allSteps().stream().mapToLong(StepState::askedBytes).sum();
   }
 
   /** Only the JVM that hosts the step may call this. */
@@ -330,13 +311,7 @@ public final class Job implements Comparable<Job> {
   /** The names of the files that start with this. */
   public synchronized List<String> names(String start) {
     refresh();
-    List<String> names = new ArrayList<>();
-    for (String name : files()) {
-      if (name.startsWith(start)) {
-        names.add(name);
-      }
-    }
-    return names;
+    return files().stream().filter(name -> name.startsWith(start)).toList();
   }
 
   /** A further file, which is not held in memory. */

@@ -6,7 +6,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import org.stepfence.api.Size;
 import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.config.Setting.Assignment;
@@ -45,9 +44,9 @@ public record JobState(long uid, Instant firstSeen, JobSettings settings, Option
       fields.put("cpus_on_node", Integer.toString(settings.cpus().get().onNode()));
       fields.put("cpus", Integer.toString(settings.cpus().get().total()));
     }
-    if (settings.requestedMemory().isPresent()) {
-      fields.put("requested_memory", Long.toString(settings.requestedMemory().get().bytes()));
-    }
+    settings
+        .requestedMemory()
+        .ifPresent(size -> fields.put("requested_memory", Long.toString(size.bytes())));
     if (run.isPresent()) {
       fields.put("name", run.get().name);
       fields.put("restart_count", Long.toString(run.get().restarts));
@@ -84,7 +83,7 @@ public record JobState(long uid, Instant firstSeen, JobSettings settings, Option
         assignments.put(key, key.parse(value, StateFile.required(fields, "origin." + key)));
       }
     }
-    String requested = fields.get("requested_memory");
+
     return new JobSettings(
         assignments,
         fields.containsKey("cpus")
@@ -93,6 +92,6 @@ public record JobState(long uid, Instant firstSeen, JobSettings settings, Option
                     (int) StateFile.number(fields, "cpus_on_node"),
                     (int) StateFile.number(fields, "cpus")))
             : Optional.empty(),
-        requested == null ? Optional.empty() : Optional.of(new Size(Long.parseLong(requested))));
+        StateFile.size(fields, "requested_memory"));
   }
 }

@@ -24,19 +24,14 @@ import org.stepfence.spi.Text;
  * The file of records: a JSON line for each kill and step, with its format's version and its type.
  * A line that a crash cut short costs only itself.
  */
-public final class RecordFile implements RecordLines {
+final class RecordFile implements RecordLines {
   private static final Log LOG = new Log(RecordFile.class);
 
-  private static final long ROTATE_AT_BYTES = 32L << 20;
   private static final int ROTATED_FILES = 9;
 
   private final Path file;
   private final Locks locks;
   private final long rotateAtBytes;
-
-  public RecordFile(Path file, Locks locks) {
-    this(file, locks, ROTATE_AT_BYTES);
-  }
 
   RecordFile(Path file, Locks locks, long rotateAtBytes) {
     this.file = file;
@@ -44,12 +39,11 @@ public final class RecordFile implements RecordLines {
     this.rotateAtBytes = rotateAtBytes;
   }
 
-  public Path file() {
+  Path file() {
     return file;
   }
 
-  /** Only warns on failure: a full disk never fails a job. */
-  public void append(List<? extends Entry> entries) {
+  void append(List<? extends Entry> entries) {
     StringBuilder text = new StringBuilder();
     for (Entry entry : entries) {
       text.append(RecordJson.encode(entry)).append('\n');

@@ -8,10 +8,9 @@ import java.util.Optional;
 import java.util.Set;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.Size;
-import org.stepfence.proctrack.cgroup.Branch;
 import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.cgroup.Layout.Branch;
 import org.stepfence.proctrack.cgroup.Memory;
-import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
 
@@ -27,11 +26,11 @@ public record SharedLimits(Store store, Cgroups cgroups, StepState step, Plan pl
    * lock.
    */
   public static void liftIfIdle(Store store, Cgroups cgroups) {
-    if (store.writtenLimits().isEmpty() || store.hasSteps()) {
+    if (store.writtenLimits().isEmpty() || store.jobs().stream().anyMatch(Job::hasSteps)) {
       return;
     }
     try (Locks.Held held = store.locks().tree()) {
-      if (!store.hasSteps()) {
+      if (store.jobs().stream().noneMatch(Job::hasSteps)) {
         Memory memory = cgroups.memory();
         for (Map.Entry<Path, Size> ours : store.writtenLimits().entrySet()) {
           if (memory.limit(ours.getKey()).equals(Optional.of(ours.getValue()))) {
@@ -44,7 +43,7 @@ public record SharedLimits(Store store, Cgroups cgroups, StepState step, Plan pl
   }
 
   private List<Level> levels() {
-    Branch memory = step.layout().memory();
+    Branch memory = step.memory();
     return List.of(
         new Level(memory.root(), true, plan.node()),
         new Level(memory.quota(step.key().uid()), memory.user().isPresent(), plan.user()));
@@ -58,8 +57,9 @@ public record SharedLimits(Store store, Cgroups cgroups, StepState step, Plan pl
     Map<Path, Optional<Limit>> wanted = store.wantedLimits();
     for (Level level : levels()) {
       Optional<Limit> stored = wanted.getOrDefault(level.cgroup(), Optional.empty());
-      Optional<Size> present = level.hasCgroup() ? memory().limit(level.cgroup()) : sizeOf(stored);
-      Optional<Size> size = sizeOf(level.planned());
+      Optional<Size> present =
+          level.hasCgroup() ? cgroups.memory().limit(level.cgroup()) : stored.map(Limit::size);
+      Optional<Size> size = level.planned().map(Limit::size);
       boolean lowers =
           size.isPresent() && (present.isEmpty() || size.get().compareTo(present.get()) < 0);
       if (lowers) {
@@ -83,12 +83,8 @@ public record SharedLimits(Store store, Cgroups cgroups, StepState step, Plan pl
   /** Whether {@link #restore} has work, as after a reload of systemd. Needs no lock. */
   public boolean needsRestoring() {
     Map<Path, Optional<Limit>> wanted = store.wantedLimits();
-    for (Level level : levels()) {
-      if (isUnstored(level, wanted) || missing(level, wanted).isPresent()) {
-        return true;
-      }
-    }
-    return false;
+    return levels().stream()
+        .anyMatch(level -> isUnstored(level, wanted) || missing(level, wanted).isPresent());
   }
 
   /** Puts back what is missing, under the tree's lock. */
@@ -98,7 +94,7 @@ public record SharedLimits(Store store, Cgroups cgroups, StepState step, Plan pl
       if (isUnstored(level, wanted)) {
         Size ours = store.writtenLimits().get(level.cgroup());
         Optional<Limit> limit =
-            ours == null || sizeOf(level.planned()).equals(Optional.of(ours))
+            ours == null || level.planned().map(Limit::size).equals(Optional.of(ours))
                 ? level.planned()
                 : level
                     .planned()
@@ -120,17 +116,17 @@ public record SharedLimits(Store store, Cgroups cgroups, StepState step, Plan pl
 
   // While jobs hold more, the kernel would kill at random; the node service brings them under it.
   private Optional<Size> missing(Level level, Map<Path, Optional<Limit>> wanted) {
-    Optional<Size> size = sizeOf(wanted.getOrDefault(level.cgroup(), Optional.empty()));
+    Optional<Size> size = wanted.getOrDefault(level.cgroup(), Optional.empty()).map(Limit::size);
     return size.isPresent()
             && level.hasCgroup()
-            && memory().limit(level.cgroup()).isEmpty()
+            && cgroups.memory().limit(level.cgroup()).isEmpty()
             && held(level).compareTo(size.get()) < 0
         ? size
         : Optional.empty();
   }
 
   private void write(Path cgroup, Optional<Size> size) {
-    memory().setLimit(cgroup, size);
+    cgroups.memory().setLimit(cgroup, size);
     store.saveWrittenLimit(cgroup, size);
   }
 
@@ -148,26 +144,12 @@ public record SharedLimits(Store store, Cgroups cgroups, StepState step, Plan pl
   }
 
   private Size held(Level level) {
-    Set<Path> cgroups = new HashSet<>(Set.of(level.cgroup()));
+    Set<Path> holders = new HashSet<>(Set.of(level.cgroup()));
     for (Job job : level.hasCgroup() ? List.<Job>of() : store.jobs(step.key().node())) {
-      for (StepState other : job.steps()) {
-        if (other.key().uid() == step.key().uid()) {
-          cgroups.add(other.layout().memory().job());
-        }
-      }
+      job.steps().stream()
+          .filter(other -> other.key().uid() == step.key().uid())
+          .forEach(other -> holders.add(other.memory().job()));
     }
-    MemoryUse sum = MemoryUse.NONE;
-    for (Path cgroup : cgroups) {
-      sum = sum.plus(memory().use(cgroup).orElse(MemoryUse.NONE));
-    }
-    return new Size(sum.held());
-  }
-
-  private Memory memory() {
-    return cgroups.memory();
-  }
-
-  private static Optional<Size> sizeOf(Optional<Limit> limit) {
-    return limit.isEmpty() ? Optional.empty() : Optional.of(limit.get().size());
+    return new Size(holders.stream().mapToLong(cgroups.memory()::held).sum());
   }
 }

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import org.stepfence.api.Size;
 import org.stepfence.proctrack.kernel.Log;
 import org.stepfence.spi.Text;
 
@@ -32,12 +33,8 @@ public final class StateFile {
 
   static String encode(Map<String, String> fields) {
     StringBuilder text = new StringBuilder(START);
-    for (Map.Entry<String, String> field : fields.entrySet()) {
-      text.append(field.getKey())
-          .append('=')
-          .append(field.getValue().replace('\n', ' '))
-          .append('\n');
-    }
+    fields.forEach(
+        (key, value) -> text.append(key).append('=').append(value.replace('\n', ' ')).append('\n'));
     return text.append(END).toString();
   }
 
@@ -66,6 +63,10 @@ public final class StateFile {
 
   static long number(Map<String, String> fields, String key) {
     return Long.parseLong(required(fields, key));
+  }
+
+  static Optional<Size> size(Map<String, String> fields, String key) {
+    return Optional.ofNullable(fields.get(key)).map(bytes -> new Size(Long.parseLong(bytes)));
   }
 
   /** Empty for a missing file, and with a warning for a damaged one. */

@@ -11,9 +11,13 @@ import org.stepfence.accounting.Outcome;
 import org.stepfence.accounting.StepRecord;
 import org.stepfence.accounting.StepRecord.StepRequest;
 import org.stepfence.accounting.WatchOnly;
+import org.stepfence.api.ArrayElement;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
+import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
+import org.stepfence.spi.StepHost;
 
 /**
  * A step that has started, with or without a fence, and what its records say of it and its job.
@@ -23,6 +27,7 @@ import org.stepfence.proctrack.plan.Plan;
  */
 public record StepOutline(
     StepKey key,
+    StepHost host,
     Job job,
     JobState jobState,
     StepShape shape,
@@ -39,7 +44,15 @@ public record StepOutline(
 
   public String shownJob() {
     // The extern step has no variables, and learns the name only from a later step.
-    return jobState.run().isPresent() ? jobState.run().get().name() : job.name();
+    return jobState.run().map(JobState.Run::name).orElseGet(job::name);
+  }
+
+  public <T> T setting(Setting<T> name) {
+    return jobState.settings().get(name);
+  }
+
+  public boolean is(StepId id) {
+    return key.stepId().equals(id);
   }
 
   /** All of the job's nodes. The extern step runs on each. */
@@ -59,7 +72,7 @@ public record StepOutline(
 
   public JobInfo jobInfo() {
     Optional<MemoryRequest> request = jobRequest(shape, plan);
-    Long asked = plan.share().isPresent() ? Long.valueOf(plan.share().get().bytes()) : null;
+    Long asked = plan.share().map(Size::bytes).orElse(null);
     if (asked == null && request.isPresent() && !request.get().per().equals(MemoryRequest.GPU)) {
       asked =
           request.get().bytes()
@@ -69,7 +82,7 @@ public record StepOutline(
         word("SLURM_JOB_NAME"),
         word("SLURM_JOB_PARTITION"),
         word("SLURM_JOB_ACCOUNT"),
-        shape.element().isPresent() ? Long.valueOf(shape.element().get().arrayJobId()) : null,
+        shape.element().map(ArrayElement::arrayJobId).orElse(null),
         key.stepId() == StepId.Special.EXTERN
             ? job.run().map(JobState.Run::restarts).orElse(0L)
             : shape.restartCount(),
@@ -80,7 +93,7 @@ public record StepOutline(
         request.orElse(null),
         asked,
         plan.jobCpus().size(),
-        plan.effectiveJob().isPresent() ? plan.effectiveJob().get().recorded() : null,
+        plan.effectiveJob().map(Limit::recorded).orElse(null),
         request.isPresent() && request.get().per().equals(MemoryRequest.CPU)
             ? submittedPerCpu(request.get().bytes())
             : null);
@@ -128,7 +141,7 @@ public record StepOutline(
     return new StepRequest(
         command == null ? null : shorten(command.substring(command.lastIndexOf('/') + 1)),
         ownRequest(shape, plan).orElse(null),
-        plan.stepShare().isPresent() ? Long.valueOf(plan.stepShare().get().bytes()) : null,
+        plan.stepShare().map(Size::bytes).orElse(null),
         togetherBytes == 0 ? null : togetherBytes,
         each == 0 ? null : (long) Math.min(Size.LARGEST, (double) each * plan.tasks().size()),
         alert < 100 ? Double.valueOf(alert) : null);
@@ -147,7 +160,7 @@ public record StepOutline(
         shape.nodeCount(),
         0,
         shape.isScript(),
-        plan.effectiveStep().isPresent() ? plan.effectiveStep().get().recorded() : null,
+        plan.effectiveStep().map(Limit::recorded).orElse(null),
         null,
         null,
         0,

@@ -7,8 +7,10 @@ import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
 import org.stepfence.api.ArrayElement;
+import org.stepfence.api.Environment;
 import org.stepfence.api.StepFacts;
 import org.stepfence.api.StepId;
+import org.stepfence.api.Task;
 import org.stepfence.spi.HostList;
 import org.stepfence.spi.Slurm;
 
@@ -34,10 +36,17 @@ public record StepShape(
   private static final Set<String> DAEMONS =
       Set.of("orted", "prted", "hydra_pmi_proxy", "hydra_bstrap_proxy", "pmi_proxy", "mpispawn");
 
+  /**
+   * Slurm tells only the batch step which element of an array a job is. {@code SLURM_ARRAY_*} may
+   * be another job's, so the batch step tells the others in this variable, which has the job's own
+   * id.
+   */
+  private static final String ELEMENT = "SLURM_STEPFENCE_ELEMENT";
+
   public static StepShape of(StepFacts hook, Slurm slurm) {
     return new StepShape(
         hook.job().id(),
-        ElementName.find(hook, slurm.variables()),
+        elementOf(hook, slurm.variables()),
         hook.step().id(),
         hook.step().totalTaskCount(),
         hook.step().localTaskCount(),
@@ -47,31 +56,41 @@ public record StepShape(
         slurm.commandStart());
   }
 
+  private static Optional<ArrayElement> elementOf(StepFacts hook, Map<String, String> variables) {
+    if (hook.step().id() == StepId.Special.BATCH) {
+      return hook.job().arrayElement();
+    }
+    return Optional.ofNullable(variables.get(ELEMENT))
+        .filter(value -> value.matches(hook.job().id() + ":[0-9]{1,10}_[0-9]{1,10}"))
+        .map(value -> value.split("[:_]", -1))
+        .map(ids -> new ArrayElement(Long.parseLong(ids[1]), Long.parseLong(ids[2])));
+  }
+
+  /** For a task of this step. */
+  public void export(Environment task) {
+    if (stepId == StepId.Special.BATCH && element.isPresent()) {
+      task.set(ELEMENT, jobId + ":" + jobName());
+    }
+  }
+
   /** The job's id as Slurm shows it to the user. */
   public String jobName() {
     OptionalInt component = component();
     if (component.isPresent()) {
       return leader() + "+" + component.getAsInt();
     }
-    return element.isPresent() ? ElementName.of(element.get()) : Long.toString(jobId);
+    return element.map(one -> one.arrayJobId() + "_" + one.taskId()).orElse(Long.toString(jobId));
   }
 
   /** Whether the one task here is a launcher's daemon, whose children are the ranks. */
   public boolean isLauncherDaemon() {
-    if (localTasks != 1 || !(stepId instanceof StepId.Numbered)) {
-      return false;
-    }
-    return namesDaemon(commandStart);
+    return localTasks == 1 && stepId instanceof StepId.Numbered && namesDaemon(commandStart);
   }
 
   /** Any word may, since a container's command or srun's options can come before the daemon. */
   public static boolean namesDaemon(List<String> command) {
-    for (String word : command) {
-      if (DAEMONS.contains(word.substring(word.lastIndexOf('/') + 1))) {
-        return true;
-      }
-    }
-    return false;
+    return command.stream()
+        .anyMatch(word -> DAEMONS.contains(word.substring(word.lastIndexOf('/') + 1)));
   }
 
   /** Whether the step has other components, whose tasks are numbered on from each other's. */
@@ -189,6 +208,39 @@ public record StepShape(
           : OptionalLong.of(Integer.toUnsignedLong(Integer.parseUnsignedInt(value)));
     } catch (NumberFormatException e) {
       return OptionalLong.empty();
+    }
+  }
+
+  /** Numbers a step's tasks as {@code SLURM_PROCID} does, across the components of the step. */
+  public static final class Ranks {
+
+    private final Slurm slurm;
+    private volatile OptionalInt first;
+
+    public Ranks(StepShape shape, Slurm slurm) {
+
+      this.slurm = slurm;
+      this.first = shape.isHeterogeneous() ? OptionalInt.empty() : OptionalInt.of(0);
+    }
+
+    /** Makes the ranks exact before any task has started, at the cost of asking the controller. */
+    public void settle() {
+      if (first.isEmpty()) {
+        first = OptionalInt.of(slurm.firstRank());
+      }
+    }
+
+    /** Exact once a task has started. Until then, it may count from the start of the component. */
+    public int of(Task task) {
+      if (first.isEmpty()) {
+        first = slurm.knownFirstRank();
+      }
+      return first.orElse(0) + task.globalId();
+    }
+
+    /** As {@link #of}, by local id, without asking the shim. */
+    public List<Integer> soFar(List<Task> tasks) {
+      return tasks.stream().map(task -> first.orElse(0) + task.globalId()).toList();
     }
   }
 }

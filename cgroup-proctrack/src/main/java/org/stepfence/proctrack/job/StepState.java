@@ -6,9 +6,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.Layout;
+import org.stepfence.proctrack.cgroup.Layout.Branch;
 import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
@@ -16,7 +16,6 @@ import org.stepfence.proctrack.plan.Plan;
 /**
  * What it takes to show a step, to go on watching it, and to clean up after it.
  *
- * @param slurmstepdStart tells the step's slurmstepd from a later process with its pid
  * @param limits the effective limits: {@code node}, {@code user}, {@code job}, {@code step}, and
  *     {@code task_RANK} for tasks with one of their own
  * @param share the job's, as in its plan
@@ -26,8 +25,7 @@ import org.stepfence.proctrack.plan.Plan;
  */
 public record StepState(
     StepKey key,
-    long slurmstepd,
-    long slurmstepdStart,
+    Proc.Identity slurmstepd,
     Instant started,
     List<Integer> ranks,
     Layout layout,
@@ -39,8 +37,7 @@ public record StepState(
 
   public static StepState of(
       StepKey key,
-      long slurmstepd,
-      Proc proc,
+      Proc.Identity slurmstepd,
       List<Integer> ranks,
       Layout layout,
       Plan plan,
@@ -56,7 +53,6 @@ public record StepState(
     return new StepState(
         key,
         slurmstepd,
-        proc.startTime(slurmstepd).orElse(0),
         Instant.now(),
         ranks,
         layout,
@@ -68,11 +64,10 @@ public record StepState(
   }
 
   /** For a step that runs unfenced without a plan. */
-  public static StepState unplanned(StepKey key, long slurmstepd, Proc proc) {
+  public static StepState unplanned(StepKey key, Proc.Identity slurmstepd) {
     return new StepState(
         key,
         slurmstepd,
-        proc.startTime(slurmstepd).orElse(0),
         Instant.now(),
         List.of(),
         Layout.NONE,
@@ -84,14 +79,12 @@ public record StepState(
   }
 
   private static void put(Map<String, Limit> limits, String level, Optional<Limit> limit) {
-    if (limit.isPresent()) {
-      limits.put(level, limit.get());
-    }
+    limit.ifPresent(known -> limits.put(level, known));
   }
 
   /** Whether the step's slurmstepd still runs. */
   public boolean isLive(Proc proc) {
-    return proc.startTime(slurmstepd).equals(OptionalLong.of(slurmstepdStart));
+    return proc.isAlive(slurmstepd);
   }
 
   /** With every rank raised alike, so that the first is this one. */
@@ -99,36 +92,31 @@ public record StepState(
     int shift = first - ranks.get(0);
     Map<String, Limit> shifted = new LinkedHashMap<>(limits);
     ranks.forEach(rank -> shifted.remove("task_" + rank));
-    for (int rank : ranks) {
-      put(shifted, "task_" + (rank + shift), Optional.ofNullable(limits.get("task_" + rank)));
-    }
-    List<Integer> raised = ranks.stream().map(rank -> rank + shift).toList();
-    return new StepState(
-        key,
-        slurmstepd,
-        slurmstepdStart,
-        started,
-        raised,
-        layout,
-        shifted,
-        share,
-        jobCpus,
-        askedBytes,
-        toldKills);
+    ranks.forEach(rank -> put(shifted, "task_" + (rank + shift), limit("task_" + rank)));
+    return with(ranks.stream().map(rank -> rank + shift).toList(), shifted, askedBytes, toldKills);
+  }
+
+  public Optional<Limit> limit(String level) {
+    return Optional.ofNullable(limits.get(level));
   }
 
   public StepState with(long asked, Map<Path, Long> told) {
+    return with(ranks, limits, asked, Map.copyOf(told));
+  }
+
+  private StepState with(
+      List<Integer> raised, Map<String, Limit> held, long asked, Map<Path, Long> told) {
     return new StepState(
-        key,
-        slurmstepd,
-        slurmstepdStart,
-        started,
-        ranks,
-        layout,
-        limits,
-        share,
-        jobCpus,
-        asked,
-        Map.copyOf(told));
+        key, slurmstepd, started, raised, layout, held, share, jobCpus, asked, told);
+  }
+
+  /** Where its memory is limited. */
+  public Branch memory() {
+    return layout.memory();
+  }
+
+  /** The cgroup that holds all of its processes. */
+  public Path tracked() {
+    return layout.tracked().step();
   }
 }

@@ -11,11 +11,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
-import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
-import org.stepfence.proctrack.cgroup.Branch;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.cgroup.Layout;
+import org.stepfence.proctrack.cgroup.Layout.Branch;
+import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.plan.Limit;
 
 /** A {@link StepState} as the fields of a state file. */
@@ -25,45 +25,38 @@ final class StepStateFormat {
   static Map<String, String> fields(StepState step) {
     Map<String, String> fields = new LinkedHashMap<>();
     fields.put("uid", Long.toString(step.key().uid()));
-    fields.put("slurmstepd", Long.toString(step.slurmstepd()));
-    fields.put("slurmstepd_start", Long.toString(step.slurmstepdStart()));
+    fields.put("slurmstepd", Long.toString(step.slurmstepd().pid()));
+    fields.put("slurmstepd_start", Long.toString(step.slurmstepd().startTime()));
     fields.put("started", Long.toString(step.started().toEpochMilli()));
-    for (int i = 0; i < step.ranks().size(); i++) {
-      fields.put("rank." + i, Integer.toString(step.ranks().get(i)));
-    }
+    putList(fields, "rank.", step.ranks());
     for (int i = 0; i < step.layout().branches().size(); i++) {
       putBranch(fields, "branch." + i + ".", step.layout().branches().get(i));
     }
-    for (Map.Entry<String, Limit> level : step.limits().entrySet()) {
-      fields.put("limit." + level.getKey(), level.getValue().encode());
-    }
-    if (step.share().isPresent()) {
-      fields.put("share", Long.toString(step.share().get().bytes()));
-    }
+    step.limits().forEach((level, limit) -> fields.put("limit." + level, limit.encode()));
+    step.share().ifPresent(share -> fields.put("share", Long.toString(share.bytes())));
     fields.put("job_cpus", Integer.toString(step.jobCpus()));
     fields.put("asked", Long.toString(step.askedBytes()));
-    int count = 0;
-    for (Map.Entry<Path, Long> told : step.toldKills().entrySet()) {
-      fields.put("told." + count++, told.getValue() + " " + told.getKey());
-    }
+    List<String> told = new ArrayList<>();
+    step.toldKills().forEach((cgroup, count) -> told.add(count + " " + cgroup));
+    putList(fields, "told.", told);
     return fields;
   }
 
   private static void putBranch(Map<String, String> fields, String prefix, Branch branch) {
     StringJoiner controllers = new StringJoiner(",");
-    for (Controller controller : branch.controllers()) {
-      controllers.add(controller.name());
-    }
+    branch.controllers().forEach(controller -> controllers.add(controller.name()));
     fields.put(prefix + "controllers", controllers.toString());
     fields.put(prefix + "own", Boolean.toString(branch.own()));
     fields.put(prefix + "root", branch.root().toString());
-    if (branch.user().isPresent()) {
-      fields.put(prefix + "user", branch.user().get().toString());
-    }
+    branch.user().ifPresent(user -> fields.put(prefix + "user", user.toString()));
     fields.put(prefix + "job", branch.job().toString());
     fields.put(prefix + "step", branch.step().toString());
-    for (int i = 0; i < branch.tasks().size(); i++) {
-      fields.put(prefix + "task." + i, branch.tasks().get(i).toString());
+    putList(fields, prefix + "task.", branch.tasks());
+  }
+
+  private static void putList(Map<String, String> fields, String prefix, List<?> values) {
+    for (int i = 0; i < values.size(); i++) {
+      fields.put(prefix + i, values.get(i).toString());
     }
   }
 
@@ -86,13 +79,13 @@ final class StepStateFormat {
     }
     return new StepState(
         new StepKey(node, StateFile.number(fields, "uid"), jobId, stepId),
-        StateFile.number(fields, "slurmstepd"),
-        StateFile.number(fields, "slurmstepd_start"),
+        new Proc.Identity(
+            StateFile.number(fields, "slurmstepd"), StateFile.number(fields, "slurmstepd_start")),
         Instant.ofEpochMilli(StateFile.number(fields, "started")),
         list(fields, "rank.").stream().map(Integer::valueOf).toList(),
         new Layout(branches),
         limits,
-        Optional.ofNullable(fields.get("share")).map(bytes -> new Size(Long.parseLong(bytes))),
+        StateFile.size(fields, "share"),
         Integer.parseInt(fields.getOrDefault("job_cpus", "0")),
         Long.parseLong(fields.getOrDefault("asked", "0")),
         told);

@@ -3,8 +3,6 @@ package org.stepfence.proctrack.job;
 import java.lang.ref.WeakReference;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -14,7 +12,10 @@ import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.WeakHashMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.Entry;
+import org.stepfence.accounting.RecordLines;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Log;
@@ -31,6 +32,7 @@ import org.stepfence.spi.HostList;
 public final class Store {
   private static final Log LOG = new Log(Store.class);
   private static final int MOST_DIGITS_OF_JOB = 10;
+  private static final long ROTATE_RECORDS_AT = 32L << 20;
 
   private final Path folder;
   private final Path changedByOthers;
@@ -55,7 +57,7 @@ public final class Store {
     this.folder = folder;
     this.changedByOthers = folder.resolve("changed");
     this.locks = locks;
-    this.records = new RecordFile(recordsFile, locks);
+    this.records = new RecordFile(recordsFile, locks, ROTATE_RECORDS_AT);
   }
 
   public static List<String> names(Path folder) {
@@ -71,8 +73,17 @@ public final class Store {
     return locks;
   }
 
-  public RecordFile records() {
+  public RecordLines records() {
     return records;
+  }
+
+  /** Only warns on failure: a full disk never fails a job. */
+  public void append(List<? extends Entry> entries) {
+    records.append(entries);
+  }
+
+  public Path recordsFile() {
+    return records.file();
   }
 
   /** For the one process that is the node service. */
@@ -113,14 +124,10 @@ public final class Store {
 
   /** The nodes on this machine that have run a job since it booted. */
   public List<String> nodes() {
-    List<String> nodes = new ArrayList<>();
-    for (String name : names(folder)) {
-      if (jobsFolder(name).toFile().isDirectory()) {
-        nodes.add(name);
-      }
-    }
-    Collections.sort(nodes);
-    return nodes;
+    return names(folder).stream()
+        .filter(name -> jobsFolder(name).toFile().isDirectory())
+        .sorted()
+        .toList();
   }
 
   Path jobsFolder(String node) {
@@ -167,16 +174,6 @@ public final class Store {
         .toList();
   }
 
-  /** Whether any fenced step on this machine has state. */
-  boolean hasSteps() {
-    for (Job job : jobs()) {
-      if (job.hasSteps()) {
-        return true;
-      }
-    }
-    return false;
-  }
-
   /** Has the shell that waits for an embedded step run {@code stepfence sweep --wait}. */
   public void askForSweep() {
     PrivateFiles.touch(folder.resolve("leftovers/sweep"));
@@ -199,37 +196,32 @@ public final class Store {
    */
   public Map<Path, Optional<Limit>> wantedLimits() {
     Map<Path, Optional<Limit>> limits = new HashMap<>();
-    for (Map.Entry<String, String> field : fields("wanted-limits").entrySet()) {
-      String text = field.getValue();
-      limits.put(
-          Path.of(field.getKey()),
-          text.equals("none") ? Optional.empty() : Optional.of(Limit.decode(text)));
-    }
+    fields("wanted-limits")
+        .forEach(
+            (cgroup, text) ->
+                limits.put(
+                    Path.of(cgroup),
+                    text.equals("none") ? Optional.empty() : Optional.of(Limit.decode(text))));
     return limits;
   }
 
   void saveWantedLimit(Path cgroup, Optional<Limit> limit) {
-    Map<String, String> fields = fields("wanted-limits");
-    fields.put(cgroup.toString(), limit.isEmpty() ? "none" : limit.get().encode());
-    save("wanted-limits", fields);
+    change(
+        "wanted-limits",
+        all -> all.put(cgroup.toString(), limit.map(Limit::encode).orElse("none")));
   }
 
   /** The limits that we wrote on cgroups which jobs share. Change them under the tree's lock. */
   Map<Path, Size> writtenLimits() {
     Map<Path, Size> limits = new HashMap<>();
-    for (Map.Entry<String, String> limit : fields("shared-limits").entrySet()) {
-      limits.put(Path.of(limit.getKey()), new Size(Long.parseLong(limit.getValue())));
-    }
+    fields("shared-limits")
+        .forEach((cgroup, bytes) -> limits.put(Path.of(cgroup), new Size(Long.parseLong(bytes))));
     return limits;
   }
 
   void saveWrittenLimit(Path cgroup, Optional<Size> limit) {
-    Map<String, String> fields = fields("shared-limits");
-    fields.remove(cgroup.toString());
-    if (limit.isPresent()) {
-      fields.put(cgroup.toString(), Long.toString(limit.get().bytes()));
-    }
-    save("shared-limits", fields);
+    String bytes = limit.map(size -> Long.toString(size.bytes())).orElse(null);
+    change("shared-limits", all -> all.compute(cgroup.toString(), (key, before) -> bytes));
   }
 
   /** What has been counted since the machine booted, by name. */
@@ -242,14 +234,9 @@ public final class Store {
   /** Adds to the counters. A failure only warns. */
   public void count(Map<String, Long> increments) {
     try (Locks.Held held = locks.counters()) {
-      Map<String, String> fields = fields("counters");
-      for (Map.Entry<String, Long> more : increments.entrySet()) {
-        fields.put(
-            more.getKey(),
-            Long.toString(
-                Long.parseLong(fields.getOrDefault(more.getKey(), "0")) + more.getValue()));
-      }
-      save("counters", fields);
+      Map<String, Long> sums = counters();
+      increments.forEach((name, more) -> sums.merge(name, more, Long::sum));
+      change("counters", all -> sums.forEach((name, sum) -> all.put(name, sum.toString())));
     } catch (KernelException e) {
       LOG.warn("{}", e.getMessage());
     }
@@ -258,13 +245,13 @@ public final class Store {
   /** A copy of one of the machine's files. */
   private synchronized Map<String, String> fields(String name) {
     reading();
-    if (!files.containsKey(name)) {
-      files.put(name, StateFile.read(folder.resolve(name)));
-    }
-    return new LinkedHashMap<>(files.get(name));
+    return new LinkedHashMap<>(
+        files.computeIfAbsent(name, key -> StateFile.read(folder.resolve(key))));
   }
 
-  private synchronized void save(String name, Map<String, String> fields) {
+  private synchronized void change(String name, Consumer<Map<String, String>> how) {
+    Map<String, String> fields = fields(name);
+    how.accept(fields);
     files.put(name, fields);
     StateFile.write(folder.resolve(name), fields);
     changed();

@@ -9,11 +9,10 @@ public interface Watch {
   default void taskEnded(boolean first, boolean failed) {}
 
   /**
-   * Takes the last look and stops, while output still reaches the user. Gives the step's record, if
-   * it has the figures.
+   * Takes the last look, while output still reaches the user. Gives the step's record, if it has
+   * the figures.
    */
-  default Optional<StepRecord> finish() {
-    stop();
+  default Optional<StepRecord> lastLook() {
     return Optional.empty();
   }
 

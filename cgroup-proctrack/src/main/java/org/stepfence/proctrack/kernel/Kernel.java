@@ -13,6 +13,20 @@ public interface Kernel {
   int SIGKILL = 9;
   int SIGTERM = 15;
 
+  /** An open file through which a process holds memory that it has not mapped. */
+  sealed interface Descriptor {
+
+    /** A pipe or socket, other than the standard streams. */
+    record Channel() implements Descriptor {}
+
+    /**
+     * A memfd, or a tmpfs file that is deleted or open for writing.
+     *
+     * @param key equal for descriptors of one file
+     */
+    record MemoryFile(Object key, long bytes) implements Descriptor {}
+  }
+
   /** The running kernel. */
   static Kernel real() {
     return new RealKernel();

@@ -24,6 +24,9 @@ public record Proc(Kernel kernel) {
     return Path.of("/proc", Long.toString(pid), name);
   }
 
+  /** Names a process for as long as the machine is up. */
+  public record Identity(long pid, long startTime) {}
+
   /**
    * A line of a mount table. In a container, {@code root} need not be the top of its file system.
    */
@@ -121,17 +124,21 @@ public record Proc(Kernel kernel) {
   }
 
   /**
-   * With the pid, this names a process for as long as the machine is up. Empty once it is exiting.
+   * The process that has this pid now. One that is exiting is never {@link #isAlive(Identity)
+   * alive}.
    */
-  public OptionalLong startTime(long pid) {
+  public Identity identify(long pid) {
     String[] stat = stat(pid);
-    return stat.length == 0 || (Long.parseLong(stat[6]) & PF_EXITING) != 0
-        ? OptionalLong.empty()
-        : OptionalLong.of(Long.parseLong(stat[19]));
+    boolean ends = stat.length == 0 || (Long.parseLong(stat[6]) & PF_EXITING) != 0;
+    return new Identity(pid, ends ? -1 : Long.parseLong(stat[19]));
+  }
+
+  public boolean isAlive(Identity process) {
+    return process.startTime() >= 0 && identify(process.pid()).equals(process);
   }
 
   public boolean isAlive(long pid) {
-    return startTime(pid).isPresent();
+    return identify(pid).startTime() >= 0;
   }
 
   /** Whether a process, exiting or not, has yet to let go of its memory. */

@@ -18,6 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.stepfence.proctrack.kernel.Kernel.Descriptor;
 
 final class RealKernel implements Kernel {
   private static final Set<PosixFilePermission> READABLE =
@@ -196,7 +197,7 @@ final class RealKernel implements Kernel {
 
   @Override
   public List<Descriptor> descriptors(long pid) {
-    return Descriptor.allOf(this, pid);
+    return Descriptors.allOf(this, pid);
   }
 
   @Override

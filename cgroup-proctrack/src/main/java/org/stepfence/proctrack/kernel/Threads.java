@@ -9,6 +9,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Threads that do not keep the JVM alive, and waits with a deadline. */
 public final class Threads {
@@ -26,6 +27,10 @@ public final class Threads {
     Thread thread = create(name, work);
     thread.start();
     return thread;
+  }
+
+  public static void awaitEnd(@Nullable Thread thread, Duration atMost) {
+    until(atMost, () -> thread == null || !thread.isAlive());
   }
 
   /**

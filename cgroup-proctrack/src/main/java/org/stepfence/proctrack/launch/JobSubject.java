@@ -2,22 +2,24 @@ package org.stepfence.proctrack.launch;
 
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.Job;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.Size;
 import org.stepfence.api.Variables;
+import org.stepfence.proctrack.config.RuleSet.Subject;
 import org.stepfence.proctrack.config.Selector;
-import org.stepfence.proctrack.config.Subject;
 import org.stepfence.proctrack.kernel.Log;
 import org.stepfence.spi.Slurm;
 import org.stepfence.spi.Text;
@@ -30,38 +32,30 @@ final class JobSubject implements Subject {
   private static final Log LOG = new Log(JobSubject.class);
   private static final Duration OPTIONAL_CALL = Duration.ofSeconds(3);
 
-  private static final class Once<T> {
-    private @Nullable T value;
-    private @Nullable Refusal failure;
-
-    T get(Supplier<T> fetch) {
-      if (failure != null) {
-        throw failure;
-      }
-      try {
-        if (value == null) {
-          value = fetch.get();
-        }
-        return value;
-      } catch (Refusal e) {
-        failure = e;
-        throw e;
-      }
-    }
-  }
-
   private final String nodeName;
   private final Job job;
   private final Slurm slurm;
-  private final Once<Optional<String>> userName = new Once<>();
-  private final Once<Set<String>> groupNames = new Once<>();
-  private final Once<Slurm.Cpus> cpus = new Once<>();
-  private Once<Slurm.BriefRecord> brief = new Once<>();
+
+  /** By the fact's name: its value, or the {@link Refusal} that stands for it. */
+  private final Map<String, Object> facts = new HashMap<>();
 
   JobSubject(String nodeName, Job job, Slurm slurm) {
     this.nodeName = nodeName;
     this.job = job;
     this.slurm = slurm;
+  }
+
+  @SuppressWarnings("unchecked")
+  private <T> T once(String name, Supplier<T> fetch) {
+    try {
+      if (facts.computeIfAbsent(name, absent -> fetch.get()) instanceof Refusal earlier) {
+        throw earlier;
+      }
+      return (T) Objects.requireNonNull(facts.get(name));
+    } catch (Refusal e) {
+      facts.put(name, e);
+      throw e;
+    }
   }
 
   /**
@@ -70,17 +64,17 @@ final class JobSubject implements Subject {
    */
   boolean believe(Variables environment) {
     Optional<Bytes> partition =
-        brief.failure == null ? Optional.empty() : environment.get("SLURM_JOB_PARTITION");
+        environment.get("SLURM_JOB_PARTITION").filter(any -> facts.get("brief") instanceof Refusal);
     if (partition.isPresent()) {
-      brief = new Once<>();
-      brief.value =
+      facts.put(
+          "brief",
           new Slurm.BriefRecord(
               partition.get().toString(),
               environment.get("SLURM_JOB_ACCOUNT").map(Bytes::toString),
               environment.get("SLURM_JOB_QOS").map(Bytes::toString),
               Long.toString(job.id()),
               job.id(),
-              Optional.empty());
+              Optional.empty()));
     }
     return partition.isPresent();
   }
@@ -104,12 +98,12 @@ final class JobSubject implements Subject {
 
   @Override
   public Optional<String> userName() {
-    return userName.get(job::userName);
+    return once("userName", job::userName);
   }
 
   @Override
   public Set<String> groupNames() {
-    return groupNames.get(job::groupNames);
+    return once("groupNames", job::groupNames);
   }
 
   @Override
@@ -173,21 +167,21 @@ final class JobSubject implements Subject {
 
   @Override
   public String partition() {
-    return brief.get(slurm::briefRecord).partition();
+    return once("brief", slurm::briefRecord).partition();
   }
 
   @Override
   public Optional<String> account() {
-    return brief.get(slurm::briefRecord).account();
+    return once("brief", slurm::briefRecord).account();
   }
 
   @Override
   public Optional<String> qos() {
-    return brief.get(slurm::briefRecord).qos();
+    return once("brief", slurm::briefRecord).qos();
   }
 
   @Override
   public Slurm.Cpus cpus() {
-    return cpus.get(slurm::cpus);
+    return once("cpus", slurm::cpus);
   }
 }

@@ -1,15 +1,13 @@
 package org.stepfence.proctrack.launch;
 
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.stepfence.api.NodeFault;
-import org.stepfence.proctrack.cgroup.Branch;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.cgroup.Layout.Branch;
 import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.Setting;
 
@@ -52,41 +50,28 @@ record OwnTree(Cgroups cgroups, JobSettings settings, String node) {
   }
 
   /** The ids of the jobs that have a folder. */
-  Set<Long> jobs() {
-    Set<Long> ids = new TreeSet<>();
-    for (Controller controller : Controller.values()) {
-      for (Path user : users(controller)) {
-        for (Path job : cgroups.children(user)) {
-          String name = String.valueOf(job.getFileName());
-          if (name.matches("job_[0-9]{1,10}")) {
-            ids.add(Long.parseLong(name.substring("job_".length())));
-          }
-        }
-      }
-    }
-    return ids;
+  List<Long> jobs() {
+    return Stream.of(Controller.values())
+        .flatMap(this::users)
+        .flatMap(user -> cgroups.children(user).stream())
+        .map(job -> String.valueOf(job.getFileName()))
+        .filter(name -> name.matches("job_[0-9]{1,10}"))
+        .map(name -> Long.valueOf(name.substring("job_".length())))
+        .toList();
   }
 
   /** A job's folders in one hierarchy: none or one. */
   List<Path> folders(Controller controller, long jobId) {
-    List<Path> folders = new ArrayList<>();
-    for (Path user : users(controller)) {
-      if (cgroups.exists(user.resolve("job_" + jobId))) {
-        folders.add(user.resolve("job_" + jobId));
-      }
-    }
-    return folders;
+    return users(controller)
+        .map(user -> user.resolve("job_" + jobId))
+        .filter(cgroups::exists)
+        .toList();
   }
 
-  private List<Path> users(Controller controller) {
-    List<Path> users = new ArrayList<>();
-    if (cgroups.areMounted() && cgroups.isMounted(controller)) {
-      for (Path child : cgroups.children(root(controller))) {
-        if (String.valueOf(child.getFileName()).startsWith("uid_")) {
-          users.add(child);
-        }
-      }
-    }
-    return users;
+  private Stream<Path> users(Controller controller) {
+    return !cgroups.areMounted() || !cgroups.isMounted(controller)
+        ? Stream.empty()
+        : cgroups.children(root(controller)).stream()
+            .filter(child -> String.valueOf(child.getFileName()).startsWith("uid_"));
   }
 }

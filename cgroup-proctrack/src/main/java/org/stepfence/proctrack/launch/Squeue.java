@@ -12,7 +12,7 @@ import org.stepfence.spi.HostList;
 import org.stepfence.spi.Text;
 
 /** Asks the controller which jobs have left a node. */
-public final class Squeue implements Sweeper.SlurmController {
+final class Squeue implements Sweeper.SlurmController {
   private static final Duration DEADLINE = Duration.ofSeconds(60);
 
   /** For more jobs than this, one list of all costs the controller less than a call for each. */

@@ -17,21 +17,22 @@ import org.stepfence.proctrack.cgroup.Layout;
 import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.Setting;
-import org.stepfence.proctrack.job.FencedStep;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.JobState;
 import org.stepfence.proctrack.job.Locks;
-import org.stepfence.proctrack.job.Ranks;
 import org.stepfence.proctrack.job.SharedLimits;
 import org.stepfence.proctrack.job.Step;
+import org.stepfence.proctrack.job.Step.FencedStep;
 import org.stepfence.proctrack.job.StepKey;
 import org.stepfence.proctrack.job.StepOutline;
 import org.stepfence.proctrack.job.StepShape;
+import org.stepfence.proctrack.job.StepShape.Ranks;
 import org.stepfence.proctrack.job.StepState;
 import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.job.Watch;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Log;
+import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.plan.Planner;
 import org.stepfence.proctrack.plan.Planner.Allocation;
@@ -111,12 +112,12 @@ public final class StepLaunch {
         fence(fenced, surveyed.orElseThrow());
       }
     } catch (Refusal | NodeFault | KernelException e) {
-      if (enforced.isPresent() ? enforced.get() : mayBeEnforced()) {
+      if (enforced.orElseGet(this::mayBeEnforced)) {
         throw jobsFault(e);
       }
       host.log("Enforce=no: step " + key + " would have been refused: " + e.getMessage());
       if (step.planned().isEmpty()) {
-        job.save(StepState.unplanned(key, slurmstepd, cgroups.proc()), false);
+        job.save(StepState.unplanned(key, cgroups.proc().identify(slurmstepd)), false);
       }
     }
   }
@@ -151,7 +152,7 @@ public final class StepLaunch {
   private Optional<ExistingLimits> prepare() {
     try (Locks.Held held = job.lock()) {
       Optional<JobState> known = presentRun();
-      JobState state = known.isPresent() ? known.get() : admit();
+      JobState state = known.orElseGet(this::admit);
       enforced = Optional.of(state.settings().get(Setting.ENFORCE));
       joinsJob = known.isPresent();
       // Only the batch step's name is Slurm's own, and the extern step has none.
@@ -169,7 +170,8 @@ public final class StepLaunch {
         job.save(state);
       }
       if (!enforced.get()) {
-        Plan plan = watch(state, Optional.empty());
+        describe(state, unfencedLayout(), false, job.unfencedStep(key.stepId()));
+        Plan plan = step.planned().orElseThrow().plan();
         host.log("Enforce=no: step " + key + " would get: " + plan.summary());
         requireMinimum(plan);
       }
@@ -201,37 +203,18 @@ public final class StepLaunch {
     return new JobState(key.uid(), Instant.now(), rules.forJob(subject), Optional.empty());
   }
 
-  /** Plans a step under {@code Enforce=no}, and finds the cgroups that Slurm has put it in. */
-  private Plan watch(JobState state, Optional<StepState> saved) {
-    Optional<Layout> layout = slurmsLayout();
-    StepOutline outline =
-        decide(
-            state,
-            layout.isEmpty()
-                ? ExistingLimits.ownTree(cgroups::ram)
-                : Fencer.survey(cgroups, layout.get()),
-            job.unfencedStep(key.stepId()));
-    StepState own = stateOf(outline, layout.orElse(Layout.NONE));
-    if (saved.isEmpty()) {
-      job.save(own, false);
-    }
-    step =
-        layout.isEmpty()
-            ? new Step.Unmeasured(outline)
-            : new Step.Watched(
-                new FencedStep(own, outline, cgroups, hook.tasks(), ranks, joinsJob));
-    return outline.plan();
-  }
-
-  private Optional<Layout> slurmsLayout() {
+  /** The cgroups that Slurm has put a step under {@code Enforce=no} in, if they can be read. */
+  private Layout unfencedLayout() {
     try {
-      return cgroups.areMounted()
-          ? new Locator(cgroups, key, slurmstepd, hook.tasks()).slurmsMemory()
-          : Optional.empty();
+      return cgroups.areMounted() ? locator().slurmsMemory().orElse(Layout.NONE) : Layout.NONE;
     } catch (NodeFault | Refusal | KernelException e) {
       LOG.debug("step {} cannot be measured", key, e);
-      return Optional.empty();
+      return Layout.NONE;
     }
+  }
+
+  private Locator locator() {
+    return new Locator(cgroups, key, slurmstepd, hook.tasks());
   }
 
   private ExistingLimits createStep(JobState state) {
@@ -239,9 +222,9 @@ public final class StepLaunch {
     Optional<StepState> earlier = job.step(key.stepId());
     // A requeued job keeps its ids, and its first run may have died without an epilog.
     if (earlier.isPresent() && !earlier.get().isLive(cgroups.proc())) {
-      new StepTeardown(store, cgroups, earlier.get(), host).removeCgroups();
+      new StepTeardown(job, cgroups, earlier.get()).removeCgroups();
     }
-    ExistingLimits surveyed = describe(state, Optional.empty(), earlier);
+    ExistingLimits surveyed = describe(state, locator().locate(state.settings()), true, earlier);
     FencedStep fenced = (FencedStep) step;
     try (Locks.Held held = store.locks().tree()) {
       fenced.fencer().createStep();
@@ -304,7 +287,7 @@ public final class StepLaunch {
       return;
     }
     Optional<StepState> unfenced =
-        job.unfencedStep(key.stepId()).filter(own -> own.slurmstepd() == slurmstepd);
+        job.unfencedStep(key.stepId()).filter(own -> own.slurmstepd().pid() == slurmstepd);
     Optional<JobState> known = job.state();
     // It started unfenced, and the controller may not yet have confirmed that it may.
     if (unfenced.isPresent()
@@ -314,41 +297,43 @@ public final class StepLaunch {
     }
     JobState state = known.orElseGet(this::admit);
     if (saved.isPresent() || state.settings().get(Setting.ENFORCE)) {
-      describe(state, saved, saved);
+      describe(
+          state,
+          saved.map(StepState::layout).orElseGet(() -> locator().locate(state.settings())),
+          true,
+          saved);
     } else {
-      watch(state, unfenced);
+      describe(state, unfencedLayout(), false, unfenced);
     }
   }
 
-  /** Finds the step's cgroups and plans them, and saves its state unless that is saved already. */
+  /**
+   * Plans the step, and saves its state unless another JVM has. {@code earlier} is the state that a
+   * step of this name has already.
+   */
   private ExistingLimits describe(
-      JobState state, Optional<StepState> saved, Optional<StepState> earlier) {
-    Layout layout =
-        saved.isPresent()
-            ? saved.get().layout()
-            : new Locator(cgroups, key, slurmstepd, hook.tasks()).locate(state.settings());
+      JobState state, Layout layout, boolean fences, Optional<StepState> earlier) {
     ExistingLimits surveyed = Fencer.survey(cgroups, layout);
     StepOutline outline = decide(state, surveyed, earlier);
-    StepState own = saved.isPresent() ? saved.get() : stateOf(outline, layout);
-    if (saved.isEmpty()) {
-      job.save(own, true);
-    }
-    step = new FencedStep(own, outline, cgroups, hook.tasks(), ranks, joinsJob);
+    StepState own = earlier.filter(saved -> resumes).orElseGet(() -> save(outline, layout, fences));
+    FencedStep fenced = new FencedStep(own, outline, cgroups, hook.tasks(), ranks, joinsJob);
+    step =
+        fences
+            ? fenced
+            : layout.branches().isEmpty() ? new Step.Unmeasured(outline) : new Step.Watched(fenced);
     return surveyed;
   }
 
-  private StepState stateOf(StepOutline outline, Layout layout) {
-    return StepState.of(
-        key,
-        slurmstepd,
-        cgroups.proc(),
-        ranks.soFar(hook.tasks()),
-        layout,
-        outline.plan(),
-        outline.togetherBytes() == 0 ? 0 : outline.plan().stepShare().orElseThrow().bytes());
+  private StepState save(StepOutline outline, Layout layout, boolean isFenced) {
+    long asked =
+        outline.togetherBytes() == 0 ? 0 : outline.plan().stepShare().orElseThrow().bytes();
+    Proc.Identity process = cgroups.proc().identify(slurmstepd);
+    StepState own =
+        StepState.of(key, process, ranks.soFar(hook.tasks()), layout, outline.plan(), asked);
+    job.save(own, isFenced);
+    return own;
   }
 
-  /** {@code earlier} is the state that a step of this name has already. */
   private StepOutline decide(JobState state, ExistingLimits existing, Optional<StepState> earlier) {
     Request request = options.get();
     if (Planner.needsRanks(state.settings(), request)) {
@@ -356,7 +341,7 @@ public final class StepLaunch {
     }
     Plan plan = Planner.plan(allocation(state.settings()), state.settings(), request, existing);
     // The shim repeats a launch whose host died, and that host may have counted the step.
-    boolean repeats = earlier.isPresent() && earlier.get().slurmstepd() == slurmstepd;
+    boolean repeats = earlier.isPresent() && earlier.get().slurmstepd().pid() == slurmstepd;
     long together = 0;
     if (StepOutline.ownRequest(shape, plan).isPresent()) {
       // Steps that ran side by side must fit side by side again. A resumed step no longer knows
@@ -367,7 +352,7 @@ public final class StepLaunch {
               ? all
               : Math.min(all, job.asked() + (repeats ? 0 : plan.stepShare().orElseThrow().bytes()));
     }
-    return new StepOutline(key, job, state, shape, plan, together, resumes || repeats);
+    return new StepOutline(key, host, job, state, shape, plan, together, resumes || repeats);
   }
 
   private Allocation allocation(JobSettings jobRules) {

@@ -2,17 +2,16 @@ package org.stepfence.proctrack.launch;
 
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.stepfence.api.StepId;
-import org.stepfence.proctrack.cgroup.Branch;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Fencer;
+import org.stepfence.proctrack.cgroup.Layout.Branch;
+import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.Locks;
 import org.stepfence.proctrack.job.StepShape;
 import org.stepfence.proctrack.job.StepState;
-import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Log;
@@ -22,7 +21,7 @@ import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.spi.StepHost;
 
 /** The end of one fenced step on this node. What it cannot finish, it leaves for a sweep. */
-public record StepTeardown(Store store, Cgroups cgroups, StepState step, StepHost host) {
+public record StepTeardown(Job job, Cgroups cgroups, StepState step) {
   private static final Log LOG = new Log(StepTeardown.class);
   private static final Duration DEADLINE = Duration.ofSeconds(5);
 
@@ -38,22 +37,19 @@ public record StepTeardown(Store store, Cgroups cgroups, StepState step, StepHos
       return;
     }
     Proc proc = cgroups.proc();
-    List<Long> sruns = new ArrayList<>();
-    for (long pid : cgroups.processes(step.layout().tracked().step())) {
-      if (proc.name(pid).equals(Optional.of("srun")) && StepShape.namesDaemon(proc.command(pid))) {
-        sruns.add(pid);
-      }
-    }
-    if (!sruns.isEmpty()) {
-      Threads.until(atMost, () -> sruns.stream().noneMatch(proc::isAlive));
-    }
+    List<Long> sruns =
+        cgroups.processes(step.tracked()).stream()
+            .filter(pid -> proc.name(pid).equals(Optional.of("srun")))
+            .filter(pid -> StepShape.namesDaemon(proc.command(pid)))
+            .toList();
+    Threads.until(atMost, () -> sruns.stream().noneMatch(proc::isAlive));
   }
 
   /**
    * Ends what the tasks left behind, which may hold the step's output open. Slurm does so in its
    * tree.
    */
-  public void endStrays() {
+  public void endStrays(StepHost host) {
     Branch tracked = step.layout().tracked();
     int left = tracked.own() ? cgroups.processes(tracked.step()).size() : 0;
     if (left > 0) {
@@ -72,15 +68,15 @@ public record StepTeardown(Store store, Cgroups cgroups, StepState step, StepHos
           step.key());
       return;
     }
-    try (Locks.Held held = store.locks().tree()) {
-      cgroups.tracker().prune(step.layout());
+    try (Locks.Held held = job.store().locks().tree()) {
+      step.layout().own().forEach(branch -> cgroups.tracker().prune(branch.job()));
     }
-    store.job(step.key().node(), step.key().jobId()).removeStep(step.key().stepId(), true);
+    job.removeStep(step.key().stepId(), true);
   }
 
   /** Ends a batch script as Slurm would, for when the controller cannot be asked to. */
   public void endScript() {
-    Path tracked = step.layout().tracked().step();
+    Path tracked = step.tracked();
     cgroups.signal(tracked, Kernel.SIGTERM);
     if (!Threads.until(KILL_WAIT, () -> cgroups.processes(tracked).isEmpty())) {
       cgroups.tracker().killTasks(step.layout().tracked());
@@ -93,7 +89,7 @@ public record StepTeardown(Store store, Cgroups cgroups, StepState step, StepHos
    */
   public void restoreJob(Plan plan) {
     try {
-      if (!step.layout().memory().own()) {
+      if (!step.memory().own()) {
         new Fencer(cgroups, step.layout(), plan).holdJob();
       }
     } catch (KernelException e) {

@@ -6,7 +6,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.kernel.Log;
-import org.stepfence.proctrack.leftovers.Removal;
+import org.stepfence.proctrack.leftovers.Remover.Removal;
 
 /** What a sweep did with each job that has no running step, and with users' shared memory. */
 public record Sweep(boolean dryRun, List<OfJob> jobs, List<Removal> leftovers) {

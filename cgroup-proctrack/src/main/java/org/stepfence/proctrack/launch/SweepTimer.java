@@ -25,10 +25,14 @@ public final class SweepTimer {
 
   /** The passing of time. */
   interface Time {
-    long nanos();
+    default long nanos() {
+      return System.nanoTime();
+    }
 
     /** Says whether it took a permit before the time was up. */
-    boolean await(Semaphore wakeUps, Duration atMost) throws InterruptedException;
+    default boolean await(Semaphore wakeUps, Duration atMost) throws InterruptedException {
+      return wakeUps.tryAcquire(atMost.toMillis(), TimeUnit.MILLISECONDS);
+    }
   }
 
   /** One sweep, which says whether it has settled everything. */
@@ -36,24 +40,12 @@ public final class SweepTimer {
     boolean run(boolean allIdleJobs);
   }
 
-  private static final class RealTime implements Time {
-    @Override
-    public long nanos() {
-      return System.nanoTime();
-    }
-
-    @Override
-    public boolean await(Semaphore wakeUps, Duration atMost) throws InterruptedException {
-      return wakeUps.tryAcquire(atMost.toMillis(), TimeUnit.MILLISECONDS);
-    }
-  }
-
   private final Semaphore wakeUps = new Semaphore(0);
   private final AtomicBoolean suspectsDeadSteps = new AtomicBoolean(true);
   private final Time time;
 
   public SweepTimer() {
-    this(new RealTime());
+    this(new Time() {});
   }
 
   SweepTimer(Time time) {

@@ -10,14 +10,12 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import org.stepfence.api.StepId;
-import org.stepfence.proctrack.cgroup.Branch;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.cgroup.Layout.Branch;
 import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.Setting;
-import org.stepfence.proctrack.config.Setting.Assignment;
-import org.stepfence.proctrack.config.Setting.LeftoverPolicy;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.JobState;
 import org.stepfence.proctrack.job.Locks;
@@ -25,18 +23,21 @@ import org.stepfence.proctrack.job.SharedLimits;
 import org.stepfence.proctrack.job.StepState;
 import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.KernelException;
-import org.stepfence.proctrack.kernel.Log;
 import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.leftovers.Leftovers;
-import org.stepfence.proctrack.leftovers.Removal;
+import org.stepfence.proctrack.leftovers.Remover;
+import org.stepfence.proctrack.leftovers.Remover.Removal;
 
 /** Ends the processes of jobs that are over, and removes our cgroups and state for them. */
 public record Sweeper(Store store, Cgroups cgroups, Leftovers leftovers, RuleSet rules) {
-  private static final Log LOG = new Log(Sweeper.class);
   private static final Duration DEADLINE = Duration.ofSeconds(10);
 
   /** The controller, as far as a sweep needs it. */
-  public interface SlurmController extends Leftovers.Allocations {
+  public interface SlurmController extends Remover.Allocations {
+    static SlurmController real() {
+      return new Squeue();
+    }
+
     /** Those of the jobs that have left their node. Throws on any doubt. */
     List<Job> over(List<Job> jobs) throws IOException;
 
@@ -74,17 +75,11 @@ public record Sweeper(Store store, Cgroups cgroups, Leftovers leftovers, RuleSet
                 : Sweep.OfJob.untouched(job, Sweep.Result.SPARED, null));
       }
     } catch (IOException e) {
-      idle.forEach(
-          job ->
-              jobs.add(
-                  Sweep.OfJob.untouched(
-                      job, Sweep.Result.IN_DOUBT, String.valueOf(e.getMessage()))));
+      for (Job job : idle) {
+        jobs.add(Sweep.OfJob.untouched(job, Sweep.Result.IN_DOUBT, e.getMessage()));
+      }
     }
-    List<Removal> removals =
-        removes()
-            ? leftovers.removeDue(
-                controller, Instant.now(), rules.fingerprint(Setting.LEFTOVERS), all, dryRun)
-            : List.of();
+    List<Removal> removals = remover().sweep(controller, Instant.now(), all, dryRun);
     if (!dryRun && (all || !removals.isEmpty())) {
       leftovers.forgetDeleted();
     }
@@ -98,40 +93,11 @@ public record Sweeper(Store store, Cgroups cgroups, Leftovers leftovers, RuleSet
 
   /** Whether the shared memory of a user whose last job has just ended is yet to be removed. */
   public boolean awaitsRemoval() {
-    return removes() && leftovers.isSettling(Instant.now());
+    return remover().isSettling();
   }
 
-  /** Whether the config has {@code Leftovers=remove} for anyone. */
-  private boolean removes() {
-    for (Assignment<LeftoverPolicy> line : rules.uses(Setting.LEFTOVERS)) {
-      if (line.value() == LeftoverPolicy.REMOVE) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  /**
-   * Marks the user of a job that has no step left here, if the job has {@code Leftovers=remove}.
-   */
-  private void markForRemoval(Job job) {
-    Optional<JobState> state =
-        removes() && !job.isLive(cgroups.proc()) ? job.state() : Optional.empty();
-    if (state.isEmpty()) {
-      return;
-    }
-    JobSettings settings = state.get().settings();
-    try {
-      if (settings.get(Setting.LEFTOVERS) != LeftoverPolicy.REMOVE) {
-        leftovers.keep(state.get().uid());
-      } else if (settings.get(Setting.ENFORCE)) {
-        leftovers.markForRemoval(
-            state.get().uid(), Instant.now(), rules.fingerprint(Setting.LEFTOVERS));
-      }
-    } catch (RuntimeException | LinkageError e) {
-      LOG.warn(
-          "cannot look for the shared memory of job {}, so it stays: {}", job.id(), e.toString());
-    }
+  public Remover remover() {
+    return new Remover(leftovers, rules);
   }
 
   /**
@@ -139,7 +105,7 @@ public record Sweeper(Store store, Cgroups cgroups, Leftovers leftovers, RuleSet
    * does.
    */
   public void stepEnded(Job job, StepId step) {
-    markForRemoval(job);
+    remover().stepEnded(job);
     boolean over = step == StepId.Special.BATCH || step == StepId.Special.EXTERN;
     if (over) {
       job.mark(Job.Mark.OVER);
@@ -162,7 +128,7 @@ public record Sweeper(Store store, Cgroups cgroups, Leftovers leftovers, RuleSet
       store.askForSweep();
     } else {
       store.askForSweepEvery(
-          removes() && leftovers.hasDue() ? Duration.ofMinutes(1) : SweepTimer.IDLE_JOBS_PERIOD);
+          remover().hasDue() ? Duration.ofMinutes(1) : SweepTimer.IDLE_JOBS_PERIOD);
     }
   }
 
@@ -210,16 +176,14 @@ public record Sweeper(Store store, Cgroups cgroups, Leftovers leftovers, RuleSet
       Set<Path> ownJobs = new TreeSet<>();
       find(job, steps, tracked, ownJobs);
       Set<Long> processes = new TreeSet<>();
-      for (Path cgroup : tracked) {
-        processes.addAll(cgroups.processes(cgroup));
-      }
+      tracked.forEach(cgroup -> processes.addAll(cgroups.processes(cgroup)));
       Sweep.Result result = Sweep.Result.WOULD_SWEEP;
       if (!dryRun) {
         Instant deadline = Instant.now().plus(DEADLINE);
         boolean ended = end(tracked, deadline);
         if (ended && !steps.isEmpty()) {
           var unused = leftovers.stepEnded(steps.get(0), Optional.empty());
-          markForRemoval(job);
+          remover().stepEnded(job);
         }
         boolean removed = remove(ownJobs, deadline);
         result = ended && removed ? Sweep.Result.SWEPT : Sweep.Result.STUCK;
@@ -239,12 +203,8 @@ public record Sweeper(Store store, Cgroups cgroups, Leftovers leftovers, RuleSet
 
   private void find(Job job, List<StepState> steps, Set<Path> tracked, Set<Path> ownJobs) {
     for (StepState step : steps) {
-      tracked.add(step.layout().tracked().step());
-      for (Branch branch : step.layout().branches()) {
-        if (branch.own() && cgroups.exists(branch.job())) {
-          ownJobs.add(branch.job());
-        }
-      }
+      tracked.add(step.tracked());
+      step.layout().own().stream().map(Branch::job).filter(cgroups::exists).forEach(ownJobs::add);
     }
     Optional<JobSettings> settings = job.state().map(JobState::settings);
     if (settings.isEmpty() || settings.get().get(Setting.ENFORCE)) {

@@ -4,7 +4,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import org.stepfence.proctrack.cgroup.Branch;
+import org.stepfence.proctrack.cgroup.Layout.Branch;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.Locks;
 import org.stepfence.proctrack.job.StateFile;
@@ -66,7 +66,7 @@ record LeftoverFiles(Path folder, Locks locks) {
         Optional<Tally> old = tally(job.node(), uid);
         long bytes = Math.max(0, old.map(Tally::bytes).orElse(0L) - noted) + left.bytes();
         long lastJob = left.bytes() == 0 && old.isPresent() ? old.get().lastJob() : job.id();
-        Branch memory = step.layout().memory();
+        Branch memory = step.memory();
         int depth = memory.job().getNameCount() - memory.root().getNameCount();
         save(new Tally(job.node(), uid, Math.min(bytes, owned), lastJob, memory.root(), depth));
       }

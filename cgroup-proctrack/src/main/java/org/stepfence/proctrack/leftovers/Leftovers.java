@@ -1,6 +1,5 @@
 package org.stepfence.proctrack.leftovers;
 
-import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -9,8 +8,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntPredicate;
 import java.util.function.LongPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -22,10 +22,13 @@ import org.stepfence.proctrack.job.JobState;
 import org.stepfence.proctrack.job.StepKey;
 import org.stepfence.proctrack.job.StepState;
 import org.stepfence.proctrack.job.Store;
+import org.stepfence.proctrack.kernel.Libc;
 import org.stepfence.proctrack.kernel.Log;
+import org.stepfence.proctrack.leftovers.LeftoverFiles.Left;
+import org.stepfence.proctrack.leftovers.LeftoverFiles.Tally;
 
 /** Notes the shared memory that each job leaves, and says how much of it is still there. */
-public record Leftovers(Store store, Cgroups cgroups, SharedMemory memory) {
+public final class Leftovers {
   private static final Log LOG = new Log(Leftovers.class);
 
   /** Less is not worth a word, and may be nothing but the lag of memory.stat. */
@@ -38,43 +41,37 @@ public record Leftovers(Store store, Cgroups cgroups, SharedMemory memory) {
   /** What one user's ended jobs still hold on one node. */
   public record Held(String node, long uid, Size size, long lastJob) {}
 
-  /** The controller, which alone knows of a job that is in its prolog or between steps. */
-  public interface Allocations {
-    /** Throws on any doubt. */
-    boolean hasJob(long uid, Set<String> nodes) throws IOException;
+  /**
+   * Where a machine keeps shared memory. Other tmpfs mounts and the segments are listed by the
+   * kernel.
+   *
+   * @param removeSegment takes a segment's id, and says whether it went
+   */
+  public record SharedMemory(Path devShm, IntPredicate removeSegment) {
+    public static SharedMemory real() {
+      return new SharedMemory(Path.of("/dev/shm"), id -> Libc.shmctl(id, Libc.IPC_RMID, null) == 0);
+    }
+
+    /** An ordinary folder and no segments, for a machine whose kernel is not the running one. */
+    public static SharedMemory in(Path folder) {
+      return new SharedMemory(folder, id -> false);
+    }
   }
 
-  private LeftoverFiles files() {
-    return new LeftoverFiles(store.folder().resolve("leftovers"), store.locks());
-  }
+  final Store store;
+  final Cgroups cgroups;
+  final SharedMemory memory;
+  final LeftoverFiles files;
+  private final SharedInventory forStatus = new SharedInventory(System::nanoTime);
 
-  private Remover remover() {
-    return new Remover(store, files(), cgroups.proc(), memory);
-  }
+  /** Each user's own, so that no kill waits for another's walk, or goes by one that came before. */
+  private final Map<Long, SharedInventory> forKills = new ConcurrentHashMap<>();
 
-  /** Marks a user whose job has no step left here, if the user may have anything to remove. */
-  public void markForRemoval(long uid, Instant now, int rules) {
-    remover().jobEnded(uid, now, rules);
-  }
-
-  /** Keeps the user's shared memory after all. */
-  public void keep(long uid) {
-    files().cancel(uid);
-  }
-
-  public boolean hasDue() {
-    return !files().due().isEmpty();
-  }
-
-  /** Whether some user's job has only just ended, so that another sweep should follow soon. */
-  public boolean isSettling(Instant now) {
-    return remover().isSettling(now);
-  }
-
-  /** As {@link Remover#sweep}. */
-  public List<Removal> removeDue(
-      Allocations controller, Instant now, int rules, boolean eager, boolean dryRun) {
-    return remover().sweep(controller, now, rules, eager, dryRun);
+  public Leftovers(Store store, Cgroups cgroups, SharedMemory memory) {
+    this.store = store;
+    this.cgroups = cgroups;
+    this.memory = memory;
+    this.files = new LeftoverFiles(store.folder().resolve("leftovers"), store.locks());
   }
 
   /** The shared memory in a job's cgroup, while that exists. */
@@ -90,7 +87,7 @@ public record Leftovers(Store store, Cgroups cgroups, SharedMemory memory) {
    */
   public Optional<Size> stepEnded(StepState step, Optional<Size> lastRead) {
     try {
-      Optional<Size> now = charged(step.layout().memory().job());
+      Optional<Size> now = charged(step.memory().job());
       Optional<Size> charged = now.isPresent() ? now : lastRead;
       return charged.isPresent() ? note(step, charged.get()) : Optional.empty();
     } catch (RuntimeException | LinkageError e) {
@@ -102,7 +99,7 @@ public record Leftovers(Store store, Cgroups cgroups, SharedMemory memory) {
   private Optional<Size> note(StepState step, Size charged) {
     StepKey key = step.key();
     Job job = store.job(key.node(), key.jobId());
-    LeftoverFiles.Left before = LeftoverFiles.Left.by(job);
+    Left before = Left.by(job);
     if (charged.bytes() < LEAST && before.bytes() == 0) {
       return Optional.empty();
     }
@@ -114,7 +111,7 @@ public record Leftovers(Store store, Cgroups cgroups, SharedMemory memory) {
       }
       if (id == StepId.Special.EXTERN) {
         cgroupStays = true;
-      } else if (!cgroups.processes(other.layout().tracked().step()).isEmpty()) {
+      } else if (!cgroups.processes(other.tracked()).isEmpty()) {
         return Optional.empty();
       }
     }
@@ -126,13 +123,8 @@ public record Leftovers(Store store, Cgroups cgroups, SharedMemory memory) {
             charged.bytes(), lag(), before.inRemovedCgroups(), owned, inventory.recent(key.uid()));
     long left = found < LEAST ? 0 : found;
     // Two steps that end together both get here, and the second must see what the first noted.
-    long noted =
-        files()
-            .note(
-                job,
-                step,
-                new LeftoverFiles.Left(left, cgroupStays ? before.inRemovedCgroups() : left),
-                owned);
+    Left now = new Left(left, cgroupStays ? before.inRemovedCgroups() : left);
+    long noted = files.note(job, step, now, owned);
     if (left != noted) {
       LOG.info(
           "job {} of uid {} left {} of shared memory (tmpfs files or SysV segments) on {} at the end of step {}",
@@ -153,8 +145,8 @@ public record Leftovers(Store store, Cgroups cgroups, SharedMemory memory) {
       return true;
     }
     long owned =
-        memory
-            .forKillsOf(uid)
+        forKills
+            .computeIfAbsent(uid, any -> new SharedInventory(System::nanoTime))
             .get(() -> inventory(Instant.EPOCH, MOST_FILES_AT_A_STEPS_END))
             .owned(uid);
     return owned != Inventory.UNKNOWN && owned >= sharedBytes / 3;
@@ -162,31 +154,27 @@ public record Leftovers(Store store, Cgroups cgroups, SharedMemory memory) {
 
   /** By node and user. It changes nothing, and looks at no file unless these users left some. */
   public List<Held> held(LongPredicate users) {
-    List<LeftoverFiles.Tally> tallies = files().tallies();
+    List<Tally> tallies = files.tallies();
     if (tallies.stream().noneMatch(tally -> users.test(tally.uid()))) {
       return List.of();
     }
-    Inventory inventory = memory.forStatus().get(() -> inventory(Instant.EPOCH, MOST_FILES));
+    Inventory inventory = forStatus.get(() -> inventory(Instant.EPOCH, MOST_FILES));
     Map<Long, Long> running = runningByUser();
     Map<Long, Long> given = new HashMap<>();
     List<Held> held = new ArrayList<>();
-    for (List<LeftoverFiles.Tally> below :
+    Map<Path, List<Tally>> byRoot =
         tallies.stream()
-            .collect(
-                Collectors.groupingBy(LeftoverFiles.Tally::root, TreeMap::new, Collectors.toList()))
-            .values()) {
-      List<Attribution.Claim> claims =
-          below.stream()
-              .map(
-                  tally ->
-                      new Attribution.Claim(
-                          tally.bytes(),
-                          inventory.owned(tally.uid()) - given.getOrDefault(tally.uid(), 0L),
-                          running.getOrDefault(tally.uid(), 0L)))
-              .toList();
+            .collect(Collectors.groupingBy(Tally::root, TreeMap::new, Collectors.toList()));
+    for (List<Tally> below : byRoot.values()) {
+      List<Attribution.Claim> claims = new ArrayList<>();
+      for (Tally tally : below) {
+        long owned = inventory.owned(tally.uid()) - given.getOrDefault(tally.uid(), 0L);
+        claims.add(
+            new Attribution.Claim(tally.bytes(), owned, running.getOrDefault(tally.uid(), 0L)));
+      }
       List<Long> shares = Attribution.divide(unexplained(below.get(0)), lag(), claims);
       for (int i = 0; i < below.size(); i++) {
-        LeftoverFiles.Tally tally = below.get(i);
+        Tally tally = below.get(i);
         given.merge(tally.uid(), shares.get(i), Long::sum);
         if (shares.get(i) >= LEAST && users.test(tally.uid())) {
           held.add(new Held(tally.node(), tally.uid(), new Size(shares.get(i)), tally.lastJob()));
@@ -198,18 +186,18 @@ public record Leftovers(Store store, Cgroups cgroups, SharedMemory memory) {
 
   /** Forgets what has been deleted, so that a user's later files do not pass for it. */
   public void forgetDeleted() {
-    List<LeftoverFiles.Tally> tallies = files().tallies();
+    List<Tally> tallies = files.tallies();
     if (!tallies.isEmpty()) {
       Inventory inventory = inventory(Instant.EPOCH, MOST_FILES);
-      for (LeftoverFiles.Tally tally : tallies) {
+      for (Tally tally : tallies) {
         long owned = inventory.owned(tally.uid());
-        files().lower(tally, owned < LEAST ? 0 : owned);
+        files.lower(tally, owned < LEAST ? 0 : owned);
       }
     }
   }
 
   // The pages of a removed cgroup stay charged to those above it.
-  private long unexplained(LeftoverFiles.Tally tally) {
+  private long unexplained(Tally tally) {
     Optional<Size> all = charged(tally.root());
     if (all.isEmpty()) {
       return Long.MAX_VALUE / 2;
@@ -227,8 +215,7 @@ public record Leftovers(Store store, Cgroups cgroups, SharedMemory memory) {
       job.steps().stream()
           .findFirst()
           .ifPresent(
-              step ->
-                  running.merge(step.key().uid(), inUse(step.layout().memory().job()), Long::sum));
+              step -> running.merge(step.key().uid(), inUse(step.memory().job()), Long::sum));
     }
     return running;
   }

@@ -7,7 +7,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
-import org.stepfence.proctrack.kernel.Kernel;
+import org.stepfence.proctrack.leftovers.Leftovers.SharedMemory;
+import org.stepfence.proctrack.leftovers.Remover.Removal;
 
 /**
  * One pass over a user's files in /dev/shm and SysV segments, which removes or only counts them.
@@ -42,9 +43,10 @@ final class RemovalPass {
     this.stillAway = stillAway;
   }
 
-  Removal run(Kernel kernel, SharedMemory memory) {
+  Removal run(Leftovers machine) {
+    SharedMemory memory = machine.memory;
     empty(OpenFolder.open(memory.devShm()), memory.devShm().toString(), 0);
-    for (Segment segment : Segment.all(kernel)) {
+    for (Segment segment : Segment.all(machine.cgroups.kernel())) {
       if (segment.owner() != uid || segment.creator() != uid) {
         continue;
       }

@@ -15,7 +15,7 @@ import org.stepfence.api.StepMemory;
 import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.config.Setting.OomPolicy;
-import org.stepfence.proctrack.config.TaskMemory;
+import org.stepfence.proctrack.config.Setting.TaskMemory;
 import org.stepfence.spi.Slurm;
 
 /** Decides a step's limits. The job's never depend on the step, nor the user's on the job. */

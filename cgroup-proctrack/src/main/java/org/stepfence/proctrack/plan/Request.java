@@ -5,7 +5,7 @@ import java.util.Locale;
 import java.util.Optional;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.config.Setting.OomPolicy;
-import org.stepfence.proctrack.config.TaskMemory;
+import org.stepfence.proctrack.config.Setting.TaskMemory;
 
 /** The user's {@code --fence-*} options. */
 public record Request(

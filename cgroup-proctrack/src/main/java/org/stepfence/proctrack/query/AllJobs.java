@@ -4,8 +4,10 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.RecordLines;
 import org.stepfence.accounting.slurm.Accounting;
 import org.stepfence.proctrack.cgroup.Cgroups;
@@ -16,16 +18,54 @@ import org.stepfence.proctrack.job.Watch;
 import org.stepfence.proctrack.kernel.Threads.Errand;
 import org.stepfence.proctrack.leftovers.Leftovers;
 import org.stepfence.spi.StepHost;
+import org.stepfence.spi.Text;
 
 /** The jobs on this machine as root sees them, and the ways in which their users can ask. */
 public final class AllJobs implements Jobs {
+
+  /** What a signal reached. */
+  public record Delivery(String signal, long job, List<Step> steps) {
+    /**
+     * One step on one node.
+     *
+     * @param frozen whether its processes wait for a thaw
+     */
+    public record Step(
+        String node, long job, String id, Set<Long> pids, boolean frozen, @Nullable String error) {}
+
+    public List<String> lines() {
+      return steps.stream()
+          .filter(step -> step.error() == null)
+          .map(
+              step ->
+                  where(step)
+                      + "sent "
+                      + signal
+                      + " to "
+                      + Text.count(step.pids().size(), "process")
+                      + (step.frozen() ? "; the step is frozen until it gets CONT" : ""))
+          .toList();
+    }
+
+    public List<String> errors() {
+      return steps.stream()
+          .filter(step -> step.error() != null)
+          .map(step -> where(step) + step.error())
+          .toList();
+    }
+
+    private static String where(Step step) {
+      return step.node() + ": step " + step.job() + "." + step.id() + ": ";
+    }
+  }
+
   final Store store;
-  private final Cgroups cgroups;
-  private final Leftovers leftovers;
+  final Cgroups cgroups;
+  final Leftovers leftovers;
   private final LongFunction<Optional<String>> userNames;
 
   /** One for all questions, so that a process that hangs costs one thread. */
-  private final Errand errand = new Errand();
+  final Errand errand = new Errand();
 
   public AllJobs(
       Store store, Cgroups cgroups, Leftovers leftovers, LongFunction<Optional<String>> userNames) {
@@ -37,11 +77,7 @@ public final class AllJobs implements Jobs {
 
   @Override
   public Status status() {
-    return status(StatusReader.Filter.ALL, userNames);
-  }
-
-  Status status(StatusReader.Filter filter, LongFunction<Optional<String>> names) {
-    return new StatusReader(store, cgroups, leftovers, errand, names).read(filter);
+    return new StatusReader(this, userNames, uid -> true, Optional.empty()).read();
   }
 
   @Override

@@ -1,13 +1,28 @@
 package org.stepfence.proctrack.query;
 
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
+import org.stepfence.api.IdSet;
+import org.stepfence.api.JobCores;
 import org.stepfence.api.JobMemory;
 import org.stepfence.api.Size;
+import org.stepfence.api.StepCores;
+import org.stepfence.api.StepId;
 import org.stepfence.api.StepMemory;
+import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.RuleSet;
-import org.stepfence.proctrack.config.Subject;
+import org.stepfence.proctrack.config.RuleSet.Subject;
+import org.stepfence.proctrack.config.Selector;
+import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.config.Setting.OomPolicy;
+import org.stepfence.proctrack.plan.Plan;
+import org.stepfence.proctrack.plan.Planner;
+import org.stepfence.proctrack.plan.Planner.Allocation;
+import org.stepfence.proctrack.plan.Planner.ExistingLimits;
 import org.stepfence.proctrack.plan.Request;
 import org.stepfence.spi.Slurm;
 
@@ -41,9 +56,9 @@ public record Description(
   /** {@code (uid_t) -1}, which no user can have. */
   private static final long NO_UID = 0xffffffffL;
 
-  /** What it would be given. */
+  /** What it would be given, planned as a launch would. */
   public Explanation explain(RuleSet rules) {
-    return new Explanation(List.of(DescribedJob.explain(this, rules)));
+    return new Explanation(List.of(planned(rules)));
   }
 
   @Override
@@ -69,5 +84,88 @@ public record Description(
   @Override
   public Set<String> groupNames() {
     return identity.groupNames();
+  }
+
+  private Explanation.Job planned(RuleSet config) {
+    JobSettings rules = config.forJob(this);
+    List<Integer> ranks = IntStream.range(0, tasks).boxed().toList();
+    IdSet anyCpus = IdSet.parse("");
+    Plan plan =
+        Planner.plan(
+            new Allocation(
+                jobMemory,
+                new JobCores(anyCpus, anyCpus),
+                new StepId.Numbered(0),
+                stepMemory,
+                new StepCores(anyCpus, anyCpus),
+                ranks,
+                false),
+            rules,
+            request,
+            ExistingLimits.ownTree(() -> ram));
+    List<Explanation.Level> levels = new ArrayList<>();
+    levels.add(Explanation.Level.of("node", null, plan.node()));
+    levels.add(Explanation.Level.of("user", null, plan.user()));
+    levels.add(Explanation.Level.of("job", null, plan.job()));
+    levels.add(Explanation.Level.of("step", null, plan.step()));
+    levels.addAll(Explanation.Level.ofTasks(null, ranks, plan.tasks()));
+    return new Explanation.Job(
+        null,
+        null,
+        nodeName,
+        identity.uid().orElse(null),
+        userName().orElse(null),
+        rules.get(Setting.ENFORCE),
+        levels,
+        Explanation.Rule.allOf(rules),
+        notes(config, rules, plan),
+        plan.unmetMinimum().orElse(null));
+  }
+
+  private List<String> notes(RuleSet config, JobSettings rules, Plan plan) {
+    List<String> notes = new ArrayList<>();
+    plan.capNotice(jobMemory, rules, nodeName).ifPresent(notes::add);
+    if (plan.onOom() != OomPolicy.PROCESS || request.onOom().isPresent()) {
+      notes.add("a kill for memory ends the " + plan.onOom() + ".");
+    }
+    if (identity.uid().isEmpty()) {
+      notes.add("this machine has no such user, so only the name and --group can match a line.");
+    }
+    if (!partition.isEmpty() && !config.mentions(Selector.PARTITION).isEmpty()) {
+      notes.add("the job's partition is " + partition + ".");
+    }
+    unsaid(config, Selector.PARTITION, partition.isEmpty()).ifPresent(notes::add);
+    unsaid(config, Selector.ACCOUNT, account.isEmpty()).ifPresent(notes::add);
+    unsaid(config, Selector.QOS, qos.isEmpty()).ifPresent(notes::add);
+    boolean hasFactor = rules.get(Setting.REQUESTED_MEMORY_FACTOR).isPresent();
+    if (hasFactor && hasAllocatedMemory()) {
+      notes.add(
+          "RequestedMemoryFactor has no effect where Slurm schedules memory, as it does here or is taken to without a slurm.conf.");
+    }
+    if (requestedMemory.isEmpty()) {
+      notes.add(
+          "without --mem or --mem-per-cpu, this is a job to which Slurm allocated no memory.");
+    } else if (!hasAllocatedMemory()) {
+      notes.add(
+          "Slurm does not schedule memory here, so the request sets "
+              + (hasFactor
+                  ? "a limit only through RequestedMemoryFactor."
+                  : "no limit without RequestedMemoryFactor."));
+    } else if (slurmLimits) {
+      notes.add(
+          "Slurm limits memory here too, and its figure (see AllowedRAMSpace and MinRAMSpace) stands for the allocation.");
+    }
+    return notes;
+  }
+
+  private static Optional<String> unsaid(RuleSet config, Selector selector, boolean missing) {
+    return missing && !config.mentions(selector).isEmpty()
+        ? Optional.of(
+            "without --"
+                + selector.toString().toLowerCase(Locale.ROOT)
+                + ", no line that selects by "
+                + selector
+                + " matches.")
+        : Optional.empty();
   }
 }

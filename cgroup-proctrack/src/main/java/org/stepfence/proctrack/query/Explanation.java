@@ -35,32 +35,20 @@ public record Explanation(List<Job> jobs) {
       @Nullable String refusal) {
     /** With the levels of only these steps. */
     Job keeping(Predicate<String> steps) {
-      return new Job(
-          id,
-          name,
-          node,
-          uid,
-          user,
-          enforced,
+      return with(
           levels.stream().filter(level -> level.step == null || steps.test(level.step)).toList(),
-          rules,
-          notes,
-          refusal);
+          rules);
     }
 
     /** Without the places of the rules, which are the admin's business. */
     Job forUsers() {
-      return new Job(
-          id,
-          name,
-          node,
-          uid,
-          user,
-          enforced,
+      return with(
           levels.stream().map(Level::forUsers).toList(),
-          rules.stream().map(rule -> new Rule(rule.key, rule.value, "the site's config")).toList(),
-          notes,
-          refusal);
+          rules.stream().map(rule -> new Rule(rule.key, rule.value, "the site's config")).toList());
+    }
+
+    private Job with(List<Level> shown, List<Rule> named) {
+      return new Job(id, name, node, uid, user, enforced, shown, named, notes, refusal);
     }
   }
 
@@ -105,15 +93,11 @@ public record Explanation(List<Job> jobs) {
       for (int i = 0; i < ranks.size(); i++) {
         byLimit.computeIfAbsent(limits.get(i), limit -> new ArrayList<>()).add(ranks.get(i));
       }
-      return byLimit.entrySet().stream()
-          .map(
-              same ->
-                  new Level(
-                      "task",
-                      step,
-                      same.getValue(),
-                      same.getKey().map(Limit::recorded).orElse(null)))
-          .toList();
+      List<Level> levels = new ArrayList<>();
+      byLimit.forEach(
+          (limit, same) ->
+              levels.add(new Level("task", step, same, limit.map(Limit::recorded).orElse(null))));
+      return levels;
     }
   }
 

@@ -9,7 +9,6 @@ import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.JobState;
 import org.stepfence.proctrack.job.StepState;
 import org.stepfence.proctrack.job.Store;
-import org.stepfence.proctrack.plan.Limit;
 
 /** Reads what a live job was given from its saved state, since the config may have changed. */
 final class LiveJob {
@@ -59,23 +58,19 @@ final class LiveJob {
     }
     // The newest step knows of a job's memory that was lowered while it ran.
     for (String level : List.of("node", "user", "job")) {
-      levels.add(Explanation.Level.of(level, null, limit(steps.get(steps.size() - 1), level)));
+      levels.add(Explanation.Level.of(level, null, steps.get(steps.size() - 1).limit(level)));
     }
     for (StepState step : steps) {
       String id = step.key().stepId().toString();
-      levels.add(Explanation.Level.of("step", id, limit(step, "step")));
+      levels.add(Explanation.Level.of("step", id, step.limit("step")));
       levels.addAll(
           Explanation.Level.ofTasks(
               id,
               step.ranks(),
               step.ranks().stream()
-                  .map(rank -> limit(step, "task_" + rank).or(() -> limit(step, "step")))
+                  .map(rank -> step.limit("task_" + rank).or(() -> step.limit("step")))
                   .toList()));
     }
     return levels;
-  }
-
-  private static Optional<Limit> limit(StepState step, String level) {
-    return Optional.ofNullable(step.limits().get(level));
   }
 }

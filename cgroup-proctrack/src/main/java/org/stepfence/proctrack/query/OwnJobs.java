@@ -4,24 +4,20 @@ import java.util.Objects;
 import java.util.Optional;
 import org.stepfence.accounting.RecordJson;
 import org.stepfence.accounting.RecordLines;
+import org.stepfence.proctrack.job.StepKey;
 
 /**
  * What one user may learn from root's files: their own jobs, with no figure that counts another's.
  */
-record OwnJobs(AllJobs all, long uid, Optional<String> userName)
-    implements Jobs, StatusReader.Filter {
-  @Override
-  public boolean hasUser(long other) {
-    return other == uid;
-  }
+record OwnJobs(AllJobs all, long uid, Optional<String> userName) implements Jobs {
 
   @Override
   public Status status() {
-    return status(this);
+    return status(Optional.empty());
   }
 
-  Status status(StatusReader.Filter filter) {
-    Status whole = all.status(filter, any -> userName);
+  Status status(Optional<StepKey> asking) {
+    Status whole = new StatusReader(all, any -> userName, user -> user == uid, asking).read();
     return new Status(
         whole.time(),
         whole.nodes().stream()
@@ -42,16 +38,13 @@ record OwnJobs(AllJobs all, long uid, Optional<String> userName)
   @Override
   public RecordLines records() {
     return (wanted, receiver) ->
-        all.records()
-            .forEach(
-                wanted,
-                line -> {
-                  if (RecordJson.isOf(uid, line)) {
-                    // Whether a line comes must not depend on what is hidden in it.
-                    RecordJson.forUsers(line)
-                        .filter(shown -> shown.contains(wanted))
-                        .ifPresent(receiver);
-                  }
-                });
+        all.records().forEach(wanted, line -> shown(line, wanted).ifPresent(receiver));
+  }
+
+  // Whether a line comes must not depend on what is hidden in it.
+  private Optional<String> shown(String line, String wanted) {
+    return RecordJson.isOf(uid, line)
+        ? RecordJson.forUsers(line).filter(shown -> shown.contains(wanted))
+        : Optional.empty();
   }
 }

@@ -174,38 +174,29 @@ public final class RunningJobs implements AutoCloseable {
 
   /** The latest answers. The rows above the jobs have no figures, since other jobs are not read. */
   public Status status() {
-    Map<String, Map<Long, List<Status.Job>>> nodes = new TreeMap<>();
+    Map<String, Map<Long, Status.User>> byNode = new TreeMap<>();
     for (Asked one : asked) {
       one.answers.forEach(
           (node, answer) ->
-              answer.status().nodes().stream()
-                  .flatMap(any -> any.users().stream())
-                  .forEach(
-                      user ->
-                          nodes
-                              .computeIfAbsent(node, name -> new TreeMap<>())
-                              .computeIfAbsent(user.uid(), uid -> new ArrayList<>())
-                              .addAll(user.jobs())));
+              add(answer.status(), byNode.computeIfAbsent(node, name -> new TreeMap<>())));
     }
-    return new Status(
-        Instant.ofEpochSecond(Instant.now().getEpochSecond()).toString(),
-        nodes.entrySet().stream()
-            .map(
-                node ->
-                    new Status.Node(
-                        node.getKey(),
-                        null,
-                        node.getValue().entrySet().stream()
-                            .map(
-                                user ->
-                                    new Status.User(
-                                        user.getKey(),
-                                        userNames.apply(user.getKey()).orElse(null),
-                                        null,
-                                        user.getValue()))
-                            .toList(),
-                        List.of()))
-            .toList());
+    byNode.values().removeIf(Map::isEmpty);
+    List<Status.Node> nodes = new ArrayList<>();
+    byNode.forEach(
+        (name, users) ->
+            nodes.add(new Status.Node(name, null, List.copyOf(users.values()), List.of())));
+    return new Status(Instant.ofEpochSecond(Instant.now().getEpochSecond()).toString(), nodes);
+  }
+
+  private void add(Status answer, Map<Long, Status.User> users) {
+    for (Status.User user :
+        answer.nodes().stream().flatMap(node -> node.users().stream()).toList()) {
+      users.computeIfAbsent(user.uid(), this::userWithoutJobs).jobs().addAll(user.jobs());
+    }
+  }
+
+  private Status.User userWithoutJobs(long uid) {
+    return new Status.User(uid, userNames.apply(uid).orElse(null), null, new ArrayList<>());
   }
 
   public Explanation explain(Target target) {

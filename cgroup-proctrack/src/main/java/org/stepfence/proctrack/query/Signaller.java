@@ -17,6 +17,7 @@ import org.stepfence.proctrack.job.JobState;
 import org.stepfence.proctrack.job.StepState;
 import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.KernelException;
+import org.stepfence.proctrack.query.AllJobs.Delivery;
 
 /** Signals steps through their cgroups. One step's failure does not spare the others. */
 record Signaller(Store store, Cgroups cgroups, Accounting accounting, String name, int number) {
@@ -44,7 +45,7 @@ record Signaller(Store store, Cgroups cgroups, Accounting accounting, String nam
   }
 
   private Delivery.Step send(StepState step, boolean wholeJob) {
-    Path cgroup = step.layout().tracked().step();
+    Path cgroup = step.tracked();
     Set<Long> pids = Set.of();
     String error = null;
     try {

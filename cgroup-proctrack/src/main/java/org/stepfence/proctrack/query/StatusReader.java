@@ -9,84 +9,67 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.LongFunction;
+import java.util.function.LongPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.Size;
-import org.stepfence.proctrack.cgroup.Branch;
-import org.stepfence.proctrack.cgroup.Cgroups;
+import org.stepfence.proctrack.cgroup.Layout.Branch;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.JobState;
 import org.stepfence.proctrack.job.StepKey;
 import org.stepfence.proctrack.job.StepState;
-import org.stepfence.proctrack.job.Store;
-import org.stepfence.proctrack.kernel.Threads.Errand;
 import org.stepfence.proctrack.leftovers.Leftovers;
 import org.stepfence.proctrack.plan.Limit;
 
-/** Finds the steps in our state, and asks the kernel about each level. It takes no lock. */
+/**
+ * Finds the steps in our state, and asks the kernel about each level. It takes no lock.
+ *
+ * @param users whose jobs are read
+ * @param asking a step that is shown just the rest of its own job
+ */
 record StatusReader(
-    Store store,
-    Cgroups cgroups,
-    Leftovers leftovers,
-    Errand errand,
-    LongFunction<Optional<String>> userNames) {
-  /** Whose jobs are read, and which of their steps. */
-  interface Filter {
-    Filter ALL = new Filter() {};
-
-    default boolean hasJob(Job job) {
-      return true;
-    }
-
-    default boolean hasUser(long uid) {
-      return true;
-    }
-
-    default boolean hasLeftoversOf(long uid) {
-      return hasUser(uid);
-    }
-
-    default boolean hasStep(StepKey step) {
-      return true;
-    }
-  }
+    AllJobs all,
+    LongFunction<Optional<String>> userNames,
+    LongPredicate users,
+    Optional<StepKey> asking) {
 
   private record Saved(long id, String name, long uid, boolean enforced, List<StepState> steps) {}
 
-  Status read(Filter filter) {
-    List<Leftovers.Held> held = leftovers.held(filter::hasLeftoversOf);
+  Status read() {
+    List<Leftovers.Held> held = asking.isPresent() ? List.of() : all.leftovers.held(users);
     return new Status(
-        seconds(Instant.now()),
-        store.nodes().stream().map(name -> node(name, held, filter)).toList());
+        seconds(Instant.now()), all.store.nodes().stream().map(name -> node(name, held)).toList());
   }
 
   private static String seconds(Instant time) {
     return Instant.ofEpochSecond(time.getEpochSecond()).toString();
   }
 
-  private Status.Node node(String name, List<Leftovers.Held> held, Filter filter) {
+  private Status.Node node(String name, List<Leftovers.Held> held) {
     Map<Long, List<Saved>> byUser =
-        store.jobs(name).stream()
-            .filter(filter::hasJob)
-            .flatMap(folder -> saved(folder, filter).stream())
-            .filter(job -> filter.hasUser(job.uid()))
+        all.store.jobs(name).stream()
+            .filter(job -> asking.isEmpty() || isAsking(job, asking.get()))
+            .flatMap(folder -> saved(folder).stream())
+            .filter(job -> users.test(job.uid()))
             .collect(Collectors.groupingBy(Saved::uid, TreeMap::new, Collectors.toList()));
-    List<Status.User> users =
+    List<Status.User> rows =
         byUser.entrySet().stream().map(user -> user(user.getKey(), user.getValue())).toList();
-    int processes = processes(users.stream().map(Status.User::fence));
+    int processes = processes(rows.stream().map(Status.User::fence));
     return new Status.Node(
         name,
         newest(byUser.values().stream().flatMap(List::stream))
-            .map(
-                step ->
-                    fence(step.layout().memory().root(), step.layout().cpuset().root(), processes))
+            .map(step -> fence(step.memory().root(), step.layout().cpuset().root(), processes))
             .orElse(null),
-        users,
+        rows,
         held.stream().filter(left -> left.node().equals(name)).map(this::leftover).toList());
+  }
+
+  private static boolean isAsking(Job job, StepKey step) {
+    return job.id() == step.jobId() && job.node().equals(step.node());
   }
 
   private Status.Leftover leftover(Leftovers.Held held) {
@@ -94,11 +77,11 @@ record StatusReader(
         held.uid(), userNames.apply(held.uid()).orElse(null), held.size().bytes(), held.lastJob());
   }
 
-  private Optional<Saved> saved(Job folder, Filter filter) {
+  private Optional<Saved> saved(Job folder) {
     List<StepState> steps =
-        folder.steps().stream().filter(step -> filter.hasStep(step.key())).toList();
+        folder.steps().stream().filter(step -> !asking.equals(Optional.of(step.key()))).toList();
     // A job that has no step here may well be over, and only the controller could tell.
-    if (steps.isEmpty() && !folder.isLive(cgroups.proc())) {
+    if (steps.isEmpty() && !folder.isLive(all.cgroups.proc())) {
       return Optional.empty();
     }
     Optional<JobState> state = folder.state();
@@ -122,7 +105,7 @@ record StatusReader(
   }
 
   private Status.Figures userFence(StepState step, List<Status.Figures> jobs) {
-    Optional<Path> cgroup = step.layout().memory().user();
+    Optional<Path> cgroup = step.memory().user();
     Branch cpuset = step.layout().cpuset();
     if (cgroup.isPresent()) {
       return fence(cgroup.get(), cpuset.user().orElse(cpuset.root()), processes(jobs.stream()));
@@ -147,22 +130,19 @@ record StatusReader(
         job.id(),
         job.name(),
         job.enforced(),
-        newest(Stream.of(job))
-            .map(
-                step ->
-                    fence(
-                        step.layout().memory().job(),
-                        step.layout().cpuset().job(),
-                        processes,
-                        hugePages(step.layout().memory().job())))
-            .orElse(null),
+        newest(Stream.of(job)).map(step -> jobFence(step, processes)).orElse(null),
         steps);
   }
 
+  private Status.Figures jobFence(StepState step, int processes) {
+    Path job = step.memory().job();
+    return fence(job, step.layout().cpuset().job(), processes, hugePages(job));
+  }
+
   private Status.Step step(StepState step) {
-    Branch memory = step.layout().memory();
+    Branch memory = step.memory();
     Branch cpuset = step.layout().cpuset();
-    Path tracked = step.layout().tracked().step();
+    Path tracked = step.tracked();
     List<Status.Task> tasks = new ArrayList<>();
     for (int i = 0; i < memory.tasks().size(); i++) {
       Path task = memory.tasks().get(i);
@@ -170,19 +150,23 @@ record StatusReader(
         tasks.add(
             new Status.Task(
                 step.ranks().get(i),
-                fence(task, cpuset.tasks().get(i), cgroups.processes(task).size())));
+                fence(task, cpuset.tasks().get(i), all.cgroups.processes(task).size())));
       }
     }
     return new Status.Step(
         step.key().stepId().toString(),
         memory.own() ? Status.Tree.OWN : Status.Tree.SLURM,
         seconds(step.started()),
-        cgroups.tracker().isFrozen(tracked),
-        !step.isLive(cgroups.proc()),
-        store
+        all.cgroups.tracker().isFrozen(tracked),
+        !step.isLive(all.cgroups.proc()),
+        all.store
             .job(step.key().node(), step.key().jobId())
             .has(Job.Mark.THRASHING, step.key().stepId()),
-        fence(memory.step(), cpuset.step(), cgroups.processes(tracked).size(), hugePages(tracked)),
+        fence(
+            memory.step(),
+            cpuset.step(),
+            all.cgroups.processes(tracked).size(),
+            hugePages(tracked)),
         tasks);
   }
 
@@ -191,22 +175,22 @@ record StatusReader(
   }
 
   private long hugePages(Path cgroup) {
-    return cgroups.chargesHugePages()
-            || cgroups.kernel().field(Path.of("/proc/meminfo"), "Hugetlb:").orElse(0) == 0
+    return all.cgroups.chargesHugePages()
+            || all.cgroups.kernel().field(Path.of("/proc/meminfo"), "Hugetlb:").orElse(0) == 0
         ? 0
-        : cgroups.proc().hugePages(cgroups.statuses(cgroup), errand);
+        : all.cgroups.proc().hugePages(all.cgroups.statuses(cgroup), all.errand);
   }
 
   private Status.Figures fence(Path memory, Path cpuset, int processes, long hugePages) {
-    MemoryUse use = cgroups.memory().use(memory).orElse(MemoryUse.NONE);
+    MemoryUse use = all.cgroups.memory().use(memory).orElse(MemoryUse.NONE);
     return new Status.Figures(
         memory.toString(),
-        cgroups.memory().limit(memory).map(Size::bytes).orElse(null),
-        cgroups.memory().current(memory).orElse(Size.ZERO).bytes(),
+        all.cgroups.memory().limit(memory).map(Size::bytes).orElse(null),
+        all.cgroups.memory().current(memory).orElse(Size.ZERO).bytes(),
         use.held(),
         use.files(),
-        cgroups.memory().peak(memory).map(Size::bytes).orElse(null),
-        cgroups.cpus(cpuset).map(IdSet::toString).orElse(null),
+        all.cgroups.memory().peak(memory).map(Size::bytes).orElse(null),
+        all.cgroups.cpus(cpuset).map(IdSet::toString).orElse(null),
         processes,
         use.recorded(hugePages, true));
   }

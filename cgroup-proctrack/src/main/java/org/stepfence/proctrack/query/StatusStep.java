@@ -9,7 +9,6 @@ import java.util.concurrent.TimeUnit;
 import org.stepfence.accounting.JobId;
 import org.stepfence.accounting.Packed;
 import org.stepfence.accounting.RecordJson;
-import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.StepKey;
 import org.stepfence.proctrack.job.Watch;
 import org.stepfence.proctrack.kernel.Threads;
@@ -21,7 +20,7 @@ import org.stepfence.spi.StepHost;
  * shows only its own job.
  */
 record StatusStep(OwnJobs jobs, StepKey key, StepHost host, long seconds, CountDownLatch ended)
-    implements StatusReader.Filter, Watch {
+    implements Watch {
   /** Holds the seconds between answers; 0 for just one. */
   static final String VARIABLE = "SLURM_STEPFENCE_STATUS";
 
@@ -44,26 +43,6 @@ record StatusStep(OwnJobs jobs, StepKey key, StepHost host, long seconds, CountD
   record Answer(Status status, Explanation explanation) {}
 
   private static final UserPlaces ANSWERING = new UserPlaces(MOST_FOR_ONE_USER, Integer.MAX_VALUE);
-
-  @Override
-  public boolean hasJob(Job job) {
-    return job.id() == key.jobId() && job.node().equals(key.node());
-  }
-
-  @Override
-  public boolean hasUser(long uid) {
-    return jobs.hasUser(uid);
-  }
-
-  @Override
-  public boolean hasLeftoversOf(long uid) {
-    return false;
-  }
-
-  @Override
-  public boolean hasStep(StepKey other) {
-    return !other.equals(key);
-  }
 
   void start() {
     if (ANSWERING.enter(key.uid())) {
@@ -107,7 +86,9 @@ record StatusStep(OwnJobs jobs, StepKey key, StepHost host, long seconds, CountD
             .map(job -> job.keeping(step -> !step.equals(key.stepId().toString())))
             .toList();
     String packed =
-        Packed.pack(RecordJson.toJson(new Answer(jobs.status(this), new Explanation(explained))));
+        Packed.pack(
+            RecordJson.toJson(
+                new Answer(jobs.status(Optional.of(key)), new Explanation(explained))));
     StringJoiner lines = new StringJoiner("\n");
     for (int at = 0; at < packed.length(); at += LONGEST_PIECE) {
       int end = Math.min(packed.length(), at + LONGEST_PIECE);

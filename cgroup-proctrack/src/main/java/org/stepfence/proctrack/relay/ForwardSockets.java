@@ -25,7 +25,7 @@ import org.stepfence.proctrack.kernel.Threads;
  * The Unix sockets on which this JVM's steps take what slurmd forwards from other nodes. They lie
  * in root's folder, and slurmd connects as the sender, so no user can reach them.
  */
-public final class ForwardSockets {
+final class ForwardSockets {
   private static final Log LOG = new Log(ForwardSockets.class);
 
   /** slurmd writes the sender's uid and the length before the data. */
@@ -81,6 +81,8 @@ public final class ForwardSockets {
   private interface Change {
     void make(Selector selector) throws IOException;
   }
+
+  static final ForwardSockets OF_THIS_JVM = new ForwardSockets();
 
   private final Queue<Change> changes = new ConcurrentLinkedQueue<>();
   private volatile @Nullable Selector waiting;
@@ -158,10 +160,8 @@ public final class ForwardSockets {
     }
     int length = bytes.position() - HEADER_BYTES;
     if (!more && length >= 0 && bytes.getInt(Integer.BYTES) == length) {
-      message
-          .socket()
-          .receiver
-          .accept(UTF_8.decode(bytes.flip().position(HEADER_BYTES)).toString());
+      String text = new String(bytes.array(), HEADER_BYTES, length, UTF_8);
+      message.socket().receiver.accept(text);
     }
   }
 }

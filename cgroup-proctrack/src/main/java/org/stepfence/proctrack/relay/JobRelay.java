@@ -8,6 +8,7 @@ import java.util.Deque;
 import java.util.EnumMap;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -64,28 +65,21 @@ public final class JobRelay {
   private final StepKey key;
   private final StepShape shape;
   private final Store store;
-  private final ForwardSockets sockets;
   private final StepHost host;
   private final RunningStep running;
   private final Runnable endScript;
   private final Map<Class<?>, Consumer<Message>> handlers = new ConcurrentHashMap<>();
-  private volatile Retrier retry =
-      new Retrier() {
-        @Override
-        public RetryOutcome retry(String cause, boolean mustEnd) {
-          return RetryOutcome.NOT_ASKED;
-        }
-      };
+  private volatile Retrier retry = (cause, mustEnd) -> RetryOutcome.NOT_ASKED;
   private @Nullable RetryOutcome retried;
   private boolean endedScript;
   private volatile String latestKill = "";
-  private @Nullable String cause;
+  private volatile @Nullable String cause;
   private final Deque<Queued> queue = new ArrayDeque<>();
   private final Set<Message.Request> endings = new HashSet<>();
   private ForwardSockets.@Nullable Socket socket;
-  private final Set<Message.Request> unmet = new HashSet<>();
+  private final Set<Message.Request> unmet = ConcurrentHashMap.newKeySet();
   private final Map<Topic, MessageLimit> limits = new EnumMap<>(Topic.class);
-  private boolean working;
+  private volatile boolean working;
   private volatile boolean closed;
 
   /** {@code endScript} ends the batch step, if this is one and the controller cannot be reached. */
@@ -93,14 +87,12 @@ public final class JobRelay {
       StepKey key,
       StepShape shape,
       Store store,
-      ForwardSockets sockets,
       StepHost host,
       RunningStep running,
       Runnable endScript) {
     this.key = key;
     this.shape = shape;
     this.store = store;
-    this.sockets = sockets;
     this.host = host;
     this.running = running;
     this.endScript = endScript;
@@ -130,7 +122,7 @@ public final class JobRelay {
   private void open() {
     if (socket == null) {
       socket =
-          sockets.open(
+          ForwardSockets.OF_THIS_JVM.open(
               socketOf(key.node(), key.jobId(), key.stepId()),
               text -> Message.decode(text).ifPresent(this::dispatch));
     }
@@ -199,27 +191,22 @@ public final class JobRelay {
 
   /** Whether this is the batch step of a job that some step has asked to end. */
   public synchronized boolean endsScript() {
-    for (Message.Request ending : endings) {
-      if (isBatch() && ending instanceof Message.EndJob) {
-        return true;
-      }
-    }
-    return false;
+    return isBatch() && endings.stream().anyMatch(Message.EndJob.class::isInstance);
   }
 
   /** Waits for what is under way, lest the script end before Slurm knows why. */
   public void await(Duration atMost) {
-    Threads.until(atMost, this::isIdle);
+    Threads.until(atMost, () -> !working);
   }
 
   /** At the step's end. */
   public void close(Duration atMost) {
-    if (socket != null && hasHadRequests() && !isBatch()) {
-      // The other nodes may be about to ask for the same.
-      int nodes = Math.min(shape.nodeCount(), MOST_NODES_LINGERED_FOR);
-      LockSupport.parkNanos(LINGER_PER_NODE.multipliedBy(nodes).toNanos());
-    }
     if (socket != null) {
+      if (hasHadRequests() && !isBatch()) {
+        // The other nodes may be about to ask for the same.
+        int nodes = Math.min(shape.nodeCount(), MOST_NODES_LINGERED_FOR);
+        LockSupport.parkNanos(LINGER_PER_NODE.multipliedBy(nodes).toNanos());
+      }
       socket.remove();
     }
     await(atMost);
@@ -245,10 +232,6 @@ public final class JobRelay {
     if (socket != null) {
       socket.close();
     }
-  }
-
-  private synchronized boolean isIdle() {
-    return !working;
   }
 
   private synchronized boolean hasHadRequests() {
@@ -307,16 +290,12 @@ public final class JobRelay {
       }
       try {
         if (forward(next) || carryOut(next.request())) {
-          met(next.request());
+          unmet.remove(next.request());
         }
       } catch (RuntimeException e) {
         host.log(String.valueOf(e.getMessage()));
       }
     }
-  }
-
-  private synchronized void met(Message.Request request) {
-    unmet.remove(request);
   }
 
   private boolean forward(Queued queued) {
@@ -378,7 +357,7 @@ public final class JobRelay {
   // Only the one working thread comes here.
   private void retry(Message.Rerun request) {
     if (retried == null) {
-      RetryOutcome outcome = retry.retry(cause(), request.mustEnd());
+      RetryOutcome outcome = retry.retry(Objects.requireNonNullElse(cause, ""), request.mustEnd());
       if (outcome == RetryOutcome.DELAYED || outcome == RetryOutcome.RESIZING) {
         askAgain(request, outcome);
         return;
@@ -395,10 +374,6 @@ public final class JobRelay {
         || (request.mustEnd() && retried != RetryOutcome.REQUEUED)) {
       submit(new Message.EndJob(request.job()), false);
     }
-  }
-
-  private synchronized String cause() {
-    return cause == null ? "" : cause;
   }
 
   private void askAgain(Message.Rerun request, RetryOutcome outcome) {

@@ -1,15 +1,13 @@
 package org.stepfence.proctrack.retry;
 
 import java.time.Duration;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 
 /** What a job's state and reason allow. Pure. */
 final class Eligibility {
   static final String HETEROGENEOUS = "a heterogeneous job has a size for each component";
-
-  /** For preemptions and failed nodes, which Slurm counts as restarts too. */
-  private static final int SPARE_RESTARTS = 20;
 
   private static final Duration CLOCK_SKEW = Duration.ofSeconds(5);
   private static final Set<String> PASSING =
@@ -21,51 +19,36 @@ final class Eligibility {
           "MaxMemPerLimit|PartitionConfig"
               + "|(QOS|Assoc)Max(Mem|Memory|Cpu|Billing)(Minutes)?Per(Job|Node)(Limit)?");
 
-  sealed interface Verdict {}
-
-  record Now() implements Verdict {}
-
-  /** Its state says nothing yet. */
-  record NotYet() implements Verdict {}
-
-  record Never(String why, Requeue.Result result) implements Verdict {}
-
   private Eligibility() {}
 
-  /** Whether the job is to be requeued. */
-  static Verdict of(Order order, JobView job, boolean stepRuns) {
+  /** Whether its state says nothing yet. */
+  static boolean isUnsettled(JobView job, boolean stepRuns) {
+    return PASSING.contains(job.state()) || (job.state().equals("COMPLETING") && !stepRuns);
+  }
+
+  /** Why the job is not to be requeued. */
+  static Optional<String> refusal(Order order, JobView job, boolean stepRuns) {
     String state = job.state();
-    if (PASSING.contains(state) || (state.equals("COMPLETING") && !stepRuns)) {
-      return new NotYet();
-    }
     if (!stepRuns
         && order.restarts == Order.UNKNOWN
         && (state.equals("PENDING") || job.start().isAfter(order.since.plus(CLOCK_SKEW)))) {
-      return never("the job has been requeued for another reason");
+      return Optional.of("the job has been requeued for another reason");
     }
     if (!stepRuns && state.equals("COMPLETED")) {
       // Jobs that depend on its success may be under way.
-      return never("the job had ended as COMPLETED by the time that Slurm answered");
+      return Optional.of("the job had ended as COMPLETED by the time that Slurm answered");
     }
     // While its batch step runs, a job that has ended was ended by someone.
     boolean failed = !stepRuns && (state.equals("OUT_OF_MEMORY") || state.equals("FAILED"));
     if (!job.isRunning() && !failed) {
-      return never("the job has been cancelled, or has ended");
+      return Optional.of("the job has been cancelled, or has ended");
     }
     if (job.shown().contains("+")) {
-      return never(HETEROGENEOUS);
+      return Optional.of(HETEROGENEOUS);
     }
-    if (!job.mayRequeue()) {
-      return never("the job may not be requeued; submit it with --requeue");
-    }
-    return job.restarts() >= order.sizes.size() + SPARE_RESTARTS
-        ? new Never(
-            "the job has been restarted " + job.restarts() + " times", Requeue.Result.EXHAUSTED)
-        : new Now();
-  }
-
-  private static Verdict never(String why) {
-    return new Never(why, Requeue.Result.REFUSED);
+    return job.mayRequeue()
+        ? Optional.empty()
+        : Optional.of("the job may not be requeued; submit it with --requeue");
   }
 
   /** With several partitions, the reason may be true of only one of them. */

@@ -1,10 +1,12 @@
 package org.stepfence.proctrack.retry;
 
-import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 
-/** A batch job's output file, and a note beside it, when no step is there to write to them. */
+/**
+ * A batch job's output file, and a note beside it, when no step is there to write to them. A
+ * failure only warns.
+ */
 interface JobOutputs {
   /** {@code uriPath} is the file's path as in a URI, which keeps any bytes; empty for no file. */
   record Output(Requeuer.OwnedJob job, List<Long> groups, String uriPath) {}
@@ -15,10 +17,10 @@ interface JobOutputs {
   /** Where a batch step's messages go, as an {@link Output} has it. */
   String locate(long slurmstepd);
 
-  void append(Output output, String line) throws IOException;
+  void append(Output output, String line);
 
-  void leaveNote(Output output, String text) throws IOException;
+  void leaveNote(Output output, String text);
 
   /** Reads the note and removes it. */
-  Optional<Note> takeNote(Output output, String words) throws IOException;
+  Optional<Note> takeNote(Output output, String words);
 }

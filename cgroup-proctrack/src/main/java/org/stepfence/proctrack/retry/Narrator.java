@@ -1,6 +1,5 @@
 package org.stepfence.proctrack.retry;
 
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -39,38 +38,25 @@ record Narrator(Order order, JobOutputs outputs, Predicate<String> step) {
     if (!order.cause.isEmpty()) {
       lines.add("  " + order.cause);
     }
-    try {
-      outputs.leaveNote(
-          order.output, new Story(run + 1, Sizes.of(got), job.minMemory(), lines).encode());
-    } catch (IOException e) {
-      LOG.warn("cannot keep the story of job {}: {}", order.shown, e.getMessage());
-    }
+    outputs.leaveNote(
+        order.output, new Story(run + 1, Sizes.of(got), job.minMemory(), lines).encode());
   }
 
   /** {@code failure} is why it could not be cancelled either. */
   void cancelled(String why, Optional<String> failure) {
-    tell(
-        "job "
-            + order.shown
-            + ": "
-            + why
-            + failure
-                .map(
-                    words ->
-                        "; cannot cancel it either: "
-                            + words
-                            + "; if it is still queued, check its memory with squeue, or cancel it.")
-                .orElse("; the job is cancelled."));
+    String end =
+        failure.isEmpty()
+            ? "the job is cancelled"
+            : "cannot cancel it either: "
+                + failure.get()
+                + "; if it is still queued, check its memory with squeue, or cancel it";
+    tell("job " + order.shown + ": " + why + "; " + end + ".");
     neverRan();
   }
 
   /** It was resized, but has ended without another run. */
   void neverRan() {
-    try {
-      var unused = outputs.takeNote(order.output, ranOut(order.shown));
-    } catch (IOException e) {
-      LOG.warn("cannot remove the story of job {}: {}", order.shown, e.getMessage());
-    }
+    var unused = outputs.takeNote(order.output, ranOut(order.shown));
   }
 
   private void tell(String line) {
@@ -78,10 +64,6 @@ record Narrator(Order order, JobOutputs outputs, Predicate<String> step) {
       return;
     }
     LOG.info("{}", line);
-    try {
-      outputs.append(order.output, "stepfence: " + Text.printable(line));
-    } catch (IOException e) {
-      LOG.warn("cannot write to the output of job {}: {}", order.shown, e.getMessage());
-    }
+    outputs.append(order.output, "stepfence: " + Text.printable(line));
   }
 }

@@ -21,7 +21,8 @@ record Opening(Retries retries, StepOutline step) {
   }
 
   void tell(JobOutputs.Output output, MemoryRequest now, List<Long> sizes, Consumer<String> user) {
-    Optional<JobOutputs.Note> note = takeNote(output);
+    Optional<JobOutputs.Note> note =
+        retries.outputs.takeNote(output, Narrator.ranOut(step.shownJob()));
     Optional<Story> story = note.flatMap(found -> Story.decode(found.text()));
     if (story.isPresent()) {
       step.job().mark(Job.Mark.STORY, story.get().encode().replace('\n', '\t'));
@@ -38,29 +39,16 @@ record Opening(Retries retries, StepOutline step) {
     }
   }
 
-  private Optional<JobOutputs.Note> takeNote(JobOutputs.Output output) {
-    try {
-      return retries.outputs.takeNote(output, Narrator.ranOut(step.shownJob()));
-    } catch (IOException e) {
-      LOG.warn("cannot read the story of job {}: {}", step.shownJob(), e.getMessage());
-      return Optional.empty();
-    }
-  }
-
   // Only the controller can tell a batch step that has just started which run it is.
   private void tellWithoutStory(
       JobOutputs.Output output, MemoryRequest now, List<Long> sizes, Consumer<String> user) {
     try {
       long restarts = retries.slurm.look(output.job()).map(JobView::restarts).orElse(0L);
       if (restarts > 0) {
-        user.accept(
-            runHas(restarts + 1, now)
-                + GIVES
-                + sizes.stream()
-                    .filter(size -> size < Sizes.of(now))
-                    .max(Long::compare)
-                    .map(size -> " with up to " + Sizes.like(now, size) + ".")
-                    .orElse(" with less."));
+        Optional<Long> before =
+            sizes.stream().filter(size -> size < Sizes.of(now)).max(Long::compare);
+        String with = before.map(size -> "up to " + Sizes.like(now, size)).orElse("less");
+        user.accept(runHas(restarts + 1, now) + GIVES + " with " + with + ".");
       }
     } catch (IOException e) {
       LOG.warn("cannot tell job {} which run it is: {}", step.shownJob(), e.getMessage());

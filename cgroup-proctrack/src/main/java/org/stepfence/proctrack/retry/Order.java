@@ -3,7 +3,9 @@ package org.stepfence.proctrack.retry;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import org.stepfence.accounting.MemoryRequest;
+import org.stepfence.proctrack.kernel.Proc;
 
 /** A job that is to run again with more memory, and how far that has got. Any JVM can carry on. */
 final class Order {
@@ -18,13 +20,13 @@ final class Order {
     DOOMED
   }
 
-  /** The slurmstepd of the batch step that gave the order, and that works on it while it lives. */
-  record Origin(long pid, long startTime) {}
-
   static final long UNKNOWN = -1;
 
   JobOutputs.Output output;
-  Origin origin;
+
+  /** The slurmstepd of the batch step that gave the order, and that works on it while it lives. */
+  Proc.Identity origin;
+
   Instant since;
 
   /** In MiB. The job is to get the first that is above what it has. */
@@ -71,7 +73,7 @@ final class Order {
   Order(
       JobOutputs.Output output,
       String shown,
-      Origin origin,
+      Proc.Identity origin,
       Instant since,
       MemoryRequest had,
       List<Long> sizes) {
@@ -86,5 +88,13 @@ final class Order {
 
   Requeuer.OwnedJob job() {
     return output.job();
+  }
+
+  /** The first size that is above what the job had, and above all that were tried. */
+  Optional<MemoryRequest> nextSize() {
+    return sizes.stream()
+        .filter(size -> size > Math.max(Sizes.of(had), tried))
+        .findFirst()
+        .map(size -> Sizes.like(had, size));
   }
 }

@@ -8,6 +8,7 @@ import org.stepfence.proctrack.job.Locks;
 import org.stepfence.proctrack.job.StateFile;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Log;
+import org.stepfence.proctrack.kernel.Proc;
 
 /** The orders on this machine, one file each. They outlive their jobs' other state. */
 record Orders(Path folder, Locks locks) {
@@ -17,7 +18,7 @@ record Orders(Path folder, Locks locks) {
     return StateFile.readObjects(folder, "", Order.class);
   }
 
-  Optional<Order> find(long job, Order.Origin origin) {
+  Optional<Order> find(long job, Proc.Identity origin) {
     return StateFile.readObject(file(job, origin), Order.class);
   }
 
@@ -31,7 +32,7 @@ record Orders(Path folder, Locks locks) {
   }
 
   // The job's next run may give an order while this one is still watched.
-  private Path file(long job, Order.Origin origin) {
+  private Path file(long job, Proc.Identity origin) {
     return folder.resolve(job + "." + origin.pid() + "." + origin.startTime());
   }
 

@@ -34,6 +34,9 @@ record Requeue(
   /** How often Slurm must say no before a job is cancelled. */
   private static final int REJECTIONS = 3;
 
+  /** For preemptions and failed nodes, which Slurm counts as restarts too. */
+  private static final int SPARE_RESTARTS = 20;
+
   private static final Duration PATIENCE = Duration.ofHours(6);
   private static final Duration POSTPONEMENT = Duration.ofMinutes(15);
 
@@ -93,13 +96,13 @@ record Requeue(
   }
 
   private Result requeue(JobView job) throws IOException {
-    Eligibility.Verdict verdict = Eligibility.of(order, job, stepRuns.getAsBoolean());
-    if (verdict instanceof Eligibility.NotYet) {
+    boolean runs = stepRuns.getAsBoolean();
+    if (Eligibility.isUnsettled(job, runs)) {
       return delay("the job is " + job.state());
     }
-    if (verdict instanceof Eligibility.Never never) {
-      narrator.refused(never.why());
-      return never.result();
+    Optional<String> refusal = Eligibility.refusal(order, job, runs);
+    if (refusal.isPresent()) {
+      return refuse(refusal.get());
     }
     Optional<String> objection = objection(job);
     if (objection.isPresent()) {
@@ -124,6 +127,9 @@ record Requeue(
 
   /** Why the job had better end as it is. Also notes in the order what the job has now. */
   private Optional<String> objection(JobView job) throws IOException {
+    if (job.restarts() >= order.sizes.size() + SPARE_RESTARTS) {
+      return Optional.of("the job has been restarted " + job.restarts() + " times");
+    }
     ClusterLimits limits = limits();
     order.requeueDelay = limits.requeueDelay();
     order.mebibytesBefore = Sizes.measure(job, order.had);
@@ -133,7 +139,7 @@ record Requeue(
         order.had = Sizes.like(order.had, asked);
       }
     }
-    Optional<MemoryRequest> next = Sizes.next(order.sizes, order.had, order.tried);
+    Optional<MemoryRequest> next = order.nextSize();
     if (next.isEmpty()) {
       return Optional.of("no size is above its " + order.had);
     }
@@ -187,7 +193,7 @@ record Requeue(
   }
 
   private Result resize(JobView job, boolean justRequeued) throws IOException {
-    Optional<MemoryRequest> wanted = Sizes.next(order.sizes, order.had, order.tried);
+    Optional<MemoryRequest> wanted = order.nextSize();
     if (wanted.isEmpty()) {
       return cancel(job, "Slurm gives it no more memory with any of the sizes");
     }
@@ -279,7 +285,7 @@ record Requeue(
     if (order.setbacks < 2) {
       return Result.UNFINISHED;
     }
-    MemoryRequest size = Sizes.next(order.sizes, order.had, order.tried).orElse(order.had);
+    MemoryRequest size = order.nextSize().orElse(order.had);
     return cancel(job, "Slurm will not start it with " + size + ": " + Text.quoted(job.reason()));
   }
 

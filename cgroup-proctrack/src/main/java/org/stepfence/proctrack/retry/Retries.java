@@ -6,7 +6,6 @@ import java.time.InstantSource;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
@@ -20,7 +19,6 @@ import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.Log;
 import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.kernel.Threads;
-import org.stepfence.spi.StepHost;
 
 /**
  * This machine's retries. A batch step works on its own while it lives. What it leaves is finished
@@ -57,8 +55,8 @@ public final class Retries {
   }
 
   /** For a batch step with {@code --fence-retry-mem}. */
-  public Retry of(StepOutline step, StepHook hook, StepHost host) {
-    return new Retry(this, step, hook, host);
+  public Retry of(StepOutline step, StepHook hook) {
+    return new Retry(this, step, hook);
   }
 
   /** In the node service. A user whose calls are held up holds up no other user. */
@@ -141,8 +139,7 @@ public final class Retries {
   }
 
   private boolean isDue(Order order) {
-    return !order.due.isAfter(clock.instant())
-        && !proc.startTime(order.origin.pid()).equals(OptionalLong.of(order.origin.startTime()));
+    return !order.due.isAfter(clock.instant()) && !proc.isAlive(order.origin);
   }
 
   private void takeLateTurn(Order listed) {

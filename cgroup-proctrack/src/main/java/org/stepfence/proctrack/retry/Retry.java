@@ -9,10 +9,10 @@ import org.stepfence.accounting.MemoryRequest;
 import org.stepfence.api.RunningStep;
 import org.stepfence.api.StepHook;
 import org.stepfence.proctrack.job.StepOutline;
+import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.relay.JobRelay;
 import org.stepfence.proctrack.relay.JobRelay.RetryOutcome;
-import org.stepfence.spi.StepHost;
 
 /** {@code --fence-retry-mem}, in the batch step. */
 public final class Retry {
@@ -23,11 +23,10 @@ public final class Retry {
 
   private final Retries retries;
   private final StepOutline step;
-  private final StepHost host;
   private final RunningStep running;
   private final Requeuer.OwnedJob job;
   private final List<Long> groups;
-  private final Order.Origin origin;
+  private final Proc.Identity origin;
   private final List<Long> sizes;
   private final @Nullable MemoryRequest present;
   private final Opening opening;
@@ -37,15 +36,13 @@ public final class Retry {
   private volatile boolean stepRuns = true;
   private boolean canTell = true;
 
-  Retry(Retries retries, StepOutline step, StepHook hook, StepHost host) {
+  Retry(Retries retries, StepOutline step, StepHook hook) {
     this.retries = retries;
     this.step = step;
-    this.host = host;
     this.running = hook.running();
     this.job = new Requeuer.OwnedJob(step.key().jobId(), step.key().uid(), hook.job().gid());
     this.groups = hook.job().supplementaryGids();
-    long slurmstepd = hook.step().slurmstepdPid();
-    this.origin = new Order.Origin(slurmstepd, retries.proc.startTime(slurmstepd).orElse(0));
+    this.origin = retries.proc.identify(hook.step().slurmstepdPid());
     // Slurm counts in MiB.
     this.sizes =
         step.plan().retrySizes().stream()
@@ -75,8 +72,7 @@ public final class Retry {
 
   /** A short script can end before its story is told. */
   public void awaitStory(Duration atMost) {
-    Thread thread = teller;
-    Threads.until(atMost, () -> thread == null || !thread.isAlive());
+    Threads.awaitEnd(teller, atMost);
   }
 
   /** Whether the job has been requeued, or still may be. */
@@ -98,7 +94,7 @@ public final class Retry {
       }
       awaitStory(WAIT_FOR_STORY);
       open = newOrder(present, cause, mustEnd);
-      if (Sizes.next(sizes, open.had, 0).isEmpty()) {
+      if (open.nextSize().isEmpty()) {
         return refuse("no size is above its " + open.had, RetryOutcome.EXHAUSTED);
       }
       retries.orders.save(open);
@@ -166,7 +162,7 @@ public final class Retry {
                 + " for --fence-retry-mem"
                 + (isSaved ? "; this node keeps trying." : "."));
       }
-      if (!host.isService()) {
+      if (!step.host().isService()) {
         // The shell that waits for an embedded step then starts a sweep that waits.
         retries.store.askForSweep();
       }

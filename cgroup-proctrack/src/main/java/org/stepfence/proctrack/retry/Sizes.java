@@ -1,7 +1,5 @@
 package org.stepfence.proctrack.retry;
 
-import java.util.List;
-import java.util.Optional;
 import org.stepfence.accounting.MemoryRequest;
 
 /**
@@ -17,14 +15,6 @@ final class Sizes {
 
   static long of(MemoryRequest request) {
     return request.bytes() >> 20;
-  }
-
-  /** The first size that is above both. */
-  static Optional<MemoryRequest> next(List<Long> sizes, MemoryRequest had, long tried) {
-    return sizes.stream()
-        .filter(size -> size > Math.max(of(had), tried))
-        .findFirst()
-        .map(size -> like(had, size));
   }
 
   /** Whether Slurm could have made the one of the other. */

@@ -11,9 +11,11 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.stepfence.accounting.slurm.SlurmCommand;
+import org.stepfence.proctrack.kernel.Log;
 
 /** Through a shell with the job's user and groups, since the user controls these paths. */
 final class UsersFiles implements JobOutputs {
+  private static final Log LOG = new Log(UsersFiles.class);
   private static final Duration DEADLINE = Duration.ofSeconds(10);
   private static final Pattern ESCAPE = Pattern.compile("%([0-9A-Fa-f]{2})");
 
@@ -59,24 +61,24 @@ final class UsersFiles implements JobOutputs {
   }
 
   @Override
-  public void append(Output output, String line) throws IOException {
+  public void append(Output output, String line) {
     run(output, APPEND, line);
   }
 
   @Override
-  public void leaveNote(Output output, String text) throws IOException {
+  public void leaveNote(Output output, String text) {
     run(output, LEAVE, text);
   }
 
   @Override
-  public Optional<Note> takeNote(Output output, String words) throws IOException {
+  public Optional<Note> takeNote(Output output, String words) {
     String[] answer = run(output, TAKE, words).split("\n", 2);
     return answer.length == 2
         ? Optional.of(new Note(answer[1], answer[0].equals("kept")))
         : Optional.empty();
   }
 
-  private static String run(Output output, String script, String text) throws IOException {
+  private static String run(Output output, String script, String text) {
     if (output.uriPath().isEmpty()) {
       return "";
     }
@@ -84,19 +86,22 @@ final class UsersFiles implements JobOutputs {
     SlurmCommand.becomeUser(shell, output.job().uid(), output.job().gid(), output.groups());
     shell.environment().put("JOB", Long.toString(output.job().id()));
     shell.environment().put("TEXT", escaped(text));
-    shell
-        .environment()
-        .put(
-            "OUTPUT",
-            ESCAPE
-                .matcher(output.uriPath())
-                .replaceAll(
-                    hex -> Matcher.quoteReplacement(octal(Integer.parseInt(hex.group(1), 16)))));
-    SlurmCommand.Result result = SlurmCommand.runInShell(DEADLINE, "sh", shell);
-    if (result.exitCode() != 0) {
-      throw SlurmCommand.failure("sh", result);
+    Matcher escapes = ESCAPE.matcher(output.uriPath());
+    String path = escapes.replaceAll(hex -> "\\" + octal(Integer.parseInt(hex.group(1), 16)));
+    shell.environment().put("OUTPUT", path);
+    try {
+      SlurmCommand.Result result = SlurmCommand.runInShell(DEADLINE, "sh", shell);
+      if (result.exitCode() != 0) {
+        throw SlurmCommand.failure("sh", result);
+      }
+      return result.output();
+    } catch (IOException e) {
+      LOG.warn(
+          "cannot use the output of job {}, or the story beside it: {}",
+          output.job().id(),
+          e.getMessage());
+      return "";
     }
-    return result.output();
   }
 
   // The JVM's locale may have no way to pass on anything but ASCII.

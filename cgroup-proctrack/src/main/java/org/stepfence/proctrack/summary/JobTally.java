@@ -22,7 +22,6 @@ import org.stepfence.proctrack.job.Locks;
 import org.stepfence.proctrack.job.StepKey;
 import org.stepfence.proctrack.job.StepOutline;
 import org.stepfence.proctrack.job.StepShape;
-import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.relay.Message.Tally;
 
 /**
@@ -56,7 +55,6 @@ final class JobTally {
   /** A summary with all that it was made of. */
   record Gathered(JobSummary summary, List<NodeUse> uses) {}
 
-  private final Store store;
   private final StepOutline step;
   private final Job job;
   private final Messenger messenger;
@@ -66,13 +64,12 @@ final class JobTally {
 
   private final Optional<Gatherer> gatherer;
 
-  JobTally(Store store, StepOutline step, Messenger messenger, boolean pluginWants) {
-    this.store = store;
+  JobTally(StepOutline step, Messenger messenger) {
     this.step = step;
     this.job = step.job();
     this.messenger = messenger;
     this.siteWants =
-        pluginWants || step.jobState().settings().get(Setting.ADMIN_COMMENT) != CommentFormat.NO;
+        step.host().wantsSummary() || step.setting(Setting.ADMIN_COMMENT) != CommentFormat.NO;
     this.gatherer = findGatherer();
   }
 
@@ -113,9 +110,7 @@ final class JobTally {
   }
 
   boolean gathers() {
-    return gatherer.isPresent()
-        && gatherer.get().step().equals(step.key().stepId())
-        && !isElsewhere();
+    return gatherer.filter(to -> step.is(to.step())).isPresent() && !isElsewhere();
   }
 
   private boolean isElsewhere() {
@@ -297,7 +292,7 @@ final class JobTally {
     List<UnsentMark> marks =
         others.stream()
             .filter(tally -> !behind.contains(tally.node()))
-            .map(tally -> new UnsentMark(store.job(tally.node(), job.id())))
+            .map(tally -> new UnsentMark(job.store().job(tally.node(), job.id())))
             .toList();
     if (!marks.isEmpty()
         && others.size() <= (isWanted() ? MOST_NODES_PROBED : MOST_NODES_UNASKED)) {

@@ -5,10 +5,9 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
-import org.jspecify.annotations.Nullable;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.relay.JobRelay;
@@ -41,35 +40,28 @@ final class Messenger {
     Threads.start("stepfence-tally", () -> relay.send(node, step, message));
   }
 
-  /** Says whether it arrived in time. A node that hangs holds up only a thread. */
-  boolean deliver(boolean worthWaiting, String node, StepId step, Message message) {
-    return deliver(worthWaiting, node, step, message, () -> {});
-  }
-
-  /** The same, and {@code onArrival} runs even if that is too late. */
+  /**
+   * Says whether it arrived in time. A node that hangs holds up only a thread, and {@code
+   * onArrival} runs even if that is too late.
+   */
   boolean deliver(
       boolean worthWaiting, String node, StepId step, Message message, Runnable onArrival) {
-    AtomicReference<@Nullable Boolean> arrived = new AtomicReference<>();
-    Threads.start(
-        "stepfence-tally",
+    AtomicBoolean arrived = new AtomicBoolean();
+    Runnable sending =
         () -> {
-          boolean sent = relay.send(node, step, message);
-          while (!sent
-              && step instanceof StepId.Numbered
-              && System.nanoTime() - startedNanos < LAUNCH_SKEW.toNanos()) {
-            LockSupport.parkNanos(RETRY_PAUSE.toNanos());
-            sent = relay.send(node, step, message);
-          }
-          try {
-            if (sent) {
-              onArrival.run();
+          while (!relay.send(node, step, message)) {
+            if (!(step instanceof StepId.Numbered)
+                || System.nanoTime() - startedNanos >= LAUNCH_SKEW.toNanos()) {
+              return;
             }
-          } finally {
-            arrived.set(sent);
+            LockSupport.parkNanos(RETRY_PAUSE.toNanos());
           }
-        });
-    Threads.until(worthWaiting ? patience() : WAIT_UNASKED, () -> arrived.get() != null);
-    return Boolean.TRUE.equals(arrived.get());
+          arrived.set(true);
+          onArrival.run();
+        };
+    Threads.awaitEnd(
+        Threads.start("stepfence-tally", sending), worthWaiting ? patience() : WAIT_UNASKED);
+    return arrived.get();
   }
 
   /** Takes what has come, and if it is {@code worthWaiting} for, what comes until all is there. */
@@ -89,23 +81,17 @@ final class Messenger {
     Duration patience = patience();
     long start = System.nanoTime();
     BooleanSupplier hasTime = () -> System.nanoTime() - start < patience.toNanos();
-    Thread asking =
-        Threads.start(
-            "stepfence-tally",
-            () -> {
-              while (true) {
-                for (UnsentMark mark : List.copyOf(doubted)) {
-                  if (hasTime.getAsBoolean() && mark.isSurelyClear(host.slurm())) {
-                    doubted.remove(mark);
-                  }
-                }
-                if (doubted.isEmpty() || !worthWaiting || !hasTime.getAsBoolean()) {
-                  return;
-                }
-                LockSupport.parkNanos(RETRY_PAUSE.toNanos());
-              }
-            });
-    Threads.until(patience, () -> !asking.isAlive());
+    Runnable asking =
+        () -> {
+          while (true) {
+            doubted.removeIf(mark -> hasTime.getAsBoolean() && mark.isSurelyClear(host.slurm()));
+            if (doubted.isEmpty() || !worthWaiting || !hasTime.getAsBoolean()) {
+              return;
+            }
+            LockSupport.parkNanos(RETRY_PAUSE.toNanos());
+          }
+        };
+    Threads.awaitEnd(Threads.start("stepfence-tally", asking), patience);
     List<String> behind = doubted.stream().map(mark -> mark.job().node()).toList();
     relay.takeWhatHasCome(patience());
     return behind;

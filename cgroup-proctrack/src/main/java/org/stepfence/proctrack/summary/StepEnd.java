@@ -11,20 +11,19 @@ import org.stepfence.api.JobEnd;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.StepOutline;
-import org.stepfence.spi.StepHost;
 import org.stepfence.spi.TaskExits;
 
 /**
  * How a step ended. The node sees that by itself, but for why Slurm stopped a job, and how a job
  * without a script ended. Only those cost the controller a call, one for each job.
  */
-record StepEnd(StepOutline step, StepHost host) {
+record StepEnd(StepOutline step) {
   private static final Duration LONGEST_CALL = Duration.ofSeconds(3);
 
   /** {@code exits} is null if no task's end was seen. */
   Outcome of(StepRecord record, @Nullable TaskExits exits, boolean sumsJobUp) {
     Outcome running = record.outcome() == null ? Outcome.NONE : record.outcome();
-    if (step.key().stepId() == StepId.Special.EXTERN) {
+    if (step.is(StepId.Special.EXTERN)) {
       Optional<JobEnd> known =
           sumsJobUp && !step.job().has(Job.Mark.SUMMED_UP) ? ask() : Optional.empty();
       return known.isEmpty() ? running : running.ended(known.get(), true, null, null);
@@ -52,7 +51,8 @@ record StepEnd(StepOutline step, StepHost host) {
   }
 
   private Optional<JobEnd> ask() {
-    return host.slurm()
-        .jobEnd(Collections.min(List.of(LONGEST_CALL, host.timeLeft().dividedBy(4))));
+    return step.host()
+        .slurm()
+        .jobEnd(Collections.min(List.of(LONGEST_CALL, step.host().timeLeft().dividedBy(4))));
   }
 }

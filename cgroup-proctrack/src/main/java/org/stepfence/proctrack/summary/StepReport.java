@@ -34,13 +34,10 @@ final class StepReport {
 
   /** For a further node. Says whether the first has its figures. */
   boolean send(StepRecord record) {
+    Message figures = new Message.StepFigures(NodeUse.ofStep(record));
     Optional<String> first = step.shape().firstNode();
     return first.isPresent()
-        && messenger.deliver(
-            true,
-            first.get(),
-            step.key().stepId(),
-            new Message.StepFigures(NodeUse.ofStep(record)));
+        && messenger.deliver(true, first.get(), step.key().stepId(), figures, () -> {});
   }
 
   /** For the first node. */

@@ -21,11 +21,9 @@ import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.JobState;
 import org.stepfence.proctrack.job.Locks;
 import org.stepfence.proctrack.job.StepOutline;
-import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.relay.JobRelay;
 import org.stepfence.proctrack.relay.Message;
 import org.stepfence.spi.StepEvent;
-import org.stepfence.spi.StepHost;
 import org.stepfence.spi.TaskExits;
 
 /** All that one step does towards reports and its job's summary. */
@@ -35,20 +33,17 @@ public final class StepSummary {
 
   private final JobRelay relay;
   private final StepOutline step;
-  private final StepHost host;
   private final RunningStep running;
   private final JobTally tally;
   private final StepReport report;
   private JobTally.@Nullable Gathered gathered;
 
-  public StepSummary(
-      Store store, StepOutline step, StepHost host, RunningStep running, JobRelay relay) {
+  public StepSummary(StepOutline step, RunningStep running, JobRelay relay) {
     this.relay = relay;
     this.step = step;
-    this.host = host;
     this.running = running;
-    Messenger messenger = new Messenger(relay, host);
-    this.tally = new JobTally(store, step, messenger, host.wantsSummary());
+    Messenger messenger = new Messenger(relay, step.host());
+    this.tally = new JobTally(step, messenger);
     this.report = new StepReport(step, messenger);
   }
 
@@ -62,7 +57,7 @@ public final class StepSummary {
     }
     tally.begin();
     // Already now, since a cancelled job's extern step may end before this one.
-    if (tally.gathers() && step.key().stepId() != StepId.Special.EXTERN) {
+    if (tally.gathers() && !step.is(StepId.Special.EXTERN)) {
       step.job().mark(Job.Mark.SUMMED_UP);
     }
   }
@@ -89,24 +84,21 @@ public final class StepSummary {
         && !(tally.gatherer().isPresent() && tally.gatherer().get().reports());
   }
 
-  /** The record, with how the step ended. {@code exits} is null if no task's end was seen. */
-  public StepRecord conclude(StepRecord record, @Nullable TaskExits exits) {
-    return record.with(new StepEnd(step, host).of(record, exits, tally.gathers()));
+  /**
+   * Gives the record with how the step ended, and with its summary. Call it while output still
+   * reaches the user. {@code exits} is null if no task's end was seen.
+   */
+  public StepRecord conclude(StepRecord running, @Nullable TaskExits exits) {
+    StepRecord record = running.with(new StepEnd(step).of(running, exits, tally.gathers()));
+    return record.with(null, finish(record).orElse(null));
   }
 
-  /**
-   * Call it while output still reaches the user. Gives the summary that the step's record is to
-   * keep.
-   */
-  public Optional<JobSummary> finish(StepRecord record) {
-    if (step.key().stepId() == StepId.Special.BATCH && step.shape().restartCount() > 0) {
+  private Optional<JobSummary> finish(StepRecord record) {
+    if (step.is(StepId.Special.BATCH) && step.shape().restartCount() > 0) {
       // Only now is it known, and the extern step's record needs it too.
       try (Locks.Held held = step.job().lock()) {
-        step.job()
-            .save(
-                step.jobState()
-                    .describedAs(
-                        new JobState.Run(step.shownJob(), step.shape().restartCount(), true)));
+        JobState.Run run = new JobState.Run(step.shownJob(), step.shape().restartCount(), true);
+        step.job().save(step.jobState().describedAs(run));
       }
     }
     if (tally.gathers()) {
@@ -129,7 +121,7 @@ public final class StepSummary {
   }
 
   private Optional<JobSummary> gather(StepRecord record) {
-    if (step.key().stepId() == StepId.Special.EXTERN && !step.job().mark(Job.Mark.SUMMED_UP)) {
+    if (step.is(StepId.Special.EXTERN) && !step.job().mark(Job.Mark.SUMMED_UP)) {
       return Optional.empty();
     }
     gathered = tally.gather(record);
@@ -140,8 +132,8 @@ public final class StepSummary {
               ? SummaryText.ofJob(step.shownJob(), summary, record)
               : SummaryText.ofStep(record, summary));
     }
-    if (host.wantsSummary()) {
-      host.announce(event(summary));
+    if (step.host().wantsSummary()) {
+      step.host().announce(event(summary));
     }
     return summary.nodes() > 1 ? Optional.of(summary) : Optional.empty();
   }
@@ -178,7 +170,7 @@ public final class StepSummary {
    * last hook.
    */
   public void comment(Comments comments) {
-    CommentFormat format = step.jobState().settings().get(Setting.ADMIN_COMMENT);
+    CommentFormat format = step.setting(Setting.ADMIN_COMMENT);
     if (gathered == null || format == CommentFormat.NO) {
       return;
     }
@@ -188,7 +180,7 @@ public final class StepSummary {
             ? AdminComment.asJobstats(gathered.summary(), gathered.uses())
             : plain;
     // The script may have run on another node than the first, and knows more than the extern step.
-    boolean replaces = step.key().stepId() != StepId.Special.EXTERN;
-    comments.write(new Comments.Comment(step.key().jobId(), text, plain, replaces), host);
+    boolean replaces = !step.is(StepId.Special.EXTERN);
+    comments.write(new Comments.Comment(step.key().jobId(), text, plain, replaces), step.host());
   }
 }

@@ -3,6 +3,7 @@ package org.stepfence.proctrack.supervise;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -91,7 +92,7 @@ final class Backstop {
     Map<String, String> before = listed != null ? listed : StateFile.read(file);
     Map<String, String> after = new TreeMap<>();
     for (StepState step : now.victims()) {
-      String cgroup = step.layout().memory().step().toString();
+      String cgroup = step.memory().step().toString();
       String kept = before.get(cgroup);
       after.put(
           cgroup,
@@ -100,12 +101,8 @@ final class Backstop {
               : VICTIM + OomScores.read(cgroups.proc(), usersProcesses(cgroups, step)).encode());
     }
     for (Path cgroup : now.stopLines().keySet()) {
-      after.put(
-          cgroup.toString(),
-          LINE
-              + ownersLine(cgroup, before.get(cgroup.toString()))
-                  .map(high -> " " + high.bytes())
-                  .orElse(""));
+      Optional<Size> owners = ownersLine(cgroup, before.get(cgroup.toString()));
+      after.put(cgroup.toString(), LINE + owners.map(high -> " " + high.bytes()).orElse(""));
     }
     before.forEach(
         (cgroup, kind) -> {
@@ -126,13 +123,10 @@ final class Backstop {
     if (isListed && !now.stopLines().isEmpty() && reassureHelper()) {
       now.stopLines()
           .forEach(
-              (cgroup, line) ->
-                  setLine(
-                      cgroup,
-                      Optional.of(
-                          earlierLine(after.getOrDefault(cgroup.toString(), LINE))
-                              .filter(high -> high.compareTo(line) < 0)
-                              .orElse(line))));
+              (cgroup, line) -> {
+                Optional<Size> owners = earlierLine(after.getOrDefault(cgroup.toString(), LINE));
+                setLine(cgroup, Optional.of(Collections.min(List.of(line, owners.orElse(line)))));
+              });
     }
     hasWritten = !after.isEmpty();
   }
@@ -175,8 +169,8 @@ final class Backstop {
 
   /** A step's processes, but for those of Slurm's without which it would lose the job. */
   static Set<Long> usersProcesses(Cgroups cgroups, StepState step) {
-    Set<Long> pids = cgroups.processes(step.layout().memory().step());
-    pids.remove(step.slurmstepd());
+    Set<Long> pids = cgroups.processes(step.memory().step());
+    pids.remove(step.slurmstepd().pid());
     if (step.key().stepId() == StepId.Special.EXTERN) {
       pids.removeIf(cgroups.proc()::isRoots);
     }

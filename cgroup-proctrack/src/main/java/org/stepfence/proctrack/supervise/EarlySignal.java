@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.stepfence.api.StepId;
-import org.stepfence.proctrack.job.FencedStep;
 import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.job.Step.FencedStep;
 import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Request.MemorySignal;
@@ -51,37 +51,31 @@ final class EarlySignal {
       levels.removeIf(level -> !level.isTheStepsOwn());
     }
     this.threshold = new Threshold(step.cgroups(), levels, signal.percent());
-  }
 
-  /** Takes other nodes' requests for the step's signal. */
-  void listen() {
+    // Another node of the step may notice first.
     if (step.shape().nodeCount() > 1) {
-      relay.on(
-          Message.SignalStep.class,
-          sent -> Threads.start("stepfence-signal", () -> fire(sent.cause(), true)));
+      relay.on(Message.SignalStep.class, sent -> aside(() -> fire(sent.cause(), true)));
     }
   }
 
-  /** The same for a batch step, whose own option need not be that of the srun which asks. */
+  /**
+   * Takes requests for the script's signal, since a batch step's own option need not be that of the
+   * srun which asks.
+   */
   static void listenForScript(FencedStep script, JobRelay relay) {
     relay.on(
         Message.SignalScript.class,
-        sent ->
-            Threads.start(
-                "stepfence-signal",
-                () ->
-                    signalScript(
-                        script,
-                        relay,
-                        MemorySignal.parse("B:" + sent.signal() + "@99%"),
-                        sent.cause())));
+        sent -> {
+          MemorySignal signal = MemorySignal.parse("B:" + sent.signal() + "@99%");
+          aside(() -> signalScript(script, relay, signal, sent.cause()));
+        });
   }
 
   private static void signalScript(
       FencedStep script, JobRelay relay, MemorySignal signal, String cause) {
     if (script.job().mark(Job.Mark.SIGNALLED_SCRIPT)) {
       long pid = script.tasks().get(0).pid();
-      script.cgroups().signalOne(script.layout().tracked().step(), pid, signal.number());
+      script.cgroups().signalOne(script.tracked(), pid, signal.number());
       relay.tell(Topic.WARNING, cause + ". Sent " + signal + " to the batch script.");
     }
   }
@@ -119,8 +113,7 @@ final class EarlySignal {
     if (signal.toScript() && id == StepId.Special.BATCH) {
       signalScript(step, relay, signal, cause);
     } else if (signal.toScript()) {
-      Threads.start(
-          "stepfence-signal",
+      aside(
           () -> {
             if (!relay.sendToScript(new Message.SignalScript(signal.name(), cause))) {
               relay.tell(
@@ -133,8 +126,8 @@ final class EarlySignal {
           });
     } else if (id instanceof StepId.Numbered) {
       Set<Long> receivers = SignalReceivers.in(step, signal.number());
-      step.cgroups().signal(step.layout().tracked().step(), receivers, signal.number());
-      Threads.start("stepfence-signal", () -> spread(cause, asked));
+      step.cgroups().signal(step.tracked(), receivers, signal.number());
+      aside(() -> spread(cause, asked));
     } else if (step.job().steps().stream()
         .noneMatch(other -> other.key().stepId() instanceof StepId.Numbered)) {
       relay.tell(
@@ -162,5 +155,9 @@ final class EarlySignal {
         && (nodes.isEmpty() || !relay.send(nodes.get(0), id, new Message.SignalStep(cause)))) {
       relay.tell(Topic.WARNING, cause + ". Sent " + signal + " to the step on this node.");
     }
+  }
+
+  private static void aside(Runnable work) {
+    Threads.start("stepfence-signal", work);
   }
 }

@@ -6,14 +6,13 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.ToLongFunction;
-import org.stepfence.proctrack.job.FencedStep;
 import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.job.Step.FencedStep;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.relay.JobRelay;
 import org.stepfence.proctrack.relay.Message.Topic;
 import org.stepfence.spi.StepEvent;
-import org.stepfence.spi.StepHost;
 
 /** {@code WarnAt}: one warning, when memory that cannot be reclaimed nears a limit. */
 final class EarlyWarning {
@@ -23,16 +22,13 @@ final class EarlyWarning {
   private static final Duration SHORTEST_PAUSE = Duration.ofMillis(250);
 
   private final FencedStep step;
-  private final StepHost host;
   private final JobRelay relay;
   private final Threshold threshold;
   private final ToLongFunction<Path> sums;
   private final Optional<Threshold.Level> summedQuota;
 
   /** {@code sums} gives what jobs hold under a quota that has no cgroup, by its name. */
-  EarlyWarning(
-      ToLongFunction<Path> sums, FencedStep step, StepHost host, JobRelay relay, double percent) {
-    this.host = host;
+  EarlyWarning(ToLongFunction<Path> sums, FencedStep step, JobRelay relay, double percent) {
     this.step = step;
     this.relay = relay;
     this.sums = sums;
@@ -84,8 +80,9 @@ final class EarlyWarning {
             + (slows
                 ? ". Above the limit, the kernel slows the job down."
                 : ". At the limit, a process is killed."));
-    host.announce(
-        new StepEvent.Warning(passed.get().held(), limit.get().kind(), limit.get().size()));
+    step.host()
+        .announce(
+            new StepEvent.Warning(passed.get().held(), limit.get().kind(), limit.get().size()));
     return Optional.empty();
   }
 }

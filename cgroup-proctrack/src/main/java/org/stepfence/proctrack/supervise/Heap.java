@@ -4,21 +4,18 @@ import java.util.Locale;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Size;
 
 /**
  * The heap of a runtime that collects garbage. What such a program used in one run does not bound
  * the next, since it takes what its heap's limit allows. Pure.
+ *
+ * @param fixedBytes the heap's limit, with what the runtime needs beside it; 0 if it has none
+ * @param sizesItself the runtime, if a smaller memory limit gives it a smaller heap, which its data
+ *     may not fit
  */
-sealed interface Heap {
-  /** A program without such a runtime. */
-  record None() implements Heap {}
-
-  /** {@code processBytes} is the heap's limit, with what the runtime needs beside it. */
-  record Fixed(long processBytes) implements Heap {}
-
-  /** A smaller memory limit gives it a smaller heap, which its data may not fit. */
-  record SizedByLimit(String runtime) implements Heap {}
+record Heap(long fixedBytes, @Nullable String sizesItself) {
 
   /** {@code files} gives the text of the process's {@code cmdline} or {@code environ}. */
   static Heap of(String maps, UnaryOperator<String> files) {
@@ -32,7 +29,7 @@ sealed interface Heap {
       String options = files.apply("cmdline") + values(files, "NODE_OPTIONS");
       return largest("Node.js", options, "--max[-_]old[-_]space[-_]size=([0-9]{1,9})()", 20);
     }
-    return maps.contains("/libcoreclr.so") ? new SizedByLimit(".NET") : new None();
+    return new Heap(0, maps.contains("/libcoreclr.so") ? ".NET" : null);
   }
 
   private static String values(UnaryOperator<String> files, String names) {
@@ -55,7 +52,7 @@ sealed interface Heap {
     }
     // The collector's tables, and the runtime's classes, code and stacks.
     return heap == 0
-        ? new SizedByLimit(runtime)
-        : new Fixed((long) Math.min(Size.LARGEST / 1024.0, heap * 1.05 + (64 << 20)));
+        ? new Heap(0, runtime)
+        : new Heap((long) Math.min(Size.LARGEST / 1024.0, heap * 1.05 + (64 << 20)), null);
   }
 }

@@ -56,7 +56,7 @@ record Holdings(
   record Step(Job job, Path cgroup, long held, long cache, boolean needsCache) {
     static Step read(Memory memory, Job job, StepState step) {
       // Slurm writes its own memory.high on the job and on the step's tasks, but none between.
-      Path cgroup = Cgroups.parent(step.layout().memory().step());
+      Path cgroup = Cgroups.parent(step.memory().step());
       MemorySample now = memory.sample(cgroup).orElse(MemorySample.EMPTY);
       long cache = now.use().files();
       return new Step(

@@ -1,7 +1,6 @@
 package org.stepfence.proctrack.supervise;
 
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import org.stepfence.accounting.LimitRecord;
 import org.stepfence.accounting.SharingRecord;
@@ -51,11 +50,9 @@ sealed interface Kill {
 
     /** Those that the step has yet to be told. */
     static List<ByService> saved(Job job, StepId step) {
-      List<ByService> kills = new ArrayList<>();
-      for (String name : job.names(prefix(step))) {
-        job.read(name, ByService.class).ifPresent(kills::add);
-      }
-      return kills;
+      return job.names(prefix(step)).stream()
+          .flatMap(name -> job.read(name, ByService.class).stream())
+          .toList();
     }
   }
 }

@@ -9,6 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.KillRecord;
 import org.stepfence.accounting.KillRecord.ProcessRecord;
 import org.stepfence.accounting.LimitRecord;
@@ -16,15 +17,14 @@ import org.stepfence.accounting.SharingRecord;
 import org.stepfence.accounting.UseRecord;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
-import org.stepfence.proctrack.cgroup.Branch;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.cgroup.Layout.Branch;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.config.Setting.OomPolicy;
-import org.stepfence.proctrack.job.FencedStep;
+import org.stepfence.proctrack.job.Step.FencedStep;
 import org.stepfence.proctrack.job.StepKey;
 import org.stepfence.proctrack.job.StepState;
-import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.leftovers.Leftovers;
 import org.stepfence.proctrack.plan.Limit;
 
@@ -35,17 +35,25 @@ import org.stepfence.proctrack.plan.Limit;
 final class KillExplainer {
   private record Level(Path cgroup, LimitKind kind, Optional<Limit> planned) {}
 
-  private record Victim(long pid, String name, List<ProcessRecord> largest) {}
+  /** What is known of one kill, as in a {@link KillRecord}. */
+  private static final class Findings {
+    @Nullable Long pid;
+    @Nullable String process;
+    List<ProcessRecord> largest = List.of();
+    @Nullable LimitRecord limit;
+    @Nullable Long peak;
+    @Nullable UseRecord use;
+    Map<String, Long> otherSteps = Map.of();
+    @Nullable SharingRecord sharing;
+  }
 
-  private final Store store;
   private final Leftovers leftovers;
   private final Cgroups cgroups;
   private final FencedStep step;
   private final LargestProcesses largest;
   private final Map<Path, Long> hitsSeen = new HashMap<>();
 
-  KillExplainer(Store store, Leftovers leftovers, FencedStep step) {
-    this.store = store;
+  KillExplainer(Leftovers leftovers, FencedStep step) {
     this.leftovers = leftovers;
     this.cgroups = step.cgroups();
     this.step = step;
@@ -60,9 +68,9 @@ final class KillExplainer {
     Branch memory = step.memory();
     List<Level> levels = new ArrayList<>();
     levels.add(new Level(memory.job(), LimitKind.JOB, step.plan().job()));
-    if (memory.user().isPresent()) {
-      levels.add(new Level(memory.user().get(), LimitKind.USER_QUOTA, step.plan().user()));
-    }
+    memory
+        .user()
+        .ifPresent(user -> levels.add(new Level(user, LimitKind.USER_QUOTA, step.plan().user())));
     levels.add(new Level(memory.root(), LimitKind.NODE_CAP, step.plan().node()));
     return levels;
   }
@@ -87,21 +95,15 @@ final class KillExplainer {
       return explain(counted.cgroup(), counted.count(), counted.reports(), sample, ended);
     }
     Kill.ByService chosen = (Kill.ByService) kill;
-    return List.of(
-        record(
-            chosen.cgroup(),
-            Optional.of(
-                new Victim(
-                    chosen.pid(),
-                    chosen.process(),
-                    largest.with(
-                        new ProcessRecord(chosen.pid(), chosen.process(), chosen.bytes())))),
-            Optional.of(chosen.limit()),
-            Optional.of(new Size(chosen.held())),
-            Optional.of(chosen.use()),
-            Map.of(),
-            Optional.of(chosen.sharing()),
-            ended));
+    Findings found = new Findings();
+    found.pid = chosen.pid();
+    found.process = chosen.process();
+    found.largest = largest.with(new ProcessRecord(chosen.pid(), chosen.process(), chosen.bytes()));
+    found.limit = chosen.limit();
+    found.peak = chosen.held();
+    found.use = chosen.use();
+    found.sharing = chosen.sharing();
+    return List.of(record(chosen.cgroup(), found, ended));
   }
 
   private List<KillRecord> explain(
@@ -184,23 +186,24 @@ final class KillExplainer {
         hit.isPresent() && !hit.get().startsWith(step.jobCgroup())
             ? cgroups.memory().limit(hit.get())
             : cgroups.memory().peak(hit.orElse(step.memory().step()));
-    boolean sharedBySteps = hit.equals(Optional.of(step.memory().job()));
     Optional<SharingRecord> sharing = hit.flatMap(cgroup -> sharing(cgroup, report));
-    Optional<Long> held =
-        sharing
-            .map(SharingRecord::jobBytes)
-            .or(() -> report.flatMap(OomReport::use).map(MemoryUse::held))
-            .or(() -> peak.map(Size::bytes));
-    return record(
-        leaf,
-        report.map(
-            logged -> new Victim(logged.pid(), logged.process(), largest.at(logged, hit, held))),
-        limit,
-        peak,
-        use,
-        sharedBySteps ? otherSteps() : Map.of(),
-        sharing,
-        ended);
+    Findings found = new Findings();
+    if (report.isPresent()) {
+      Optional<Long> held =
+          sharing
+              .map(SharingRecord::jobBytes)
+              .or(() -> report.get().use().map(MemoryUse::held))
+              .or(() -> peak.map(Size::bytes));
+      found.pid = report.get().pid();
+      found.process = report.get().process();
+      found.largest = largest.at(report.get(), hit, held);
+    }
+    found.limit = limit.orElse(null);
+    found.peak = peak.map(Size::bytes).orElse(null);
+    found.use = use.orElse(null);
+    found.otherSteps = hit.equals(Optional.of(step.jobCgroup())) ? otherSteps() : Map.of();
+    found.sharing = sharing.orElse(null);
+    return record(leaf, found, ended);
   }
 
   /** Who holds the memory under the limit of this cgroup, if jobs share it. */
@@ -208,7 +211,7 @@ final class KillExplainer {
     if (hit.startsWith(step.jobCgroup())) {
       return Optional.empty();
     }
-    return SharedLimit.allIn(store).stream()
+    return SharedLimit.allIn(step.job().store()).stream()
         .filter(shared -> shared.cgroup().equals(hit))
         .findFirst()
         .map(
@@ -217,15 +220,7 @@ final class KillExplainer {
                     .sharing(step.job(), report, cgroups.memory().peak(step.memory().job())));
   }
 
-  private KillRecord record(
-      Path leaf,
-      Optional<Victim> victim,
-      Optional<LimitRecord> limit,
-      Optional<Size> peak,
-      Optional<UseRecord> use,
-      Map<String, Long> otherSteps,
-      Optional<SharingRecord> sharing,
-      OomPolicy ended) {
+  private KillRecord record(Path leaf, Findings found, OomPolicy ended) {
     StepKey key = step.key();
     return new KillRecord(
         Instant.now().toString(),
@@ -238,25 +233,25 @@ final class KillExplainer {
             .filter(task -> !step.shape().isLauncherDaemon())
             .map(step.ranks()::of)
             .orElse(null),
-        victim.map(Victim::pid).orElse(null),
-        victim.map(Victim::name).orElse(null),
-        limit.orElse(null),
-        peak.map(Size::bytes).orElse(null),
-        use.orElse(null),
-        otherSteps,
-        sharing.orElse(null),
+        found.pid,
+        found.process,
+        found.limit,
+        found.peak,
+        found.use,
+        found.otherSteps,
+        found.sharing,
         ended.toString(),
         step.outline().jobInfo(),
-        victim.map(Victim::largest).filter(all -> !all.isEmpty()).orElse(null),
-        use.filter(UseRecord::isMuchShared)
-            .map(held -> leftovers.isInFiles(key.uid(), held.sharedBytes()))
-            .orElse(null));
+        found.largest.isEmpty() ? null : found.largest,
+        found.use == null || !found.use.isMuchShared()
+            ? null
+            : leftovers.isInFiles(key.uid(), found.use.sharedBytes()));
   }
 
   private Map<String, Long> otherSteps() {
     Map<String, Long> held = new LinkedHashMap<>();
     for (StepState other : step.job().steps()) {
-      Path cgroup = other.layout().memory().step();
+      Path cgroup = other.memory().step();
       if (!cgroup.equals(step.memory().step())) {
         cgroups
             .memory()

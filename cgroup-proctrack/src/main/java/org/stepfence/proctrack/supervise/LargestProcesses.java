@@ -11,7 +11,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.stepfence.accounting.KillRecord.ProcessRecord;
 import org.stepfence.proctrack.cgroup.MemoryUse;
-import org.stepfence.proctrack.job.FencedStep;
+import org.stepfence.proctrack.job.Step.FencedStep;
 import org.stepfence.proctrack.kernel.Proc;
 
 /**

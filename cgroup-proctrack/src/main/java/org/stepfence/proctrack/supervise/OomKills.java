@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
-import org.stepfence.proctrack.job.FencedStep;
+import org.stepfence.proctrack.job.Step.FencedStep;
 import org.stepfence.proctrack.kernel.Threads;
 
 /** Detects a step's kills: the kernel's counts and the service's notes, less what has been told. */
@@ -110,10 +110,6 @@ final class OomKills {
   }
 
   long total() {
-    long total = 0;
-    for (long count : told.values()) {
-      total += count;
-    }
-    return total;
+    return told.values().stream().mapToLong(Long::longValue).sum();
   }
 }

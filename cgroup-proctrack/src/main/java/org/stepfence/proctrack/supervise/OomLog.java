@@ -1,8 +1,8 @@
 package org.stepfence.proctrack.supervise;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -32,6 +32,7 @@ final class OomLog {
   private static final String TABLE = "[  pid  ]";
   private static final String TABLES = "pgtables_bytes";
   private static final int LONGEST_STAT = 16_384;
+  private static final Pattern ESCAPE = Pattern.compile("\\\\x(\\p{XDigit}{2})");
 
   // The process's name, which its user chose, comes after the cgroups, so it cannot forge them.
   private static final String SUMMARY =
@@ -81,16 +82,11 @@ final class OomLog {
     int close = row.indexOf(']');
     try {
       String[] cells = row.substring(close + 1).stripLeading().split(" +", columns.size());
-      processes.add(
-          new OomReport.Row(
-              Long.parseLong(cells[0]),
-              new ProcessRecord(
-                  Long.parseLong(row.substring(1, close).strip()),
-                  unescape(cells[columns.size() - 1]),
-                  kernel.pageSize() * Long.parseLong(cells[columns.indexOf("rss")])
-                      + (columns.contains(TABLES)
-                          ? Long.parseLong(cells[columns.indexOf(TABLES)])
-                          : 0))));
+      long bytes = kernel.pageSize() * Long.parseLong(cells[columns.indexOf("rss")]);
+      bytes += columns.contains(TABLES) ? Long.parseLong(cells[columns.indexOf(TABLES)]) : 0;
+      long pid = Long.parseLong(row.substring(1, close).strip());
+      ProcessRecord process = new ProcessRecord(pid, unescape(cells[columns.size() - 1]), bytes);
+      processes.add(new OomReport.Row(Long.parseLong(cells[0]), process));
       if (columns.contains("rss_anon")) {
         long pages = Long.parseLong(cells[columns.indexOf("rss_anon")]);
         mostAnonBytes = Math.max(mostAnonBytes, kernel.pageSize() * pages);
@@ -149,18 +145,13 @@ final class OomLog {
 
   // The kernel writes every byte outside printable ASCII, and the backslash, as \xHH.
   private static String unescape(String text) {
-    ByteBuffer bytes = ByteBuffer.allocate(text.length());
-    for (int i = 0; i < text.length(); i++) {
-      if (text.startsWith("\\x", i) && i + 4 <= text.length()) {
-        bytes.put(
-            (byte)
-                (16 * Character.digit(text.charAt(i + 2), 16)
-                    + Character.digit(text.charAt(i + 3), 16)));
-        i += 3;
-      } else {
-        bytes.put((byte) text.charAt(i));
-      }
-    }
-    return new String(bytes.array(), 0, bytes.position(), UTF_8);
+    String bytes =
+        ESCAPE
+            .matcher(text)
+            .replaceAll(
+                hex ->
+                    Matcher.quoteReplacement(
+                        Character.toString(Integer.parseInt(hex.group(1), 16))));
+    return new String(bytes.getBytes(ISO_8859_1), UTF_8);
   }
 }

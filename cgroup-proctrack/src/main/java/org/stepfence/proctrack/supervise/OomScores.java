@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.kernel.ProcessStatus;
@@ -50,24 +51,26 @@ record OomScores(Map<Long, Integer> earlier) {
     return new OomScores(scores);
   }
 
-  // In passes, since a child that was forked meanwhile has its parent's old score.
   static void prefer(Proc proc, Supplier<Set<Long>> processes) {
-    boolean changed = true;
-    for (int pass = 0; changed && pass < PASSES; pass++) {
-      changed = false;
-      for (long pid : processes.get()) {
-        changed |= proc.replaceOomScore(pid, score -> score >= 0 && score < PREFERRED, PREFERRED);
-      }
-    }
+    inPasses(
+        processes,
+        pid -> proc.replaceOomScore(pid, score -> score >= 0 && score < PREFERRED, PREFERRED));
   }
 
   void restore(Proc proc, Supplier<Set<Long>> processes) {
-    boolean changed = true;
-    for (int pass = 0; changed && pass < PASSES; pass++) {
-      changed = false;
-      for (long pid : processes.get()) {
-        int own = inherited(proc, pid);
-        changed |= own != PREFERRED && proc.replaceOomScore(pid, score -> score == PREFERRED, own);
+    inPasses(
+        processes,
+        pid -> {
+          int own = inherited(proc, pid);
+          return own != PREFERRED && proc.replaceOomScore(pid, score -> score == PREFERRED, own);
+        });
+  }
+
+  // A child that was forked meanwhile has its parent's old score.
+  private static void inPasses(Supplier<Set<Long>> processes, Predicate<Long> changes) {
+    for (int pass = 0; pass < PASSES; pass++) {
+      if (processes.get().stream().filter(changes).toList().isEmpty()) {
+        return;
       }
     }
   }

@@ -6,27 +6,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.stepfence.accounting.LimitRecord;
-import org.stepfence.proctrack.cgroup.Branch;
-import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
+import org.stepfence.proctrack.cgroup.Layout.Branch;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.job.Counters;
-import org.stepfence.proctrack.job.FencedStep;
 import org.stepfence.proctrack.job.Job;
-import org.stepfence.proctrack.job.Store;
+import org.stepfence.proctrack.job.Step.FencedStep;
 
 /** {@code MaxProcesses}: a program seldom says why its fork failed, so the job is told once. */
 final class ProcessLimitNotice {
-  private final Cgroups cgroups;
-  private final Store store;
   private final FencedStep step;
   private boolean reached;
   private boolean done;
   private boolean waited;
 
-  ProcessLimitNotice(Store store, FencedStep step) {
-    this.cgroups = step.cgroups();
-    this.store = store;
+  ProcessLimitNotice(FencedStep step) {
     this.step = step;
     this.done = step.plan().maxProcesses().isEmpty();
   }
@@ -51,7 +45,7 @@ final class ProcessLimitNotice {
     if (!step.job().mark(Job.Mark.TOLD_OF_PROCESS_LIMIT)) {
       return Optional.empty();
     }
-    store.count(Map.of(Counters.PROCESS_LIMITS, 1L));
+    step.job().store().count(Map.of(Counters.PROCESS_LIMITS, 1L));
     return Optional.of(
         step.where()
             + ": a process or thread could not start: the job has reached the site's limit of "
@@ -73,7 +67,7 @@ final class ProcessLimitNotice {
       return false;
     }
     List<Path> counting = new ArrayList<>(List.of(pids.get().job(), pids.get().step()));
-    counting.addAll(cgroups.children(pids.get().step()));
-    return counting.stream().anyMatch(cgroups.tracker()::hasRefusedForks);
+    counting.addAll(step.cgroups().children(pids.get().step()));
+    return counting.stream().anyMatch(step.cgroups().tracker()::hasRefusedForks);
   }
 }

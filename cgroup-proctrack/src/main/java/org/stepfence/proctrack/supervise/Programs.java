@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.kernel.Proc;
@@ -33,7 +34,7 @@ final class Programs {
   private final Proc proc;
   private final Path cgroup;
   private final Errand errand = new Errand();
-  private Map<Long, Program> known = Map.of();
+  private final Map<Long, Program> known = new HashMap<>();
 
   Programs(Cgroups cgroups, Path cgroup) {
     this.cgroups = cgroups;
@@ -46,9 +47,13 @@ final class Programs {
         cgroups.statuses(cgroup).stream().filter(process -> !process.isSlurmstepd()).toList();
     List<ProcessStatus> large =
         processes.stream().filter(process -> process.files() > FEW_FILES_BYTES).toList();
-    Map<Long, Program> before = known;
-    if (large.stream().anyMatch(process -> isStale(before.get(process.pid()), process))) {
-      known = errand.run(() -> read(large, before)).orElse(before);
+    known.keySet().retainAll(large.stream().map(ProcessStatus::pid).collect(Collectors.toSet()));
+    List<ProcessStatus> stale =
+        large.stream().filter(one -> isStale(known.get(one.pid()), one)).toList();
+    if (!stale.isEmpty()) {
+      errand
+          .run(() -> stale.stream().collect(Collectors.toMap(ProcessStatus::pid, this::read)))
+          .ifPresent(known::putAll);
     }
     Map<String, Long> mappings = new HashMap<>();
     long resident = 0;
@@ -62,11 +67,9 @@ final class Programs {
         continue;
       }
       program.mappings().forEach((part, length) -> mappings.merge(part, length, Math::max));
-      if (program.heap() instanceof Heap.Fixed fixed) {
-        heapRoom += Math.max(0, fixed.processBytes() - process.resident());
-      } else if (program.heap() instanceof Heap.SizedByLimit sized) {
-        sizesItself = sized.runtime();
-      }
+      heapRoom += Math.max(0, program.heap().fixedBytes() - process.resident());
+      sizesItself =
+          program.heap().sizesItself() == null ? sizesItself : program.heap().sizesItself();
     }
     // Processes that map the same files share their pages, so both sums are upper bounds.
     long mapped = Math.min(resident, mappings.values().stream().mapToLong(Long::longValue).sum());
@@ -80,16 +83,6 @@ final class Programs {
 
   private static boolean isStale(@Nullable Program program, ProcessStatus process) {
     return program == null || process.files() > program.filesWhenRead() / 8 * 9;
-  }
-
-  private Map<Long, Program> read(List<ProcessStatus> processes, Map<Long, Program> before) {
-    Map<Long, Program> programs = new HashMap<>();
-    for (ProcessStatus process : processes) {
-      Program program = before.get(process.pid());
-      programs.put(
-          process.pid(), program == null || isStale(program, process) ? read(process) : program);
-    }
-    return programs;
   }
 
   private Program read(ProcessStatus process) {

@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
-import org.stepfence.proctrack.cgroup.Branch;
+import org.stepfence.proctrack.cgroup.Layout.Branch;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.JobState;
 import org.stepfence.proctrack.job.StepState;
@@ -24,7 +24,7 @@ record SharedLimit(Path cgroup, boolean hasCgroup, Limit limit, List<Member> job
   /** A job that has a fenced step, as it was when the limit was read. */
   record Member(Job job, JobState state, List<StepState> steps) {
     Branch memory() {
-      return steps.get(0).layout().memory();
+      return steps.get(0).memory();
     }
 
     /** What Slurm scheduled for it, or else what it requested. */

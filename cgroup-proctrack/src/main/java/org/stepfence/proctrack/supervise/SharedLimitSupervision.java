@@ -17,8 +17,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.stepfence.proctrack.cgroup.Cgroups;
-import org.stepfence.proctrack.job.FencedStep;
 import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.job.Step.FencedStep;
 import org.stepfence.proctrack.job.StepKey;
 import org.stepfence.proctrack.job.StepState;
 import org.stepfence.proctrack.job.Store;
@@ -89,12 +89,9 @@ final class SharedLimitSupervision {
   }
 
   private boolean isAlone(Job job) {
-    for (SharedLimit limit : limits) {
-      if (!limit.jobs().stream().allMatch(other -> other.job().equals(job))) {
-        return false;
-      }
-    }
-    return true;
+    return limits.stream()
+        .flatMap(limit -> limit.jobs().stream())
+        .allMatch(other -> other.job().equals(job));
   }
 
   /** Checks the limits that are due, and says when the next is. */
@@ -143,17 +140,10 @@ final class SharedLimitSupervision {
       return;
     }
     subscriptions.put(cgroup, () -> {});
+    Runnable reached =
+        () -> Optional.ofNullable(watches.get(limit)).ifPresent(SharedLimitWatch::notified);
     try {
-      subscriptions.put(
-          cgroup,
-          cgroups
-              .memory()
-              .onHigh(
-                  notifications.get(),
-                  cgroup,
-                  () ->
-                      Optional.ofNullable(watches.get(limit))
-                          .ifPresent(SharedLimitWatch::notified)));
+      subscriptions.put(cgroup, cgroups.memory().onHigh(notifications.get(), cgroup, reached));
     } catch (KernelException goneOrBeforeLinux53) {
       // The watch polls in any case.
     }

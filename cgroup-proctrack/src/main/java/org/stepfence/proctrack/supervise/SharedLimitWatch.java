@@ -239,9 +239,7 @@ final class SharedLimitWatch {
     long room = 0;
     for (SharedLimit.Member member : holdings.shared().jobs()) {
       long ofSteps =
-          member.steps().stream()
-              .mapToLong(step -> memory.swappable(step.layout().memory().step()))
-              .sum();
+          member.steps().stream().mapToLong(step -> memory.swappable(step.memory().step())).sum();
       room += Math.min(ofSteps, memory.swappable(member.memory().job()));
     }
     return room >= enough;
@@ -334,7 +332,7 @@ final class SharedLimitWatch {
             .proc()
             .cgroups(pid)
             .flatMap(text -> cgroups.locate(text, Controller.MEMORY))
-            .filter(cgroup -> cgroup.startsWith(victim.step().layout().memory().step()));
+            .filter(cgroup -> cgroup.startsWith(victim.step().memory().step()));
     if (leaf.isEmpty()) {
       return;
     }
@@ -358,7 +356,7 @@ final class SharedLimitWatch {
       kill.delete(job, key.stepId());
       return;
     }
-    cgroups.tracker().letDie(victim.step().layout().tracked().step(), pid);
+    cgroups.tracker().letDie(victim.step().tracked(), pid);
     await(chosen.holder(), OptionalLong.of(pid), now);
     afterKill.accept(key);
     LOG.info(

@@ -8,7 +8,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.stepfence.api.Task;
 import org.stepfence.proctrack.cgroup.Cgroups;
-import org.stepfence.proctrack.job.FencedStep;
+import org.stepfence.proctrack.job.Step.FencedStep;
 import org.stepfence.proctrack.kernel.ProcessStatus;
 
 /**
@@ -22,8 +22,7 @@ final class SignalReceivers {
 
   static Set<Long> in(FencedStep step, int signal) {
     Cgroups cgroups = step.cgroups();
-    List<ProcessStatus> all =
-        cgroups.proc().statuses(cgroups.processes(step.layout().tracked().step()));
+    List<ProcessStatus> all = cgroups.proc().statuses(cgroups.processes(step.tracked()));
     Map<Long, Long> parents = new HashMap<>();
     all.forEach(process -> parents.put(process.pid(), process.parent()));
     Map<Long, Long> tasks = new HashMap<>();

@@ -11,12 +11,11 @@ import java.util.Set;
 import org.stepfence.accounting.LimitRecord;
 import org.stepfence.accounting.Outcome;
 import org.stepfence.accounting.StepRecord;
-import org.stepfence.proctrack.cgroup.Branch;
 import org.stepfence.proctrack.cgroup.Cgroups;
-import org.stepfence.proctrack.job.FencedStep;
+import org.stepfence.proctrack.cgroup.Layout.Branch;
 import org.stepfence.proctrack.job.Locks;
 import org.stepfence.proctrack.job.SharedLimits;
-import org.stepfence.proctrack.job.Store;
+import org.stepfence.proctrack.job.Step.FencedStep;
 import org.stepfence.proctrack.kernel.ProcessStatus;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.relay.JobRelay;
@@ -34,7 +33,6 @@ final class StepUpkeep {
    */
   record Round(long number, Set<Path> checked) {}
 
-  private final Store store;
   private final SupervisedJob job;
   private final FencedStep step;
 
@@ -45,13 +43,12 @@ final class StepUpkeep {
   private Duration pause = SHORTEST_PAUSE;
   private OptionalLong jobsCpuMicros = OptionalLong.empty();
 
-  StepUpkeep(Store store, SupervisedJob job, FencedStep step, JobRelay relay) {
-    this.store = store;
+  StepUpkeep(SupervisedJob job, FencedStep step, JobRelay relay) {
     this.job = job;
     this.step = step;
     this.relay = relay;
     this.usage = new Usage(step, job);
-    this.processLimit = new ProcessLimitNotice(store, step);
+    this.processLimit = new ProcessLimitNotice(step);
   }
 
   /** The short files that each run reads. */
@@ -59,7 +56,7 @@ final class StepUpkeep {
     Cgroups cgroups = step.cgroups();
     List<Path> files = new ArrayList<>(cgroups.memory().polledFiles(step.stepCgroup()));
 
-    files.add(cgroups.tracker().stateFile(step.layout().tracked().step()));
+    files.add(cgroups.tracker().stateFile(step.tracked()));
     files.add(step.stepCgroup().resolve("cpu.stat"));
     return files;
   }
@@ -88,9 +85,10 @@ final class StepUpkeep {
   }
 
   private void restoreSharedLimits(Set<Path> checked) {
-    SharedLimits shared = new SharedLimits(store, step.cgroups(), step.state(), step.plan());
+    SharedLimits shared =
+        new SharedLimits(step.job().store(), step.cgroups(), step.state(), step.plan());
     if (checked.add(step.memory().quota(step.key().uid())) && shared.needsRestoring()) {
-      try (Locks.Held held = store.locks().tree()) {
+      try (Locks.Held held = step.job().store().locks().tree()) {
         shared.restore();
       }
     }

@@ -9,11 +9,11 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
-import org.stepfence.proctrack.cgroup.Branch;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.cgroup.Fencer;
-import org.stepfence.proctrack.job.FencedStep;
+import org.stepfence.proctrack.cgroup.Layout.Branch;
+import org.stepfence.proctrack.job.Step.FencedStep;
 import org.stepfence.proctrack.kernel.Notifications;
 import org.stepfence.proctrack.plan.Plan;
 
@@ -42,9 +42,10 @@ final class SupervisedJob {
         cgroups.kernel().keepOpen(cgroups.memory().filesOfJob(cgroup, first.memory().root()));
   }
 
-  synchronized void add(FencedStep step) {
+  synchronized SupervisedJob add(FencedStep step) {
     steps.add(step);
     sleeps = false;
+    return this;
   }
 
   /** Says whether that was its last step, with which it has ended. */

@@ -26,9 +26,8 @@ import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.config.Setting.OomPolicy;
 import org.stepfence.proctrack.config.Setting.StallPolicy;
 import org.stepfence.proctrack.job.Counters;
-import org.stepfence.proctrack.job.FencedStep;
 import org.stepfence.proctrack.job.Job;
-import org.stepfence.proctrack.job.Store;
+import org.stepfence.proctrack.job.Step.FencedStep;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.leftovers.Leftovers;
@@ -36,7 +35,6 @@ import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.relay.JobRelay;
 import org.stepfence.proctrack.relay.Message.Topic;
 import org.stepfence.spi.StepEvent;
-import org.stepfence.spi.StepHost;
 
 /**
  * One step under supervision, and all that follows a kill in it: telling, ending what must end with
@@ -44,11 +42,9 @@ import org.stepfence.spi.StepHost;
  * it.
  */
 final class SupervisedStep {
-  private final Store store;
   private final Cgroups cgroups;
   private final InstantSource clock;
   private final FencedStep step;
-  private final StepHost host;
   private final JobRelay relay;
   private final OomKills detector;
   private final KillExplainer explainer;
@@ -72,24 +68,20 @@ final class SupervisedStep {
   private boolean hasStalled;
 
   SupervisedStep(
-      Store store,
       Leftovers leftovers,
       InstantSource clock,
       OomLog oomLog,
       ToLongFunction<Path> quotaSums,
       SupervisedJob job,
       FencedStep step,
-      StepHost host,
       JobRelay relay) {
-    this.store = store;
     this.cgroups = step.cgroups();
     this.clock = clock;
     this.step = step;
-    this.host = host;
     this.relay = relay;
     this.detector = new OomKills(oomLog, step);
-    this.explainer = new KillExplainer(store, leftovers, step);
-    this.upkeep = new StepUpkeep(store, job, step, relay);
+    this.explainer = new KillExplainer(leftovers, step);
+    this.upkeep = new StepUpkeep(job, step, relay);
     boolean slurmEndsStep = cgroups.memory().killsTogether(step.stepCgroup());
     this.policy = step.plan().onOom().stricter(slurmEndsStep ? OomPolicy.STEP : OomPolicy.PROCESS);
     this.killsTasks = step.plan().killsTasks() || slurmEndsStep;
@@ -103,20 +95,14 @@ final class SupervisedStep {
             : null;
     this.warning =
         hasTasks && plan.warnAtPercent().isPresent()
-            ? new EarlyWarning(quotaSums, step, host, relay, plan.warnAtPercent().get())
+            ? new EarlyWarning(quotaSums, step, relay, plan.warnAtPercent().get())
             : null;
     this.stalls =
         step.outline().resumed() && step.job().has(Job.Mark.THRASHING, step.key().stepId());
-    if (signal != null) {
-      signal.listen();
-    }
+
     if (step.key().stepId() == StepId.Special.BATCH) {
       EarlySignal.listenForScript(step, relay);
     }
-  }
-
-  FencedStep fenced() {
-    return step;
   }
 
   List<Path> polledFiles() {
@@ -124,14 +110,10 @@ final class SupervisedStep {
   }
 
   List<Threshold> thresholds() {
-    List<Threshold> all = new ArrayList<>();
-    if (signal != null) {
-      all.add(signal.threshold());
-    }
-    if (warning != null) {
-      all.add(warning.threshold());
-    }
-    return all;
+    return Stream.concat(
+            Stream.ofNullable(signal).map(EarlySignal::threshold),
+            Stream.ofNullable(warning).map(EarlyWarning::threshold))
+        .toList();
   }
 
   /** Gives the time until the next check; empty once there is none to make. */
@@ -212,13 +194,14 @@ final class SupervisedStep {
       tell(rateLimiter.tell(kill, clock.instant()));
       Optional<LimitRecord> limit = Optional.ofNullable(kill.limit());
       killLimits = LimitRecord.oneOfEachKind(killLimits, limit.stream().toList());
-      host.announce(
-          new StepEvent.Kill(
-              1,
-              step.taskRanked(kill.rank()),
-              Optional.ofNullable(kill.process()),
-              limit.flatMap(LimitRecord::limitKind),
-              limit.map(hit -> new Size(hit.bytes()))));
+      step.host()
+          .announce(
+              new StepEvent.Kill(
+                  1,
+                  step.taskRanked(kill.rank()),
+                  Optional.ofNullable(kill.process()),
+                  limit.flatMap(LimitRecord::limitKind),
+                  limit.map(hit -> new Size(hit.bytes()))));
       counters.add(Counters.KILLS + limit.map(LimitRecord::kind).orElse("unknown"), 1);
     }
     step.job().mark(Job.Mark.HAD_KILL);
@@ -226,8 +209,8 @@ final class SupervisedStep {
       endRest(leaves, Optional.ofNullable(records.get(0).limit()));
     } finally {
       detector.save();
-      store.records().append(records);
-      counters.flushTo(store);
+      step.job().store().append(records);
+      counters.flushTo(step.job().store());
     }
   }
 
@@ -251,7 +234,8 @@ final class SupervisedStep {
 
   private Set<Long> processesOfTask(Path leaf) {
     Set<Long> pids = cgroups.processes(leaf);
-    pids.remove(step.state().slurmstepd()); // In Slurm's v1 tree it sits in the step's cgroup.
+    pids.remove(
+        step.state().slurmstepd().pid()); // In Slurm's v1 tree it sits in the step's cgroup.
     return pids;
   }
 
@@ -290,17 +274,14 @@ final class SupervisedStep {
     if (!step.job().mark(Job.Mark.TOLD_OF_STALL)) {
       return;
     }
-    store.count(Map.of(Counters.STALLS, 1L));
-    StallPolicy onStall = step.outline().jobState().settings().get(Setting.ON_STALL);
+    step.job().store().count(Map.of(Counters.STALLS, 1L));
+    StallPolicy onStall = step.outline().setting(Setting.ON_STALL);
     // Page faults alone do not show that a job loses much time, which is too little to end it on.
     onStall =
         onStall == StallPolicy.JOB && !upkeep.usage.measuresWaiting() ? StallPolicy.WARN : onStall;
     LimitRecord limit = Objects.requireNonNull(stall.get().limit());
-    host.announce(
-        new StepEvent.Stalled(
-            Duration.ofMillis((long) (1000 * stall.get().seconds())),
-            limit.limitKind(),
-            new Size(limit.bytes())));
+    Duration lost = Duration.ofMillis((long) (1000 * stall.get().seconds()));
+    step.host().announce(new StepEvent.Stalled(lost, limit.limitKind(), new Size(limit.bytes())));
     if (onStall != StallPolicy.NONE) {
       relay.tell(
           Topic.KILL,
@@ -367,7 +348,7 @@ final class SupervisedStep {
   private void markOutOfMemory() {
     if (kills > 0 && !markedOutOfMemory) {
       markedOutOfMemory = true;
-      host.markOutOfMemory();
+      step.host().markOutOfMemory();
     }
   }
 

@@ -7,6 +7,7 @@ import java.time.InstantSource;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
@@ -16,13 +17,14 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.StepRecord;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Memory;
 import org.stepfence.proctrack.config.Setting.OomPolicy;
-import org.stepfence.proctrack.job.FencedStep;
 import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.job.Step.FencedStep;
 import org.stepfence.proctrack.job.StepKey;
 import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.job.Watch;
@@ -31,7 +33,6 @@ import org.stepfence.proctrack.kernel.Notifications;
 import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.leftovers.Leftovers;
 import org.stepfence.proctrack.relay.JobRelay;
-import org.stepfence.spi.StepHost;
 
 /**
  * The one loop of a JVM. It waits for the kernel's notifications and for the clock, and hands each
@@ -102,22 +103,15 @@ public final class Supervisor implements AutoCloseable {
 
   /** Starts its threads with its first work. */
   public static Supervisor onThreads(Store store, Cgroups cgroups, Leftovers leftovers) {
-    return new Supervisor(store, cgroups, leftovers, new MonotonicClock(), true);
+    // It must not follow the wall clock's steps.
+    Instant zero = Instant.now().minusNanos(System.nanoTime());
+    return new Supervisor(store, cgroups, leftovers, () -> zero.plusNanos(System.nanoTime()), true);
   }
 
   /** Starts no thread and no process: it does all its work within calls of {@link #pass}. */
   public static Supervisor byHand(
       Store store, Cgroups cgroups, Leftovers leftovers, InstantSource clock) {
     return new Supervisor(store, cgroups, leftovers, clock, false);
-  }
-
-  private static final class MonotonicClock implements InstantSource {
-    private final Instant zero = Instant.now().minusNanos(System.nanoTime());
-
-    @Override
-    public Instant instant() {
-      return zero.plusNanos(System.nanoTime());
-    }
   }
 
   /** For the node service, which alone acts on jobs that other JVMs host. */
@@ -134,46 +128,37 @@ public final class Supervisor implements AutoCloseable {
    * Call it before the tasks start. Near a shared limit, it waits until the kernel is prepared. If
    * the step wants a signal, it waits for the first check, which a new JVM is slow to make.
    */
-  public Watch add(FencedStep fenced, StepHost host, JobRelay relay) {
-    SupervisedJob job = join(fenced);
-    SupervisedStep step;
-    try {
-      step =
-          new SupervisedStep(
-              store, leftovers, clock, oomLog, this::heldUnder, job, fenced, host, relay);
-    } catch (RuntimeException e) {
-      leave(job, fenced);
-      throw e;
-    }
-    boolean urgent =
-        fenced.plan().onOom() != OomPolicy.PROCESS || fenced.plan().signal().isPresent();
-    Schedule schedule =
-        new Schedule(job, step, clock.instant().plus(urgent ? Duration.ZERO : FIRST_LOOK));
+  public Watch add(FencedStep fenced, JobRelay relay) {
+    Schedule schedule = join(fenced, job -> new Schedule(job, fenced, relay));
     steps.add(schedule);
     SharedLimitSupervision shared = sharedLimits;
     CountDownLatch prepared = shared == null ? new CountDownLatch(0) : shared.stepAdded(fenced);
     wake();
-    holdLaunch(prepared, Math.min(LONGEST_LAUNCH_WAIT.toMillis(), host.timeLeft().toMillis() / 4));
-    if (fenced.plan().signal().isPresent() && !step.thresholds().isEmpty()) {
-      holdLaunch(schedule.checked, host.timeLeft().toMillis() / 4);
+    holdLaunch(
+        prepared,
+        Math.min(LONGEST_LAUNCH_WAIT.toMillis(), fenced.host().timeLeft().toMillis() / 4));
+    if (fenced.plan().signal().isPresent() && !schedule.step.thresholds().isEmpty()) {
+      holdLaunch(schedule.checked, fenced.host().timeLeft().toMillis() / 4);
     }
     return schedule;
   }
 
-  private synchronized SupervisedJob join(FencedStep step) {
-    SupervisedJob job = jobs.get(step.job());
-    if (job == null) {
-      job = new SupervisedJob(step);
-      jobs.put(step.job(), job);
+  private <W> W join(FencedStep step, Function<SupervisedJob, W> watch) {
+    SupervisedJob job =
+        Objects.requireNonNull(
+            jobs.compute(
+                step.job(),
+                (key, known) -> (known == null ? new SupervisedJob(step) : known).add(step)));
+    try {
+      return watch.apply(job);
+    } catch (RuntimeException e) {
+      leave(step);
+      throw e;
     }
-    job.add(step);
-    return job;
   }
 
-  private synchronized void leave(SupervisedJob job, FencedStep step) {
-    if (job.remove(step)) {
-      jobs.remove(step.job());
-    }
+  private void leave(FencedStep step) {
+    jobs.computeIfPresent(step.job(), (key, job) -> job.remove(step) ? null : job);
   }
 
   private long heldUnder(Path limit) {
@@ -191,16 +176,10 @@ public final class Supervisor implements AutoCloseable {
 
   /** Samples a step under {@code Enforce=no}. */
   public Watch watch(FencedStep unfenced) {
-    SupervisedJob job = join(unfenced);
-    try {
-      Sampling sampling = new Sampling(job, unfenced);
-      watched.add(sampling);
-      wake();
-      return sampling;
-    } catch (RuntimeException e) {
-      leave(job, unfenced);
-      throw e;
-    }
+    Sampling sampling = join(unfenced, job -> new Sampling(job, unfenced));
+    watched.add(sampling);
+    wake();
+    return sampling;
   }
 
   /** Whether the loop has come round lately. */
@@ -254,7 +233,7 @@ public final class Supervisor implements AutoCloseable {
     boolean limitsProcesses = false;
     for (Schedule schedule : steps) {
       next = earlier(next, schedule.submitWhatIsDue(now, round, machineKilled));
-      limitsProcesses |= schedule.step.fenced().plan().maxProcesses().isPresent();
+      limitsProcesses |= schedule.fenced.plan().maxProcesses().isPresent();
     }
     if (round && limitsProcesses) {
       jobsQueue.submit(Action.UPKEEP);
@@ -271,10 +250,7 @@ public final class Supervisor implements AutoCloseable {
 
   // v1 sends no notification when the whole machine runs out, so we poll the machine's count.
   private boolean hasMachineKilled(Instant now) {
-    boolean notified = true;
-    for (Schedule schedule : steps) {
-      notified &= schedule.isNotifiedOfEveryKill || !schedule.started;
-    }
+    boolean notified = steps.stream().allMatch(one -> one.isNotifiedOfEveryKill || !one.started);
     if (steps.isEmpty() || (notified && now.isBefore(machineKillsDue))) {
       return false;
     }
@@ -317,7 +293,7 @@ public final class Supervisor implements AutoCloseable {
 
   private void lookAt(StepKey key) {
     for (Schedule schedule : steps) {
-      if (schedule.step.fenced().key().equals(key)) {
+      if (schedule.fenced.key().equals(key)) {
         schedule.queue.submit(Action.LOOK);
       }
     }
@@ -329,63 +305,44 @@ public final class Supervisor implements AutoCloseable {
     if (loop != null) {
       loop.interrupt();
       wake();
-      Threads.until(UNRESPONSIVE, () -> !loop.isAlive());
+      Threads.awaitEnd(loop, UNRESPONSIVE);
     }
     queues.close();
   }
 
   /** When a step that is only watched is next sampled. */
-  private final class Sampling extends Measuring {
-    final SupervisedJob job;
+  private final class Sampling implements Watch {
     final FencedStep unfenced;
     final WatchedStep step;
     final ActionQueues.Queue<Action> queue;
     volatile Instant due = clock.instant().plus(FIRST_LOOK);
-    Duration pause = ROUND;
 
     Sampling(SupervisedJob job, FencedStep unfenced) {
-      this.job = job;
       this.unfenced = unfenced;
-      this.step = new WatchedStep(store, job, unfenced);
+      this.step = new WatchedStep(job, unfenced);
       this.queue =
           queues.newQueue(
               "trouble in watching step " + unfenced.key(),
-              action -> {
-                pause = StepUpkeep.nextPause(pause, step.sample(thisRound.number()));
-                due = dueAfter(pause);
-              });
+              action -> due = dueAfter(step.sample(thisRound.number())));
     }
 
     @Override
-    StepRecord lastLook() {
-      return step.finish();
+    public Optional<StepRecord> lastLook() {
+      return Optional.of(step.finish());
     }
 
     @Override
     public void stop() {
       watched.remove(this);
       step.usage.close();
-      leave(job, unfenced);
-    }
-  }
-
-  /** A watch that ends with its step's figures, and stops even if it cannot get them. */
-  private abstract static class Measuring implements Watch {
-    abstract StepRecord lastLook();
-
-    @Override
-    public final Optional<StepRecord> finish() {
-      try {
-        return Optional.of(lastLook());
-      } finally {
-        stop();
-      }
+      leave(unfenced);
     }
   }
 
   /** When one step is next due for what. */
-  private final class Schedule extends Measuring {
+  private final class Schedule implements Watch {
     final SupervisedJob job;
+    final FencedStep fenced;
     final SupervisedStep step;
     final ActionQueues.Queue<Action> queue;
     volatile Instant upkeepDue;
@@ -397,12 +354,17 @@ public final class Supervisor implements AutoCloseable {
     Instant notifiedAt = Instant.EPOCH;
     Instant lookDue = Instant.MAX;
 
-    Schedule(SupervisedJob job, SupervisedStep step, Instant firstLook) {
+    Schedule(SupervisedJob job, FencedStep fenced, JobRelay relay) {
       this.job = job;
-      this.step = step;
-      this.queue = queues.newQueue("trouble in supervising step " + step.fenced().key(), this::run);
-      this.upkeepDue = firstLook;
-      this.thresholdsDue = step.thresholds().isEmpty() ? Instant.MAX : firstLook;
+      this.fenced = fenced;
+      this.step =
+          new SupervisedStep(
+              leftovers, clock, oomLog, Supervisor.this::heldUnder, job, fenced, relay);
+      this.queue = queues.newQueue("trouble in supervising step " + fenced.key(), this::run);
+      boolean urgent =
+          fenced.plan().onOom() != OomPolicy.PROCESS || fenced.plan().signal().isPresent();
+      this.upkeepDue = clock.instant().plus(urgent ? Duration.ZERO : FIRST_LOOK);
+      this.thresholdsDue = step.thresholds().isEmpty() ? Instant.MAX : upkeepDue;
     }
 
     @Override
@@ -411,8 +373,8 @@ public final class Supervisor implements AutoCloseable {
     }
 
     @Override
-    StepRecord lastLook() {
-      return step.finish();
+    public Optional<StepRecord> lastLook() {
+      return Optional.of(step.finish());
     }
 
     @Override
@@ -420,7 +382,7 @@ public final class Supervisor implements AutoCloseable {
       step.close();
       steps.remove(this);
       unsubscribe();
-      leave(job, step.fenced());
+      leave(fenced);
     }
 
     /** Gives the time at which more is due, unless that falls on a round. */
@@ -439,7 +401,7 @@ public final class Supervisor implements AutoCloseable {
       if (!now.isBefore(lookDue)) {
         queue.submit(Action.LOOK_IF_COUNTED);
         Duration since = Duration.between(notifiedAt, now);
-        boolean again = !step.fenced().cgroups().isV2() && since.compareTo(V1_LOOKS) < 0;
+        boolean again = !cgroups.isV2() && since.compareTo(V1_LOOKS) < 0;
         lookDue = again ? now.plus(since.dividedBy(8)).plusMillis(1) : Instant.MAX;
       }
       if (first || (round && now.isAfter(upkeepDue))) {
@@ -486,26 +448,13 @@ public final class Supervisor implements AutoCloseable {
 
     private void subscribe() {
       try {
-        Memory memory = step.fenced().cgroups().memory();
+        Memory memory = cgroups.memory();
         subscriptions.add(cgroups.kernel().keepOpen(step.polledFiles()));
-        subscriptions.add(
-            memory.onKill(
-                notifications(),
-                step.fenced().stepCgroup(),
-                () -> {
-                  notifiedAt = clock.instant();
-                  lookDue = notifiedAt;
-                }));
-        isNotifiedOfEveryKill =
-            step.fenced().cgroups().notifiesOfEveryKill(step.fenced().stepCgroup());
+        subscriptions.add(memory.onKill(notifications(), fenced.stepCgroup(), this::notified));
+        isNotifiedOfEveryKill = cgroups.notifiesOfEveryKill(fenced.stepCgroup());
         for (Threshold threshold : step.thresholds()) {
           memory
-              .onUse(
-                  notifications(),
-                  threshold.lines(),
-                  () ->
-                      thresholdsDue =
-                          thresholdsDue.equals(Instant.MAX) ? Instant.MAX : Instant.EPOCH)
+              .onUse(notifications(), threshold.lines(), this::crossedLine)
               .ifPresent(subscriptions::add);
         }
       } catch (KernelException | LinkageError e) {
@@ -516,6 +465,15 @@ public final class Supervisor implements AutoCloseable {
       if (!steps.contains(this)) {
         unsubscribe();
       }
+    }
+
+    private void notified() {
+      notifiedAt = clock.instant();
+      lookDue = notifiedAt;
+    }
+
+    private void crossedLine() {
+      thresholdsDue = thresholdsDue.equals(Instant.MAX) ? Instant.MAX : Instant.EPOCH;
     }
 
     void unsubscribe() {

@@ -14,7 +14,7 @@ import org.stepfence.api.Task;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Memory;
 import org.stepfence.proctrack.cgroup.MemoryUse;
-import org.stepfence.proctrack.job.FencedStep;
+import org.stepfence.proctrack.job.Step.FencedStep;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Threads.Errand;
 import org.stepfence.proctrack.plan.Limit;

@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.Demand;
 import org.stepfence.accounting.LimitRecord;
@@ -13,14 +14,13 @@ import org.stepfence.accounting.Outcome;
 import org.stepfence.accounting.StepRecord;
 import org.stepfence.accounting.UseRecord;
 import org.stepfence.accounting.WatchOnly;
-import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
 import org.stepfence.api.Task;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.MemorySample;
 import org.stepfence.proctrack.cgroup.MemoryUse;
-import org.stepfence.proctrack.job.FencedStep;
 import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.job.Step.FencedStep;
 import org.stepfence.proctrack.job.StepKey;
 import org.stepfence.proctrack.job.StepOutline;
 import org.stepfence.proctrack.plan.Limit;
@@ -108,17 +108,8 @@ final class Usage {
     timeline.end(age());
   }
 
-  private Demand demand(
-      DemandEstimate estimate,
-      Path cgroup,
-      Optional<Limit> ownLimit,
-      Optional<Limit> taskLimit,
-      @Nullable Integer competingThreads) {
-    return estimate.demand(
-        ownLimit,
-        taskLimit,
-        estimate.last().peak().isPresent() ? Optional.empty() : cgroups.memory().limit(cgroup),
-        competingThreads);
+  private Optional<Size> enforced(DemandEstimate estimate, Path cgroup) {
+    return estimate.last().peak().isPresent() ? Optional.empty() : cgroups.memory().limit(cgroup);
   }
 
   private void noteUse() {
@@ -139,18 +130,11 @@ final class Usage {
   }
 
   Optional<Demand.Thrashing> stall() {
-    Optional<Limit> fullTask = Optional.empty();
-    for (Task task :
-        own.last().refaulted().orElse(0) > 0 && step.plan().limitsTasks()
-            ? step.tasks()
-            : List.<Task>of()) {
-      Optional<Limit> ofTask = step.plan().ownLimitOf(task.localId());
-      if (ofTask.isPresent()
-          && cgroups.memory().current(step.taskCgroup(task)).orElse(Size.ZERO).bytes()
-              >= 0.9 * ofTask.get().size().bytes()) {
-        fullTask = ofTask;
-      }
-    }
+    Optional<Limit> fullTask =
+        own.last().refaulted().orElse(0) > 0
+            ? fullTask(task -> cgroups.memory().current(step.taskCgroup(task)))
+            : Optional.empty();
+
     Optional<Demand.Thrashing> stall = own.stall(limit, fullTask);
     return stall.isPresent() || ofJob == null
         ? stall
@@ -183,23 +167,26 @@ final class Usage {
       long kills, List<LimitRecord> killLimits, @Nullable WatchOnly watchOnly, Outcome noticed) {
     Integer hungriestRank = null;
     Long hungriestBytes = null;
-    Optional<Limit> taskLimit = Optional.empty();
     for (Task task : step.tasks()) {
       Optional<Size> peak = peakOf(task);
       if (peak.isPresent() && (hungriestBytes == null || peak.get().bytes() > hungriestBytes)) {
         hungriestRank = step.ranks().of(task);
         hungriestBytes = peak.get().bytes();
       }
-      taskLimit = taskLimit.or(() -> limitNear(task, peak));
     }
     MemorySample last = own.last();
-    Demand demand = demand(own, cgroup(), limit, taskLimit, threads.competing());
+    Demand demand =
+        own.demand(limit, fullTask(this::peakOf), enforced(own, cgroup()), threads.competing());
     long taskBytes =
         Math.min(demand.boundBytes(), hungriestBytes == null ? Long.MAX_VALUE : hungriestBytes);
     Demand jobDemand =
         ofJob == null
             ? null
-            : demand(ofJob, step.jobCgroup(), step.plan().effectiveJob(), Optional.empty(), null);
+            : ofJob.demand(
+                step.plan().effectiveJob(),
+                Optional.empty(),
+                enforced(ofJob, step.jobCgroup()),
+                null);
     boolean readBack =
         demand.readBackBytes() > 0 || (jobDemand != null && jobDemand.readBackBytes() > 0);
     StepOutline outline = step.outline();
@@ -240,15 +227,16 @@ final class Usage {
         noticed.plus(Outcome.whileRunning(false, null, readBack, false)));
   }
 
-  /** A task's own limit, if it may have reached that. */
-  private Optional<Limit> limitNear(Task task, Optional<Size> peak) {
-    return step.plan()
-        .effectiveTask(task.localId())
-        .filter(
-            one ->
-                one.kind() == LimitKind.TASK
-                    && peak.isPresent()
-                    && peak.get().bytes() >= 0.9 * one.size().bytes());
+  /** The limit of a task that has one of its own, and may have reached it. */
+  private Optional<Limit> fullTask(Function<Task, Optional<Size>> use) {
+    for (Task task : step.tasks()) {
+      Optional<Limit> ofTask = step.plan().ownLimitOf(task.localId());
+      if (ofTask.isPresent()
+          && use.apply(task).orElse(Size.ZERO).bytes() >= 0.9 * ofTask.get().size().bytes()) {
+        return ofTask;
+      }
+    }
+    return Optional.empty();
   }
 
   // v1 counts CPU time only in a hierarchy whose use would change how tasks are scheduled. There it
@@ -262,7 +250,7 @@ final class Usage {
         ? Optional.empty()
         : cgroups
             .proc()
-            .childrenCpuTime(step.state().slurmstepd())
+            .childrenCpuTime(step.state().slurmstepd().pid())
             .map(time -> time.toMillis() / 1e3);
   }
 }

@@ -1,6 +1,7 @@
 package org.stepfence.proctrack.supervise;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -14,9 +15,8 @@ import org.stepfence.api.Size;
 import org.stepfence.api.Task;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.cgroup.Memory;
-import org.stepfence.proctrack.job.FencedStep;
 import org.stepfence.proctrack.job.Job;
-import org.stepfence.proctrack.job.Store;
+import org.stepfence.proctrack.job.Step.FencedStep;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.plan.Planner;
@@ -26,16 +26,15 @@ import org.stepfence.proctrack.plan.Planner;
  * had. It writes no cgroup.
  */
 final class WatchedStep {
-  private final Store store;
   private final Memory memory;
   private final FencedStep step;
   final Usage usage;
   private final long swapBytes;
   private Optional<Limit> passedWhileGrowing = Optional.empty();
   private long jobNeed;
+  private Duration pause = Duration.ofSeconds(1);
 
-  WatchedStep(Store store, SupervisedJob job, FencedStep step) {
-    this.store = store;
+  WatchedStep(SupervisedJob job, FencedStep step) {
     this.memory = step.cgroups().memory();
     this.step = step;
     this.usage = new Usage(step, job);
@@ -45,34 +44,30 @@ final class WatchedStep {
         allowance == 0 ? 0 : Math.min(allowance, step.cgroups().proc().totalSwap().bytes());
   }
 
-  /** Says whether anything has changed. */
-  synchronized boolean sample(long round) {
-    boolean changed = usage.sample(round);
+  /** Gives the time until the next sample. */
+  synchronized Duration sample(long round) {
+    pause = StepUpkeep.nextPause(pause, usage.sample(round));
     // Of the jobs under a shared limit, the one that grows past it is the likeliest to die.
     if (usage.jobNeed() >= jobNeed + SharedLimitPolicy.WORTH_FREEING_BYTES
         && passedWhileGrowing.isEmpty()) {
       jobNeed = usage.jobNeed();
+      Plan plan = step.plan();
+      long uid = step.key().uid();
       passedWhileGrowing =
-          step.plan()
-              .job()
+          plan.job()
               .filter(own -> isPassed(own, jobNeed))
-              .or(
-                  () ->
-                      step.plan()
-                          .user()
-                          .filter(
-                              quota -> isPassed(quota, heldByJobs(uid -> uid == step.key().uid()))))
-              .or(() -> step.plan().node().filter(cap -> isPassed(cap, heldByJobs(uid -> true))));
+              .or(() -> plan.user().filter(quota -> isPassed(quota, heldBy(user -> user == uid))))
+              .or(() -> plan.node().filter(cap -> isPassed(cap, heldBy(user -> true))));
       if (passedWhileGrowing.isPresent()) {
         step.job().mark(Job.Mark.WOULD_HAVE_DIED);
       }
     }
-    return changed;
+    return pause;
   }
 
-  private long heldByJobs(LongPredicate ofUser) {
+  private long heldBy(LongPredicate ofUser) {
     long held = 0;
-    for (Job job : store.jobs(step.key().node())) {
+    for (Job job : step.job().store().jobs(step.key().node())) {
       if (!job.has(Job.Mark.WOULD_HAVE_DIED)
           && job.state().filter(state -> ofUser.test(state.uid())).isPresent()) {
         held +=
@@ -124,12 +119,9 @@ final class WatchedStep {
       boolean atStep =
           ofStep.isPresent() && !ofStep.equals(ofJob) && memory.limitHits(step.stepCgroup()) > 0;
       if (atStep || memory.limitHits(step.jobCgroup()) + memory.limitHits(step.stepCgroup()) > 0) {
+        LimitKind kind = atStep ? LimitKind.STEP : LimitKind.JOB;
         (atStep ? ofStep : ofJob)
-            .ifPresent(
-                size ->
-                    hit.add(
-                        LimitRecord.of(
-                            atStep ? LimitKind.STEP : LimitKind.JOB, size, Planner.ALLOCATED)));
+            .ifPresent(size -> hit.add(LimitRecord.of(kind, size, Planner.ALLOCATED)));
       }
     }
     return usage.summarize(

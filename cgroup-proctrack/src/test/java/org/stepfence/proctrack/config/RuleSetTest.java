@@ -21,6 +21,7 @@ import org.stepfence.api.Size;
 import org.stepfence.api.StepCores;
 import org.stepfence.api.StepId;
 import org.stepfence.api.StepMemory;
+import org.stepfence.proctrack.config.RuleSet.Subject;
 import org.stepfence.proctrack.plan.Planner;
 import org.stepfence.proctrack.plan.Planner.Allocation;
 import org.stepfence.proctrack.plan.Planner.ExistingLimits;

@@ -5,6 +5,6 @@ public final class Stores {
 
   /** As another process sees it. The kernel gives one process one set of file locks. */
   public static Store ofAnotherProcess(Store store) {
-    return new Store(store.folder(), store.records().file(), store.locks());
+    return new Store(store.folder(), store.recordsFile(), store.locks());
   }
 }

@@ -16,6 +16,7 @@ import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.stepfence.proctrack.kernel.Kernel.Descriptor;
 
 /**
  * Cgroups and processes in memory, held to the real kernel's rules by the files in {@code

@@ -1,7 +1,6 @@
 package org.stepfence.proctrack.retry;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
@@ -59,7 +58,7 @@ class UsersFilesTest {
   void onlyWhatTheUserAndItsGroupsMayWriteIsWritten() throws IOException {
     Files.setAttribute(roots, "unix:gid", 61501);
     Files.setPosixFilePermissions(roots, PosixFilePermissions.fromString("rw-rw-r--"));
-    assertThatIOException().isThrownBy(() -> files.append(output(roots), "no"));
+    files.append(output(roots), "no");
     files.append(output(roots, 61501L), "yes");
     assertThat(Files.readString(roots)).endsWith("secret\nyes\n");
   }

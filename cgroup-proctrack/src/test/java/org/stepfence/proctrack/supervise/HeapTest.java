@@ -26,9 +26,9 @@ class HeapTest {
             "1000-2000 r-xp 00000000 08:01 7 " + library + "\n",
             file -> (file.equals("cmdline") ? command : variable).replace('|', '\0') + "\0");
     String found =
-        heap instanceof Heap.Fixed fixed
-            ? Long.toString(fixed.processBytes() >> 20)
-            : heap instanceof Heap.SizedByLimit sized ? sized.runtime() : "none";
+        heap.fixedBytes() > 0
+            ? Long.toString(heap.fixedBytes() >> 20)
+            : heap.sizesItself() != null ? heap.sizesItself() : "none";
     assertThat(found).isEqualTo(expected);
   }
 }

@@ -13,7 +13,7 @@ import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.NodeRules;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.config.Setting.Assignment;
-import org.stepfence.proctrack.config.TaskMemory;
+import org.stepfence.proctrack.config.Setting.TaskMemory;
 import org.stepfence.spi.Text;
 
 /** The limits that jobs get from us and not from Slurm, so that none comes as a surprise. */

@@ -1,12 +1,12 @@
-package org.stepfence.proctrack.launch;
+package org.stepfence.proctrack.job;
 
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.stepfence.api.Environment;
 import org.stepfence.api.Rlimit;
 import org.stepfence.api.Size;
-import org.stepfence.api.Task;
 import org.stepfence.api.TaskInit;
+import org.stepfence.proctrack.job.Step.FencedStep;
 import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
@@ -14,19 +14,24 @@ import org.stepfence.proctrack.plan.Plan;
 /**
  * What a task can read of its limits: the {@code STEPFENCE_*} variables, and {@code RLIMIT_RSS}.
  */
-public final class TaskVariables {
+final class TaskVariables {
   private TaskVariables() {}
 
-  public static void set(Environment environment, Plan plan, Task task) {
+  static void set(TaskInit hook, Step step) {
+    Environment environment = hook.environment();
+    Plan plan = step.planned().orElseThrow().plan();
     set(environment, "STEPFENCE_JOB_MEM", mebibytes(plan.effectiveJob()));
     set(environment, "STEPFENCE_STEP_MEM", mebibytes(plan.effectiveStep()));
-    set(environment, "STEPFENCE_TASK_MEM", mebibytes(plan.effectiveTask(task.localId())));
+    set(environment, "STEPFENCE_TASK_MEM", mebibytes(plan.effectiveTask(hook.task().localId())));
     set(environment, "STEPFENCE_JOB_CPUSET", plan.jobCpus().toString());
     set(environment, "STEPFENCE_STEP_CPUSET", plan.stepCpus().toString());
+    if (step instanceof FencedStep fenced) {
+      lowerRssLimit(hook, plan, fenced.cgroups().proc());
+    }
   }
 
   /** Linux ignores it, but programs size themselves by it. Slurm sets it to the step's memory. */
-  public static void lowerRssLimit(TaskInit hook, Plan plan, Proc proc) {
+  private static void lowerRssLimit(TaskInit hook, Plan plan, Proc proc) {
     Optional<Limit> limit = plan.effectiveTask(hook.task().localId());
     Optional<Size> slurms = hook.step().memory().size();
     if (limit.isEmpty()

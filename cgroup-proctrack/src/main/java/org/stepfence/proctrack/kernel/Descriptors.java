@@ -1,51 +1,35 @@
 package org.stepfence.proctrack.kernel;
 
 import java.io.IOException;
-import java.nio.file.DirectoryIteratorException;
-import java.nio.file.DirectoryStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.stepfence.proctrack.kernel.Kernel.Descriptor;
 
-/** An open file through which a process holds memory that it has not mapped. */
-public sealed interface Descriptor {
-  int MOST_READ = 512;
+/** Finds the open files through which a process holds memory. */
+final class Descriptors {
+  private static final int MOST_READ = 512;
 
-  /** A pipe or socket, other than the standard streams. */
-  record Channel() implements Descriptor {}
-
-  /**
-   * A memfd, or a tmpfs file that is deleted or open for writing.
-   *
-   * @param key equal for descriptors of one file
-   */
-  record MemoryFile(Object key, long bytes) implements Descriptor {}
+  private Descriptors() {}
 
   static List<Descriptor> allOf(Kernel kernel, long pid) {
-    Path process = Path.of("/proc", Long.toString(pid));
+
     Set<Long> tmpfs =
         new Proc(kernel)
             .mounts(Long.toString(pid), "tmpfs").stream()
                 .map(Proc.Mount::id)
                 .collect(Collectors.toSet());
-    List<Descriptor> found = new ArrayList<>();
-    try (DirectoryStream<Path> links = Files.newDirectoryStream(process.resolve("fd"))) {
-      int read = 0;
-      for (Path link : links) {
-        of(kernel, link, tmpfs).ifPresent(found::add);
-        if (++read == MOST_READ) {
-          break;
-        }
-      }
-    } catch (IOException | DirectoryIteratorException processIsGone) {
+    try (Stream<Path> links = Files.list(Path.of("/proc/" + pid + "/fd"))) {
+      return links.limit(MOST_READ).flatMap(link -> of(kernel, link, tmpfs).stream()).toList();
+    } catch (IOException | UncheckedIOException processIsGone) {
       return List.of();
     }
-    return found;
   }
 
   // It asks no other file system for a file's size, since a file server may hang.
@@ -54,7 +38,9 @@ public sealed interface Descriptor {
       String number = String.valueOf(link.getFileName());
       String target = Files.readSymbolicLink(link).toString();
       if (target.startsWith("pipe:") || target.startsWith("socket:")) {
-        return Integer.parseInt(number) > 2 ? Optional.of(new Channel()) : Optional.empty();
+        return Integer.parseInt(number) > 2
+            ? Optional.of(new Descriptor.Channel())
+            : Optional.empty();
       }
       String info = kernel.text(link.resolveSibling("../fdinfo/" + number).normalize());
       // The flags are octal, and the last digit is the access mode.
@@ -64,7 +50,7 @@ public sealed interface Descriptor {
         return Optional.empty();
       }
       BasicFileAttributes file = Files.readAttributes(link, BasicFileAttributes.class);
-      return Optional.of(new MemoryFile(file.fileKey(), file.size()));
+      return Optional.of(new Descriptor.MemoryFile(file.fileKey(), file.size()));
     } catch (IOException | KernelException closedMeanwhile) {
       return Optional.empty();
     }
