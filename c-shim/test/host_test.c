@@ -2,7 +2,7 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include "actions/affinity.h"
+#include "actions/actions.h"
 #include "common/job_cgroups.h"
 #include "common/settings.h"
 #include "common/system.h"
@@ -21,6 +21,8 @@ static void arguments_count_only_before_the_rules(void) {
     CHECK(!settings_read(1, &bad[i], &settings, &fault));
     CHECK(fault.verdict == VERDICT_NODE_FAULT && strstr(fault.text, bad[i]));
   }
+  CHECK(!settings_read(3, (char *[]){"host=", "config=/b", "A=1"}, &settings, &fault));
+  CHECK(strcmp(settings.config, "/b") == 0 && settings.first_rule == 2);
 }
 
 static void the_way_out_of_a_job_follows_the_real_path(void) {
@@ -35,11 +37,12 @@ static void the_way_out_of_a_job_follows_the_real_path(void) {
       {"5:memory:/system.slice/slurmd.service\n", ""},
       {"garbage", ""}};
   for (size_t i = 0; i < COUNT(cases); i++) {
-    struct cgroup_moves exits = {0};
+    BUFFER(exits);
     char line[200];
     strcpy(line, cases[i][0]);
-    cgroup_moves_add_exit(&exits, line);
-    CHECK(strcmp(exits.files[0], cases[i][1]) == 0);
+    CHECK(cgroup_moves_add_exit(&exits, line) == (i < 2));
+    struct reader files = reader_of(&exits);
+    CHECK(strcmp(get_string(&files), cases[i][1]) == 0);
   }
 }
 

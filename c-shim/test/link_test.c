@@ -80,16 +80,16 @@ static struct fault call(const char *name, int64_t wait_ms) {
   return fault;
 }
 
-static void play(enum host_choice host, void *(*service)(void *), void (*shim)(void)) {
+static void play(char *host, void *(*service)(void *), void (*shim)(void)) {
   unlink(STATE_DIR "/service.lost");
-  struct settings settings = {.host = host, .deadline_ms = 9 * LONG_ENOUGH_MS};
+  struct settings settings = settings_of(host, "deadline=540");
   struct buffer facts = named("facts"), opening = {0};
   put_frame(&opening, MESSAGE_OPEN, &facts);
   buffer_free(&facts);
   struct fault fault;
   pthread_t thread;
   CHECK(pthread_create(&thread, NULL, service, NULL) == 0);
-  CHECK(link_start(&settings, CONTEXT_REMOTE, &opening, &fault));
+  CHECK(link_start(&settings, CONTEXT_REMOTE, opening, &fault));
   slurm_calls();
   shim();
   link_stop();
@@ -150,7 +150,7 @@ static void expect_a_lost_launch(int64_t wait_ms, const char *cause) {
   CHECK(fault.verdict == VERDICT_JOB_FAULT && strstr(fault.text, cause) && link_was_cut());
   CHECK(call("user_init", LONG_ENOUGH_MS).verdict == VERDICT_JOB_FAULT);
   struct buffer resume = named("resume");
-  link_keep(&resume);
+  link_keep(resume);
   CHECK(call("exit", LONG_ENOUGH_MS).verdict == VERDICT_OK);
 }
 
@@ -238,7 +238,7 @@ static void *service_that_drops_each_resume(void *unused) {
 static void the_step_pauses_between_its_tries(void) {
   CHECK(call("init", LONG_ENOUGH_MS).verdict == VERDICT_JOB_FAULT);
   struct buffer resume = named("resume");
-  link_keep(&resume);
+  link_keep(resume);
   CHECK(sem_wait(&resumed) == 0);
 }
 
@@ -249,13 +249,14 @@ int main(void) {
   unlink(address.sun_path);
   listener = socket(AF_UNIX, SOCK_STREAM, 0);
   CHECK(bind(listener, (struct sockaddr *)&address, sizeof address) == 0 && !listen(listener, 1));
-  play(HOST_SERVICE, service_that_talks, a_hook_returns_after_its_output_and_with_its_own_reply);
-  play(HOST_SERVICE, service_that_dies, a_death_fails_the_launch_and_the_next_host_cleans_up);
-  play(HOST_SERVICE, service_that_hangs, so_does_a_missed_deadline);
-  play(HOST_AUTO, service_that_dies_before_it_greets, a_launch_waits_for_the_next);
-  play(HOST_SERVICE, service_that_drops_each_resume, the_step_pauses_between_its_tries);
-  play(HOST_SERVICE, service_that_dies_once, the_launch_is_repeated);
-  play(HOST_SERVICE, service_that_dies_twice, the_launch_fails);
-  play(HOST_SERVICE, service_that_dies_in_the_second_hook, a_launch_that_another_hook_began_fails);
+  play("host=service", service_that_talks, a_hook_returns_after_its_output_and_with_its_own_reply);
+  play("host=service", service_that_dies, a_death_fails_the_launch_and_the_next_host_cleans_up);
+  play("host=service", service_that_hangs, so_does_a_missed_deadline);
+  play("host=auto", service_that_dies_before_it_greets, a_launch_waits_for_the_next);
+  play("host=service", service_that_drops_each_resume, the_step_pauses_between_its_tries);
+  play("host=service", service_that_dies_once, the_launch_is_repeated);
+  play("host=service", service_that_dies_twice, the_launch_fails);
+  play("host=service", service_that_dies_in_the_second_hook,
+       a_launch_that_another_hook_began_fails);
   buffer_free(&received);
 }

@@ -1,6 +1,4 @@
 /* A launch that waits for a lost node service, which returns at the worst moment. */
-#include "link/outage.h"
-
 #include <errno.h>
 #include <pthread.h>
 #include <sys/socket.h>
@@ -37,7 +35,8 @@ int connect(int fd, __CONST_SOCKADDR_ARG address, socklen_t size) {
 }
 
 static void a_service_that_returns_just_after_a_try_gets_the_launch(void) {
-  struct settings settings = {.host = HOST_AUTO, .deadline_ms = 600000, .jvm = "/no/jvm"};
+  struct settings settings = settings_of("host=auto", "deadline=600");
+  settings.jvm = "/no/jvm";
   struct host host = NO_HOST;
   struct fault fault;
   outage_begin();

@@ -1,9 +1,8 @@
 /* Text for a user whose reader has stopped. */
-#include "requests/output.h"
-
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "requests/requests.h"
 #include "support.h"
 
 static size_t fill(int pipe) {

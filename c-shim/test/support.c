@@ -5,8 +5,7 @@
 #include <slurm/spank.h>
 #include <stdarg.h>
 
-#include "requests/controller.h"
-#include "requests/job_record.h"
+#include "requests/answers.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char calls[4096];
@@ -97,12 +96,21 @@ spank_err_t spank_prepend_task_argv(spank_t spank, int argc, const char *argv[])
 DOWN(job_record_usable_cpus, uint32_t job_id, struct buffer *strings)
 DOWN(job_record_state, uint32_t job_id, struct buffer *strings)
 DOWN(job_record_get, uint32_t job_id, int64_t run, bool with_cpus, struct buffer *strings)
-DOWN(controller_kill_step, uint32_t job_id, uint32_t step_id)
-DOWN(controller_first_rank, uint32_t job_id, uint32_t step_id, uint32_t *rank)
-DOWN(controller_cancel_job, uint32_t job_id)
-DOWN(controller_end_job_out_of_memory, uint32_t job_id)
+DOWN(controller_first_rank, uint32_t job_id, uint32_t step_id, struct buffer *strings)
+DOWN(controller_end, enum ending how, uint32_t job_id, uint32_t step_id)
 DOWN(controller_notify_job, uint32_t job_id, const char *text)
 DOWN(slurmd_forward, const char *nodes, const char *socket, const char *text)
+
+void put_strings(struct buffer *buffer, const char *const *strings, size_t count) {
+  put_number(buffer, (int64_t)count);
+  for (size_t i = 0; i < count; i++) put_string(buffer, strings[i]);
+}
+
+struct settings settings_of(char *host, char *deadline) {
+  struct settings settings;
+  CHECK(settings_read(2, (char *[]){host, deadline}, &settings, &(struct fault){0}));
+  return settings;
+}
 
 void put_blob(struct buffer *buffer, struct buffer *inner) {
   uint32_t length = htobe32((uint32_t)inner->length);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/settings.h"
 #include "link/wire.h"
 
 #define CHECK(condition)                                                      \
@@ -34,6 +35,10 @@ struct spank_handle {
 /* What the shim has done to Slurm since the last call, a line each, as "setenv A=b". */
 const char *slurm_calls(void);
 
+struct settings settings_of(char *host, char *deadline);
+
+/* A count, then each string. */
+void put_strings(struct buffer *buffer, const char *const *strings, size_t count);
 /* Both take over what they wrap. */
 void put_blob(struct buffer *buffer, struct buffer *inner);
 struct buffer reply_body(int64_t sequence, enum verdict verdict, const char *message,

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "actions/actions.h"
-#include "actions/exit_status.h"
 #include "common/system.h"
 #include "hooks/slots.h"
 #include "support.h"
@@ -42,6 +41,17 @@ static void actions_run_in_order_until_one_fails(void) {
   struct rlimit core;
   CHECK(getrlimit(RLIMIT_CORE, &core) == 0 && core.rlim_max == 0);
   buffer_free(&actions);
+}
+
+static void an_action_that_cannot_be_read_fails_the_job(void) {
+  for (int64_t action = ACTION_SET; action <= ACTION_OOM_SCORE_ADJ + 1; action++) {
+    if (action == ACTION_OUT_OF_MEMORY) continue;
+    BUFFER(actions);
+    struct fault fault;
+    put_number(&actions, action);
+    CHECK(!actions_run(NULL, reader_of(&actions), &fault) && strstr(fault.text, "unknown action"));
+  }
+  CHECK(!*slurm_calls());
 }
 
 static int exit_code(pid_t pid) {
@@ -107,6 +117,7 @@ static void only_a_task_that_has_exited_is_marked_as_out_of_memory(void) {
 int main(void) {
   only_a_task_that_has_exited_is_marked_as_out_of_memory();
   actions_run_in_order_until_one_fails();
+  an_action_that_cannot_be_read_fails_the_job();
   a_waiting_task_gets_its_own_actions();
   a_refusal_stands_and_one_task_tells_it();
 }

@@ -6,10 +6,8 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "actions/exit_status.h"
-#include "actions/task_epilog.h"
 #include "common/system.h"
-#include "site/actions.h"
+#include "site/site.h"
 
 #define UNLIMITED (-1)
 #define RESOURCE(name) \
@@ -24,16 +22,11 @@ static const struct {
                  RESOURCE(NICE),   RESOURCE(NOFILE), RESOURCE(NPROC),      RESOURCE(RSS),
                  RESOURCE(RTPRIO), RESOURCE(RTTIME), RESOURCE(SIGPENDING), RESOURCE(STACK)};
 
-bool action_is_malformed(struct fault *fault) {
-  return job_fault(fault,
-                   "the JVM asked for an unknown action; ask an admin to reinstall stepfence");
-}
-
 static bool change_variable(spank_t spank, enum action action, struct reader *in,
                             struct fault *fault) {
   bool sets = action == ACTION_SET || action == ACTION_SET_CONTROL;
   const char *name = get_string(in), *value = sets ? get_string(in) : "";
-  if (in->failed) return action_is_malformed(fault);
+  if (in->failed) return false;
   spank_err_t error;
   if (action == ACTION_SET_CONTROL || action == ACTION_UNSET_CONTROL)
     error = sets ? spank_job_control_setenv(spank, name, value, 1)
@@ -61,16 +54,11 @@ static bool set_rlimit(struct reader *in, struct fault *fault) {
       return setrlimit(resources[i].number, &limit) == 0 ||
              job_fault(fault, "cannot set RLIMIT_%s to %" PRId64 " (hard %" PRId64 "): %s", name,
                        (int64_t)limit.rlim_cur, (int64_t)limit.rlim_max, strerror(errno));
-  return action_is_malformed(fault);
+  in->failed = true;
+  return false;
 }
 
-static bool add_task_epilog_write(struct reader *in, struct fault *fault) {
-  const char *path = get_string(in), *value = get_string(in);
-  if (in->failed) return action_is_malformed(fault);
-  task_epilog_add_write(path, value);
-  return true;
-}
-
+/* An action that cannot be read leaves `in` failed, and need not set the fault. */
 static bool run_one(spank_t spank, struct reader *in, struct fault *fault) {
   int64_t action = get_number(in);
   switch (action) {
@@ -83,18 +71,23 @@ static bool run_one(spank_t spank, struct reader *in, struct fault *fault) {
       return set_rlimit(in, fault);
     case ACTION_PRINT:
       tell_lines(get_string(in));
-      return !in->failed || action_is_malformed(fault);
+      return true;
     case ACTION_OUT_OF_MEMORY:
       return exit_status_out_of_memory(spank, fault);
     case ACTION_TASK_EPILOG_WRITE:
-      return add_task_epilog_write(in, fault);
+      put_string(&task_epilog_writes, get_string(in));
+      put_string(&task_epilog_writes, get_string(in));
+      return true;
     default:
       return site_action_run(spank, action, in, fault);
   }
 }
 
 bool actions_run(spank_t spank, struct reader actions, struct fault *fault) {
-  while (actions.left)
-    if (!run_one(spank, &actions, fault)) return false;
-  return true;
+  bool done = true;
+  while (done && actions.left && !actions.failed) done = run_one(spank, &actions, fault);
+  return actions.failed
+             ? job_fault(fault,
+                         "the JVM asked for an unknown action; ask an admin to reinstall stepfence")
+             : done;
 }

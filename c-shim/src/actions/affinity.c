@@ -1,8 +1,9 @@
-#include "actions/affinity.h"
-
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "actions/actions.h"
+#include "common/system.h"
 
 static struct bindings {
   size_t count;
@@ -23,7 +24,7 @@ void bindings_save(const pid_t *pids, size_t count) {
 }
 
 pid_t bindings_restore(void) {
-  struct bindings *saved = atomic_exchange(&bindings, NULL);
+  FREED struct bindings *saved = atomic_exchange(&bindings, NULL);
   for (size_t i = 0; saved && i < saved->count; i++) {
     cpu_mask now;
     /* The kernel keeps the part that lies in the new cpuset, and refuses if none does. */
@@ -31,7 +32,5 @@ pid_t bindings_restore(void) {
         memcmp(now, saved->tasks[i].mask, sizeof now) != 0)
       sched_setaffinity(saved->tasks[i].pid, sizeof now, saved->tasks[i].mask);
   }
-  pid_t first = saved && saved->count ? saved->tasks[0].pid : 0;
-  free(saved);
-  return first;
+  return saved && saved->count ? saved->tasks[0].pid : 0;
 }

@@ -2,10 +2,9 @@
  * SPANK has no call for this, so it goes to Slurm's record of the task. Slurm's own code says where
  * the status is: it is asked to read an item from a record of ours, in which one int is marked.
  */
-#include "actions/exit_status.h"
-
 #include <string.h>
 
+#include "actions/actions.h"
 #include "requests/slurm_calls.h"
 
 /* The releases whose handle is known to be as below. */
@@ -51,16 +50,6 @@ static int *find_status(spank_t spank) {
   return found ? &copy.task[status] : NULL;
 }
 
-static bool mark(spank_t spank) {
-  int *status = find_status(spank);
-  if (!status) return false;
-  int before = *status;
-  *status = SIG_OOM;
-  if (reads(spank, S_TASK_EXIT_STATUS, SIG_OOM)) return true;
-  *status = before;
-  return false;
-}
-
 bool exit_status_was_stopped(spank_t spank) {
   const int *status = find_status(spank);
   /* Before it lie four flags: killed_by_cmd, aborted, esent and exited. */
@@ -69,8 +58,11 @@ bool exit_status_was_stopped(spank_t spank) {
 }
 
 bool exit_status_out_of_memory(spank_t spank, struct fault *fault) {
-  return mark(spank) ||
-         job_fault(fault,
+  int *status = find_status(spank), before = status ? *status : 0;
+  if (status) *status = SIG_OOM;
+  if (status && reads(spank, S_TASK_EXIT_STATUS, SIG_OOM)) return true;
+  if (status) *status = before;
+  return job_fault(fault,
                    "cannot mark the step as out of memory: this Slurm keeps a task's status in an "
                    "unknown way; upgrade stepfence");
 }

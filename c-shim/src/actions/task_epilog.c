@@ -1,19 +1,18 @@
-#include "actions/task_epilog.h"
-
+/* Slurm forks a task's epilog from slurmstepd and calls no hook, so this acts in the fork. */
 #include <errno.h>
+#include <libgen.h>
 #include <limits.h>
-#include <pthread.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
+#include "actions/actions.h"
 #include "common/system.h"
 
 static pthread_t slurms_thread;
 static const pid_t *tasks;
 static const size_t *task_count;
-static struct buffer writes;
+struct buffer task_epilog_writes;
 
 /* What another plugin forks before then is no task epilog. */
 static bool some_task_was_reaped(void) {
@@ -22,26 +21,18 @@ static bool some_task_was_reaped(void) {
   return false;
 }
 
-static void write_file(const char *path, const char *value) {
-  char folder[PATH_MAX];
-  const char *name = strrchr(path, '/');
-  if (!name || name - path >= PATH_MAX) return;
-  memcpy(folder, path, (size_t)(name - path));
-  folder[name - path] = '\0';
-  if (mkdir(folder, 0755) == 0) chmod(folder, 0755);
-  /* The epilog runs whatever comes of it, as it would without us. */
-  write_text(path, value);
-}
-
 /* Still root here. Slurm has threads, so nothing may allocate or lock. */
 static void in_child(void) {
-  if (!writes.length || !pthread_equal(pthread_self(), slurms_thread) || !some_task_was_reaped())
+  struct reader each = reader_of(&task_epilog_writes);
+  if (!each.left || !pthread_equal(pthread_self(), slurms_thread) || !some_task_was_reaped())
     return;
-  for (struct reader each = reader_of(&writes); each.left && !each.failed;) {
-    const char *path = get_string(&each);
-    write_file(path, get_string(&each));
+  while (each.left && !each.failed) {
+    const char *path = get_string(&each), *folder = dirname(strndupa(path, PATH_MAX));
+    if (mkdir(folder, 0755) == 0) chmod(folder, 0755);
+    /* The epilog runs whatever comes of it, as it would without us. */
+    write_text(path, get_string(&each));
   }
-  task_epilog_stop();
+  task_epilog_writes.length = 0;
 }
 
 void task_epilog_watch(const pid_t *pids, const size_t *count) {
@@ -50,10 +41,3 @@ void task_epilog_watch(const pid_t *pids, const size_t *count) {
   task_count = count;
   pthread_atfork(NULL, NULL, in_child);
 }
-
-void task_epilog_add_write(const char *path, const char *value) {
-  put_string(&writes, path);
-  put_string(&writes, value);
-}
-
-void task_epilog_stop(void) { writes.length = 0; }

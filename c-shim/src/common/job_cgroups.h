@@ -1,22 +1,15 @@
 /* Moves a step's JVM out of its job's cgroups, and a plugin's helper into them. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
 #include <sys/types.h>
 
-#define MOST_HIERARCHIES 8
+#include "link/wire.h"
 
-/* The cgroup.procs files to write, one for each hierarchy that holds the job. */
-struct cgroup_moves {
-  size_t count;
-  char files[MOST_HIERARCHIES][512];
-  bool unified;
-};
-
-void cgroup_moves_out_of_job(struct cgroup_moves *exits);
-void cgroup_moves_to_task(struct cgroup_moves *moves, pid_t task);
-/* Adds the exit, if any, for one line of /proc/self/cgroup, which it cuts up. */
-void cgroup_moves_add_exit(struct cgroup_moves *exits, char *line);
+/* Each appends the cgroup.procs files to write, one for each hierarchy that holds the job. */
+void cgroup_moves_to_task(struct buffer *moves, pid_t task);
+/* True if the job holds this process on cgroup v2. */
+bool cgroup_moves_out_of_job(struct buffer *moves);
+/* The same for one line of /proc/self/cgroup, which it cuts up. */
+bool cgroup_moves_add_exit(struct buffer *moves, char *line);
 /* Moves the calling process. Safe between fork and exec. */
-bool cgroup_moves_make(const struct cgroup_moves *moves);
+bool cgroup_moves_make(const struct buffer *moves);

@@ -1,7 +1,6 @@
 #include "common/job_files.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/settings.h"
+#include "common/system.h"
 
 #define FORMAT_VERSION 1
 
@@ -34,25 +34,20 @@ int job_file_open(uint32_t job_id, const char *kind, int flags) {
   return open(path, flags | O_CLOEXEC | O_NOFOLLOW, 0600);
 }
 
-void job_file_read(int fd, struct buffer *contents) {
-  struct buffer whole = {0};
-  unsigned char bytes[4096];
-  for (ssize_t got;
-       !whole.failed && (got = pread(fd, bytes, sizeof bytes, (off_t)whole.length)) > 0;)
-    put_raw(&whole, bytes, (size_t)got);
-  struct reader file = reader_of(&whole);
-  if (get_number(&file) == FORMAT_VERSION) put_raw(contents, file.next, file.left);
-  buffer_free(&whole);
+struct reader job_file_read(int fd, void **storage) {
+  size_t size = (size_t)lseek(fd, 0, SEEK_END);
+  *storage = size <= LARGEST_MESSAGE ? read_at(fd, 0, size) : NULL;
+  struct reader contents = {*storage, size, !*storage};
+  if (get_number(&contents) != FORMAT_VERSION) contents.failed = true;
+  return contents;
 }
 
 bool job_file_write(int fd, const struct buffer *contents) {
-  struct buffer file = {0};
+  BUFFER(file);
   put_number(&file, FORMAT_VERSION);
   put_all(&file, contents);
-  bool written = !file.failed && ftruncate(fd, 0) == 0 &&
-                 pwrite(fd, file.bytes, file.length, 0) == (ssize_t)file.length;
-  buffer_free(&file);
-  return written;
+  return !file.failed && ftruncate(fd, 0) == 0 &&
+         pwrite(fd, file.bytes, file.length, 0) == (ssize_t)file.length;
 }
 
 void job_files_remove(uint32_t job_id) {

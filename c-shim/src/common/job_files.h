@@ -11,7 +11,7 @@ const char *node_name(void);
 
 /* As open(2). With O_CREAT it makes the folders too. */
 int job_file_open(uint32_t job_id, const char *kind, int flags);
-/* Appends the contents, unless they are of another version. */
-void job_file_read(int fd, struct buffer *contents);
+/* The contents, which fail to read if they are of another version. The caller frees `storage`. */
+struct reader job_file_read(int fd, void **storage);
 bool job_file_write(int fd, const struct buffer *contents);
 void job_files_remove(uint32_t job_id);

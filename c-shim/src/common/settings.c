@@ -1,5 +1,6 @@
 #include "common/settings.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -39,17 +40,24 @@ static bool read_deadline(const char *value, struct settings *settings, struct f
 bool settings_read(int argc, char **argv, struct settings *settings, struct fault *fault) {
   *settings =
       (struct settings){.deadline_ms = DEFAULT_DEADLINE_S * 1000, .argc = argc, .argv = argv};
-  for (int i = 0; i < argc; i++) {
-    const char *value;
-    if ((value = value_of("host=", argv[i]))) {
-      if (!read_host(value, settings, fault)) return false;
-    } else if ((value = value_of("deadline=", argv[i]))) {
-      if (!read_deadline(value, settings, fault)) return false;
-    } else if ((value = value_of("jvm=", argv[i]))) {
+  const char *value, *config = "/etc/stepfence/plugin.conf";
+  bool valid = true;
+  for (; settings->first_rule < argc; settings->first_rule++) {
+    const char *argument = argv[settings->first_rule];
+    if ((value = value_of("host=", argument)))
+      valid &= read_host(value, settings, fault);
+    else if ((value = value_of("deadline=", argument)))
+      valid &= read_deadline(value, settings, fault);
+    else if ((value = value_of("jvm=", argument)))
       settings->jvm = value;
-    } else if (!value_of("config=", argv[i])) {
+    else if ((value = value_of("config=", argument)))
+      config = value;
+    else
       break; /* The rules begin, and a plugin's own argument may have any name. */
-    }
   }
-  return true;
+  snprintf(settings->config, PATH_MAX, "%.*s", (int)strcspn(config, "\r\n"), config);
+  settings->service_wait_ms = settings->deadline_ms / 9;
+  settings->service_return_ms = settings->deadline_ms * 5 / 9;
+  settings->reading_ms = settings->exit_hook_ms = settings->deadline_ms / 3;
+  return valid;
 }

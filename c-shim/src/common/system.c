@@ -2,10 +2,20 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+void free_variable(void *pointer) { free(*(void **)pointer); }
+
+void close_variable(int *fd) {
+  int closing = *fd;
+  *fd = -1;
+  if (closing >= 0) close(closing);
+}
 
 int64_t now_ms(void) {
   struct timespec now;
@@ -48,18 +58,34 @@ void close_from(int first) {
   for (rlim_t fd = (rlim_t)first; fd < limit.rlim_cur; fd++) close((int)fd);
 }
 
-bool write_text(const char *path, const char *text) {
-  int fd = open(path, O_WRONLY | O_CLOEXEC);
-  if (fd < 0) return false;
-  bool written = write(fd, text, strlen(text)) == (ssize_t)strlen(text);
-  close(fd);
-  return written;
+bool take_descriptors(int input, int output) {
+  /* The output moves out of the way first, since it may itself be descriptor 0. */
+  int moved = fcntl(output, F_DUPFD, STDERR_FILENO + 1);
+  bool taken = moved >= 0 && dup2(input, STDIN_FILENO) >= 0 &&
+               fcntl(STDIN_FILENO, F_SETFD, 0) == 0 && dup2(moved, STDOUT_FILENO) >= 0 &&
+               dup2(moved, STDERR_FILENO) >= 0;
+  close_from(STDERR_FILENO + 1);
+  return taken;
 }
 
-size_t count_strings(char **strings) {
-  size_t count = 0;
-  while (strings && strings[count]) count++;
-  return count;
+bool write_text(const char *path, const char *text) {
+  CLOSED int fd = open(path, O_WRONLY | O_CLOEXEC);
+  return fd >= 0 && write(fd, text, strlen(text)) == (ssize_t)strlen(text);
+}
+
+int open_regular(const char *path, size_t *size) {
+  struct stat file = {0};
+  int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (fd >= 0 && (fstat(fd, &file) != 0 || !S_ISREG(file.st_mode))) close_variable(&fd);
+  *size = (size_t)file.st_size;
+  return fd;
+}
+
+void *read_at(int fd, size_t offset, size_t size) {
+  void *bytes = calloc(size + 1, 1);
+  if (!bytes || pread(fd, bytes, size, (off_t)offset) == (ssize_t)size) return bytes;
+  free(bytes);
+  return NULL;
 }
 
 bool starts_with_any(const char *text, const char *const *prefixes, size_t count) {

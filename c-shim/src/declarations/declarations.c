@@ -7,8 +7,8 @@
 
 #include "common/system.h"
 #include "declarations/option_value.h"
-#include "requests/slurm_options.h"
-#include "site/plugins.h"
+#include "requests/requests.h"
+#include "site/site.h"
 
 enum { MOST_OPTIONS = 256, LONGEST_QUOTE = 80 };
 enum { NO_VALUE, NEEDS_VALUE, MAY_HAVE_VALUE };
@@ -126,21 +126,21 @@ bool declarations_load(int argc, char **argv, struct fault *fault) {
     in_time = site_plugins_read(argc, argv, &lateness);
     add_options(built_in_declaration);
     built_in_count = option_count;
-    for (size_t i = 0; site_declaration(i); i++) add_options(site_declaration(i));
+    for (size_t i = 0; site_plugins[i].jar; i++) add_options(site_plugins[i].declaration);
   }
   if (!in_time) *fault = lateness;
   return in_time;
 }
 
-static bool declares_hook(const char *declaration, const char *method) {
+bool declares_hook(const char *declaration, const char *method) {
   char line[64];
   snprintf(line, sizeof line, "\nhook\t%s\n", method);
   return declaration && strstr(declaration, line);
 }
 
 bool declarations_site_has_hook(const char *method) {
-  for (size_t i = 0; site_declaration(i); i++)
-    if (declares_hook(site_declaration(i), method)) return true;
+  for (size_t i = 0; site_plugins[i].jar; i++)
+    if (declares_hook(site_plugins[i].declaration, method)) return true;
   return false;
 }
 
@@ -148,23 +148,21 @@ bool declarations_has_hook(const char *method) {
   return declares_hook(built_in_declaration, method) || declarations_site_has_hook(method);
 }
 
-bool declarations_jar_has_hook(const char *jar, const char *method) {
-  char *declaration = site_declaration_in(jar);
-  bool has = declares_hook(declaration, method);
-  free(declaration);
-  return has;
-}
-
 const char *declarations_built_in_option(size_t place) {
   return place < built_in_count ? options[place].spank.name : NULL;
 }
 
-/* Slurm hands a job's option to a step only if srun has registered it, but this variable gets by.
- */
+struct variable option_variable(const char *prefix, const char *option) {
+  struct variable variable;
+  snprintf(variable.name, sizeof variable.name, "%s%s", prefix, option);
+  for (char *dash; (dash = strchr(variable.name, '-'));) *dash = '_';
+  return variable;
+}
+
+/* Slurm hands a job's option to a step only if srun has registered it, but this variable passes. */
 static void inherit(spank_t spank, struct declared_option *option) {
-  char name[256], in_step[LONGEST_VALUE + 1];
-  snprintf(name, sizeof name, "SLURM_SPANK__SLURM_SPANK_OPTION_stepfence_%s", option->spank.name);
-  for (char *dash; (dash = strchr(name, '-'));) *dash = '_';
+  struct variable variable = option_variable(EXPORTED OPTION_VARIABLE, option->spank.name);
+  char *name = variable.name, in_step[LONGEST_VALUE + 1];
   if (spank_context() == S_CTX_LOCAL && getenv(name)) keep_value(option, getenv(name));
   if (spank_getenv(spank, name, in_step, sizeof in_step) == ESPANK_SUCCESS)
     keep_value(option, in_step);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <slurm/spank.h>
-#include <stdbool.h>
 #include <stddef.h>
 
 #include "common/fault.h"
@@ -25,8 +24,18 @@ bool declarations_site_has_hook(const char *method);
 /* The same, for the built-in plugin too. */
 bool declarations_has_hook(const char *method);
 
-/* The same, for a jar as it is now. It need not have been loaded, and is not. */
-bool declarations_jar_has_hook(const char *jar, const char *method);
+/* The same, for a declaration that need not have been loaded. NULL has none. */
+bool declares_hook(const char *declaration, const char *method);
+
+/* How Slurm names an option's variable, and what sbatch and salloc put before one they export. */
+#define OPTION_VARIABLE "_SLURM_SPANK_OPTION_stepfence_"
+#define EXPORTED "SLURM_SPANK_"
+
+struct variable {
+  char name[256];
+};
+
+struct variable option_variable(const char *prefix, const char *option);
 
 /* The name of each of the built-in plugin's options. NULL past the last. */
 const char *declarations_built_in_option(size_t place);

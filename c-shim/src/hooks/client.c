@@ -1,11 +1,6 @@
 /* srun, sbatch and salloc. They start a JVM, as the user, at the first hook that a plugin has. */
-#include "common/system.h"
 #include "declarations/declarations.h"
-#include "hooks/contexts.h"
-#include "hooks/facts.h"
 #include "hooks/hooks.h"
-#include "hooks/own_options.h"
-#include "hooks/supplement.h"
 #include "requests/requests.h"
 
 #define UNKNOWN (-1)
@@ -30,19 +25,14 @@ int client_init(spank_t spank, int argc, char **argv) {
   struct fault fault;
   /* As with any broken plugin, the submission goes on, and the nodes decide. */
   if (!declarations_load(argc, argv, &fault)) tell_lines(fault.text);
-  if (spank_context() != S_CTX_LOCAL || !supplement_srun_is_in_job()) own_options_drop_inherited();
+  notes_drop_inherited();
   declarations_register_options(spank);
   return call(spank, argc, argv, "clientInit",
               &(struct hook){.name = "init", .before_options = true});
 }
 
 int client_init_post_opt(spank_t spank, int argc, char **argv) {
-  if (spank_context() == S_CTX_LOCAL) {
-    supplement_note_srun();
-  } else {
-    supplement_note_job();
-    own_options_note(spank);
-  }
+  notes_leave(spank);
   return call(spank, argc, argv, "clientInitPostOpt", &(struct hook){.name = "init_post_opt"});
 }
 
@@ -51,12 +41,12 @@ static int64_t layout_item(spank_t spank, spank_item_t item) {
   return spank_get_item(spank, item, &value) == ESPANK_SUCCESS ? (int64_t)value : UNKNOWN;
 }
 
-int client_local_user_init(spank_t spank, int argc, char **argv) {
+SPANK_HOOK(local_user_init) {
   int64_t details[] = {item_u32(spank, S_JOB_ID), item_u32(spank, S_JOB_STEPID),
                        layout_item(spank, S_JOB_NNODES),
                        layout_item(spank, S_JOB_TOTAL_TASK_COUNT)};
   return call(spank, argc, argv, "localUserInit",
-              &(struct hook){"local_user_init", false, details, COUNT(details)});
+              &(struct hook){"local_user_init", false, details, COUNT(details), false});
 }
 
 int client_exit(spank_t spank, int argc, char **argv) {

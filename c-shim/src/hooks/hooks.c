@@ -1,24 +1,25 @@
 #include "hooks/hooks.h"
 
+#include <slurm/slurm.h>
+
 #include "actions/actions.h"
 #include "declarations/declarations.h"
-#include "hooks/facts.h"
-#include "hooks/supplement.h"
-#include "requests/output.h"
+#include "hooks/slots.h"
 #include "requests/requests.h"
+#include "site/site.h"
 
-bool hooks_connect(spank_t spank, enum context context, const struct settings *settings,
-                   struct fault *fault) {
-  struct buffer facts = {0}, supplement = {0}, opening = {0};
-  put_facts(&facts, spank, context, settings);
-  put_supplement(&supplement, spank);
-  put_frame(&opening, MESSAGE_OPEN, &facts);
-  put_frame(&opening, MESSAGE_ANSWER, &supplement);
-  buffer_free(&facts);
-  buffer_free(&supplement);
-  requests_remember(spank);
-  return link_start(settings, context, &opening, fault);
+SPANK_PLUGIN(stepfence, 1)
+
+SPANK_HOOK(init) {
+  if (spank_context() == S_CTX_SLURMD) return node_slurmd_init(spank, argc, argv);
+  return spank_remote(spank) ? step_init(spank, argc, argv) : client_init(spank, argc, argv);
 }
+
+SPANK_HOOK(init_post_opt) {
+  return spank_remote(spank) ? step_init_post_opt(spank) : client_init_post_opt(spank, argc, argv);
+}
+
+SPANK_HOOK(exit) { return spank_remote(spank) ? step_exit(spank) : client_exit(spank, argc, argv); }
 
 void put_hook(struct buffer *message, spank_t spank, const struct hook *hook) {
   const struct given_option *options = NULL;
@@ -33,23 +34,16 @@ void put_hook(struct buffer *message, spank_t spank, const struct hook *hook) {
   for (size_t i = 0; i < hook->detail_count; i++) put_number(message, hook->details[i]);
 }
 
-bool hooks_send(spank_t spank, const struct hook *hook, int64_t deadline, struct reply *reply,
-                struct fault *fault) {
-  struct buffer message = {0};
-  *reply = (struct reply){0};
+bool hooks_call(spank_t spank, const struct hook *hook, int64_t deadline, struct fault *fault) {
+  BUFFER(message);
+  struct reply reply = {0};
   put_hook(&message, spank, hook);
   bool succeeded = message.failed || message.length > LARGEST_MESSAGE / 2
                        ? job_fault(fault, "the options are longer than 8 MiB; shorten them")
-                       : link_call(&message, deadline, reply, fault) &&
-                             actions_run(spank, reply->actions, fault);
-  buffer_free(&message);
+                       : link_call(&message, deadline, &reply, fault) &&
+                             actions_run(spank, reply.actions, fault);
   output_await();
-  return succeeded;
-}
-
-bool hooks_call(spank_t spank, const struct hook *hook, int64_t deadline, struct fault *fault) {
-  struct reply reply;
-  bool succeeded = hooks_send(spank, hook, deadline, &reply, fault);
+  if (succeeded && hook->releases_tasks) slots_fill(reply.task_actions);
   buffer_free(&reply.storage);
   return succeeded;
 }

@@ -2,14 +2,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/system.h"
+#include "actions/actions.h"
 #include "declarations/declarations.h"
-#include "hooks/contexts.h"
-#include "hooks/facts.h"
 #include "hooks/hooks.h"
 #include "hooks/slots.h"
-#include "hooks/step.h"
-#include "site/actions.h"
+#include "site/site.h"
 
 /* Slurm attaches the task's stderr only after task_init_privileged. */
 static struct fault privileged_fault;
@@ -25,12 +22,12 @@ static bool run_actions(spank_t spank, enum stage stage, struct fault *fault) {
   return actions_run(spank, slots_actions((int)item_u32(spank, S_TASK_ID), stage), fault);
 }
 
-int task_init_privileged(spank_t spank) {
+SPANK_HOOK(task_init_privileged) {
   bool has_hook = declarations_has_hook("taskInitPrivileged");
   if (has_hook || declarations_site_has_hook("taskInit")) site_actions_prepare_task();
   if (!has_hook) return 0;
   /* The wait includes Slurm's own work on the other tasks. */
-  ran_privileged = slots_await(now_ms() + 2 * the_step.settings.deadline_ms) == LAUNCH_RUN;
+  ran_privileged = slots_await(now_ms() + 2 * step_settings.deadline_ms) == LAUNCH_RUN;
   if (ran_privileged) run_actions(spank, STAGE_PRIVILEGED, &privileged_fault);
   return 0;
 }
@@ -41,7 +38,7 @@ static void note_first_rank(spank_t spank) {
     slots_set_first_rank(atoll(rank) - item_u32(spank, S_TASK_GLOBAL_ID));
 }
 
-int task_init(spank_t spank) {
+SPANK_HOOK(task_init) {
   note_first_rank(spank);
   enum launch_state state = slots_await(0);
   if (state == LAUNCH_REFUSED) end_task(slots_claim_refusal());

@@ -35,3 +35,11 @@ void jvm_tune_for_large_config(struct jvm *jvm);
 bool jvm_embed(const struct jvm *jvm, int socket, int output, struct fault *fault);
 /* In a process that is no child of this one; with `leave_job`, outside Slurm's job cgroups. */
 bool jvm_spawn(const struct jvm *jvm, int socket, int output, bool leave_job, struct fault *fault);
+
+/*
+ * Without the node service, nothing of ours would outlive a slurmstepd that is killed. So this
+ * leaves a shell that waits for this process to end, and then sweeps. Only the first call counts.
+ */
+void sweep_after_start(void);
+/* Tells that shell that the step has cleaned up after itself. */
+void sweep_after_dismiss(void);

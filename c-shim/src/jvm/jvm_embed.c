@@ -14,7 +14,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/detach.h"
 #include "common/system.h"
 #include "jvm/jvm.h"
 
@@ -54,14 +53,10 @@ static void retire(void) {
   for (;;) pause();
 }
 
-static void JNICALL retire_with(jint status) {
-  (void)status;
-  retire();
-}
+static void JNICALL retire_with(UNUSED jint status) { retire(); }
 
 /* libjvm's destructors must not run under its threads, and we do not wait for those. */
-static void exit_at_once(int status, void *unused) {
-  (void)unused;
+static void exit_at_once(int status, UNUSED void *unused) {
   fcloseall();
   _exit(status);
 }
@@ -73,8 +68,7 @@ static void call_main(JNIEnv *env) {
   (*env)->ExceptionDescribe(env);
 }
 
-static void *run_jvm(void *unused) {
-  (void)unused;
+static void *run_jvm(UNUSED void *unused) {
   /* Descriptors, folder and umask of its own, so that none leaks to or from a task. */
   bool isolated = unshare(CLONE_FILES | CLONE_FS) == 0 &&
                   take_descriptors(start.socket, start.output) && chdir("/") == 0;
@@ -107,11 +101,8 @@ static void *load(const struct jvm *jvm, const char *name) {
 
 static bool is_image(const char *path) {
   uint32_t magic = 0;
-  int fd = open(path, O_RDONLY | O_CLOEXEC);
-  if (fd < 0) return false;
-  bool marked = read(fd, &magic, sizeof magic) == sizeof magic && magic == IMAGE_MAGIC;
-  close(fd);
-  return marked;
+  CLOSED int fd = open(path, O_RDONLY | O_CLOEXEC);
+  return read(fd, &magic, sizeof magic) == sizeof magic && magic == IMAGE_MAGIC;
 }
 
 /* Without any of these files, HotSpot ends the process before it has read our hooks. */
@@ -144,11 +135,7 @@ bool jvm_embed(const struct jvm *jvm, int socket, int output, struct fault *faul
   start.output = output;
   sem_init(&start.isolated, 0, 0);
   int error = start_thread(NULL, MAIN_STACK_SIZE, run_jvm, NULL);
-  if (!error) {
-    while (sem_wait(&start.isolated) != 0) {
-    }
-    error = start.isolation_error;
-  }
+  if (!error && TEMP_FAILURE_RETRY(sem_wait(&start.isolated)) == 0) error = start.isolation_error;
   return !error ||
          job_fault(fault, "cannot start the JVM's thread: %s; try again", strerror(error));
 }

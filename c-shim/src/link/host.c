@@ -12,11 +12,7 @@
 #include "common/job_cgroups.h"
 #include "common/system.h"
 #include "jvm/jvm.h"
-#include "jvm/sweep_after.h"
-#include "link/outage.h"
-#include "site/config_scan.h"
-
-#define RETRY_US 100000
+#include "site/site.h"
 
 static bool mentions(const char *setting, const char *word) {
   return setting && strstr(setting, word);
@@ -25,38 +21,35 @@ static bool mentions(const char *setting, const char *word) {
 /* Why a step's JVM must have a process of its own, or NULL if it can live in slurmstepd. */
 static const char *reason_not_to_embed(void) {
   const slurm_conf_t *conf = dlsym(RTLD_DEFAULT, "slurm_conf");
-  struct cgroup_moves exits = {0};
-  cgroup_moves_out_of_job(&exits);
+  BUFFER(exits);
   /* slurmstepd cannot be OOM-killed, so a JVM in it would hang a small job and drain the node. */
-  if (exits.unified || (conf && (mentions(conf->task_plugin, "cgroup") ||
-                                 mentions(conf->job_acct_gather_type, "cgroup"))))
+  if (cgroup_moves_out_of_job(&exits) || (conf && (mentions(conf->task_plugin, "cgroup") ||
+                                                   mentions(conf->job_acct_gather_type, "cgroup"))))
     return "Slurm charges slurmstepd's memory to the job";
   if (conf && mentions(conf->launch_params, "slurmstepd_memlock_all"))
     return "slurmstepd locks all its memory";
   return NULL;
 }
 
-static bool embedded;
-
-bool host_was_embedded(void) { return embedded; }
+bool host_was_embedded;
 
 static bool start_jvm(const struct settings *settings, enum context context, const char *why,
                       int socket, int output, struct fault *fault) {
   struct jvm jvm;
   if (!jvm_find(settings->jvm, &jvm, fault)) return false;
-  if (config_is_large()) jvm_tune_for_large_config(&jvm);
+  if (config_is_large) jvm_tune_for_large_config(&jvm);
   if (context != CONTEXT_REMOTE) {
     slurm_debug("stepfence: host: a JVM in its own process (%s)", why);
     return jvm_spawn(&jvm, socket, output, false, fault);
   }
   sweep_after_start();
-  const char *apart = embedded ? "slurmstepd has had its one JVM" : reason_not_to_embed();
+  const char *apart = host_was_embedded ? "slurmstepd has had its one JVM" : reason_not_to_embed();
   if (apart) {
     slurm_info("stepfence: host: embedded JVM (%s), in its own process since %s", why, apart);
     return jvm_spawn(&jvm, socket, output, true, fault);
   }
   slurm_info("stepfence: host: embedded JVM (%s)", why);
-  embedded = true;
+  host_was_embedded = true;
   return jvm_embed(&jvm, socket, output, fault);
 }
 
@@ -74,34 +67,19 @@ bool host_open_own(const struct settings *settings, enum context context, const 
   return started;
 }
 
-/* A service that restarts must drain no node, even if no step was there to lose it. */
-static bool await_service(const struct settings *settings, struct host *host, struct fault *fault) {
-  int64_t start = now_ms(), least = settings->host == HOST_SERVICE ? service_wait_ms(settings) : 0;
-  for (;;) {
-    /* Also before the try: a service that starts just after it has already ended the outage. */
-    bool was_lost = outage_is_recent(settings);
-    if (host_open_service(settings, host, fault)) return true;
-    int64_t most = was_lost || outage_is_recent(settings) ? service_return_ms(settings) : least;
-    if (now_ms() - start >= most) return false;
-    usleep(RETRY_US);
-  }
-}
-
 bool host_open(const struct settings *settings, enum context context, struct host *host,
                struct fault *fault) {
   if (context == CONTEXT_LOCAL || context == CONTEXT_ALLOCATOR)
     return host_open_own(settings, context, "a client", host, fault);
   if (settings->host == HOST_EMBEDDED)
     return host_open_own(settings, context, "host=embedded", host, fault);
+  if (settings->host == HOST_SERVICE && context != CONTEXT_SLURMD)
+    return host_await_service(settings, host, fault);
   struct fault absence;
-  if (context == CONTEXT_SLURMD) {
-    /* It may well start before the service does, so it neither waits nor insists. */
-    if (host_open_service(settings, host, &absence)) return true;
-  } else {
-    if (settings->host == HOST_SERVICE) return await_service(settings, host, fault);
-    if (await_service(settings, host, &absence)) return true;
-  }
-  return host_open_own(settings, context, absence.text, host, fault);
+  /* slurmd may well start before the service does, so it neither waits nor insists. */
+  return (context == CONTEXT_SLURMD ? host_open_service : host_await_service)(settings, host,
+                                                                              &absence) ||
+         host_open_own(settings, context, absence.text, host, fault);
 }
 
 void host_explain_failed_start(const struct host *host, struct fault *fault) {
@@ -115,8 +93,6 @@ void host_explain_failed_start(const struct host *host, struct fault *fault) {
 }
 
 void host_close(struct host *host) {
-  struct host closing = *host;
-  *host = (struct host)NO_HOST;
-  if (closing.socket >= 0) close(closing.socket);
-  if (closing.output >= 0) close(closing.output);
+  close_variable(&host->socket);
+  close_variable(&host->output);
 }

@@ -19,13 +19,18 @@ bool host_open(const struct settings *settings, enum context context, struct hos
                struct fault *fault);
 /* One try at the node service. */
 bool host_open_service(const struct settings *settings, struct host *host, struct fault *fault);
+/* Tries for as long as it may be restarting. */
+bool host_await_service(const struct settings *settings, struct host *host, struct fault *fault);
+/* Tells all steps of the node that the service is lost. */
+void outage_begin(void);
 /* `why` goes to the log. */
 bool host_open_own(const struct settings *settings, enum context context, const char *why,
                    struct host *host, struct fault *fault);
 /* Whether this process has started a JVM in itself, which it can do only once. */
-bool host_was_embedded(void);
+extern bool host_was_embedded;
 /* Says why a JVM of our own ended before it greeted. */
 void host_explain_failed_start(const struct host *host, struct fault *fault);
+/* Leaves `is_service` as it is. */
 void host_close(struct host *host);
 
 /* Checks the body of the other side's greeting. */

@@ -1,28 +1,39 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <slurm/spank.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #include "common/system.h"
 #include "link/host.h"
-#include "link/outage.h"
 
 #define SERVICE_SOCKET STATE_DIR "/service.sock"
+/* An empty file, whose age tells how long the service has been away. The service removes it. */
+#define OUTAGE_FILE STATE_DIR "/service.lost"
+#define RETRY_US 100000
+
 /* The length, the type and the version. This much never changes between versions. */
-#define HELLO_SIZE 13
+static const unsigned char our_hello[] = {[3] = 9, MESSAGE_HELLO, [12] = PROTOCOL_VERSION};
+
+void outage_begin(void) {
+  CLOSED int fd = open(OUTAGE_FILE, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+  futimens(fd, NULL);
+}
+
+static bool outage_is_recent(const struct settings *settings) {
+  struct stat file;
+  return stat(OUTAGE_FILE, &file) == 0 &&
+         labs(time(NULL) - file.st_mtime) * 1000 < settings->service_return_ms;
+}
 
 bool send_hello(int socket) {
-  struct buffer body = {0}, frame = {0};
-  put_number(&body, PROTOCOL_VERSION);
-  put_frame(&frame, MESSAGE_HELLO, &body);
-  bool sent = send(socket, frame.bytes, frame.length, MSG_NOSIGNAL) == HELLO_SIZE;
-  buffer_free(&body);
-  buffer_free(&frame);
-  return sent;
+  return send(socket, our_hello, sizeof our_hello, MSG_NOSIGNAL) == sizeof our_hello;
 }
 
 bool check_hello(struct reader *hello, const char *peer, struct fault *fault) {
@@ -47,7 +58,7 @@ static bool has_ended(struct fault *fault) {
 }
 
 static bool await_hello(int socket, int64_t deadline, struct fault *fault) {
-  unsigned char bytes[HELLO_SIZE];
+  unsigned char bytes[sizeof our_hello];
   for (size_t have = 0; have < sizeof bytes;) {
     int64_t left = deadline - now_ms();
     if (left <= 0) return is_silent(fault);
@@ -86,7 +97,7 @@ static bool reach(int socket, const struct settings *settings, struct fault *fau
   }
   if (!check_peer(socket, fault)) return false;
   if (!send_hello(socket)) return has_ended(fault);
-  return await_hello(socket, now_ms() + service_wait_ms(settings), fault);
+  return await_hello(socket, now_ms() + settings->service_wait_ms, fault);
 }
 
 bool host_open_service(const struct settings *settings, struct host *host, struct fault *fault) {
@@ -99,4 +110,17 @@ bool host_open_service(const struct settings *settings, struct host *host, struc
   slurm_info("stepfence: host: node service");
   *host = (struct host){.socket = fd, .output = -1, .is_service = true};
   return true;
+}
+
+/* A service that restarts must drain no node, even if no step was there to lose it. */
+bool host_await_service(const struct settings *settings, struct host *host, struct fault *fault) {
+  int64_t start = now_ms(), least = settings->host == HOST_SERVICE ? settings->service_wait_ms : 0;
+  for (;;) {
+    /* Also before the try: a service that starts just after it has already ended the outage. */
+    bool was_lost = outage_is_recent(settings);
+    if (host_open_service(settings, host, fault)) return true;
+    int64_t most = was_lost || outage_is_recent(settings) ? settings->service_return_ms : least;
+    if (now_ms() - start >= most) return false;
+    usleep(RETRY_US);
+  }
 }

@@ -15,7 +15,7 @@ struct reply {
 };
 
 /* Reaches a host and takes over `opening`, the frames that each host gets before its first hook. */
-bool link_start(const struct settings *settings, enum context context, struct buffer *opening,
+bool link_start(const struct settings *settings, enum context context, struct buffer opening,
                 struct fault *fault);
 
 /*
@@ -38,6 +38,9 @@ int64_t link_await_service(int64_t most_ms);
 bool link_was_cut(void);
 
 /* From now on a lost host is replaced, and the new one gets `resume`, which the link takes over. */
-void link_keep(struct buffer *resume);
+void link_keep(struct buffer resume);
+
+/* From any thread. It is dropped if the host that asked, whose generation this is, has gone. */
+void link_answer(int64_t generation, int64_t id, const char *error, const struct buffer *strings);
 
 void link_stop(void);

@@ -1,23 +1,21 @@
 /* What Java may send, handled on the link's thread. */
-#include <stdio.h>
-
+#include "common/system.h"
 #include "link/link_state.h"
-#include "requests/output.h"
 #include "requests/requests.h"
 
 static bool receive_hello(struct reader *body) {
-  pthread_mutex_lock(&the_link.lock);
+  HOLD(&the_link.lock);
   the_link.greeted = true;
   pthread_cond_signal(&the_link.changed);
-  pthread_mutex_unlock(&the_link.lock);
   return check_hello(body, "spank-bridge.jar", &the_link.no_jvm);
 }
 
 static bool receive_reply(struct reader *body) {
   int64_t sequence = get_number(body), verdict = get_number(body);
-  struct fault fault = {.verdict =
-                            verdict == VERDICT_NODE_FAULT ? VERDICT_NODE_FAULT : VERDICT_JOB_FAULT};
-  snprintf(fault.text, sizeof fault.text, "%s", get_string(body));
+  struct fault fault;
+  set_fault((enum verdict)verdict, &fault, "%s", get_string(body));
+  HOLD(&the_link.lock);
+  struct call *call = the_link.call;
   struct reply reply = {0};
   put_raw(&reply.storage, body->next, body->left);
   struct reader kept = reader_of(&reply.storage);
@@ -25,43 +23,27 @@ static bool receive_reply(struct reader *body) {
   reply.task_actions = get_blob(&kept);
   bool valid =
       !body->failed && reader_done(&kept) && verdict >= VERDICT_OK && verdict <= VERDICT_NODE_FAULT;
-
-  pthread_mutex_lock(&the_link.lock);
-  struct call *call = the_link.call;
   if (valid && call && call->sent && sequence == the_link.sequence) {
     *call->reply = reply;
     link_finish_call(verdict == VERDICT_OK ? NULL : &fault);
   } else {
     buffer_free(&reply.storage);
   }
-  pthread_mutex_unlock(&the_link.lock);
   return valid;
 }
 
-static void send_answer(int64_t generation, const struct buffer *answer) {
-  pthread_mutex_lock(&the_link.lock);
-  if (generation == the_link.generation) {
-    put_frame(&the_link.outbox, MESSAGE_ANSWER, answer);
-    link_wake();
-  }
-  pthread_mutex_unlock(&the_link.lock);
-}
-
 static bool receive_question(struct reader *body) {
-  struct request request = {.respond = send_answer};
-  request.id = get_number(body);
-  int64_t question = get_number(body);
+  int64_t id = get_number(body), question = get_number(body);
   struct reader arguments = *body;
   do get_string(body);
   while (body->left && !body->failed);
   if (!reader_done(body) || question < 0 || question >= QUESTIONS) return false;
-  request.question = (enum question)question;
   pthread_mutex_lock(&the_link.lock);
-  request.generation = the_link.generation;
+  int64_t generation = the_link.generation;
   /* Java waits for this answer before it shows the tasks to a site's plugin. */
   if (question == QUESTION_TASKS_FENCED) the_link.may_repeat = false;
   pthread_mutex_unlock(&the_link.lock);
-  requests_answer(&request, arguments);
+  requests_answer((enum question)question, generation, id, arguments);
   return true;
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <pthread.h>
-#include <semaphore.h>
 
 #include "link/host.h"
 #include "link/link.h"
@@ -22,12 +21,11 @@ struct link {
   struct buffer opening;
   int wake;
   pthread_t thread;
-  sem_t started;
 
-  /* The thread's own. */
+  /* The thread's own. A host that is lost stays here, closed, until the next one comes. */
   struct host host;
   struct buffer inbox;
-  bool opened, ever_opened, lost_service, service_hangs;
+  bool opened, ever_opened, service_hangs;
   int64_t replaced_at;
   int own_starts;
   /* Why the step starts no further JVM of its own, unless the verdict is OK. */

@@ -7,7 +7,6 @@
 
 #include "common/system.h"
 #include "link/link_state.h"
-#include "link/outage.h"
 
 #define RETRY_MS 250
 #define MOST_OWN_RESTARTS 3
@@ -18,35 +17,37 @@ static struct link *const self = &the_link;
 static void queue_hook(int64_t sequence, int64_t deadline, const struct buffer *hook) {
   if (!self->opened) put_all(&self->outbox, &self->opening);
   self->opened = self->ever_opened = true;
-  struct buffer body = {0};
+  BUFFER(body);
   put_number(&body, sequence);
   put_number(&body, deadline);
   put_all(&body, hook);
   put_frame(&self->outbox, MESSAGE_HOOK, &body);
-  buffer_free(&body);
+}
+
+static void fail_call_as_lost(void) {
+  struct fault fault;
+  job_fault(&fault, "the %s went away; try again", self->host.is_service ? "node service" : "JVM");
+  link_finish_call(self->no_jvm.verdict ? &self->no_jvm : &fault);
 }
 
 static void lose_host(void) {
-  struct fault fault;
   if (!self->greeted && !self->must_drop) host_explain_failed_start(&self->host, &self->no_jvm);
-  self->lost_service = self->host.is_service;
-  if (self->lost_service) {
+  if (self->host.is_service) {
     /* One that ended is restarted within seconds. One that hangs takes its watchdog far longer. */
     if (!self->must_drop) outage_begin();
-    self->awaited_until = self->must_drop ? 0 : now_ms() + service_return_ms(&self->settings);
+    self->awaited_until = self->must_drop ? 0 : now_ms() + self->settings.service_return_ms;
     self->service_hangs = self->must_drop;
     /* The hook that it left waiting comes again at once, and must not queue behind a greeting. */
     if (self->service_hangs) self->replaced_at = now_ms();
     self->had_service = true;
     self->own_starts = 0;
   }
-  job_fault(&fault, "the %s went away; try again", self->lost_service ? "node service" : "JVM");
-  if (self->call && self->call->sent && self->may_repeat && self->lost_service) {
+  if (self->call && self->call->sent && self->may_repeat && self->host.is_service) {
     /* Only once, in case it was this launch that ended the service. */
     self->call->sent = self->ever_opened = self->may_repeat = false;
   } else if (self->call && self->call->sent) {
     self->was_cut = self->greeted;
-    link_finish_call(self->no_jvm.verdict ? &self->no_jvm : &fault);
+    fail_call_as_lost();
   }
   host_close(&self->host);
   buffer_free(&self->inbox);
@@ -71,7 +72,7 @@ static bool open_next_host(bool resuming, bool hook_waits, bool awaited, struct 
     *fault = self->no_jvm;
     return false;
   }
-  const char *why = self->lost_service ? "the node service was lost" : "the last one was lost";
+  const char *why = self->host.is_service ? "the node service was lost" : "the last one was lost";
   self->own_starts++;
   return host_open_own(settings, self->context, why, host, fault);
 }
@@ -80,14 +81,10 @@ static bool open_next_host(bool resuming, bool hook_waits, bool awaited, struct 
 static int replace_host(void) {
   struct fault fault;
   bool resuming = self->resume.length > 0, hook_waits = self->call;
-  if (self->no_jvm.verdict && !self->had_service) {
-    link_finish_call(&self->no_jvm);
-    return FOREVER;
-  }
-  if (!resuming && (self->ever_opened || !hook_waits)) {
-    /* A new instance of a plugin cannot finish a launch that another began. */
-    job_fault(&fault, "the %s went away; try again", self->lost_service ? "node service" : "JVM");
-    link_finish_call(&fault);
+  /* A new instance of a plugin cannot finish a launch that another began. */
+  if ((self->no_jvm.verdict && !self->had_service) ||
+      (!resuming && (self->ever_opened || !hook_waits))) {
+    fail_call_as_lost();
     return FOREVER;
   }
   /* A host that drops each step at once must not be called in a loop. */
@@ -134,21 +131,21 @@ static bool receive_some(void) {
   struct reader stream = reader_of(&self->inbox), body;
   enum framing framing;
   unsigned type;
-  while ((framing = get_frame(&stream, &type, &body)) == FRAME_WHOLE && link_receive(type, &body)) {
-  }
+  while ((framing = get_frame(&stream, &type, &body)) == FRAME_WHOLE && link_receive(type, &body))
+    continue;
   if (stream.left < self->inbox.length)
     buffer_consume(&self->inbox, self->inbox.length - stream.left);
   if (framing != FRAME_PARTIAL) slurm_info("stepfence: dropped a JVM that broke the protocol");
   return framing == FRAME_PARTIAL;
 }
 
-void *link_run(void *unused) {
-  (void)unused;
+void *link_run(UNUSED void *unused) {
   /* A thread's first allocation maps memory. Under slurmstepd_memlock_all only root's euid may. */
   put_number(&self->inbox, 0);
   buffer_free(&self->inbox);
-  sem_post(&self->started);
-  pthread_mutex_lock(&self->lock);
+  HOLD(&self->lock);
+  self->running = true;
+  pthread_cond_signal(&self->changed);
   while (!self->stopping) {
     int timeout = self->host.socket < 0 ? replace_host() : FOREVER;
     if (self->host.socket >= 0 && (self->must_drop || !send_some())) {
@@ -166,6 +163,5 @@ void *link_run(void *unused) {
     pthread_mutex_lock(&self->lock);
     if (!alive) lose_host();
   }
-  pthread_mutex_unlock(&self->lock);
   return NULL;
 }

@@ -1,34 +1,29 @@
 #include "link/wire.h"
 
 #include <endian.h>
-#include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Room for a whole message behind one that is still on its way. */
 #define LARGEST_BUFFER (3 * (size_t)LARGEST_MESSAGE)
-
-static bool reserve(struct buffer *buffer, size_t more) {
-  if (more > LARGEST_BUFFER - buffer->length) return false;
-  size_t needed = buffer->length + more;
-  if (buffer->bytes && needed <= buffer->capacity) return true;
-  size_t capacity = needed + needed / 2 + 256;
-  unsigned char *grown = realloc(buffer->bytes, capacity);
-  if (!grown) return false;
-  buffer->bytes = grown;
-  buffer->capacity = capacity;
-  return true;
-}
+/* Room for a path and a few words. */
+#define LONGEST_FORMATTED 4200
 
 void put_raw(struct buffer *buffer, const void *bytes, size_t length) {
+  buffer->failed |= length > LARGEST_BUFFER - buffer->length;
   if (buffer->failed || length == 0) return;
-  if (!reserve(buffer, length)) {
-    buffer->failed = true;
-    return;
+  size_t needed = buffer->length + length;
+  if (!buffer->bytes || needed > buffer->capacity) {
+    buffer->capacity = needed + needed / 2 + 256;
+    unsigned char *grown = realloc(buffer->bytes, buffer->capacity);
+    buffer->failed = !grown;
+    if (!grown) return;
+    buffer->bytes = grown;
   }
   memcpy(buffer->bytes + buffer->length, bytes, length);
-  buffer->length += length;
+  buffer->length = needed;
 }
 
 static void put_length(struct buffer *buffer, size_t length) {
@@ -52,15 +47,24 @@ void put_string(struct buffer *buffer, const char *string) {
   put_bytes(buffer, string, string ? strlen(string) : 0);
 }
 
-void put_decimal(struct buffer *buffer, int64_t number) {
-  char text[24];
-  snprintf(text, sizeof text, "%" PRId64, number);
+void put_format(struct buffer *buffer, const char *format, ...) {
+  char text[LONGEST_FORMATTED];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(text, sizeof text, format, arguments);
+  va_end(arguments);
   put_string(buffer, text);
 }
 
-void put_strings(struct buffer *buffer, const char *const *strings, size_t count) {
-  put_number(buffer, (int64_t)count);
-  for (size_t i = 0; i < count; i++) put_string(buffer, strings[i]);
+static size_t count_strings(struct reader strings, size_t most) {
+  size_t count = 0;
+  while (count < most && !get_blob(&strings).failed) count++;
+  return count;
+}
+
+void put_list(struct buffer *buffer, const struct buffer *strings) {
+  put_number(buffer, (int64_t)count_strings(reader_of(strings), SIZE_MAX));
+  put_all(buffer, strings);
 }
 
 void put_all(struct buffer *buffer, const struct buffer *more) {
@@ -75,13 +79,20 @@ void put_frame(struct buffer *buffer, enum message type, const struct buffer *bo
   put_all(buffer, body);
 }
 
+void put_answer(struct buffer *buffer, int64_t id, const char *error,
+                const struct buffer *strings) {
+  BUFFER(body);
+  if (strings->failed || strings->length > LARGEST_MESSAGE - 64) error = "it is larger than 16 MiB";
+  put_number(&body, id);
+  put_string(&body, error);
+  put_list(&body, error ? &(struct buffer){0} : strings);
+  put_frame(buffer, MESSAGE_ANSWER, &body);
+}
+
 void buffer_consume(struct buffer *buffer, size_t length) {
-  if (length >= buffer->length) {
-    buffer_free(buffer);
-    return;
-  }
   buffer->length -= length;
   memmove(buffer->bytes, buffer->bytes + length, buffer->length);
+  if (buffer->length == 0) buffer_free(buffer);
 }
 
 void buffer_free(struct buffer *buffer) {
@@ -129,6 +140,14 @@ const char *get_string(struct reader *reader) {
     return "";
   }
   return (const char *)blob.next;
+}
+
+const char **get_strings(struct reader *reader, size_t most) {
+  size_t count = count_strings(*reader, most);
+  const char **list = calloc(count + 1, sizeof *list);
+  if (!list) return NULL;
+  for (size_t i = 0; i < count; i++) list[i] = get_string(reader);
+  return list;
 }
 
 bool reader_done(const struct reader *reader) { return !reader->failed && reader->left == 0; }

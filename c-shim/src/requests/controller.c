@@ -1,15 +1,13 @@
-#include "requests/controller.h"
-
+/* Acts on a job through Slurm. */
 #include <dlfcn.h>
 #include <signal.h>
 #include <string.h>
 
 #include "common/job_files.h"
-#include "requests/job_record.h"
+#include "requests/answers.h"
 #include "requests/slurm_calls.h"
 
-/* Adds the step's tasks in one job that come before this node's, and says whether it is among them.
- */
+/* Adds the step's tasks in one job that come before this node's. True if this node is in it. */
 static bool add_earlier_tasks(const job_step_info_response_msg_t *steps, uint32_t job_id,
                               uint32_t step_id, uint32_t *tasks) {
   uint64_t here = UINT64_MAX;
@@ -26,16 +24,17 @@ static bool add_earlier_tasks(const job_step_info_response_msg_t *steps, uint32_
 }
 
 /* The components of a job draw their step ids from one counter, and a step's never share a node. */
-const char *controller_first_rank(uint32_t job_id, uint32_t step_id, uint32_t *rank) {
+const char *controller_first_rank(uint32_t job_id, uint32_t step_id, struct buffer *strings) {
   struct components jobs;
   const char *error = job_record_components(job_id, &jobs);
-  *rank = 0;
+  uint32_t rank = 0;
   for (size_t i = 0; !error && i < jobs.count; i++) {
     job_step_info_response_msg_t *steps = NULL;
     /* Asking for the one step would fail in a component that does not have it. */
     error = outcome(slurm_get_job_steps(STEPS_SINCE_EVER(jobs.ids[i], NO_VAL), &steps, SHOW_ALL));
-    bool reached = !error && add_earlier_tasks(steps, jobs.ids[i], step_id, rank);
+    bool reached = !error && add_earlier_tasks(steps, jobs.ids[i], step_id, &rank);
     slurm_free_job_step_info_response_msg(steps);
+    if (reached) put_decimal(strings, rank);
     if (reached) return NULL;
   }
   return error ? error : "the controller does not know the step";
@@ -48,12 +47,20 @@ static const char *ending(int code) {
   return gone ? NULL : outcome(code);
 }
 
-const char *controller_kill_step(uint32_t job_id, uint32_t step_id) {
+const char *controller_end(enum ending how, uint32_t job_id, uint32_t step_id) {
   struct components jobs;
   const char *error = job_record_components(job_id, &jobs);
+  if (error) return error;
+  if (how == END_JOB_OUT_OF_MEMORY)
+    return ending(slurm_complete_job(JOB_TO_COMPLETE(jobs.ids[0]), SIG_OOM));
+  /* slurm_kill_job takes the id of an array's last element for the whole array. */
+  if (how == CANCEL_JOB)
+    return ending(jobs.count > 1
+                      ? slurm_kill_job(JOB(jobs.ids[0]), SIGKILL, 0)
+                      : slurm_kill_job_step(STEP(job_id, NO_VAL), SIGKILL_WITH_NO_FLAGS));
 #if SINCE(25, 11)
   /* Asked to kill a step of the leader, the controller cancels the whole job. So ask the nodes. */
-  if (!error && jobs.count > 1) {
+  if (jobs.count > 1) {
     for (size_t i = 0; i < jobs.count; i++) {
       const char *its = ending(slurm_signal_job_step(STEP(jobs.ids[i], step_id), SIGKILL));
       if (its) error = its;
@@ -62,23 +69,7 @@ const char *controller_kill_step(uint32_t job_id, uint32_t step_id) {
   }
 #endif
   /* Only from the leader does it spread to the other components. */
-  return error ? error
-               : ending(slurm_kill_job_step(STEP(jobs.ids[0], step_id), SIGKILL_WITH_NO_FLAGS));
-}
-
-const char *controller_cancel_job(uint32_t job_id) {
-  struct components jobs;
-  const char *error = job_record_components(job_id, &jobs);
-  if (error) return error;
-  /* slurm_kill_job takes the id of an array's last element for the whole array. */
-  return ending(jobs.count > 1 ? slurm_kill_job(JOB(jobs.ids[0]), SIGKILL, 0)
-                               : slurm_kill_job_step(STEP(job_id, NO_VAL), SIGKILL_WITH_NO_FLAGS));
-}
-
-const char *controller_end_job_out_of_memory(uint32_t job_id) {
-  struct components jobs;
-  const char *error = job_record_components(job_id, &jobs);
-  return error ? error : ending(slurm_complete_job(JOB_TO_COMPLETE(jobs.ids[0]), SIG_OOM));
+  return ending(slurm_kill_job_step(STEP(jobs.ids[0], step_id), SIGKILL_WITH_NO_FLAGS));
 }
 
 const char *controller_notify_job(uint32_t job_id, const char *text) {

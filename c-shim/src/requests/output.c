@@ -1,5 +1,7 @@
-#include "requests/output.h"
-
+/*
+ * slurmstepd's text for the user. Slurm's log would wait for a full pipe with its lock held, and so
+ * hold up signals and hooks; a thread of ours waits instead.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -9,7 +11,7 @@
 
 #include "common/fault.h"
 #include "common/system.h"
-#include "link/wire.h"
+#include "requests/requests.h"
 
 #define STACK_SIZE (256u << 10)
 #define MOST_QUEUED (1u << 20)
@@ -37,9 +39,8 @@ static void write_lines(const struct buffer *lines) {
   }
 }
 
-static void *drain(void *unused) {
-  (void)unused;
-  pthread_mutex_lock(&lock);
+static void *drain(UNUSED void *unused) {
+  HOLD(&lock);
   while (queue.length) {
     struct buffer lines = queue;
     queue = (struct buffer){0};
@@ -48,20 +49,13 @@ static void *drain(void *unused) {
     buffer_free(&lines);
     pthread_mutex_lock(&lock);
   }
-  close(target);
+  close_variable(&target);
   writing = false;
-  pthread_mutex_unlock(&lock);
   return NULL;
 }
 
-static void start_writing(void) {
-  target = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  writing = target >= 0 && start_thread(NULL, STACK_SIZE, drain, NULL) == 0;
-  if (!writing && target >= 0) close(target);
-}
-
 void output_print(const char *text) {
-  pthread_mutex_lock(&lock);
+  HOLD(&lock);
   for (const char *line = text; *line && queue.length < MOST_QUEUED;) {
     size_t length = strcspn(line, "\n");
     put_raw(&queue, LINE_PREFIX, strlen(LINE_PREFIX));
@@ -69,8 +63,10 @@ void output_print(const char *text) {
     put_raw(&queue, "\n", 1);
     line += length + (line[length] == '\n');
   }
-  if (!writing) start_writing();
-  pthread_mutex_unlock(&lock);
+  if (writing) return;
+  target = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  writing = target >= 0 && start_thread(NULL, STACK_SIZE, drain, NULL) == 0;
+  if (!writing) close_variable(&target);
 }
 
 void output_tell(const char *text) {

@@ -33,8 +33,7 @@
 #define SIGKILL_WITH_NO_FLAGS SIGKILL
 #endif
 
-/* Slurm's status for a task or job that ran out of memory, from a header that it does not install.
- */
+/* The status of a task or job that ran out of memory, from a header that Slurm does not install. */
 #define SIG_OOM 253
 
 /* NULL, or Slurm's words for the failure. */

@@ -1,9 +1,9 @@
-#include "requests/slurm_options.h"
-
+/* What the user asked of Slurm, as Slurm itself has read it. */
 #include <dlfcn.h>
-#include <slurm/spank.h>
-#include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include "requests/requests.h"
 
 const char *slurm_client(void) {
   if (spank_context() != S_CTX_ALLOCATOR) return spank_context() == S_CTX_LOCAL ? "srun" : "";
@@ -25,4 +25,10 @@ char *slurm_option(const char *name) {
   char *value = readable ? get(options, name) : NULL, *copy = value ? strdup(value) : NULL;
   xfree(&value);
   return copy;
+}
+
+uint32_t slurm_restart_count(spank_t spank) {
+  char count[16] = "";
+  spank_getenv(spank, "SLURM_RESTART_COUNT", count, sizeof count);
+  return (uint32_t)strtoul(count, NULL, 10);
 }

@@ -1,15 +1,15 @@
-#include "site/actions.h"
+/* The actions that only a site's plugin asks for. */
+#include "actions/actions.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "actions/affinity.h"
-#include "site/mounts.h"
+#include "common/system.h"
+#include "site/site.h"
 
 typedef spank_err_t prepend_function(spank_t, int, const char *[]);
 
@@ -27,7 +27,7 @@ void site_actions_prepare_task(void) {
 
 static bool set_priority(struct reader *in, struct fault *fault) {
   int nice = (int)get_number(in);
-  if (in->failed) return action_is_malformed(fault);
+  if (in->failed) return false;
   return setpriority(PRIO_PROCESS, 0, nice) == 0 ||
          job_fault(fault, "cannot set the nice value to %d: %s", nice, strerror(errno));
 }
@@ -35,12 +35,12 @@ static bool set_priority(struct reader *in, struct fault *fault) {
 static bool prepend_argv(spank_t spank, struct reader *in, struct fault *fault) {
   prepend_function *prepend = find_prepend();
   int64_t count = get_number(in);
-  if (!prepend || count < 0 || (uint64_t)count > in->left) return action_is_malformed(fault);
-  const char **words = calloc((size_t)count + 1, sizeof *words);
+  FREED const char **words = get_strings(in, (size_t)count);
   if (!words) return job_fault(fault, "cannot prepend to the command: out of memory");
-  for (int64_t i = 0; i < count; i++) words[i] = get_string(in);
-  spank_err_t error = in->failed ? ESPANK_BAD_ARG : prepend(spank, (int)count, words);
-  free(words);
+  int found = 0;
+  while (words[found]) found++;
+  in->failed |= !prepend || found != count;
+  spank_err_t error = in->failed ? ESPANK_BAD_ARG : prepend(spank, found, words);
   return error == ESPANK_SUCCESS ||
          job_fault(fault, "cannot prepend to the command: %s", spank_strerror(error));
 }
@@ -52,15 +52,10 @@ static bool set_affinity(struct reader *cpus) {
   return !cpus->failed && sched_setaffinity(0, sizeof mask, mask) == 0;
 }
 
-static bool add_mount(enum action action, struct reader *in, struct fault *fault) {
-  const char *what = get_string(in), *target = get_string(in);
-  if (in->failed) return action_is_malformed(fault);
-  return (action == ACTION_TMPFS ? mounts_tmpfs : mounts_bind)(what, target, fault);
-}
-
 /* Java words the message, and the system's own words end it. */
 static bool change_task(enum action action, struct reader *in, struct fault *fault) {
   const char *purpose = get_string(in);
+  if (in->failed) return false;
   bool changed;
   if (action == ACTION_DIRECTORY) {
     changed = chdir(get_string(in)) == 0;
@@ -73,7 +68,6 @@ static bool change_task(enum action action, struct reader *in, struct fault *fau
     const char *score = get_string(in);
     changed = write(oom_score_adj, score, strlen(score)) > 0;
   }
-  if (in->failed) return action_is_malformed(fault);
   return changed || job_fault(fault, "%s (%s)", purpose, strerror(errno));
 }
 
@@ -84,14 +78,17 @@ bool site_action_run(spank_t spank, int64_t action, struct reader *in, struct fa
     case ACTION_PREPEND_ARGV:
       return prepend_argv(spank, in, fault);
     case ACTION_BIND_MOUNT:
-    case ACTION_TMPFS:
-      return add_mount((enum action)action, in, fault);
+    case ACTION_TMPFS: {
+      const char *what = get_string(in), *target = get_string(in);
+      return !in->failed && mounts_add(action == ACTION_TMPFS, what, target, fault);
+    }
     case ACTION_DIRECTORY:
     case ACTION_AFFINITY:
     case ACTION_SCHEDULER:
     case ACTION_OOM_SCORE_ADJ:
       return change_task((enum action)action, in, fault);
     default:
-      return action_is_malformed(fault);
+      in->failed = true;
+      return false;
   }
 }

@@ -1,24 +1,16 @@
 /* The rules are those of Java's ConfigCursor; test/declarations/config.tsv holds both to them. */
-#include "site/config_scan.h"
-
-#include <fcntl.h>
-#include <limits.h>
-#include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
+
+#include "common/system.h"
+#include "site/reading.h"
 
 #define LARGEST_CONFIG (1 << 20)
 #define LARGE_CONFIG (64 << 10)
 #define BLANKS " \t"
 #define NEWLINES "\r\n"
 
-static atomic_bool is_large;
-
-bool config_is_large(void) { return is_large; }
+atomic_bool config_is_large;
 
 static bool starts_with(const char *text, const char *prefix) {
   return strncasecmp(text, prefix, strlen(prefix)) == 0;
@@ -113,49 +105,18 @@ static void scan_text(char *text, bool semicolons, void (*found)(const char *)) 
   }
 }
 
-static void scan_file(const char *path, void (*found)(const char *)) {
-  int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (fd < 0) return;
-  struct stat file;
-  if (fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && file.st_size <= LARGEST_CONFIG) {
-    is_large = file.st_size > LARGE_CONFIG;
-    char *text = calloc((size_t)file.st_size + 1, 1);
-    if (text && read(fd, text, (size_t)file.st_size) == file.st_size) scan_text(text, false, found);
-    free(text);
-  }
-  close(fd);
-}
-
-static bool is_for_shim(const char *argument) {
-  return starts_with(argument, "config=") || starts_with(argument, "host=") ||
-         starts_with(argument, "jvm=") || starts_with(argument, "deadline=");
-}
-
-int config_path(int argc, char **argv, char path[PATH_MAX]) {
-  snprintf(path, PATH_MAX, "/etc/stepfence/plugin.conf");
-  int i = 0;
-  for (; i < argc && is_for_shim(argv[i]); i++) {
-    if (starts_with(argv[i], "config=")) {
-      const char *value = argv[i] + strlen("config=");
-      snprintf(path, PATH_MAX, "%.*s", (int)strcspn(value, NEWLINES), value);
-    }
-  }
-  return i;
-}
-
-void config_scan(int argc, char **argv, void (*found)(const char *jar)) {
-  char path[PATH_MAX];
-  int i = config_path(argc, argv, path);
+void config_scan(const struct settings *settings, void (*found)(const char *jar)) {
   /* First, since Slurm may free its arguments while a file hangs. */
-  char *rules = NULL;
+  FREED char *rules = NULL;
   size_t size = 0;
-  FILE *joined = open_memstream(&rules, &size);
-  bool has_rules = false;
-  if (joined) {
-    for (; i < argc; i++) fprintf(joined, "%s ", argv[i]);
-    has_rules = fclose(joined) == 0;
-  }
-  scan_file(path, found);
+  FILE *joined = settings->first_rule < settings->argc ? open_memstream(&rules, &size) : NULL;
+  for (int i = settings->first_rule; joined && i < settings->argc; i++)
+    fprintf(joined, "%s ", settings->argv[i]);
+  bool has_rules = joined && fclose(joined) == 0;
+
+  CLOSED int fd = open_regular(settings->config, &size);
+  FREED char *text = fd >= 0 && size <= LARGEST_CONFIG ? read_at(fd, 0, size) : NULL;
+  config_is_large = text && size > LARGE_CONFIG;
+  if (text) scan_text(text, false, found);
   if (has_rules) scan_text(rules, true, found);
-  free(rules);
 }

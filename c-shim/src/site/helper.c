@@ -1,32 +1,26 @@
 /* slurmstepd reaps every child, so a process in between waits for the helper and reports on it. */
-#include "site/helper.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
-#include <limits.h>
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "actions/affinity.h"
-#include "common/detach.h"
+#include "actions/actions.h"
 #include "common/job_cgroups.h"
 #include "common/system.h"
+#include "site/site.h"
 
 #define MOST_OUTPUT (1u << 16)
 #define LATE (-1)
 #define PARENT_GONE SIGRTMAX
 
-static struct cgroup_moves cgroups;
+static struct buffer cgroups;
 static char folder[PATH_MAX];
 static cpu_mask cpus;
 static atomic_bool knows_task;
@@ -34,9 +28,6 @@ static atomic_bool knows_task;
 /* Slurm has threads, so all that allocates is done before the fork. */
 struct launch {
   const struct helper *helper;
-  const char **command, **environment;
-  gid_t *gids;
-  size_t gid_count;
   char slurmstepd[32];
   int nothing, output[2];
   /* Closes when the process in between ends. The helper's own children may keep its output open. */
@@ -69,15 +60,16 @@ static _Noreturn void become_helper(const struct launch *launch) {
   sigset_t none;
   sigemptyset(&none);
   for (int number = 1; number < NSIG; number++) signal(number, SIG_DFL);
-  uid_t uid = launch->helper->uid;
+  const struct helper *helper = launch->helper;
   if (take_descriptors(launch->nothing, launch->output[1]) && setsid() >= 0 &&
       write_text("/proc/self/oom_score_adj", "0") && cgroup_moves_make(&cgroups) &&
-      enter_files_of(launch->slurmstepd) && setgroups(launch->gid_count, launch->gids) == 0 &&
-      setgid(launch->gids[0]) == 0 && setuid(uid) == 0 && (chdir(folder) == 0 || chdir("/") == 0)) {
+      enter_files_of(launch->slurmstepd) && setgroups(helper->gid_count, helper->gids) == 0 &&
+      setgid(helper->gids[0]) == 0 && setuid(helper->uid) == 0 &&
+      (chdir(folder) == 0 || chdir("/") == 0)) {
     /* Where there is no cpuset, only this keeps it off other jobs' CPUs. */
     sched_setaffinity(0, sizeof cpus, cpus);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    execve(launch->command[0], (char *const *)launch->command, (char *const *)launch->environment);
+    execve(helper->command[0], (char *const *)helper->command, (char *const *)helper->environment);
   }
   launch->outcome->error = errno;
   _exit(1);
@@ -122,59 +114,35 @@ static void collect(const struct launch *launch, struct buffer *output) {
   }
 }
 
-/* Ends with NULL, and points into the reader's bytes. */
-static const char **list_of(struct reader strings) {
-  size_t count = 0;
-  for (struct reader each = strings; each.left && !each.failed; count++) get_string(&each);
-  const char **list = calloc(count + 1, sizeof *list);
-  if (!list) return NULL;
-  for (size_t i = 0; i < count; i++) list[i] = get_string(&strings);
-  return list;
-}
-
 static int run(struct launch *launch, struct buffer *strings) {
-  struct reader gids = launch->helper->gids;
-  while (gids.left && !gids.failed) launch->gids[launch->gid_count++] = (gid_t)get_number(&gids);
   /* Slurm may kill the process in between along with the step. */
   launch->outcome->status = SIGKILL;
   snprintf(launch->slurmstepd, sizeof launch->slurmstepd, "/proc/%d", getpid());
   pid_t pid = fork();
   if (pid == 0) watch_helper(launch);
   if (pid < 0) return errno;
-  close(launch->over[1]);
-  launch->over[1] = -1;
-  struct buffer output = {0};
+  close_variable(&launch->over[1]);
+  BUFFER(output);
   collect(launch, &output);
   waitpid(pid, NULL, 0);
-  put_number(strings, 2);
   put_decimal(strings, launch->outcome->status);
   put_bytes(strings, output.bytes, output.length);
-  buffer_free(&output);
   return launch->outcome->error;
 }
 
 const char *helper_run(const struct helper *helper, struct buffer *strings) {
   if (!knows_task) return "the step began without this plugin";
-  struct launch launch = {.helper = helper,
-                          .command = list_of(helper->command),
-                          .environment = list_of(helper->environment),
-                          .gids = calloc(helper->gids.left / sizeof(int64_t) + 1, sizeof(gid_t)),
-                          .nothing = open("/dev/null", O_RDONLY | O_CLOEXEC),
-                          .output = {-1, -1},
-                          .over = {-1, -1},
-                          .outcome = mmap(NULL, sizeof *launch.outcome, PROT_READ | PROT_WRITE,
-                                          MAP_SHARED | MAP_ANONYMOUS, -1, 0)};
-  bool ready = launch.command && launch.environment && launch.gids && launch.nothing >= 0 &&
-               launch.outcome != MAP_FAILED && pipe2(launch.output, O_CLOEXEC) == 0 &&
-               pipe2(launch.over, O_CLOEXEC) == 0;
+  struct launch launch = {.helper = helper, .output = {-1, -1}, .over = {-1, -1}};
+  CLOSED int nothing = launch.nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+  launch.outcome =
+      mmap(NULL, sizeof *launch.outcome, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  bool ready = nothing >= 0 && launch.outcome != MAP_FAILED &&
+               pipe2(launch.output, O_CLOEXEC) == 0 && pipe2(launch.over, O_CLOEXEC) == 0;
   int error = ready ? run(&launch, strings) : errno;
-  int opened[] = {launch.nothing, launch.output[0], launch.output[1], launch.over[0],
-                  launch.over[1]};
-  for (size_t i = 0; i < COUNT(opened); i++)
-    if (opened[i] >= 0) close(opened[i]);
+  for (int end = 0; end < 2; end++) {
+    close_variable(&launch.output[end]);
+    close_variable(&launch.over[end]);
+  }
   if (launch.outcome != MAP_FAILED) munmap(launch.outcome, sizeof *launch.outcome);
-  free(launch.command);
-  free(launch.environment);
-  free(launch.gids);
   return error ? strerror(error) : NULL;
 }

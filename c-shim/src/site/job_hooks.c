@@ -1,24 +1,21 @@
-#include "site/job_hooks.h"
-
+/*
+ * slurmd starts a process for each job's prolog and epilog if any plugin exports that hook. So in
+ * slurmd ours stay hidden until a site's plugin has them.
+ */
 #include <dirent.h>
 #include <dlfcn.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <limits.h>
-#include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/settings.h"
 #include "common/system.h"
 #include "declarations/declarations.h"
 #include "requests/slurm_calls.h"
-#include "site/config_scan.h"
+#include "site/reading.h"
 
 #define STACK_SIZE (1u << 20)
 /* A step leaves a file here for each job hook, for edits that slurmd cannot see, as on NFS. */
@@ -26,14 +23,12 @@
 /* Up to 25.11, slurmd marks only the descriptors below this as close-on-exec for slurmstepd. */
 #define FIRST_LEAKED_FD 256
 
+enum { JOB_PROLOG, JOB_EPILOG, JOB_HOOKS };
 static const char *const methods[JOB_HOOKS] = {"jobProlog", "jobEpilog"};
+static const char *const notes[JOB_HOOKS] = {WANTED "/jobProlog", WANTED "/jobEpilog"};
 static atomic_bool hidden[JOB_HOOKS];
-static struct {
-  int argc;
-  char **argv;
-  int inotify, steps_watch;
-  bool wanted[JOB_HOOKS];
-} slurmd;
+static struct settings settings;
+static int inotify;
 
 typedef void *load_function(spank_context_t);
 
@@ -53,73 +48,60 @@ __attribute__((constructor)) static void hide_in_slurmd(int argc, char **argv) {
   hidden[JOB_PROLOG] = hidden[JOB_EPILOG] = keeps_threads;
 }
 
-bool job_hook_is_exported(enum job_hook hook) { return !hidden[hook]; }
+/* Slurm finds hooks with dlsym, which gives what an indirect function's resolver returns. */
+static spank_f *resolve_job_prolog(void) { return hidden[JOB_PROLOG] ? NULL : node_job_prolog; }
+
+static spank_f *resolve_job_epilog(void) { return hidden[JOB_EPILOG] ? NULL : node_job_epilog; }
+
+spank_f slurm_spank_job_prolog __attribute__((ifunc("resolve_job_prolog")));
+spank_f slurm_spank_job_epilog __attribute__((ifunc("resolve_job_epilog")));
+
+static void export_hook(int hook) {
+  if (!atomic_exchange(&hidden[hook], false)) return;
+  slurm_info("stepfence: a plugin has %s, so slurmd calls it for each job", methods[hook]);
+  find_stack_loader()(S_CTX_SLURMD);
+}
 
 static void watch_folder_of(const char *file) {
-  char path[PATH_MAX];
-  snprintf(path, sizeof path, "%s", file);
-  inotify_add_watch(slurmd.inotify, dirname(path), IN_CLOSE_WRITE | IN_MOVED_TO | IN_CREATE);
+  inotify_add_watch(inotify, dirname(strdupa(file)), IN_CLOSE_WRITE | IN_MOVED_TO | IN_CREATE);
 }
 
-static void note_hooks_of(const char *jar) {
+static void export_hooks_of(const char *jar) {
   watch_folder_of(jar);
+  FREED char *declaration = site_declaration_in(jar);
   for (int hook = 0; hook < JOB_HOOKS; hook++)
-    slurmd.wanted[hook] |= declarations_jar_has_hook(jar, methods[hook]);
+    if (declares_hook(declaration, methods[hook])) export_hook(hook);
 }
 
-static void export_wanted_hooks(void) {
-  bool changed = false;
-  for (int hook = 0; hook < JOB_HOOKS; hook++) {
-    if (!slurmd.wanted[hook] || !hidden[hook]) continue;
-    hidden[hook] = false;
-    changed = true;
-    slurm_info("stepfence: a plugin has %s, so slurmd calls it for each job", methods[hook]);
-  }
-  if (changed) find_stack_loader()(S_CTX_SLURMD);
-}
-
+/* Not on slurmd's own thread, since these files may hang. */
 static void *follow_changes(void *unused) {
-  (void)unused;
-  _Alignas(struct inotify_event) char events[4096];
-  ssize_t length;
-  /* Here rather than in slurmd's own thread, since these files may hang. */
-  char config[PATH_MAX];
-  config_path(slurmd.argc, slurmd.argv, config);
-  watch_folder_of(config);
-  config_scan(slurmd.argc, slurmd.argv, note_hooks_of);
-  export_wanted_hooks();
-  while ((hidden[JOB_PROLOG] || hidden[JOB_EPILOG]) &&
-         (length = read(slurmd.inotify, events, sizeof events)) > 0) {
-    bool edited = false;
-    for (char *at = events; at < events + length;) {
-      const struct inotify_event *event = (const struct inotify_event *)at;
-      edited |= event->wd != slurmd.steps_watch;
-      for (int hook = 0; hook < JOB_HOOKS && event->len && event->wd == slurmd.steps_watch; hook++)
-        slurmd.wanted[hook] |= strcmp(event->name, methods[hook]) == 0;
-      at += sizeof *event + event->len;
-    }
-    if (edited) config_scan(slurmd.argc, slurmd.argv, note_hooks_of);
-    export_wanted_hooks();
-  }
-  close(slurmd.inotify);
-  return NULL;
+  char events[4096];
+  watch_folder_of(settings.config);
+  do {
+    for (int hook = 0; hook < JOB_HOOKS; hook++)
+      if (access(notes[hook], F_OK) == 0) export_hook(hook);
+    config_scan(&settings, export_hooks_of);
+  } while ((hidden[JOB_PROLOG] || hidden[JOB_EPILOG]) && read(inotify, events, sizeof events) > 0);
+  close(inotify);
+  return unused;
 }
 
 void job_hooks_follow_config(int argc, char **argv, bool declared) {
-  for (int hook = 0; hook < JOB_HOOKS; hook++)
-    slurmd.wanted[hook] = !declared || declarations_site_has_hook(methods[hook]);
-  export_wanted_hooks();
+  for (int hook = 0; hook < JOB_HOOKS; hook++) {
+    if (!declared || declarations_site_has_hook(methods[hook])) export_hook(hook);
+    unlink(notes[hook]);
+  }
   if (!hidden[JOB_PROLOG] && !hidden[JOB_EPILOG]) return;
-  slurmd.argc = argc;
-  slurmd.argv = argv;
+  settings_read(argc, argv, &settings, &(struct fault){0});
   mkdir(STATE_DIR, 0700);
   mkdir(WANTED, 0700);
-  slurmd.inotify = inotify_init1(IN_CLOEXEC);
-  slurmd.steps_watch = inotify_add_watch(slurmd.inotify, WANTED, IN_CLOSE_WRITE);
-  if (slurmd.steps_watch >= 0 && start_thread(NULL, STACK_SIZE, follow_changes, NULL) == 0) return;
+  inotify = inotify_init1(IN_CLOEXEC);
+  if (inotify_add_watch(inotify, WANTED, IN_CREATE) >= 0 &&
+      start_thread(NULL, STACK_SIZE, follow_changes, NULL) == 0)
+    return;
   slurm_info("stepfence: cannot watch %s, so a plugin with job hooks is assumed", WANTED);
-  slurmd.wanted[JOB_PROLOG] = slurmd.wanted[JOB_EPILOG] = true;
-  export_wanted_hooks();
+  export_hook(JOB_PROLOG);
+  export_hook(JOB_EPILOG);
 }
 
 /*
@@ -144,10 +126,7 @@ void job_hooks_step_started(void) {
   for (int hook = 0; hook < JOB_HOOKS; hook++) {
     if (!declarations_site_has_hook(methods[hook])) continue;
     any = true;
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, WANTED "/%s", methods[hook]);
-    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-    if (fd >= 0) close(fd);
+    mknod(notes[hook], S_IFREG | 0600, 0);
   }
   if (any) close_leaked_pipes();
 }

@@ -1,22 +1,20 @@
-#include "site/node.h"
-
+/* slurmd, the prolog and the epilog: one hook each, on a link of its own. */
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "common/job_files.h"
-#include "common/system.h"
 #include "declarations/declarations.h"
-#include "hooks/facts.h"
 #include "hooks/hooks.h"
-#include "site/job_hooks.h"
+#include "requests/requests.h"
+#include "site/site.h"
 
 static bool call(spank_t spank, int argc, char **argv, const char *name, struct fault *fault) {
   enum context context = spank_context() == S_CTX_SLURMD ? CONTEXT_SLURMD : CONTEXT_SCRIPT;
   struct hook hook = {.name = name, .before_options = context == CONTEXT_SLURMD};
   struct settings settings;
   int64_t start = now_ms();
+  requests_remember(spank);
   bool succeeded = settings_read(argc, argv, &settings, fault) &&
                    hooks_connect(spank, context, &settings, fault) &&
                    hooks_call(spank, &hook, start + settings.deadline_ms, fault);
@@ -38,7 +36,7 @@ int node_slurmd_init(spank_t spank, int argc, char **argv) {
   return call(spank, argc, argv, "init", &fault) ? 0 : report(&fault);
 }
 
-int node_slurmd_exit(spank_t spank, int argc, char **argv) {
+SPANK_HOOK(slurmd_exit) {
   struct fault fault;
   if (!declarations_site_has_hook("slurmdExit")) return 0;
   return call(spank, argc, argv, "slurmd_exit", &fault) ? 0 : report(&fault);
@@ -46,31 +44,24 @@ int node_slurmd_exit(spank_t spank, int argc, char **argv) {
 
 /* A failed prolog would drain the node, so its refusal is kept for the job's steps to tell. */
 static void keep_refusal(uint32_t job_id, struct fault *fault) {
-  int fd = job_file_open(job_id, JOB_FILE_REFUSAL, O_WRONLY | O_CREAT);
-  if (fd < 0) {
+  BUFFER(contents);
+  put_string(&contents, fault->text);
+  CLOSED int fd = job_file_open(job_id, JOB_FILE_REFUSAL, O_WRONLY | O_CREAT);
+  if (fd >= 0)
+    job_file_write(fd, &contents); /* An empty file refuses too. */
+  else
     node_fault(fault, "cannot keep the prolog's refusal in %s: %s; make room there", STATE_DIR,
                strerror(errno));
-    return;
-  }
-  struct buffer contents = {0};
-  put_string(&contents, fault->text);
-  job_file_write(fd, &contents); /* An empty file refuses too. */
-  buffer_free(&contents);
-  close(fd);
 }
 
 bool node_prolog_passed(uint32_t job_id, struct fault *fault) {
   if (!declarations_site_has_hook("jobProlog")) return true;
-  int fd = job_file_open(job_id, JOB_FILE_REFUSAL, O_RDONLY);
+  CLOSED int fd = job_file_open(job_id, JOB_FILE_REFUSAL, O_RDONLY);
   if (fd < 0) return true;
-  struct buffer file = {0};
-  job_file_read(fd, &file);
-  close(fd);
-  struct reader contents = reader_of(&file);
+  FREED void *file;
+  struct reader contents = job_file_read(fd, &file);
   const char *reason = get_string(&contents);
-  job_fault(fault, "%s", *reason ? reason : "a plugin's prolog failed; see slurmd's log");
-  buffer_free(&file);
-  return false;
+  return job_fault(fault, "%s", *reason ? reason : "a plugin's prolog failed; see slurmd's log");
 }
 
 int node_job_prolog(spank_t spank, int argc, char **argv) {

@@ -1,45 +1,31 @@
-#include "site/plugins.h"
-
-#include <slurm/spank.h>
+/* Finds the site's plugins, and reads the declaration in each one's jar. */
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/settings.h"
 #include "common/system.h"
-#include "site/config_scan.h"
-#include "site/jar.h"
-#include "site/trust.h"
+#include "site/reading.h"
 
 #define HEADER "stepfence-plugin\t1\n"
 #define SERVICES "META-INF/services/org.stepfence.api.Plugin"
 
 enum { MOST_PLUGINS = 64, STACK_SIZE = 1 << 20 };
+enum { QUIET_SECONDS = 2, PAUSE_US = 20000, MOST_PAUSES = 250, MOST_PAUSES_IF_ABSENT = 25 };
+/* openat2, RESOLVE_NO_XDEV and RESOLVE_CACHED, which older headers lack, on every architecture. */
+enum { OPENAT2 = 437, SAME_MOUNT = 0x01, NEVER_WAIT = 0x20 };
 
-/* What the reading thread writes. If it hangs, only the atomic parts may be looked at. */
-static struct {
-  int argc;
-  char **argv;
-  const char *_Atomic file;
-  char *site[MOST_PLUGINS], *jars[MOST_PLUGINS];
-  size_t count;
-} reading;
+const struct site_plugin *site_plugins = &(struct site_plugin){0};
 
-static char *site[MOST_PLUGINS], *site_jars[MOST_PLUGINS];
-static size_t site_count;
-
-static char *read_declaration(const char *jar, const char *class_name) {
-  char entry[PATH_MAX];
-  snprintf(entry, sizeof entry, "META-INF/stepfence/%.*s", (int)strcspn(class_name, " \t\r\n#"),
-           class_name);
-  char *text = jar_read_text(jar, entry);
-  if (!text || strncmp(text, HEADER, strlen(HEADER)) != 0) {
-    free(text);
-    return NULL;
-  }
-  return text;
-}
+/* What the reading thread has. If it hangs, only the file's name may be looked at. */
+static struct settings settings;
+static const char *_Atomic reading = "stepfence's config";
+static struct site_plugin found[MOST_PLUGINS + 1];
+static size_t named_count, found_count;
 
 /* A services file may start with comments, such as a licence. */
 static const char *first_provider(const char *at) {
@@ -50,59 +36,67 @@ static const char *first_provider(const char *at) {
 
 char *site_declaration_in(const char *jar) {
   if (geteuid() == 0 && !is_trusted(jar)) return NULL;
-  char *services = jar_read_text(jar, SERVICES);
-  char *declaration = read_declaration(jar, services ? first_provider(services) : "");
-  free(services);
-  return declaration;
+  FREED char *services = jar_read_text(jar, SERVICES);
+  const char *class_name = services ? first_provider(services) : "";
+  char entry[PATH_MAX];
+  snprintf(entry, sizeof entry, "META-INF/stepfence/%.*s", (int)strcspn(class_name, " \t\r\n#"),
+           class_name);
+  FREED char *text = jar_read_text(jar, entry);
+  return text && strncmp(text, HEADER, strlen(HEADER)) == 0 ? strdup(text) : NULL;
 }
 
-static void read_site_plugin(const char *jar) {
-  size_t place = reading.count;
-  if (place == MOST_PLUGINS || !(reading.jars[place] = strdup(jar))) return;
-  reading.file = reading.jars[place];
-  for (int i = 0; !(reading.site[place] = site_declaration_in(jar)) && jar_await_copy(jar, i);) i++;
-  reading.count++;
+/* Whether cp or install may be at work on a jar. Java's SettledJar waits alike. */
+static bool may_be_copied(const char *jar, int attempt) {
+  struct stat file;
+  bool exists = stat(jar, &file) == 0;
+  return attempt < (exists ? MOST_PAUSES : MOST_PAUSES_IF_ABSENT) &&
+         (exists || stat(dirname(strdupa(jar)), &file) == 0) &&
+         labs(time(NULL) - file.st_ctime) <= QUIET_SECONDS;
 }
 
-static void *read_declarations(void *unused) {
-  config_scan(reading.argc, reading.argv, read_site_plugin);
+static void read_plugin(const char *path) {
+  /* Never freed, since the hook's thread may be quoting it. */
+  static char *jars[MOST_PLUGINS];
+  if (named_count == MOST_PLUGINS || !(jars[named_count] = strdup(path))) return;
+  char *jar = jars[named_count++], *text;
+  reading = jar;
+  for (int i = 0; !(text = site_declaration_in(jar)) && may_be_copied(jar, i); i++)
+    usleep(PAUSE_US);
+  if (text)
+    found[found_count++] = (struct site_plugin){jar, text, jar_checksum(text, strlen(text))};
+  else
+    slurm_verbose("stepfence: left out the plugin in %s; run 'stepfence check'", jar);
+}
+
+static void *read_plugins(void *unused) {
+  config_scan(&settings, read_plugin);
   return unused;
 }
 
+static void count_plugin(UNUSED const char *jar) { named_count++; }
+
+/* Spares most sites the thread. If the root file system hangs, Slurm itself gets no further. */
+static bool surely_has_no_plugin(void) {
+  if (settings.config[0] != '/') return false;
+  uint64_t how[] = {O_PATH | O_CLOEXEC, 0, SAME_MOUNT | NEVER_WAIT};
+  CLOSED int fd = (int)syscall(OPENAT2, AT_FDCWD, settings.config, how, sizeof how);
+  if (fd < 0 && errno != ENOENT) return false;
+  config_scan(&settings, count_plugin);
+  return named_count == 0;
+}
+
 /* On a thread, which is left behind if a file hangs, as on a lost NFS server. */
-static bool read_in_time(int argc, char **argv, struct fault *fault) {
-  struct settings settings;
+bool site_plugins_read(int argc, char **argv, struct fault *fault) {
   struct fault told_by_the_hook;
   settings_read(argc, argv, &settings, &told_by_the_hook);
-  reading.argc = argc;
-  reading.argv = argv;
-  reading.file = "stepfence's config";
+  if (surely_has_no_plugin()) return true;
+  named_count = 0;
   pthread_t thread;
-  if (start_thread(&thread, STACK_SIZE, read_declarations, NULL) != 0) {
-    read_declarations(NULL);
-    return true;
-  }
-  return join_within(thread, reading_ms(&settings)) ||
-         job_fault(fault, "cannot read %s in time; its file system may hang, so tell an admin",
-                   reading.file);
-}
-
-bool site_plugins_read(int argc, char **argv, struct fault *fault) {
-  if (!read_in_time(argc, argv, fault)) return false;
-  for (size_t i = 0; i < reading.count; i++) {
-    if (!reading.site[i]) {
-      slurm_verbose("stepfence: left out the plugin in %s; run 'stepfence check'", reading.jars[i]);
-      continue;
-    }
-    site_jars[site_count] = reading.jars[i];
-    site[site_count++] = reading.site[i];
-  }
+  if (start_thread(&thread, STACK_SIZE, read_plugins, NULL) != 0)
+    read_plugins(NULL);
+  else if (!join_within(thread, settings.reading_ms))
+    return job_fault(fault, "cannot read %s in time; its file system may hang, so tell an admin",
+                     reading);
+  site_plugins = found;
   return true;
-}
-
-const char *site_declaration(size_t place) { return place < site_count ? site[place] : NULL; }
-
-const char *site_jar(size_t place, uint32_t *checksum) {
-  if (place < site_count) *checksum = jar_checksum(site[place], strlen(site[place]));
-  return place < site_count ? site_jars[place] : NULL;
 }

@@ -1,10 +1,9 @@
-#include "site/trust.h"
-
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "site/reading.h"
 
 #define MOST_LINKS 40
 

@@ -3,8 +3,8 @@ SLURM_INCLUDE ?= /usr/include
 BUILD ?= ../../target/test-declarations
 
 SOURCES := $(addprefix ../../src/declarations/,declarations.c option_value.c) \
-  $(addprefix ../../src/site/,config_scan.c jar.c plugins.c trust.c) \
-  $(addprefix ../../src/common/,fault.c settings.c system.c)
+  $(addprefix ../../src/site/,config_scan.c jar.c plugins.c trust.c)
+COMMON := $(addprefix ../../src/common/,fault.c settings.c system.c)
 TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard *_test.c))
 FLAGS := -std=gnu11 -D_GNU_SOURCE -DSTEPFENCE_HOME='"."' -I../../src -I$(SLURM_INCLUDE) -g -O1 \
   -Wall -Wextra -Werror -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -13,9 +13,9 @@ FLAGS := -std=gnu11 -D_GNU_SOURCE -DSTEPFENCE_HOME='"."' -I../../src -I$(SLURM_I
 test: $(TESTS)
 	set -e; for test in $(abspath $^); do (cd $(BUILD) && $$test $(CURDIR)); done
 
-$(BUILD)/%: %.c support.c support.h $(SOURCES) $(SOURCES:.c=.h)
+$(BUILD)/%: %.c support.c support.h $(SOURCES) $(COMMON) $(wildcard ../../src/*/*.h)
 	mkdir -p $(BUILD)
-	$(CC) $(FLAGS) -o $@ $< support.c $(TESTED) -pthread -ldl -lz
+	$(CC) $(FLAGS) -o $@ $< support.c $(TESTED) $(COMMON) -pthread -ldl -lz
 
 $(BUILD)/config_scan_test: TESTED = ../../src/site/config_scan.c
 $(BUILD)/jar_test: TESTED = ../../src/site/jar.c

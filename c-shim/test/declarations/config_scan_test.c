@@ -1,10 +1,9 @@
-#include "site/config_scan.h"
-
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "site/reading.h"
 #include "support.h"
 
 static char jars[2 * PATH_MAX];
@@ -22,7 +21,9 @@ static const char *scan(char *config, char *arguments) {
     argv[argc++] = word;
   }
   jars[0] = '\0';
-  config_scan(argc, argv, found);
+  struct settings settings;
+  settings_read(argc, argv, &settings, &(struct fault){0});
+  config_scan(&settings, found);
   return jars;
 }
 

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "site/jar.h"
+#include "site/reading.h"
 #include "support.h"
 
 #define HEADER "stepfence-plugin\t1\n"
@@ -64,11 +64,6 @@ void slurm_error(const char *format, ...) {
   vsnprintf(message, sizeof message, format, values);
   va_end(values);
 }
-
-void slurm_verbose(const char *format, ...) { (void)format; }
-void slurm_info(const char *format, ...) { (void)format; }
-void slurm_debug(const char *format, ...) { (void)format; }
-void slurm_spank_log(const char *format, ...) { (void)format; }
 
 /* The linker puts this in front of jar_read_text. */
 static int site_reads;

@@ -1,10 +1,9 @@
-#include "site/jar.h"
-
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "site/reading.h"
 #include "support.h"
 
 static const char *const entries[] = {"a/b.txt", "other", "a/b", "the text", "last", "x", NULL};

@@ -127,3 +127,9 @@ void pick_text(char *text, size_t size, const char *const *pieces) {
     strncat(text, pieces[pick(count)], size - strlen(text) - 1);
   }
 }
+
+void slurm_verbose(const char *format, ...) { (void)format; }
+void slurm_info(const char *format, ...) { (void)format; }
+void slurm_debug(const char *format, ...) { (void)format; }
+void slurm_spank_log(const char *format, ...) { (void)format; }
+__attribute__((weak)) void slurm_error(const char *format, ...) { (void)format; }

@@ -1,11 +1,10 @@
-#include "site/trust.h"
-
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "site/reading.h"
 #include "support.h"
 
 static char folder[] = "/tmp/stepfence-test.XXXXXX";
