@@ -14,7 +14,7 @@
 
 static int listener;
 static struct buffer received;
-static sem_t resumed;
+static sem_t resumed, started;
 
 /* The body stays valid until the next call. */
 static struct reader expect(int shim, enum message wanted) {
@@ -83,14 +83,15 @@ static struct fault call(const char *name, int64_t wait_ms) {
 static void play(char *host, void *(*service)(void *), void (*shim)(void)) {
   unlink(STATE_DIR "/service.lost");
   struct settings settings = settings_of(host, "deadline=540");
+  settings.jvm = "/no/jvm";
   struct buffer facts = named("facts"), opening = {0};
   put_frame(&opening, MESSAGE_OPEN, &facts);
   buffer_free(&facts);
   struct fault fault;
   pthread_t thread;
   CHECK(pthread_create(&thread, NULL, service, NULL) == 0);
-  CHECK(link_start(&settings, CONTEXT_REMOTE, opening, &fault));
   slurm_calls();
+  CHECK(link_start(&settings, CONTEXT_REMOTE, opening, &fault));
   shim();
   link_stop();
   pthread_join(thread, NULL);
@@ -119,7 +120,8 @@ static void *service_that_talks(void *unused) {
 static void a_hook_returns_after_its_output_and_with_its_own_reply(void) {
   struct fault fault = call("init", LONG_ENOUGH_MS);
   CHECK(fault.verdict == VERDICT_NODE_FAULT && strcmp(fault.text, "the fan has stopped") == 0);
-  CHECK(strcmp(slurm_calls(), "info stepfence: hello\n") == 0 && !link_was_cut());
+  CHECK(strcmp(slurm_calls(), "info stepfence: host: node service\ninfo stepfence: hello\n") == 0 &&
+        !link_was_cut());
 }
 
 static void resume_and_exit(void) {
@@ -172,6 +174,38 @@ static void *service_that_dies_before_it_greets(void *unused) {
 
 static void a_launch_waits_for_the_next(void) {
   CHECK(call("init", LONG_ENOUGH_MS).verdict == VERDICT_OK);
+}
+
+static void *service_that_greets_late(void *unused) {
+  CHECK(sem_wait(&started) == 0);
+  int shim = accept_shim();
+  reply(shim, expect_hook(shim, "init"), VERDICT_OK, "");
+  await_close(shim);
+  return NULL;
+}
+
+static void only_a_hook_waits_for_the_greeting(void) {
+  sem_post(&started);
+  CHECK(call("init", LONG_ENOUGH_MS).verdict == VERDICT_OK);
+}
+
+static void *service_of_another_version(void *unused) {
+  for (int i = 0; i < 2; i++) {
+    int shim = accept(listener, NULL, NULL);
+    expect(shim, MESSAGE_HELLO);
+    struct buffer hello = {0};
+    put_number(&hello, 99);
+    say(shim, MESSAGE_HELLO, hello);
+    await_close(shim);
+  }
+  return NULL;
+}
+
+static void it_gets_no_hook_and_a_missing_jvm_is_the_nodes_fault(void) {
+  for (int i = 0; i < 2; i++) {
+    struct fault fault = call("init", LONG_ENOUGH_MS);
+    CHECK(fault.verdict == VERDICT_NODE_FAULT && strstr(fault.text, "jvm=/no/jvm"));
+  }
 }
 
 static void die_in_a_launch(void) {
@@ -246,6 +280,7 @@ int main(void) {
   struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = STATE_DIR "/service.sock"};
   alarm(300);
   sem_init(&resumed, 0, 0);
+  sem_init(&started, 0, 0);
   unlink(address.sun_path);
   listener = socket(AF_UNIX, SOCK_STREAM, 0);
   CHECK(bind(listener, (struct sockaddr *)&address, sizeof address) == 0 && !listen(listener, 1));
@@ -253,6 +288,9 @@ int main(void) {
   play("host=service", service_that_dies, a_death_fails_the_launch_and_the_next_host_cleans_up);
   play("host=service", service_that_hangs, so_does_a_missed_deadline);
   play("host=auto", service_that_dies_before_it_greets, a_launch_waits_for_the_next);
+  play("host=auto", service_that_greets_late, only_a_hook_waits_for_the_greeting);
+  play("host=auto", service_of_another_version,
+       it_gets_no_hook_and_a_missing_jvm_is_the_nodes_fault);
   play("host=service", service_that_drops_each_resume, the_step_pauses_between_its_tries);
   play("host=service", service_that_dies_once, the_launch_is_repeated);
   play("host=service", service_that_dies_twice, the_launch_fails);

@@ -190,8 +190,7 @@ SPANK_HOOK(task_exit) {
 }
 
 int step_exit(spank_t spank) {
-  /* If Slurm gave up the launch halfway, no hook may have run, and tasks may wait for their slots.
-   */
+  /* If Slurm gave up the launch halfway, Java may have had no hook, and tasks may still wait. */
   if (slots_await(0) == LAUNCH_UNKNOWN) requests_remember(spank);
   slots_fail(&(struct fault){.verdict = VERDICT_NODE_FAULT});
   if (step.is_extern && !declarations_site_has_hook("jobEpilog"))

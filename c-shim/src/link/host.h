@@ -19,6 +19,9 @@ bool host_open(const struct settings *settings, enum context context, struct hos
                struct fault *fault);
 /* One try at the node service. */
 bool host_open_service(const struct settings *settings, struct host *host, struct fault *fault);
+/* Its two halves. */
+bool host_call_service(const struct settings *settings, struct host *host, struct fault *fault);
+bool host_await_greeting(const struct settings *settings, struct host *host, struct fault *fault);
 /* Tries for as long as it may be restarting. */
 bool host_await_service(const struct settings *settings, struct host *host, struct fault *fault);
 /* Tells all steps of the node that the service is lost. */

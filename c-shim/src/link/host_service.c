@@ -95,21 +95,27 @@ static bool reach(int socket, const struct settings *settings, struct fault *fau
                       "or remove host=service from plugstack.conf",
                       SERVICE_SOCKET, strerror(errno));
   }
-  if (!check_peer(socket, fault)) return false;
-  if (!send_hello(socket)) return has_ended(fault);
-  return await_hello(socket, now_ms() + settings->service_wait_ms, fault);
+  return check_peer(socket, fault) && (send_hello(socket) || has_ended(fault));
+}
+
+bool host_call_service(const struct settings *settings, struct host *host, struct fault *fault) {
+  int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  if (fd < 0) return job_fault(fault, "cannot make a socket: %s; try again", strerror(errno));
+  if (!reach(fd, settings, fault)) close_variable(&fd);
+  *host = (struct host){.socket = fd, .output = -1, .is_service = true};
+  return fd >= 0;
+}
+
+bool host_await_greeting(const struct settings *settings, struct host *host, struct fault *fault) {
+  if (await_hello(host->socket, now_ms() + settings->service_wait_ms, fault))
+    slurm_info("stepfence: host: node service");
+  else
+    host_close(host);
+  return host->socket >= 0;
 }
 
 bool host_open_service(const struct settings *settings, struct host *host, struct fault *fault) {
-  int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-  if (fd < 0) return job_fault(fault, "cannot make a socket: %s; try again", strerror(errno));
-  if (!reach(fd, settings, fault)) {
-    close(fd);
-    return false;
-  }
-  slurm_info("stepfence: host: node service");
-  *host = (struct host){.socket = fd, .output = -1, .is_service = true};
-  return true;
+  return host_call_service(settings, host, fault) && host_await_greeting(settings, host, fault);
 }
 
 /* A service that restarts must drain no node, even if no step was there to lose it. */

@@ -38,8 +38,12 @@ bool link_start(const struct settings *settings, enum context context, struct bu
   self->stopping = self->must_drop = self->opened = self->ever_opened = self->had_service = false;
   self->awaited_until = 0;
   self->no_jvm.verdict = VERDICT_OK;
-  if (!host_open(settings, context, &self->host, fault)) return false;
-  self->greeted = self->host.is_service;
+  /* Slurm sets the step up while the service answers. */
+  bool called = context == CONTEXT_REMOTE && settings->host != HOST_EMBEDDED &&
+                host_call_service(settings, &self->host, fault);
+  if (!called && !host_open(settings, context, &self->host, fault)) return false;
+  self->greeted = !called && self->host.is_service;
+  self->had_host = !called;
 
   HOLD(&self->lock);
   self->running = false;

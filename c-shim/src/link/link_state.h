@@ -26,6 +26,8 @@ struct link {
   struct host host;
   struct buffer inbox;
   bool opened, ever_opened, service_hangs;
+  /* False until the first service has greeted, or another host has taken its place. */
+  bool had_host;
   int64_t replaced_at;
   int own_starts;
   /* Why the step starts no further JVM of its own, unless the verdict is OK. */

@@ -60,6 +60,9 @@ static void lose_host(void) {
 static bool open_next_host(bool resuming, bool hook_waits, bool awaited, struct host *host,
                            struct fault *fault) {
   const struct settings *settings = &self->settings;
+  if (!self->had_host && self->service_hangs && settings->host == HOST_AUTO)
+    return host_open_own(settings, self->context, "the node service does not answer", host, fault);
+  if (!self->had_host) return host_open(settings, self->context, host, fault);
   if (hook_waits && (settings->host == HOST_SERVICE || (awaited && !resuming)))
     return host_open(settings, self->context, host, fault);
   /* The kernel holds the limits meanwhile, so a step that only runs waits for the service. */
@@ -95,11 +98,13 @@ static int replace_host(void) {
   bool opened = open_next_host(resuming, hook_waits, awaited, &host, &fault);
   pthread_mutex_lock(&self->lock);
   if (!opened) {
-    if (!resuming) fault.verdict = VERDICT_JOB_FAULT;
+    if (!self->had_host) self->no_jvm = fault;
+    if (self->had_host && !resuming) fault.verdict = VERDICT_JOB_FAULT;
     if (hook_waits) link_finish_call(&fault);
     return RETRY_MS;
   }
   self->host = host;
+  self->had_host = true;
   self->replaced_at = now_ms();
   self->greeted = host.is_service;
   self->no_jvm.verdict = VERDICT_OK;
@@ -139,6 +144,16 @@ static bool receive_some(void) {
   return framing == FRAME_PARTIAL;
 }
 
+/* If none comes, the first hook finds the host, since only then is it safe to start a JVM. */
+static void await_first_greeting(void) {
+  int64_t start = now_ms();
+  pthread_mutex_unlock(&self->lock);
+  self->had_host = host_await_greeting(&self->settings, &self->host, &(struct fault){0});
+  pthread_mutex_lock(&self->lock);
+  self->greeted = self->had_host;
+  self->service_hangs = !self->had_host && now_ms() - start >= self->settings.service_wait_ms;
+}
+
 void *link_run(UNUSED void *unused) {
   /* A thread's first allocation maps memory. Under slurmstepd_memlock_all only root's euid may. */
   put_number(&self->inbox, 0);
@@ -146,6 +161,7 @@ void *link_run(UNUSED void *unused) {
   HOLD(&self->lock);
   self->running = true;
   pthread_cond_signal(&self->changed);
+  if (!self->had_host) await_first_greeting();
   while (!self->stopping) {
     int timeout = self->host.socket < 0 ? replace_host() : FOREVER;
     if (self->host.socket >= 0 && (self->must_drop || !send_some())) {
