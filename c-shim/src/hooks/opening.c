@@ -16,8 +16,7 @@
 #define LONGEST_WORD 1024
 #define MOST_WHOLE_BYTES 65536
 
-/* Each value is cut to a word. Java's StepVariables has the same names; a test holds both to them.
- */
+/* Each value is cut to a word. A test holds these names to those of Java's Supplement. */
 static const char *const words[] = {
     "SLURMD_NODENAME=",         "SLURM_JOB_ACCOUNT=",         "SLURM_JOB_NAME=",
     "SLURM_JOB_NUM_NODES=",     "SLURM_JOB_PARTITION=",       "SLURM_MEM_PER_CPU=",

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import org.stepfence.api.Bytes;
+import org.stepfence.api.ExitStatus;
 import org.stepfence.api.StepId;
 import org.stepfence.api.Task;
 import org.stepfence.bridge.dispatch.Call;
@@ -13,6 +14,7 @@ import org.stepfence.bridge.dispatch.ClientDispatcher;
 import org.stepfence.bridge.dispatch.SpankHook;
 import org.stepfence.bridge.wire.Decoder;
 import org.stepfence.bridge.wire.Malformed;
+import org.stepfence.spi.TaskExits;
 import org.stepfence.spi.Text;
 
 /**
@@ -52,7 +54,7 @@ record HookMessage(long sequence, SpankHook hook, Call call, List<Long> details)
     long deadline = in.numberUpTo(Long.MAX_VALUE / NANOS_PER_MILLI) * NANOS_PER_MILLI;
     SpankHook hook = named(in.text(), context);
     Map<String, Bytes> options = new HashMap<>();
-    for (int left = in.smallNumber(); left > 0; left--) {
+    for (long left = in.numberUpTo(Integer.MAX_VALUE); left > 0; left--) {
       options.put(in.text(), in.bytes());
     }
     Call call = new Call(System.nanoTime(), deadline, options);
@@ -80,9 +82,23 @@ record HookMessage(long sequence, SpankHook hook, Call call, List<Long> details)
     return details.get(place);
   }
 
-  /** A flag that a shim of revision 5 does not send. */
-  boolean laterFlag(int place) {
-    return place < details.size() && details.get(place) != 0;
+  ExitStatus status(int place) throws Malformed {
+    return ExitStatus.ofWaitStatus((int) detail(place));
+  }
+
+  /** The details of {@code task_exit}. A shim of revision 5 does not send the last two. */
+  TaskExits exits() throws Malformed {
+    boolean all = details.size() > 6;
+    return new TaskExits(
+        detail(3) != 0,
+        detail(2) != 0,
+        status(all && detail(5) != 0 ? 5 : 1),
+        all && detail(6) != 0);
+  }
+
+  /** slurmd, the prolog and the epilog have a connection for each hook. */
+  boolean isLast() {
+    return hook == SpankHook.EXIT || hook == SpankHook.CLIENT_EXIT || OF_NODE.contains(hook);
   }
 
   /** The details of {@code local_user_init}. */

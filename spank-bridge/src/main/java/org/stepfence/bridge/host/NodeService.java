@@ -5,7 +5,7 @@ import java.io.PrintStream;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.Optional;
-import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import org.slf4j.event.Level;
 import org.stepfence.api.Refusal;
@@ -57,7 +57,7 @@ public final class NodeService {
     Logs.install(Logs.CONSOLE);
     PrintStream standardError = System.err;
     LoggedOutput.install();
-    CountDownLatch finished = new CountDownLatch(1);
+    Semaphore finished = new Semaphore(0);
     try (FileChannel lock = ServiceSocket.lock(STATE)) {
       SiteLoader loader = SiteLoader.installed(SiteLoader.Mode.SERVICE);
       // First, so that running jobs' shared limits are held again as soon as can be.
@@ -74,7 +74,7 @@ public final class NodeService {
       }
     } finally {
       System.setErr(standardError);
-      finished.countDown();
+      finished.release();
     }
   }
 
@@ -100,12 +100,8 @@ public final class NodeService {
     wasResponsive = responsive;
   }
 
-  private static void stop(Server server, CountDownLatch finished) {
+  private static void stop(Server server, Semaphore finished) {
     server.stop();
-    try {
-      finished.await();
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
+    finished.acquireUninterruptibly();
   }
 }

@@ -44,31 +44,24 @@ public final class OwnJvm implements Host, LogSink {
 
   /** Serves the shim until it closes the socket, and then ends the JVM. JNI calls this. */
   public static void run() {
-    new Preloading().start();
+    // slurmstepd waits meanwhile, so its CPU is free. No lambda, whose linking would come first.
+    new Thread("stepfence-preload") {
+      @Override
+      public void run() {
+        SiteLoader.preload();
+      }
+    }.start();
     OwnJvm jvm = new OwnJvm();
-    jvm.takeOverOutput();
-    jvm.serve(new FileInputStream(FileDescriptor.in));
-    jvm.unloadAlone();
-    jvm.close();
-  }
-
-  /** slurmstepd waits meanwhile, so its CPU is free. No lambda, whose linking would come first. */
-  private static final class Preloading extends Thread {
-    Preloading() {
-      super("stepfence-preload");
-    }
-
-    @Override
-    public void run() {
-      SiteLoader.preload();
-    }
-  }
-
-  private void takeOverOutput() {
-    Logs.install(this);
-
+    Logs.install(jvm);
     System.setIn(InputStream.nullInputStream());
     LoggedOutput.install();
+    jvm.serve(new FileInputStream(FileDescriptor.in));
+    jvm.shimIsGone = true;
+    // A client that fails early has no exit hook. A step's JVM must make way for the next at once.
+    if (jvm.inClient) {
+      jvm.beforeLastReply(Call.within(Duration.ofSeconds(SECONDS_TO_UNLOAD_ALONE), Map.of()));
+    }
+    jvm.close();
   }
 
   private void serve(InputStream in) {
@@ -82,16 +75,6 @@ public final class OwnJvm implements Host, LogSink {
       log(Level.ERROR, Text.printable("dropped a shim: " + e.getMessage()));
     } catch (IOException e) {
       log(Level.DEBUG, "the shim went away");
-    }
-  }
-
-  /**
-   * A client that fails early has no exit hook. A step's JVM must make way for the next at once.
-   */
-  private void unloadAlone() {
-    shimIsGone = true;
-    if (inClient) {
-      beforeLastReply(Call.within(Duration.ofSeconds(SECONDS_TO_UNLOAD_ALONE), Map.of()));
     }
   }
 

@@ -24,14 +24,10 @@ enum Question {
   USABLE_CPUS("get the job's CPUs from the controller"),
   JOB_STATE("get the job's state from the controller");
 
-  private final String purpose;
+  /** What follows "cannot" in a message. */
+  final String purpose;
 
   Question(String purpose) {
     this.purpose = purpose;
-  }
-
-  /** What follows "cannot" in a message. */
-  String purpose() {
-    return purpose;
   }
 }

@@ -12,6 +12,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.Refusal;
 import org.stepfence.bridge.dispatch.Call;
@@ -29,13 +30,29 @@ final class Questions {
   private static final Answer GONE = new Answer("Slurm has gone on", List.of());
 
   /** {@code error} is empty unless it failed. */
-  record Answer(String error, List<Bytes> strings) {}
+  record Answer(String error, List<Bytes> strings) {
+    /** Reads what follows the id. */
+    static Answer read(Decoder in) throws Malformed {
+      Answer answer = new Answer(in.text(), in.strings());
+      in.end();
+      return answer;
+    }
+
+    List<Bytes> to(Question question) {
+      if (!error.isEmpty()) {
+        throw new Refusal("cannot " + question.purpose + ": " + error + "; try again");
+      }
+      return strings;
+    }
+  }
 
   private final Host host;
   private final AtomicLong ids = new AtomicLong();
   private final Map<Long, Consumer<Answer>> waiting = new ConcurrentHashMap<>();
-  private volatile Optional<Call> call = Optional.empty();
   private volatile boolean closed;
+
+  /** The hook that is running. */
+  volatile @Nullable Call call;
 
   Questions(Host host) {
     this.host = host;
@@ -46,14 +63,8 @@ final class Questions {
     return name.equals(NOTHING) ? Optional.empty() : Optional.of(name.toString());
   }
 
-  void setCall(Optional<Call> current) {
-    call = current;
-  }
-
-  void receiveAnswer(Decoder in) throws Malformed {
-    long id = in.number();
-    Answer answer = new Answer(in.text(), in.strings());
-    in.end();
+  /** An answer that nobody waits for any more is dropped. */
+  void deliver(long id, Answer answer) {
     Consumer<Answer> asker = waiting.remove(id);
     if (asker != null) {
       asker.accept(answer);
@@ -62,11 +73,8 @@ final class Questions {
 
   void close() {
     closed = true;
-    for (Long id : List.copyOf(waiting.keySet())) {
-      Consumer<Answer> asker = waiting.remove(id);
-      if (asker != null) {
-        asker.accept(GONE);
-      }
+    for (long id : waiting.keySet()) {
+      deliver(id, GONE);
     }
   }
 
@@ -75,63 +83,61 @@ final class Questions {
   }
 
   /** Asks once. Throws {@link Refusal} if there is no answer in time. */
-  List<Bytes> ask(Question question, Bytes... arguments) {
-    return strings(question, await(question, arguments, deadline()));
+  List<Bytes> ask(Question question, Object... arguments) {
+    return await(patience(), question, arguments).to(question);
   }
 
   /** Asks once, for what a launch can do without. */
-  List<Bytes> ask(Question question, Duration atMost) {
-    long wait = Math.min(atMost.toNanos(), deadline() - System.nanoTime());
-    return strings(question, await(question, new Bytes[0], System.nanoTime() + wait));
+  List<Bytes> askWithin(Duration atMost, Question question) {
+    return await(Math.min(atMost.toNanos(), patience()), question).to(question);
   }
 
   /** Asks once, for an action that may outlast the hook that is running. */
-  void act(Question question, Bytes... arguments) {
-    strings(question, await(question, arguments, System.nanoTime() + WAIT_OUTSIDE_HOOKS));
+  void act(Question question, Object... arguments) {
+    await(WAIT_OUTSIDE_HOOKS, question, arguments).to(question);
   }
 
   /** Asks again after a failure, at random moments so that a job's nodes do not ask together. */
-  List<Bytes> askUntilAnswered(Question question, Bytes... arguments) {
-    long deadline = deadline();
+  List<Bytes> askUntilAnswered(Question question, Object... arguments) {
+    long deadline = System.nanoTime() + patience();
     for (long longest = FIRST_PAUSE; ; longest = Math.min(2 * longest, LONGEST_PAUSE)) {
-      Answer answer = await(question, arguments, deadline);
-      if (answer.error().isEmpty() || closed || Thread.currentThread().isInterrupted()) {
-        return strings(question, answer);
-      }
-      long pause = ThreadLocalRandom.current().nextLong(longest / 4, longest);
-      if (deadline - System.nanoTime() < 2 * pause) {
-        return strings(question, answer);
+      Answer answer = await(deadline - System.nanoTime(), question, arguments);
+      boolean over = answer.error().isEmpty() || closed || Thread.currentThread().isInterrupted();
+      long pause = over ? 0 : ThreadLocalRandom.current().nextLong(longest / 4, longest);
+      if (over || deadline - System.nanoTime() < 2 * pause) {
+        return answer.to(question);
       }
       LockSupport.parkNanos(pause);
     }
   }
 
   // A third of the hook's time is left, so that the user hears what was slow.
-  private long deadline() {
-    Optional<Call> current = call;
-    return System.nanoTime()
-        + (current.isEmpty() ? WAIT_OUTSIDE_HOOKS : current.get().nanosLeft() / 3 * 2);
+  private long patience() {
+    Call current = call;
+    return current == null ? WAIT_OUTSIDE_HOOKS : current.nanosLeft() / 3 * 2;
   }
 
-  /** Asks once and returns. The answer comes on the thread that reads the socket. */
-  long send(Question question, Bytes[] arguments, Consumer<Answer> asker) {
+  /**
+   * Asks once and returns. The answer comes on the thread that reads the socket. An argument that
+   * is not {@link Bytes} goes as its text.
+   */
+  long send(Consumer<Answer> asker, Question question, Object... arguments) {
     long id = ids.incrementAndGet();
     waiting.put(id, asker);
     Encoder message = new Encoder().number(id).choice(question);
-    for (Bytes argument : arguments.length == 0 ? new Bytes[] {NOTHING} : arguments) {
-      message.bytes(argument);
+    for (Object argument : arguments.length == 0 ? new Object[] {NOTHING} : arguments) {
+      message.bytes(argument instanceof Bytes bytes ? bytes : Bytes.of(argument.toString()));
     }
     host.send(message.frame(MessageType.ASK));
     return id;
   }
 
-  /** Asks once, and waits until a time of {@link System#nanoTime}. */
-  Answer await(Question question, Bytes[] arguments, long deadline) {
+  /** Asks once, and waits for at most so many nanoseconds. */
+  Answer await(long nanos, Question question, Object... arguments) {
     Awaited reply = new Awaited();
-    long id = send(question, arguments, reply);
+    long id = send(reply, question, arguments);
     try {
-      Answer answer =
-          reply.answer.poll(closed ? 0 : deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+      Answer answer = reply.answer.poll(closed ? 0 : nanos, TimeUnit.NANOSECONDS);
       if (answer != null) {
         return answer;
       }
@@ -141,13 +147,6 @@ final class Questions {
       waiting.remove(id);
     }
     return closed ? GONE : new Answer("no answer came in time", List.of());
-  }
-
-  private static List<Bytes> strings(Question question, Answer answer) {
-    if (!answer.error().isEmpty()) {
-      throw new Refusal("cannot " + question.purpose() + ": " + answer.error() + "; try again");
-    }
-    return answer.strings();
   }
 
   /** No lambda, which would slow an embedded launch. */

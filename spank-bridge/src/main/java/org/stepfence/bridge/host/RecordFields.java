@@ -3,8 +3,11 @@ package org.stepfence.bridge.host;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.Gres;
+import org.stepfence.api.IdSet;
 import org.stepfence.api.JobRecord;
 import org.stepfence.api.Refusal;
 import org.stepfence.bridge.dispatch.ControllerRecord;
@@ -12,6 +15,13 @@ import org.stepfence.spi.Slurm;
 
 /** The strings of a job's record, in the order in which the shim sends them. */
 record RecordFields(List<Bytes> strings) {
+  /**
+   * As {@code gpu:2(IDX:0-1)}, {@code gpu:a100:2(IDX:0,2)}, {@code nic(CNT:2)} or {@code
+   * shard:3(0/8,3/8)}.
+   */
+  private static final String GRES =
+      "([^:(,]+)(?::([^:(,]+))?(?::([0-9]+)\\((?:IDX:([0-9,-]+)|[^)]*)\\)|\\(CNT:([0-9]+)\\))";
+
   enum Field {
     PARTITION,
     ACCOUNT,
@@ -53,16 +63,20 @@ record RecordFields(List<Bytes> strings) {
         optional(Field.COMMENT));
   }
 
-  long gpus() {
-    long gpus = 0;
-    for (Gres gres : gres()) {
-      gpus += gres.name().equals("gpu") ? gres.count() : 0;
-    }
-    return gpus;
+  List<Gres> gres() {
+    String text = text(Field.GRES_HERE);
+    // Most jobs need not pay for the pattern.
+    return text.isEmpty()
+        ? List.of()
+        : Pattern.compile(GRES).matcher(text).results().map(RecordFields::gresOf).toList();
   }
 
-  private List<Gres> gres() {
-    return GresText.parse(text(Field.GRES_HERE));
+  private static Gres gresOf(MatchResult one) {
+    return new Gres(
+        one.group(1),
+        Optional.ofNullable(one.group(2)),
+        Long.parseLong(one.group(one.group(3) == null ? 5 : 3)),
+        IdSet.parse(one.group(4) == null ? "" : one.group(4)));
   }
 
   Slurm.BriefRecord brief() {

@@ -37,7 +37,7 @@ record RemoteClient(Questions questions, String name, Path process) implements C
 
   @Override
   public Optional<Bytes> option(String option) {
-    return questions.ask(Question.SLURM_OPTION, Bytes.of(option)).stream().findFirst();
+    return questions.ask(Question.SLURM_OPTION, option).stream().findFirst();
   }
 
   @Override

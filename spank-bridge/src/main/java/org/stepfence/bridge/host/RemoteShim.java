@@ -16,6 +16,7 @@ import org.stepfence.api.JobRecord;
 import org.stepfence.api.Refusal;
 import org.stepfence.bridge.dispatch.ClientProcess;
 import org.stepfence.bridge.dispatch.Shim;
+import org.stepfence.bridge.host.Questions.Answer;
 import org.stepfence.bridge.log.Logs;
 import org.stepfence.bridge.wire.Encoder;
 import org.stepfence.bridge.wire.MessageType;
@@ -103,7 +104,7 @@ final class RemoteShim implements Shim {
 
   @Override
   public void tasksFenced() {
-    questions.await(Question.TASKS_FENCED, new Bytes[0], System.nanoTime() + SLACK.toNanos());
+    questions.await(SLACK.toNanos(), Question.TASKS_FENCED);
     // A shim that has not heard this may give the launch to another JVM.
     if (questions.isClosed()) {
       throw new Refusal("cannot go on with the launch: Slurm has gone on; try again");
@@ -112,9 +113,8 @@ final class RemoteShim implements Shim {
 
   @Override
   public HelperExit runHelper(Duration deadline, List<String> command) {
-    long until = System.nanoTime() + deadline.plus(SLACK).toNanos();
-    Bytes[] arguments = helperArguments(Math.max(1, deadline.toMillis()), command);
-    Questions.Answer answer = questions.await(Question.HELPER, arguments, until);
+    Object[] arguments = helperArguments(Math.max(1, deadline.toMillis()), command);
+    Answer answer = questions.await(deadline.plus(SLACK).toNanos(), Question.HELPER, arguments);
     if (!answer.error().isEmpty()) {
       throw new Refusal(
           "cannot run " + Text.quoted(command.get(0)) + ": " + answer.error() + "; tell an admin");
@@ -124,32 +124,26 @@ final class RemoteShim implements Shim {
 
   @Override
   public void startHelper(List<String> command, Consumer<String> failed) {
-    questions.send(
-        Question.HELPER,
-        helperArguments(0, command),
-        answer -> {
-          if (questions.isClosed()) {
-            return; // It runs on without this JVM.
-          }
-          if (!answer.error().isEmpty()) {
-            failed.accept(answer.error());
-            return;
-          }
-          HelperExit exit = helperExit(answer);
-          // SIGKILL is how a step's end reaches it.
-          if (!exit.succeeded() && !exit.status().equals(Optional.of(KILLED))) {
-            failed.accept(exit.status().orElseThrow() + ", after printing: " + exit.output());
-          }
-        });
+    questions.send(answer -> report(answer, failed), Question.HELPER, helperArguments(0, command));
   }
 
-  private static Bytes[] helperArguments(long millis, List<String> command) {
-    return Stream.concat(Stream.of(Long.toString(millis)), command.stream())
-        .map(Bytes::of)
-        .toArray(Bytes[]::new);
+  private void report(Answer answer, Consumer<String> failed) {
+    if (answer.error().isEmpty()) {
+      HelperExit exit = helperExit(answer);
+      // SIGKILL is how a step's end reaches it.
+      if (!exit.succeeded() && !exit.status().equals(Optional.of(KILLED))) {
+        failed.accept(exit.status().orElseThrow() + ", after printing: " + exit.output());
+      }
+    } else if (!questions.isClosed()) { // Otherwise it runs on without this JVM.
+      failed.accept(answer.error());
+    }
   }
 
-  private static HelperExit helperExit(Questions.Answer answer) {
+  private static Object[] helperArguments(long millis, List<String> command) {
+    return Stream.concat(Stream.of(millis), command.stream()).toArray();
+  }
+
+  private static HelperExit helperExit(Answer answer) {
     int status = Integer.parseInt(answer.strings().get(0).toString());
     return new HelperExit(
         status < 0 ? Optional.empty() : Optional.of(ExitStatus.ofWaitStatus(status)),
@@ -158,8 +152,8 @@ final class RemoteShim implements Shim {
 
   @Override
   public ClientProcess client() {
-    Path process = Path.of("/proc", Long.toString(supplement.pid()));
-    return new RemoteClient(questions, supplement.client(), process);
+    Path process = Path.of("/proc", Long.toString(supplement.pid));
+    return new RemoteClient(questions, supplement.client, process);
   }
 
   @Override

@@ -9,7 +9,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
-import java.util.stream.Stream;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.JobEnd;
 import org.stepfence.api.Refusal;
@@ -21,12 +20,12 @@ record RemoteSlurm(Questions questions, Supplement supplement, long slurmstepd) 
 
   @Override
   public Map<String, String> variables() {
-    return supplement.variables();
+    return supplement.variables;
   }
 
   @Override
   public List<String> commandStart() {
-    return supplement.commandStart();
+    return supplement.commandStart;
   }
 
   @Override
@@ -57,15 +56,15 @@ record RemoteSlurm(Questions questions, Supplement supplement, long slurmstepd) 
 
   @Override
   public Optional<Size> requestedMemory(Duration atMost) {
-    return new JobFacts(question -> questions.ask(question, atMost)).requestedMemory();
+    return new JobFacts(question -> questions.askWithin(atMost, question)).requestedMemory();
   }
 
   @Override
   public Optional<JobEnd> jobEnd(Duration atMost) {
     try {
-      return supplement.revision() < 6
+      return supplement.revision < 6
           ? Optional.empty()
-          : endOf(Long.parseLong(questions.ask(Question.JOB_STATE, atMost).get(0).toString()));
+          : endOf(number(questions.askWithin(atMost, Question.JOB_STATE)));
     } catch (Refusal noAnswer) {
       return Optional.empty();
     }
@@ -98,15 +97,14 @@ record RemoteSlurm(Questions questions, Supplement supplement, long slurmstepd) 
   }
 
   private OptionalLong id(Question question, String name) {
-    Optional<String> id = Questions.named(questions.askUntilAnswered(question, texts(name)).get(0));
+    Optional<String> id = Questions.named(questions.askUntilAnswered(question, name).get(0));
     return id.isEmpty() ? OptionalLong.empty() : OptionalLong.of(Long.parseLong(id.get()));
   }
 
   @Override
   public OptionalInt knownFirstRank() {
     try {
-      return OptionalInt.of(
-          Integer.parseInt(questions.ask(Question.KNOWN_FIRST_RANK).get(0).toString()));
+      return OptionalInt.of((int) number(questions.ask(Question.KNOWN_FIRST_RANK)));
     } catch (Refusal noTaskHasStarted) {
       return OptionalInt.empty();
     }
@@ -114,35 +112,35 @@ record RemoteSlurm(Questions questions, Supplement supplement, long slurmstepd) 
 
   @Override
   public int firstRank() {
-    return Integer.parseInt(questions.askUntilAnswered(Question.FIRST_RANK).get(0).toString());
+    return (int) number(questions.askUntilAnswered(Question.FIRST_RANK));
   }
 
   @Override
   public void killStep(long job, long step) {
-    questions.act(Question.KILL_STEP, texts(Long.toString(job), Long.toString(step)));
+    questions.act(Question.KILL_STEP, job, step);
   }
 
   @Override
   public void endJobOutOfMemory(long job) {
-    questions.act(Question.END_JOB, texts(Long.toString(job)));
+    questions.act(Question.END_JOB, job);
   }
 
   @Override
   public void notifyJob(long job, String text) {
-    questions.act(Question.NOTIFY_JOB, texts(Long.toString(job), text));
+    questions.act(Question.NOTIFY_JOB, job, text);
   }
 
   @Override
   public void forward(String node, Path socket, String text) {
-    questions.act(Question.FORWARD, texts(node, socket.toString(), text));
+    questions.act(Question.FORWARD, node, socket, text);
   }
 
   @Override
   public void print(String lines) {
-    questions.act(Question.PRINT, texts(lines));
+    questions.act(Question.PRINT, lines);
   }
 
-  private static Bytes[] texts(String... texts) {
-    return Stream.of(texts).map(Bytes::of).toArray(Bytes[]::new);
+  private static long number(List<Bytes> answer) {
+    return Long.parseLong(answer.get(0).toString());
   }
 }

@@ -71,32 +71,36 @@ final class Replies {
   private static Encoder encode(List<Action> actions) {
     Encoder out = new Encoder();
     for (Action action : actions) {
-      if (action instanceof Action.Variable variable) {
-        putVariable(out, variable);
-      } else if (action instanceof Action.Priority priority) {
-        out.choice(Code.PRIORITY).number(priority.nice());
-      } else if (action instanceof Action.ResourceLimit limit) {
-        out.choice(Code.RLIMIT).text(limit.resource().name());
-        out.number(limit.soft().orElse(UNLIMITED)).number(limit.hard().orElse(UNLIMITED));
-      } else if (action instanceof Action.PrependArgv prepend) {
-        out.choice(Code.PREPEND_ARGV).number(prepend.words().size());
-        prepend.words().forEach(out::bytes);
-      } else if (action instanceof Action.Print print) {
-        out.choice(Code.PRINT).text(print.lines());
-      } else if (action instanceof Action.TaskEpilogWrite write) {
-        out.choice(Code.TASK_EPILOG_WRITE).text(write.file().toString()).text(write.value());
-      } else if (action instanceof Action.OutOfMemory) {
-        out.choice(Code.OUT_OF_MEMORY);
-      } else {
-        putChangeOfTask(out, action);
-      }
+      put(out, action);
     }
     return out;
   }
 
-  /** All but a mount start with what the user is told if they fail. */
-  private static void putChangeOfTask(Encoder out, Action action) {
-    if (action instanceof Action.BindMount bind) {
+  /** Those from {@link Code#DIRECTORY} on start with what the user is told if they fail. */
+  private static void put(Encoder out, Action action) {
+    if (action instanceof Action.Variable variable) {
+      boolean control = variable.scope() == Action.Scope.JOB_CONTROL;
+      if (variable.value().isPresent()) {
+        out.choice(control ? Code.SET_CONTROL : Code.SET);
+        out.bytes(variable.name()).bytes(variable.value().get());
+      } else {
+        out.choice(control ? Code.UNSET_CONTROL : Code.UNSET).bytes(variable.name());
+      }
+    } else if (action instanceof Action.Priority priority) {
+      out.choice(Code.PRIORITY).number(priority.nice());
+    } else if (action instanceof Action.ResourceLimit limit) {
+      out.choice(Code.RLIMIT).text(limit.resource().name());
+      out.number(limit.soft().orElse(UNLIMITED)).number(limit.hard().orElse(UNLIMITED));
+    } else if (action instanceof Action.PrependArgv prepend) {
+      out.choice(Code.PREPEND_ARGV).number(prepend.words().size());
+      prepend.words().forEach(out::bytes);
+    } else if (action instanceof Action.Print print) {
+      out.choice(Code.PRINT).text(print.lines());
+    } else if (action instanceof Action.TaskEpilogWrite write) {
+      out.choice(Code.TASK_EPILOG_WRITE).text(write.file().toString()).text(write.value());
+    } else if (action instanceof Action.OutOfMemory) {
+      out.choice(Code.OUT_OF_MEMORY);
+    } else if (action instanceof Action.BindMount bind) {
       out.choice(Code.BIND_MOUNT).text(bind.source().toString()).text(bind.target().toString());
     } else if (action instanceof Action.Tmpfs tmpfs) {
       out.choice(Code.TMPFS).text("mode=1777,size=" + tmpfs.size().bytes());
@@ -132,15 +136,5 @@ final class Replies {
       case BATCH -> 3;
       case IDLE -> 5;
     };
-  }
-
-  private static void putVariable(Encoder out, Action.Variable variable) {
-    boolean control = variable.scope() == Action.Scope.JOB_CONTROL;
-    if (variable.value().isPresent()) {
-      out.choice(control ? Code.SET_CONTROL : Code.SET);
-      out.bytes(variable.name()).bytes(variable.value().get());
-    } else {
-      out.choice(control ? Code.UNSET_CONTROL : Code.UNSET).bytes(variable.name());
-    }
   }
 }

@@ -7,7 +7,9 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.slf4j.event.Level;
@@ -31,13 +33,14 @@ final class Server implements Closeable {
   private final Selector selector = Selector.open();
   private final byte[] scratch = new byte[1 << 16];
   private final LargeMessages largeMessages = new LargeMessages();
+  private final Set<Session> sessions = new HashSet<>();
   private volatile boolean stopping;
 
   /** {@code defaultFile} is the config of every shim that names none. */
   Server(Path path, SiteLoader loader, Optional<Path> defaultFile) throws IOException {
     this.sites = new ServedSites(loader, Logs.CONSOLE);
     this.defaultFile = defaultFile;
-    this.socket = ServiceSocket.bind(path);
+    this.socket = new ServiceSocket(path);
     socket.channel.register(selector, SelectionKey.OP_ACCEPT);
   }
 
@@ -54,12 +57,12 @@ final class Server implements Closeable {
         lastBeat = System.nanoTime();
       }
     }
-    if (selector.keys().stream().anyMatch(key -> key.attachment() instanceof Connection)) {
+    if (!sessions.isEmpty()) {
       socket.announceOutage();
     }
     socket.close();
     long giveUp = System.nanoTime() + TIME_TO_FINISH;
-    while (!isAtRest() && System.nanoTime() - giveUp < 0) {
+    while (!sessions.stream().allMatch(Session::isAtRest) && System.nanoTime() - giveUp < 0) {
       serve(POLL_MILLIS);
     }
     sites.stop();
@@ -69,15 +72,6 @@ final class Server implements Closeable {
   void stop() {
     stopping = true;
     selector.wakeup();
-  }
-
-  private boolean isAtRest() {
-    for (SelectionKey key : selector.keys()) {
-      if (key.isValid() && key.attachment() instanceof Connection c && !c.session.isAtRest()) {
-        return false;
-      }
-    }
-    return true;
   }
 
   private void serve(long waitMillis) throws IOException {
@@ -98,6 +92,7 @@ final class Server implements Closeable {
       if (channel.isPresent()) {
         Connection connection = new Connection(channel.get());
         channel.get().register(selector, SelectionKey.OP_READ, connection);
+        sessions.add(connection.session);
         connection.session.greet();
       }
     } catch (IOException e) {
@@ -124,12 +119,11 @@ final class Server implements Closeable {
     /** NIO keeps a native buffer of the largest write for each thread. */
     private static final int LARGEST_WRITE = 1 << 16;
 
-    final Session session;
+    final Session session = new Session(this);
     private final SocketChannel channel;
 
     Connection(SocketChannel channel) {
       this.channel = channel;
-      this.session = new Session(this);
     }
 
     /** On the selector's thread, which alone closes the channel. */
@@ -138,7 +132,7 @@ final class Server implements Closeable {
         int count = channel.read(ByteBuffer.wrap(scratch));
         if (count >= 0) {
           session.feed(scratch, count);
-          largeMessages.expect(key, session.unfinishedLength());
+          largeMessages.expect(key, session.frames.unfinishedLength());
           return;
         }
       } catch (Malformed e) {
@@ -147,7 +141,7 @@ final class Server implements Closeable {
         session.log().log(Level.DEBUG, "the shim went away");
       }
       largeMessages.expect(key, 0);
-      key.cancel();
+      sessions.remove(session);
       channel.close();
       session.closed();
     }

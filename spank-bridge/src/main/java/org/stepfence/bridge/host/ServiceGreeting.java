@@ -10,12 +10,11 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.stepfence.bridge.wire.Decoder;
-import org.stepfence.bridge.wire.Encoder;
 import org.stepfence.bridge.wire.Frames;
 import org.stepfence.bridge.wire.Malformed;
 import org.stepfence.bridge.wire.MessageType;
 
-/** Greets the node service as the shim does. */
+/** Hears the greeting that the node service gives each new connection. */
 public final class ServiceGreeting {
   private ServiceGreeting() {}
 
@@ -26,9 +25,6 @@ public final class ServiceGreeting {
       // A blocking connect would wait for ever on a stopped service whose backlog is full.
       channel.configureBlocking(false);
       channel.connect(UnixDomainSocketAddress.of(socket));
-      channel.write(
-          ByteBuffer.wrap(
-              new Encoder().number(MessageType.PROTOCOL_VERSION).frame(MessageType.HELLO)));
       Frames frames = new Frames();
       ByteBuffer bytes = ByteBuffer.allocate(64);
       channel.register(selector, SelectionKey.OP_READ);

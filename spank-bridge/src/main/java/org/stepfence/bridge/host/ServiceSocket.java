@@ -30,14 +30,18 @@ final class ServiceSocket implements Closeable {
 
   private static final Duration RECENT = Duration.ofMinutes(1);
 
-  final ServerSocketChannel channel;
+  final ServerSocketChannel channel = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
   private final Path path;
   private final UserPrincipal owner;
 
-  private ServiceSocket(ServerSocketChannel channel, Path path) throws IOException {
-    this.channel = channel;
+  /** Only for the holder of the {@link #lock}. */
+  ServiceSocket(Path path) throws IOException {
     this.path = path;
-    this.owner = Files.getOwner(path);
+    Files.deleteIfExists(path);
+    channel.bind(UnixDomainSocketAddress.of(path), BACKLOG).configureBlocking(false);
+    Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rw-------"));
+    Files.deleteIfExists(path.resolveSibling(OUTAGE));
+    owner = Files.getOwner(path);
   }
 
   /** The lock dies with its holder, so whoever gets it knows that a socket there is stale. */
@@ -55,16 +59,6 @@ final class ServiceSocket implements Closeable {
       throw new IOException("another 'stepfence serve' is running; stop that one first");
     }
     return lock;
-  }
-
-  /** Only for the holder of the {@link #lock}. */
-  static ServiceSocket bind(Path path) throws IOException {
-    Files.deleteIfExists(path);
-    ServerSocketChannel channel = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
-    channel.bind(UnixDomainSocketAddress.of(path), BACKLOG).configureBlocking(false);
-    Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rw-------"));
-    Files.deleteIfExists(path.resolveSibling(OUTAGE));
-    return new ServiceSocket(channel, path);
   }
 
   /** Whether steps have lost a service at this socket lately. */

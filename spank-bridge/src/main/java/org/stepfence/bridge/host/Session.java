@@ -4,11 +4,10 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.Optional;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.event.Level;
 import org.stepfence.api.ClientInit;
-import org.stepfence.api.ExitStatus;
 import org.stepfence.api.NodeFault;
 import org.stepfence.api.Refusal;
 import org.stepfence.bridge.config.ConfigSource;
@@ -29,19 +28,18 @@ import org.stepfence.bridge.wire.Frames;
 import org.stepfence.bridge.wire.Malformed;
 import org.stepfence.bridge.wire.MessageType;
 import org.stepfence.spi.ConfigException;
-import org.stepfence.spi.TaskExits;
 import org.stepfence.spi.Text;
 
 /**
  * One connection of a shim. Its hooks run in order, on a thread that it holds only while there are
  * some. The thread that feeds it never runs a hook, so the shim's answers get through.
  */
-public final class Session {
+public final class Session implements Runnable {
   /** A shim awaits every reply but that to resume, so a peer that queues this many is broken. */
   private static final int MOST_QUEUED = 8;
 
+  final Frames frames = new Frames();
   private final Host host;
-  private final Frames frames = new Frames();
   private boolean greeted;
   private @Nullable Opening opening;
   private volatile @Nullable RemoteShim opened;
@@ -50,7 +48,6 @@ public final class Session {
   private final Deque<HookMessage> queue = new ArrayDeque<>();
   private boolean working;
   private boolean launched;
-  private boolean ended;
 
   // For the thread that works off the queue.
   private @Nullable StepDispatcher step;
@@ -75,11 +72,6 @@ public final class Session {
     }
   }
 
-  /** As {@link Frames#unfinishedLength}, on the thread that feeds. */
-  int unfinishedLength() {
-    return frames.unfinishedLength();
-  }
-
   private void receive(Decoder in) throws Malformed {
     MessageType type = in.type();
     RemoteShim shim = opened;
@@ -88,15 +80,18 @@ public final class Session {
       greeted = true;
     } else if (type == MessageType.OPEN && greeted && opening == null) {
       opening = Opening.read(in);
-    } else if (opening != null && shim == null) {
-      if (type != MessageType.ANSWER) {
-        throw Supplement.tooOld();
+    } else if (type == MessageType.ANSWER && opening != null) {
+      long id = in.numberUpTo(shim == null ? 0 : Long.MAX_VALUE);
+      Questions.Answer answer = Questions.Answer.read(in);
+      if (shim == null) {
+        opened = new RemoteShim(host, opening, new Supplement(answer.strings()));
+      } else {
+        shim.questions.deliver(id, answer);
       }
-      opened = new RemoteShim(host, opening, Supplement.read(in));
     } else if (type == MessageType.HOOK && shim != null) {
       enqueue(shim, HookMessage.read(in, shim.opening.context()));
-    } else if (type == MessageType.ANSWER && shim != null) {
-      shim.questions.receiveAnswer(in);
+    } else if (opening != null && shim == null) {
+      throw Supplement.tooOld();
     } else {
       throw new Malformed(type.name() + " came out of turn");
     }
@@ -129,7 +124,6 @@ public final class Session {
     RemoteShim shim = opened;
     if (shim != null) {
       shim.questions.close();
-      ended = true;
       queue.clear();
       wake(shim);
     }
@@ -148,27 +142,22 @@ public final class Session {
     if (!working) {
       working = true;
       if (host.isService()) {
-        Workers.start(shim, new Work(this, shim));
+        Workers.start(shim, this);
       } else {
-        Workers.startAlone(shim, new Work(this, shim));
+        Workers.startAlone(shim, this);
       }
     }
   }
 
-  // No lambda: a JVM's first takes 10 ms to link, which OwnJvm leaves to another thread.
-  private record Work(Session session, RemoteShim shim) implements Runnable {
-    @Override
-    public void run() {
-      session.work(shim);
-    }
-  }
-
-  private void work(RemoteShim shim) {
+  /** Works off the queue. No lambda: a JVM's first takes 10 ms to link. */
+  @Override
+  public void run() {
+    RemoteShim shim = Objects.requireNonNull(opened);
     while (true) {
       HookMessage message;
       synchronized (this) {
         message = queue.poll();
-        working = message != null || ended;
+        working = message != null || shim.questions.isClosed();
         if (!working) {
           return;
         }
@@ -195,13 +184,13 @@ public final class Session {
       host.close();
       return;
     }
-    shim.questions.setCall(Optional.of(message.call()));
+    shim.questions.call = message.call();
     try {
       Reply reply = dispatch(shim, message);
       if (message.hook() == SpankHook.RESUME && reply.verdict() != Reply.Verdict.OK) {
         shim.log(Level.ERROR, "cannot resume the step: " + reply.message());
       }
-      if (isLast(shim.opening, message.hook())) {
+      if (message.isLast()) {
         host.beforeLastReply(message.call());
       }
       host.send(Replies.frame(message.sequence(), reply));
@@ -213,15 +202,8 @@ public final class Session {
       host.send(Replies.frame(message.sequence(), Reply.jobFault(text + "; tell an admin")));
       shim.log(Level.ERROR, Logs.describe(text, e));
     } finally {
-      shim.questions.setCall(Optional.empty());
+      shim.questions.call = null;
     }
-  }
-
-  /** slurmd, the prolog and the epilog have a connection for each hook. */
-  private static boolean isLast(Opening opening, SpankHook hook) {
-    return hook == SpankHook.EXIT
-        || hook == SpankHook.CLIENT_EXIT
-        || (opening.step().isEmpty() && !opening.context().isClient());
   }
 
   /** The site is loaded at the first hook, and again at the next if that failed. */
@@ -257,7 +239,7 @@ public final class Session {
       Site site = load(shim.opening);
       // A step that runs already has had the hooks that could refuse it.
       if (!resumed) {
-        site.requireSamePlugins(shim.supplement.plugins());
+        site.requireSamePlugins(shim.supplement.plugins);
       }
       step = new StepDispatcher(shim.opening.facts(), items, site, shim, host.isService());
     }
@@ -267,17 +249,9 @@ public final class Session {
       case RESUME -> step.resume(call, message.tasks());
       case TASK_EXIT -> {
         if (message.detail(4) != 0) {
-          shim.supplement.variables().put("SLURM_RESTART_COUNT", Long.toString(message.detail(4)));
+          shim.supplement.variables.put("SLURM_RESTART_COUNT", Long.toString(message.detail(4)));
         }
-        yield step.taskExit(
-            call,
-            (int) message.detail(0),
-            ExitStatus.ofWaitStatus((int) message.detail(1)),
-            new TaskExits(
-                message.detail(3) != 0,
-                message.detail(2) != 0,
-                ExitStatus.ofWaitStatus((int) message.detail(message.laterFlag(5) ? 5 : 1)),
-                message.laterFlag(6)));
+        yield step.taskExit(call, (int) message.detail(0), message.status(1), message.exits());
       }
       case EXIT -> step.exit(call);
       default -> step.setUp(message.hook(), call);

@@ -35,11 +35,6 @@ public final class Decoder {
     return number;
   }
 
-  /** A number that is not negative and fits an int. */
-  public int smallNumber() throws Malformed {
-    return (int) numberUpTo(Integer.MAX_VALUE);
-  }
-
   /** 0 or 1. */
   public boolean flag() throws Malformed {
     return numberUpTo(1) == 1;
@@ -77,7 +72,7 @@ public final class Decoder {
   /** A count, then that many strings. */
   public List<Bytes> strings() throws Malformed {
     List<Bytes> strings = new ArrayList<>();
-    for (int left = smallNumber(); left > 0; left--) {
+    for (long left = numberUpTo(Integer.MAX_VALUE); left > 0; left--) {
       strings.add(bytes());
     }
     return List.copyOf(strings);
@@ -86,7 +81,7 @@ public final class Decoder {
   /** A count, then that many numbers. */
   public List<Long> numbers() throws Malformed {
     List<Long> numbers = new ArrayList<>();
-    for (int left = smallNumber(); left > 0; left--) {
+    for (long left = numberUpTo(Integer.MAX_VALUE); left > 0; left--) {
       numbers.add(number());
     }
     return List.copyOf(numbers);

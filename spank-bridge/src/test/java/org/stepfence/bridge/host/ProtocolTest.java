@@ -79,21 +79,21 @@ class ProtocolTest {
 
   @Test
   void theShimSendsTheVariablesThatAreKept() throws IOException {
-    Path hooks = Path.of("../c-shim/src/hooks");
-    List<String> kept = new ArrayList<>(StepVariables.OF_COMPONENTS);
-    StepVariables.WORDS.forEach(name -> kept.add(name + "="));
-    StepVariables.HOST_LISTS.forEach(name -> kept.add(name + "="));
+    String source = Files.readString(Path.of("../c-shim/src/hooks/opening.c"));
+    List<String> kept = new ArrayList<>(Supplement.OF_COMPONENTS);
+    Supplement.WORDS.forEach(name -> kept.add(name + "="));
+    Supplement.HOST_LISTS.forEach(name -> kept.add(name + "="));
 
     assertThat(
-            Pattern.compile("\"(SLURM[^\"]*)\"")
-                .matcher(Files.readString(hooks.resolve("variables.c")))
+            Pattern.compile("\"(SLURM[^\"]+)\"")
+                .matcher(source)
                 .results()
                 .map(found -> found.group(1)))
         .containsExactlyInAnyOrderElementsOf(kept);
-    assertThat(Files.readString(hooks.resolve("variables.h")))
+    assertThat(source)
         .contains(
-            "LONGEST_WORD " + StepVariables.LONGEST_WORD + "\n",
-            "MOST_WHOLE_BYTES " + StepVariables.MOST_WHOLE_BYTES + "\n");
+            "LONGEST_WORD " + Supplement.LONGEST_WORD + "\n",
+            "MOST_WHOLE_BYTES " + Supplement.MOST_WHOLE_BYTES + "\n");
   }
 
   @Test

@@ -10,7 +10,7 @@ import org.stepfence.bridge.wire.Malformed;
 
 class SupplementTest {
   private static Supplement read(String... strings) throws Malformed {
-    return Supplement.of(
+    return new Supplement(
         Stream.concat(Stream.of("revision=5"), Stream.of(strings)).map(Bytes::of).toList());
   }
 
@@ -29,7 +29,7 @@ class SupplementTest {
             "SLURM_JOB_ID_HET_GROUP_-1=9",
             "SLURM_JOB_ID_HET_GROUP_=9");
 
-    assertThat(read.variables())
+    assertThat(read.variables)
         .containsOnly(entry("SLURM_JOB_NAME", "a=b"), entry("SLURM_JOB_ID_HET_GROUP_127", "7"));
   }
 
@@ -45,11 +45,11 @@ class SupplementTest {
             "SLURM_JOB_NAME=" + nodes,
             "word=" + nodes);
 
-    assertThat(read.variables())
+    assertThat(read.variables)
         .containsOnly(
             entry("SLURM_JOB_NODELIST", nodes),
             entry("SLURM_STEP_NODELIST", "n"),
             entry("SLURM_JOB_NAME", nodes.substring(0, 1024)));
-    assertThat(read.commandStart()).containsExactly(nodes.substring(0, 1024));
+    assertThat(read.commandStart).containsExactly(nodes.substring(0, 1024));
   }
 }
