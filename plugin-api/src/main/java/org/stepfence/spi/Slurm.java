@@ -33,7 +33,7 @@ public interface Slurm {
 
   /**
    * The few variables of the step that say where it stands in its job. The user controls them. Only
-   * those that the bridge's {@code StepVariables} names are here.
+   * those that the bridge's {@code Supplement} names are here.
    */
   Map<String, String> variables();
 

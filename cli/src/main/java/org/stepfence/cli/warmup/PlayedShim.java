@@ -63,7 +63,7 @@ final class PlayedShim implements Host {
     }
   }
 
-  /** The layout is that of the shim's facts.c. */
+  /** The layout is that of the shim's opening.c. */
   private static Encoder opening(int context, List<String> arguments) {
     Encoder open = new Encoder().number(context).number(arguments.size());
     arguments.forEach(open::text);
@@ -78,7 +78,7 @@ final class PlayedShim implements Host {
     feed(supplement());
   }
 
-  /** As the shim's supplement.c, for an srun with a memory option in a batch job. */
+  /** As the shim's opening.c, for an srun with a memory option in a batch job. */
   private static byte[] supplement() {
     List<String> strings =
         List.of(
