@@ -134,7 +134,8 @@ final class StepRun {
             new JobMemory(job.jobMemory),
             Optional.of(new JobCores(job.jobCores, job.jobCores)),
             new StepMemory(hasWholeJob ? job.jobMemory : job.stepMemory),
-            Optional.of(new StepCores(cores, cores)));
+            Optional.of(new StepCores(cores, cores)),
+            stepd::argv);
     return new StepDispatcher(run.facts, items, run.site, stepd, false);
   }
 }

@@ -9,7 +9,6 @@ import org.stepfence.api.Job;
 import org.stepfence.api.JobCores;
 import org.stepfence.api.JobMemory;
 import org.stepfence.api.JobRecord;
-import org.stepfence.api.NodeFault;
 
 /** A step's view of its job. */
 final class JobOnNode implements Job {
@@ -22,12 +21,6 @@ final class JobOnNode implements Job {
   JobOnNode(Caller caller, StepItems items) {
     this.caller = caller;
     this.items = items;
-  }
-
-  static NodeFault unmappedCores() {
-    return new NodeFault(
-        "cannot map Slurm's cores to CPU ids: xcpuinfo_abs_to_mac failed or is missing; make this"
-            + " node's line in slurm.conf match 'slurmd -C', or set Enforce=no");
   }
 
   @Override
@@ -76,10 +69,7 @@ final class JobOnNode implements Job {
 
   @Override
   public JobCores cores() {
-    if (items.jobCores().isEmpty()) {
-      throw unmappedCores();
-    }
-    return items.jobCores().get();
+    return StepItems.mapped(items.jobCores());
   }
 
   @Override

@@ -29,7 +29,7 @@ class StepView extends HookView implements StepSetup, Resume {
 
   @Override
   public Step step() {
-    return new StepOnNode(handle.items, caller.shim);
+    return handle.items;
   }
 
   @Override

@@ -3,6 +3,7 @@ package org.stepfence.bridge.host;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.stepfence.api.ArrayElement;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.IdSet;
@@ -49,7 +50,7 @@ record Opening(
   }
 
   /** Reads what follows the type. */
-  static Opening read(Decoder in) throws Malformed {
+  static Opening read(Decoder in, Supplier<List<Bytes>> argv) throws Malformed {
     try {
       Context context = in.choice(Context.values());
       List<String> arguments = new ArrayList<>();
@@ -60,7 +61,7 @@ record Opening(
       SlurmVersion version = new SlurmVersion(in.text(), part(in), part(in), part(in));
       Facts facts = new Facts(version, in.text(), id(in), id(in), id(in));
       Optional<StepItems> step =
-          context == Context.REMOTE ? Optional.of(readStep(in)) : Optional.empty();
+          context == Context.REMOTE ? Optional.of(readStep(in, argv)) : Optional.empty();
       in.end();
       return new Opening(context, arguments, debugs, facts, step);
     } catch (IllegalArgumentException e) {
@@ -76,7 +77,7 @@ record Opening(
     return in.numberUpTo(LARGEST_U32);
   }
 
-  private static StepItems readStep(Decoder in) throws Malformed {
+  private static StepItems readStep(Decoder in, Supplier<List<Bytes>> argv) throws Malformed {
     return new StepItems(
         StepId.ofSlurm(id(in)),
         arrayElement(id(in), id(in)),
@@ -93,7 +94,8 @@ record Opening(
         JobMemory.ofSlurm(mebibytes(in)),
         jobCores(in.text(), in.text()),
         StepMemory.ofSlurm(mebibytes(in)),
-        stepCores(in.text(), in.text()));
+        stepCores(in.text(), in.text()),
+        argv);
   }
 
   private static int count(Decoder in) throws Malformed {

@@ -5,8 +5,10 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.event.Level;
+import org.stepfence.api.Bytes;
 import org.stepfence.api.ClientInit;
 import org.stepfence.api.NodeFault;
 import org.stepfence.api.Refusal;
@@ -79,7 +81,7 @@ public final class Session implements Runnable {
       checkVersion(in.number());
       greeted = true;
     } else if (type == MessageType.OPEN && greeted && opening == null) {
-      opening = Opening.read(in);
+      opening = Opening.read(in, new Argv());
     } else if (type == MessageType.ANSWER && opening != null) {
       long id = in.numberUpTo(shim == null ? 0 : Long.MAX_VALUE);
       Questions.Answer answer = Questions.Answer.read(in);
@@ -94,6 +96,14 @@ public final class Session implements Runnable {
       throw Supplement.tooOld();
     } else {
       throw new Malformed(type.name() + " came out of turn");
+    }
+  }
+
+  // No lambda, whose linking would slow an embedded launch.
+  private final class Argv implements Supplier<List<Bytes>> {
+    @Override
+    public List<Bytes> get() {
+      return Objects.requireNonNull(opened).argv();
     }
   }
 

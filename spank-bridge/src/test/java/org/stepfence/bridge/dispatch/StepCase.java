@@ -62,7 +62,8 @@ abstract class StepCase {
             JobMemory.ofSlurm(1200),
             Optional.empty(),
             StepMemory.ofSlurm(200),
-            Optional.empty());
+            Optional.empty(),
+            shim::argv);
     return new StepDispatcher(facts, items, loaded, shim, false);
   }
 

@@ -207,7 +207,7 @@ class SessionTest implements Host {
       try {
         for (Decoder message : new Frames().feed(frame, frame.length)) {
           if (message.type() == MessageType.OPEN) {
-            Opening.read(message);
+            Opening.read(message, List::of);
           } else {
             HookMessage.read(message, Opening.Context.REMOTE).tasks();
           }
