@@ -160,7 +160,7 @@ final class ForwardSockets {
     }
     int length = bytes.position() - HEADER_BYTES;
     if (!more && length >= 0 && bytes.getInt(Integer.BYTES) == length) {
-      String text = new String(bytes.array(), HEADER_BYTES, length, UTF_8);
+      String text = UTF_8.decode(bytes.flip().position(HEADER_BYTES)).toString();
       message.socket().receiver.accept(text);
     }
   }

@@ -243,7 +243,7 @@ final class KillExplainer {
         ended.toString(),
         step.outline().jobInfo(),
         found.largest.isEmpty() ? null : found.largest,
-        found.use == null || !found.use.isMuchShared()
+        (found.use == null || !found.use.isMuchShared())
             ? null
             : leftovers.isInFiles(key.uid(), found.use.sharedBytes()));
   }
