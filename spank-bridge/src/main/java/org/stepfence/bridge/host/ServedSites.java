@@ -1,9 +1,8 @@
 package org.stepfence.bridge.host;
 
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.stepfence.bridge.config.ConfigSource;
 import org.stepfence.bridge.dispatch.Call;
 import org.stepfence.bridge.dispatch.Unloading;
@@ -25,8 +24,8 @@ final class ServedSites {
   private final SiteLoader loader;
   private final LogSink log;
 
-  /** How many connections use each site. Guarded by this, under which no file is read. */
-  private final Map<Site, Integer> users = new HashMap<>();
+  /** How many connections use each site. Counted under this, under which no file is read. */
+  private final Map<Site, Integer> users = new ConcurrentHashMap<>();
 
   ServedSites(SiteLoader loader, LogSink log) {
     this.loader = loader;
@@ -65,20 +64,14 @@ final class ServedSites {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } finally {
-      synchronized (this) {
-        users.remove(site);
-      }
+      users.remove(site);
     }
   }
 
   /** Unloads every site, also those of running steps, which the next JVM takes over. */
   void stop() {
-    List<Site> sites;
-    synchronized (this) {
-      sites = List.copyOf(users.keySet());
-    }
     Call call = Call.within(TIME_TO_UNLOAD_AT_STOP, Map.of());
-    for (Site site : sites) {
+    for (Site site : users.keySet()) {
       Unloading.unload(site.plugins(), call, log);
     }
   }

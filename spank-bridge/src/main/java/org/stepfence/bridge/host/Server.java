@@ -88,12 +88,14 @@ final class Server implements Closeable {
 
   private void accept() {
     try {
-      Optional<SocketChannel> channel = socket.accept();
-      if (channel.isPresent()) {
-        Connection connection = new Connection(channel.get());
-        channel.get().register(selector, SelectionKey.OP_READ, connection);
+      SocketChannel channel = socket.channel.accept();
+      if (channel != null && socket.admits(channel)) {
+        Connection connection = new Connection(channel);
+        channel.configureBlocking(false).register(selector, SelectionKey.OP_READ, connection);
         sessions.add(connection.session);
         connection.session.greet();
+      } else if (channel != null) {
+        channel.close();
       }
     } catch (IOException e) {
       // Out of descriptors, most likely. The running steps go on, and that shim embeds.

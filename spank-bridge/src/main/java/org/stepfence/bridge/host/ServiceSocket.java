@@ -14,7 +14,6 @@ import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.nio.file.attribute.UserPrincipal;
 import java.time.Duration;
-import java.util.Optional;
 import java.util.Set;
 import jdk.net.ExtendedSocketOptions;
 import org.slf4j.event.Level;
@@ -72,26 +71,14 @@ final class ServiceSocket implements Closeable {
     Files.write(path.resolveSibling(OUTAGE), new byte[0]);
   }
 
-  /** The next connection, unless there is none or it is another user's. */
-  Optional<SocketChannel> accept() throws IOException {
-    SocketChannel accepted = channel.accept();
-    if (accepted == null) {
-      return Optional.empty();
-    }
+  /** Whether the connection is our own user's. */
+  boolean admits(SocketChannel accepted) throws IOException {
     UserPrincipal peer = accepted.getOption(ExtendedSocketOptions.SO_PEERCRED).user();
     if (!peer.equals(owner)) {
-      accepted.close();
-      Logs.CONSOLE.log(
-          Level.WARN,
-          Text.printable(
-              "refused a connection from user "
-                  + peer.getName()
-                  + "; chmod 700 "
-                  + path.getParent()));
-      return Optional.empty();
+      String text = "refused a connection from user " + peer.getName();
+      Logs.CONSOLE.log(Level.WARN, Text.printable(text + "; chmod 700 " + path.getParent()));
     }
-    accepted.configureBlocking(false);
-    return Optional.of(accepted);
+    return peer.equals(owner);
   }
 
   @Override
