@@ -1,24 +1,26 @@
 package org.stepfence.accounting;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** A stream's lines, without empty and overlong ones. BufferedReader would hold any line whole. */
 final class BoundedLines {
-  private static final int READ_AT_ONCE = 1 << 16;
-
   private final InputStream in;
   private final int longest;
-  private byte[] buffer = new byte[READ_AT_ONCE];
+  private final byte[] bytes = new byte[1 << 16];
 
-  /** The bytes between these two are read, but not yet handed over. */
+  /** It holds at most one byte more than a line may have. */
+  private final ByteArrayOutputStream line = new ByteArrayOutputStream();
+
+  /** The same bytes, with one kind of break. Only a string can be searched many bytes at a time. */
+  private String text = "";
+
   private int start;
-
-  private int end;
   private long skipped;
 
   BoundedLines(InputStream in, int longest) {
@@ -32,58 +34,31 @@ final class BoundedLines {
 
   /** Null at the end. */
   @Nullable String next() throws IOException {
-    boolean overlong = false;
-    int searched = 0;
-    while (true) {
-      int length = breakFrom(start + searched) - start;
-      if (length > longest && !overlong) {
-        overlong = true;
+    for (boolean hasMore = true; hasMore; ) {
+      line.reset();
+      int end;
+      do {
+        hasMore = start < text.length() || fill();
+        end = text.indexOf('\n', start);
+        int length = (end < 0 ? text.length() : end) - start;
+        line.write(bytes, start, Math.min(length, longest + 1 - line.size()));
+        start += length + 1;
+      } while (end < 0 && hasMore);
+      if (line.size() > longest) {
         skipped++;
-      }
-      if (start + length == end) {
-        if (overlong) {
-          start = end;
-        }
-        searched = end - start;
-        if (fill()) {
-          continue;
-        }
-        if (searched == 0) {
-          return null;
-        }
-      }
-      int from = start;
-      start = Math.min(end, from + length + 1);
-      if (length > 0 && !overlong) {
-        return new String(buffer, from, length, UTF_8);
-      }
-      overlong = false;
-      searched = 0;
-    }
-  }
-
-  private int breakFrom(int from) {
-    byte[] bytes = buffer;
-    for (int at = from, limit = end; at < limit; at++) {
-      if (bytes[at] == '\n' || bytes[at] == '\r') {
-        return at;
+      } else if (line.size() > 0) {
+        return line.toString(UTF_8);
       }
     }
-    return end;
+    return null;
   }
 
   /** False at the end of the stream. */
   private boolean fill() throws IOException {
-    if (start > 0) {
-      System.arraycopy(buffer, start, buffer, 0, end - start);
-      end -= start;
-      start = 0;
-    }
-    if (end == buffer.length) {
-      buffer = Arrays.copyOf(buffer, 2 * end);
-    }
-    int count = in.read(buffer, end, Math.min(READ_AT_ONCE, buffer.length - end));
-    end += Math.max(0, count);
+    int count = in.read(bytes);
+    text = new String(bytes, 0, Math.max(0, count), ISO_8859_1);
+    text = text.indexOf('\r') < 0 ? text : text.replace('\r', '\n');
+    start = 0;
     return count >= 0;
   }
 }

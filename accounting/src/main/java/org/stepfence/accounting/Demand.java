@@ -61,7 +61,7 @@ public record Demand(
     /** As a user is told it. */
     public String text() {
       return "for "
-          + Words.duration(seconds)
+          + Rows.duration(seconds)
           + " it kept reading files again that did not fit "
           + (limit == null ? "in what the node had free" : "in " + limit.text())
           + (refaultBytes == 0 ? "" : ", " + new Size(refaultBytes) + " in all");

@@ -12,7 +12,7 @@ import org.stepfence.api.Size;
 import org.stepfence.spi.Text;
 
 /** Digests as a user is told them. */
-public final class DigestText {
+final class DigestText {
   private static final int MOST_ELEMENTS = 20;
 
   private DigestText() {}
@@ -21,7 +21,7 @@ public final class DigestText {
    * One job in full; or a line for each of an array's elements that matter most, with one advice
    * for all.
    */
-  public static List<String> lines(List<JobDigest.Named> jobs) {
+  static List<String> lines(List<JobDigest.Named> jobs) {
     if (jobs.size() == 1) {
       return one(jobs.get(0).job(), jobs.get(0).digest());
     }
@@ -30,18 +30,17 @@ public final class DigestText {
         Comparator.comparing((JobDigest.Named job) -> job.digest().kills() > 0)
             .thenComparingLong(job -> Objects.requireNonNullElse(job.digest().needBytes(), 0L))
             .reversed());
-    List<String> lines =
-        new ArrayList<>(List.of("memory report for " + jobs.size() + " jobs, the fullest first"));
+    Rows rows = new Rows("memory report for " + jobs.size() + " jobs, the fullest first");
     for (JobDigest.Named job : worstFirst.subList(0, Math.min(MOST_ELEMENTS, jobs.size()))) {
       StringJoiner text = new StringJoiner("; ").add(need(job.digest()));
       troubles(job.digest()).forEach(text::add);
       if (!job.digest().outcome().finishedWell()) {
         job.digest().outcome().text().ifPresent(text::add);
       }
-      lines.add(Words.row(job.job(), text.toString()));
+      rows.add(job.job(), text.toString());
     }
     if (jobs.size() > MOST_ELEMENTS) {
-      lines.add(Words.row("", "and " + (jobs.size() - MOST_ELEMENTS) + " more"));
+      rows.add("", "and " + (jobs.size() - MOST_ELEMENTS) + " more");
     }
     JobDigest decisive =
         Collections.max(
@@ -49,8 +48,8 @@ public final class DigestText {
             Comparator.comparingLong(DigestText::weight));
     Optional<String> guess = jobs.stream().flatMap(job -> guess(job.digest()).stream()).findFirst();
     String covers = ", which covers all " + jobs.size() + " of these";
-    lines.add(Words.row("next time", advice(decisive, guess.orElse(covers))));
-    return lines;
+    rows.add("next time", advice(decisive, guess.orElse(covers)));
+    return rows.lines;
   }
 
   // An array's elements share one request, so one without a figure leaves all without.
@@ -66,30 +65,25 @@ public final class DigestText {
   }
 
   private static List<String> one(String name, JobDigest job) {
-    List<String> lines = new ArrayList<>();
-    lines.add(
-        "job "
-            + name
-            + ": memory report from Slurm's accounting, for the whole job on "
-            + Text.count(job.nodes(), "node"));
+    String source =
+        "from Slurm's accounting, for the whole job on " + Text.count(job.nodes(), "node");
+    Rows rows = new Rows("job " + name + ": memory report " + source);
     String where = job.nodes() > 1 ? " on its fullest node" : "";
     if (job.askedBytes() > 0) {
-      lines.add(Words.row("asked", new Size(job.askedBytes()) + where));
+      rows.add("asked", new Size(job.askedBytes()) + where);
     }
     if (job.limitBytes() != null) {
-      lines.add(Words.row("limit", new Size(job.limitBytes()) + where));
+      rows.add("limit", new Size(job.limitBytes()) + where);
     }
-    lines.add(Words.row("memory", need(job) + where));
-    troubles(job).forEach(text -> lines.add(Words.row("", text)));
-    job.outcome().text().ifPresent(text -> lines.add(Words.row("ended", text)));
-    lines.add(Words.row("next time", advice(job, guess(job).orElse(""))));
-    return lines;
+    rows.add("memory", need(job) + where);
+    troubles(job).forEach(text -> rows.add("", text));
+    rows.addEnd(job.outcome());
+    rows.add("next time", advice(job, guess(job).orElse("")));
+    return rows.lines;
   }
 
   private static String need(JobDigest job) {
-    return job.needBytes() == null
-        ? "not measured"
-        : "needed about " + new Size(job.needBytes()) + " without file cache";
+    return job.needBytes() == null ? "not measured" : Rows.need(job.needBytes());
   }
 
   private static List<String> troubles(JobDigest job) {

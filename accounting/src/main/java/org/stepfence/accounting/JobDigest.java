@@ -52,13 +52,10 @@ public record JobDigest(
     }
   }
 
-  public Named named(String job) {
-    return new Named(job, this);
-  }
-
   public static JobDigest of(JobSummary summary) {
     NodeUse total = summary.total();
-    MemoryAdvice advice = summary.advice();
+    MemoryAdvice advice = summary.trustedAdvice();
+    Outcome outcome = total.outcomeOrUnknown();
     WatchOnly watched = total.watchOnly();
     List<String> kinds = total.killLimits().stream().map(LimitRecord::kind).toList();
     return new JobDigest(
@@ -75,11 +72,11 @@ public record JobDigest(
         advice.request() == null ? advice.verdict() : advice.request().toString(),
         watched == null || watched.wouldKill() == null ? null : watched.wouldKill().rule(),
         watched != null && watched.wouldRefuse() != null,
-        total.outcomeOrUnknown().jobEnd().name().toLowerCase(Locale.ROOT),
-        total.outcomeOrUnknown().unfinishedStep(),
-        total.outcomeOrUnknown().signalled(),
-        total.outcomeOrUnknown().readBack(),
-        total.outcomeOrUnknown().reachedMaxProcesses());
+        outcome.jobEnd().name().toLowerCase(Locale.ROOT),
+        outcome.unfinishedStep(),
+        outcome.signalled(),
+        outcome.readBack(),
+        outcome.reachedMaxProcesses());
   }
 
   public Outcome outcome() {
@@ -133,35 +130,33 @@ public record JobDigest(
       int equals = word.indexOf('=');
       words.put(word.substring(0, Math.max(0, equals)), word.substring(equals + 1));
     }
+    String advice = words.get("advice");
+    if (advice == null) {
+      return Optional.empty();
+    }
     try {
       Long need = bytes(words.get("need"));
       long asked = Objects.requireNonNullElse(bytes(words.get("asked")), 0L);
-      return Optional.ofNullable(words.get("advice"))
-          .map(
-              advice ->
-                  new JobDigest(
-                      need,
-                      bytes(words.get("limit")),
-                      asked,
-                      Integer.parseInt(words.getOrDefault("nodes", "1")),
-                      Objects.requireNonNullElse(
-                          bytes(words.get("all_need")), need == null ? 0L : need),
-                      Objects.requireNonNullElse(
-                          bytes(words.get("all_asked")), need == null ? 0L : asked),
-                      Long.parseLong(words.getOrDefault("kills", "0")),
-                      words.containsKey("kill")
-                          ? List.of(words.get("kill").split(",", -1))
-                          : List.of(),
-                      words.containsKey("thrashed"),
-                      Integer.parseInt(words.getOrDefault("missing", "0")),
-                      advice,
-                      words.get("would_kill"),
-                      words.containsKey("would_refuse"),
-                      words.get("end"),
-                      words.get("unfinished_step"),
-                      words.containsKey("signalled"),
-                      words.containsKey("read_back"),
-                      words.containsKey("max_processes")));
+      return Optional.of(
+          new JobDigest(
+              need,
+              bytes(words.get("limit")),
+              asked,
+              Integer.parseInt(words.getOrDefault("nodes", "1")),
+              Objects.requireNonNullElse(bytes(words.get("all_need")), need == null ? 0L : need),
+              Objects.requireNonNullElse(bytes(words.get("all_asked")), need == null ? 0L : asked),
+              Long.parseLong(words.getOrDefault("kills", "0")),
+              words.containsKey("kill") ? List.of(words.get("kill").split(",", -1)) : List.of(),
+              words.containsKey("thrashed"),
+              Integer.parseInt(words.getOrDefault("missing", "0")),
+              advice,
+              words.get("would_kill"),
+              words.containsKey("would_refuse"),
+              words.get("end"),
+              words.get("unfinished_step"),
+              words.containsKey("signalled"),
+              words.containsKey("read_back"),
+              words.containsKey("max_processes")));
     } catch (IllegalArgumentException e) {
       return Optional.empty();
     }

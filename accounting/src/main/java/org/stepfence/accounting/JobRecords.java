@@ -2,9 +2,7 @@ package org.stepfence.accounting;
 
 import java.io.IOException;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.List;
 import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.function.BiConsumer;
@@ -14,89 +12,56 @@ final class JobRecords {
   /** A record is written within moments of its time, so it is never far out of place. */
   private static final int WINDOW = 2000;
 
-  /** Decoding takes most of the time, so this many lines are decoded side by side. */
-  private static final int BATCH = 1000;
-
-  /** Neither the batch nor the window holds more text than this, however long the lines are. */
+  /** The window holds no more text than this, however long the lines are. */
   private static final long MOST_CHARS = 16 << 20;
 
-  private record Decoded(Instant time, Entry entry, String line) {}
+  private record Timed(Instant time, Entry entry, String line) {}
 
-  private record Timed(Decoded record, long place) {}
+  private record Placed(Timed record, long place) {}
 
-  private final List<String> batch = new ArrayList<>();
-
-  private final PriorityQueue<Timed> window =
+  private final PriorityQueue<Placed> window =
       new PriorityQueue<>(
-          Comparator.comparing((Timed timed) -> timed.record().time())
-              .thenComparingLong(Timed::place));
+          Comparator.comparing((Placed placed) -> placed.record().time())
+              .thenComparingLong(Placed::place));
   private final JobId job;
   private final BiConsumer<Entry, String> receiver;
-  private long batchChars;
-  private long windowChars;
+  private long chars;
   private long read;
-  private int unreadable;
 
-  private JobRecords(JobId job, BiConsumer<Entry, String> receiver) {
+  JobRecords(JobId job, BiConsumer<Entry, String> receiver) {
     this.job = job;
     this.receiver = receiver;
   }
 
-  static int read(RecordLines lines, JobId job, BiConsumer<Entry, String> receiver)
-      throws IOException {
-    JobRecords records = new JobRecords(job, receiver);
-    String own = "\"job\":" + job.number() + ",";
-    String named = "\"job_name\":\"" + job + (job.part().isEmpty() ? "_" : "\"");
-    lines.forEach(
-        Long.toString(job.number()),
-        line -> {
-          if (line.contains(named) || (job.part().isEmpty() && line.contains(own))) {
-            records.take(line);
-          }
-        });
-    records.decodeBatch();
-    records.release(0);
-    return records.unreadable;
+  long read(RecordLines lines) throws IOException {
+    long damaged =
+        lines.decode(
+            Long.toString(job.number()),
+            this::decode,
+            record -> {
+              window.add(new Placed(record, read++));
+              chars += record.line().length();
+              release(WINDOW);
+            });
+    release(0);
+    return damaged;
   }
 
-  private void take(String line) {
-    batch.add(line);
-    batchChars += line.length();
-    if (batch.size() == BATCH || batchChars > MOST_CHARS) {
-      decodeBatch();
-    }
-  }
-
-  private void decodeBatch() {
-    for (Optional<Decoded> decoded :
-        (batch.size() < BATCH ? batch.stream() : batch.parallelStream())
-            .map(JobRecords::decode)
-            .toList()) {
-      if (decoded.isEmpty()) {
-        unreadable++;
-      } else if (job.covers(decoded.get().entry().job(), decoded.get().entry().jobName())) {
-        window.add(new Timed(decoded.get(), read++));
-        windowChars += decoded.get().line().length();
-        release(WINDOW);
-      }
-    }
-    batch.clear();
-    batchChars = 0;
-  }
-
-  private static Optional<Decoded> decode(String line) {
-    try {
-      return RecordJson.decode(line)
-          .map(entry -> new Decoded(Instant.parse(entry.time()), entry, line));
-    } catch (RuntimeException noTime) {
+  private Optional<Timed> decode(String line) {
+    boolean isWhole = job.part().isEmpty();
+    if (!(isWhole && line.contains("\"job\":" + job + ","))
+        && !line.contains("\"job_name\":\"" + job + (isWhole ? "_" : "\""))) {
       return Optional.empty();
     }
+    Entry entry = RecordJson.decode(line);
+    return Optional.of(new Timed(Instant.parse(entry.time()), entry, line))
+        .filter(any -> job.covers(entry.job(), entry.jobName()));
   }
 
   private void release(int kept) {
-    while (window.size() > kept || windowChars > MOST_CHARS) {
-      Decoded oldest = window.remove().record();
-      windowChars -= oldest.line().length();
+    while (window.size() > kept || chars > MOST_CHARS) {
+      Timed oldest = window.remove().record();
+      chars -= oldest.line().length();
       receiver.accept(oldest.entry(), oldest.line());
     }
   }

@@ -1,7 +1,6 @@
 package org.stepfence.accounting;
 
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +19,7 @@ public final class JobReport {
   private final boolean asOneStep;
   private final List<String> lines = new ArrayList<>();
   private final Map<Long, RecordedJob> jobs = new LinkedHashMap<>();
-  private final Map<Long, Long> restarts = new HashMap<>();
+
   private long kills;
   private long steps;
 
@@ -45,35 +44,32 @@ public final class JobReport {
       lines.addAll(own.subList(1, own.size()));
     }
     // Only the last run of a requeued job says what the job needs now.
-    long run = entry.jobInfo() == null ? 0 : entry.jobInfo().restarts();
     RecordedJob job = jobs.get(entry.job());
-    if (job == null || job.uid() != entry.uid() || run > restarts.getOrDefault(entry.job(), 0L)) {
+    if (job == null || job.uid != entry.uid() || RecordedJob.runOf(entry) > job.run) {
       job = new RecordedJob(entry, asOneStep);
       jobs.put(entry.job(), job);
-      restarts.put(entry.job(), run);
     }
-    if (run == restarts.getOrDefault(entry.job(), 0L)) {
+    if (RecordedJob.runOf(entry) == job.run) {
       job.add(entry);
     }
   }
 
-  public int jobCount() {
-    return jobs.size();
+  /**
+   * Whether the job had other nodes, or is a whole array whose other elements may have run
+   * elsewhere.
+   */
+  public boolean mayLackPartOf(JobId id) {
+    return !isWhole()
+        || (id.part().isEmpty()
+            && jobs.values().stream().anyMatch(job -> job.name().startsWith(id + "_")));
   }
 
-  /** Whether the id stands for a whole array, whose other elements may have run elsewhere. */
-  public boolean isOfArray(JobId id) {
-    return id.part().isEmpty()
-        && jobs.values().stream().anyMatch(job -> job.name().startsWith(id + "_"));
-  }
-
-  /** Whether the records cover all of the job's nodes. */
-  public boolean isWhole() {
+  private boolean isWhole() {
     return jobs.values().stream().allMatch(RecordedJob::isWhole);
   }
 
-  /** The kills and the steps. */
-  public List<String> records() {
+  /** The digests of Slurm's accounting give the summary, if they know more than the records. */
+  public List<String> lines(List<JobDigest.Named> digests, LongFunction<String> users) {
     List<String> all = new ArrayList<>(lines);
     if (kills > MOST_SHOWN || steps > MOST_SHOWN) {
       all.add(
@@ -83,6 +79,8 @@ public final class JobReport {
               + kills
               + " of kills; --json gives all, and JOB.STEP those of one step.");
     }
+    boolean knowMore = digests.size() > jobs.size() || (!digests.isEmpty() && !isWhole());
+    all.addAll(knowMore ? DigestText.lines(digests) : summaries(users));
     return all;
   }
 
@@ -90,11 +88,11 @@ public final class JobReport {
    * A step on another node can call itself any element of any array, so jobs of different users
    * never merge.
    */
-  public List<String> summaries(LongFunction<String> users) {
+  private List<String> summaries(LongFunction<String> users) {
     Map<Long, List<RecordedJob>> byUser =
         jobs.values().stream()
             .collect(
-                Collectors.groupingBy(RecordedJob::uid, LinkedHashMap::new, Collectors.toList()));
+                Collectors.groupingBy(job -> job.uid, LinkedHashMap::new, Collectors.toList()));
     List<String> all = new ArrayList<>();
     byUser.forEach(
         (uid, own) -> {
@@ -104,19 +102,22 @@ public final class JobReport {
                     + users.apply(uid)
                     + ", whose job is not the only one that was recorded under this name:");
           }
-          all.addAll(
-              own.size() > 1
-                  ? DigestText.lines(
-                      own.stream()
-                          .map(job -> JobDigest.of(job.summary()).named(job.name()))
-                          .toList())
-                  : summary(own.get(0)));
+          all.addAll(summary(own));
         });
     return all;
   }
 
-  private List<String> summary(RecordedJob job) {
+  private List<String> summary(List<RecordedJob> own) {
+    if (own.size() > 1) {
+      return DigestText.lines(
+          own.stream()
+              .map(job -> new JobDigest.Named(job.name(), JobDigest.of(job.summary())))
+              .toList());
+    }
+    RecordedJob job = own.get(0);
     JobSummary summary = job.summary();
-    return asOneStep ? SummaryText.ending(summary) : SummaryText.ofJob(job.name(), summary, null);
+    return asOneStep
+        ? SummaryText.ending(new Rows(), summary)
+        : SummaryText.ofJob(job.name(), summary, null);
   }
 }

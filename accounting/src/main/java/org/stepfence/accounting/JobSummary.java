@@ -76,22 +76,18 @@ public record JobSummary(
         seconds,
         Math.max(nodeCount, uses.size()),
         measured.size(),
-        first(measured, MOST_NODES),
+        measured.stream().limit(MOST_NODES).toList(),
         total,
         need,
         asked,
-        first(missing.names(), MOST_MISSING),
+        missing.names().stream().limit(MOST_MISSING).toList(),
         missing.count(),
-        MemoryAdvice.of(scope, uses, total, missing));
+        new Adviser(scope, uses, total).advice(missing));
   }
 
   /** The option to give next time, if a figure is safe. */
   public @Nullable MemoryRequest advisedRequest() {
     return advice.request();
-  }
-
-  private static <T> List<T> first(List<T> all, int most) {
-    return List.copyOf(all.subList(0, Math.min(most, all.size())));
   }
 
   private static NodeUse total(List<NodeUse> uses) {
@@ -126,19 +122,9 @@ public record JobSummary(
   }
 
   /** Without the figure of an older summary, which was given with no look at how the job ended. */
-  JobSummary trusted() {
+  MemoryAdvice trustedAdvice() {
     return total.outcome() != null || !advice.verdict().equals(MemoryAdvice.ENOUGH)
-        ? this
-        : new JobSummary(
-            seconds,
-            nodes,
-            answered,
-            fullest,
-            total,
-            allNeedBytes,
-            allAskedBytes,
-            missing,
-            missingCount,
-            MemoryAdvice.noFigure(Outcome.UNRECORDED.doubt()));
+        ? advice
+        : MemoryAdvice.noFigure(Outcome.UNRECORDED.doubt());
   }
 }

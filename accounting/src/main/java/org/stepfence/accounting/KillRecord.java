@@ -45,44 +45,39 @@ public record KillRecord(
   private static final int MOST_STEPS_NAMED = 3;
 
   /** A process, with the memory that it had in RAM. */
-  public record ProcessRecord(long pid, String name, long bytes) {}
+  public record ProcessRecord(long pid, String name, long bytes) {
+    private String text() {
+      return Text.quoted(name) + " (" + pid + ") " + new Size(bytes);
+    }
+  }
 
   @Override
   public List<String> lines() {
     List<String> lines = new ArrayList<>();
-    lines.add(where() + ": out of memory: " + victim() + " was killed.");
-    lines.add("  " + cause());
+    lines.add(cause());
     if (use != null) {
       // A sample is the step's own, and the kernel's figures are those under the limit.
       String holder = use.sampled() || limit == null ? sampled() : limit.holder();
+      String when = use.sampled() ? "when last sampled" : "then";
       lines.add(
-          "  "
-              + (use.sampled() ? "In use when last sampled, by " : "In use then, by ")
-              + holder
-              + ": "
-              + use.text()
-              + ".");
+          "In use " + when + ", by " + holder + ": " + use.text(/* withHugePages= */ true) + ".");
     }
     if (largest != null && !largest.isEmpty()) {
-      lines.add(
-          "  The job's largest processes here: "
-              + largest.stream()
-                  .map(
-                      one ->
-                          Text.quoted(one.name()) + " (" + one.pid() + ") " + new Size(one.bytes()))
-                  .collect(Collectors.joining(", "))
-              + ".");
+      String named = largest.stream().map(ProcessRecord::text).collect(Collectors.joining(", "));
+      lines.add("The job's largest processes here: " + named + ".");
     }
-    siblings().ifPresent(line -> lines.add("  " + line));
+    siblings().ifPresent(lines::add);
     if (sharing != null && limit != null) {
-      sharing.lines(limit).forEach(line -> lines.add("  " + line));
+      sharing.addTo(lines, limit);
     }
     if (sharing == null || limit == null || !sharing.blamesLeftovers(limit)) {
-      advice().forEach(line -> lines.add("  " + line));
+      addAdvice(lines);
     }
     if (!ended.equals("process")) {
-      lines.add("  The whole " + ended + " is ended with it.");
+      lines.add("The whole " + ended + " is ended with it.");
     }
+    lines.replaceAll(line -> "  " + line);
+    lines.add(0, where() + ": out of memory: " + victim() + " was killed.");
     return lines;
   }
 
@@ -93,8 +88,7 @@ public record KillRecord(
         : "the step";
   }
 
-  private List<String> advice() {
-    List<String> lines = new ArrayList<>();
+  private void addAdvice(List<String> lines) {
     // A memfd, a deleted file and a shared mapping go with their processes.
     if (Boolean.TRUE.equals(inFiles)) {
       lines.add("Files in /dev/shm or another tmpfs count as memory until they are removed.");
@@ -109,7 +103,6 @@ public record KillRecord(
               ? "Ask for more with " + asked.option() + " when you submit the job."
               : limit.advice());
     }
-    return lines;
   }
 
   private String victim() {
@@ -132,7 +125,7 @@ public record KillRecord(
 
   private Optional<String> siblings() {
     long all = otherStepsBytes.values().stream().mapToLong(Long::longValue).sum();
-    if (limit == null || all < limit.bytes() / 10) {
+    if (limit == null || !limit.isMuchTakenBy(all)) {
       return Optional.empty();
     }
     String largest =

@@ -69,6 +69,10 @@ public record LimitRecord(String kind, long bytes, String origin) {
     return kind.equals("step");
   }
 
+  boolean isMuchTakenBy(long held) {
+    return held >= bytes / 10;
+  }
+
   /** Whose memory counts against it. */
   String holder() {
     return switch (kind) {

@@ -3,6 +3,7 @@ package org.stepfence.accounting;
 import com.google.gson.annotations.JsonAdapter;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.BinaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.StepRecord.StepRequest;
 
@@ -119,20 +120,31 @@ public record NodeUse(
 
   /** A kill whose step may never have been recorded. It adds only its limit. */
   static NodeUse ofKill(KillRecord kill) {
+    List<LimitRecord> limits = kill.limit() == null ? List.of() : List.of(kill.limit());
+    return bare(kill.node(), kill.jobInfo(), null, true, limits);
+  }
+
+  /** It has nothing else to add to another. */
+  private static NodeUse bare(
+      String node,
+      @Nullable JobInfo job,
+      @Nullable Long wanted,
+      boolean hadKill,
+      List<LimitRecord> killLimits) {
     return new NodeUse(
-        kill.node(),
-        kill.jobInfo(),
+        node,
+        job,
         null,
         0,
         null,
         null,
-        null,
+        wanted,
         null,
         false,
         0,
         0,
-        true,
-        kill.limit() == null ? List.of() : List.of(kill.limit()),
+        hadKill,
+        killLimits,
         List.of(),
         null,
         Outcome.NONE,
@@ -149,25 +161,23 @@ public record NodeUse(
         knowsJob || later.job == null ? job : later.job,
         later.limit == null ? limit : later.limit,
         Math.max(askedBytes, later.askedBytes),
-        larger(needBytes, later.needBytes),
-        larger(peakBytes, later.peakBytes),
-        larger(wantedBytes, later.wantedBytes),
+        both(needBytes, later.needBytes, Math::max),
+        both(peakBytes, later.peakBytes, Math::max),
+        both(wantedBytes, later.wantedBytes, Math::max),
         later.hasScript
             ? later.cpuSeconds
-            : hasScript ? cpuSeconds : sum(cpuSeconds, later.cpuSeconds),
+            : hasScript ? cpuSeconds : both(cpuSeconds, later.cpuSeconds, Double::sum),
         hasScript || later.hasScript,
         Math.max(cpus, later.cpus),
         kills + later.kills,
         hadKill || later.hadKill,
         LimitRecord.oneOfEachKind(killLimits, later.killLimits),
         StepUse.merge(steps, later.steps),
-        WatchOnly.merge(watchOnly, later.watchOnly),
+        both(watchOnly, later.watchOnly, WatchOnly::plus),
         outcomeOrUnknown().plus(later.outcomeOrUnknown()),
         sizesItself == null ? later.sizesItself : sizesItself,
         Math.max(hugePageBytes, later.hugePageBytes),
-        alertPercent == null || (later.alertPercent != null && later.alertPercent < alertPercent)
-            ? later.alertPercent
-            : alertPercent);
+        both(alertPercent, later.alertPercent, Math::min));
   }
 
   /** Whether its need is all that the same work needs. */
@@ -176,33 +186,11 @@ public record NodeUse(
   }
 
   public NodeUse wantingAtLeast(long bytes) {
-    return new NodeUse(
-        node,
-        job,
-        limit,
-        askedBytes,
-        needBytes,
-        peakBytes,
-        wantedBytes == null ? null : Math.max(wantedBytes, bytes),
-        cpuSeconds,
-        hasScript,
-        cpus,
-        kills,
-        hadKill,
-        killLimits,
-        steps,
-        watchOnly,
-        outcome,
-        sizesItself,
-        hugePageBytes,
-        alertPercent);
+    return wantedBytes == null ? this : plus(bare(node, null, bytes, false, List.of()));
   }
 
-  private static @Nullable Long larger(@Nullable Long one, @Nullable Long other) {
-    return one == null || (other != null && other > one) ? other : one;
-  }
-
-  private static @Nullable Double sum(@Nullable Double one, @Nullable Double other) {
-    return one == null ? other : other == null ? one : Double.valueOf(one + other);
+  /** Of two that may each be missing. */
+  private static <T> @Nullable T both(@Nullable T one, @Nullable T other, BinaryOperator<T> sum) {
+    return one == null ? other : other == null ? one : sum.apply(one, other);
   }
 }

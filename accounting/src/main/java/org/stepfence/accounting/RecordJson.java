@@ -14,7 +14,7 @@ import org.stepfence.spi.Text;
 
 /** A record's line: JSON in ASCII, with the format's version and the record's type. */
 public final class RecordJson {
-  public static final int VERSION = 1;
+  private static final int VERSION = 1;
   static final Gson GSON =
       new GsonBuilder()
           .setFieldNamingPolicy(FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES)
@@ -37,27 +37,26 @@ public final class RecordJson {
     return "{\"version\":" + VERSION + ",\"type\":\"" + type + "\",";
   }
 
-  /** Empty if the line is damaged, or of a later version. */
-  static Optional<Entry> decode(String line) {
-    try {
-      Header header =
-          line.startsWith(start("step"))
-              ? new Header(VERSION, "step")
-              : GSON.fromJson(line, Header.class);
-      if (header.version() != VERSION) {
-        return Optional.empty();
-      }
-      Entry entry =
-          header.type().equals("kill")
-              ? GSON.fromJson(line, KillRecord.class)
-              : GSON.fromJson(line, StepRecord.class);
-      require(
-          entry.node(),
-          entry.step(),
-          entry instanceof StepRecord step ? step.timelineBytes() : entry.lines());
-      return Optional.of(entry);
-    } catch (RuntimeException e) {
-      return Optional.empty();
+  /** Throws if the line is damaged, or of a later version. */
+  static Entry decode(String line) {
+    Header header =
+        line.startsWith(start("step")) ? new Header(VERSION, "step") : decodeAs(Header.class, line);
+    requireVersion(header.version());
+    Entry entry =
+        header.type().equals("kill")
+            ? decodeAs(KillRecord.class, line)
+            : decodeAs(StepRecord.class, line);
+    // Gson leaves a missing component null.
+    Objects.requireNonNull(entry.node());
+    Objects.requireNonNull(entry.step());
+    Objects.requireNonNull(entry instanceof StepRecord step ? step.timelineBytes() : entry.lines());
+    return entry;
+  }
+
+  /** Throws unless this release can read such a record. */
+  public static void requireVersion(int version) {
+    if (version != VERSION) {
+      throw new IllegalArgumentException("a record of version " + version);
     }
   }
 
@@ -69,13 +68,6 @@ public final class RecordJson {
   /** Reads those fields that the type has. Throws if the line is damaged. */
   public static <T> T decodeAs(Class<T> type, String line) {
     return GSON.fromJson(line, type);
-  }
-
-  /** Gson leaves a missing component null. */
-  static void require(Object... components) {
-    for (Object component : components) {
-      Objects.requireNonNull(component);
-    }
   }
 
   /**

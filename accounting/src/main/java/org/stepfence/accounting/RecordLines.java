@@ -6,8 +6,10 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.zip.GZIPInputStream;
 import org.stepfence.spi.Text;
 
@@ -27,12 +29,20 @@ public interface RecordLines {
   long forEach(String wanted, Consumer<String> receiver) throws IOException;
 
   /**
-   * Hands over one job's entries with their lines, in the order of their times.
+   * Hands over what the decoder makes of each line that holds this text. The decoder runs on
+   * several threads.
    *
-   * @return how many lines may be the job's but are damaged, or of a later version
+   * @return at how many lines it threw, as they are damaged or of a later version
    */
-  default int readJob(JobId job, BiConsumer<Entry, String> receiver) throws IOException {
-    return JobRecords.read(this, job, receiver);
+  default <T> long decode(
+      String wanted, Function<String, Optional<T>> decoder, Consumer<T> receiver)
+      throws IOException {
+    return new ParallelDecoder<>(decoder, receiver).read(this, wanted);
+  }
+
+  /** The same for one job's entries, with their lines and in the order of their times. */
+  default long readJob(JobId job, BiConsumer<Entry, String> receiver) throws IOException {
+    return new JobRecords(job, receiver).read(this);
   }
 
   /** The lines of these files, of which those that end in {@code .gz} are compressed. */

@@ -7,6 +7,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,25 +15,28 @@ import org.jspecify.annotations.Nullable;
  * number.
  */
 final class RecordedJob {
-  private final Entry first;
+  final long uid;
+  final long run;
   private final Map<String, NodeUse> nodes = new LinkedHashMap<>();
   private final boolean asOneStep;
   private @Nullable JobSummary gathered;
   private boolean hasScript;
   private int stepsWithoutJobsFigures;
   private boolean firstRelease;
-  private @Nullable String shown;
+  private String name;
   private Instant start = Instant.MAX;
   private Instant end = Instant.MIN;
   private int nodeCount = 1;
 
   RecordedJob(Entry first, boolean asOneStep) {
-    this.first = first;
+    this.uid = first.uid();
+    this.run = runOf(first);
+    this.name = first.shownJob();
     this.asOneStep = asOneStep;
   }
 
   void add(Entry entry) {
-    shown = entry.jobName() == null ? shown : entry.jobName();
+    name = Objects.requireNonNullElse(entry.jobName(), name);
     end = Instant.parse(entry.time());
     Instant began = end;
     if (entry instanceof StepRecord step) {
@@ -42,30 +46,22 @@ final class RecordedJob {
       stepsWithoutJobsFigures +=
           step.jobDemand() == null && step.isMeasured() && !asOneStep ? 1 : 0;
       firstRelease |= step.jobInfo() == null;
-      nodeCount =
-          Math.max(
-              nodeCount,
-              Math.max(
-                  step.nodes(),
-                  (asOneStep && !step.wholeJob()) || step.jobInfo() == null
-                      ? 0
-                      : step.jobInfo().nodes()));
-      nodes.merge(
-          step.node(),
-          asOneStep && !step.wholeJob() ? NodeUse.ofStep(step) : NodeUse.ofJob(step),
-          NodeUse::plus);
+      boolean alone = asOneStep && !step.wholeJob();
+      int ofJob = alone || step.jobInfo() == null ? 0 : step.jobInfo().nodes();
+      nodeCount = Math.max(nodeCount, Math.max(step.nodes(), ofJob));
+      nodes.merge(step.node(), alone ? NodeUse.ofStep(step) : NodeUse.ofJob(step), NodeUse::plus);
     } else {
       nodes.merge(entry.node(), NodeUse.ofKill((KillRecord) entry), NodeUse::plus);
     }
     start = began.isBefore(start) ? began : start;
   }
 
-  long uid() {
-    return first.uid();
+  static long runOf(Entry entry) {
+    return entry.jobInfo() == null ? 0 : entry.jobInfo().restarts();
   }
 
   String name() {
-    return shown == null ? first.shownJob() : shown;
+    return name;
   }
 
   /** Whether these records, or a summary among them, cover all its nodes. */
@@ -75,7 +71,7 @@ final class RecordedJob {
 
   JobSummary summary() {
     if (gathered != null && nodes.size() < nodeCount) {
-      return gathered.trusted();
+      return gathered;
     }
     List<NodeUse> uses = new ArrayList<>(nodes.values());
     uses.sort(Comparator.comparing(use -> !use.hasScript()));

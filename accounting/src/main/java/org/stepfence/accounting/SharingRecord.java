@@ -1,6 +1,5 @@
 package org.stepfence.accounting;
 
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -46,15 +45,10 @@ public record SharingRecord(
 
   /** Whether what ended jobs left took enough of the limit to be a cause. */
   boolean blamesLeftovers(LimitRecord limit) {
-    return isMuchOf(limit, leftBytes);
+    return limit.isMuchTakenBy(leftBytes);
   }
 
-  private static boolean isMuchOf(LimitRecord limit, long bytes) {
-    return bytes >= limit.bytes() / 10;
-  }
-
-  List<String> lines(LimitRecord limit) {
-    List<String> lines = new ArrayList<>();
+  void addTo(List<String> lines, LimitRecord limit) {
     boolean isQuota = limit.limitKind().equals(Optional.of(LimitKind.USER_QUOTA));
     lines.add(
         "That limit is shared: this job held "
@@ -77,7 +71,6 @@ public record SharingRecord(
               ? "Remove your files from its /dev/shm, and your segments with ipcs and ipcrm."
               : "Tell your admins, who can find and remove it; until then, use another node.");
     }
-    return lines;
   }
 
   private String others(LimitRecord limit, boolean isQuota) {
@@ -88,7 +81,7 @@ public record SharingRecord(
           + held;
     }
     // A small rest can be Slurm's own processes.
-    return isMuchOf(limit, otherJobsBytes)
+    return limit.isMuchTakenBy(otherJobsBytes)
         ? "jobs that have ended since held " + held
         : "no other job" + (isQuota ? " of yours" : "") + " was running";
   }

@@ -1,9 +1,7 @@
 package org.stepfence.accounting;
 
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Size;
 
@@ -161,63 +159,54 @@ public record StepRecord(
   /** It gives no advice, which one node's figures cannot support. */
   @Override
   public List<String> lines() {
-    List<String> lines = figures();
-    lines.addAll(SummaryText.troubles(NodeUse.ofStep(this), any -> ""));
+    Rows rows = figures();
+    SummaryText.troubles(rows, NodeUse.ofStep(this), any -> "");
     if (outcome != null && !outcome.finishedWell()) {
-      outcome.text().ifPresent(text -> lines.add(Words.row("ended", text)));
+      rows.addEnd(outcome);
     }
-    return lines;
+    return rows.lines;
   }
 
-  List<String> figures() {
-    List<String> lines = new ArrayList<>();
-    lines.add(
-        where()
-            + ": memory report after "
-            + Words.duration(seconds)
-            + (wholeJob
-                ? ", for the whole job on this node"
-                : nodes > 1 ? ", for this one of its " + nodes + " nodes" : ""));
+  Rows figures() {
+    String part =
+        wholeJob
+            ? ", for the whole job on this node"
+            : nodes > 1 ? ", for this one of its " + nodes + " nodes" : "";
+    Rows rows = new Rows(where() + ": memory report after " + Rows.duration(seconds) + part);
     if (limit != null) {
-      lines.add(Words.row("limit", limit.text()));
+      rows.add("limit", limit.text());
     }
-    lines.addAll(memoryLines());
+    addMemory(rows);
     if (hungriestRank != null && hungriestBytes != null && tasks > 1) {
-      lines.add(
-          "  hungriest rank " + hungriestRank + ", with a peak of " + new Size(hungriestBytes));
+      rows.add(
+          "hungriest", "rank " + hungriestRank + ", with a peak of " + new Size(hungriestBytes));
     }
-    if (cpuSeconds != null) {
-      lines.add(Words.row("CPU", Words.cpuUse(cpuSeconds, seconds, cpus)));
-    }
+    rows.addCpu(cpuSeconds, seconds, cpus);
     if (stalledSeconds != null && stalledSeconds >= Math.max(0.1, seconds / 100)) {
-      lines.add(Words.row("stalled", Words.duration(stalledSeconds) + " waiting for memory"));
+      rows.add("stalled", Rows.duration(stalledSeconds) + " waiting for memory");
     }
-    timeline().ifPresent(bars -> lines.add(Words.row("timeline", bars)));
+    addTimeline(rows, "");
     if (leftBytes != null) {
-      lines.add(
-          Words.row(
-              "shared",
-              "the job left "
-                  + new Size(leftBytes)
-                  + " in tmpfs files or SysV segments on this node"));
+      rows.add(
+          "shared",
+          "the job left " + new Size(leftBytes) + " in tmpfs files or SysV segments on this node");
     }
-    return lines;
+    return rows;
   }
 
-  List<String> memoryLines() {
+  void addMemory(Rows rows) {
     if (!isMeasured()) {
-      return List.of();
+      return;
     }
-    List<String> lines = new ArrayList<>(List.of(Words.row("peak", peak())));
+    rows.add("peak", peak());
     // A sample that missed the peak would only mislead, and one of program memory alone repeats it.
     if (fullest != null
         && 2 * fullest.inUse() >= needBytes
         && (fullest.sharedBytes() + fullest.cacheBytes()
                 >= Math.max(NOTICEABLE_BYTES, needBytes / 20)
-            || !fullest.withoutHugePages().unusualParts().isEmpty())) {
-      lines.add(Words.row("fullest", fullest.withoutHugePages().text() + " (sampled)"));
+            || !fullest.unusualCharges().isEmpty())) {
+      rows.add("fullest", fullest.text(/* withHugePages= */ false) + " (sampled)");
     }
-    return lines;
   }
 
   /** The report in one line, for a node that its step's first node has not waited for. */
@@ -245,9 +234,9 @@ public record StepRecord(
             + (Math.abs(peakBytes - needBytes) < NOTICEABLE_BYTES ? "" : "; " + need);
   }
 
-  Optional<String> timeline() {
+  void addTimeline(Rows rows, String where) {
     if (timelineBytes.size() < 3) {
-      return Optional.empty();
+      return;
     }
     long top =
         Math.max(Math.max(1, Collections.max(timelineBytes)), limit == null ? 0 : limit.bytes());
@@ -255,12 +244,7 @@ public record StepRecord(
     for (long bytes : timelineBytes) {
       bars.append(BARS.charAt((int) Math.round((BARS.length() - 1.0) * bytes / top)));
     }
-    return Optional.of(
-        bars
-            + " (sampled; "
-            + Words.duration((double) timelineSeconds)
-            + " a bar, full is "
-            + new Size(top)
-            + ")");
+    String scale = Rows.duration((double) timelineSeconds) + " a bar, full is " + new Size(top);
+    rows.add("timeline", bars + " (sampled; " + scale + ")" + where);
   }
 }

@@ -59,12 +59,11 @@ record StepUse(
     return StepId.parse(step).orElse(null) instanceof StepId.Numbered;
   }
 
-  String text(boolean withNode) {
+  String text() {
     return (command == null ? "" : Text.quoted(command) + " ")
         + (kills > 0 ? "ran out of memory at" : "needed about")
         + " "
         + new Size(demand.needBytes())
-        + (own == null ? "" : " of its " + own)
-        + (withNode ? " on " + node : "");
+        + (own == null ? "" : " of its " + own);
   }
 }

@@ -1,11 +1,11 @@
 package org.stepfence.accounting;
 
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.StringJoiner;
 import java.util.function.Function;
-import java.util.stream.Collectors;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Size;
 import org.stepfence.spi.Text;
@@ -21,138 +21,106 @@ public final class SummaryText {
   public static List<String> ofJob(String job, JobSummary summary, @Nullable StepRecord script) {
     NodeUse total = summary.total();
     boolean several = summary.nodes() > 1;
-    List<String> lines = new ArrayList<>();
-    lines.add(
-        "job "
-            + job
-            + ": memory report after "
-            + Words.duration(summary.seconds())
-            + ", for the whole job on "
-            + (several ? summary.nodes() + " nodes" : total.node()));
+    UnaryOperator<String> on = node -> several ? " on " + node : "";
+    String where =
+        ", for the whole job on " + (several ? summary.nodes() + " nodes" : total.node());
+    Rows rows =
+        new Rows(
+            "job " + job + ": memory report after " + Rows.duration(summary.seconds()) + where);
     JobInfo info = total.job();
     if (info != null && info.request() != null) {
-      lines.add(
-          Words.row(
-              "asked", Objects.requireNonNullElse(info.submitted(), info.request()).toString()));
+      rows.add("asked", Objects.requireNonNullElse(info.submitted(), info.request()).toString());
     }
     if (total.limit() != null) {
-      lines.add(Words.row("limit", total.limit().text() + (several ? " on " + total.node() : "")));
+      rows.add("limit", total.limit().text() + on.apply(total.node()));
     }
     if (several || script == null || !script.wholeJob()) {
-      lines.addAll(nodes(summary));
+      nodes(rows, summary);
     } else {
-      lines.addAll(script.memoryLines());
+      script.addMemory(rows);
     }
     for (StepUse step : total.steps()) {
       if (step.isSrun()) {
-        lines.add(Words.row("step " + step.step(), step.text(several)));
+        rows.add("step " + step.step(), step.text() + on.apply(step.node()));
       }
     }
-    if (total.cpuSeconds() != null) {
-      lines.add(
-          Words.row("CPU", Words.cpuUse(total.cpuSeconds(), summary.seconds(), total.cpus())));
-    }
-    lines.addAll(
-        troubles(
-            total, step -> "step " + step.step() + (several ? " on " + step.node() : "") + ": "));
+    rows.addCpu(total.cpuSeconds(), summary.seconds(), total.cpus());
+    troubles(rows, total, step -> "step " + step.step() + on.apply(step.node()) + ": ");
     if (script != null) {
-      script
-          .timeline()
-          .ifPresent(
-              bars ->
-                  lines.add(Words.row("timeline", bars + (several ? " on " + script.node() : ""))));
+      script.addTimeline(rows, on.apply(script.node()));
     }
-    lines.addAll(ending(summary));
-    return lines;
+    return ending(rows, summary);
   }
 
   /** The report of one srun, whose first node made this record. */
   public static List<String> ofStep(StepRecord first, JobSummary summary) {
-    List<String> lines = new ArrayList<>(first.figures());
+    Rows rows = first.figures();
     if (summary.nodes() > 1) {
-      lines.addAll(nodes(summary));
+      nodes(rows, summary);
     }
-    lines.addAll(
-        troubles(summary.total(), step -> summary.nodes() > 1 ? "on " + step.node() + ", " : ""));
-    lines.addAll(ending(summary));
-    return lines;
+    troubles(rows, summary.total(), step -> summary.nodes() > 1 ? "on " + step.node() + ", " : "");
+    return ending(rows, summary);
   }
 
-  private static List<String> nodes(JobSummary summary) {
-    List<String> lines = new ArrayList<>();
-    for (JobSummary.Node node : summary.fullest()) {
-      lines.add(
-          Words.row(
-              node.name(), "needed about " + new Size(node.needBytes()) + " without file cache"));
-    }
+  private static void nodes(Rows rows, JobSummary summary) {
+    summary.fullest().forEach(node -> rows.add(node.name(), Rows.need(node.needBytes())));
     int others = summary.answered() - summary.fullest().size();
     if (others > 0) {
-      lines.add(
-          Words.row("", "and " + Text.count(others, "other node") + " needed no more than that"));
+      rows.add("", "and " + Text.count(others, "other node") + " needed no more than that");
     }
-    return lines;
   }
 
-  static List<String> troubles(NodeUse total, Function<StepUse, String> where) {
-    List<String> lines = new ArrayList<>();
+  static void troubles(Rows rows, NodeUse total, Function<StepUse, String> where) {
     if (total.hadKill()) {
-      lines.add(
-          Words.row(
-              "killed",
-              (total.kills() == 0 ? "a process" : Text.count(total.kills(), "process"))
-                  + ", for memory"
-                  + total.killLimits().stream()
-                      .map(limit -> ", at " + limit.text())
-                      .collect(Collectors.joining())));
+      StringJoiner text = new StringJoiner(", ");
+      text.add(total.kills() == 0 ? "a process" : Text.count(total.kills(), "process"));
+      text.add("for memory");
+      total.killLimits().forEach(limit -> text.add("at " + limit.text()));
+      rows.add("killed", text.toString());
     }
     if (total.hugePageBytes() > 0) {
-      lines.add(
-          Words.row(
-              "also",
-              new Size(total.hugePageBytes()) + " of huge pages outside the limit (sampled)"));
+      rows.add(
+          "also", new Size(total.hugePageBytes()) + " of huge pages outside the limit (sampled)");
     }
     // The script's figures cover its steps, so a step is named rather than the script.
     List<StepUse> steps =
         total.steps().stream().sorted(Comparator.comparing(step -> !step.isSrun())).toList();
     for (StepUse step : steps) {
       if (step.demand().thrashing() != null) {
-        lines.add(Words.row("thrashing", where.apply(step) + step.demand().thrashing().text()));
+        rows.add("thrashing", where.apply(step) + step.demand().thrashing().text());
         break;
       }
     }
     for (StepUse step : steps) {
       if (step.demand().competingThreads() != null) {
-        lines.add(
-            Words.row(
-                "threads",
-                where.apply(step)
-                    + Words.competition(step.demand().competingThreads(), step.cpus())));
+        rows.add(
+            "threads",
+            where.apply(step)
+                + "about "
+                + step.demand().competingThreads()
+                + " competed for "
+                + Text.count(step.cpus(), "CPU")
+                + "; start fewer threads or processes, or ask for more CPUs");
         break;
       }
     }
     if (total.watchOnly() != null) {
-      lines.addAll(total.watchOnly().lines());
+      total.watchOnly().addTo(rows);
     }
-    return lines;
   }
 
-  static List<String> ending(JobSummary summary) {
-    List<String> lines = new ArrayList<>();
-    if (summary.missingCount() > 0) {
-      lines.add(
-          Words.row(
-              "missing",
-              summary.missing().isEmpty()
-                  ? "there are no figures here for " + Text.count(summary.missingCount(), "node")
-                  : Words.some(summary.missing(), summary.missingCount())
-                      + " did not answer, or ran no step"));
+  static List<String> ending(Rows rows, JobSummary summary) {
+    int unnamed = summary.missingCount() - summary.missing().size();
+    if (summary.missingCount() > 0 && !summary.missing().isEmpty()) {
+      String more = unnamed > 0 ? " and " + unnamed + " more" : "";
+      rows.add(
+          "missing",
+          String.join(", ", summary.missing()) + more + " did not answer, or ran no step");
+    } else if (unnamed > 0) {
+      rows.add("missing", "there are no figures here for " + Text.count(unnamed, "node"));
     }
-    summary
-        .total()
-        .outcomeOrUnknown()
-        .text()
-        .ifPresent(text -> lines.add(Words.row("ended", text)));
-    lines.add(Words.row("next time", summary.advice().text()));
-    return lines;
+    rows.addEnd(summary.total().outcomeOrUnknown());
+    rows.add("next time", summary.trustedAdvice().text());
+    return rows.lines;
   }
 }

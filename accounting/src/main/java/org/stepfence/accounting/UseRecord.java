@@ -25,20 +25,6 @@ public record UseRecord(
     boolean sampled) {
   private static final long MIB = 1 << 20;
 
-  UseRecord withoutHugePages() {
-    return new UseRecord(
-        programBytes,
-        sharedBytes,
-        cacheBytes,
-        lockedBytes,
-        kernelBytes,
-        unwrittenBytes,
-        freedBytes,
-        otherBytes,
-        0,
-        sampled);
-  }
-
   /** All but the clean file cache and what was freed. */
   long inUse() {
     return programBytes + sharedBytes + lockedBytes + kernelBytes + unwrittenBytes + otherBytes;
@@ -49,16 +35,22 @@ public record UseRecord(
   }
 
   /** It leaves out the kinds of which there was next to nothing. */
-  String text() {
+  String text(boolean withHugePages) {
     List<String> parts = new ArrayList<>(List.of(new Size(programBytes) + " program memory"));
     add(parts, sharedBytes, MIB, "shared memory or tmpfs");
-    parts.addAll(unusualParts());
+    parts.addAll(withHugePages ? unusualParts() : unusualCharges());
     add(parts, cacheBytes, MIB, "file cache");
     return String.join(", ", parts);
   }
 
   /** The large parts that are not program memory, shared memory or file cache. */
   public List<String> unusualParts() {
+    List<String> parts = unusualCharges();
+    add(parts, hugePageBytes, MIB, "huge pages outside the limit");
+    return parts;
+  }
+
+  List<String> unusualCharges() {
     long least = Math.max(4 * MIB, (inUse() + freedBytes + cacheBytes) / 20);
     List<String> parts = new ArrayList<>();
     add(parts, lockedBytes, least, "locked files");
@@ -66,7 +58,6 @@ public record UseRecord(
     add(parts, unwrittenBytes, least, "unwritten data");
     add(parts, otherBytes, least, "other memory");
     add(parts, freedBytes, least, "freed memory");
-    add(parts, hugePageBytes, MIB, "huge pages outside the limit");
     return parts;
   }
 

@@ -1,7 +1,5 @@
 package org.stepfence.accounting;
 
-import java.util.ArrayList;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.spi.Text;
 
@@ -12,28 +10,19 @@ import org.stepfence.spi.Text;
  * @param wouldRefuse the message with which it would not have started
  */
 public record WatchOnly(@Nullable LimitRecord wouldKill, @Nullable String wouldRefuse) {
-  static @Nullable WatchOnly merge(@Nullable WatchOnly one, @Nullable WatchOnly other) {
-    if (one == null || other == null) {
-      return one == null ? other : one;
-    }
+  WatchOnly plus(WatchOnly other) {
     return new WatchOnly(
-        one.wouldKill == null ? other.wouldKill : one.wouldKill,
-        one.wouldRefuse == null ? other.wouldRefuse : one.wouldRefuse);
+        wouldKill == null ? other.wouldKill : wouldKill,
+        wouldRefuse == null ? other.wouldRefuse : wouldRefuse);
   }
 
-  List<String> lines() {
-    List<String> lines = new ArrayList<>();
+  void addTo(Rows rows) {
+    String would = "with Enforce=yes it would have been ";
     if (wouldRefuse != null) {
-      lines.add(
-          Words.row(
-              "watched",
-              "with Enforce=yes it would have been refused: " + Text.printable(wouldRefuse)));
+      rows.add("watched", would + "refused: " + Text.printable(wouldRefuse));
     }
     if (wouldKill != null) {
-      lines.add(
-          Words.row(
-              "watched", "with Enforce=yes it would have been killed at " + wouldKill.text()));
+      rows.add("watched", would + "killed at " + wouldKill.text());
     }
-    return lines;
   }
 }

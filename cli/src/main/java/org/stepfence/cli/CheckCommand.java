@@ -1,38 +1,30 @@
 package org.stepfence.cli;
 
-import java.util.Optional;
-import java.util.concurrent.Callable;
-import org.jspecify.annotations.Nullable;
+import java.util.List;
 import org.stepfence.cli.check.Checker;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.ParentCommand;
+import org.stepfence.cli.check.Finding;
+import org.stepfence.cli.check.Finding.Severity;
+import org.stepfence.spi.Text;
 
-@Command(
-    name = "check",
-    description = {
-      "Check the config and then this node, and give the fix for each finding.",
-      "It changes nothing and never asks the controller. Errors make it exit with 1; warnings do not."
-    })
-final class CheckCommand implements Callable<Integer> {
-  @SuppressWarnings("NullAway.Init") // By picocli.
-  @ParentCommand
-  private Main main;
+final class CheckCommand extends Subcommand {
+  /** All findings, and how many are errors and warnings. */
+  record Report(long errors, long warnings, List<Finding> findings) {}
 
-  @Option(
-      names = "--config-only",
-      description = "Check the config alone, as a draft. This needs neither root nor Slurm.")
-  private boolean configOnly;
+  private final Value<Boolean> configOnly =
+      flag(
+          "--config-only",
+          "Check the config alone, as a draft. This needs neither root nor Slurm.");
+  private final Value<String> node = option(String.class, "--node", "NAME", NODE_HELP);
 
-  @Option(names = "--node", paramLabel = "NAME", description = Main.NODE_HELP)
-  private @Nullable String node;
-
-  @Mixin private JsonOption json = new JsonOption();
+  CheckCommand(Main main) {
+    super(
+        main,
+        "Check the config and then this node, and give the fix for each finding.",
+        "It changes nothing and never asks the controller. Errors make it exit with 1; warnings do not.");
+  }
 
   @Override
-  public Integer call() {
-    CommandContext here = main.context();
+  void run() {
     Checker checker =
         new Checker(
             here.node(),
@@ -40,14 +32,21 @@ final class CheckCommand implements Callable<Integer> {
             here.accounts(),
             here.installation(),
             here.uid(),
-            main.configFile());
-    CheckReport report =
-        CheckReport.of(configOnly ? checker.draft() : checker.node(Optional.ofNullable(node)));
-    if (json.wanted) {
-      main.output().json(report);
-    } else {
-      main.output().lines(report.lines());
+            main.config());
+    List<Finding> findings =
+        (configOnly.isGiven() ? checker.draft() : checker.node(node.get()))
+            .stream().distinct().toList();
+    long errors = findings.stream().filter(one -> one.severity() == Severity.ERROR).count();
+    long warnings = findings.stream().filter(one -> one.severity() == Severity.WARNING).count();
+    Table table = new Table("lll");
+    for (Finding one : findings) {
+      table.add(Output.word(one.severity()), Output.word(one.check()), one.message());
     }
-    return (report.errors() == 0 ? Exit.OK : Exit.FAILED).code();
+    List<String> lines = table.lines();
+    lines.add(Text.count(errors, "error") + ", " + Text.count(warnings, "warning") + ".");
+    print(new Report(errors, warnings, findings), lines);
+    if (errors > 0) {
+      throw Exit.FAILED.because();
+    }
   }
 }

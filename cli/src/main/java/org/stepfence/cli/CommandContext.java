@@ -1,30 +1,53 @@
 package org.stepfence.cli;
 
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 import org.stepfence.bridge.config.LastGoodConfigs;
 import org.stepfence.cli.check.Accounts;
-import org.stepfence.cli.check.Installation;
+import org.stepfence.cli.check.Checker.Installation;
 import org.stepfence.cli.slurm.SlurmFiles;
+import org.stepfence.cli.slurm.SlurmPaths;
 import org.stepfence.proctrack.Node;
 import org.stepfence.proctrack.query.Jobs;
 
-/** All that a command learns from outside. Each part is made only when asked for. */
-interface CommandContext {
-  Node node();
+/** All that a command learns from the machine. Each part is made only when asked for. */
+class CommandContext {
+  private @Nullable Node node;
+
+  Node node() {
+    if (node == null) {
+      node = Node.real(accounts()::userName);
+    }
+    return node;
+  }
 
   /** All jobs on this machine for root, and the caller's own for anyone else. */
-  Jobs jobs();
+  Jobs jobs() {
+    return uid() == 0 ? node().jobs() : node().jobs().throughService();
+  }
 
-  Accounts accounts();
+  Accounts accounts() {
+    return new PosixAccounts();
+  }
 
   /** The uid that runs the command. */
-  long uid();
+  long uid() {
+    return node().callersUid();
+  }
 
-  boolean printsToTerminal();
+  boolean printsToTerminal() {
+    return PosixAccounts.posix().libc().isatty(1) == 1;
+  }
 
   /** Slurm's own configuration, as it is on disk. */
-  SlurmFiles slurm();
+  SlurmFiles slurm() {
+    return SlurmFiles.read(SlurmPaths.find(Path.of("/"), System.getenv()));
+  }
 
-  Installation installation();
-
-  LastGoodConfigs lastGoodConfigs();
+  Installation installation() {
+    return new Installation(
+        Path.of(System.getProperty("stepfence.home", "/usr/lib/stepfence")),
+        Path.of("/run/stepfence"),
+        new LastGoodConfigs(LastGoodConfigs.FOLDER));
+  }
 }

@@ -11,10 +11,12 @@ public final class CommandWarmUp {
 
   /** It prints nothing, and a command that fails has still loaded most of its classes. */
   public static void main(String[] arguments) throws IOException, ClassNotFoundException {
-    RealContext context = new RealContext();
-    for (String command : List.of("status", "metrics")) {
+    CommandContext context = new CommandContext();
+    for (String command :
+        List.of("status", "status --json", "metrics", "report --since 1d --records /dev/null")) {
       var unusedExit =
-          new Main(context, new Output(Writer.nullWriter(), Writer.nullWriter())).run(command);
+          new Main(context, new Output(Writer.nullWriter(), Writer.nullWriter()))
+              .run(command.split(" ", -1));
     }
     var unusedName = context.accounts().userName(0);
     WarmUp.loadClasses("org/stepfence/(?!processor/).*");

@@ -6,22 +6,23 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.cli.Metrics.Family;
 import org.stepfence.proctrack.query.Status;
 
 /** The live tree's figures, by node, user and job. */
 final class Gauges {
-  private record Level(
-      MetricFamily limit, MetricFamily used, MetricFamily unreclaimable, MetricFamily processes) {
-    static Level of(String level, String whose) {
+  private record Level(Family limit, Family used, Family unreclaimable, Family processes) {
+    static Level of(Metrics all, String level, String whose) {
       return new Level(
-          gauge(level + "_memory_limit_bytes", "Memory limit of " + whose + ", if there is one."),
-          gauge(level + "_memory_used_bytes", "Memory in use by " + whose + ", with file cache."),
-          gauge(
+          all.gauge(
+              level + "_memory_limit_bytes", "Memory limit of " + whose + ", if there is one."),
+          all.gauge(
+              level + "_memory_used_bytes", "Memory in use by " + whose + ", with file cache."),
+          all.gauge(
               level + "_memory_unreclaimable_bytes",
               "Memory of " + whose + " that the kernel cannot take back."),
-          gauge(level + "_processes", "Processes of " + whose + "."));
+          all.gauge(level + "_processes", "Processes of " + whose + "."));
     }
 
     void add(Map<String, String> labels, Status.@Nullable Figures fence) {
@@ -37,24 +38,20 @@ final class Gauges {
 
   private Gauges() {}
 
-  private static MetricFamily gauge(String name, String help) {
-    return MetricFamily.of(name, MetricFamily.Type.GAUGE, help);
-  }
-
-  static List<MetricFamily> of(Status status) {
-    Level nodes = Level.of("node", "all jobs on a node");
-    Level users = Level.of("user", "a user's jobs on a node");
-    Level jobs = Level.of("job", "a job on a node");
-    MetricFamily running = gauge("running_steps", "Fenced steps whose slurmstepd runs.");
-    MetricFamily orphaned = gauge("orphaned_steps", "Fenced steps whose slurmstepd is gone.");
-    MetricFamily thrashing =
-        gauge(
+  static void add(Metrics all, Status status) {
+    Level nodes = Level.of(all, "node", "all jobs on a node");
+    Level users = Level.of(all, "user", "a user's jobs on a node");
+    Level jobs = Level.of(all, "job", "a job on a node");
+    Family thrashing =
+        all.gauge(
             "job_thrashing",
             "1 while a job does little but wait for memory at a limit of its own.");
-    MetricFamily leftOnNode =
-        gauge("node_leftover_bytes", "Shared memory that ended jobs still hold on a node.");
-    MetricFamily leftByUser =
-        gauge(
+    Family running = all.gauge("running_steps", "Fenced steps whose slurmstepd runs.");
+    Family orphaned = all.gauge("orphaned_steps", "Fenced steps whose slurmstepd is gone.");
+    Family leftOnNode =
+        all.gauge("node_leftover_bytes", "Shared memory that ended jobs still hold on a node.");
+    Family leftByUser =
+        all.gauge(
             "user_leftover_bytes", "Shared memory that a user's ended jobs still hold on a node.");
     for (Status.Node node : status.nodes()) {
       Map<String, String> ofNode = Map.of("node", node.name());
@@ -78,14 +75,6 @@ final class Gauges {
       running.add(ofNode, steps.stream().filter(step -> !step.orphaned()).count());
       orphaned.add(ofNode, steps.stream().filter(Status.Step::orphaned).count());
     }
-    return Stream.concat(
-            Stream.of(nodes, users, jobs)
-                .flatMap(
-                    level ->
-                        Stream.of(
-                            level.limit(), level.used(), level.unreclaimable(), level.processes())),
-            Stream.of(thrashing, running, orphaned, leftOnNode, leftByUser))
-        .toList();
   }
 
   private static Map<String, String> labels(Status.Node node, long uid, @Nullable String user) {

@@ -4,7 +4,6 @@ import com.google.gson.FieldNamingPolicy;
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonSerializer;
-import java.util.Locale;
 import org.stepfence.spi.Text;
 
 /** Documents as one line of JSON. Their components' names, in snake case, are the public format. */
@@ -17,9 +16,7 @@ final class Json {
           .setFieldNamingPolicy(FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES)
           .registerTypeHierarchyAdapter(
               Enum.class,
-              (JsonSerializer<Enum<?>>)
-                  (constant, type, context) ->
-                      context.serialize(constant.name().toLowerCase(Locale.ROOT)))
+              (JsonSerializer<Enum<?>>) (one, type, context) -> context.serialize(Output.word(one)))
           .serializeNulls()
           .disableHtmlEscaping()
           .create();

@@ -11,12 +11,15 @@ import java.util.TreeMap;
 import org.stepfence.accounting.JobId;
 import org.stepfence.accounting.slurm.Accounting;
 import org.stepfence.cli.slurm.SlurmConf;
-import org.stepfence.proctrack.Node;
 import org.stepfence.proctrack.query.Jobs;
 import org.stepfence.proctrack.query.RunningJobs;
 
-/** Finds running jobs: on this machine if it can, and else on their own nodes. */
-final class Lookup {
+/**
+ * Finds running jobs: on this machine if it can, and else on their own nodes.
+ *
+ * @param action follows "cannot" in messages
+ */
+record Lookup(CommandContext here, Output output, String action) {
   private static final Duration LONGEST_WAIT = Duration.ofSeconds(60);
 
   /** A question to this machine. */
@@ -24,19 +27,10 @@ final class Lookup {
     T ask(Jobs jobs) throws IOException;
   }
 
-  private final Main main;
-  private final String action;
-
-  /** {@code action} follows "cannot" in messages. */
-  Lookup(Main main, String action) {
-    this.main = main;
-    this.action = action;
-  }
-
   /** Empty for a user on a machine without the node service. */
-  <T> Optional<T> here(Question<T> question) {
+  <T> Optional<T> local(Question<T> question) {
     try {
-      return Optional.of(question.ask(main.context().jobs()));
+      return Optional.of(question.ask(here.jobs()));
     } catch (SocketException noService) {
       return Optional.empty();
     } catch (IOException e) {
@@ -44,70 +38,60 @@ final class Lookup {
     }
   }
 
-  CommandException needsService(String instead) {
-    return new CommandException(
-        Exit.NOT_ROOT,
-        "cannot "
-            + action
-            + ": without stepfence.service on this machine only root may; "
-            + instead);
+  static Exit.Early needsService(String action, String instead) {
+    return Exit.NOT_ROOT.cannot(
+        action, "without stepfence.service on this machine only root may; " + instead);
   }
 
-  CommandException failed(IOException e) {
-    return new CommandException(Exit.FAILED, "cannot " + action + ": " + e.getMessage());
+  Exit.Early failed(IOException e) {
+    return Exit.FAILED.cannot(action, String.valueOf(e.getMessage()));
   }
 
   /** On a compute node, root's scripts rely on hearing that a job is not here. */
   boolean mayLookElsewhere() {
-    CommandContext context = main.context();
-    SlurmConf conf = context.slurm().conf();
-    return context.uid() != 0
+    SlurmConf conf = here.slurm().conf();
+    return here.uid() != 0
         || (conf.value("SlurmctldHost").or(() -> conf.value("ControlMachine")).isPresent()
-            && !context.node().runsJobs(conf::hasNodeOn));
+            && !here.node().runsJobs(conf::hasNodeOn));
   }
 
   /** Starts a step in each running job that is meant, and waits for its nodes. */
   RunningJobs elsewhere(Collection<JobId> ids, int seconds) throws IOException {
-    Node node = main.context().node();
-    long caller = main.context().uid();
+    long caller = here.uid();
     Map<Long, Accounting.Queued> jobs = new TreeMap<>();
     for (JobId id : ids) {
-      for (Accounting.Queued job : node.accounting().queued(id)) {
+      for (Accounting.Queued job : here.node().accounting().queued(id)) {
         if (job.state().equals("RUNNING") && (caller == 0 || caller == job.uid())) {
           jobs.put(job.id(), job);
         }
       }
     }
     if (jobs.isEmpty()) {
-      throw new CommandException(
-          Exit.NOT_FOUND,
-          "cannot "
-              + action
-              + ": no such job"
+      throw Exit.NOT_FOUND.cannot(
+          action,
+          "no such job"
               + (caller == 0 ? "" : " of yours")
               + " is running; 'stepfence report' shows one that has ended");
     }
     if (jobs.size() > RunningJobs.MOST_JOBS) {
-      throw new CommandException(
-          Exit.USAGE,
-          "cannot "
-              + action
-              + ": "
-              + jobs.size()
+      throw Exit.USAGE.cannot(
+          action,
+          jobs.size()
               + " such jobs are running, and each would get a step; name at most "
               + RunningJobs.MOST_JOBS
               + ", as in "
               + jobs.values().iterator().next().shown());
     }
-    RunningJobs running = node.look(List.copyOf(jobs.values()), seconds);
+    RunningJobs running = here.node().look(List.copyOf(jobs.values()), seconds);
     List<String> problems = running.await(LONGEST_WAIT);
     if (running.status().nodes().isEmpty()) {
       running.close();
-      throw new CommandException(
-          Exit.FAILED,
-          problems.stream().map(problem -> "cannot " + action + ": " + problem).toList());
+      throw Exit.FAILED.because(
+          problems.stream()
+              .map(problem -> "cannot " + action + ": " + problem)
+              .toArray(String[]::new));
     }
-    problems.forEach(problem -> main.output().complain("warning: " + problem));
+    problems.forEach(output::warn);
     return running;
   }
 }

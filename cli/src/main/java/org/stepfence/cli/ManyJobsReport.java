@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.StringJoiner;
 import org.stepfence.accounting.LimitRecord;
-import org.stepfence.accounting.waste.Waste;
+import org.stepfence.accounting.waste.History;
 import org.stepfence.accounting.waste.WasteReport;
 import org.stepfence.accounting.waste.WasteReport.Grouping;
 import org.stepfence.api.Size;
@@ -20,85 +20,66 @@ import org.stepfence.spi.Text;
  * {@code stepfence report --since}: from Slurm's accounting if any job there has our comment, and
  * else from the records.
  */
-record ManyJobsReport(Main main, RecordSource records, Instant since, Grouping by) {
+record ManyJobsReport(
+    CommandContext here, Output output, RecordSource records, Instant since, Grouping by) {
   private static final String KILL_ROW = "%-20s  %-14s  %-14s  %9s  %9s  %s";
 
   void print(boolean kills, boolean asJson) {
     try {
-      Optional<Waste> accounted = records.isGiven() ? Optional.empty() : accounted();
-      Waste waste = accounted.orElseGet(this::recorded);
+      Optional<History> accounted = records.isGiven() ? Optional.empty() : accounted();
+      History history = accounted.orElseGet(this::recorded);
       if (kills) {
-        printKills(waste, asJson);
-        return;
-      }
-      WasteReport report = waste.report(accounted.isPresent() ? "sacct" : "records");
-      if (asJson) {
-        main.output().json(report);
+        printKills(history, asJson);
       } else {
-        main.output()
-            .lines(lines(report, accounted.isPresent() ? "Slurm's accounting" : records.name()));
+        WasteReport report = WasteReport.of(history, accounted.isPresent() ? "sacct" : "records");
+        String source = accounted.isPresent() ? "Slurm's accounting" : records.name();
+        output.lines(asJson ? List.of(Json.line(report)) : lines(report, source));
       }
     } catch (UncheckedIOException e) {
-      throw new CommandException(
-          Exit.FAILED, "cannot sum up the jobs since " + since + ": " + e.getMessage());
+      throw Exit.FAILED.because("cannot sum up the jobs since " + since + ": " + e.getMessage());
     }
   }
 
-  private Waste empty() {
-    return new Waste(by, since, main.context().accounts()::userName);
-  }
-
-  private Optional<Waste> accounted() {
-    long caller = main.context().uid();
-    Waste waste = empty();
+  private Optional<History> accounted() {
+    History history = new History(by, since, here.accounts()::userName);
+    OptionalLong user = here.uid() == 0 ? OptionalLong.empty() : OptionalLong.of(here.uid());
     try {
-      main.context()
-          .node()
-          .accounting()
-          .accountedSince(
-              since, caller == 0 ? OptionalLong.empty() : OptionalLong.of(caller), waste::add);
-      if (!waste.isEmpty() && waste.uncommented() > 0) {
-        main.output()
-            .complain(
-                "warning: left out "
-                    + Text.count(waste.uncommented(), "job")
-                    + " without our AdminComment; --records reads the nodes' records instead");
+      long uncommented = history.addComments(here.node().accounting(), user);
+      if (!history.isEmpty() && uncommented > 0) {
+        output.warn(
+            "left out "
+                + Text.count(uncommented, "job")
+                + " without our AdminComment; --records reads the nodes' records instead");
       }
-      return waste.isEmpty() ? Optional.empty() : Optional.of(waste);
+      return history.isEmpty() ? Optional.empty() : Optional.of(history);
     } catch (IOException e) {
-      if (main.context()
-          .slurm()
-          .conf()
-          .mentions("AccountingStorageType", "accounting_storage/slurmdbd")) {
-        main.output()
-            .complain("warning: only this machine's jobs are counted, since " + e.getMessage());
+      if (here.slurm().conf().mentions("AccountingStorageType", "accounting_storage/slurmdbd")) {
+        output.warn("only this machine's jobs are counted, since " + e.getMessage());
       }
       return Optional.empty();
     }
   }
 
-  private Waste recorded() {
-    Waste waste = empty();
-    if (!records.read(waste::addRecords)) {
-      throw new Lookup(main, "sum up your jobs")
-          .needsService(
-              "and none of them has our summary in Slurm's accounting, which needs AdminComment=yes");
+  private History recorded() {
+    History history = new History(by, since, here.accounts()::userName);
+    if (!records.read(history::addRecords)) {
+      throw Lookup.needsService(
+          "sum up your jobs",
+          "and none of them has our summary in Slurm's accounting, which needs AdminComment=yes");
     }
-    records.warnOfUnreadable(waste.unreadable());
-    return waste;
+    return history;
   }
 
   private List<String> lines(WasteReport report, String source) {
     long jobs = report.groups().stream().mapToLong(WasteReport.Group::jobs).sum();
-    List<String> lines =
-        new ArrayList<>(
-            List.of(
-                Text.count(jobs, "job")
-                    + " since "
-                    + report.since()
-                    + ", from "
-                    + source
-                    + (jobs == 0 ? "." : ":")));
+    List<String> lines = new ArrayList<>();
+    lines.add(
+        Text.count(jobs, "job")
+            + " since "
+            + report.since()
+            + ", from "
+            + source
+            + (jobs == 0 ? "." : ":"));
     if (jobs > 0) {
       Table table = new Table("lrrrrrl");
       table.add(by.name(), "JOBS", "ASKED", "NEEDED", "UNUSED GiB-h", "KILLS", "NEEDED OF ASKED");
@@ -146,34 +127,11 @@ record ManyJobsReport(Main main, RecordSource records, Instant since, Grouping b
   }
 
   // There may be any number, so the columns have fixed widths.
-  private void printKills(Waste waste, boolean asJson) {
-    Output output = main.output();
+  private void printKills(History history, boolean asJson) {
     if (!asJson) {
-      output.unflushed(
-          String.format(
-              Locale.ROOT,
-              KILL_ROW,
-              "ENDED",
-              "JOB",
-              by.name(),
-              "ASKED",
-              "NEEDED",
-              "WHAT HAPPENED"));
+      output.unflushed(KILL_ROW.formatted("ENDED", "JOB", by, "ASKED", "NEEDED", "WHAT HAPPENED"));
     }
-    waste.forEachKilled(
-        job ->
-            output.unflushed(
-                asJson
-                    ? Json.line(job)
-                    : String.format(
-                        Locale.ROOT,
-                        KILL_ROW,
-                        job.ended(),
-                        job.job(),
-                        job.group(),
-                        sizeOrDash(job.askedBytes()),
-                        sizeOrDash(job.needBytes()),
-                        fate(job))));
+    WasteReport.forEachKilled(history, job -> output.unflushed(asJson ? Json.line(job) : row(job)));
     output.lines(List.of());
   }
 
@@ -181,7 +139,7 @@ record ManyJobsReport(Main main, RecordSource records, Instant since, Grouping b
     return bytes == 0 ? "-" : new Size(bytes).toString();
   }
 
-  private static String fate(WasteReport.KilledJob job) {
+  private static String row(WasteReport.KilledJob job) {
     StringJoiner fate = new StringJoiner("; ");
     if (job.limit() != null) {
       fate.add(Text.count(job.kills(), "kill") + " at " + LimitRecord.nameOf(job.limit()));
@@ -192,6 +150,12 @@ record ManyJobsReport(Main main, RecordSource records, Instant since, Grouping b
     if (job.wouldKill() != null) {
       fate.add("would have been killed by " + job.wouldKill());
     }
-    return fate.toString();
+    return KILL_ROW.formatted(
+        job.ended(),
+        job.job(),
+        job.group(),
+        sizeOrDash(job.askedBytes()),
+        sizeOrDash(job.needBytes()),
+        fate);
   }
 }

@@ -3,81 +3,78 @@ package org.stepfence.cli;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import org.stepfence.proctrack.Node;
 import org.stepfence.proctrack.query.Status;
 import org.stepfence.spi.Text;
 
 /** Gauges from the live tree, and counters since the machine booted. */
-record Metrics(List<MetricFamily> metrics) {
+record Metrics(List<Family> metrics) {
+  /** One metric with its samples. Its type is Prometheus's word. */
+  record Family(String name, String type, String help, List<Sample> samples) {
+
+    /** A histogram's samples have names of their own. */
+    record Sample(String name, Map<String, String> labels, BigDecimal value) {}
+
+    void add(Map<String, String> labels, long value) {
+      add("", labels, BigDecimal.valueOf(value));
+    }
+
+    void add(String suffix, Map<String, String> labels, BigDecimal value) {
+      samples.add(new Sample(name + suffix, new TreeMap<>(labels), value));
+    }
+  }
+
   static Metrics of(Status status, Node.Totals totals, boolean configIsValid) {
-    List<MetricFamily> all = new ArrayList<>(Gauges.of(status));
-    MetricFamily config =
-        MetricFamily.of(
+    Metrics all = new Metrics(new ArrayList<>());
+    Gauges.add(all, status);
+    all.gauge(
             "config_valid",
-            MetricFamily.Type.GAUGE,
-            "0 while the config is broken, even if the last good one stands in for it.");
-    config.add(Map.of(), configIsValid ? 1 : 0);
-    all.add(config);
-    all.add(counter("steps_total", "Steps that were launched or refused.", totals.steps()));
-    all.add(counter("refusals_total", "Steps that were refused.", totals.refusals()));
-    all.add(
-        counter(
-            "stalls_total",
-            "Jobs that were found thrashing at a limit of their own.",
-            totals.stalls()));
-    all.add(
-        counter(
-            "max_processes_reached_total",
-            "Jobs in which MaxProcesses kept a process or thread from starting.",
-            totals.processLimits()));
-    all.add(kills(totals));
-    all.add(hooks(totals));
-    return new Metrics(all);
+            "0 while the config is broken, even if the last good one stands in for it.")
+        .add(Map.of(), configIsValid ? 1 : 0);
+    all.counter("steps", "Steps that were launched or refused.").add(Map.of(), totals.steps());
+    all.counter("refusals", "Steps that were refused.").add(Map.of(), totals.refusals());
+    all.counter("stalls", "Jobs that were found thrashing at a limit of their own.")
+        .add(Map.of(), totals.stalls());
+    all.counter(
+            "max_processes_reached",
+            "Jobs in which MaxProcesses kept a process or thread from starting.")
+        .add(Map.of(), totals.processLimits());
+    Family kills = all.counter("kills", "Processes killed for memory, by the limit that they hit.");
+    totals.kills().forEach((kind, count) -> kills.add(Map.of("limit", kind), count));
+    Family hooks =
+        all.family("hook_duration_seconds", "histogram", "Time that hooks took in the JVM.");
+    totals.hooks().forEach(hook -> addHook(hooks, hook));
+    return all;
   }
 
-  private static MetricFamily counter(String name, String help, long value) {
-    MetricFamily family = MetricFamily.of(name, MetricFamily.Type.COUNTER, help);
-    family.add(Map.of(), value);
+  Family gauge(String name, String help) {
+    return family(name, "gauge", help);
+  }
+
+  private Family counter(String name, String help) {
+    return family(name + "_total", "counter", help);
+  }
+
+  private Family family(String name, String type, String help) {
+    Family family = new Family("stepfence_" + name, type, help, new ArrayList<>());
+    metrics.add(family);
     return family;
   }
 
-  private static MetricFamily kills(Node.Totals totals) {
-    MetricFamily family =
-        MetricFamily.of(
-            "kills_total",
-            MetricFamily.Type.COUNTER,
-            "Processes killed for memory, by the limit that they hit.");
-    totals.kills().forEach((kind, count) -> family.add(Map.of("limit", kind), count));
-    return family;
-  }
-
-  private static MetricFamily hooks(Node.Totals totals) {
-    MetricFamily family =
-        MetricFamily.of(
-            "hook_duration_seconds",
-            MetricFamily.Type.HISTOGRAM,
-            "Time that hooks took in the JVM.");
-    totals.hooks().forEach(hook -> addHook(family, hook));
-    return family;
-  }
-
-  private static void addHook(MetricFamily family, Node.HookTimes hook) {
-    hook.callsWithinMillis()
-        .forEach(
-            (millis, calls) ->
-                family.add(
-                    "_bucket",
-                    Map.of(
-                        "hook",
-                        hook.name(),
-                        "le",
-                        BigDecimal.valueOf(millis, 3).stripTrailingZeros().toPlainString()),
-                    BigDecimal.valueOf(calls)));
-    family.add(
-        "_bucket", Map.of("hook", hook.name(), "le", "+Inf"), BigDecimal.valueOf(hook.calls()));
+  private static void addHook(Family family, Node.HookTimes hook) {
+    BiConsumer<String, Long> bucket =
+        (bound, calls) ->
+            family.add(
+                "_bucket", Map.of("hook", hook.name(), "le", bound), BigDecimal.valueOf(calls));
+    for (Map.Entry<Long, Long> within : hook.callsWithinMillis().entrySet()) {
+      BigDecimal seconds = BigDecimal.valueOf(within.getKey(), 3).stripTrailingZeros();
+      bucket.accept(seconds.toPlainString(), within.getValue());
+    }
+    bucket.accept("+Inf", hook.calls());
     family.add("_sum", Map.of("hook", hook.name()), BigDecimal.valueOf(hook.nanos(), 9));
     family.add("_count", Map.of("hook", hook.name()), BigDecimal.valueOf(hook.calls()));
   }
@@ -85,17 +82,17 @@ record Metrics(List<MetricFamily> metrics) {
   /** In Prometheus's text format. */
   List<String> lines() {
     List<String> lines = new ArrayList<>();
-    for (MetricFamily family : metrics) {
+    for (Family family : metrics) {
       if (!family.samples().isEmpty()) {
         lines.add("# HELP " + family.name() + " " + family.help());
-        lines.add("# TYPE " + family.name() + " " + family.type().name().toLowerCase(Locale.ROOT));
+        lines.add("# TYPE " + family.name() + " " + family.type());
         family.samples().forEach(sample -> lines.add(line(sample)));
       }
     }
     return lines;
   }
 
-  private static String line(MetricFamily.Sample sample) {
+  private static String line(Family.Sample sample) {
     StringJoiner labels = new StringJoiner(",", "{", "}").setEmptyValue("");
     sample.labels().forEach((name, value) -> labels.add(name + "=\"" + escaped(value) + "\""));
     return sample.name() + labels + " " + sample.value().toPlainString();

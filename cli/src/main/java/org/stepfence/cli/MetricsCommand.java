@@ -1,45 +1,61 @@
 package org.stepfence.cli;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFileAttributeView;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
-import java.util.concurrent.Callable;
-import org.jspecify.annotations.Nullable;
+import java.util.UUID;
 import org.stepfence.proctrack.Node;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.ParentCommand;
+import org.stepfence.spi.Text;
 
-@Command(
-    name = "metrics",
-    description =
-        "Print memory use and limits by user and job, kills, refusals and hook latency, in Prometheus's text format.")
-final class MetricsCommand implements Callable<Integer> {
-  @SuppressWarnings("NullAway.Init") // By picocli.
-  @ParentCommand
-  private Main main;
+final class MetricsCommand extends Subcommand {
+  private final Value<Path> file =
+      option(
+          Path.class,
+          "-o --output",
+          "FILE",
+          "Replace this file atomically, readable by all, for the node exporter's textfile collector.");
 
-  @Option(
-      names = {"-o", "--output"},
-      paramLabel = "FILE",
-      description =
-          "Replace this file atomically, readable by all, for the node exporter's textfile collector.")
-  private @Nullable Path file;
-
-  @Mixin private JsonOption json = new JsonOption();
+  MetricsCommand(Main main) {
+    super(
+        main,
+        "Print memory use and limits by user and job, kills, refusals and hook latency, in Prometheus's text format.");
+  }
 
   @Override
-  public Integer call() {
-    Node node = main.asRoot("gather the metrics");
-    Metrics metrics =
-        Metrics.of(
-            node.jobs().status(), node.counters(), new NodeConfig(main).breakage().isEmpty());
-    List<String> lines = json.wanted ? List.of(Json.line(metrics)) : metrics.lines();
-    if (file == null) {
-      main.output().lines(lines);
-    } else {
-      PublicFile.replace(file, lines);
+  void run() {
+    Node node = asRoot("gather the metrics");
+    Metrics metrics = Metrics.of(node.jobs().status(), node.counters(), main.breakage().isEmpty());
+    List<String> lines = json.isGiven() ? List.of(Json.line(metrics)) : metrics.lines();
+    file.get().ifPresentOrElse(path -> replace(path, lines), () -> output.lines(lines));
+  }
+
+  /** A reader sees the old text or the new, and a failure leaves the old. */
+  private static void replace(Path file, List<String> lines) {
+    Path folder = file.toAbsolutePath().getParent();
+    // The rename would replace a device or a link, such as /dev/stdout, and not write through it.
+    if (folder == null
+        || (Files.exists(file, LinkOption.NOFOLLOW_LINKS)
+            && !Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS))) {
+      throw Exit.FAILED.cannot("write " + file, "it is no regular file; name the file itself");
     }
-    return Exit.OK.code();
+    // The collector's folder may be another user's, so the file is made anew and no link is
+    // followed.
+    Path next = folder.resolve(".stepfence-" + UUID.randomUUID() + ".new");
+    try {
+      Files.writeString(next, Output.text(lines), StandardOpenOption.CREATE_NEW);
+      Files.getFileAttributeView(next, PosixFileAttributeView.class, LinkOption.NOFOLLOW_LINKS)
+          .setPermissions(PosixFilePermissions.fromString("rw-r--r--"));
+      Files.move(next, file, StandardCopyOption.ATOMIC_MOVE);
+    } catch (IOException e) {
+      next.toFile().delete();
+      throw Exit.FAILED.cannot(
+          "write " + file, Text.reason(e) + "; see that " + folder + " exists and has room");
+    }
   }
 }

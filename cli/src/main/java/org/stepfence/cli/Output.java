@@ -1,9 +1,13 @@
 package org.stepfence.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
+import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.io.Writer;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.Collectors;
 import org.stepfence.spi.Text;
 
@@ -15,6 +19,12 @@ final class Output {
   Output(Writer out, Writer err) {
     this.out = out;
     this.err = new PrintWriter(err, true);
+  }
+
+  static Output standard() {
+    return new Output(
+        new OutputStreamWriter(new StandardOutput(), UTF_8),
+        new OutputStreamWriter(System.err, UTF_8));
   }
 
   void lines(List<String> lines) {
@@ -30,8 +40,8 @@ final class Output {
     return lines.stream().map(line -> Text.printable(line) + "\n").collect(Collectors.joining());
   }
 
-  void json(Record document) {
-    lines(List.of(Json.line(document)));
+  static String word(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT);
   }
 
   void clearScreen() {
@@ -41,6 +51,10 @@ final class Output {
   /** A line on standard error. */
   void complain(String line) {
     err.println("stepfence: " + Text.printable(line));
+  }
+
+  void warn(String line) {
+    complain("warning: " + line);
   }
 
   PrintWriter forHelp() {
@@ -54,9 +68,9 @@ final class Output {
         out.flush();
       }
     } catch (StandardOutput.ReaderGone e) {
-      throw new CommandException(Exit.CLOSED_PIPE, List.of());
+      throw Exit.CLOSED_PIPE.because();
     } catch (IOException e) {
-      throw new CommandException(Exit.FAILED, "cannot write the output: " + e.getMessage());
+      throw Exit.FAILED.because("cannot write the output: " + e.getMessage());
     }
   }
 }

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import jnr.ffi.LibraryLoader;
+import jnr.ffi.Platform;
 import jnr.ffi.byref.IntByReference;
 import jnr.posix.Group;
 import jnr.posix.POSIX;
@@ -25,12 +26,6 @@ final class PosixAccounts implements Accounts {
     static final POSIX LIBC = POSIXFactory.getNativePOSIX();
   }
 
-  private static final class Groups {
-    static final GroupList LIBC =
-        LibraryLoader.create(GroupList.class)
-            .load(jnr.ffi.Platform.getNativePlatform().getStandardCLibraryName());
-  }
-
   static POSIX posix() {
     return Native.LIBC;
   }
@@ -43,7 +38,10 @@ final class PosixAccounts implements Accounts {
     }
     int[] gids = new int[MOST_GROUPS];
     IntByReference count = new IntByReference(gids.length);
-    Groups.LIBC.getgrouplist(user, (int) entry.getGID(), gids, count);
+    String libc = Platform.getNativePlatform().getStandardCLibraryName();
+    LibraryLoader.create(GroupList.class)
+        .load(libc)
+        .getgrouplist(user, (int) entry.getGID(), gids, count);
     return IntStream.of(gids).limit(count.intValue()).mapToObj(Integer::toUnsignedLong).toList();
   }
 

@@ -10,10 +10,10 @@ import org.stepfence.api.Size;
 import org.stepfence.spi.Text;
 
 /** The records that a report reads: the files that it was given, or else this machine's. */
-record RecordSource(Main main, List<Path> files) {
-  /** Reads lines. */
+record RecordSource(CommandContext here, Output output, List<Path> files) {
+  /** Reads lines, and counts those that are damaged. */
   interface Reader {
-    void read(RecordLines lines) throws IOException;
+    long read(RecordLines lines) throws IOException;
   }
 
   boolean isGiven() {
@@ -25,25 +25,23 @@ record RecordSource(Main main, List<Path> files) {
    */
   boolean read(Reader reader) {
     try {
-      RecordLines lines = isGiven() ? RecordLines.of(files) : main.context().jobs().records();
-      reader.read((wanted, receiver) -> warnOfSkipped(lines.forEach(wanted, receiver)));
+      RecordLines lines = isGiven() ? RecordLines.of(files) : here.jobs().records();
+      long damaged =
+          reader.read((wanted, receiver) -> warnOfSkipped(lines.forEach(wanted, receiver)));
+      if (damaged > 0) {
+        output.warn("left out records that are damaged or of a later version: " + damaged);
+      }
       return true;
     } catch (SocketException noService) {
       return false;
     } catch (NoSuchFileException e) {
-      throw new CommandException(
-          Exit.FAILED,
-          "cannot read "
-              + Text.quoted(String.valueOf(e.getFile()))
-              + ": there is no such file; give files of records after --records");
+      throw Exit.FAILED.cannot(
+          "read " + Text.quoted(String.valueOf(e.getFile())),
+          "there is no such file; give files of records after --records");
     } catch (IOException e) {
-      throw new CommandException(
-          Exit.FAILED,
-          "cannot read the records: "
-              + e.getMessage()
-              + (isGiven()
-                  ? "; leave that file out"
-                  : main.context().uid() == 0 ? "; move the damaged file out of that folder" : ""));
+      String ofFolder = here.uid() == 0 ? "; move the damaged file out of that folder" : "";
+      throw Exit.FAILED.cannot(
+          "read the records", e.getMessage() + (isGiven() ? "; leave that file out" : ofFolder));
     }
   }
 
@@ -51,30 +49,20 @@ record RecordSource(Main main, List<Path> files) {
   String name() {
     return isGiven()
         ? "the given files"
-        : main.context().uid() == 0
-            ? main.context().node().recordsFile().toString()
-            : "this machine's records";
+        : here.uid() == 0 ? here.node().recordsFile().toString() : "this machine's records";
   }
 
   private long warnOfSkipped(long count) {
     if (count > 0) {
-      main.output()
-          .complain(
-              "warning: skipped "
-                  + Text.count(count, "line")
-                  + " of more than "
-                  + new Size(RecordLines.LONGEST_LINE)
-                  + " in "
-                  + name()
-                  + ", since no record is that long");
+      output.warn(
+          "skipped "
+              + Text.count(count, "line")
+              + " of more than "
+              + new Size(RecordLines.LONGEST_LINE)
+              + " in "
+              + name()
+              + ", since no record is that long");
     }
     return count;
-  }
-
-  void warnOfUnreadable(long count) {
-    if (count > 0) {
-      main.output()
-          .complain("warning: left out records that are damaged or of a later version: " + count);
-    }
   }
 }

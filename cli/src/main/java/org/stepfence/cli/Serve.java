@@ -1,44 +1,68 @@
 package org.stepfence.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.nio.file.FileSystemException;
-import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.event.Level;
 import org.stepfence.api.NodeFault;
 import org.stepfence.bridge.host.NodeService;
-import org.stepfence.cli.slurm.SiteConfig;
+import org.stepfence.bridge.log.Logs;
 import org.stepfence.cli.warmup.WarmUp;
-import org.stepfence.spi.Text;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.ParentCommand;
+import org.stepfence.proctrack.kernel.UnixSocket;
 
 /** {@code stepfence serve}. */
-@Command(
-    name = "serve",
-    description =
-        "Run the node service in the foreground: one warm JVM for all steps of this node.")
-final class Serve implements Callable<Integer> {
-  @SuppressWarnings("NullAway.Init") // By picocli.
-  @ParentCommand
-  private Main main;
-
-  @Override
-  public Integer call() {
-    return serve(main);
+final class Serve extends Subcommand {
+  Serve(Main main) {
+    super(main, "Run the node service in the foreground: one warm JVM for all steps of this node.");
   }
 
-  static int serve(Main main) {
-    String problem;
+  @Override
+  void run() {
+    serve(main);
+  }
+
+  static void serve(Main main) {
     try {
-      SiteConfig config = SiteConfig.find(main.context().slurm(), main.configFile());
       NodeService.run(
-          config.source(), main.configFile(), WarmUp::compileLaunch, Systemd.fromEnvironment());
-      return 0;
+          main.config().source(),
+          main.configFile,
+          WarmUp::compileLaunch,
+          new Systemd(System.getenv("NOTIFY_SOCKET")));
     } catch (FileSystemException e) {
-      problem = e + "; run it as root, with /run writable";
+      throw Exit.FAILED.because("cannot serve: " + e + "; run it as root, with /run writable");
     } catch (IOException | NodeFault e) {
-      problem = String.valueOf(e.getMessage());
+      throw Exit.FAILED.because("cannot serve: " + e.getMessage());
     }
-    System.err.println("stepfence: cannot serve: " + Text.printable(problem));
-    return 1;
+  }
+
+  /**
+   * sd_notify(3). Without systemd it does nothing.
+   *
+   * @param socketName a path, or with {@code @} an abstract name
+   */
+  private record Systemd(@Nullable String socketName) implements NodeService.ServiceManager {
+
+    @Override
+    public void ready() {
+      send("READY=1");
+    }
+
+    @Override
+    public void alive() {
+      send("WATCHDOG=1");
+    }
+
+    private void send(String state) {
+      if (socketName == null || socketName.isEmpty()) {
+        return;
+      }
+      try {
+        UnixSocket.send(socketName.replaceFirst("^@", "\0"), state.getBytes(UTF_8));
+      } catch (IOException e) {
+        Logs.CONSOLE.log(Level.WARN, "cannot tell systemd " + state + ": " + e.getMessage());
+      }
+    }
   }
 }

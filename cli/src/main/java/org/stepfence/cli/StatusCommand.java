@@ -1,158 +1,118 @@
 package org.stepfence.cli;
 
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.JobId;
-import org.stepfence.proctrack.query.Jobs;
+import org.stepfence.bridge.loading.SiteLoader;
 import org.stepfence.proctrack.query.RunningJobs;
 import org.stepfence.proctrack.query.Status;
 import org.stepfence.spi.Text;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.ParentCommand;
 
-@Command(
-    name = "status",
-    description = {
-      "Show the live tree of users, jobs, steps and tasks, with the kernel's figures for each. Without root, it shows your own jobs.",
-      "In the bar, # is memory that cannot be reclaimed and + is the rest, mostly file cache."
-    })
-final class StatusCommand implements Callable<Integer> {
-  private static final long LONGEST_PERIOD_SECONDS = 86_400;
+final class StatusCommand extends Subcommand {
+  private static final int LONGEST_PERIOD_SECONDS = 86_400;
 
-  @SuppressWarnings("NullAway.Init") // By picocli.
-  @ParentCommand
-  private Main main;
+  private final Value<List<String>> users =
+      list(String.class, "-u --user", "USER", "Show only these users, by name or uid.");
+  private final Value<List<JobId>> jobs =
+      list(
+          JobId.class,
+          "-j --job",
+          "JOB",
+          "Show only these jobs, such as 1019 or 1030_2. From a login node they are shown on all their nodes.");
+  private final Value<Integer> watch =
+      add(
+          named("-w --watch", "Show it again every SECONDS (default: 2), until interrupted.")
+              .paramLabel("SECONDS")
+              .type(Integer.class)
+              .arity("0..1")
+              .fallbackValue("2")
+              .build());
+  private final Value<Boolean> allNodes =
+      flag("--all-nodes", "Show the jobs of --job on all their nodes, also from a compute node.");
 
-  @Option(
-      names = {"-u", "--user"},
-      split = ",",
-      paramLabel = "USER",
-      description = "Show only these users, by name or uid.")
-  private List<String> users = new ArrayList<>();
-
-  @Option(
-      names = {"-j", "--job"},
-      split = ",",
-      paramLabel = "JOB",
-      description =
-          "Show only these jobs, such as 1019 or 1030_2. From a login node they are shown on all their nodes.")
-  private List<JobId> jobs = new ArrayList<>();
-
-  @Option(
-      names = {"-w", "--watch"},
-      arity = "0..1",
-      fallbackValue = "2",
-      paramLabel = "SECONDS",
-      description = "Show it again every SECONDS (default: 2), until interrupted.")
-  private @Nullable Integer watch;
-
-  @Option(
-      names = "--all-nodes",
-      description = "Show the jobs of --job on all their nodes, also from a compute node.")
-  private boolean allNodes;
-
-  @Mixin private JsonOption json = new JsonOption();
+  StatusCommand(Main main) {
+    super(
+        main,
+        "Show the live tree of users, jobs, steps and tasks, with the kernel's figures for each. Without root, it shows your own jobs.",
+        "In the bar, # is memory that cannot be reclaimed and + is the rest, mostly file cache.");
+  }
 
   @Override
-  public Integer call() throws InterruptedException {
-    if (watch != null) {
-      Converters.requireRange("--watch", watch, 1, LONGEST_PERIOD_SECONDS);
-    }
-    if (allNodes && jobs.isEmpty()) {
-      throw new CommandException(
-          Exit.USAGE, "cannot use --all-nodes by itself: name the jobs with --job");
-    }
+  void run() throws InterruptedException {
+    inRange("--watch", watch.orElse(1), 1, LONGEST_PERIOD_SECONDS);
+    require(
+        jobs.isGiven() || !allNodes.isGiven(),
+        "cannot use --all-nodes by itself: name the jobs with --job");
+    List<JobId> ids = jobs.orElse(List.of());
     StatusFilter filter =
-        new StatusFilter(
-            users.stream().map(this::uid).collect(Collectors.toSet()), Set.copyOf(jobs));
+        new StatusFilter(users.orElse(List.of()).stream().map(this::uid).toList(), ids);
     String action =
-        jobs.isEmpty()
+        ids.isEmpty()
             ? "show the status"
-            : "show job " + jobs.stream().map(String::valueOf).collect(Collectors.joining(", "));
-    Lookup lookup = new Lookup(main, action);
-    Optional<NodeConfig> config =
-        main.context().uid() == 0 ? Optional.of(new NodeConfig(main)) : Optional.empty();
-    Supplier<Optional<Status>> here =
-        () ->
-            lookup
-                .here(Jobs::status)
-                .map(filter::apply)
-                .map(
-                    status ->
-                        new Status(
-                            status.time(),
-                            status.nodes(),
-                            config.flatMap(NodeConfig::error).orElse(null)));
-    Optional<Status> first = allNodes ? Optional.empty() : here.get();
+            : "show job " + ids.stream().map(String::valueOf).collect(Collectors.joining(", "));
+    Lookup lookup = new Lookup(here, output, action);
+
+    Supplier<Optional<Status>> local =
+        () -> lookup.local(all -> filter.apply(all.status(), configError()));
+    Optional<Status> first = allNodes.isGiven() ? Optional.empty() : local.get();
     boolean isMissing =
-        !jobs.isEmpty() && first.filter(status -> !status.nodes().isEmpty()).isEmpty();
-    if (allNodes || (isMissing && lookup.mayLookElsewhere())) {
-      try (RunningJobs running = lookup.elsewhere(jobs, watch == null ? 0 : watch)) {
+        !ids.isEmpty() && first.filter(status -> !status.nodes().isEmpty()).isEmpty();
+    if (allNodes.isGiven() || (isMissing && lookup.mayLookElsewhere())) {
+      try (RunningJobs running = lookup.elsewhere(ids, watch.orElse(0))) {
         show(
             running.status(),
             () -> running.haveEnded() ? Optional.empty() : Optional.of(running.status()));
       } catch (IOException e) {
         throw lookup.failed(e);
       }
-    } else if (isMissing && watch == null) {
-      throw CommandException.noSuch(action);
+    } else if (isMissing && !watch.isGiven()) {
+      throw noSuch(action);
     } else {
-      String instead = "name a running job of yours with --job";
-      show(
-          first.orElseThrow(() -> lookup.needsService(instead)),
-          () -> Optional.of(here.get().orElseThrow(() -> lookup.needsService(instead))));
+      Supplier<Exit.Early> noService =
+          () -> Lookup.needsService(action, "name a running job of yours with --job");
+      show(first.orElseThrow(noService), () -> Optional.of(local.get().orElseThrow(noService)));
     }
-    return Exit.OK.code();
   }
 
   /** Once, or under {@code --watch} for as long as there is a next one. */
   private void show(Status first, Supplier<Optional<Status>> next) throws InterruptedException {
-    if (watch == null) {
-      print(first);
-      return;
-    }
-    boolean redraws = !json.wanted && main.context().printsToTerminal();
     for (Optional<Status> status = Optional.of(first); status.isPresent(); status = next.get()) {
-      if (redraws) {
-        main.output().clearScreen();
+      if (watch.isGiven() && !json.isGiven()) {
+        if (here.printsToTerminal()) {
+          output.clearScreen();
+        }
+        output.lines(List.of(status.get().time()));
       }
-      if (!json.wanted) {
-        main.output().lines(List.of(status.get().time()));
+      print(status.get(), StatusText.lines(status.get()));
+      if (!watch.isGiven()) {
+        return;
       }
-      print(status.get());
-      TimeUnit.SECONDS.sleep(watch);
+      TimeUnit.SECONDS.sleep(watch.orElse(0));
     }
-    main.output().complain("the job has ended, or no longer answers");
+    output.complain("the job has ended, or no longer answers");
   }
 
-  private void print(Status status) {
-    if (json.wanted) {
-      main.output().json(status);
-    } else {
-      main.output().lines(StatusText.lines(status));
+  private @Nullable String configError() {
+    SiteLoader.Breakage broken = here.uid() == 0 ? main.breakage().orElse(null) : null;
+    if (broken == null) {
+      return null;
     }
+    String effect =
+        broken.stepsStart()
+            ? "the last good config stays in force"
+            : "launches can fail until it is mended";
+    return "the config is broken, so " + effect + ": " + broken.problem();
   }
 
   private long uid(String user) {
-    return main.context()
-        .accounts()
+    String fix = "there is no such user here; give a name or a uid";
+    return here.accounts()
         .uid(user)
-        .orElseThrow(
-            () ->
-                new CommandException(
-                    Exit.USAGE,
-                    "cannot use --user="
-                        + Text.quoted(user)
-                        + ": there is no such user here; give a name or a uid"));
+        .orElseThrow(() -> Exit.USAGE.cannot("use --user=" + Text.quoted(user), fix));
   }
 }

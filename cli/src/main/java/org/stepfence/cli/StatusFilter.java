@@ -1,24 +1,25 @@
 package org.stepfence.cli;
 
-import java.util.Set;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.JobId;
 import org.stepfence.proctrack.query.Status;
 
 /**
- * Keeps some jobs, with the levels above them, whose figures still cover all. An empty set keeps
+ * Keeps some jobs, with the levels above them, whose figures still cover all. An empty list keeps
  * everything.
  */
-record StatusFilter(Set<Long> uids, Set<JobId> jobs) {
-  Status apply(Status status) {
-    if (uids.isEmpty() && jobs.isEmpty()) {
-      return status;
-    }
+record StatusFilter(List<Long> uids, List<JobId> jobs) {
+  Status apply(Status status, @Nullable String configError) {
     return new Status(
         status.time(),
-        status.nodes().stream()
-            .map(this::apply)
-            .filter(node -> !node.users().isEmpty() || !node.leftovers().isEmpty())
-            .toList());
+        uids.isEmpty() && jobs.isEmpty()
+            ? status.nodes()
+            : status.nodes().stream()
+                .map(this::apply)
+                .filter(node -> !node.users().isEmpty() || !node.leftovers().isEmpty())
+                .toList(),
+        configError);
   }
 
   private Status.Node apply(Status.Node node) {

@@ -19,24 +19,17 @@ final class StatusText {
   private StatusText() {}
 
   static List<String> lines(Status status) {
-    List<String> lines = new ArrayList<>(jobs(status));
+    StatusText text = new StatusText();
+    text.table.add("LEVEL", "LIMIT", "USED", "CACHE", "USAGE", "CPUSET", "PROCS");
+    List<Status.Node> busy =
+        status.nodes().stream().filter(node -> !node.users().isEmpty()).toList();
+    busy.forEach(text::node);
+    List<String> lines = new ArrayList<>(busy.isEmpty() ? List.of("No jobs.") : text.table.lines());
     lines.addAll(status.leftoverLines());
     if (status.configError() != null) {
       lines.add("warning: " + status.configError());
     }
     return lines;
-  }
-
-  private static List<String> jobs(Status status) {
-    List<Status.Node> busy =
-        status.nodes().stream().filter(node -> !node.users().isEmpty()).toList();
-    if (busy.isEmpty()) {
-      return List.of("No jobs.");
-    }
-    StatusText text = new StatusText();
-    text.table.add("LEVEL", "LIMIT", "USED", "CACHE", "USAGE", "CPUSET", "PROCS");
-    busy.forEach(text::node);
-    return text.table.lines();
   }
 
   private void node(Status.Node node) {

@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import org.stepfence.bridge.config.Trust;
 import org.stepfence.bridge.loading.SiteLoader;
 import org.stepfence.cli.slurm.SiteConfig;
@@ -13,65 +12,49 @@ import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.launch.Sweep;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.Text;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.ParentCommand;
 
-@Command(
-    name = "sweep",
-    description = {
-      "End the processes, and remove the cgroups and state, that jobs which are over have left on this machine.",
-      "A job is swept only if none of its steps runs here and squeue says that it is over, or no longer on this node.",
-      "With Leftovers=remove, it also removes the shared memory of users who have no job and no process here."
-    })
-final class SweepCommand implements Callable<Integer> {
-  @SuppressWarnings("NullAway.Init") // By picocli.
-  @ParentCommand
-  private Main main;
+final class SweepCommand extends Subcommand {
+  private final Value<Boolean> dryRun =
+      flag("-n --dry-run", "Say what would be swept, and leave it.");
+  private final Value<Boolean> waits =
+      flag("--wait", "Sweep only the jobs whose slurmstepd has died, and wait until each is over.");
 
-  @Option(
-      names = {"-n", "--dry-run"},
-      description = "Say what would be swept, and leave it.")
-  private boolean dryRun;
-
-  @Option(
-      names = "--wait",
-      description = "Sweep only the jobs whose slurmstepd has died, and wait until each is over.")
-  private boolean waits;
-
-  @Mixin private JsonOption json = new JsonOption();
+  SweepCommand(Main main) {
+    super(
+        main,
+        "End the processes, and remove the cgroups and state, that jobs which are over have left on this machine.",
+        "A job is swept only if none of its steps runs here and squeue says that it is over, or no longer on this node.",
+        "With Leftovers=remove, it also removes the shared memory of users who have no job and no process here.");
+  }
 
   @Override
-  public Integer call() throws ConfigException, InterruptedException {
-    if (waits && dryRun) {
-      throw new CommandException(
-          Exit.USAGE, "cannot use --wait with --dry-run: it would wait for ever; leave one out");
+  void run() throws ConfigException, InterruptedException {
+    require(
+        !waits.isGiven() || !dryRun.isGiven(),
+        "cannot use --wait with --dry-run: it would wait for ever; leave one out");
+    Node node = asRoot("sweep");
+    Sweep sweep =
+        waits.isGiven() ? node.sweepUntilSettled(rules()) : node.sweep(rules(), dryRun.isGiven());
+    print(sweep, lines(sweep));
+    if (!sweep.isComplete()) {
+      throw Exit.FAILED.because();
     }
-    Node node = main.asRoot("sweep");
-    Sweep sweep = waits ? node.sweepUntilSettled(rules()) : node.sweep(rules(), dryRun);
-    if (json.wanted) {
-      main.output().json(sweep);
-    } else {
-      main.output().lines(lines(sweep));
-    }
-    return (sweep.isComplete() ? Exit.OK : Exit.FAILED).code();
   }
 
   /** Those of the config that is in force, unless the caller has named a file. */
   private RuleSet rules() throws ConfigException {
     Optional<SiteLoader.Breakage> breakage =
-        main.configFile().isPresent() ? Optional.empty() : new NodeConfig(main).breakage();
+        main.configFile.isPresent() ? Optional.empty() : main.breakage();
     if (breakage.isEmpty()) {
-      return SiteConfig.find(main.context().slurm(), main.configFile()).rules(Trust.ROOT);
+      return main.config().rules(Trust.ROOT);
     }
     SiteLoader.Breakage broken = breakage.get();
     if (broken.lastGood().isPresent()) {
-      main.output().complain("warning: sweeping with the last good config: " + broken.problem());
+      output.warn("sweeping with the last good config: " + broken.problem());
       return SiteConfig.rulesOf(broken.lastGood().get());
     }
     // Without rules, a sweep misses only leftovers, and cgroups whose state is lost.
-    main.output().complain("warning: sweeping without the config: " + broken.problem());
+    output.warn("sweeping without the config: " + broken.problem());
     return RuleSet.parse(List.of());
   }
 

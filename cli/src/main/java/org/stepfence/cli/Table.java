@@ -27,7 +27,7 @@ final class Table {
         widths[i] = Math.max(widths[i], row.get(i).length());
       }
     }
-    return rows.stream().map(row -> line(row, widths)).toList();
+    return new ArrayList<>(rows.stream().map(row -> line(row, widths)).toList());
   }
 
   private String line(List<String> row, int[] widths) {

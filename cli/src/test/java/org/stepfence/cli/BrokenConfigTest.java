@@ -27,7 +27,7 @@ class BrokenConfigTest {
 
   @Test
   void statusAndAMetricSaySoUntilItIsMended() throws IOException {
-    machine.lastGoodConfigs().keep(new ConfigText(config, "SwapCap=0", ""));
+    machine.installation().lastGoodConfigs().keep(new ConfigText(config, "SwapCap=0", ""));
     Files.writeString(config, "SwapCap=lots");
 
     assertThat(machine.run("status").out())
@@ -45,7 +45,7 @@ class BrokenConfigTest {
     Files.writeString(config, "Plugin=/absent.jar");
     assertThat(machine.run("status").out()).contains("launches can fail", "/absent.jar");
 
-    machine.lastGoodConfigs().keep(new ConfigText(config, "SwapCap=0", ""));
+    machine.installation().lastGoodConfigs().keep(new ConfigText(config, "SwapCap=0", ""));
     assertThat(machine.run("status").out()).contains("launches can fail", "/absent.jar");
   }
 
@@ -63,7 +63,7 @@ class BrokenConfigTest {
     for (String cgroup : List.of("good", "good/uid_1500", "good/uid_1500/job_7")) {
       machine.kernel.mkdir(FakeKernel.MOUNT.resolve(cgroup));
     }
-    machine.lastGoodConfigs().keep(new ConfigText(config, "CgroupRoot=/good", ""));
+    machine.installation().lastGoodConfigs().keep(new ConfigText(config, "CgroupRoot=/good", ""));
     Files.writeString(config, "CgroupRoot=/rejected\nPlugin=/absent.jar");
 
     Fixture.Result result = machine.run("sweep", "--dry-run");

@@ -74,6 +74,7 @@ class CheckLimitsTest {
         "ConstrainRAMSpace=yes | ConstrainCores=no;User=bob ConstrainCores=yes | allocated cores",
         RAM_AND_CORES + "| SwapCap=0 | SwapCap=none",
         ALL + "AllowedSwapSpace=50 | SwapCap=1G | SwapCap=1G at",
+        ALL + "| AllJobsMemoryCap=90%;User=bob Report=yes | plugin.conf:1 limits",
         ALL
             + "| MaxProcesses=9;User=bob MaxProcesses=7;User=alice MaxProcesses=none | and 1 other line limit"
       })

@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.stepfence.bridge.config.LastGoodConfigs;
 import org.stepfence.cli.check.Accounts;
-import org.stepfence.cli.check.Installation;
+import org.stepfence.cli.check.Checker.Installation;
 import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.cli.slurm.SlurmPaths;
 import org.stepfence.proctrack.FakeAccounting;
@@ -32,7 +32,7 @@ import org.stepfence.proctrack.retry.Retries;
 /**
  * A machine with a fake kernel and Slurm's files in a folder, on which tests run whole commands.
  */
-final class Fixture implements CommandContext {
+final class Fixture extends CommandContext {
   static final long MIB = 1 << 20;
   static final long ALICE = 1500;
   static final long BOB = 1501;
@@ -152,12 +152,10 @@ final class Fixture implements CommandContext {
 
   @Override
   public Installation installation() {
-    return new Installation(folder.resolve("home"), folder.resolve("run/stepfence"));
-  }
-
-  @Override
-  public LastGoodConfigs lastGoodConfigs() {
-    return new LastGoodConfigs(folder.resolve("lib"));
+    return new Installation(
+        folder.resolve("home"),
+        folder.resolve("run/stepfence"),
+        new LastGoodConfigs(folder.resolve("lib")));
   }
 
   /** Alice alone is in the one group, physics (77). */

@@ -208,8 +208,7 @@ class ManualTest {
 
   @Test
   void exitCodes() {
-    List<String> codes =
-        Stream.of(Exit.values()).map(exit -> Integer.toString(exit.code())).toList();
+    List<String> codes = Stream.of(Exit.values()).map(exit -> Integer.toString(exit.code)).toList();
     assertThat(STEPFENCE.usageMessage().exitCodeList().keySet()).containsExactlyElementsOf(codes);
     assertThat(firstCells("Exit code", read("docs/commands.md")).lines())
         .containsExactlyInAnyOrderElementsOf(codes);
@@ -225,7 +224,7 @@ class ManualTest {
                     true)
                 .metrics()
                 .stream()
-                .map(MetricFamily::name)
+                .map(Metrics.Family::name)
                 .toList());
   }
 
@@ -234,7 +233,7 @@ class ManualTest {
       classes = {
         Status.class,
         Explanation.class,
-        CheckReport.class,
+        CheckCommand.Report.class,
         Delivery.class,
         Sweep.class,
         WasteReport.class,

@@ -204,4 +204,32 @@ class ManyJobsReportTest {
         .contains("memory ran out")
         .doesNotContain("--mem=");
   }
+
+  @ParameterizedTest
+  @CsvSource({
+    "2026-12-29T05:48:59.154454141Z, 2026-12-29T05:48:59Z",
+    "2028-02-29T23:59:59Z, 2028-02-29T23:59:59Z",
+    "2026-12-29T06:48:59+01:00, 2026-12-29T05:48:59Z",
+    "2026-12-31T24:00:00Z, 2027-01-01T00:00:00Z",
+    "2026-02-30T05:48:59Z,",
+    "2026-12-29T05:61:59Z,",
+    "2026-12-29T05:48:59.1x4Z,"
+  })
+  void aRecordsTimeIsReadOrElseTheRecordIsDamaged(String time, String ended) throws IOException {
+    String line =
+        Files.readAllLines(Path.of(NEW))
+            .get(1)
+            .replaceFirst("\"time\":\"[^\"]*", "\"time\":\"" + time);
+    String file = machine.write("one", line).toString();
+
+    Fixture.Result result =
+        machine.run("report", "--since", "2000-01-01", "--kills", "--json", "--records", file);
+
+    if (ended == null) {
+      assertThat(result.out()).isEmpty();
+      assertThat(result.err()).contains("damaged or of a later version: 1");
+    } else {
+      assertThat(result.at("ended").getAsString()).isEqualTo(ended);
+    }
+  }
 }

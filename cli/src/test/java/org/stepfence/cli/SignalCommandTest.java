@@ -71,7 +71,7 @@ class SignalCommandTest {
   @ParameterizedTest
   @CsvSource({"TERM,TERM,15", "sigterm,TERM,15", "15,TERM,15", "1,HUP,1", "40,40,40"})
   void signalsGoByNameOrNumber(String text, String name, int number) {
-    assertThat(Signal.parse(text)).isEqualTo(new Signal(name, number));
+    assertThat(SignalCommand.parse(text)).isEqualTo(new SignalCommand.Signal(name, number));
   }
 
   @Test

@@ -10,14 +10,14 @@ import java.util.OptionalLong;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.stepfence.accounting.JobId;
 
 /** Asks and tells through squeue, scontrol, sacct and sacctmgr. */
 final class SlurmAccounting implements Accounting {
   private static final Duration DEADLINE = Duration.ofSeconds(60);
   private static final Duration DEADLINE_OF_MANY = Duration.ofMinutes(30);
+  private static final String SQUEUE_FIELDS =
+      "JobID,JobArrayID,UserID,State,NumNodes,NodeList,admin_comment,GroupID";
   private static final String SACCT_FIELDS =
       "JobIDRaw,JobID,UID,User,Account,Partition,ElapsedRaw,End,AdminComment,JobName";
 
@@ -29,34 +29,17 @@ final class SlurmAccounting implements Accounting {
         + "|";
   }
 
-  private static SlurmCommand.Result run(List<String> words) throws IOException {
-    return SlurmCommand.runInShell(DEADLINE, words.get(0), SlurmCommand.of(words));
+  private static SlurmCommand.Result run(String... words) throws IOException {
+    return SlurmCommand.runInShell(DEADLINE, words[0], SlurmCommand.of(List.of(words)));
   }
 
   @Override
   public List<Queued> queued(JobId job) throws IOException {
     String separator = separator();
     String format =
-        Stream.of(
-                "JobID",
-                "JobArrayID",
-                "UserID",
-                "State",
-                "NumNodes",
-                "NodeList",
-                "admin_comment",
-                "GroupID")
-            .map(field -> field + ":" + separator)
-            .collect(Collectors.joining(","));
+        "--Format=" + SQUEUE_FIELDS.replace(",", ":" + separator + ",") + ":" + separator;
     SlurmCommand.Result result =
-        run(
-            List.of(
-                "squeue",
-                "--noheader",
-                "--all",
-                "--states=all",
-                "--jobs=" + job,
-                "--Format=" + format));
+        run("squeue", "--noheader", "--all", "--states=all", "--jobs=" + job, format);
     if (result.exitCode() != 0 && !result.output().contains("Invalid job id")) {
       throw SlurmCommand.failure("squeue", result);
     }
@@ -86,14 +69,8 @@ final class SlurmAccounting implements Accounting {
   @Override
   public List<Accounted> accounted(JobId job) throws IOException {
     List<Accounted> jobs = new ArrayList<>();
-    sacct(
-        DEADLINE,
-        List.of("--jobs=" + job),
-        found -> {
-          if (job.covers(found.id(), found.shown())) {
-            jobs.add(found);
-          }
-        });
+    sacct(DEADLINE, List.of("--jobs=" + job), jobs::add);
+    jobs.removeIf(found -> !job.covers(found.id(), found.shown()));
     return jobs;
   }
 
@@ -118,17 +95,10 @@ final class SlurmAccounting implements Accounting {
   private static void sacct(Duration deadline, List<String> filter, Consumer<Accounted> receiver)
       throws IOException {
     String separator = separator();
-    List<String> words =
-        new ArrayList<>(
-            List.of(
-                "sacct",
-                "--noheader",
-                "--allocations",
-                "--parsable2",
-                "--delimiter=" + separator,
-                "--format=" + SACCT_FIELDS));
-    words.addAll(filter);
-    ProcessBuilder sacct = SlurmCommand.of(words);
+    ProcessBuilder sacct =
+        SlurmCommand.of(List.of("sacct", "--noheader", "--allocations", "--parsable2"));
+    sacct.command().addAll(List.of("--delimiter=" + separator, "--format=" + SACCT_FIELDS));
+    sacct.command().addAll(filter);
     sacct.environment().put("SLURM_TIME_FORMAT", "%s");
     Pattern cells = Pattern.compile(Pattern.quote(separator));
     StringBuilder other = new StringBuilder();
@@ -175,9 +145,8 @@ final class SlurmAccounting implements Accounting {
 
   @Override
   public boolean commentInController(String shown, String text) throws IOException {
-    List<String> update = List.of("scontrol", "update", "JobId=" + shown, "AdminComment=" + text);
     try {
-      return run(update).exitCode() == 0;
+      return run("scontrol", "update", "JobId=" + shown, "AdminComment=" + text).exitCode() == 0;
     } catch (SlurmCommand.NoAnswer e) {
       return false; // The database may still take it.
     }
@@ -185,17 +154,10 @@ final class SlurmAccounting implements Accounting {
 
   @Override
   public void commentInDatabase(String shown, String text) throws IOException {
+    String which = "JobID=" + shown;
+    String comment = "AdminComment=" + text;
     SlurmCommand.Result result =
-        run(
-            List.of(
-                "sacctmgr",
-                "--immediate",
-                "modify",
-                "job",
-                "where",
-                "JobID=" + shown,
-                "set",
-                "AdminComment=" + text));
+        run("sacctmgr", "--immediate", "modify", "job", "where", which, "set", comment);
     if (result.exitCode() != 0) {
       throw SlurmCommand.failure("sacctmgr", result);
     }

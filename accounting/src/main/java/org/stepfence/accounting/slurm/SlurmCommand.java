@@ -106,33 +106,27 @@ public final class SlurmCommand {
     CompletableFuture<Process> inTime =
         process.onExit().orTimeout(deadline.toMillis(), TimeUnit.MILLISECONDS);
     var unused = inTime.exceptionally(late -> killWithChildren(process));
-    try {
-      int exitCode = read(process, lines);
-      if (!inTime.isCompletedExceptionally()) {
-        return exitCode;
-      }
-    } catch (IOException e) {
-      // The kill closes the stream under its reader.
-      if (!inTime.isCompletedExceptionally()) {
-        throw e;
-      }
-    }
-    throw new NoAnswer(name, deadline);
-  }
-
-  private static int read(Process process, Consumer<String> lines) throws IOException {
     try (BufferedReader output = process.inputReader(UTF_8)) {
       process.getOutputStream().close();
       for (String line; (line = output.readLine()) != null; ) {
         lines.accept(line);
       }
-      return process.waitFor();
+      int exitCode = process.waitFor();
+      if (!inTime.isCompletedExceptionally()) {
+        return exitCode;
+      }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new IOException("interrupted", e);
+    } catch (IOException e) {
+      // The kill closes the stream under its reader.
+      if (!inTime.isCompletedExceptionally()) {
+        throw e;
+      }
     } finally {
       process.destroyForcibly();
     }
+    throw new NoAnswer(name, deadline);
   }
 
   // The child of a wrapper script would keep the output open, and the reader waiting.

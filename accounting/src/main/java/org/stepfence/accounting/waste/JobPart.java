@@ -1,32 +1,35 @@
 package org.stepfence.accounting.waste;
 
+import java.time.Instant;
 import java.util.Comparator;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.JobDigest;
 import org.stepfence.accounting.Outcome;
+import org.stepfence.accounting.slurm.Accounting;
+import org.stepfence.accounting.waste.WasteReport.Grouping;
 
 /**
  * One run of a job on one node; or on all, if it comes from Slurm's accounting. There may be
- * millions, so texts are numbers here.
+ * millions, so it is small. A text that is unknown is empty, and a new part adds nothing to
+ * another.
  */
 final class JobPart {
-  static final Comparator<JobPart> ORDER =
-      Comparator.comparingLong((JobPart part) -> part.id())
-          .thenComparingInt(part -> part.run)
-          .thenComparingInt(part -> part.node);
-
-  /** No text, in {@link Labels}. */
-  static final int NONE = 0;
+  static final Comparator<JobPart> BY_RUN =
+      Comparator.comparingLong(JobPart::id).thenComparingInt(part -> part.run);
+  static final Comparator<JobPart> BY_NODE = BY_RUN.thenComparing(part -> part.node);
 
   int job;
   int run;
-  int node;
+  String node = "";
 
   /** The number before the separator of an array element's or a component's id, or 0. */
-  int leader;
+  private int leader;
 
   /** The number after it; negative for a component, counted from -1. */
-  int place;
+  private int place;
 
-  int group;
+  String group = "";
   boolean groupIsSlurms;
   int askedMib;
 
@@ -34,30 +37,59 @@ final class JobPart {
   int needMib = -1;
 
   /** Seconds since 1970, unsigned. */
-  int start;
+  private int start = -1;
 
-  int end;
+  private int end;
   int kills;
-  int killLimit;
-  int wouldKill;
+  String killLimit = "";
+  String wouldKill = "";
   boolean wouldRefuse;
 
   /** Some step of it finished well, and some step did not. */
-  boolean finished;
+  private boolean finished;
 
-  boolean unfinished;
+  private boolean unfinished;
 
-  long id() {
+  static JobPart of(long job, @Nullable String shown, Instant end, long seconds) {
+    JobPart part = new JobPart();
+    part.job = (int) job;
+    part.end = (int) end.getEpochSecond();
+    part.start = (int) (part.end - seconds);
+    int separator = shown == null ? 0 : Math.max(shown.indexOf('_'), shown.indexOf('+'));
+    if (shown != null && separator > 0) {
+      part.leader = Integer.parseUnsignedInt(shown, 0, separator, 10);
+      int number = Integer.parseInt(shown, separator + 1, shown.length(), 10);
+      part.place = shown.charAt(separator) == '_' ? number : -1 - number;
+    }
+    return part;
+  }
+
+  static JobPart of(Accounting.Accounted job, JobDigest digest, Grouping by) {
+    JobPart part = of(job.id(), job.shown(), job.end().orElseThrow(), job.seconds());
+    part.run = part.end;
+    part.group = by.of(job.uid(), job.account(), job.partition(), job.name());
+    part.askedMib = mebibytes(digest.allAskedBytes());
+    if (digest.needBytes() != null) {
+      part.needMib = digest.thrashed() ? part.askedMib : mebibytes(digest.allNeedBytes());
+    }
+    part.kills = (int) digest.kills();
+    part.killLimit = digest.killLimits().isEmpty() ? "" : digest.killLimits().get(0);
+    part.wouldKill = Objects.requireNonNullElse(digest.wouldKill(), "");
+    part.wouldRefuse = digest.wouldRefuse();
+    part.note(digest.outcome());
+    return part;
+  }
+
+  private long id() {
     return Integer.toUnsignedLong(job);
   }
 
-  void setShown(String shown) {
-    int separator = Math.max(shown.indexOf('_'), shown.indexOf('+'));
-    if (separator > 0) {
-      leader = Integer.parseUnsignedInt(shown, 0, separator, 10);
-      int number = Integer.parseInt(shown, separator + 1, shown.length(), 10);
-      place = shown.charAt(separator) == '_' ? number : -1 - number;
-    }
+  Instant end() {
+    return Instant.ofEpochSecond(Integer.toUnsignedLong(end));
+  }
+
+  double hours() {
+    return Integer.toUnsignedLong(end - start) / 3600.0;
   }
 
   String shown() {
@@ -85,11 +117,12 @@ final class JobPart {
 
   /** Takes in a part of the same run. The memory is that of the fuller one. */
   void add(JobPart other) {
+    job = other.job;
     if (leader == 0) {
       leader = other.leader;
       place = other.place;
     }
-    if (other.group != NONE && (group == NONE || (other.groupIsSlurms && !groupIsSlurms))) {
+    if (!other.group.isEmpty() && (group.isEmpty() || (other.groupIsSlurms && !groupIsSlurms))) {
       group = other.group;
       groupIsSlurms = other.groupIsSlurms;
     }
@@ -98,8 +131,8 @@ final class JobPart {
     start = Integer.compareUnsigned(other.start, start) < 0 ? other.start : start;
     end = Integer.compareUnsigned(other.end, end) > 0 ? other.end : end;
     kills += other.kills;
-    killLimit = killLimit == NONE ? other.killLimit : killLimit;
-    wouldKill = wouldKill == NONE ? other.wouldKill : wouldKill;
+    killLimit = killLimit.isEmpty() ? other.killLimit : killLimit;
+    wouldKill = wouldKill.isEmpty() ? other.wouldKill : wouldKill;
     wouldRefuse |= other.wouldRefuse;
     finished |= other.finished;
     unfinished |= other.unfinished;

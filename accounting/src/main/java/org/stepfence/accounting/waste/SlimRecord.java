@@ -1,12 +1,16 @@
 package org.stepfence.accounting.waste;
 
 import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.Demand;
-import org.stepfence.accounting.JobInfo;
-import org.stepfence.accounting.LimitRecord;
 import org.stepfence.accounting.Outcome;
+import org.stepfence.accounting.RecordJson;
 import org.stepfence.accounting.WatchOnly;
 import org.stepfence.accounting.waste.WasteReport.Grouping;
 
@@ -17,78 +21,95 @@ record SlimRecord(
     int version,
     String type,
     String time,
-    String node,
+    @Nullable String node,
     long job,
     @Nullable String jobName,
     long uid,
     double seconds,
     boolean wholeJob,
-    @Nullable LimitRecord limit,
+    @Nullable Limit limit,
     long needBytes,
     long kills,
-    @Nullable JobInfo jobInfo,
-    @Nullable Demand demand,
-    @Nullable Demand jobDemand,
-    @Nullable List<LimitRecord> killLimits,
+    @Nullable Job jobInfo,
+    @Nullable Need demand,
+    @Nullable Need jobDemand,
+    @Nullable List<Limit> killLimits,
     @Nullable WatchOnly watchOnly,
     @Nullable Outcome outcome) {
+  private static final Pattern UTC =
+      Pattern.compile("\\d{4}-\\d\\d-\\d\\dT([01]\\d|2[0-3]):\\d\\d:[0-5]\\d(\\.\\d{1,9})?Z");
 
-  /** A later release's step has its kills in its own record, which also knows their run. */
-  boolean isCountedElsewhere() {
-    return type.equals("kill") && jobInfo != null;
+  record Limit(@Nullable String kind, long bytes) {}
+
+  record Job(
+      @Nullable String name,
+      @Nullable String partition,
+      @Nullable String account,
+      long restarts,
+      @Nullable Long askedBytes) {}
+
+  record Need(long needBytes, Demand.@Nullable Thrashing thrashing) {}
+
+  /** Throws if the line is damaged, or of a later version. */
+  static Optional<JobPart> decode(String line, Grouping by) {
+    SlimRecord record = RecordJson.decodeAs(SlimRecord.class, line);
+    // A later release's step has its kills in its own record, which also knows their run.
+    return record.type.equals("kill") && record.jobInfo != null
+        ? Optional.empty()
+        : Optional.of(record.toPart(by));
   }
 
-  JobPart toPart(Grouping by, Labels groups, Labels nodes, Labels limits) {
-    JobPart part = new JobPart();
-    part.job = (int) job;
-    part.run = jobInfo == null ? 0 : (int) jobInfo.restarts();
-    part.node = nodes.numberOf(node);
-    if (jobName != null) {
-      part.setShown(jobName);
-    }
-    part.group = groups.numberOf(group(by));
+  private JobPart toPart(Grouping by) {
+    RecordJson.requireVersion(version);
+    long allocated = limit != null && "job".equals(limit.kind) ? limit.bytes : 0;
+    Job info = jobInfo != null ? jobInfo : new Job(null, null, null, 0, allocated);
+    JobPart part = JobPart.of(job, jobName, end(), Math.round(seconds));
+    part.run = (int) info.restarts;
+    part.node = Objects.requireNonNullElse(node, "");
+    part.group = by.of(uid, info.account, info.partition, info.name);
     part.groupIsSlurms = wholeJob;
-    long end = Instant.parse(time).getEpochSecond();
-    part.end = (int) end;
-    part.start = (int) (end - Math.round(seconds));
     if (type.equals("kill")) {
       part.kills = 1;
-      part.killLimit = limits.numberOf(limit == null ? null : limit.kind());
+      part.killLimit = kind(limit);
       return part;
     }
     if (jobInfo != null) {
       part.kills = (int) kills;
-      part.killLimit = limits.numberOf(killLimits == null ? null : killLimits.get(0).kind());
+      part.killLimit = kind(killLimits == null ? null : killLimits.get(0));
     }
-    Long asked =
-        jobInfo != null
-            ? jobInfo.askedBytes()
-            : limit != null && limit.kind().equals("job") ? Long.valueOf(limit.bytes()) : null;
-    part.askedMib = asked == null ? 0 : JobPart.mebibytes(asked);
+    part.askedMib = info.askedBytes == null ? 0 : JobPart.mebibytes(info.askedBytes);
     if (demand != null || watchOnly == null) {
       part.needMib =
-          JobPart.mebibytes(Math.max(needBytes, jobDemand == null ? 0 : jobDemand.needBytes()));
+          JobPart.mebibytes(Math.max(needBytes, jobDemand == null ? 0 : jobDemand.needBytes));
     }
-    if (demand != null && demand.thrashing() != null) {
+    if (demand != null && demand.thrashing != null) {
       part.needMib = Math.max(part.needMib, part.askedMib);
     }
     if (outcome != null) {
       part.note(outcome);
     }
     if (watchOnly != null) {
-      part.wouldKill =
-          limits.numberOf(watchOnly.wouldKill() == null ? null : watchOnly.wouldKill().rule());
+      part.wouldKill = watchOnly.wouldKill() == null ? "" : watchOnly.wouldKill().rule();
       part.wouldRefuse = watchOnly.wouldRefuse() != null;
     }
     return part;
   }
 
-  private @Nullable String group(Grouping by) {
-    return switch (by) {
-      case USER -> Long.toString(uid);
-      case ACCOUNT -> jobInfo == null ? null : jobInfo.account();
-      case PARTITION -> jobInfo == null ? null : jobInfo.partition();
-      case NAME -> jobInfo == null ? null : jobInfo.name();
-    };
+  /** {@link Instant#parse} would take a sixth of a report's time, so it gets only the odd forms. */
+  private Instant end() {
+    if (!UTC.matcher(time).matches()) {
+      return Instant.parse(time);
+    }
+
+    LocalDate day = LocalDate.of(100 * twoDigits(0) + twoDigits(2), twoDigits(5), twoDigits(8));
+    return day.atTime(twoDigits(11), twoDigits(14), twoDigits(17)).toInstant(ZoneOffset.UTC);
+  }
+
+  private int twoDigits(int at) {
+    return Integer.parseInt(time, at, at + 2, 10);
+  }
+
+  private static String kind(@Nullable Limit limit) {
+    return limit == null || limit.kind == null ? "" : limit.kind;
   }
 }

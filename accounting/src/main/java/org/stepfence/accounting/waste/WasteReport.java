@@ -1,6 +1,12 @@
 package org.stepfence.accounting.waste;
 
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,13 +18,27 @@ import org.jspecify.annotations.Nullable;
  */
 public record WasteReport(
     String since, String source, Grouping by, List<Group> groups, List<Rule> watchOnly) {
+  private static final int MOST_NAMED = 10;
+  private static final String REFUSING_RULE = "--fence-min-task-mem";
 
   /** What the jobs in one row of a report have in common. */
   public enum Grouping {
     USER,
     ACCOUNT,
     PARTITION,
-    NAME
+    NAME;
+
+    String of(
+        long uid, @Nullable String account, @Nullable String partition, @Nullable String name) {
+      String text =
+          switch (this) {
+            case USER -> Long.toString(uid);
+            case ACCOUNT -> account;
+            case PARTITION -> partition;
+            case NAME -> name;
+          };
+      return text == null ? "" : text;
+    }
   }
 
   /**
@@ -62,4 +82,93 @@ public record WasteReport(
       boolean wouldRefuse,
       long askedBytes,
       long needBytes) {}
+
+  public static WasteReport of(History history, String source) {
+    Map<String, Sums> sums = new HashMap<>();
+    Map<String, Rule> rules = new TreeMap<>();
+    history.forEachRun(
+        run -> {
+          sums.computeIfAbsent(run.all.group, group -> new Sums()).add(run);
+          if (run.all.wouldRefuse) {
+            count(rules, REFUSING_RULE, "refused", run.all);
+          } else if (!run.all.wouldKill.isEmpty()) {
+            count(rules, run.all.wouldKill, "killed", run.all);
+          }
+        });
+    List<Group> rows = new ArrayList<>();
+    sums.forEach((group, sum) -> rows.add(sum.toGroup(history.nameOf(group))));
+    rows.sort(
+        Comparator.comparingDouble(Group::unusedGibHours).reversed().thenComparing(Group::name));
+    return new WasteReport(
+        history.since.toString(), source, history.by, rows, List.copyOf(rules.values()));
+  }
+
+  private static void count(Map<String, Rule> rules, String rule, String verdict, JobPart job) {
+    Rule before = rules.getOrDefault(verdict + rule, new Rule(rule, verdict, 0, new ArrayList<>()));
+    if (before.firstJobs.size() < MOST_NAMED) {
+      before.firstJobs.add(job.shown());
+    }
+    rules.put(verdict + rule, new Rule(rule, verdict, before.jobs + 1, before.firstJobs));
+  }
+
+  /** In the order of their ids. */
+  public static void forEachKilled(History history, Consumer<KilledJob> receiver) {
+    history.forEachRun(
+        run -> {
+          JobPart job = run.all;
+          if (job.kills > 0 || !job.wouldKill.isEmpty() || job.wouldRefuse) {
+            receiver.accept(
+                new KilledJob(
+                    job.end().toString(),
+                    job.shown(),
+                    history.nameOf(job.group),
+                    job.kills,
+                    job.kills == 0 ? null : job.killLimit.isEmpty() ? "unknown" : job.killLimit,
+                    job.wouldKill.isEmpty() ? null : job.wouldKill,
+                    job.wouldRefuse,
+                    run.askedMib << 20,
+                    run.needMib << 20));
+          }
+        });
+  }
+
+  private static final class Sums {
+    long jobs;
+    long finished;
+    long measured;
+    long askedMib;
+    long needMib;
+    double askedMibHours;
+    double unusedMibHours;
+    long kills;
+    long killedJobs;
+
+    void add(History.Run run) {
+      jobs++;
+      measured += run.askedMib > 0 ? 1 : 0;
+      askedMib += run.askedMib;
+      needMib += run.needMib;
+      if (run.all.finishedWell()) {
+        finished++;
+        askedMibHours += run.askedMib * run.all.hours();
+        unusedMibHours += run.unusedMib * run.all.hours();
+      }
+      kills += run.all.kills;
+      killedJobs += run.all.kills > 0 ? 1 : 0;
+    }
+
+    Group toGroup(String name) {
+      long each = Math.max(1, measured);
+      return new Group(
+          name,
+          jobs,
+          finished,
+          (askedMib / each) << 20,
+          (needMib / each) << 20,
+          askedMibHours / 1024,
+          unusedMibHours / 1024,
+          kills,
+          killedJobs);
+    }
+  }
 }

@@ -1,22 +1,14 @@
 package org.stepfence.cli.check;
 
-import static org.stepfence.cli.check.Finding.Topic.CGROUPS;
-import static org.stepfence.cli.check.Finding.Topic.CONFIG;
-import static org.stepfence.cli.check.Finding.Topic.SLURM;
-import static org.stepfence.cli.check.Finding.Topic.TREE;
-
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.stepfence.api.NodeFault;
 import org.stepfence.api.Size;
-import org.stepfence.bridge.config.Trust;
-import org.stepfence.bridge.loading.Declaration;
-import org.stepfence.bridge.loading.SitePlugin;
+import org.stepfence.bridge.config.LastGoodConfigs;
+import org.stepfence.cli.check.Finding.Topic;
 import org.stepfence.cli.slurm.SiteConfig;
 import org.stepfence.cli.slurm.SlurmFiles;
-import org.stepfence.cli.slurm.Slurmdbd;
 import org.stepfence.proctrack.Node;
 import org.stepfence.proctrack.config.NodeRules;
 import org.stepfence.proctrack.config.RuleSet;
@@ -26,130 +18,109 @@ import org.stepfence.proctrack.launch.CgroupCheck;
 import org.stepfence.spi.ConfigException;
 
 /** Runs the checks in order, each with what the earlier ones have learnt. */
-public final class Checker {
-  private final Node machine;
-  private final Installation installation;
-  private final long uid;
-  private final SlurmFiles slurm;
-  private final ConfigCheck configCheck;
-
-  public Checker(
-      Node machine,
-      SlurmFiles slurm,
-      Accounts accounts,
-      Installation installation,
-      long uid,
-      Optional<Path> configFile) {
-    this.machine = machine;
-    this.slurm = slurm;
-    this.installation = installation;
-    this.uid = uid;
-    this.configCheck =
-        new ConfigCheck(SiteConfig.find(slurm, configFile), accounts, slurm.conf(), machine.ram());
-  }
+public record Checker(
+    Node machine,
+    SlurmFiles slurm,
+    Accounts accounts,
+    Installation installation,
+    long uid,
+    SiteConfig config) {
+  /**
+   * Where stepfence's files are.
+   *
+   * @param home holds bin and lib
+   * @param state holds the service's socket
+   */
+  public record Installation(Path home, Path state, LastGoodConfigs lastGoodConfigs) {}
 
   /** The config alone, wherever it lies. */
   public List<Finding> draft() {
-    return configCheck.draft(uid).findings();
+    Findings found = new Findings(Topic.CONFIG);
+    configCheck(found).draft(uid);
+    return found.all();
+  }
+
+  private ConfigCheck configCheck(Findings found) {
+    return new ConfigCheck(found, config, accounts, slurm.conf(), machine.ram());
   }
 
   /** The config and the node, or each of this machine's nodes. */
   public List<Finding> node(Optional<String> name) {
-    ConfigCheck.Result config = configCheck.installed(uid);
-    List<Finding> findings = new ArrayList<>(config.findings());
-    findings.addAll(slurmFiles());
-    List<Declaration> plugins = config.plugins().stream().map(SitePlugin::declaration).toList();
-    if (slurm.plugstack().isPresent()) {
-      findings.addAll(PlugstackCheck.of(slurm.plugstack().get(), slurm.conf()));
-      findings.addAll(NamespaceCheck.of(slurm.plugstack().get(), plugins));
+    Findings found = new Findings(Topic.SLURM);
+    ConfigCheck.Result loaded = configCheck(found.about(Topic.CONFIG)).installed(uid);
+    if (slurm.paths().conf().isEmpty()) {
+      found.error(
+          "found no slurm.conf; set SLURM_CONF, start slurmd if it is configless, or check the config alone with --config-only");
+    } else {
+      for (String problem : slurm.problems()) {
+        found.error(problem + "; mend the file, or SLURM_CONF if that names the wrong one");
+      }
+      found.okUnlessFound(slurm.paths().conf().get().toString());
+      PlugstackCheck.run(found.about(Topic.PLUGSTACK), slurm.plugstack(), slurm.conf());
+      HookCheck.besideOtherPlugins(
+          found.about(Topic.PLUGSTACK), slurm.plugstack(), loaded.plugins());
+      ShimCheck.run(found.about(Topic.SHIM), slurm, installation.home());
     }
-    if (slurm.paths().conf().isPresent()) {
-      findings.add(ShimCheck.of(slurm, installation.home()));
+    JvmCheck.run(found.about(Topic.JVM), installation.home(), slurm.plugstack().argument("jvm"));
+    Path socket = installation.state().resolve("service.sock");
+    String host = slurm.plugstack().argument("host").orElse("auto");
+    boolean ownJvms =
+        ServiceCheck.run(found.about(Topic.SERVICE), socket, uid, host, ServiceCheck.PATIENCE);
+    StateCheck.run(found.about(Topic.STATE), machine, installation.state(), uid);
+    if (slurm.paths().conf().isEmpty() || loaded.rules().isEmpty()) {
+      found
+          .about(Topic.TREE)
+          .skipped("the cgroup checks need slurm.conf and a config without errors");
+      return found.all();
     }
-    findings.addAll(
-        new JvmCheck(installation).of(slurm.entry().flatMap(entry -> entry.argument("jvm"))));
-    ServiceCheck service = ServiceCheck.probe(installation.state(), uid, slurm.entry());
-    findings.add(service.finding());
-    findings.addAll(StateCheck.of(machine, installation.state(), uid));
-    if (slurm.paths().conf().isEmpty() || config.rules().isEmpty()) {
-      findings.add(TREE.skipped("the cgroup checks need slurm.conf and a config without errors"));
-      return findings;
-    }
-    RuleSet rules = config.rules().get();
-    findings.addAll(
-        new SettingsCheck(slurm.conf(), slurm.schedulesMemory(), rules, service).findings());
-    PrivacyCheck.of(rules, slurm.conf(), new Slurmdbd(slurm.paths(), installation.home())::settings)
-        .ifPresent(findings::add);
-    JobHookCheck.of(plugins, slurm.conf()).ifPresent(findings::add);
+    RuleSet rules = loaded.rules().get();
+    new SettingsCheck(found, slurm.conf(), rules).run(slurm.schedulesMemory(), ownJvms);
+    PrivacyCheck.run(found, rules, slurm, installation.home());
+    HookCheck.ofJobs(found, slurm.conf(), loaded.plugins());
     for (String node : name.map(List::of).orElseGet(() -> machine.names(slurm.conf()::nodesOn))) {
       try {
-        findings.addAll(onNode(rules, configCheck.config().rulesOn(node, Trust.ANYONE), service));
+        found.all().addAll(onNode(rules, config.rulesOn(node), ownJvms));
       } catch (ConfigException editedMeanwhile) {
-        editedMeanwhile.problems().forEach(problem -> findings.add(CONFIG.error(problem)));
+        editedMeanwhile.problems().forEach(found.about(Topic.CONFIG)::error);
       }
     }
-    return findings;
+    return found.all();
   }
 
-  private List<Finding> slurmFiles() {
-    if (slurm.paths().conf().isEmpty()) {
-      return List.of(
-          SLURM.error(
-              "found no slurm.conf; set SLURM_CONF, start slurmd if it is configless, or check the config alone with --config-only"));
-    }
-    return slurm.problems().isEmpty()
-        ? List.of(SLURM.ok(slurm.paths().conf().get().toString()))
-        : slurm.problems().stream()
-            .map(
-                problem ->
-                    SLURM.error(
-                        problem + "; mend the file, or SLURM_CONF if that names the wrong one"))
-            .toList();
-  }
-
-  private List<Finding> onNode(RuleSet rules, NodeRules onNode, ServiceCheck service) {
-    List<Finding> findings = new ArrayList<>();
+  private List<Finding> onNode(RuleSet rules, NodeRules onNode, boolean ownJvms) {
+    Findings found = new Findings(Topic.CGROUPS);
     boolean v2 = true; // The best guess while no cgroups are mounted.
     try {
       v2 = machine.isV2();
-      findings.addAll(
-          new TreeCheck(slurm.conf(), slurm.placement(), v2, rules, onNode).findings(service));
-      findings.addAll(cgroups(onNode, v2));
+      new TreeCheck(found.about(Topic.TREE), slurm, v2, rules).run(onNode, ownJvms);
+      String slice = slurm.cgroupConf().value("CgroupSlice").orElse("system.slice");
+      CgroupCheck.Report report =
+          machine.checkCgroups(
+              onNode, slurm.placement().holdsMemory(v2) ? Optional.of(slice) : Optional.empty());
+      report.working().forEach(found::ok);
+      report.errors().forEach(found::error);
+      report.warnings().forEach(found::warning);
+      swap(found.about(Topic.SWAP), report.swap(), report.accountsSwap());
     } catch (NodeFault | KernelException e) {
-      findings.add(CGROUPS.error(String.valueOf(e.getMessage())));
+      found.error(String.valueOf(e.getMessage()));
     }
-    findings.addAll(new LimitsCheck(slurm, onNode, v2, Hardware.of(machine.cores())).findings());
+    new LimitsCheck(found.about(Topic.LIMITS), slurm, onNode).run(v2, machine.cores());
     return onNode.some(job -> job.get(Setting.ENFORCE))
-        ? findings
-        : findings.stream().map(Finding::onceEnforced).toList();
+        ? found.all()
+        : found.all().stream().map(Finding::onceEnforced).toList();
   }
 
-  private List<Finding> cgroups(NodeRules onNode, boolean v2) {
-    Optional<String> slurmsSlice =
-        slurm.placement().holdsMemory(v2)
-            ? Optional.of(slurm.cgroupConf().value("CgroupSlice").orElse("system.slice"))
-            : Optional.empty();
-    CgroupCheck.Report report = machine.checkCgroups(onNode, slurmsSlice);
-    List<Finding> findings = new ArrayList<>();
-    report.working().forEach(fact -> findings.add(CGROUPS.ok(fact)));
-    report.errors().forEach(fault -> findings.add(CGROUPS.error(fault)));
-    report.warnings().forEach(risk -> findings.add(CGROUPS.warning(risk)));
-    findings.add(swap(report.swap(), report.accountsSwap()));
-    return findings;
-  }
-
-  private static Finding swap(Size size, Optional<Boolean> accounted) {
+  private static void swap(Findings found, Size size, Optional<Boolean> accounted) {
     if (size.bytes() == 0) {
-      return Finding.Topic.SWAP.ok("off");
+      found.ok("off");
+    } else if (accounted.isEmpty()) {
+      found.skipped("swap is on, and no memory cgroup exists yet to show whether it is accounted");
+    } else if (accounted.get()) {
+      found.ok(size + ", accounted");
+    } else {
+      found.warning(
+          size
+              + " of swap is on but not accounted, so SwapCap cannot hold; boot with swapaccount=1, or turn swap off");
     }
-    if (accounted.isEmpty()) {
-      return Finding.Topic.SWAP.skipped(
-          "swap is on, and no memory cgroup exists yet to show whether it is accounted");
-    }
-    return accounted.get()
-        ? Finding.Topic.SWAP.ok(size + ", accounted")
-        : Finding.Topic.SWAP.warning(
-            size
-                + " of swap is on but not accounted, so SwapCap cannot hold; boot with swapaccount=1, or turn swap off");
   }
 }

@@ -28,35 +28,14 @@ public record Finding(Topic check, Severity severity, String message) {
     CGROUPS,
     TREE,
     SWAP,
-    LIMITS;
-
-    Finding ok(String message) {
-      return new Finding(this, Severity.OK, message);
-    }
-
-    Finding note(String message) {
-      return new Finding(this, Severity.NOTE, message);
-    }
-
-    Finding skipped(String reason) {
-      return new Finding(this, Severity.SKIPPED, reason);
-    }
-
-    Finding warning(String causeAndFix) {
-      return new Finding(this, Severity.WARNING, causeAndFix);
-    }
-
-    Finding error(String causeAndFix) {
-      return new Finding(this, Severity.ERROR, causeAndFix);
-    }
+    LIMITS
   }
 
   /** For a node on which no job is fenced yet. */
   Finding onceEnforced() {
-    String later = "once Enforce=yes: " + message;
-    if (severity == Severity.ERROR) {
-      return check.warning(later);
-    }
-    return check == Topic.LIMITS ? new Finding(check, severity, later) : this;
+    boolean fails = severity == Severity.ERROR;
+    return fails || check == Topic.LIMITS
+        ? new Finding(check, fails ? Severity.WARNING : severity, "once Enforce=yes: " + message)
+        : this;
   }
 }

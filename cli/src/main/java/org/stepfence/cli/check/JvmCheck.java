@@ -1,109 +1,78 @@
 package org.stepfence.cli.check;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.stepfence.cli.check.Finding.Topic.CDS;
-import static org.stepfence.cli.check.Finding.Topic.JVM;
-
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.stepfence.accounting.slurm.SlurmCommand;
 
 /** Asks find-java which JVM and CDS archive the shim would use, and starts that JVM once. */
-record JvmCheck(Installation installation) {
+final class JvmCheck {
   private static final Duration DEADLINE = Duration.ofSeconds(30);
 
-  private record Java(Path home, String release, Path archive, String classPath) {}
+  private JvmCheck() {}
 
-  private record Ended(boolean succeeded, String output) {}
-
-  List<Finding> of(Optional<String> wanted) {
-    Path finder = installation.home().resolve("bin/find-java");
-    Ended found = run(Stream.concat(Stream.of(finder.toString()), wanted.stream()).toList());
-    List<String> lines = found.output().lines().toList();
-    if (!found.succeeded() || lines.size() < 4) {
-      return List.of(
-          JVM.error(
-              lines.isEmpty()
-                  ? finder + " is missing or fails; reinstall stepfence"
-                  : lines.get(0)));
+  static void run(Findings found, Path installed, Optional<String> wanted) {
+    Path finder = installed.resolve("bin/find-java");
+    SlurmCommand.Result answer = ask(finder, wanted.stream().toList());
+    List<String> lines = answer.output().lines().toList();
+    if (answer.exitCode() != 0 || lines.size() < 4) {
+      found.error(
+          lines.isEmpty() ? finder + " is missing or fails; reinstall stepfence" : lines.get(0));
+      return;
     }
-    Java java = new Java(Path.of(lines.get(0)), lines.get(1), Path.of(lines.get(2)), lines.get(3));
-    Optional<Path> missing =
-        Stream.concat(
-                Stream.of(java.home().resolve("lib/server/libjvm.so")),
-                Stream.of(java.classPath().split(":", -1)).map(Path::of))
-            .filter(file -> !Files.isReadable(file))
-            .findFirst();
-    if (missing.isPresent()) {
-      return List.of(JVM.error(missing.get() + " is missing or unreadable; reinstall its package"));
-    }
-    return start(java);
-  }
-
-  private List<Finding> start(Java java) {
-    Path home = java.home();
-    Path archive = java.archive();
-    Finding works = JVM.ok("Java " + java.release() + " in " + home);
-    boolean exists = Files.isReadable(archive);
-    if (exists && starts(java, "-Xshare:on", "-XX:SharedArchiveFile=" + archive)) {
-      return List.of(works, CDS.ok(archive.toString()));
-    }
-    if (!starts(java)) {
-      return List.of(
-          JVM.error(
-              "'"
-                  + home.resolve("bin/java")
-                  + " -version' fails or hangs; reinstall Java, or set jvm= in plugstack.conf"));
-    }
-    return List.of(
-        works,
-        CDS.warning(
-            archive
-                + (exists ? " does not fit this JVM and these jars" : " is missing")
-                + ", so a step's own JVM starts more slowly; run '"
-                + installation.home().resolve("bin/make-cds")
-                + " "
-                + home
-                + "'"));
-  }
-
-  private static boolean starts(Java java, String... options) {
-    List<String> command = new ArrayList<>(List.of(java.home().resolve("bin/java").toString()));
-    command.addAll(List.of(options));
-    command.addAll(
-        List.of(
-            "-XX:-UsePerfData",
-            "-XX:+UseSerialGC",
-            "-Xmx128m",
-            "-cp",
-            java.classPath(),
-            "-version"));
-    return run(command).succeeded();
-  }
-
-  /** For programs that print less than a pipe holds. */
-  private static Ended run(List<String> command) {
-    try {
-      Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
-      try (InputStream output = process.getInputStream()) {
-        boolean succeeded =
-            process.waitFor(DEADLINE.toSeconds(), TimeUnit.SECONDS) && process.exitValue() == 0;
-        return new Ended(succeeded, new String(output.readNBytes(output.available()), UTF_8));
-      } finally {
-        process.destroyForcibly();
+    Path home = Path.of(lines.get(0));
+    Path java = home.resolve("bin/java");
+    Path archive = Path.of(lines.get(2));
+    String classPath = lines.get(3);
+    for (String file : (home.resolve("lib/server/libjvm.so") + ":" + classPath).split(":", -1)) {
+      if (!Files.isReadable(Path.of(file))) {
+        found.error(file + " is missing or unreadable; reinstall its package");
+        return;
       }
-    } catch (IOException e) {
-      return new Ended(false, "");
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      return new Ended(false, "");
+    }
+    boolean exists = Files.isReadable(archive);
+    boolean fits =
+        exists && starts(java, classPath, "-Xshare:on", "-XX:SharedArchiveFile=" + archive);
+    if (!fits && !starts(java, classPath)) {
+      found.error(
+          "'" + java + " -version' fails or hangs; reinstall Java, or set jvm= in plugstack.conf");
+      return;
+    }
+    found.ok("Java " + lines.get(1) + " in " + home);
+    Findings cds = found.about(Finding.Topic.CDS);
+    if (fits) {
+      cds.ok(archive.toString());
+    } else {
+      cds.warning(
+          archive
+              + (exists ? " does not fit this JVM and these jars" : " is missing")
+              + ", so a step's own JVM starts more slowly; run '"
+              + installed.resolve("bin/make-cds")
+              + " "
+              + home
+              + "'");
+    }
+  }
+
+  private static boolean starts(Path java, String classPath, String... options) {
+    List<String> all = new ArrayList<>(List.of(options));
+    Collections.addAll(
+        all, "-XX:-UsePerfData", "-XX:+UseSerialGC", "-Xmx128m", "-cp", classPath, "-version");
+    return ask(java, all).exitCode() == 0;
+  }
+
+  private static SlurmCommand.Result ask(Path program, List<String> arguments) {
+    try {
+      return SlurmCommand.run(
+          DEADLINE, Stream.concat(Stream.of(program.toString()), arguments.stream()).toList());
+    } catch (IOException missingOrHung) {
+      return new SlurmCommand.Result(1, "");
     }
   }
 }

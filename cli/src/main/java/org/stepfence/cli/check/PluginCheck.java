@@ -1,72 +1,53 @@
 package org.stepfence.cli.check;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.stepfence.cli.check.Finding.Topic.CONFIG;
 
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.stepfence.bridge.config.Trust;
-import org.stepfence.bridge.loading.Declaration;
 import org.stepfence.bridge.loading.SitePlugin;
 import org.stepfence.bridge.loading.Trial;
 import org.stepfence.spi.SlurmOptions;
 import org.stepfence.spi.Text;
 
 /** Looks for what a jar's declaration does not show, or what its compiler only warned of. */
-record PluginCheck(long uid, Duration patience) {
+record PluginCheck(Findings found, long uid, Duration patience) {
   /** No more than a step would give the plugin, by default. */
   static final Duration PATIENCE = Duration.ofSeconds(30);
 
-  /** The plugins that have any of these hooks, with commas. */
-  static String namesWithHook(List<Declaration> plugins, String... hooks) {
-    return plugins.stream()
-        .filter(plugin -> Stream.of(hooks).anyMatch(plugin::hasHook))
-        .map(Declaration::name)
-        .collect(Collectors.joining(", "));
-  }
-
-  List<Finding> of(SitePlugin plugin) {
+  void run(SitePlugin plugin) {
     Path jar = plugin.jar().orElseThrow();
     String where = Text.printable("Plugin=" + jar + ": ");
-    List<Finding> findings = new ArrayList<>();
     for (String option : plugin.declaration().optionNames()) {
-      SlurmOptions.abbreviationTakenBy(option)
-          .ifPresent(slip -> findings.add(CONFIG.warning(where + slip)));
+      SlurmOptions.abbreviationTakenBy(option).ifPresent(slip -> found.warning(where + slip));
     }
     try {
       if (Trust.ROOT.objection(jar).isPresent()) {
-        findings.add(
-            CONFIG.skipped(
-                where + "its code is not tried, since others than root can change the jar"));
+        found.skipped(where + "its code is not tried, since others than root can change the jar");
       } else {
-        trial(jar).ifPresent(problem -> findings.add(failed(plugin, where + problem)));
+        trial(jar).ifPresent(problem -> failed(plugin, where + problem));
       }
     } catch (IOException e) {
-      findings.add(
-          CONFIG.skipped(where + Text.printable("cannot try its code: " + e.getMessage())));
+      found.skipped(where + Text.printable("cannot try its code: " + e.getMessage()));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      findings.add(CONFIG.skipped(where + "the trial of its code was interrupted"));
+      found.skipped(where + "the trial of its code was interrupted");
     }
-    return findings;
   }
 
-  private Finding failed(SitePlugin plugin, String problem) {
+  private void failed(SitePlugin plugin, String problem) {
     if (uid != 0) {
-      return CONFIG.warning(problem + "; if it needs root, run this check as root");
+      found.warning(problem + "; if it needs root, run this check as root");
+    } else if (plugin.optional()) {
+      found.warning(problem + "; steps go on without it until it is mended");
+    } else {
+      found.error(problem + "; mend the plugin, or remove its line");
     }
-    return plugin.optional()
-        ? CONFIG.warning(problem + "; steps go on without it until it is mended")
-        : CONFIG.error(problem + "; mend the plugin, or remove its line");
   }
 
   /** Why no instance can be made. */

@@ -1,10 +1,5 @@
 package org.stepfence.cli.check;
 
-import static org.stepfence.cli.check.Finding.Topic.PLUGSTACK;
-
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Optional;
 import org.stepfence.cli.slurm.Plugstack;
 import org.stepfence.cli.slurm.SlurmConf;
 
@@ -16,71 +11,52 @@ final class PlugstackCheck {
 
   private PlugstackCheck() {}
 
-  static List<Finding> of(Plugstack stack, SlurmConf slurm) {
-    List<Finding> findings = new ArrayList<>();
-    stack.misread().forEach(mistake -> findings.add(PLUGSTACK.error(mistake)));
-    if (stack.entry().isEmpty()) {
-      return findings.isEmpty()
-          ? List.of(
-              PLUGSTACK.error(
-                  stack.file()
-                      + " does not load stepfence, so no job is fenced; add the line 'required "
-                      + Plugstack.SHIM
-                      + "', and restart slurmd"))
-          : findings;
+  static void run(Findings found, Plugstack stack, SlurmConf slurm) {
+    stack.misread().forEach(found::error);
+    if (stack.entries().isEmpty()) {
+      if (stack.misread().isEmpty()) {
+        found.error(
+            stack.file()
+                + " does not load stepfence, so no job is fenced; add the line 'required "
+                + Plugstack.SHIM
+                + "', and restart slurmd");
+      }
+      return;
     }
-    Plugstack.Entry entry = stack.entry().get();
-    findings.add(
-        entry.required()
-            ? PLUGSTACK.ok(entry.origin() + ": required")
-            : PLUGSTACK.note(
-                entry.origin()
-                    + ": optional, so jobs run without limits whenever the plugin cannot start; write required to fail them"));
+    String origin = stack.entries().get(0).origin();
+    if (stack.entries().get(0).required()) {
+      found.ok(origin + ": required");
+    } else {
+      found.note(
+          origin
+              + ": optional, so jobs run without limits whenever the plugin cannot start; write required to fail them");
+    }
     for (Plugstack.Entry again : stack.entries().subList(1, stack.entries().size())) {
-      findings.add(
-          PLUGSTACK.error(
-              again.origin()
-                  + ": stepfence is already loaded at "
-                  + entry.origin()
-                  + "; keep one line"));
+      found.error(
+          again.origin() + ": stepfence is already loaded at " + origin + "; keep one line");
     }
-    entry
-        .argument("host")
-        .filter(host -> !host.matches("(?i)auto|embedded|service"))
-        .ifPresent(
-            host ->
-                findings.add(
-                    PLUGSTACK.error(
-                        entry.origin()
-                            + ": host="
-                            + host
-                            + " is unknown; write auto, embedded or service")));
-    deadline(entry, slurm).ifPresent(findings::add);
-    return findings;
-  }
-
-  private static Optional<Finding> deadline(Plugstack.Entry entry, SlurmConf slurm) {
-    String text = entry.argument("deadline").orElse(Integer.toString(DEFAULT_DEADLINE));
+    String host = stack.argument("host").orElse("auto");
+    if (!host.matches("(?i)auto|embedded|service")) {
+      found.error(origin + ": host=" + host + " is unknown; write auto, embedded or service");
+    }
+    String text = stack.argument("deadline").orElse(Integer.toString(DEFAULT_DEADLINE));
     int seconds = text.matches("\\+?[0-9]{1,9}") ? Integer.parseInt(text) : 0;
+    int unkillable = slurm.number("UnkillableStepTimeout", DEFAULT_UNKILLABLE_TIMEOUT);
     if (seconds < 1 || seconds > LONGEST_DEADLINE) {
-      return Optional.of(
-          PLUGSTACK.error(
-              entry.origin()
-                  + ": deadline="
-                  + text
-                  + " is no time; write seconds from 1 to "
-                  + LONGEST_DEADLINE));
+      found.error(
+          origin
+              + ": deadline="
+              + text
+              + " is no time; write seconds from 1 to "
+              + LONGEST_DEADLINE);
+    } else if (seconds >= unkillable) {
+      found.warning(
+          origin
+              + ": deadline="
+              + seconds
+              + " is not below UnkillableStepTimeout="
+              + unkillable
+              + ", so a hung JVM could drain the node; lower the first, or raise the second");
     }
-    int unkillable = slurm.number("UnkillableStepTimeout").orElse(DEFAULT_UNKILLABLE_TIMEOUT);
-    return seconds < unkillable
-        ? Optional.empty()
-        : Optional.of(
-            PLUGSTACK.warning(
-                entry.origin()
-                    + ": deadline="
-                    + seconds
-                    + " is not below UnkillableStepTimeout="
-                    + unkillable
-                    + ", so a hung JVM could drain the node; lower the first, or raise the second"));
   }
 }

@@ -1,10 +1,10 @@
 package org.stepfence.cli.check;
 
-import static org.stepfence.cli.check.Finding.Topic.SLURM;
-
+import java.nio.file.Path;
 import java.util.Optional;
-import java.util.function.Supplier;
 import org.stepfence.cli.slurm.SlurmConf;
+import org.stepfence.cli.slurm.SlurmFiles;
+import org.stepfence.cli.slurm.Slurmdbd;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.config.Setting.Assignment;
@@ -14,32 +14,27 @@ import org.stepfence.proctrack.config.Setting.CommentFormat;
 final class PrivacyCheck {
   private PrivacyCheck() {}
 
-  /** slurmdbd's settings are asked for only if they matter. */
-  static Optional<Finding> of(
-      RuleSet rules, SlurmConf slurm, Supplier<Optional<SlurmConf>> slurmdbd) {
+  static void run(Findings found, RuleSet rules, SlurmFiles slurm, Path home) {
     Optional<Assignment<CommentFormat>> comments =
         rules.uses(Setting.ADMIN_COMMENT).stream()
             .filter(line -> line.value() != CommentFormat.NO)
             .findFirst();
     if (comments.isEmpty()
-        || !hidesJobs(slurm)
-        || !slurm.mentions("AccountingStorageType", "slurmdbd")) {
-      return Optional.empty();
+        || !hidesJobs(slurm.conf())
+        || !slurm.conf().mentions("AccountingStorageType", "slurmdbd")) {
+      return;
     }
-    Optional<SlurmConf> database = slurmdbd.get();
+    Optional<SlurmConf> database = new Slurmdbd(slurm.paths(), home).settings();
     if (database.isEmpty()) {
-      return Optional.of(
-          SLURM.skipped(
-              "cannot tell whether sacct hides the comments of "
-                  + comments.get()
-                  + ", since sacctmgr gave no answer and slurmdbd.conf cannot be read here; see that it has PrivateData=jobs too"));
+      found.skipped(
+          "cannot tell whether sacct hides the comments of "
+              + comments.get()
+              + ", since sacctmgr gave no answer and slurmdbd.conf cannot be read here; see that it has PrivateData=jobs too");
+    } else if (!hidesJobs(database.get())) {
+      found.warning(
+          comments.get()
+              + " puts each job's memory use into sacct, where every user sees it, since slurm.conf's PrivateData hides jobs but slurmdbd's does not; add jobs to PrivateData in slurmdbd.conf, and restart slurmdbd");
     }
-    return hidesJobs(database.get())
-        ? Optional.empty()
-        : Optional.of(
-            SLURM.warning(
-                comments.get()
-                    + " puts each job's memory use into sacct, where every user sees it, since slurm.conf's PrivateData hides jobs but slurmdbd's does not; add jobs to PrivateData in slurmdbd.conf, and restart slurmdbd"));
   }
 
   // Slurm looks for these letters anywhere in the value.

@@ -7,16 +7,6 @@ public record Placement(
     boolean constrainsCores,
     boolean constrainsDevices,
     boolean accounts) {
-  public static Placement of(SlurmConf slurm, SlurmConf cgroup) {
-    boolean task = slurm.mentions("TaskPlugin", "cgroup");
-    return new Placement(
-        slurm.value("ProctrackType").isEmpty() || slurm.mentions("ProctrackType", "cgroup"),
-        task && (cgroup.isYes("ConstrainRAMSpace") || cgroup.isYes("ConstrainSwapSpace")),
-        task && cgroup.isYes("ConstrainCores"),
-        task && cgroup.isYes("ConstrainDevices"),
-        slurm.mentions("JobAcctGatherType", "cgroup"));
-  }
-
   /** Whether tasks land in a memory cgroup of Slurm's. On v2 every cgroup is one. */
   public boolean holdsMemory(boolean v2) {
     return v2 ? tracks || separatesTasks() : constrainsMemory || accounts;

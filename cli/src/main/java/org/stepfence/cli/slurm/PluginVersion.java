@@ -63,10 +63,6 @@ public record PluginVersion(int major, int minor) {
     return Optional.empty();
   }
 
-  public boolean isBefore(int otherMajor, int otherMinor) {
-    return major < otherMajor || (major == otherMajor && minor < otherMinor);
-  }
-
   @Override
   public String toString() {
     return major + (minor < 10 ? ".0" : ".") + minor;

@@ -21,20 +21,14 @@ import org.stepfence.spi.Text;
 public record Plugstack(Path file, List<Entry> entries, List<String> misread, List<Other> others) {
   public static final String SHIM = "spank_stepfence.so";
 
+  /** Where there is no Slurm. */
+  static final Plugstack NONE = new Plugstack(Path.of(""), List.of(), List.of(), List.of());
+
   /** Slurm reads a line into PATH_MAX bytes, and takes the rest for another line. */
   private static final int LONGEST_LINE = 4095;
 
   /** A line that loads the shim. */
-  public record Entry(String origin, boolean required, String shim, List<String> arguments) {
-    /** One of the shim's own arguments, which stand before the rules. */
-    public Optional<String> argument(String key) {
-      return arguments.stream()
-          .takeWhile(word -> word.matches("(?is)(config|host|jvm|deadline)=.*"))
-          .filter(word -> word.toLowerCase(Locale.ROOT).startsWith(key + "="))
-          .map(word -> word.substring(key.length() + 1).stripTrailing())
-          .reduce((earlier, later) -> later);
-    }
-  }
+  public record Entry(String origin, boolean required, String shim, List<String> arguments) {}
 
   /** Another plugin, by the name of its file. */
   public record Other(String origin, String name, boolean afterShim) {}
@@ -67,39 +61,46 @@ public record Plugstack(Path file, List<Entry> entries, List<String> misread, Li
           .forEach(included -> add(included.normalize(), files));
     } else if (words.stream().limit(2).anyMatch(word -> word.contains("spank_stepfence"))) {
       String origin = path + ":" + number;
-      mistake(code, words)
-          .ifPresentOrElse(
-              mistake -> misread.add(origin + ": " + mistake),
-              () ->
-                  entries.add(
-                      new Entry(
-                          origin,
-                          words.get(0).equals("required"),
-                          words.get(1),
-                          words.subList(2, words.size()))));
+      boolean required = words.get(0).equals("required");
+      if (!required && !words.get(0).equals("optional")) {
+        misread.add(
+            origin
+                + ": Slurm ignores a line that starts with "
+                + Text.quoted(words.get(0))
+                + "; start it with required or optional");
+      } else if (words.get(1).endsWith("\r")) {
+        misread.add(
+            origin
+                + ": Slurm takes the carriage return for part of the plugin's name; save the file with LF line ends");
+      } else if (code.getBytes(UTF_8).length > LONGEST_LINE) {
+        misread.add(
+            origin
+                + ": Slurm cuts a line at "
+                + LONGEST_LINE
+                + " bytes; move rules to plugin.conf");
+      } else {
+        entries.add(new Entry(origin, required, words.get(1), words.subList(2, words.size())));
+      }
     } else if (words.size() >= 2) {
       String name = words.get(1).substring(words.get(1).lastIndexOf('/') + 1);
       others.add(new Other(path + ":" + number, name, !entries.isEmpty()));
     }
   }
 
-  private static Optional<String> mistake(String code, List<String> words) {
-    if (!List.of("required", "optional").contains(words.get(0))) {
-      return Optional.of(
-          "Slurm ignores a line that starts with "
-              + Text.quoted(words.get(0))
-              + "; start it with required or optional");
-    }
-    if (words.get(1).endsWith("\r")) {
-      return Optional.of(
-          "Slurm takes the carriage return for part of the plugin's name; save the file with LF line ends");
-    }
-    return code.getBytes(UTF_8).length > LONGEST_LINE
-        ? Optional.of("Slurm cuts a line at " + LONGEST_LINE + " bytes; move rules to plugin.conf")
-        : Optional.empty();
-  }
-
   public Optional<Entry> entry() {
     return entries.stream().findFirst();
+  }
+
+  /** One of the shim's own arguments, which stand before the rules. */
+  public Optional<String> argument(String key) {
+    return arguments().stream()
+        .takeWhile(word -> word.matches("(?is)(config|host|jvm|deadline)=.*"))
+        .filter(word -> word.toLowerCase(Locale.ROOT).startsWith(key + "="))
+        .map(word -> word.substring(key.length() + 1).stripTrailing())
+        .reduce((earlier, later) -> later);
+  }
+
+  List<String> arguments() {
+    return entry().map(Entry::arguments).orElse(List.of());
   }
 }

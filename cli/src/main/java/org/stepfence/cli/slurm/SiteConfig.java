@@ -16,8 +16,7 @@ import org.stepfence.spi.ConfigLine;
 public record SiteConfig(ConfigSource source) {
   /** A file that was named on the command line stands in for plugin.conf. */
   public static SiteConfig find(SlurmFiles slurm, Optional<Path> file) {
-    ConfigSource source =
-        ConfigSource.ofPlugstack(slurm.entry().map(Plugstack.Entry::arguments).orElse(List.of()));
+    ConfigSource source = ConfigSource.ofPlugstack(slurm.plugstack().arguments());
     return new SiteConfig(file.map(source::withFile).orElse(source));
   }
 
@@ -32,8 +31,8 @@ public record SiteConfig(ConfigSource source) {
   }
 
   /** The same rules, as far as they can reach one node's jobs. */
-  public NodeRules rulesOn(String node, Trust trust) throws ConfigException {
-    List<ConfigLine> lines = lines(trust);
+  public NodeRules rulesOn(String node) throws ConfigException {
+    List<ConfigLine> lines = lines(Trust.ANYONE);
     RuleSet.parse(lines);
     return NodeRules.of(lines, node);
   }

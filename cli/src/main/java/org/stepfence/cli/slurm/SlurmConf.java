@@ -9,8 +9,8 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -24,6 +24,28 @@ public final class SlurmConf {
       Pattern.compile("(?i)\\s*include\\s+\"?([^\\s\"]+)\"?\\s*");
   private static final List<String> ENTITIES =
       List.of("nodename", "partitionname", "nodeset", "downnodes");
+
+  /** A node's cores, on all sockets, and their threads, as Slurm infers them from its line. */
+  public record NodeShape(int cores, int threadsPerCore) {
+    static NodeShape of(Map<String, String> line) {
+      int boards = count(line, "boards", 1);
+      int perSocket = count(line, "corespersocket", 1);
+      int threads = count(line, "threadspercore", 1);
+      int cpus = count(line, "cpus", count(line, "procs", 0));
+      int inferred =
+          cpus > 0 && cpus % (perSocket * threads) == 0 ? cpus / (perSocket * threads) : boards;
+      int sockets =
+          line.containsKey("socketsperboard")
+              ? boards * count(line, "socketsperboard", 1)
+              : count(line, "sockets", inferred);
+      return new NodeShape(sockets * perSocket, threads);
+    }
+
+    private static int count(Map<String, String> line, String key, int byDefault) {
+      String text = line.getOrDefault(key, "");
+      return text.matches("0*[1-9][0-9]{0,3}") ? Integer.parseInt(text) : byDefault;
+    }
+  }
 
   private final Map<String, String> settings = new HashMap<>();
   private final List<Map<String, String>> entities = new ArrayList<>();
@@ -76,7 +98,12 @@ public final class SlurmConf {
 
   /** Whether a key's value holds a word, in any case. */
   public boolean mentions(String key, String word) {
-    return value(key).orElse("").toLowerCase(Locale.ROOT).contains(word.toLowerCase(Locale.ROOT));
+    return mentions(settings, key, word);
+  }
+
+  private static boolean mentions(Map<String, String> pairs, String key, String word) {
+    String value = pairs.getOrDefault(key.toLowerCase(Locale.ROOT), "");
+    return value.toLowerCase(Locale.ROOT).contains(word.toLowerCase(Locale.ROOT));
   }
 
   public boolean isYes(String key) {
@@ -87,33 +114,34 @@ public final class SlurmConf {
     return value.matches("(?i)yes|true|up|1");
   }
 
-  public OptionalInt number(String key) {
-    return value(key).filter(text -> text.matches("[0-9]{1,9}")).stream()
-        .mapToInt(Integer::parseInt)
-        .findFirst();
+  public int number(String key, int byDefault) {
+    return value(key)
+        .filter(text -> text.matches("[0-9]{1,9}"))
+        .map(Integer::valueOf)
+        .orElse(byDefault);
   }
 
   public List<String> partitions() {
+    return names("partitionname", any -> true);
+  }
+
+  /** The names that the chosen lines give. A line for DEFAULT names nothing. */
+  private List<String> names(String key, Predicate<Map<String, String>> chosen) {
     return entities.stream()
-        .flatMap(entity -> Stream.ofNullable(entity.get("partitionname")))
+        .filter(chosen)
+        .flatMap(entity -> Stream.ofNullable(entity.get(key)))
         .filter(name -> !name.equalsIgnoreCase("default"))
         .toList();
   }
 
   public Optional<String> defaultPartition() {
-    return entities.stream()
-        .filter(entity -> meansYes(entity.getOrDefault("default", "")))
-        .flatMap(entity -> Stream.ofNullable(entity.get("partitionname")))
+    return names("partitionname", line -> meansYes(line.getOrDefault("default", ""))).stream()
         .reduce((earlier, later) -> later);
   }
 
   /** Whether the cluster, or some partition, has a word in its value of a key. */
   boolean mentionsAnywhere(String key, String word) {
-    return mentions(key, word)
-        || entities.stream()
-            .map(entity -> entity.getOrDefault(key.toLowerCase(Locale.ROOT), ""))
-            .anyMatch(
-                value -> value.toLowerCase(Locale.ROOT).contains(word.toLowerCase(Locale.ROOT)));
+    return mentions(key, word) || entities.stream().anyMatch(line -> mentions(line, key, word));
   }
 
   /** Empty for a node that has no line, such as a dynamic one. */
@@ -133,11 +161,7 @@ public final class SlurmConf {
 
   /** Whether the cluster has one of these nodes, or can gain nodes that have no line. */
   public boolean mayHaveNodeIn(HostList hosts) {
-    List<String> lines =
-        entities.stream()
-            .flatMap(entity -> Stream.ofNullable(entity.get("nodename")))
-            .filter(names -> !names.equalsIgnoreCase("default"))
-            .toList();
+    List<String> lines = names("nodename", any -> true);
     try {
       return lines.isEmpty()
           || value("MaxNodeCount").isPresent()
@@ -158,9 +182,7 @@ public final class SlurmConf {
   /** The nodes whose {@code NodeHostname} is this very name, or else the name itself. */
   public List<String> nodesOn(String host) {
     List<String> nodes =
-        entities.stream()
-            .filter(entity -> host.equals(entity.get("nodehostname")))
-            .flatMap(entity -> Stream.ofNullable(entity.get("nodename")))
+        names("nodename", line -> host.equals(line.get("nodehostname"))).stream()
             .filter(name -> !name.matches(".*[\\[,].*"))
             .toList();
     return nodes.isEmpty() ? List.of(host) : nodes;

@@ -16,54 +16,56 @@ public record SlurmFiles(
     SlurmPaths paths,
     SlurmConf conf,
     SlurmConf cgroupConf,
-    Optional<Plugstack> plugstack,
+    Plugstack plugstack,
     List<String> problems) {
   public static SlurmFiles read(SlurmPaths paths) {
     TextFiles files = new TextFiles();
     SlurmConf conf = new SlurmConf();
     SlurmConf cgroupConf = new SlurmConf();
-    Optional<Plugstack> plugstack = Optional.empty();
-    if (paths.conf().isPresent()) {
-      Path file = paths.conf().get();
-      conf.read(file, files);
-      if (!Files.notExists(file.resolveSibling("cgroup.conf"))) {
-        cgroupConf.read(file.resolveSibling("cgroup.conf"), files);
-      }
-      plugstack =
-          Optional.of(
-              Plugstack.read(
-                  file.resolveSibling(conf.value("PlugStackConfig").orElse("plugstack.conf")),
-                  files));
-    }
-    return new SlurmFiles(paths, conf, cgroupConf, plugstack, files.problems());
-  }
-
-  public Optional<Plugstack.Entry> entry() {
-    return plugstack.flatMap(Plugstack::entry);
+    paths.conf().ifPresent(file -> conf.read(file, files));
+    paths
+        .beside("cgroup.conf")
+        .filter(file -> !Files.notExists(file))
+        .ifPresent(file -> cgroupConf.read(file, files));
+    Plugstack plugstack =
+        paths
+            .beside(conf.value("PlugStackConfig").orElse("plugstack.conf"))
+            .map(file -> Plugstack.read(file, files))
+            .orElse(Plugstack.NONE);
+    return new SlurmFiles(paths, conf, cgroupConf, plugstack, files.problems);
   }
 
   public Placement placement() {
-    return Placement.of(conf, cgroupConf);
+    boolean task = conf.mentions("TaskPlugin", "cgroup");
+    return new Placement(
+        conf.value("ProctrackType").isEmpty() || conf.mentions("ProctrackType", "cgroup"),
+        task && (cgroupConf.isYes("ConstrainRAMSpace") || cgroupConf.isYes("ConstrainSwapSpace")),
+        task && cgroupConf.isYes("ConstrainCores"),
+        task && cgroupConf.isYes("ConstrainDevices"),
+        conf.mentions("JobAcctGatherType", "cgroup"));
   }
 
-  /** One of Slurm's own plugins, if any can be found. */
-  public Optional<Path> stockPlugin() {
-    return pluginFolders().stream()
-        .flatMap(folder -> SlurmPaths.stockPlugin(folder).stream())
-        .findFirst();
+  /** Slurm's release, if one of its own plugins can be found. */
+  public Optional<PluginVersion> release() throws IOException {
+    Optional<Path> stock =
+        pluginFolders().stream()
+            .flatMap(folder -> SlurmPaths.stockPlugin(folder).stream())
+            .findFirst();
+    return stock.isEmpty() ? Optional.empty() : PluginVersion.read(stock.get());
   }
 
-  /** Slurm's release, if one of its own plugins can be found and read. */
-  public Optional<PluginVersion> release() {
-    Optional<Path> stock = stockPlugin();
+  /** An unknown release counts as a current one. */
+  public boolean isBefore(int major, int minor) {
     try {
-      return stock.isEmpty() ? Optional.empty() : PluginVersion.read(stock.get());
+      return release()
+          .filter(its -> its.major() * 100 + its.minor() < major * 100 + minor)
+          .isPresent();
     } catch (IOException reportedWithTheShim) {
-      return Optional.empty();
+      return false;
     }
   }
 
-  /** Whether jobs are allocated memory. An unknown release counts as a current one. */
+  /** Whether jobs are allocated memory. */
   public boolean schedulesMemory() {
     if (conf.mentionsAnywhere("SelectTypeParameters", "_Memory")) {
       return true;
@@ -71,17 +73,15 @@ public record SlurmFiles(
     // The defaults became select/cons_tres and CR_Core_Memory.
     return conf.value("SelectTypeParameters").isEmpty()
         && (conf.value("SelectType").isEmpty() || conf.mentions("SelectType", "cons_tres"))
-        && release().filter(release -> release.isBefore(23, 11)).isEmpty();
+        && !isBefore(23, 11);
   }
 
   public List<Path> pluginFolders() {
-    return conf.value("PluginDir")
-        .map(
-            list ->
-                Stream.of(list.split(":", -1))
-                    .filter(folder -> !folder.isEmpty())
-                    .map(Path::of)
-                    .toList())
-        .orElse(paths.pluginFolders());
+    return conf.value("PluginDir").isEmpty()
+        ? paths.pluginFolders()
+        : Stream.of(conf.value("PluginDir").get().split(":", -1))
+            .filter(folder -> !folder.isEmpty())
+            .map(Path::of)
+            .toList();
   }
 }

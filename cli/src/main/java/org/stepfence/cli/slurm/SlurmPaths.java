@@ -16,10 +16,9 @@ import java.util.stream.Stream;
  *
  * @param prefixes the folders that may hold its bin, the likeliest first
  */
-public record SlurmPaths(Optional<Path> conf, List<Path> pluginFolders, List<Path> prefixes) {
-  public SlurmPaths(Optional<Path> conf, List<Path> pluginFolders) {
-    this(conf, pluginFolders, List.of());
-  }
+public record SlurmPaths(Optional<Path> conf, List<Path> prefixes) {
+  private static final List<String> PLUGIN_FOLDERS =
+      List.of("lib64/slurm", "lib/slurm", "lib/*/slurm", "lib/*/slurm-wlm");
 
   /** Slurm has these compiled in, so they are looked for around its programs. */
   public static SlurmPaths find(Path root, Map<String, String> environment) {
@@ -31,22 +30,28 @@ public record SlurmPaths(Optional<Path> conf, List<Path> pluginFolders, List<Pat
     }
     confs.add(root.resolve("etc/slurm/slurm.conf"));
     confs.add(root.resolve("run/slurm/conf/slurm.conf")); // A configless slurmd's copy.
-    List<Path> pluginFolders =
-        prefixes.stream()
-            .flatMap(
-                prefix ->
-                    Stream.of("lib64/slurm", "lib/slurm", "lib/*/slurm", "lib/*/slurm-wlm")
-                        .flatMap(pattern -> Glob.expand(prefix, pattern).stream()))
-            .filter(folder -> stockPlugin(folder).isPresent())
-            .limit(1)
-            .toList();
+
     return new SlurmPaths(
         Optional.ofNullable(environment.get("SLURM_CONF"))
             .filter(path -> !path.isEmpty())
             .map(path -> Path.of(path).toAbsolutePath())
             .or(() -> confs.stream().filter(Files::exists).findFirst()),
-        pluginFolders,
         prefixes);
+  }
+
+  /** The first folder that has Slurm's own plugins, if any has. */
+  public List<Path> pluginFolders() {
+    return prefixes.stream()
+        .flatMap(
+            prefix -> PLUGIN_FOLDERS.stream().flatMap(glob -> Glob.expand(prefix, glob).stream()))
+        .filter(folder -> stockPlugin(folder).isPresent())
+        .limit(1)
+        .toList();
+  }
+
+  /** A file in the folder of slurm.conf. */
+  Optional<Path> beside(String name) {
+    return conf.map(file -> file.resolveSibling(name));
   }
 
   /** One of Slurm's own plugins in a folder, which tells Slurm's release. */

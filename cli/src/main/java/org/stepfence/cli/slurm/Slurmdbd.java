@@ -39,10 +39,8 @@ public record Slurmdbd(SlurmPaths paths, Path home) {
       String output =
           SlurmCommand.run(DEADLINE, List.of(sacctmgr.get().toString(), "show", "config")).output();
       int start = output.indexOf(HEADING);
-      return start < 0
-          ? Optional.empty()
-          : Optional.of(SlurmConf.of(output.substring(start)))
-              .filter(shown -> shown.value("PrivateData").isPresent());
+      SlurmConf shown = SlurmConf.of(start < 0 ? "" : output.substring(start));
+      return shown.value("PrivateData").map(any -> shown);
     } catch (IOException noAnswer) {
       return Optional.empty();
     }
@@ -51,13 +49,8 @@ public record Slurmdbd(SlurmPaths paths, Path home) {
   private Optional<SlurmConf> read() {
     TextFiles files = new TextFiles();
     SlurmConf settings = new SlurmConf();
-    return paths
-        .conf()
-        .map(
-            conf -> {
-              settings.read(conf.resolveSibling("slurmdbd.conf"), files);
-              return settings;
-            })
-        .filter(whole -> files.problems().isEmpty());
+    Optional<Path> file = paths.beside("slurmdbd.conf");
+    file.ifPresent(path -> settings.read(path, files));
+    return file.isPresent() && files.problems.isEmpty() ? Optional.of(settings) : Optional.empty();
   }
 }

@@ -16,33 +16,25 @@ import org.stepfence.spi.Text;
 final class TextFiles {
   private static final int LARGEST = 64 << 20;
 
-  private final List<String> problems = new ArrayList<>();
+  final List<String> problems = new ArrayList<>();
   private final Set<Path> open = new HashSet<>();
 
   /** Gives a file's text to the reader, which may come back here for the files that it includes. */
   void read(Path file, Consumer<String> reader) {
-    Path real;
-    byte[] bytes;
     try {
-      real = file.toRealPath();
+      Path real = file.toRealPath();
       if (!Files.isRegularFile(real) || Files.size(real) > LARGEST) {
         problems.add("cannot read " + file + ": it is no regular file of at most 64 MiB");
-        return;
+      } else if (open.contains(real)) {
+        problems.add("cannot read " + file + ": it includes itself");
+      } else {
+        String text = new String(Files.readAllBytes(real), UTF_8);
+        open.add(real);
+        reader.accept(text);
+        open.remove(real);
       }
-      bytes = Files.readAllBytes(real);
     } catch (IOException e) {
       problems.add("cannot read " + file + ": " + Text.reason(e));
-      return;
     }
-    if (!open.add(real)) {
-      problems.add("cannot read " + file + ": it includes itself");
-      return;
-    }
-    reader.accept(new String(bytes, UTF_8));
-    open.remove(real);
-  }
-
-  List<String> problems() {
-    return List.copyOf(problems);
   }
 }

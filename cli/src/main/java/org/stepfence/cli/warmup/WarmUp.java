@@ -70,17 +70,13 @@ UserMemoryQuota=1G AllJobsMemoryCap=90%
   public static void loadClasses(String names) throws IOException, ClassNotFoundException {
     Pattern files = Pattern.compile("(" + names + ")\\.class");
     for (String jar : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
-      loadClasses(jar, files);
-    }
-  }
 
-  private static void loadClasses(String jar, Pattern names)
-      throws IOException, ClassNotFoundException {
-    try (ZipFile zip = new ZipFile(jar)) {
-      for (String name : zip.stream().map(ZipEntry::getName).toList()) {
-        if (names.matcher(name).matches()) {
-          String className = name.replace(".class", "").replace('/', '.');
-          Class.forName(className, false, WarmUp.class.getClassLoader());
+      try (ZipFile zip = new ZipFile(jar)) {
+        for (String name : zip.stream().map(ZipEntry::getName).toList()) {
+          if (files.matcher(name).matches()) {
+            String className = name.replace(".class", "").replace('/', '.');
+            Class.forName(className, false, WarmUp.class.getClassLoader());
+          }
         }
       }
     }

@@ -40,13 +40,14 @@ class JvmCheckTest {
   }
 
   private String findings(Optional<String> wanted) {
-    return new JvmCheck(new Installation(root, root))
-        .of(wanted).stream()
-            .map(
-                found ->
-                    (found.severity() + " " + found.check() + " ").toLowerCase(Locale.ROOT)
-                        + found.message())
-            .collect(Collectors.joining("\n"));
+    Findings all = new Findings(Finding.Topic.JVM);
+    JvmCheck.run(all, root, wanted);
+    return all.all().stream()
+        .map(
+            found ->
+                (found.severity() + " " + found.check() + " ").toLowerCase(Locale.ROOT)
+                    + found.message())
+        .collect(Collectors.joining("\n"));
   }
 
   @Test

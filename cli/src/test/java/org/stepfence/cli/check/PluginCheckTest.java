@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.spi.ToolProvider;
 import org.junit.jupiter.api.BeforeEach;
@@ -39,7 +40,7 @@ class PluginCheckTest {
         }
         """);
 
-    assertThat(check(0).of(plugin)).isEmpty();
+    assertThat(check(0, plugin)).isEmpty();
   }
 
   @ParameterizedTest
@@ -52,7 +53,7 @@ class PluginCheckTest {
       static { System.exit(0); }                                      | its JVM ended with status 0
       """)
   void aClassThatCannotBeMadeIsAnError(String body, String cause) throws Exception {
-    assertThat(check(0).of(plugin(body)))
+    assertThat(check(0, plugin(body)))
         .singleElement()
         .returns(Finding.Severity.ERROR, Finding::severity)
         .extracting(Finding::message)
@@ -64,7 +65,7 @@ class PluginCheckTest {
   void aHangIsCutShortAndIsAWarningForOthersThanRoot() throws Exception {
     SitePlugin plugin = plugin("public P() throws Exception { Thread.currentThread().join(); }");
 
-    assertThat(new PluginCheck(1000, Duration.ofSeconds(1)).of(plugin))
+    assertThat(check(1000, Duration.ofSeconds(1), plugin))
         .singleElement()
         .returns(Finding.Severity.WARNING, Finding::severity)
         .extracting(Finding::message)
@@ -84,15 +85,21 @@ class PluginCheckTest {
                 .formatted(ran));
     Files.setAttribute(folder.resolve("p.jar"), "unix:uid", 1000);
 
-    assertThat(check(1000).of(plugin))
+    assertThat(check(1000, plugin))
         .satisfiesExactly(
             option -> assertThat(option.message()).contains("--tim is short for Slurm's --time"),
             code -> assertThat(code.severity()).isEqualTo(Finding.Severity.SKIPPED));
     assertThat(ran).doesNotExist();
   }
 
-  private static PluginCheck check(long uid) {
-    return new PluginCheck(uid, Duration.ofMinutes(5));
+  private static List<Finding> check(long uid, SitePlugin plugin) {
+    return check(uid, Duration.ofMinutes(5), plugin);
+  }
+
+  private static List<Finding> check(long uid, Duration patience, SitePlugin plugin) {
+    Findings found = new Findings(Finding.Topic.CONFIG);
+    new PluginCheck(found, uid, patience).run(plugin);
+    return found.all();
   }
 
   private SitePlugin plugin(String body) throws IOException, ConfigException {

@@ -36,15 +36,24 @@ class ServiceCheckTest {
         .contains("EnvironmentFile=-/etc/sysconfig/slurmd", "EnvironmentFile=-/etc/default/slurmd");
   }
 
+  private record Probed(Finding finding, boolean stepsHaveOwnJvm) {}
+
+  private Probed probe(long uid, String host, Duration patience) {
+    Findings found = new Findings(Finding.Topic.SERVICE);
+    boolean ownJvms = ServiceCheck.run(found, socket, uid, host, patience);
+    assertThat(found.all()).hasSize(1);
+    return new Probed(found.all().get(0), ownJvms);
+  }
+
   private ServerSocketChannel listen() throws IOException {
     return ServerSocketChannel.open(StandardProtocolFamily.UNIX)
         .bind(UnixDomainSocketAddress.of(socket), 1);
   }
 
-  private ServiceCheck greetedWith(int version) throws Exception {
+  private Probed greetedWith(int version) throws Exception {
     try (ServerSocketChannel server = listen()) {
-      CompletableFuture<ServiceCheck> check =
-          CompletableFuture.supplyAsync(() -> ServiceCheck.probe(socket, 0, "service", AMPLE));
+      CompletableFuture<Probed> check =
+          CompletableFuture.supplyAsync(() -> probe(0, "service", AMPLE));
       try (SocketChannel peer = server.accept()) {
         peer.write(ByteBuffer.wrap(new Encoder().number(version).frame(MessageType.HELLO)));
         return check.get();
@@ -54,7 +63,7 @@ class ServiceCheckTest {
 
   @Test
   void aServiceThatGreetsIsUsed() throws Exception {
-    ServiceCheck check = greetedWith(MessageType.PROTOCOL_VERSION);
+    Probed check = greetedWith(MessageType.PROTOCOL_VERSION);
     assertThat(check.finding().severity()).isEqualTo(Finding.Severity.OK);
     assertThat(check.stepsHaveOwnJvm()).isFalse();
   }
@@ -70,7 +79,7 @@ class ServiceCheckTest {
   void aStoppedServiceNeverHoldsTheCheckEvenWithAFullBacklog() throws IOException {
     try (ServerSocketChannel stopped = listen()) {
       for (int i = 0; i < 5; i++) {
-        assertThat(ServiceCheck.probe(socket, 0, "auto", Duration.ofMillis(10)).finding().message())
+        assertThat(probe(0, "auto", Duration.ofMillis(10)).finding().message())
             .contains("does not answer");
       }
     }
@@ -81,7 +90,6 @@ class ServiceCheckTest {
   void aStaleSocketMattersAsHostSays(long uid, String host, Finding.Severity severity)
       throws IOException {
     listen().close();
-    assertThat(ServiceCheck.probe(socket, uid, host, AMPLE).finding().severity())
-        .isEqualTo(severity);
+    assertThat(probe(uid, host, AMPLE).finding().severity()).isEqualTo(severity);
   }
 }

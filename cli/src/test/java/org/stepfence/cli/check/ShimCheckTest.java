@@ -36,7 +36,10 @@ class ShimCheckTest {
   }
 
   private Finding check() {
-    return ShimCheck.of(SlurmFiles.read(SlurmPaths.find(root, Map.of())), Path.of("/home"));
+    Findings found = new Findings(Finding.Topic.SHIM);
+    ShimCheck.run(found, SlurmFiles.read(SlurmPaths.find(root, Map.of())), Path.of("/home"));
+    assertThat(found.all()).hasSize(1);
+    return found.all().get(0);
   }
 
   @Test

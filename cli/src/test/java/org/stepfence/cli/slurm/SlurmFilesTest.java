@@ -27,12 +27,12 @@ class SlurmFilesTest {
   private Plugstack plugstack(String text) throws IOException {
     write("etc/slurm/slurm.conf", "");
     write("etc/slurm/plugstack.conf", text);
-    return read(Map.of()).plugstack().orElseThrow();
+    return read(Map.of()).plugstack();
   }
 
   @Test
   void slurmConfIsTheVariablesThenTheDefaultThenTheConfiglessCopy() throws IOException {
-    assertThat(read(Map.of()).plugstack()).isEmpty();
+    assertThat(read(Map.of()).plugstack()).isSameAs(Plugstack.NONE);
     Path cached = write("run/slurm/conf/slurm.conf", "");
     write("run/slurm/conf/plugstack.conf", "required spank_stepfence.so Report=yes");
     assertThat(read(Map.of()).paths().conf()).contains(cached);
@@ -87,7 +87,7 @@ class SlurmFilesTest {
     assertThat(files.conf().partitions()).containsExactly("grid");
     assertThat(files.conf().defaultPartition()).contains("grid");
     assertThat(files.conf().nodesOn("host")).containsExactly("n1");
-    assertThat(files.entry().orElseThrow().shim()).isEqualTo("/x/spank_stepfence.so");
+    assertThat(files.plugstack().entry().orElseThrow().shim()).isEqualTo("/x/spank_stepfence.so");
     assertThat(files.problems()).singleElement().asString().contains("includes itself");
   }
 
@@ -107,8 +107,8 @@ class SlurmFilesTest {
     assertThat(stack.entries()).hasSize(2);
     Plugstack.Entry entry = stack.entry().orElseThrow();
     assertThat(entry.origin()).isEqualTo(first + ":2");
-    assertThat(entry.argument("host")).contains("service");
-    assertThat(entry.argument("jvm")).as("a site plugin's argument").isEmpty();
+    assertThat(stack.argument("host")).contains("service");
+    assertThat(stack.argument("jvm")).as("a site plugin's argument").isEmpty();
     assertThat(entry.arguments()).endsWith("jvm=x");
   }
 

@@ -17,7 +17,7 @@ import org.stepfence.bridge.loading.Declaration;
 import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.cli.slurm.SlurmPaths;
 
-class JobHookCheckTest {
+class HookCheckTest {
   @TempDir Path folder;
 
   @SpankPlugin(name = "idle")
@@ -32,9 +32,13 @@ class JobHookCheckTest {
   private Optional<Finding> check(Class<? extends Plugin> plugin, String slurmConf)
       throws IOException {
     Path conf = Files.writeString(folder.resolve("slurm.conf"), slurmConf);
-    return JobHookCheck.of(
-        List.of(Declaration.of(plugin, Map.of())),
-        SlurmFiles.read(new SlurmPaths(Optional.of(conf), List.of())).conf());
+    Findings found = new Findings(Finding.Topic.SLURM);
+    HookCheck.ofJobs(
+        found,
+        SlurmFiles.read(new SlurmPaths(Optional.of(conf), List.of())).conf(),
+        List.of(Declaration.of(plugin, Map.of())));
+    assertThat(found.all()).hasSizeLessThan(2);
+    return found.all().stream().findFirst();
   }
 
   @Test

@@ -1,0 +1,152 @@
+package org.stepfence.accounting.waste;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.AdminComment;
+import org.stepfence.accounting.JobDigest;
+import org.stepfence.accounting.RecordLines;
+import org.stepfence.accounting.slurm.Accounting;
+import org.stepfence.accounting.waste.WasteReport.Grouping;
+
+/**
+ * The runs of past jobs, from records or from Slurm's accounting. It keeps some 70 bytes for each
+ * job and node, and nothing for a step.
+ */
+public final class History {
+  /** What fits in the command's heap. */
+  private static final int MOST_PARTS = 5_000_000;
+
+  private static final int MOST_TEXTS = 100_000;
+
+  /** One run of a job, with the memory of all its measured nodes. */
+  static final class Run {
+    final JobPart all = new JobPart();
+    long askedMib;
+    long needMib;
+    long unusedMib;
+
+    private void add(JobPart node) {
+      all.add(node);
+      if (node.askedMib > 0 && node.needMib >= 0) {
+        askedMib += node.askedMib;
+        needMib += node.needMib;
+        unusedMib += Math.max(0, node.askedMib - node.needMib);
+      }
+    }
+  }
+
+  final Grouping by;
+  final Instant since;
+  private final LongFunction<Optional<String>> userNames;
+  private final Map<String, String> users = new HashMap<>();
+  private final Map<String, String> groups = new HashMap<>();
+  private final Map<String, String> nodes = new HashMap<>();
+  private final Map<String, String> limits = new HashMap<>();
+  private final List<JobPart> parts = new ArrayList<>();
+
+  /**
+   * A job's records lie close together, so most find their part here. The others meet it in the
+   * sort.
+   */
+  private final @Nullable JobPart[] recent = new JobPart[1 << 16];
+
+  public History(Grouping by, Instant since, LongFunction<Optional<String>> userNames) {
+    this.by = by;
+    this.since = since.truncatedTo(ChronoUnit.SECONDS);
+    this.userNames = userNames;
+  }
+
+  /** Counts the records that are damaged, or of a later version. */
+  public long addRecords(RecordLines lines) throws IOException {
+    return lines.decode("", line -> SlimRecord.decode(line, by), this::add);
+  }
+
+  /** Counts the jobs that ran, and are left out since they have no comment of ours. */
+  public long addComments(Accounting slurm, OptionalLong user) throws IOException {
+    AtomicLong uncommented = new AtomicLong();
+    slurm.accountedSince(
+        since,
+        user,
+        job -> {
+          Optional<JobDigest> comment = AdminComment.read(job.comment());
+          comment.ifPresent(digest -> add(JobPart.of(job, digest, by)));
+          uncommented.addAndGet(comment.isEmpty() && job.seconds() > 0 ? 1 : 0);
+        });
+    return uncommented.get();
+  }
+
+  private void add(JobPart part) {
+    part.node = shared(nodes, part.node);
+    part.group = shared(groups, part.group);
+    part.killLimit = shared(limits, part.killLimit);
+    part.wouldKill = shared(limits, part.wouldKill);
+    int slot = (part.job * 7919 + part.node.hashCode()) & (recent.length - 1);
+    JobPart known = recent[slot];
+    if (known != null && JobPart.BY_NODE.compare(known, part) == 0) {
+      known.add(part);
+    } else if (parts.size() < MOST_PARTS) {
+      recent[slot] = part;
+      parts.add(part);
+    } else {
+      String problem =
+          "there are more than "
+              + MOST_PARTS
+              + " jobs, counting each once for every node; give fewer files, or for sacct a shorter time";
+      throw new UncheckedIOException(problem, new IOException(problem));
+    }
+  }
+
+  /** Keeps each text once. Past a limit, further texts share one. */
+  private static String shared(Map<String, String> known, String text) {
+    boolean hasRoom = known.size() < MOST_TEXTS || text.isEmpty();
+    return hasRoom
+        ? known.computeIfAbsent(text, same -> same)
+        : known.getOrDefault(text, "(others)");
+  }
+
+  public boolean isEmpty() {
+    return parts.isEmpty();
+  }
+
+  /** In the order of their ids. */
+  void forEachRun(Consumer<Run> receiver) {
+    parts.sort(JobPart.BY_NODE);
+    Run run = new Run();
+    JobPart node = new JobPart();
+    for (int next = 1; next <= parts.size(); next++) {
+      JobPart part = parts.get(next - 1);
+      node.add(part);
+      if (next == parts.size() || JobPart.BY_NODE.compare(part, parts.get(next)) != 0) {
+        run.add(node);
+        node = new JobPart();
+      }
+      if (next == parts.size() || JobPart.BY_RUN.compare(part, parts.get(next)) != 0) {
+        if (!run.all.end().isBefore(since)) {
+          receiver.accept(run);
+        }
+        run = new Run();
+      }
+    }
+  }
+
+  String nameOf(String group) {
+    if (group.isEmpty()) {
+      return "(unknown)";
+    }
+    return by != Grouping.USER || !group.matches("[0-9]+")
+        ? group
+        : users.computeIfAbsent(group, uid -> userNames.apply(Long.parseLong(uid)).orElse(uid));
+  }
+}
