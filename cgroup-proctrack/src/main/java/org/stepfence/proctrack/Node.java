@@ -2,21 +2,15 @@ package org.stepfence.proctrack;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.LongFunction;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
-import org.stepfence.accounting.LimitRecord;
 import org.stepfence.accounting.slurm.Accounting;
 import org.stepfence.api.IdSet;
-import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.config.NodeRules;
@@ -32,9 +26,7 @@ import org.stepfence.proctrack.launch.Sweeper;
 import org.stepfence.proctrack.leftovers.Leftovers;
 import org.stepfence.proctrack.leftovers.Leftovers.SharedMemory;
 import org.stepfence.proctrack.query.AllJobs;
-import org.stepfence.proctrack.query.AllJobs.Delivery;
 import org.stepfence.proctrack.query.RunningJobs;
-import org.stepfence.proctrack.query.Target;
 import org.stepfence.proctrack.retry.Retries;
 import org.stepfence.proctrack.summary.Comments;
 
@@ -44,21 +36,6 @@ import org.stepfence.proctrack.summary.Comments;
  * mounted.
  */
 public final class Node {
-  /**
-   * What has been counted since the machine booted.
-   *
-   * @param kills by the kind of limit; every kind is there, so that a rate shows its first kill
-   */
-  public record Totals(
-      long steps,
-      long refusals,
-      long stalls,
-      long processLimits,
-      Map<String, Long> kills,
-      List<HookTimes> hooks) {}
-
-  /** How long one hook's calls took: in all, and how many stayed within each bound. */
-  public record HookTimes(String name, long calls, long nanos, Map<Long, Long> callsWithinMillis) {}
 
   final Store store;
   final Cgroups cgroups;
@@ -127,11 +104,6 @@ public final class Node {
     return new RunningJobs(running, seconds, callersUid(), userNames);
   }
 
-  /** The signal's name is without SIG, and its number is this machine's. */
-  public Delivery signal(Target target, String name, int number) throws IOException {
-    return jobs.signal(target, name, number, accounting());
-  }
-
   Sweeper sweeper(RuleSet rules) {
     return new Sweeper(store, cgroups, leftovers, rules);
   }
@@ -167,40 +139,9 @@ public final class Node {
     return store.recordsFile();
   }
 
-  public Totals counters() {
-    Map<String, Long> counters = store.counters();
-    Map<String, Long> kills = new LinkedHashMap<>();
-    Stream.concat(
-            Stream.of(LimitKind.values()).map(kind -> kind.name().toLowerCase(Locale.ROOT)),
-            Stream.of(LimitRecord.NUMA_NODE, "unknown"))
-        .forEach(kind -> kills.put(kind, counters.getOrDefault(Counters.KILLS + kind, 0L)));
-    List<HookTimes> hooks =
-        counters.keySet().stream()
-            .filter(name -> name.startsWith(Counters.HOOK) && name.endsWith(".nanos"))
-            .map(name -> name.substring(Counters.HOOK.length(), name.lastIndexOf('.')))
-            .map(hook -> hookTimes(hook, counters))
-            .toList();
-    return new Totals(
-        counters.getOrDefault(Counters.STEPS, 0L),
-        counters.getOrDefault(Counters.REFUSALS, 0L),
-        counters.getOrDefault(Counters.STALLS, 0L),
-        counters.getOrDefault(Counters.PROCESS_LIMITS, 0L),
-        kills,
-        hooks);
-  }
-
-  private static HookTimes hookTimes(String hook, Map<String, Long> counters) {
-    List<Long> bounds = Counters.BUCKET_BOUNDS_MILLIS;
-    Map<Long, Long> within = new TreeMap<>();
-    long calls = 0;
-    for (int i = 0; i <= bounds.size(); i++) {
-      calls += counters.getOrDefault(Counters.HOOK + hook + ".bucket." + i, 0L);
-      if (i < bounds.size()) {
-        within.put(bounds.get(i), calls);
-      }
-    }
-    return new HookTimes(
-        hook, calls, counters.getOrDefault(Counters.HOOK + hook + ".nanos", 0L), within);
+  /** What has been counted since the machine booted, by the names in {@link Counters}. */
+  public Map<String, Long> counters() {
+    return store.counters();
   }
 
   public boolean isV2() {

@@ -165,7 +165,8 @@ class LeftoversTest {
     node.kernel.put(Path.of("/proc/sysvipc/shm"), "key shmid\nx x");
     assertThatThrownBy(this::held).isInstanceOf(RuntimeException.class);
 
-    assertThat(node.command.jobs().of(BOB).status().nodes()).isEmpty();
+    assertThat(QueryNames.jobsOf(node.command.jobs(), BOB, Optional.empty()).status().nodes())
+        .isEmpty();
     watching.start();
     assertThat(Threads.until(Duration.ofMinutes(1), () -> !watching.told.isEmpty())).isTrue();
     assertThat(watching.output()).startsWith(QueryNames.LINE);

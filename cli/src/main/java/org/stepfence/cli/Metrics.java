@@ -3,11 +3,13 @@ package org.stepfence.cli;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeMap;
-import java.util.function.BiConsumer;
-import org.stepfence.proctrack.Node;
+import org.stepfence.accounting.LimitRecord;
+import org.stepfence.api.LimitKind;
+import org.stepfence.proctrack.job.Counters;
 import org.stepfence.proctrack.query.Status;
 import org.stepfence.spi.Text;
 
@@ -28,26 +30,40 @@ record Metrics(List<Family> metrics) {
     }
   }
 
-  static Metrics of(Status status, Node.Totals totals, boolean configIsValid) {
+  static Metrics of(Status status, Map<String, Long> counts, boolean configIsValid) {
     Metrics all = new Metrics(new ArrayList<>());
     Gauges.add(all, status);
     all.gauge(
             "config_valid",
             "0 while the config is broken, even if the last good one stands in for it.")
         .add(Map.of(), configIsValid ? 1 : 0);
-    all.counter("steps", "Steps that were launched or refused.").add(Map.of(), totals.steps());
-    all.counter("refusals", "Steps that were refused.").add(Map.of(), totals.refusals());
+    all.counter("steps", "Steps that were launched or refused.")
+        .add(Map.of(), counts.getOrDefault(Counters.STEPS, 0L));
+    all.counter("refusals", "Steps that were refused.")
+        .add(Map.of(), counts.getOrDefault(Counters.REFUSALS, 0L));
     all.counter("stalls", "Jobs that were found thrashing at a limit of their own.")
-        .add(Map.of(), totals.stalls());
+        .add(Map.of(), counts.getOrDefault(Counters.STALLS, 0L));
     all.counter(
             "max_processes_reached",
             "Jobs in which MaxProcesses kept a process or thread from starting.")
-        .add(Map.of(), totals.processLimits());
+        .add(Map.of(), counts.getOrDefault(Counters.PROCESS_LIMITS, 0L));
     Family kills = all.counter("kills", "Processes killed for memory, by the limit that they hit.");
-    totals.kills().forEach((kind, count) -> kills.add(Map.of("limit", kind), count));
+    // Every kind is there, so that a rate shows its first kill.
+    List<String> kinds = new ArrayList<>();
+    for (LimitKind kind : LimitKind.values()) {
+      kinds.add(kind.name().toLowerCase(Locale.ROOT));
+    }
+    kinds.addAll(List.of(LimitRecord.NUMA_NODE, "unknown"));
+    for (String kind : kinds) {
+      kills.add(Map.of("limit", kind), counts.getOrDefault(Counters.KILLS + kind, 0L));
+    }
     Family hooks =
         all.family("hook_duration_seconds", "histogram", "Time that hooks took in the JVM.");
-    totals.hooks().forEach(hook -> addHook(hooks, hook));
+    for (String name : counts.keySet()) {
+      if (name.startsWith(Counters.HOOK) && name.endsWith(".nanos")) {
+        addHook(hooks, name.substring(Counters.HOOK.length(), name.lastIndexOf('.')), counts);
+      }
+    }
     return all;
   }
 
@@ -65,18 +81,20 @@ record Metrics(List<Family> metrics) {
     return family;
   }
 
-  private static void addHook(Family family, Node.HookTimes hook) {
-    BiConsumer<String, Long> bucket =
-        (bound, calls) ->
-            family.add(
-                "_bucket", Map.of("hook", hook.name(), "le", bound), BigDecimal.valueOf(calls));
-    for (Map.Entry<Long, Long> within : hook.callsWithinMillis().entrySet()) {
-      BigDecimal seconds = BigDecimal.valueOf(within.getKey(), 3).stripTrailingZeros();
-      bucket.accept(seconds.toPlainString(), within.getValue());
+  private static void addHook(Family family, String hook, Map<String, Long> counts) {
+    List<Long> bounds = Counters.BUCKET_BOUNDS_MILLIS;
+    long calls = 0;
+    for (int i = 0; i <= bounds.size(); i++) {
+      calls += counts.getOrDefault(Counters.HOOK + hook + ".bucket." + i, 0L);
+      String bound =
+          i == bounds.size()
+              ? "+Inf"
+              : BigDecimal.valueOf(bounds.get(i), 3).stripTrailingZeros().toPlainString();
+      family.add("_bucket", Map.of("hook", hook, "le", bound), BigDecimal.valueOf(calls));
     }
-    bucket.accept("+Inf", hook.calls());
-    family.add("_sum", Map.of("hook", hook.name()), BigDecimal.valueOf(hook.nanos(), 9));
-    family.add("_count", Map.of("hook", hook.name()), BigDecimal.valueOf(hook.calls()));
+    long nanos = counts.getOrDefault(Counters.HOOK + hook + ".nanos", 0L);
+    family.add("_sum", Map.of("hook", hook), BigDecimal.valueOf(nanos, 9));
+    family.add("_count", Map.of("hook", hook), BigDecimal.valueOf(calls));
   }
 
   /** In Prometheus's text format. */

@@ -2,6 +2,7 @@ package org.stepfence.cli;
 
 import java.io.IOException;
 import java.util.Locale;
+import org.stepfence.proctrack.Node;
 import org.stepfence.proctrack.query.AllJobs.Delivery;
 import org.stepfence.proctrack.query.Target;
 import org.stepfence.spi.Text;
@@ -34,7 +35,8 @@ final class SignalCommand extends Subcommand {
     String action = "signal " + named;
     Delivery delivery;
     try {
-      delivery = asRoot(action).signal(named, sent.name(), sent.number());
+      Node node = asRoot(action);
+      delivery = node.jobs().signal(named, sent.name(), sent.number(), node.accounting());
     } catch (IOException e) {
       throw Exit.FAILED.cannot(
           action,

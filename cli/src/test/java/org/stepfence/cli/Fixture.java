@@ -27,6 +27,7 @@ import org.stepfence.proctrack.launch.Sweeper;
 import org.stepfence.proctrack.leftovers.Leftovers.SharedMemory;
 import org.stepfence.proctrack.query.AllJobs;
 import org.stepfence.proctrack.query.Jobs;
+import org.stepfence.proctrack.query.QueryNames;
 import org.stepfence.proctrack.retry.Retries;
 
 /**
@@ -142,7 +143,11 @@ final class Fixture extends CommandContext {
   @Override
   public Jobs jobs() {
     AllJobs all = node().jobs();
-    return uid == 0 ? all : hasService ? all.of(uid) : all.throughService();
+    return uid == 0
+        ? all
+        : hasService
+            ? QueryNames.jobsOf(all, uid, Optional.ofNullable(users.get(uid)))
+            : all.throughService();
   }
 
   @Override

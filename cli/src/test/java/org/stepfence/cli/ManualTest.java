@@ -31,7 +31,6 @@ import org.stepfence.bridge.config.Trust;
 import org.stepfence.bridge.loading.Declaration;
 import org.stepfence.bridge.loading.SiteLoader;
 import org.stepfence.proctrack.FencePlugin;
-import org.stepfence.proctrack.Node;
 import org.stepfence.proctrack.config.Selector;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.launch.Sweep;
@@ -136,7 +135,7 @@ class ManualTest {
 
   @Test
   void optionsOfSrun() {
-    List<String> options = Declaration.of(FencePlugin.class, Map.of()).optionNames();
+    List<String> options = Declaration.of(FencePlugin.class).optionNames();
     String option = "--(fence-[a-z][a-z-]*)";
     assertThat(found(option, firstCells("Option[^|]*", read("docs/users.md"))))
         .containsExactlyInAnyOrderElementsOf(options);
@@ -218,12 +217,7 @@ class ManualTest {
   void metrics() {
     assertThat(found("stepfence_\\w+", firstCells("Metric", read("docs/commands.md"))))
         .containsExactlyInAnyOrderElementsOf(
-            Metrics.of(
-                    new Status("", List.of()),
-                    new Node.Totals(0, 0, 0, 0, Map.of(), List.of()),
-                    true)
-                .metrics()
-                .stream()
+            Metrics.of(new Status("", List.of()), Map.of(), true).metrics().stream()
                 .map(Metrics.Family::name)
                 .toList());
   }

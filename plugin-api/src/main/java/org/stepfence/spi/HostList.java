@@ -21,9 +21,7 @@ public final class HostList {
 
     boolean contains(String digits) {
       long number = Long.parseLong(digits);
-      return number >= first
-          && number <= last
-          && digits.length() == Math.max(width, Long.toString(number).length());
+      return number >= first && number <= last && spell(number).equals(digits);
     }
   }
 

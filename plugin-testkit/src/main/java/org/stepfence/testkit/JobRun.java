@@ -22,7 +22,7 @@ import org.stepfence.testkit.JobResult.Fate;
 
 /** One job, from submission to epilog, in the order of Slurm and the shim. */
 final class JobRun {
-  private static final Declaration BUILT_IN = Declaration.of(FakeBuiltIn.class, Map.of());
+  private static final Declaration BUILT_IN = Declaration.of(FakeBuiltIn.class);
 
   final FakeJob job;
   final Facts facts;

@@ -11,6 +11,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.IdSet;
 import org.stepfence.api.NodeFault;
@@ -331,18 +332,13 @@ public final class Cgroups {
 
   /** Signals one process if it is still in the cgroup or below it, and says whether it did. */
   public boolean signalOne(Path cgroup, long pid, int signal) {
-    return !signal(cgroup, Set.of(pid), signal).isEmpty();
+    return !signal(cgroup, one -> one == pid, signal).isEmpty();
   }
 
-  /** Signals those of these processes that are still in the cgroup or below it. */
-  public Set<Long> signal(Path cgroup, Set<Long> pids, int signal) {
+  /** Signals the chosen ones of the processes in a cgroup and below it. */
+  public Set<Long> signal(Path cgroup, Predicate<Long> chosen, int signal) {
     return kernel.signal(
-        () -> {
-          Set<Long> present = processes(cgroup);
-          present.retainAll(pids);
-          return present;
-        },
-        signal);
+        () -> new TreeSet<>(processes(cgroup).stream().filter(chosen).toList()), signal);
   }
 
   /** Kills all processes in one write, and says whether it could: only v2 can, from Linux 5.14. */

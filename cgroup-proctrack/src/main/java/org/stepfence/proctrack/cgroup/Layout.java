@@ -4,8 +4,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import org.stepfence.api.StepId;
-import org.stepfence.api.Task;
 
 /** A step's cgroups: one branch on v2, and on v1 one for each hierarchy, ours or Slurm's. */
 public record Layout(List<Branch> branches) {
@@ -31,22 +29,6 @@ public record Layout(List<Branch> branches) {
 
     /** Holds our own roots, unless the site or systemd has a say. */
     public static final String OWN_FOLDER = "stepfence";
-
-    /** Below our own root. */
-    public static Branch own(
-        Set<Controller> controllers,
-        Path root,
-        long uid,
-        long jobId,
-        StepId stepId,
-        List<Task> tasks) {
-      Path job = root.resolve("uid_" + uid).resolve("job_" + jobId);
-      Path step = job.resolve("step_" + stepId);
-      List<Path> folders =
-          tasks.stream().map(task -> step.resolve("task_" + task.globalId())).toList();
-      return new Branch(
-          controllers, true, root, Optional.of(Cgroups.parent(job)), job, step, folders);
-    }
 
     /** The cgroup of the user's quota. In Slurm's v2 tree it does not exist, and only names it. */
     public Path quota(long uid) {

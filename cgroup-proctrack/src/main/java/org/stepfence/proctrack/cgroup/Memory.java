@@ -1,5 +1,7 @@
 package org.stepfence.proctrack.cgroup;
 
+import static java.util.stream.Collectors.toMap;
+
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -219,9 +221,11 @@ public final class Memory {
   /** v1 notifies before a kill that may be another step's, and v2 also when it reclaims. */
   public Notifications.Subscription onKill(
       Notifications notifications, Path step, Runnable listener) {
-    return v2
-        ? notifications.onChange(step.resolve("memory.events"), listener)
-        : notifications.onOom(leaves(step), listener);
+    if (v2) {
+      return notifications.onChange(step.resolve("memory.events"), listener);
+    }
+    Map<Path, String> leaves = leaves(step).stream().collect(toMap(leaf -> leaf, leaf -> ""));
+    return notifications.onEvent("memory.oom_control", leaves, listener);
   }
 
   /**
@@ -232,7 +236,7 @@ public final class Memory {
       Notifications notifications, Map<Path, Long> lines, Runnable listener) {
     return v2 || lines.isEmpty()
         ? Optional.empty()
-        : Optional.of(notifications.onUse(lines, listener));
+        : Optional.of(notifications.onEvent("memory.usage_in_bytes", lines, listener));
   }
 
   /** On v2: the cgroup has reached its own {@code memory.high}, or its limit. */

@@ -19,7 +19,7 @@ import org.stepfence.proctrack.kernel.KernelException;
  * @param peak the most that was ever in use; empty on v2 before Linux 5.19
  * @param faulted the most that all page faults together can have brought in
  * @param reclaimed the pages that reclaim took; empty on v1
- * @param refaulted the file cache that was read again after reclaim; empty on v1 in older kernels
+ * @param refaulted the file cache that was read again after reclaim; 0 on v1 in older kernels
  * @param userLeadMicros its CPU time in programs less that in the kernel; 0 on v1, and before any
  *     refault
  * @param stalled the time in which some process waited for memory; empty on v1 and without PSI
@@ -33,7 +33,7 @@ public record MemorySample(
     long faulted,
     long majorFaults,
     OptionalLong reclaimed,
-    OptionalLong refaulted,
+    long refaulted,
     Optional<Duration> stalled,
     long userLeadMicros) {
   /** A cgroup that has just been made. */
@@ -47,7 +47,7 @@ public record MemorySample(
           0,
           0,
           OptionalLong.empty(),
-          OptionalLong.empty(),
+          0,
           Optional.empty(),
           0);
 
@@ -67,9 +67,8 @@ public record MemorySample(
             v2 ? stat : kernel.text(Path.of("/proc/vmstat")),
             "thp_fault_alloc",
             "thp_collapse_alloc");
-    OptionalLong refaults = Kernel.field(stat, total + "workingset_refault_file");
-    refaults = refaults.isPresent() ? refaults : Kernel.field(stat, "workingset_refault");
-    String cpu = v2 && refaults.orElse(0) > 0 ? kernel.text(cgroup.resolve("cpu.stat")) : "";
+    long refaults = sum(stat, total + "workingset_refault_file", "workingset_refault");
+    String cpu = v2 && refaults > 0 ? kernel.text(cgroup.resolve("cpu.stat")) : "";
     long mapped = sum(stat, v2 ? "file_mapped" : "total_mapped_file") - use.locked();
     long unnamed = use.kernel() - sum(stat, "pagetables", "kernel_stack", "slab_unreclaimable");
     return Optional.of(
@@ -82,7 +81,7 @@ public record MemorySample(
             page * (sum(stat, total + "pgfault") + hugeFaults * (page / Long.BYTES)),
             sum(stat, total + "pgmajfault"),
             Kernel.field(stat, "pgsteal"),
-            refaults.isPresent() ? OptionalLong.of(page * refaults.getAsLong()) : refaults,
+            page * refaults,
             v2 ? stalled(kernel, cgroup) : Optional.empty(),
             sum(cpu, "user_usec") - sum(cpu, "system_usec")));
   }

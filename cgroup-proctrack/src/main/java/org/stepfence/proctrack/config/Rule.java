@@ -110,11 +110,15 @@ record Rule(String origin, List<Condition> conditions, Map<Setting<?>, Assignmen
     return true;
   }
 
-  /** Whether the line holds for every job on the node. */
+  /** Whether the line can hold for some job on the node. */
+  boolean reaches(String node) {
+    return conditions.stream()
+        .allMatch(one -> one.selector() != Selector.NODE || one.has().test(node));
+  }
+
+  /** Whether it holds for every job there. */
   boolean selectsAllOn(String node) {
-    return conditions.isEmpty()
-        || (conditions.size() == 1
-            && conditions.get(0) instanceof Condition.Nodes nodes
-            && nodes.hosts().contains(node));
+    return conditions.stream()
+        .allMatch(one -> one.selector() == Selector.NODE && one.has().test(node));
   }
 }

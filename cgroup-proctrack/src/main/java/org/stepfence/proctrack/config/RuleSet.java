@@ -113,6 +113,17 @@ public final class RuleSet {
     return true;
   }
 
+  /** What the jobs of one node can get. */
+  public NodeRules casesOn(String node) {
+    List<JobSettings> cases = new ArrayList<>(List.of(forNode(node)));
+    for (Rule picked : strongestFirst) {
+      if (picked.reaches(node) && !picked.selectsAllOn(node)) {
+        cases.add(1, settings(rule -> rule.equals(picked) || rule.selectsAllOn(node)));
+      }
+    }
+    return new NodeRules(node, cases);
+  }
+
   /** What holds for a job on this node that no other selector matches. */
   public JobSettings forNode(String node) {
     return settings(rule -> rule.selectsAllOn(node));
@@ -172,10 +183,8 @@ public final class RuleSet {
     List<Mention> mentions = new ArrayList<>();
     for (Rule rule : strongestFirst) {
       for (Condition condition : rule.conditions()) {
-        if (condition instanceof Condition.Names list && list.selector() == selector) {
-          list.names().forEach(name -> mentions.add(new Mention(name, rule.origin())));
-        } else if (condition instanceof Condition.Nodes nodes && selector == Selector.NODE) {
-          mentions.add(new Mention(nodes.hosts().toString(), rule.origin()));
+        if (condition.selector() == selector) {
+          condition.names().forEach(name -> mentions.add(new Mention(name, rule.origin())));
         }
       }
     }

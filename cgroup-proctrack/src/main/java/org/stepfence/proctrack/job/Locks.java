@@ -6,6 +6,7 @@ import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
 import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -24,19 +25,9 @@ public final class Locks {
   private static final long FIRST_REQUEUE = 1L << 40;
 
   /** A lock that is held. */
-  public final class Held implements AutoCloseable {
-    private final @Nullable FileLock outermost;
-
-    private Held(@Nullable FileLock outermost) {
-      this.outermost = outermost;
-    }
-
+  public interface Held extends AutoCloseable {
     @Override
-    public void close() {
-      if (outermost != null) {
-        release(outermost);
-      }
-    }
+    void close();
   }
 
   private final Path file;
@@ -98,18 +89,18 @@ public final class Locks {
 
   private synchronized @Nullable Held takeIfFree(long position) {
     if (holders.containsKey(position)) {
-      return holders.get(position).equals(Thread.currentThread()) ? new Held(null) : null;
+      return holders.get(position).equals(Thread.currentThread()) ? () -> {} : null;
     }
     try {
       if (channel == null) {
-        channel = PrivateFiles.open(file);
+        channel = PrivateFiles.open(file, StandardOpenOption.READ);
       }
       FileLock lock = channel.tryLock(position, 1, false);
       if (lock == null) {
         return null;
       }
       holders.put(position, Thread.currentThread());
-      return new Held(lock);
+      return () -> release(lock);
     } catch (OverlappingFileLockException e) {
       return null;
     } catch (IOException e) {

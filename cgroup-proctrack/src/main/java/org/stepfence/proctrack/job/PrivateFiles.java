@@ -3,7 +3,6 @@ package org.stepfence.proctrack.job;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
-import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import java.io.IOException;
@@ -27,17 +26,9 @@ final class PrivateFiles {
 
   private PrivateFiles() {}
 
-  /** Opens a file to read and write, creating it and its folders if need be. */
-  static FileChannel open(Path file) throws IOException {
-    return open(file, Set.of(CREATE, READ, WRITE));
-  }
-
-  /** The same, to write it anew. */
-  static FileChannel overwrite(Path file) throws IOException {
-    return open(file, Set.of(CREATE, WRITE, TRUNCATE_EXISTING));
-  }
-
-  private static FileChannel open(Path file, Set<StandardOpenOption> options) throws IOException {
+  /** Opens a file to write, creating it and its folders if need be. */
+  static FileChannel open(Path file, StandardOpenOption more) throws IOException {
+    Set<StandardOpenOption> options = Set.of(CREATE, WRITE, more);
     try {
       return FileChannel.open(file, options, FILE);
     } catch (NoSuchFileException e) {
@@ -52,7 +43,7 @@ final class PrivateFiles {
       return false;
     }
     try {
-      open(file).close();
+      open(file, READ).close();
       return true;
     } catch (IOException e) {
       return false;

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -24,24 +25,10 @@ import org.stepfence.spi.Text;
  * The file of records: a JSON line for each kill and step, with its format's version and its type.
  * A line that a crash cut short costs only itself.
  */
-final class RecordFile implements RecordLines {
+record RecordFile(Path file, Locks locks, long rotateAtBytes) implements RecordLines {
   private static final Log LOG = new Log(RecordFile.class);
 
   private static final int ROTATED_FILES = 9;
-
-  private final Path file;
-  private final Locks locks;
-  private final long rotateAtBytes;
-
-  RecordFile(Path file, Locks locks, long rotateAtBytes) {
-    this.file = file;
-    this.locks = locks;
-    this.rotateAtBytes = rotateAtBytes;
-  }
-
-  Path file() {
-    return file;
-  }
 
   void append(List<? extends Entry> entries) {
     StringBuilder text = new StringBuilder();
@@ -52,7 +39,7 @@ final class RecordFile implements RecordLines {
       if (file.toFile().length() >= rotateAtBytes) {
         rotate();
       }
-      try (FileChannel channel = PrivateFiles.open(file)) {
+      try (FileChannel channel = PrivateFiles.open(file, StandardOpenOption.READ)) {
         ByteBuffer last = ByteBuffer.allocate(1);
         boolean torn =
             channel.size() > 0

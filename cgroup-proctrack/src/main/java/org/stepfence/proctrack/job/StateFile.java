@@ -10,6 +10,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -111,7 +112,7 @@ public final class StateFile {
   public static boolean write(Path file, Map<String, String> fields) {
     Path next = file.resolveSibling("." + file.getFileName() + ".new");
     try {
-      try (FileChannel channel = PrivateFiles.overwrite(next)) {
+      try (FileChannel channel = PrivateFiles.open(next, StandardOpenOption.TRUNCATE_EXISTING)) {
         PrivateFiles.writeFully(channel, encode(fields));
       }
       Files.move(next, file, StandardCopyOption.ATOMIC_MOVE);

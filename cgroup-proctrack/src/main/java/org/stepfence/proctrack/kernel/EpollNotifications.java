@@ -4,13 +4,11 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.function.Function;
 
 /**
  * {@link Notifications} by epoll(7), so that a wait costs the same however many steps there are.
@@ -78,26 +76,14 @@ final class EpollNotifications implements Notifications {
   }
 
   @Override
-  public Subscription onOom(Collection<Path> cgroups, Runnable listener) {
-    return onEvent(cgroups, "memory.oom_control", cgroup -> "", listener);
-  }
-
-  @Override
-  public Subscription onUse(Map<Path, Long> lines, Runnable listener) {
-    return onEvent(
-        lines.keySet(), "memory.usage_in_bytes", cgroup -> " " + lines.get(cgroup), listener);
-  }
-
-  private Subscription onEvent(
-      Collection<Path> cgroups, String file, Function<Path, String> argument, Runnable listener) {
+  public Subscription onEvent(String file, Map<Path, ?> cgroups, Runnable listener) {
     Source event = new Source(newEventfd(), true, listener);
     try {
-      for (Path cgroup : cgroups) {
+      for (Path cgroup : cgroups.keySet()) {
         int control = Libc.openToRead(cgroup.resolve(file));
         try {
-          kernel.write(
-              cgroup.resolve("cgroup.event_control"),
-              event.fd + " " + control + argument.apply(cgroup));
+          String words = event.fd + " " + control + " " + cgroups.get(cgroup);
+          kernel.write(cgroup.resolve("cgroup.event_control"), words.strip());
         } finally {
           Libc.close(control);
         }

@@ -2,7 +2,6 @@ package org.stepfence.proctrack.kernel;
 
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.Map;
 
 /** The kernel's notifications of memory events. One thread subscribes and waits. */
@@ -15,11 +14,8 @@ public interface Notifications {
   /** cgroup v2: any change of a file such as {@code memory.events}. */
   Subscription onChange(Path file, Runnable listener);
 
-  /** cgroup v1: one of these cgroups, or one above, is about to have a process killed. */
-  Subscription onOom(Collection<Path> cgroups, Runnable listener);
-
-  /** cgroup v1: one of these cgroups has crossed its number of bytes, in either direction. */
-  Subscription onUse(Map<Path, Long> lines, Runnable listener);
+  /** cgroup v1: an event of this file in one of these cgroups, each with the kernel's argument. */
+  Subscription onEvent(String file, Map<Path, ?> cgroups, Runnable listener);
 
   /** Runs the listeners that have news. It may return with none before the time is up. */
   void await(Duration atMost);

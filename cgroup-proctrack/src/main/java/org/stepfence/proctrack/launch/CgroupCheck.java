@@ -65,14 +65,10 @@ public final class CgroupCheck {
   }
 
   private List<Controller> needed() {
-    return Stream.of(Controller.values())
-        .filter(
-            controller ->
-                switch (controller) {
-                  case MEMORY, FREEZER -> true;
-                  case CPUSET -> rules.some(job -> job.get(Setting.CONSTRAIN_CORES));
-                  case PIDS -> rules.maxProcesses().isPresent();
-                })
+    return rules.cases().stream()
+        .flatMap(job -> Locator.controllers(job).stream())
+        .distinct()
+        .sorted()
         .toList();
   }
 

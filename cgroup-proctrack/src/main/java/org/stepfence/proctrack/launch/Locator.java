@@ -6,7 +6,6 @@ import java.util.Collection;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -56,12 +55,8 @@ final class Locator {
               ? Optional.empty()
               : inSlurmsTree(controllers, controller, ownRoot);
       requireChoice(settings, controller, slurms);
-      if (slurms.isPresent()) {
-        branches.add(slurms.get());
-      } else {
-        own.requireUnit();
-        branches.add(Branch.own(controllers, ownRoot, key.uid(), key.jobId(), key.stepId(), tasks));
-      }
+      branches.add(
+          slurms.isPresent() ? slurms.get() : own.branch(controllers, ownRoot, key, tasks));
     }
     return new Layout(branches);
   }
@@ -76,11 +71,11 @@ final class Locator {
 
   /** Those that a job needs, the memory controller first. */
   static Set<Controller> controllers(JobSettings settings) {
-    Set<Controller> wanted = new LinkedHashSet<>(List.of(Controller.MEMORY));
+    Set<Controller> wanted = EnumSet.of(Controller.MEMORY, Controller.FREEZER);
     if (settings.get(Setting.CONSTRAIN_CORES)) {
       wanted.add(Controller.CPUSET);
     }
-    wanted.add(Controller.FREEZER);
+
     if (settings.get(Setting.MAX_PROCESSES).isPresent()) {
       wanted.add(Controller.PIDS);
     }

@@ -3,13 +3,16 @@ package org.stepfence.proctrack.launch;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.stepfence.api.NodeFault;
+import org.stepfence.api.Task;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.cgroup.Layout.Branch;
 import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.job.StepKey;
 
 /**
  * Our own tree: where it starts, and which jobs have folders in it, for when their state is lost.
@@ -26,6 +29,17 @@ record OwnTree(Cgroups cgroups, JobSettings settings, String node) {
     }
     return (needsUnit() ? unit() : cgroups.top(controller).resolve(Branch.OWN_FOLDER))
         .resolve(node);
+  }
+
+  /** A step's cgroups below a {@link #root}. Throws as {@link #requireUnit} does. */
+  Branch branch(Set<Controller> controllers, Path root, StepKey key, List<Task> tasks) {
+    requireUnit();
+    Path user = root.resolve("uid_" + key.uid());
+    Path job = user.resolve("job_" + key.jobId());
+    Path step = job.resolve("step_" + key.stepId());
+    List<Path> folders =
+        tasks.stream().map(task -> step.resolve("task_" + task.globalId())).toList();
+    return new Branch(controllers, true, root, Optional.of(user), job, step, folders);
   }
 
   /** Throws {@link NodeFault} if the root should lie below the unit, and that is not running. */

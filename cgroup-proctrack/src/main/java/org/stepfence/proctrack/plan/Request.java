@@ -15,14 +15,6 @@ public record Request(
     Optional<Boolean> report,
     Optional<MemorySignal> signal,
     List<Size> retrySizes) {
-  public static final Request NOTHING =
-      new Request(
-          Optional.empty(),
-          Optional.empty(),
-          Optional.empty(),
-          Optional.empty(),
-          Optional.empty(),
-          List.of());
 
   /**
    * {@code --fence-signal}.

@@ -96,11 +96,6 @@ public final class AllJobs implements Jobs {
     return new Signaller(store, cgroups, controller, name, number).send(target);
   }
 
-  /** What the node service would tell this user. */
-  public Jobs of(long uid) {
-    return new OwnJobs(this, uid, userNames.apply(uid));
-  }
-
   /** The caller's own jobs, through the node service. It needs no root. */
   public Jobs throughService() {
     return new ServedJobs(UserSocket.path(store));

@@ -49,10 +49,7 @@ record Signaller(Store store, Cgroups cgroups, Accounting accounting, String nam
     Set<Long> pids = Set.of();
     String error = null;
     try {
-      pids =
-          wholeJob && step.key().stepId() == StepId.Special.EXTERN
-              ? toAdopted(cgroup)
-              : toAll(cgroup);
+      pids = send(cgroup, wholeJob && step.key().stepId() == StepId.Special.EXTERN);
     } catch (KernelException e) {
       // A step that ends just now, perhaps of our signal to another, is no failure.
       error = cgroups.exists(cgroup) ? e.getMessage() : null;
@@ -66,42 +63,24 @@ record Signaller(Store store, Cgroups cgroups, Accounting accounting, String nam
         error);
   }
 
-  private Set<Long> toAll(Path cgroup) {
+  private Set<Long> send(Path cgroup, boolean onlyAdopted) {
     Tracker tracker = cgroups.tracker();
-    switch (name) {
-      case "STOP" -> {
-        tracker.freeze(cgroup);
-        return cgroups.processes(cgroup);
-      }
-      case "KILL" -> {
-        Set<Long> pids = cgroups.processes(cgroup);
-        tracker.kill(cgroup);
-        return pids;
-      }
-      default -> {
-        thawIfContinued(cgroup);
-        return cgroups.signal(cgroup, number);
-      }
-    }
-  }
-
-  // Slurm ends the extern step with its placeholder, which is root's; the rest came in by ssh.
-  private Set<Long> toAdopted(Path cgroup) {
-    thawIfContinued(cgroup);
-    return cgroups
-        .kernel()
-        .signal(
-            () ->
-                cgroups.processes(cgroup).stream()
-                    .filter(pid -> !cgroups.proc().isRoots(pid))
-                    .collect(Collectors.toSet()),
-            number);
-  }
-
-  // CONT is also sent, for processes that TSTP has stopped.
-  private void thawIfContinued(Path cgroup) {
     if (name.equals("CONT")) {
-      cgroups.tracker().thaw(cgroup);
+      tracker.thaw(cgroup); // It is also sent, for processes that TSTP has stopped.
     }
+    if (onlyAdopted) {
+      // Slurm ends the extern step with its placeholder, which is root's; the rest came in by ssh.
+      return cgroups.signal(cgroup, pid -> !cgroups.proc().isRoots(pid), number);
+    }
+    if (name.equals("STOP")) {
+      tracker.freeze(cgroup);
+      return cgroups.processes(cgroup);
+    }
+    if (name.equals("KILL")) {
+      Set<Long> pids = cgroups.processes(cgroup);
+      tracker.kill(cgroup);
+      return pids;
+    }
+    return cgroups.signal(cgroup, number);
   }
 }

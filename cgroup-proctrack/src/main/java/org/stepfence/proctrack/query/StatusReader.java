@@ -62,7 +62,7 @@ record StatusReader(
     return new Status.Node(
         name,
         newest(byUser.values().stream().flatMap(List::stream))
-            .map(step -> fence(step.memory().root(), step.layout().cpuset().root(), processes))
+            .map(step -> fence(step.memory().root(), step.layout().cpuset().root(), processes, 0))
             .orElse(null),
         rows,
         held.stream().filter(left -> left.node().equals(name)).map(this::leftover).toList());
@@ -108,7 +108,7 @@ record StatusReader(
     Optional<Path> cgroup = step.memory().user();
     Branch cpuset = step.layout().cpuset();
     if (cgroup.isPresent()) {
-      return fence(cgroup.get(), cpuset.user().orElse(cpuset.root()), processes(jobs.stream()));
+      return fence(cgroup.get(), cpuset.user().orElse(cpuset.root()), processes(jobs.stream()), 0);
     }
     Limit quota = step.limits().get("user");
     return new Status.Figures(
@@ -150,7 +150,7 @@ record StatusReader(
         tasks.add(
             new Status.Task(
                 step.ranks().get(i),
-                fence(task, cpuset.tasks().get(i), all.cgroups.processes(task).size())));
+                fence(task, cpuset.tasks().get(i), all.cgroups.processes(task).size(), 0)));
       }
     }
     return new Status.Step(
@@ -168,10 +168,6 @@ record StatusReader(
             all.cgroups.processes(tracked).size(),
             hugePages(tracked)),
         tasks);
-  }
-
-  private Status.Figures fence(Path memory, Path cpuset, int processes) {
-    return fence(memory, cpuset, processes, 0);
   }
 
   private long hugePages(Path cgroup) {

@@ -1,5 +1,7 @@
 package org.stepfence.proctrack.query;
 
+import java.io.Closeable;
+import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -61,13 +63,13 @@ record StatusStep(OwnJobs jobs, StepKey key, StepHost host, long seconds, CountD
   private void answer() {
     try {
       do {
-        try (UserPace.Turn turn = UserPace.OF_THIS_JVM.awaitTurn(key.uid())) {
+        try (Closeable turn = UserPace.OF_THIS_JVM.awaitTurn(key.uid())) {
           if (ended.getCount() > 0) {
             host.slurm().print(lines());
           }
         }
       } while (seconds > 0 && !ended.await(seconds, TimeUnit.SECONDS));
-    } catch (InterruptedException | RuntimeException e) {
+    } catch (IOException | InterruptedException | RuntimeException e) {
       host.log("step " + key + " no longer shows its job's status: " + e);
     } finally {
       ANSWERING.leave(key.uid());

@@ -1,5 +1,6 @@
 package org.stepfence.proctrack.query;
 
+import java.io.Closeable;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.HashMap;
@@ -26,12 +27,6 @@ final class UserPace {
   /** So that one long report does not shut its user out for minutes. */
   private static final long LONGEST_WAIT = Duration.ofSeconds(10).toNanos();
 
-  /** The work for one answer, on one thread. Close it when that is done. */
-  interface Turn extends AutoCloseable {
-    @Override
-    void close();
-  }
-
   private final LongSupplier clock;
   private final LongSupplier threadsCpuTime;
 
@@ -44,8 +39,8 @@ final class UserPace {
     this.threadsCpuTime = threadsCpuTime;
   }
 
-  /** Waits as long as the user has to. */
-  Turn awaitTurn(long uid) throws InterruptedException {
+  /** Waits as long as the user has to. Close the turn on the same thread, once its work is done. */
+  Closeable awaitTurn(long uid) throws InterruptedException {
     TimeUnit.NANOSECONDS.sleep(waitOf(uid).toNanos());
     long before = threadsCpuTime.getAsLong();
     return () -> charge(uid, threadsCpuTime.getAsLong() - before);

@@ -121,7 +121,7 @@ final class UserSocket {
     try (client;
         Writer out = new BufferedWriter(new OutputStreamWriter(client, UTF_8))) {
       String question = new String(client.read(LONGEST_QUESTION), UTF_8);
-      try (UserPace.Turn turn = UserPace.OF_THIS_JVM.awaitTurn(uid)) {
+      try (Closeable turn = UserPace.OF_THIS_JVM.awaitTurn(uid)) {
         OwnJobs jobs = new OwnJobs(all, uid, Libc.userName(uid));
         out.write(answer(question, jobs, out) + "\n");
       }

@@ -1,8 +1,13 @@
 package org.stepfence.proctrack.summary;
 
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.AdminComment;
 import org.stepfence.accounting.JobDigest;
@@ -35,16 +40,19 @@ public final class StepSummary {
   private final StepOutline step;
   private final RunningStep running;
   private final JobTally tally;
-  private final StepReport report;
+  private final Messenger messenger;
+
+  /** For {@code --fence-report} of one srun, whose first node speaks for all. */
+  private final Map<String, NodeUse> otherNodes = new ConcurrentHashMap<>();
+
   private JobTally.@Nullable Gathered gathered;
 
   public StepSummary(StepOutline step, RunningStep running, JobRelay relay) {
     this.relay = relay;
     this.step = step;
     this.running = running;
-    Messenger messenger = new Messenger(relay, step.host());
+    this.messenger = new Messenger(relay, step.host());
     this.tally = new JobTally(step, messenger);
-    this.report = new StepReport(step, messenger);
   }
 
   /** Also starts to take other nodes' figures, if any would be sent here. */
@@ -53,7 +61,7 @@ public final class StepSummary {
       relay.on(Message.Tally.class, tally::receive);
     }
     if (reportsForItself() && step.shape().nodeId() == 0 && step.shape().nodeCount() > 1) {
-      relay.on(Message.StepFigures.class, report::receive);
+      relay.on(Message.StepFigures.class, sent -> otherNodes.put(sent.use().node(), sent.use()));
     }
     tally.begin();
     // Already now, since a cancelled job's extern step may end before this one.
@@ -102,13 +110,13 @@ public final class StepSummary {
       }
     }
     if (tally.gathers()) {
-      return gather(record);
+      return gatherJob(record);
     }
     boolean arrived = tally.end(record);
     if (reportsForItself() && record.isMeasured()) {
       if (step.shape().nodeId() == 0) {
-        tell(SummaryText.ofStep(record, report.gather(record)));
-      } else if (!report.send(record)) {
+        tell(SummaryText.ofStep(record, gatherStep(record)));
+      } else if (!sendToFirstNode(record)) {
         tellBriefly(record);
       }
     } else if (!arrived
@@ -120,7 +128,32 @@ public final class StepSummary {
     return Optional.empty();
   }
 
-  private Optional<JobSummary> gather(StepRecord record) {
+  private boolean sendToFirstNode(StepRecord record) {
+    Message figures = new Message.StepFigures(NodeUse.ofStep(record));
+    Optional<String> first = step.shape().firstNode();
+    return first.isPresent()
+        && messenger.deliver(true, first.get(), step.key().stepId(), figures, () -> {});
+  }
+
+  private JobSummary gatherStep(StepRecord record) {
+    int nodes = step.shape().nodeCount();
+    if (nodes > 1) {
+      messenger.await(true, () -> otherNodes.size() >= nodes - 1);
+    }
+    List<NodeUse> uses = new ArrayList<>(List.of(NodeUse.ofStep(record)));
+    uses.addAll(otherNodes.values());
+    Set<String> heard = uses.stream().map(NodeUse::node).collect(Collectors.toSet());
+    int count = Math.max(0, nodes - uses.size());
+    List<String> names =
+        step.shape().stepNodes(count == 0 ? 0 : nodes).stream()
+            .filter(node -> !heard.contains(node))
+            .limit(count)
+            .toList();
+    JobSummary.Missing missing = new JobSummary.Missing(names, count, null);
+    return JobSummary.of(JobSummary.Scope.STEP, record.seconds(), nodes, uses, missing);
+  }
+
+  private Optional<JobSummary> gatherJob(StepRecord record) {
     if (step.is(StepId.Special.EXTERN) && !step.job().mark(Job.Mark.SUMMED_UP)) {
       return Optional.empty();
     }

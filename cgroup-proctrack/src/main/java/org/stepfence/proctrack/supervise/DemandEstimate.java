@@ -71,7 +71,7 @@ final class DemandEstimate {
     mostReclaimable = Math.max(mostReclaimable, now.reclaimable());
     mostUnfaulted = Math.max(mostUnfaulted, now.unfaulted());
     mostUnsettled = Math.max(mostUnsettled, now.unsettled());
-    readBack += Math.max(0, now.refaulted().orElse(0) - last.refaulted().orElse(0));
+    readBack += Math.max(0, now.refaulted() - last.refaulted());
     mostMapped = Math.max(mostMapped, now.mapped());
 
     long most = last.held() + Math.max(0, now.faulted() - last.faulted());
@@ -101,7 +101,7 @@ final class DemandEstimate {
   }
 
   private void noteThrashing(double seconds, MemorySample now) {
-    long refaults = now.refaulted().orElse(0) - last.refaulted().orElse(0);
+    long refaults = now.refaulted() - last.refaulted();
     boolean faults = now.majorFaults() - last.majorFaults() >= MAJOR_FAULTS_A_SECOND * seconds;
     // Without the kernel's figure, enough major faults stand for all of the time.
     double waited =

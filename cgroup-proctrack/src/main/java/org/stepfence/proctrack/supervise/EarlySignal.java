@@ -126,7 +126,7 @@ final class EarlySignal {
           });
     } else if (id instanceof StepId.Numbered) {
       Set<Long> receivers = SignalReceivers.in(step, signal.number());
-      step.cgroups().signal(step.tracked(), receivers, signal.number());
+      step.cgroups().signal(step.tracked(), receivers::contains, signal.number());
       aside(() -> spread(cause, asked));
     } else if (step.job().steps().stream()
         .noneMatch(other -> other.key().stepId() instanceof StepId.Numbered)) {

@@ -64,7 +64,7 @@ record Holdings(
           cgroup,
           now.held(),
           cache,
-          Math.max(2 * now.mapped() - cache, now.refaulted().orElse(0)) >= LEAST_NEEDED_CACHE);
+          Math.max(2 * now.mapped() - cache, now.refaulted()) >= LEAST_NEEDED_CACHE);
     }
   }
 

@@ -91,7 +91,7 @@ final class Sampler {
     changed |=
         before != null
             && (Math.abs(after.held() - before.held()) >= NOTICEABLE_BYTES
-                || !after.refaulted().equals(before.refaulted()));
+                || after.refaulted() != before.refaulted());
     surveyIfDue(after.held(), attentive || isFirst);
     changes += changed ? 1 : 0;
     return changes;

@@ -131,7 +131,7 @@ final class Usage {
 
   Optional<Demand.Thrashing> stall() {
     Optional<Limit> fullTask =
-        own.last().refaulted().orElse(0) > 0
+        own.last().refaulted() > 0
             ? fullTask(task -> cgroups.memory().current(step.taskCgroup(task)))
             : Optional.empty();
 

@@ -1,6 +1,5 @@
 package org.stepfence.proctrack.supervise;
 
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -107,10 +106,7 @@ final class WatchedStep {
   /** Call it while the step's cgroups still exist. The kills are those at Slurm's own limits. */
   synchronized StepRecord finish() {
     usage.sampleLast();
-    long kills = 0;
-    for (Path leaf : memory.leaves(step.stepCgroup())) {
-      kills += memory.oomKills(leaf);
-    }
+    long kills = memory.leaves(step.stepCgroup()).stream().mapToLong(memory::oomKills).sum();
     List<LimitRecord> hit = new ArrayList<>();
     if (kills > 0) {
       step.job().mark(Job.Mark.HAD_KILL);

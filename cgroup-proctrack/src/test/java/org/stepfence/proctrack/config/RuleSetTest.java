@@ -25,7 +25,6 @@ import org.stepfence.proctrack.config.RuleSet.Subject;
 import org.stepfence.proctrack.plan.Planner;
 import org.stepfence.proctrack.plan.Planner.Allocation;
 import org.stepfence.proctrack.plan.Planner.ExistingLimits;
-import org.stepfence.proctrack.plan.Request;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
 import org.stepfence.spi.HostList;
@@ -129,6 +128,23 @@ class RuleSetTest {
   }
 
   @Test
+  void aNodeHasACaseForEachLineThatPicksSomeOfItsJobs() {
+    String config =
+        """
+        MaxProcesses=100
+        User=alice MaxProcesses=200
+        Node=node07 MaxProcesses=300
+        Node=node08 User=bob MaxProcesses=400
+        Node=node[07-08] Partition=grid MaxProcesses=500
+        Group=video MaxProcesses=600
+        """;
+    assertThat(Lines.rules(config).casesOn("node07").cases())
+        .map(job -> job.get(Setting.MAX_PROCESSES).orElseThrow().toString())
+        .as("a later line for the whole node overrides alice's")
+        .containsExactly("300", "300", "500", "600");
+  }
+
+  @Test
   void matchingLinesOverridePlainOnesAndLaterLinesEarlierOnes() {
     assertThat(cap("User=alice JobMemoryCapPerNode=1\nJobMemoryCapPerNode=2")).contains(1L);
     assertThat(cap("JobMemoryCapPerNode=1\njobmemorycappernode=2")).contains(2L);
@@ -222,7 +238,7 @@ class RuleSetTest {
                 Planner.plan(
                         allocation,
                         rules,
-                        Request.NOTHING,
+                        Lines.NO_OPTIONS,
                         ExistingLimits.ownTree(() -> Size.ofMebibytes(64)))
                     .tasks())
             .hasSize(1);

@@ -2,7 +2,6 @@ package org.stepfence.proctrack.kernel;
 
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -32,20 +31,9 @@ final class FakeNotifications implements Notifications {
   }
 
   @Override
-  public Subscription onOom(Collection<Path> cgroups, Runnable listener) {
+  public Subscription onEvent(String file, Map<Path, ?> cgroups, Runnable listener) {
     return subscribe(
-        cgroups.stream()
-            .map(cgroup -> cgroup.resolve("memory.oom_control"))
-            .collect(Collectors.toSet()),
-        listener);
-  }
-
-  @Override
-  public Subscription onUse(Map<Path, Long> lines, Runnable listener) {
-    return subscribe(
-        lines.keySet().stream()
-            .map(cgroup -> cgroup.resolve("memory.usage_in_bytes"))
-            .collect(Collectors.toSet()),
+        cgroups.keySet().stream().map(cgroup -> cgroup.resolve(file)).collect(Collectors.toSet()),
         listener);
   }
 

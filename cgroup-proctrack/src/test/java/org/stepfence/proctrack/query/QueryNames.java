@@ -1,6 +1,7 @@
 package org.stepfence.proctrack.query;
 
 import java.nio.file.Path;
+import java.util.Optional;
 import org.stepfence.proctrack.job.Store;
 
 /** What tests of a whole node must know of this package. */
@@ -15,5 +16,10 @@ public final class QueryNames {
 
   public static Path socket(Store store) {
     return UserSocket.path(store);
+  }
+
+  /** What the node service would tell this user. */
+  public static Jobs jobsOf(AllJobs all, long uid, Optional<String> name) {
+    return new OwnJobs(all, uid, name);
   }
 }

@@ -2,6 +2,8 @@ package org.stepfence.proctrack.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.Closeable;
+import java.io.IOException;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
@@ -36,8 +38,9 @@ class UserPaceTest {
   }
 
   @Test
-  void aTurnCostsItsCpuTimeAndNotTheTimeThatItsReaderTakes() throws InterruptedException {
-    try (UserPace.Turn turn = pace.awaitTurn(ALICE)) {
+  void aTurnCostsItsCpuTimeAndNotTheTimeThatItsReaderTakes()
+      throws InterruptedException, IOException {
+    try (Closeable turn = pace.awaitTurn(ALICE)) {
       now += 60_000 * MILLISECOND;
       cpu += 2_500 * MILLISECOND;
     }

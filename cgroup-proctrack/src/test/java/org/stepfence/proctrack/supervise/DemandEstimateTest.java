@@ -63,7 +63,7 @@ class DemandEstimateTest {
               faulted * MIB,
               0,
               OptionalLong.of(reclaimed),
-              OptionalLong.of(refaulted * MIB),
+              refaulted * MIB,
               Optional.of(Duration.ofMillis(stalledMillis)),
               userLeadMicros));
     }

@@ -15,7 +15,6 @@ import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.launch.CgroupCheck;
-import org.stepfence.spi.ConfigException;
 
 /** Runs the checks in order, each with what the earlier ones have learnt. */
 public record Checker(
@@ -78,11 +77,7 @@ public record Checker(
     PrivacyCheck.run(found, rules, slurm, installation.home());
     HookCheck.ofJobs(found, slurm.conf(), loaded.plugins());
     for (String node : name.map(List::of).orElseGet(() -> machine.names(slurm.conf()::nodesOn))) {
-      try {
-        found.all().addAll(onNode(rules, config.rulesOn(node), ownJvms));
-      } catch (ConfigException editedMeanwhile) {
-        editedMeanwhile.problems().forEach(found.about(Topic.CONFIG)::error);
-      }
+      found.all().addAll(onNode(rules, rules.casesOn(node), ownJvms));
     }
     return found.all();
   }

@@ -7,7 +7,6 @@ import java.util.Optional;
 import org.stepfence.bridge.config.ConfigSource;
 import org.stepfence.bridge.config.ConfigText;
 import org.stepfence.bridge.config.Trust;
-import org.stepfence.proctrack.config.NodeRules;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
@@ -22,23 +21,12 @@ public record SiteConfig(ConfigSource source) {
 
   /** The built-in plugin's rules. No site plugin is loaded for them. */
   public RuleSet rules(Trust trust) throws ConfigException {
-    return RuleSet.parse(lines(trust));
+    return RuleSet.parse(withoutPlugins(source.read(trust)));
   }
 
   /** The same, of a version that was accepted earlier. */
   public static RuleSet rulesOf(ConfigText accepted) throws ConfigException {
     return RuleSet.parse(withoutPlugins(accepted.lines(new ArrayList<>())));
-  }
-
-  /** The same rules, as far as they can reach one node's jobs. */
-  public NodeRules rulesOn(String node) throws ConfigException {
-    List<ConfigLine> lines = lines(Trust.ANYONE);
-    RuleSet.parse(lines);
-    return NodeRules.of(lines, node);
-  }
-
-  private List<ConfigLine> lines(Trust trust) throws ConfigException {
-    return withoutPlugins(source.read(trust));
   }
 
   private static List<ConfigLine> withoutPlugins(List<ConfigLine> lines) {

@@ -7,12 +7,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import org.slf4j.event.Level;
+import org.stepfence.bridge.config.LastGoodConfigs;
 import org.stepfence.bridge.config.Trust;
 import org.stepfence.bridge.loading.Declaration;
 import org.stepfence.bridge.loading.SiteLoader;
@@ -116,8 +116,9 @@ UserMemoryQuota=1G AllJobsMemoryCap=90%
               new RehearsalKernel(mode != Mode.OWN_TREE),
               scratch.resolve(mode.name()),
               /* asService= */ !withSbatch);
-      Declaration declaration = Declaration.of(FencePlugin.class, Map.of());
-      SiteLoader loader = new SiteLoader(SiteLoader.Mode.CHECK, Trust.ANYONE, builtIn, declaration);
+      Declaration declaration = Declaration.of(FencePlugin.class);
+      var kept = new LastGoodConfigs(scratch);
+      var loader = new SiteLoader(SiteLoader.Mode.CHECK, Trust.ANYONE, builtIn, declaration, kept);
       long deadline = System.nanoTime() + MOST_NANOS_PER_MODE;
       for (int step = 0;
           step < steps && (step < LEAST_STEPS || System.nanoTime() - deadline < 0);

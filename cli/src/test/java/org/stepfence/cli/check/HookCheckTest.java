@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -36,7 +35,7 @@ class HookCheckTest {
     HookCheck.ofJobs(
         found,
         SlurmFiles.read(new SlurmPaths(Optional.of(conf), List.of())).conf(),
-        List.of(Declaration.of(plugin, Map.of())));
+        List.of(Declaration.of(plugin)));
     assertThat(found.all()).hasSizeLessThan(2);
     return found.all().stream().findFirst();
   }

@@ -36,18 +36,10 @@ public final class Declaration {
   private final List<Parameter> options = new ArrayList<>();
   private final ParsedValues arguments;
 
-  /**
-   * For a class that is loaded already and marked {@code @SpankPlugin}.
-   *
-   * @throws IllegalArgumentException if it has no declaration, or the arguments do not fit that
-   */
-  public static Declaration of(Class<? extends Plugin> plugin, Map<String, String> arguments) {
-    List<Setting> settings = new ArrayList<>();
-    for (Map.Entry<String, String> argument : arguments.entrySet()) {
-      settings.add(new Setting(argument.getKey(), argument.getValue()));
-    }
+  /** For a class that is loaded already, is marked {@code @SpankPlugin}, and needs no arguments. */
+  public static Declaration of(Class<? extends Plugin> plugin) {
     try {
-      return read(plugin.getClassLoader(), plugin.getName(), settings);
+      return read(plugin.getClassLoader(), plugin.getName(), List.of());
     } catch (UnusablePlugin e) {
       throw new IllegalArgumentException(e.getMessage(), e);
     }

@@ -59,21 +59,17 @@ public final class SiteLoader {
   private final Trust trust;
   private final @Nullable BuiltIn builtIn;
   private final Declaration builtInPlugin;
-  private final Optional<LastGoodConfigs> kept;
+  private final LastGoodConfigs kept;
   private final Map<Path, Site> byFile = new LinkedHashMap<>(16, 0.75f, true);
   private List<String> loggedProblems = List.of();
 
-  /** A loader with the given built-in plugin, which keeps nothing on disk. */
-  public SiteLoader(Mode mode, Trust trust, @Nullable BuiltIn builtIn, Declaration builtInPlugin) {
-    this(mode, trust, builtIn, builtInPlugin, Optional.empty());
-  }
-
-  SiteLoader(
+  /** A loader with the given built-in plugin. */
+  public SiteLoader(
       Mode mode,
       Trust trust,
       @Nullable BuiltIn builtIn,
       Declaration builtInPlugin,
-      Optional<LastGoodConfigs> kept) {
+      LastGoodConfigs kept) {
     this.kept = kept;
     this.mode = mode;
     this.trust = trust;
@@ -100,7 +96,7 @@ public final class SiteLoader {
     try {
       // srun, sbatch and salloc run none of its hooks.
       BuiltIn builtIn = mode == Mode.CLIENT ? null : instanceOf(BUILT_IN, BuiltIn.class);
-      return new SiteLoader(mode, trust, builtIn, builtInDeclaration(), Optional.of(kept));
+      return new SiteLoader(mode, trust, builtIn, builtInDeclaration(), kept);
     } catch (ReflectiveOperationException | UnusablePlugin e) {
       throw new NodeFault("cgroup-proctrack.jar is missing or damaged; reinstall stepfence", e);
     }
@@ -185,7 +181,7 @@ public final class SiteLoader {
       load(source);
       return Optional.empty();
     } catch (ConfigException e) {
-      Optional<ConfigText> copy = keptCopy(source.path());
+      Optional<ConfigText> copy = kept.find(source.path(), trust);
       Optional<Site> site = copy.flatMap(this::restore);
       ConfigText broken = source.snapshot(trust, new ArrayList<>());
       return Optional.of(
@@ -250,17 +246,17 @@ public final class SiteLoader {
   }
 
   private void keep(ConfigText text) {
-    if (mode == Mode.CHECK || kept.isEmpty()) {
+    if (mode == Mode.CHECK) {
       return;
     }
     try {
-      kept.get().keep(text);
+      kept.keep(text);
     } catch (IOException e) {
       log()
           .warn(
               "cannot keep a copy of {} in {} ({}), which a new JVM would use after a typo; let root write there",
               text.file(),
-              kept.get().folder(),
+              kept.folder(),
               e.toString());
     }
   }
@@ -270,7 +266,7 @@ public final class SiteLoader {
     Path file = broken.file();
     Site last = byFile.get(file);
     if (last == null) {
-      last = keptCopy(file).flatMap(this::restore).orElseThrow(() -> rejection);
+      last = kept.find(file, trust).flatMap(this::restore).orElseThrow(() -> rejection);
       putInForce(file, last);
     }
     // The failure is not remembered: its fix may be a chmod of a folder, which no stamp shows.
@@ -280,10 +276,6 @@ public final class SiteLoader {
     }
     last.keptDespite = Optional.of(last.compareWith(broken, rejection));
     return last;
-  }
-
-  private Optional<ConfigText> keptCopy(Path file) {
-    return kept.flatMap(copies -> copies.find(file, trust));
   }
 
   /** Empty if the copy is no longer good either, as when a jar that it requires has gone. */

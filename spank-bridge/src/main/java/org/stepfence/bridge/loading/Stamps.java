@@ -27,12 +27,7 @@ final class Stamps {
 
   /** Whether one of the files, as it is now, was changed that recently. */
   boolean changedWithin(Duration time) {
-    for (Path file : stamps.keySet()) {
-      if (changedWithin(time, file)) {
-        return true;
-      }
-    }
-    return false;
+    return stamps.keySet().stream().anyMatch(file -> changedWithin(time, file));
   }
 
   /** A file server's clock may be ahead of ours as well as behind. */

@@ -32,7 +32,7 @@ abstract class StepCase {
   }
 
   StepDispatcher step(StepId id, boolean optional) {
-    Declaration declared = Declaration.of(Scripted.class, Map.of());
+    Declaration declared = Declaration.of(Scripted.class);
     Site loaded =
         Site.of(
             given -> {

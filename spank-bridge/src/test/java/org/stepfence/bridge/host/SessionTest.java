@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
 import java.util.concurrent.BlockingQueue;
@@ -63,7 +62,7 @@ class SessionTest implements Host {
     if (configBroken) {
       throw new ConfigException(List.of("plugin.conf:1: no such key"));
     }
-    return Site.of(host -> new Asker(), Declaration.of(Asker.class, Map.of()), List.of());
+    return Site.of(host -> new Asker(), Declaration.of(Asker.class), List.of());
   }
 
   @Override

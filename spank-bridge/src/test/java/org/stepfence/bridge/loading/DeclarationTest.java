@@ -49,7 +49,7 @@ public class DeclarationTest {
     }
   }
 
-  private final Declaration plugin = Declaration.of(Typed.class, Map.of("root", "/r"));
+  private final Declaration plugin = typed(Map.of("root", "/r"));
 
   @Test
   void optionsThatWereNotGivenAreEmpty() {
@@ -96,24 +96,24 @@ public class DeclarationTest {
         .isEqualTo(new Typed.Settings(Path.of("/r"), 7, Scope.WHOLE_JOB, false, Optional.empty()));
     var given =
         Map.of("ROOT", "/r", "Max-Age", "1", "scope", "task", "verbose", "yes", "note", "n");
-    assertThat(Declaration.of(Typed.class, given).arguments(Typed.Settings.class))
+    assertThat(typed(given).arguments(Typed.Settings.class))
         .isEqualTo(new Typed.Settings(Path.of("/r"), 1, Scope.TASK, true, Optional.of("n")));
   }
 
   @Test
   void everyBadArgumentIsNamed() {
-    assertThatThrownBy(() -> Declaration.of(Typed.class, Map.of("maxage", "1", "scope", "x")))
+    assertThatThrownBy(() -> typed(Map.of("maxage", "1", "scope", "x")))
         .hasMessageContainingAll(
             "unknown argument 'maxage'; the nearest is max-age",
             "add root= (where it goes)",
             "invalid scope='x': no such choice; write task or whole-job");
-    assertThatThrownBy(() -> Declaration.of(Typed.class, Map.of("root", "r")))
+    assertThatThrownBy(() -> typed(Map.of("root", "r")))
         .hasMessageContaining("not an absolute path");
   }
 
   @Test
   void whatARecordsConstructorThrowsComesThrough() {
-    Declaration unlucky = Declaration.of(Typed.class, Map.of("root", "/r", "max-age", "13"));
+    Declaration unlucky = typed(Map.of("root", "/r", "max-age", "13"));
     assertThatThrownBy(() -> unlucky.arguments(Typed.Settings.class)).isInstanceOf(Refusal.class);
   }
 
@@ -121,5 +121,10 @@ public class DeclarationTest {
   void askingForTheWrongRecordIsExplained() {
     assertThatThrownBy(() -> plugin.arguments(Typed.Options.class))
         .hasMessageContaining("Options is not a record of @Arguments");
+  }
+
+  static Declaration typed(Map<String, String> arguments) {
+    List<String> words = arguments.entrySet().stream().map(Object::toString).toList();
+    return SitePlugin.of(Typed.class, Typed::new, words).declaration();
   }
 }

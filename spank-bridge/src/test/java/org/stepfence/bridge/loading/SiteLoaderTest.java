@@ -423,8 +423,8 @@ class SiteLoaderTest {
         mode,
         trust,
         new Rules(),
-        Declaration.of(DeclarationTest.Typed.class, Map.of("root", "/")),
-        Optional.of(new LastGoodConfigs(folder.resolve("kept"))));
+        DeclarationTest.typed(Map.of("root", "/")),
+        new LastGoodConfigs(folder.resolve("kept")));
   }
 
   /** Takes any key but {@code Bad}. */
