@@ -1,24 +1,15 @@
 package org.stepfence.proctrack;
 
-import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Path;
-import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Supplier;
-import org.stepfence.accounting.StepRecord;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Threads;
-import org.stepfence.proctrack.launch.StepLaunch;
 import org.stepfence.proctrack.launch.SweepTimer;
 import org.stepfence.proctrack.leftovers.Leftovers.SharedMemory;
-import org.stepfence.proctrack.plan.Planner;
-import org.stepfence.proctrack.relay.JobRelay;
-import org.stepfence.proctrack.summary.StepSummary;
 import org.stepfence.proctrack.supervise.Supervisor;
 import org.stepfence.spi.BuiltIn;
 import org.stepfence.spi.BuiltInPlugin;
@@ -28,29 +19,6 @@ import org.stepfence.spi.StepHost;
 
 /** What the built-in plugin keeps for as long as its JVM lives. */
 public final class FenceBuiltIn implements BuiltIn {
-  /** What is slow the first time in a JVM, in the order in which a step comes to need it. */
-  public static final class Preload implements Runnable {
-    @Override
-    public void run() {
-      // The first lambda of a JVM brings in all that links them.
-      Supplier<Instant> now = Instant::now;
-      try {
-        FileChannel.open(Path.of("/dev/null")).close();
-        for (Class<?> type :
-            List.of(
-                StepLaunch.class,
-                Planner.class,
-                JobRelay.class,
-                StepSummary.class,
-                StepRecord.class)) {
-          Class.forName(type.getName());
-        }
-      } catch (IOException | ClassNotFoundException e) {
-        return;
-      }
-      var unusedTime = now.get().toString();
-    }
-  }
 
   private final Node node;
   private final Supervisor supervisor;

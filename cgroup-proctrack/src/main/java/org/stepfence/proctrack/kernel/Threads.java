@@ -3,9 +3,7 @@ package org.stepfence.proctrack.kernel;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -67,14 +65,11 @@ public final class Threads {
       CompletableFuture<T> result =
           CompletableFuture.supplyAsync(work, task -> Threads.start("stepfence-errand", task));
       last = result;
-      try {
-        return Optional.of(result.get(PATIENCE.toMillis(), TimeUnit.MILLISECONDS));
-      } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
-        return Optional.empty();
-      } catch (ExecutionException | TimeoutException e) {
-        return Optional.empty();
-      }
+      return result
+          .thenApply(Optional::of)
+          .orTimeout(PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+          .exceptionally(failure -> Optional.empty())
+          .join();
     }
   }
 }

@@ -28,7 +28,6 @@ import org.stepfence.spi.Text;
 public final class SiteLoader {
   private static final String BUILT_IN = "org.stepfence.proctrack.FenceBuiltIn";
   private static final String BUILT_IN_PLUGIN = "org.stepfence.proctrack.FencePlugin";
-  private static final String PRELOAD = "org.stepfence.proctrack.FenceBuiltIn$Preload";
 
   /** One host can run several slurmds, each with its own plugstack.conf. */
   private static final int MOST_CONFIGS = 8;
@@ -95,16 +94,15 @@ public final class SiteLoader {
   public static SiteLoader installed(Mode mode, Trust trust, LastGoodConfigs kept) {
     try {
       // srun, sbatch and salloc run none of its hooks.
-      BuiltIn builtIn = mode == Mode.CLIENT ? null : instanceOf(BUILT_IN, BuiltIn.class);
+      // By name: ServiceLoader searches all of the JDK's modules first, at every embedded launch.
+      BuiltIn builtIn =
+          mode == Mode.CLIENT
+              ? null
+              : Class.forName(BUILT_IN).asSubclass(BuiltIn.class).getConstructor().newInstance();
       return new SiteLoader(mode, trust, builtIn, builtInDeclaration(), kept);
     } catch (ReflectiveOperationException | UnusablePlugin e) {
       throw new NodeFault("cgroup-proctrack.jar is missing or damaged; reinstall stepfence", e);
     }
-  }
-
-  // By name: ServiceLoader searches all of the JDK's modules first, at every embedded launch.
-  private static <T> T instanceOf(String name, Class<T> type) throws ReflectiveOperationException {
-    return Class.forName(name).asSubclass(type).getConstructor().newInstance();
   }
 
   private static synchronized Declaration builtInDeclaration() throws UnusablePlugin {
@@ -115,15 +113,14 @@ public final class SiteLoader {
   }
 
   /**
-   * For a second thread of a JVM that has just started: does ahead what the first load and the
-   * first hooks are slow in. It changes nothing, and leaves any failure for them to meet.
+   * For a second thread of a JVM that has just started: does ahead what the first load is slow in.
+   * It changes nothing, and leaves any failure for them to meet.
    */
   public static void preload() {
     try {
       builtInDeclaration();
       var unused = Stamps.stamp(Path.of("/"));
-      instanceOf(PRELOAD, Runnable.class).run();
-    } catch (ReflectiveOperationException | UnusablePlugin | RuntimeException | LinkageError e) {
+    } catch (UnusablePlugin | RuntimeException | LinkageError e) {
       // As above.
     }
   }
