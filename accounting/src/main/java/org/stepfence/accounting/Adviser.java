@@ -27,7 +27,8 @@ record Adviser(Scope scope, List<NodeUse> nodes, NodeUse total) {
   MemoryAdvice advice(JobSummary.Missing missing) {
     Outcome outcome = total.outcomeOrUnknown();
     if (total.hadKill()) {
-      return afterKill(asked());
+      // A borrower has shown that it needs more than it held, and not only more than it asked for.
+      return afterKill(outcome.borrowedBytes() > 0 ? cover(asked(), Adviser::had) : asked());
     }
     for (StepUse step : total.steps()) {
       if (step.demand().thrashing() != null) {
@@ -131,6 +132,10 @@ record Adviser(Scope scope, List<NodeUse> nodes, NodeUse total) {
     return Objects.requireNonNull(node.wantedBytes());
   }
 
+  private static long had(NodeUse node) {
+    return Math.max(node.askedBytes(), Objects.requireNonNullElse(node.needBytes(), 0L));
+  }
+
   private static long usable(NodeUse node) {
     LimitRecord limit = node.limit();
     return limit == null || limit.followsRequest() || limit.bytes() < wanted(node)
@@ -200,8 +205,10 @@ record Adviser(Scope scope, List<NodeUse> nodes, NodeUse total) {
   }
 
   private MemoryAdvice afterKill(MemoryRequest asked) {
+    Outcome outcome = total.outcomeOrUnknown();
+    boolean gaveLoanBack = outcome.borrowedBytes() > 0 && outcome.gaveWay() > 0;
     for (LimitRecord limit : total.killLimits()) {
-      if (!limit.followsRequest()) {
+      if (!limit.followsRequest() && !gaveLoanBack) {
         return MemoryAdvice.without(
             NO_HELP, RAN_OUT + "It hit " + limit.name() + ". " + limit.advice());
       }
@@ -267,9 +274,8 @@ record Adviser(Scope scope, List<NodeUse> nodes, NodeUse total) {
 
   // Nothing says how much it lacked.
   private MemoryAdvice twice(long limit, String cause) {
-    ToLongFunction<NodeUse> had =
-        node -> Math.max(node.askedBytes(), Objects.requireNonNullElse(node.needBytes(), 0L));
-    MemoryRequest twice = cover(asked(), node -> 2 * Math.max(limit, had.applyAsLong(node)));
+
+    MemoryRequest twice = cover(asked(), node -> 2 * Math.max(limit, had(node)));
     String where = scope == Scope.STEP ? " when you submit the job" : scope.where;
     return new MemoryAdvice(MORE, twice, "ask for " + twice + where + ", or more: " + cause);
   }

@@ -94,7 +94,11 @@ final class DigestText {
               + " killed at "
               + job.killLimits().stream()
                   .map(LimitRecord::nameOf)
-                  .collect(Collectors.joining(" and ")));
+                  .collect(Collectors.joining(" and "))
+              + job.outcome().whoseKills(job.kills()));
+    }
+    if (job.borrowedBytes() > 0) {
+      troubles.add(job.outcome().loan(job.wouldBorrow()));
     }
     if (job.thrashed()) {
       troubles.add("it was thrashing");

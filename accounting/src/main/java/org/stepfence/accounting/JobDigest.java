@@ -20,6 +20,7 @@ import org.stepfence.api.Size;
  * @param advice the option to give, or a {@link MemoryAdvice}'s verdict if there is no figure
  * @param wouldKill under {@code Enforce=no}, the rule that would have killed it
  * @param end as in an {@link Outcome}, like what follows it; null in an older comment
+ * @param wouldBorrow whether it was only watched, and so would have borrowed that much
  */
 public record JobDigest(
     @Nullable Long needBytes,
@@ -39,7 +40,10 @@ public record JobDigest(
     @Nullable String unfinishedStep,
     boolean signalled,
     boolean readBack,
-    boolean reachedMaxProcesses) {
+    boolean reachedMaxProcesses,
+    long borrowedBytes,
+    boolean wouldBorrow,
+    long gaveWay) {
   static final String START = "stepfence v1 ";
 
   /** A job's digest, with the id by which its user knows it. */
@@ -76,12 +80,25 @@ public record JobDigest(
         outcome.unfinishedStep(),
         outcome.signalled(),
         outcome.readBack(),
-        outcome.reachedMaxProcesses());
+        outcome.reachedMaxProcesses(),
+        outcome.borrowedBytes(),
+        watched != null && outcome.borrowedBytes() > 0,
+        outcome.gaveWay());
   }
 
   public Outcome outcome() {
     return new Outcome(
-        end, true, null, null, unfinishedStep, signalled, null, readBack, reachedMaxProcesses);
+        end,
+        true,
+        null,
+        null,
+        unfinishedStep,
+        signalled,
+        null,
+        readBack,
+        reachedMaxProcesses,
+        borrowedBytes,
+        gaveWay);
   }
 
   public String encode() {
@@ -109,6 +126,11 @@ public record JobDigest(
             + (signalled ? " signalled=yes" : "")
             + (readBack ? " read_back=yes" : "")
             + (reachedMaxProcesses ? " max_processes=yes" : "")
+            + (borrowedBytes == 0
+                ? ""
+                : (wouldBorrow ? " would_borrow=" : " borrowed=")
+                    + mebibytes(Math.max(1 << 20, borrowedBytes)))
+            + (gaveWay == 0 ? "" : " gave_way=" + gaveWay)
             + " advice="
             + advice;
     return START + words.replaceAll("[^A-Za-z0-9 =,._%-]", "");
@@ -156,7 +178,11 @@ public record JobDigest(
               words.get("unfinished_step"),
               words.containsKey("signalled"),
               words.containsKey("read_back"),
-              words.containsKey("max_processes")));
+              words.containsKey("max_processes"),
+              Objects.requireNonNullElse(
+                  bytes(words.getOrDefault("borrowed", words.get("would_borrow"))), 0L),
+              words.containsKey("would_borrow"),
+              Long.parseLong(words.getOrDefault("gave_way", "0"))));
     } catch (IllegalArgumentException e) {
       return Optional.empty();
     }

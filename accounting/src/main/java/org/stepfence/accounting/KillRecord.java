@@ -20,6 +20,8 @@ import org.stepfence.spi.Text;
  * @param ended the {@code --fence-oom} that applied
  * @param largest the job's largest processes on this node, with the one that was killed
  * @param inFiles if much of the memory was shared, whether it may be in tmpfs files or segments
+ * @param gaveWay true if other jobs needed the memory, and this one was within its share or
+ *     borrowed; else null
  */
 public record KillRecord(
     String time,
@@ -39,7 +41,8 @@ public record KillRecord(
     String ended,
     @Nullable JobInfo jobInfo,
     @Nullable List<ProcessRecord> largest,
-    @Nullable Boolean inFiles)
+    @Nullable Boolean inFiles,
+    @Nullable Boolean gaveWay)
     implements Entry {
 
   private static final int MOST_STEPS_NAMED = 3;
@@ -96,10 +99,12 @@ public record KillRecord(
     if (use != null && use.unwrittenBytes() > use.inUse() / 3) {
       lines.add("Data counts as memory until it is written, and the file system did not keep up.");
     }
+    boolean borrowed =
+        sharing != null && SharingRecord.Reason.BORROWED.toString().equals(sharing.chosenFor());
     if (limit != null) {
       MemoryRequest asked = jobInfo == null ? null : jobInfo.request();
       lines.add(
-          asked != null && limit.limitKind().equals(Optional.of(LimitKind.JOB))
+          asked != null && (borrowed || limit.limitKind().equals(Optional.of(LimitKind.JOB)))
               ? "Ask for more with " + asked.option() + " when you submit the job."
               : limit.advice());
     }

@@ -1,10 +1,12 @@
 package org.stepfence.accounting;
 
+import com.google.gson.annotations.JsonAdapter;
 import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.ExitStatus;
 import org.stepfence.api.JobEnd;
+import org.stepfence.api.Size;
 
 /**
  * How a run went. Its need is all that the same work needs only if it {@link #finishedWell}.
@@ -15,6 +17,9 @@ import org.stepfence.api.JobEnd;
  * @param signalled whether {@code --fence-signal} was sent
  * @param signalLimit the limit that set it off, if that is known
  * @param readBack whether it read files again that its limit had pushed out of the cache
+ * @param borrowedBytes the most that it held above its allocation on one node, under {@code
+ *     BorrowMemory}
+ * @param gaveWay how many of its kills were not its own, as in a {@link KillRecord}
  */
 public record Outcome(
     @Nullable String end,
@@ -25,7 +30,9 @@ public record Outcome(
     boolean signalled,
     @Nullable LimitRecord signalLimit,
     boolean readBack,
-    boolean reachedMaxProcesses) {
+    boolean reachedMaxProcesses,
+    @JsonAdapter(UnlessZero.class) long borrowedBytes,
+    @JsonAdapter(UnlessZero.class) long gaveWay) {
   /** It leaves any other as it is when the two are added. */
   public static final Outcome NONE = whileRunning(false, null, false, false);
 
@@ -39,7 +46,13 @@ public record Outcome(
       boolean readBack,
       boolean reachedMaxProcesses) {
     return new Outcome(
-        null, false, null, null, null, signalled, signalLimit, readBack, reachedMaxProcesses);
+        null, false, null, null, null, signalled, signalLimit, readBack, reachedMaxProcesses, 0, 0);
+  }
+
+  /** That of a run of which nothing else is known. */
+  public static Outcome shared(long borrowedBytes, long gaveWay) {
+    return new Outcome(
+        null, false, null, null, null, false, null, false, false, borrowedBytes, gaveWay);
   }
 
   /** {@code step} names an srun that is only a part of its job. */
@@ -59,7 +72,9 @@ public record Outcome(
         signalled,
         signalLimit,
         readBack,
-        reachedMaxProcesses);
+        reachedMaxProcesses,
+        borrowedBytes,
+        gaveWay);
   }
 
   /** Also {@code UNKNOWN} for a word of a later release. */
@@ -97,7 +112,9 @@ public record Outcome(
         signalled || other.signalled,
         signalLimit == null ? other.signalLimit : signalLimit,
         readBack || other.readBack,
-        reachedMaxProcesses || other.reachedMaxProcesses);
+        reachedMaxProcesses || other.reachedMaxProcesses,
+        Math.max(borrowedBytes, other.borrowedBytes),
+        gaveWay + other.gaveWay);
   }
 
   // The job's own end says more than a step's, and a known cause more than a mere failure.
@@ -127,7 +144,7 @@ public record Outcome(
       case PREEMPTED -> "was preempted";
       case REQUEUED -> "was requeued";
       case NODE_FAIL -> "lost a node";
-      case OUT_OF_MEMORY -> "ran out of memory";
+      case OUT_OF_MEMORY -> gaveWay > 0 ? "gave way to other jobs" : "ran out of memory";
       case STOPPED -> "was ended by Slurm";
       case UNKNOWN -> "ended in an unknown way";
     };
@@ -142,6 +159,22 @@ public record Outcome(
             + (signalled ? "; it got its --fence-signal" : "")
             + (reachedMaxProcesses ? "; it reached the site's MaxProcesses" : "");
     return text.isEmpty() ? Optional.empty() : Optional.of(text.substring(2));
+  }
+
+  /** What follows the words on a run's kills, of which there were this many. */
+  String whoseKills(long kills) {
+    return gaveWay == 0
+        ? ""
+        : gaveWay >= kills
+            ? ", as it gave way to other jobs"
+            : ", " + gaveWay + " of them as it gave way to other jobs";
+  }
+
+  String loan(boolean wasOnlyWatched) {
+    return (wasOnlyWatched ? "with Enforce=yes it would have borrowed " : "it borrowed ")
+        + "up to "
+        + new Size(borrowedBytes)
+        + " beyond its request";
   }
 
   private String unfinished() {

@@ -26,6 +26,7 @@ public record SharingRecord(
 
   /** Why a job dies before others, the strongest first. */
   public enum Reason {
+    BORROWED("it had borrowed memory beyond its request, and the node has no room for that now"),
     KILL_FIRST("the site ends such jobs first (KillFirst)"),
     ABOVE_SHARE("it held more than its share"),
     GROWTH("its growth reached the limit"),
@@ -44,7 +45,7 @@ public record SharingRecord(
   }
 
   /** Whether what ended jobs left took enough of the limit to be a cause. */
-  boolean blamesLeftovers(LimitRecord limit) {
+  public boolean blamesLeftovers(LimitRecord limit) {
     return limit.isMuchTakenBy(leftBytes);
   }
 

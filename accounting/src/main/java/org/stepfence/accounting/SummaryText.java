@@ -71,12 +71,16 @@ public final class SummaryText {
   }
 
   static void troubles(Rows rows, NodeUse total, Function<StepUse, String> where) {
+    Outcome outcome = total.outcomeOrUnknown();
     if (total.hadKill()) {
       StringJoiner text = new StringJoiner(", ");
       text.add(total.kills() == 0 ? "a process" : Text.count(total.kills(), "process"));
       text.add("for memory");
       total.killLimits().forEach(limit -> text.add("at " + limit.text()));
-      rows.add("killed", text.toString());
+      rows.add("killed", text + outcome.whoseKills(total.kills()));
+    }
+    if (outcome.borrowedBytes() > 0) {
+      rows.add("loan", outcome.loan(total.watchOnly() != null));
     }
     if (total.hugePageBytes() > 0) {
       rows.add(

@@ -30,7 +30,7 @@ public final class FenceBuiltIn implements BuiltIn {
   }
 
   private FenceBuiltIn(Node node) {
-    this(node, Supervisor.onThreads(node.store, node.cgroups, node.leftovers));
+    this(node, Supervisor.onThreads(node.store, node.cgroups, node.leftovers, node.accounting()));
   }
 
   FenceBuiltIn(Node node, Supervisor supervisor) {
@@ -50,7 +50,9 @@ public final class FenceBuiltIn implements BuiltIn {
       node.store.holdInMemory();
     }
     return new FenceBuiltIn(
-        node, Supervisor.byHand(node.store, node.cgroups, node.leftovers, InstantSource.system()));
+        node,
+        Supervisor.byHand(
+            node.store, node.cgroups, node.leftovers, node.accounting(), InstantSource.system()));
   }
 
   @Override

@@ -145,7 +145,8 @@ public final class FencePlugin implements BuiltInPlugin {
 
   private void takeOn(StepHook hook, boolean resumes) {
     StepLaunch launch =
-        new StepLaunch(sweeper, host, hook, () -> hook.options(Options.class).request());
+        new StepLaunch(
+            sweeper, node.memory, host, hook, () -> hook.options(Options.class).request());
     try {
       if (resumes) {
         launch.resume();
@@ -172,11 +173,9 @@ public final class FencePlugin implements BuiltInPlugin {
         new JobRelay(
             launch.key(), launch.shape(), node.store, host, hook.running(), this::endScript);
     relay = Optional.of(toJob);
-    if (step instanceof FencedStep fenced
-        && hook.step().id() == StepId.Special.BATCH
-        && !fenced.plan().retrySizes().isEmpty()) {
+    if (step instanceof FencedStep fenced && hook.step().id() == StepId.Special.BATCH) {
       retry = Optional.of(node.retries.of(fenced.outline(), hook));
-      retry.get().begin(toJob, resumes);
+      retry.get().begin(toJob, fenced.tasks().get(0).pid(), resumes);
     }
     isStatusStep = AllJobs.isStatusStep(launch.shape());
     if (step.planned().isPresent() && !isStatusStep) {
@@ -242,6 +241,8 @@ public final class FencePlugin implements BuiltInPlugin {
       retry.get().awaitStory(host.timeLeft().dividedBy(4));
       // Another node's kill may have ended the script before its request was read.
       toJob.takeWhatHasCome(host.timeLeft().dividedBy(4));
+      toJob.await(host.timeLeft().dividedBy(4));
+      retry.get().scriptEnded(toJob, exits);
     }
     toJob.await(host.timeLeft().dividedBy(2));
     if (toJob.endsScript()) {

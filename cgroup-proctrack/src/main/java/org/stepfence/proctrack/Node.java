@@ -20,6 +20,7 @@ import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.launch.CgroupCheck;
+import org.stepfence.proctrack.launch.NodeMemory;
 import org.stepfence.proctrack.launch.Sweep;
 import org.stepfence.proctrack.launch.SweepTimer;
 import org.stepfence.proctrack.launch.Sweeper;
@@ -42,6 +43,7 @@ public final class Node {
   final Leftovers leftovers;
   final Retries retries;
   final Comments comments;
+  final NodeMemory memory;
   private final AllJobs jobs;
   private final Sweeper.SlurmController controller;
   private final LongFunction<Optional<String>> userNames;
@@ -63,6 +65,7 @@ public final class Node {
     this.comments = new Comments(store, accounting);
     this.jobs = new AllJobs(store, cgroups, leftovers, userNames);
     this.controller = controller;
+    this.memory = new NodeMemory(store, controller);
     this.userNames = userNames;
   }
 

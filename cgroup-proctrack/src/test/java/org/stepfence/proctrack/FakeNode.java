@@ -95,13 +95,14 @@ final class FakeNode {
   /** Steps that start or resume from now on are the new JVM's. */
   Supervisor startAnotherJvm() {
     jvm = nodeOf(Stores.ofAnotherProcess(store));
-    return host(Supervisor.byHand(jvm.store, jvm.cgroups, jvm.leftovers, () -> now));
+    return host(
+        Supervisor.byHand(jvm.store, jvm.cgroups, jvm.leftovers, jvm.accounting(), () -> now));
   }
 
   /** Close it at the test's end. */
   Supervisor startJvmOnThreads() {
     jvm = nodeOf(Stores.ofAnotherProcess(store));
-    return host(Supervisor.onThreads(jvm.store, jvm.cgroups, jvm.leftovers));
+    return host(Supervisor.onThreads(jvm.store, jvm.cgroups, jvm.leftovers, jvm.accounting()));
   }
 
   private Supervisor host(Supervisor next) {

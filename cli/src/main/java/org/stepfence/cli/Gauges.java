@@ -46,6 +46,10 @@ final class Gauges {
         all.gauge(
             "job_thrashing",
             "1 while a job does little but wait for memory at a limit of its own.");
+    Family allocated =
+        all.gauge(
+            "job_memory_allocated_bytes", "Memory that Slurm allocated to a job that may borrow.");
+    Family borrowed = all.gauge("job_memory_borrowed_bytes", "What such a job holds beyond that.");
     Family running = all.gauge("running_steps", "Fenced steps whose slurmstepd runs.");
     Family orphaned = all.gauge("orphaned_steps", "Fenced steps whose slurmstepd is gone.");
     Family leftOnNode =
@@ -64,6 +68,9 @@ final class Gauges {
           labels.put("job_id", Long.toString(job.id())); // Prometheus itself uses "job".
           jobs.add(labels, job.fence());
           steps.addAll(job.steps());
+          Optional.ofNullable(job.allocatedBytes())
+              .ifPresent(bytes -> allocated.add(labels, bytes));
+          Optional.ofNullable(job.borrowedBytes()).ifPresent(bytes -> borrowed.add(labels, bytes));
           if (job.fence() != null) {
             thrashing.add(labels, job.steps().stream().anyMatch(Status.Step::thrashing) ? 1 : 0);
           }

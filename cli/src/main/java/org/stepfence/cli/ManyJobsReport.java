@@ -111,6 +111,16 @@ record ManyJobsReport(
                 + " not known to have finished well.");
       }
     }
+    long gaveWay = report.groups().stream().mapToLong(WasteReport.Group::gaveWayJobs).sum();
+    if (gaveWay > 0) {
+      lines.add(
+          Text.count(gaveWay, "job") + " gave way to other jobs, which KILLS does not count.");
+    }
+    long saved = report.groups().stream().mapToLong(WasteReport.Group::savedJobs).sum();
+    if (saved > 0) {
+      lines.add(
+          "Lending saved " + Text.count(saved, "job") + " that needed more than was asked for.");
+    }
     for (WasteReport.Rule rule : report.watchOnly()) {
       lines.add(
           "With Enforce=yes, "
@@ -121,7 +131,11 @@ record ManyJobsReport(
               + Text.count(rule.jobs(), "job")
               + ": "
               + String.join(", ", rule.firstJobs())
-              + (rule.jobs() > rule.firstJobs().size() ? ", and more that --kills lists" : ""));
+              + (rule.jobs() == rule.firstJobs().size()
+                  ? ""
+                  : rule.verdict().equals("saved")
+                      ? ", and more"
+                      : ", and more that --kills lists"));
     }
     return lines;
   }
@@ -141,8 +155,11 @@ record ManyJobsReport(
 
   private static String row(WasteReport.KilledJob job) {
     StringJoiner fate = new StringJoiner("; ");
-    if (job.limit() != null) {
+    if (job.limit() != null && job.kills() > 0) {
       fate.add(Text.count(job.kills(), "kill") + " at " + LimitRecord.nameOf(job.limit()));
+    }
+    if (job.limit() != null && job.gaveWay()) {
+      fate.add("gave way" + (job.kills() > 0 ? "" : " at " + LimitRecord.nameOf(job.limit())));
     }
     if (job.wouldRefuse()) {
       fate.add("would have been refused by --fence-min-task-mem");

@@ -47,10 +47,15 @@ final class StatusText {
   private void job(Status.Job job) {
     Status.Figures fence = job.fence();
     UseRecord use = fence == null ? null : fence.use();
-    row(
-        "    job " + job.name(),
-        fence,
-        !job.enforced() ? "Enforce=no" : use == null ? "" : String.join(", ", use.unusualParts()));
+    List<String> notes = new ArrayList<>(use == null ? List.of() : use.unusualParts());
+    if (job.allocatedBytes() != null && job.borrowedBytes() != null) {
+      notes.add(
+          0,
+          (job.borrowedBytes() == 0 ? "may borrow" : "borrows " + new Size(job.borrowedBytes()))
+              + " beyond its "
+              + new Size(job.allocatedBytes()));
+    }
+    row("    job " + job.name(), fence, job.enforced() ? String.join(", ", notes) : "Enforce=no");
     for (Status.Step step : job.steps()) {
       StringJoiner marks = new StringJoiner(", ");
       if (step.frozen()) {

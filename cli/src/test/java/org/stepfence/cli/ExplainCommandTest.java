@@ -79,10 +79,11 @@ class ExplainCommandTest {
   }
 
   @Test
-  void aTotalCapIsSplitByCpusAndABrokenPromiseIsShown() {
-    assertThat(explain("-A BIG --cpus 2 --total-cpus 4 --fence-min-task-mem 500").out())
-        .containsPattern("job +300 MiB")
-        .containsPattern("Refused: .*500 MiB.*leaves 300 MiB");
+  void oneNodeMayHoldAllOfATotalCapAndABrokenPromiseIsShown() {
+    assertThat(explain("-A BIG --cpus 2 --total-cpus 4 --fence-min-task-mem 700").out())
+        .containsPattern("job +600 MiB")
+        .contains("this node's part is 300 MiB")
+        .containsPattern("Refused: .*700 MiB.*leaves 600 MiB");
   }
 
   @Test

@@ -111,7 +111,7 @@ class ManualTest {
   void everyRecipeIsAValidConfig(@TempDir Path folder) throws IOException, ConfigException {
     Set<String> recipes = found("(?s)# plugin\\.conf\n(.*?)```", read("docs/recipes.md"));
 
-    assertThat(recipes).hasSize(3);
+    assertThat(recipes).hasSize(4);
     for (String recipe : recipes) {
       Path file = Files.writeString(folder.resolve("plugin.conf"), recipe);
       SiteLoader.installed(SiteLoader.Mode.CHECK, Trust.ANYONE)

@@ -41,6 +41,7 @@ class ReportCommandTest {
         "process",
         null,
         null,
+        null,
         null);
   }
 

@@ -40,7 +40,13 @@ final class JobPart {
   private int start = -1;
 
   private int end;
+
+  /** Its own, without those at which it gave way. */
   int kills;
+
+  boolean gaveWay;
+  boolean borrowed;
+  boolean wasOnlyWatched;
   String killLimit = "";
   String wouldKill = "";
   boolean wouldRefuse;
@@ -76,6 +82,7 @@ final class JobPart {
     part.killLimit = digest.killLimits().isEmpty() ? "" : digest.killLimits().get(0);
     part.wouldKill = Objects.requireNonNullElse(digest.wouldKill(), "");
     part.wouldRefuse = digest.wouldRefuse();
+    part.wasOnlyWatched = digest.wouldBorrow();
     part.note(digest.outcome());
     return part;
   }
@@ -102,7 +109,11 @@ final class JobPart {
     return (int) Math.min(Integer.MAX_VALUE, (bytes + (1 << 19)) >> 20);
   }
 
+  /** Call it once the kills are counted. */
   void note(Outcome outcome) {
+    kills = (int) Math.max(0, kills - outcome.gaveWay());
+    gaveWay = outcome.gaveWay() > 0;
+    borrowed = outcome.borrowedBytes() > 0;
     finished |= outcome.finishedWell();
     unfinished |= outcome.spoilsJob();
     if (outcome.readBack()) {
@@ -112,7 +123,12 @@ final class JobPart {
 
   /** Only then is what it did not need known to be waste. */
   boolean finishedWell() {
-    return finished && !unfinished && kills == 0;
+    return finished && !unfinished && kills == 0 && !gaveWay;
+  }
+
+  /** Whether it passed its request, and no limit ended it or would have. */
+  boolean livedOnLoan() {
+    return borrowed && kills == 0 && !gaveWay && wouldKill.isEmpty();
   }
 
   /** Takes in a part of the same run. The memory is that of the fuller one. */
@@ -131,6 +147,9 @@ final class JobPart {
     start = Integer.compareUnsigned(other.start, start) < 0 ? other.start : start;
     end = Integer.compareUnsigned(other.end, end) > 0 ? other.end : end;
     kills += other.kills;
+    gaveWay |= other.gaveWay;
+    borrowed |= other.borrowed;
+    wasOnlyWatched |= other.wasOnlyWatched;
     killLimit = killLimit.isEmpty() ? other.killLimit : killLimit;
     wouldKill = wouldKill.isEmpty() ? other.wouldKill : wouldKill;
     wouldRefuse |= other.wouldRefuse;

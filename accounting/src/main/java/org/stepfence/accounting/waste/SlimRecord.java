@@ -91,6 +91,7 @@ record SlimRecord(
     if (watchOnly != null) {
       part.wouldKill = watchOnly.wouldKill() == null ? "" : watchOnly.wouldKill().rule();
       part.wouldRefuse = watchOnly.wouldRefuse() != null;
+      part.wasOnlyWatched = true;
     }
     return part;
   }

@@ -47,6 +47,8 @@ public record WasteReport(
    *
    * @param finishedJobs those that finished well, of which alone the hours are counted
    * @param askedBytes for one job on all its nodes, on average; as is the need
+   * @param kills the jobs' own, without those at which they gave way
+   * @param savedJobs those that passed their request and lived on a loan
    */
   public record Group(
       String name,
@@ -57,12 +59,14 @@ public record WasteReport(
       double askedGibHours,
       double unusedGibHours,
       long kills,
-      long killedJobs) {}
+      long killedJobs,
+      long gaveWayJobs,
+      long savedJobs) {}
 
   /**
-   * The jobs that one rule would have ended.
+   * The jobs that one rule would have ended, or saved.
    *
-   * @param verdict {@code killed} or {@code refused}
+   * @param verdict {@code killed}, {@code refused} or {@code saved}
    * @param firstJobs at most ten
    */
   public record Rule(String rule, String verdict, long jobs, List<String> firstJobs) {}
@@ -81,7 +85,8 @@ public record WasteReport(
       @Nullable String wouldKill,
       boolean wouldRefuse,
       long askedBytes,
-      long needBytes) {}
+      long needBytes,
+      boolean gaveWay) {}
 
   public static WasteReport of(History history, String source) {
     Map<String, Sums> sums = new HashMap<>();
@@ -93,6 +98,8 @@ public record WasteReport(
             count(rules, REFUSING_RULE, "refused", run.all);
           } else if (!run.all.wouldKill.isEmpty()) {
             count(rules, run.all.wouldKill, "killed", run.all);
+          } else if (run.all.wasOnlyWatched && run.all.livedOnLoan()) {
+            count(rules, "BorrowMemory", "saved", run.all);
           }
         });
     List<Group> rows = new ArrayList<>();
@@ -116,18 +123,20 @@ public record WasteReport(
     history.forEachRun(
         run -> {
           JobPart job = run.all;
-          if (job.kills > 0 || !job.wouldKill.isEmpty() || job.wouldRefuse) {
+          boolean hadKill = job.kills > 0 || job.gaveWay;
+          if (hadKill || !job.wouldKill.isEmpty() || job.wouldRefuse) {
             receiver.accept(
                 new KilledJob(
                     job.end().toString(),
                     job.shown(),
                     history.nameOf(job.group),
                     job.kills,
-                    job.kills == 0 ? null : job.killLimit.isEmpty() ? "unknown" : job.killLimit,
+                    !hadKill ? null : job.killLimit.isEmpty() ? "unknown" : job.killLimit,
                     job.wouldKill.isEmpty() ? null : job.wouldKill,
                     job.wouldRefuse,
                     run.askedMib << 20,
-                    run.needMib << 20));
+                    run.needMib << 20,
+                    job.gaveWay));
           }
         });
   }
@@ -142,6 +151,8 @@ public record WasteReport(
     double unusedMibHours;
     long kills;
     long killedJobs;
+    long gaveWayJobs;
+    long savedJobs;
 
     void add(History.Run run) {
       jobs++;
@@ -155,6 +166,8 @@ public record WasteReport(
       }
       kills += run.all.kills;
       killedJobs += run.all.kills > 0 ? 1 : 0;
+      gaveWayJobs += run.all.gaveWay ? 1 : 0;
+      savedJobs += run.all.livedOnLoan() && !run.all.wasOnlyWatched ? 1 : 0;
     }
 
     Group toGroup(String name) {
@@ -168,7 +181,9 @@ public record WasteReport(
           askedMibHours / 1024,
           unusedMibHours / 1024,
           kills,
-          killedJobs);
+          killedJobs,
+          gaveWayJobs,
+          savedJobs);
     }
   }
 }

@@ -115,6 +115,19 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
     }
   }
 
+  /**
+   * Has the kernel stop a job that may borrow at its reservation, until a loan moves that {@code
+   * memory.high}. Slurm can leave the cgroup of a requeued job's earlier run, so the first step
+   * starts afresh.
+   */
+  public void closeGate(Plan.Loan loan, boolean joinsJob) {
+    Path job = layout.memory().job();
+    if (!joinsJob || cgroups.memory().high(job).isEmpty()) {
+      cgroups.memory().setLimit(job, plan.job().map(Limit::size));
+      cgroups.memory().setHigh(job, Optional.of(loan.reservation()));
+    }
+  }
+
   /** Limits the job and the step, then each task, and only then moves the tasks in. */
   public void fence(List<Task> tasks, ExistingLimits surveyed) {
     holdJob();

@@ -97,7 +97,8 @@ public record MemoryUse(
     return cache + unwritten;
   }
 
-  long charged() {
+  /** All of it, with the cache. */
+  public long charged() {
     return held() + doubtful() + cache;
   }
 

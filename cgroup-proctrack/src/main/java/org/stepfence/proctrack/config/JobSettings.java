@@ -14,11 +14,24 @@ import org.stepfence.spi.Slurm.Cpus;
  * @param cpus present if one of them counts CPUs
  * @param requestedMemory what the job asked for, if Slurm allocated it no memory and one of them
  *     needs to know
+ * @param pool present if the job may borrow: the memory of which the node lends what stands idle
+ * @param addsUpTotal whether this node holds {@code JobMemoryCapTotal} as a sum, and not as a fixed
+ *     part
  */
 public record JobSettings(
     SortedMap<Setting<?>, Assignment<?>> assignments,
     Optional<Cpus> cpus,
-    Optional<Size> requestedMemory) {
+    Optional<Size> requestedMemory,
+    Optional<Size> pool,
+    boolean addsUpTotal) {
+  JobSettings(SortedMap<Setting<?>, Assignment<?>> assignments) {
+    this(assignments, Optional.empty(), Optional.empty(), Optional.empty(), false);
+  }
+
+  /** With what the node can do for the job. */
+  public JobSettings on(Optional<Size> lent, boolean addsUp) {
+    return new JobSettings(assignments, cpus, requestedMemory, lent, addsUp);
+  }
 
   /**
    * With those facts about the job that the settings need, since each may cost a call to the
@@ -31,7 +44,11 @@ public record JobSettings(
             || get(Setting.JOB_MEMORY_CAP_TOTAL).isPresent()
             || get(Setting.DEFAULT_MEMORY_PER_CPU).isPresent();
     return new JobSettings(
-        assignments, countsCpus ? Optional.of(job.cpus()) : Optional.empty(), requested);
+        assignments,
+        countsCpus ? Optional.of(job.cpus()) : Optional.empty(),
+        requested,
+        pool,
+        addsUpTotal);
   }
 
   private Optional<Size> requestOf(Subject job) {

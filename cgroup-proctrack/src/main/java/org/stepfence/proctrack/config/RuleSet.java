@@ -136,7 +136,7 @@ public final class RuleSet {
         rule.assignments().forEach(assignments::putIfAbsent);
       }
     }
-    return new JobSettings(assignments, Optional.empty(), Optional.empty());
+    return new JobSettings(assignments);
   }
 
   /** Whether some job on this node may have {@code Enforce=yes}. */

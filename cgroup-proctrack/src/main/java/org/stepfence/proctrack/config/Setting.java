@@ -77,9 +77,9 @@ public final class Setting<T> implements Comparable<Setting<?>> {
     JOBSTATS
   }
 
-  /** A size, or a percentage of the node's RAM. */
+  /** A size, or a percentage of some whole. */
   public interface SizeOrPercent {
-    Size of(Supplier<Size> ram);
+    Size of(Supplier<Size> whole);
   }
 
   /** The values of {@code --fence-task-mem} and {@code DefaultTaskMemory}. */
@@ -144,6 +144,13 @@ public final class Setting<T> implements Comparable<Setting<?>> {
       new Setting<>("UserMemoryQuota", LIMIT, "none", PER_USER);
   public static final Setting<Optional<SizeOrPercent>> ALL_JOBS_MEMORY_CAP =
       new Setting<>("AllJobsMemoryCap", Values.orNone(Values::sizeOrPercent), "none", PER_NODE);
+
+  /** A percentage is of the job's allocation. */
+  public static final Setting<Optional<SizeOrPercent>> BORROW_MEMORY =
+      new Setting<>("BorrowMemory", Values.orNone(Values::loan), "none", PER_JOB);
+
+  public static final Setting<Boolean> REQUEUE_VICTIMS =
+      new Setting<>("RequeueVictims", YES_OR_NO, "yes", PER_JOB);
   public static final Setting<Boolean> KILL_FIRST =
       new Setting<>("KillFirst", YES_OR_NO, "no", PER_JOB);
   public static final Setting<LeftoverPolicy> LEFTOVERS =

@@ -14,6 +14,7 @@ import org.stepfence.spi.Text;
 final class Values {
   private static final Size SMALLEST_LIMIT = Size.ofMebibytes(1);
   private static final int PID_MAX_LIMIT = 4_194_304;
+  private static final int MOST_PERCENT_BORROWED = 10_000;
   private static final String MOUNT = "/sys/fs/cgroup";
 
   private Values() {}
@@ -70,6 +71,23 @@ final class Values {
     }
     Size size = usableSize(text);
     return ram -> size;
+  }
+
+  static Setting.SizeOrPercent loan(String text) {
+    if (!text.endsWith("%")) {
+      Size size = usableSize(text);
+      return allocation -> size;
+    }
+    String number = text.substring(0, text.length() - 1).strip();
+    double percent = number.matches("[0-9]{1,5}(\\.[0-9]{1,6})?") ? Double.parseDouble(number) : 0;
+    if (percent < 1 || percent > MOST_PERCENT_BORROWED) {
+      throw new IllegalArgumentException(
+          "not a percentage from 1 to "
+              + MOST_PERCENT_BORROWED
+              + "; write one such as 100%, a size, or none");
+    }
+    return allocation ->
+        new Size((long) Math.min(Size.LARGEST, allocation.get().bytes() * percent / 100));
   }
 
   static double factor(String text) {

@@ -53,6 +53,14 @@ public final class Job implements Comparable<Job> {
     GATHERER,
     /** Its text is what this run was told of the earlier ones. */
     STORY,
+    /** It borrows now. The text has the scores that its processes had before. */
+    BORROWS,
+    TOLD_OF_LOAN,
+    TOLD_OF_NO_LOAN,
+    /** Its text is the time at which a process of it was last killed to take a loan back. */
+    GAVE_WAY,
+    /** Its text says how it came near its own limit, and so got its signal. */
+    NEARED,
     /** Its text is the shared memory that the job has left. */
     LEFT
   }
@@ -188,6 +196,10 @@ public final class Job implements Comparable<Job> {
 
   public boolean mark(Mark mark, String text) {
     return put(MARK + mark, text);
+  }
+
+  public void unmark(Mark mark) {
+    put(MARK + mark, null);
   }
 
   /** Sets or clears a step's mark, and says whether that has changed it. */

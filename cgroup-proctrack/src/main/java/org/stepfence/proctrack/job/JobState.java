@@ -47,6 +47,8 @@ public record JobState(long uid, Instant firstSeen, JobSettings settings, Option
     settings
         .requestedMemory()
         .ifPresent(size -> fields.put("requested_memory", Long.toString(size.bytes())));
+    settings.pool().ifPresent(size -> fields.put("pool", Long.toString(size.bytes())));
+    fields.put("adds_up_total", Boolean.toString(settings.addsUpTotal()));
     if (run.isPresent()) {
       fields.put("name", run.get().name);
       fields.put("restart_count", Long.toString(run.get().restarts));
@@ -92,6 +94,8 @@ public record JobState(long uid, Instant firstSeen, JobSettings settings, Option
                     (int) StateFile.number(fields, "cpus_on_node"),
                     (int) StateFile.number(fields, "cpus")))
             : Optional.empty(),
-        StateFile.size(fields, "requested_memory"));
+        StateFile.size(fields, "requested_memory"),
+        StateFile.size(fields, "pool"),
+        Boolean.parseBoolean(fields.get("adds_up_total")));
   }
 }

@@ -17,7 +17,8 @@ import org.stepfence.proctrack.plan.Plan;
  * What it takes to show a step, to go on watching it, and to clean up after it.
  *
  * @param limits the effective limits: {@code node}, {@code user}, {@code job}, {@code step}, and
- *     {@code task_RANK} for tasks with one of their own
+ *     {@code task_RANK} for tasks with one of their own. In a job that may borrow, {@code
+ *     job_borrowing} and {@code step_borrowing} are those with the loan.
  * @param share the job's, as in its plan
  * @param jobCpus how many the job has on this node; 0 if that is unknown
  * @param askedBytes its memory, while its tasks run and if it gave a memory option of its own
@@ -47,6 +48,8 @@ public record StepState(
     put(limits, "user", plan.user());
     put(limits, "job", plan.effectiveJob());
     put(limits, "step", plan.effectiveStep());
+    put(limits, "job_borrowing", plan.job().filter(any -> plan.loan().isPresent()));
+    put(limits, "step_borrowing", plan.step().filter(any -> plan.loan().isPresent()));
     for (int i = 0; i < ranks.size(); i++) {
       put(limits, "task_" + ranks.get(i), plan.ownLimitOf(i));
     }

@@ -6,14 +6,18 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.stepfence.accounting.slurm.SlurmCommand;
+import org.stepfence.api.Size;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.spi.HostList;
 import org.stepfence.spi.Text;
 
-/** Asks the controller which jobs have left a node. */
+/** Asks the controller which jobs have left a node, and what memory the node has. */
 final class Squeue implements Sweeper.SlurmController {
   private static final Duration DEADLINE = Duration.ofSeconds(60);
+  private static final Duration LAUNCHS_DEADLINE = Duration.ofSeconds(10);
 
   /** For more jobs than this, one list of all costs the controller less than a call for each. */
   private static final int MOST_ASKED_ALONE = 8;
@@ -50,6 +54,22 @@ final class Squeue implements Sweeper.SlurmController {
   @Override
   public boolean hasJob(long uid, Set<String> nodes) throws IOException {
     return anyIsOn(nodes, list("--user=" + uid));
+  }
+
+  @Override
+  public Size memoryForJobs(String node) throws IOException {
+    SlurmCommand.Result shown =
+        SlurmCommand.run(LAUNCHS_DEADLINE, List.of("scontrol", "--oneliner", "show", "node", node));
+    return memoryIn(shown.output()).orElseThrow(() -> SlurmCommand.failure("scontrol", shown));
+  }
+
+  static Optional<Size> memoryIn(String node) {
+    Matcher real = Pattern.compile(" RealMemory=([0-9]{1,12}) ").matcher(node);
+    Matcher kept = Pattern.compile(" MemSpecLimit=([0-9]{1,12}) ").matcher(node);
+    long forSystem = kept.find() ? Long.parseLong(kept.group(1)) : 0;
+    return real.find()
+        ? Optional.of(Size.ofMebibytes(Math.max(0, Long.parseLong(real.group(1)) - forSystem)))
+        : Optional.empty();
   }
 
   static boolean anyIsOn(Set<String> nodes, List<String> lines) throws IOException {

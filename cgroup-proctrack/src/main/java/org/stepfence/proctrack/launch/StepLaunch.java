@@ -49,6 +49,7 @@ public final class StepLaunch {
   private final Store store;
   private final Cgroups cgroups;
   private final RuleSet rules;
+  private final NodeMemory nodeMemory;
   private final StepHost host;
   private final StepHook hook;
   private final Supplier<Request> options;
@@ -68,12 +69,18 @@ public final class StepLaunch {
   private boolean joinsJob;
 
   /** The sweeper's rules are the step's too. */
-  public StepLaunch(Sweeper sweeper, StepHost host, StepHook hook, Supplier<Request> options) {
+  public StepLaunch(
+      Sweeper sweeper,
+      NodeMemory nodeMemory,
+      StepHost host,
+      StepHook hook,
+      Supplier<Request> options) {
     this.sweeper = sweeper;
     this.store = sweeper.store();
     this.cgroups = sweeper.cgroups();
     this.rules = sweeper.rules();
 
+    this.nodeMemory = nodeMemory;
     this.host = host;
     this.hook = hook;
     this.options = options;
@@ -200,7 +207,30 @@ public final class StepLaunch {
   }
 
   private JobState admit() {
-    return new JobState(key.uid(), Instant.now(), rules.forJob(subject), Optional.empty());
+    JobSettings settings = rules.forJob(subject);
+    // A job that is taken over has limits already, which may be our own.
+    settings = settings.on(resumes ? Optional.empty() : pool(settings), host.isService());
+    return new JobState(key.uid(), Instant.now(), settings, Optional.empty());
+  }
+
+  /** Empty unless the job may borrow here. A job that is only watched is planned as if it could. */
+  private Optional<Size> pool(JobSettings settings) {
+    if (settings.get(Setting.BORROW_MEMORY).isEmpty() || !subject.hasAllocatedMemory()) {
+      return Optional.empty();
+    }
+    if (settings.get(Setting.ENFORCE)
+        && (!cgroups.areMounted()
+            || !cgroups.isV2()
+            || locator()
+                .slurmsMemory()
+                .flatMap(slurms -> cgroups.memory().limit(slurms.memory().step()))
+                .isPresent())) {
+      return Optional.empty();
+    }
+    return settings
+        .get(Setting.ALL_JOBS_MEMORY_CAP)
+        .map(cap -> cap.of(cgroups::ram))
+        .or(() -> nodeMemory.of(key.node()));
   }
 
   /** The cgroups that Slurm has put a step under {@code Enforce=no} in, if they can be read. */
@@ -248,7 +278,11 @@ public final class StepLaunch {
   }
 
   private void fence(FencedStep fenced, ExistingLimits surveyed) {
+    fenced.plan().loan().ifPresent(loan -> fenced.fencer().closeGate(loan, joinsJob));
     fenced.fencer().fence(fenced.tasks(), surveyed);
+    if (cgroups.isV2() && !rules.uses(Setting.BORROW_MEMORY).isEmpty()) {
+      protectReservations(fenced);
+    }
     if (!fenced.tasks().isEmpty()) {
       fenced.fencer().fenceTaskEpilogs(host::writeBeforeTaskEpilog);
     }
@@ -262,6 +296,25 @@ public final class StepLaunch {
     if (host.debugs()) {
       LOG.debug("step {} is fenced in {}", key, fenced.stepCgroup());
     }
+  }
+
+  /** When borrowers fill the node, the kernel takes their cache first. */
+  private void protectReservations(FencedStep fenced) {
+    fenced.plan().share().ifPresent(share -> cgroups.memory().protect(fenced.jobCgroup(), share));
+    // A cgroup can pass on no more protection than it has.
+    fenced
+        .memory()
+        .user()
+        .ifPresent(
+            user -> {
+              long bytes =
+                  store.jobs(key.node()).stream()
+                      .flatMap(other -> other.steps().stream().limit(1))
+                      .filter(other -> other.key().uid() == key.uid())
+                      .mapToLong(other -> other.share().orElse(Size.ZERO).bytes())
+                      .sum();
+              cgroups.memory().protect(user, new Size(bytes));
+            });
   }
 
   private void tellOnce(Job.Mark mark, Optional<String> notice) {

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
@@ -32,7 +33,7 @@ import org.stepfence.proctrack.leftovers.Remover.Removal;
 public record Sweeper(Store store, Cgroups cgroups, Leftovers leftovers, RuleSet rules) {
   private static final Duration DEADLINE = Duration.ofSeconds(10);
 
-  /** The controller, as far as a sweep needs it. */
+  /** The controller, as far as a sweep and a launch need it. */
   public interface SlurmController extends Remover.Allocations {
     static SlurmController real() {
       return new Squeue();
@@ -40,6 +41,11 @@ public record Sweeper(Store store, Cgroups cgroups, Leftovers leftovers, RuleSet
 
     /** Those of the jobs that have left their node. Throws on any doubt. */
     List<Job> over(List<Job> jobs) throws IOException;
+
+    /** The node's {@code RealMemory}, less its {@code MemSpecLimit}. */
+    default Size memoryForJobs(String node) throws IOException {
+      throw new IOException("there is no controller to ask");
+    }
 
     /** One that cannot tell keeps every user's files. */
     @Override

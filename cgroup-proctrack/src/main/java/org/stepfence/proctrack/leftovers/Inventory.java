@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Proc;
 
@@ -19,9 +20,12 @@ final class Inventory {
   /** Stands for any amount, once there was too much to count. */
   static final long UNKNOWN = Long.MAX_VALUE;
 
+  private record Largest(String place, long bytes) {}
+
   private final Instant since;
   private final Map<Long, Long> owned = new HashMap<>();
   private final Map<Long, Long> recent = new HashMap<>();
+  private final Map<Long, Largest> largest = new HashMap<>();
   private final Set<List<Long>> seen = new HashSet<>();
   private final Set<Long> tooDeep = new HashSet<>();
   private final long mostFiles;
@@ -32,10 +36,14 @@ final class Inventory {
     this.mostFiles = mostFiles;
     this.filesToGo = mostFiles;
     for (Segment segment : Segment.all(kernel)) {
-      add(segment.creator(), segment.bytes(), segment.used() >= since.getEpochSecond());
+      add(
+          segment.creator(),
+          segment.bytes(),
+          segment.used() >= since.getEpochSecond(),
+          () -> "SysV segment " + segment.id());
     }
-    walk(OpenFolder.open(devShm), 0);
-    tmpfsMounts(kernel).forEach(mount -> walk(OpenFolder.open(mount), 0));
+    walk(OpenFolder.open(devShm), devShm.toString(), 0);
+    tmpfsMounts(kernel).forEach(mount -> walk(OpenFolder.open(mount), mount.toString(), 0));
     seen.clear(); // It is large, and an inventory may be kept.
   }
 
@@ -53,6 +61,11 @@ final class Inventory {
     return isCounted(uid) ? recent.getOrDefault(uid, 0L) : UNKNOWN;
   }
 
+  /** The path of the user's largest file, or words for a segment. */
+  Optional<String> placeOfLargest(long uid) {
+    return Optional.ofNullable(largest.get(uid)).map(Largest::place);
+  }
+
   private boolean isCounted(long uid) {
     return filesToGo >= 0 && !tooDeep.contains(uid);
   }
@@ -65,7 +78,7 @@ final class Inventory {
             .toList();
   }
 
-  private void walk(Optional<OpenFolder> opened, int depth) {
+  private void walk(Optional<OpenFolder> opened, String path, int depth) {
     if (opened.isEmpty()) {
       return;
     }
@@ -77,10 +90,15 @@ final class Inventory {
         OpenFolder.Inode inode = child.inode;
         if (!inode.isFolder()) {
           if (inode.links() == 1 || isNew(inode)) {
-            add(inode.uid(), inode.bytes(), !inode.changed().isBefore(since));
+            OpenFolder.Child file = child;
+            add(
+                inode.uid(),
+                inode.bytes(),
+                !inode.changed().isBefore(since),
+                () -> path + "/" + file.name());
           }
         } else if (depth < DEEPEST) {
-          walk(child.open(), depth + 1);
+          walk(child.open(), path + "/" + child.name(), depth + 1);
         } else {
           tooDeep.add(inode.uid());
         }
@@ -92,7 +110,10 @@ final class Inventory {
     return seen.add(List.of(inode.device(), inode.number()));
   }
 
-  private void add(long uid, long bytes, boolean isRecent) {
+  private void add(long uid, long bytes, boolean isRecent, Supplier<String> place) {
+    if (!largest.containsKey(uid) || largest.get(uid).bytes() < bytes) {
+      largest.put(uid, new Largest(place.get(), bytes));
+    }
     owned.merge(uid, bytes, Long::sum);
     recent.merge(uid, isRecent ? bytes : 0, Long::sum);
   }

@@ -11,10 +11,11 @@ import org.stepfence.proctrack.job.StateFile;
 import org.stepfence.proctrack.job.StepState;
 
 /**
- * What is remembered of shared memory after its job's own state is gone: two small files a user.
+ * What is remembered of shared memory after its job's own state is gone: a few small files a user.
  */
 record LeftoverFiles(Path folder, Locks locks) {
   private static final String TALLY = "left_";
+  private static final String BLAME = "blame_";
   private static final String DUE = "due_";
 
   /**
@@ -46,6 +47,9 @@ record LeftoverFiles(Path folder, Locks locks) {
    */
   record Due(long uid, Instant since, Instant asked, int rules) {}
 
+  /** What a tally stood at when it killed a job. */
+  private record Blame(long bytes) {}
+
   List<Tally> tallies() {
     return StateFile.readObjects(folder, TALLY, Tally.class);
   }
@@ -63,6 +67,7 @@ record LeftoverFiles(Path folder, Locks locks) {
       job.mark(Job.Mark.LEFT, left.bytes() + " " + left.inRemovedCgroups());
       if (left.bytes() != noted) {
         long uid = step.key().uid();
+        acquitUnless(job.node(), uid, owned - left.bytes());
         Optional<Tally> old = tally(job.node(), uid);
         long bytes = Math.max(0, old.map(Tally::bytes).orElse(0L) - noted) + left.bytes();
         long lastJob = left.bytes() == 0 && old.isPresent() ? old.get().lastJob() : job.id();
@@ -78,11 +83,36 @@ record LeftoverFiles(Path folder, Locks locks) {
   void lower(Tally seen, long bytes) {
     try (Locks.Held held = locks.leftovers()) {
       if (bytes < seen.bytes() && tally(seen.node(), seen.uid()).equals(Optional.of(seen))) {
+        acquitUnless(seen.node(), seen.uid(), bytes);
         save(
             new Tally(
                 seen.node(), seen.uid(), bytes, seen.lastJob(), seen.root(), seen.jobDepth()));
       }
     }
+  }
+
+  void blame(Leftovers.Held held) {
+    try (Locks.Held lock = locks.leftovers()) {
+      StateFile.writeObject(blameFile(held.node(), held.uid()), new Blame(held.size().bytes()));
+    }
+  }
+
+  /** Whether a user's leftovers have killed a job, and these bytes are still half of them. */
+  boolean isBlamed(String node, long uid, long bytes) {
+    return StateFile.readObject(blameFile(node, uid), Blame.class)
+        .filter(blame -> bytes >= blame.bytes() / 2)
+        .isPresent();
+  }
+
+  // Or else later files of the same user would take the blame.
+  private void acquitUnless(String node, long uid, long bytesStillThere) {
+    if (!isBlamed(node, uid, bytesStillThere)) {
+      blameFile(node, uid).toFile().delete();
+    }
+  }
+
+  private Path blameFile(String node, long uid) {
+    return folder.resolve(BLAME + uid + "_" + node);
   }
 
   private void save(Tally tally) {

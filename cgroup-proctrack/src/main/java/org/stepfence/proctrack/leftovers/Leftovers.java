@@ -38,8 +38,12 @@ public final class Leftovers {
   private static final long MOST_FILES = 500_000;
   private static final Duration JUST_NOW = Duration.ofSeconds(2);
 
-  /** What one user's ended jobs still hold on one node. */
-  public record Held(String node, long uid, Size size, long lastJob) {}
+  /**
+   * What one user's ended jobs still hold on one node.
+   *
+   * @param culprit present if it has killed a job: the place of the user's largest file
+   */
+  public record Held(String node, long uid, Size size, long lastJob, Optional<String> culprit) {}
 
   /**
    * Where a machine keeps shared memory. Other tmpfs mounts and the segments are listed by the
@@ -177,11 +181,24 @@ public final class Leftovers {
         Tally tally = below.get(i);
         given.merge(tally.uid(), shares.get(i), Long::sum);
         if (shares.get(i) >= LEAST && users.test(tally.uid())) {
-          held.add(new Held(tally.node(), tally.uid(), new Size(shares.get(i)), tally.lastJob()));
+          Optional<String> culprit =
+              files.isBlamed(tally.node(), tally.uid(), shares.get(i))
+                  ? inventory.placeOfLargest(tally.uid())
+                  : Optional.empty();
+          held.add(
+              new Held(
+                  tally.node(), tally.uid(), new Size(shares.get(i)), tally.lastJob(), culprit));
         }
       }
     }
     return held;
+  }
+
+  /** Notes that what these users left on the node has just killed a job. Small parts go free. */
+  public void blame(String node, LongPredicate users) {
+    List<Held> all = held(users).stream().filter(held -> held.node().equals(node)).toList();
+    long most = all.stream().mapToLong(held -> held.size().bytes()).max().orElse(0);
+    all.stream().filter(held -> held.size().bytes() >= most / 10).forEach(files::blame);
   }
 
   /** Forgets what has been deleted, so that a user's later files do not pass for it. */

@@ -15,10 +15,10 @@ import org.stepfence.proctrack.plan.Request.MemorySignal;
 /**
  * The limits of every level that a step touches. From the job down, each is the tightest of its own
  * and all above it. Empty means no limit. These are the limits at which the kernel kills; the
- * effective ones also heed where Slurm has it slow a job down.
+ * effective ones also heed where a job is slowed down or starts to borrow.
  *
  * @param tasks by local id
- * @param jobHigh Slurm's {@code memory.high}, which we never write
+ * @param jobHigh Slurm's {@code memory.high}; or the allocation of a job that may borrow
  * @param stepHigh likewise for the step
  * @param swap what the job may use beyond its limit
  * @param promised the memory that each task was promised
@@ -52,7 +52,19 @@ public record Plan(
     Optional<Size> stepShare,
     boolean tasksDivideStep,
     Optional<MemorySignal> signal,
-    List<Size> retrySizes) {
+    List<Size> retrySizes,
+    Optional<Loan> loan,
+    Optional<Total> total) {
+
+  /** The job may use more than its reservation, up to its limit, while the pool has room. */
+  public record Loan(Size reservation, Limit pool) {}
+
+  /**
+   * A cap on the sum of the job's nodes, and this node's part of it.
+   *
+   * @param addsUp whether this node may hold more than its part
+   */
+  public record Total(Limit cap, Size part, boolean addsUp) {}
 
   public Optional<Limit> effectiveJob() {
     return Limit.tighter(jobHigh, job);

@@ -23,6 +23,8 @@ public final class Planner {
   /** The origin of a limit that is the allocation. */
   public static final String ALLOCATED = "allocated by Slurm";
 
+  private static final String POOL = "what Slurm has for jobs on this node";
+
   /**
    * What Slurm gave a step and its job on this node.
    *
@@ -63,15 +65,20 @@ public final class Planner {
       Optional<Size> none = Optional.empty();
       return new ExistingLimits(ram, true, false, none, none, none, none, none);
     }
+
+    private ExistingLimits withHighs(Optional<Size> job, Optional<Size> step) {
+      return new ExistingLimits(
+          ram, ownTree, tasksShareCgroup, Optional.empty(), Optional.empty(), slurmSwap, job, step);
+    }
   }
 
   private Planner() {}
 
   public static Plan plan(
-      Allocation allocation, JobSettings settings, Request request, ExistingLimits existing) {
+      Allocation allocation, JobSettings settings, Request request, ExistingLimits found) {
     Optional<Limit> node =
         ruled(
-            settings.get(Setting.ALL_JOBS_MEMORY_CAP).map(cap -> cap.of(existing.ram())),
+            settings.get(Setting.ALL_JOBS_MEMORY_CAP).map(cap -> cap.of(found.ram())),
             LimitKind.NODE_CAP,
             settings,
             Setting.ALL_JOBS_MEMORY_CAP);
@@ -81,18 +88,24 @@ public final class Planner {
             LimitKind.USER_QUOTA,
             settings,
             Setting.USER_MEMORY_QUOTA);
-    Optional<Limit> job =
-        Limit.tighter(
-            jobLimit(allocation.jobMemory(), settings, existing), Limit.tighter(user, node));
     Optional<Size> ofJob = allocation.jobMemory().size();
     Optional<Size> ofStep = allocation.stepMemory().size();
-    Optional<Limit> step =
-        Limit.tighter(
-            allocated(ofStep.map(existing.slurmStepLimit()::orElse), LimitKind.STEP), job);
+    // In a job that may borrow, any limit that is there already is our own.
+    ExistingLimits existing = settings.pool().isEmpty() ? found : found.withHighs(ofJob, ofStep);
+    Optional<Plan.Total> total = total(settings);
+    Optional<Limit> pool =
+        settings.pool().map(size -> node.orElse(new Limit(size, LimitKind.NODE_CAP, POOL)));
+    Optional<Limit> job =
+        Limit.tighter(jobLimit(ofJob, settings, existing, total), Limit.tighter(user, node));
+    job = Limit.tighter(job, pool.filter(lent -> ofJob.orElseThrow().compareTo(lent.size()) <= 0));
+    Optional<Limit> ownStep =
+        allocated(ofStep.map(existing.slurmStepLimit()::orElse), LimitKind.STEP);
+    Optional<Limit> step = Limit.tighter(ownStep.map(own -> withLoan(own, ofJob, settings)), job);
     Optional<Limit> jobHigh =
         allocated(ofJob.flatMap(any -> existing.slurmJobHigh()), LimitKind.JOB);
     Optional<Limit> stepHigh =
         allocated(ofStep.flatMap(any -> existing.slurmStepHigh()), LimitKind.STEP);
+    boolean borrows = !Limit.tighter(jobHigh, job).equals(job);
     Optional<Limit> shared = Limit.tighter(Limit.tighter(stepHigh, jobHigh), step);
     OomPolicy wanted = onOom(allocation, settings, request);
     // Only its cgroup says which processes are a task's.
@@ -132,7 +145,9 @@ public final class Planner {
             && request.taskMemory().orElse(settings.get(Setting.DEFAULT_TASK_MEMORY))
                 == TaskMemory.Word.SHARE,
         request.signal(),
-        request.retrySizes());
+        request.retrySizes(),
+        pool.filter(any -> borrows).map(lent -> new Plan.Loan(jobHigh.orElseThrow().size(), lent)),
+        total);
   }
 
   private static Optional<Size> swap(JobSettings settings, ExistingLimits existing) {
@@ -144,14 +159,59 @@ public final class Planner {
   }
 
   private static Optional<Limit> jobLimit(
-      JobMemory memory, JobSettings settings, ExistingLimits existing) {
+      Optional<Size> allocation,
+      JobSettings settings,
+      ExistingLimits existing,
+      Optional<Plan.Total> total) {
     Optional<Limit> limit =
-        memory.size().isPresent()
-            ? allocated(memory.size().map(existing.slurmJobLimit()::orElse), LimitKind.JOB)
-            : unallocated(settings);
+        allocated(allocation.map(existing.slurmJobLimit()::orElse), LimitKind.JOB)
+            .map(own -> withLoan(own, allocation, settings))
+            .or(() -> unallocated(settings));
     limit = Limit.tighter(limit, cap(settings, Setting.JOB_MEMORY_CAP_PER_NODE));
     limit = Limit.tighter(limit, cap(settings, Setting.JOB_MEMORY_CAP_PER_CPU));
-    return Limit.tighter(limit, cap(settings, Setting.JOB_MEMORY_CAP_TOTAL));
+    return Limit.tighter(
+        limit,
+        total.map(Planner::onThisNode).or(() -> cap(settings, Setting.JOB_MEMORY_CAP_TOTAL)));
+  }
+
+  /** A job's or a step's allocation, with its part of what the job may borrow. */
+  private static Limit withLoan(Limit own, Optional<Size> ofJob, JobSettings settings) {
+    if (settings.pool().isEmpty()) {
+      return own;
+    }
+    Size loan = settings.get(Setting.BORROW_MEMORY).orElseThrow().of(ofJob::orElseThrow);
+    double bytes = own.size().bytes() * (1 + (double) loan.bytes() / ofJob.orElseThrow().bytes());
+    return new Limit(
+        new Size(Math.min(Size.LARGEST, Math.round(bytes))),
+        own.kind(),
+        own.size() + " " + ALLOCATED + ", and " + settings.origin(Setting.BORROW_MEMORY));
+  }
+
+  /** Empty for a job on one node, whose total is a plain cap. */
+  private static Optional<Plan.Total> total(JobSettings settings) {
+    return cap(settings, Setting.JOB_MEMORY_CAP_TOTAL)
+        .flatMap(
+            cap -> {
+              Slurm.Cpus cpus = settings.cpus().orElseThrow();
+              Size part =
+                  new Size(
+                      (long)
+                          ((double) cap.size().bytes()
+                              * Math.max(1, cpus.onNode())
+                              / Math.max(1, cpus.total())));
+              return part.equals(cap.size())
+                  ? Optional.empty()
+                  : Optional.of(new Plan.Total(cap, part, settings.addsUpTotal()));
+            });
+  }
+
+  private static Limit onThisNode(Plan.Total total) {
+    return total.addsUp()
+        ? total.cap()
+        : new Limit(
+            total.part(),
+            LimitKind.SITE_CAP,
+            "without the node service, this node's part of " + total.cap().origin());
   }
 
   /** The limit, before any cap, of a job to which Slurm allocated no memory. */
@@ -188,10 +248,10 @@ public final class Planner {
 
   private static Optional<Limit> cap(JobSettings settings, Setting<Optional<Size>> key) {
     Optional<Size> size = settings.get(key);
-    if (size.isPresent() && key != Setting.JOB_MEMORY_CAP_PER_NODE) {
-      Slurm.Cpus cpus = settings.cpus().orElseThrow();
-      double factor = key == Setting.JOB_MEMORY_CAP_TOTAL ? Math.max(1, cpus.total()) : 1;
-      double bytes = (double) size.get().bytes() * Math.max(1, cpus.onNode()) / factor;
+    if (size.isPresent()
+        && (key == Setting.JOB_MEMORY_CAP_PER_CPU || key == Setting.DEFAULT_MEMORY_PER_CPU)) {
+      double bytes =
+          (double) size.get().bytes() * Math.max(1, settings.cpus().orElseThrow().onNode());
       size = Optional.of(new Size(Math.min(Size.LARGEST, (long) bytes)));
     }
     return ruled(size, LimitKind.SITE_CAP, settings, key);

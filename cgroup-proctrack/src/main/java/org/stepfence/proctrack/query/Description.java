@@ -87,7 +87,10 @@ public record Description(
   }
 
   private Explanation.Job planned(RuleSet config) {
-    JobSettings rules = config.forJob(this);
+    JobSettings matched = config.forJob(this);
+    boolean borrows =
+        matched.get(Setting.BORROW_MEMORY).isPresent() && hasAllocatedMemory() && !slurmLimits;
+    JobSettings rules = matched.on(borrows ? Optional.of(ram) : Optional.empty(), true);
     List<Integer> ranks = IntStream.range(0, tasks).boxed().toList();
     IdSet anyCpus = IdSet.parse("");
     Plan plan =
@@ -106,9 +109,14 @@ public record Description(
     List<Explanation.Level> levels = new ArrayList<>();
     levels.add(Explanation.Level.of("node", null, plan.node()));
     levels.add(Explanation.Level.of("user", null, plan.user()));
-    levels.add(Explanation.Level.of("job", null, plan.job()));
-    levels.add(Explanation.Level.of("step", null, plan.step()));
-    levels.addAll(Explanation.Level.ofTasks(null, ranks, plan.tasks()));
+    levels.add(Explanation.Level.of("job", null, plan.effectiveJob()));
+    Explanation.Level.borrowing("job", null, plan.loan().flatMap(any -> plan.job()))
+        .ifPresent(levels::add);
+    levels.add(Explanation.Level.of("step", null, plan.effectiveStep()));
+    Explanation.Level.borrowing("step", null, plan.loan().flatMap(any -> plan.step()))
+        .ifPresent(levels::add);
+    levels.addAll(
+        Explanation.Level.ofTasks(null, ranks, ranks.stream().map(plan::effectiveTask).toList()));
     return new Explanation.Job(
         null,
         null,
@@ -137,6 +145,18 @@ public record Description(
     unsaid(config, Selector.PARTITION, partition.isEmpty()).ifPresent(notes::add);
     unsaid(config, Selector.ACCOUNT, account.isEmpty()).ifPresent(notes::add);
     unsaid(config, Selector.QOS, qos.isEmpty()).ifPresent(notes::add);
+    if (rules.get(Setting.BORROW_MEMORY).isPresent() && slurmLimits) {
+      notes.add("nothing is lent, since Slurm limits memory here.");
+    }
+    plan.total()
+        .ifPresent(
+            total ->
+                notes.add(
+                    "the job's nodes may hold "
+                        + total.cap().size()
+                        + " together, and this node's part is "
+                        + total.part()
+                        + "."));
     boolean hasFactor = rules.get(Setting.REQUESTED_MEMORY_FACTOR).isPresent();
     if (hasFactor && hasAllocatedMemory()) {
       notes.add(

@@ -55,7 +55,7 @@ public record Explanation(List<Job> jobs) {
   /**
    * One level's effective limit.
    *
-   * @param level node, user, job, step or task
+   * @param level node, user, job, step or task; or job_borrowing or step_borrowing
    * @param ranks the tasks that each have this limit
    * @param limit null for none
    */
@@ -84,6 +84,11 @@ public record Explanation(List<Job> jobs) {
 
     static Level of(String level, @Nullable String step, Optional<Limit> limit) {
       return new Level(level, step, null, limit.map(Limit::recorded).orElse(null));
+    }
+
+    /** A job's or a step's limit with what it may borrow. */
+    static Optional<Level> borrowing(String level, @Nullable String step, Optional<Limit> limit) {
+      return limit.map(any -> of(level + "_borrowing", step, limit));
     }
 
     /** One level for each different limit. */

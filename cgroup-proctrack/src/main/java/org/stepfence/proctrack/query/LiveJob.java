@@ -60,9 +60,12 @@ final class LiveJob {
     for (String level : List.of("node", "user", "job")) {
       levels.add(Explanation.Level.of(level, null, steps.get(steps.size() - 1).limit(level)));
     }
+    Explanation.Level.borrowing("job", null, steps.get(steps.size() - 1).limit("job_borrowing"))
+        .ifPresent(levels::add);
     for (StepState step : steps) {
       String id = step.key().stepId().toString();
       levels.add(Explanation.Level.of("step", id, step.limit("step")));
+      Explanation.Level.borrowing("step", id, step.limit("step_borrowing")).ifPresent(levels::add);
       levels.addAll(
           Explanation.Level.ofTasks(
               id,

@@ -1,10 +1,10 @@
 package org.stepfence.proctrack.query;
 
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.UseRecord;
 import org.stepfence.api.Size;
+import org.stepfence.spi.Text;
 
 /**
  * The live tree at one moment. A component that is null has no value, or is unknown.
@@ -51,14 +51,41 @@ public record Status(String time, List<Node> nodes, @Nullable String configError
    * The shared memory that one user's ended jobs still hold.
    *
    * @param lastJob the latest of those that left any
+   * @param culprit if it has killed a job, the place of the user's largest file
    */
-  public record Leftover(long uid, @Nullable String name, long bytes, long lastJob) {}
+  public record Leftover(
+      long uid, @Nullable String name, long bytes, long lastJob, @Nullable String culprit) {
+    public String line(String node) {
+      return node
+          + ": ended jobs of "
+          + user(name, uid)
+          + " still hold "
+          + new Size(bytes)
+          + " of shared memory, last left by job "
+          + lastJob
+          + (culprit == null
+              ? ""
+              : "; it has killed a job, and the largest part is " + Text.printable(culprit));
+    }
+  }
 
   public record User(long uid, @Nullable String name, @Nullable Figures fence, List<Job> jobs) {}
 
-  /** {@code name} is its id as Slurm shows it. */
+  /**
+   * A job.
+   *
+   * @param name its id as Slurm shows it
+   * @param allocatedBytes its allocation, if it may borrow more
+   * @param borrowedBytes what it then holds above that
+   */
   public record Job(
-      long id, String name, boolean enforced, @Nullable Figures fence, List<Step> steps) {}
+      long id,
+      String name,
+      boolean enforced,
+      @Nullable Figures fence,
+      @Nullable Long allocatedBytes,
+      @Nullable Long borrowedBytes,
+      List<Step> steps) {}
 
   /**
    * A step.
@@ -86,19 +113,8 @@ public record Status(String time, List<Node> nodes, @Nullable String configError
 
   /** A sentence for each user whose ended jobs hold shared memory. */
   public List<String> leftoverLines() {
-    List<String> lines = new ArrayList<>();
-    for (Node node : nodes) {
-      for (Leftover left : node.leftovers()) {
-        lines.add(
-            node.name()
-                + ": ended jobs of "
-                + user(left.name(), left.uid())
-                + " still hold "
-                + new Size(left.bytes())
-                + " of shared memory, last left by job "
-                + left.lastJob());
-      }
-    }
-    return lines;
+    return nodes.stream()
+        .flatMap(node -> node.leftovers().stream().map(left -> left.line(node.name())))
+        .toList();
   }
 }

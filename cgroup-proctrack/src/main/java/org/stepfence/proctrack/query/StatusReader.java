@@ -74,7 +74,11 @@ record StatusReader(
 
   private Status.Leftover leftover(Leftovers.Held held) {
     return new Status.Leftover(
-        held.uid(), userNames.apply(held.uid()).orElse(null), held.size().bytes(), held.lastJob());
+        held.uid(),
+        userNames.apply(held.uid()).orElse(null),
+        held.size().bytes(),
+        held.lastJob(),
+        held.culprit().orElse(null));
   }
 
   private Optional<Saved> saved(Job folder) {
@@ -126,12 +130,19 @@ record StatusReader(
   private Status.Job job(Saved job) {
     List<Status.Step> steps = job.steps().stream().map(this::step).toList();
     int processes = processes(steps.stream().map(Status.Step::fence));
-    return new Status.Job(
-        job.id(),
-        job.name(),
-        job.enforced(),
-        newest(Stream.of(job)).map(step -> jobFence(step, processes)).orElse(null),
-        steps);
+    Optional<StepState> newest = newest(Stream.of(job));
+    Status.Figures fence = newest.map(step -> jobFence(step, processes)).orElse(null);
+    Long allocated =
+        newest
+            .filter(step -> step.limit("job_borrowing").isPresent())
+            .flatMap(StepState::share)
+            .map(Size::bytes)
+            .orElse(null);
+    Long borrowed =
+        fence == null || allocated == null
+            ? null
+            : Long.valueOf(Math.max(0, fence.unreclaimableBytes() - allocated));
+    return new Status.Job(job.id(), job.name(), job.enforced(), fence, allocated, borrowed, steps);
   }
 
   private Status.Figures jobFence(StepState step, int processes) {

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Refusal;
 import org.stepfence.api.RunningStep;
 import org.stepfence.api.StepId;
+import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.StepKey;
 import org.stepfence.proctrack.job.StepShape;
 import org.stepfence.proctrack.job.Store;
@@ -57,7 +58,7 @@ public final class JobRelay {
   /** The batch step's part in a retry. */
   public interface Retrier {
     /** {@code cause} is the line that told of the kill or stall, or empty. It may block. */
-    RetryOutcome retry(String cause, boolean mustEnd);
+    RetryOutcome retry(String cause, Message.Rerun request);
   }
 
   private record Queued(Message.Request request, boolean forwarded) {}
@@ -69,8 +70,8 @@ public final class JobRelay {
   private final RunningStep running;
   private final Runnable endScript;
   private final Map<Class<?>, Consumer<Message>> handlers = new ConcurrentHashMap<>();
-  private volatile Retrier retry = (cause, mustEnd) -> RetryOutcome.NOT_ASKED;
-  private @Nullable RetryOutcome retried;
+  private volatile Retrier retry = (cause, request) -> RetryOutcome.NOT_ASKED;
+  private final Map<Message.Reason, RetryOutcome> retried = new EnumMap<>(Message.Reason.class);
   private boolean endedScript;
   private volatile String latestKill = "";
   private volatile @Nullable String cause;
@@ -98,7 +99,7 @@ public final class JobRelay {
     this.endScript = endScript;
   }
 
-  /** For a batch step with {@code --fence-retry-mem}. */
+  /** For a batch step whose job can be requeued. */
   public void retryWith(Retrier retrier) {
     retry = retrier;
   }
@@ -180,8 +181,25 @@ public final class JobRelay {
 
   /** Has the job requeued with more memory. Kills on many nodes do that once. */
   public void retry(boolean mustEnd) {
-    submit(new Message.Cause(latestKill), false);
-    submit(new Message.Rerun(key.jobId(), mustEnd), false);
+    rerun(latestKill, new Message.Rerun(key.jobId(), mustEnd, Message.Reason.RAN_OUT, 1, ""));
+  }
+
+  /** Has a job that gave way requeued. The values are as in a {@link Message.Rerun}. */
+  public void giveWay(boolean mustEnd, double growth, String avoid) {
+    rerun(
+        latestKill,
+        new Message.Rerun(key.jobId(), mustEnd, Message.Reason.GAVE_WAY, growth, avoid));
+  }
+
+  /** {@code why} goes into the story of the job's next run. */
+  public void rerun(String why, Message.Rerun request) {
+    submit(new Message.Cause(why), false);
+    submit(request, false);
+  }
+
+  /** Lets the batch step know that the job is signalled for its own limit. */
+  public void neared(String why) {
+    submit(new Message.Neared(why), false);
   }
 
   /** Sends a message to the job's batch step, and says whether there is one that listens. */
@@ -329,6 +347,10 @@ public final class JobRelay {
     if (request instanceof Message.Cause) {
       return true;
     }
+    if (request instanceof Message.Neared neared) {
+      store.job(key.node(), key.jobId()).mark(Job.Mark.NEARED, neared.cause());
+      return true;
+    }
     if (request instanceof Message.KillStep kill) {
       return persist(() -> slurm.killStep(kill.job(), kill.step()));
     }
@@ -356,22 +378,24 @@ public final class JobRelay {
 
   // Only the one working thread comes here.
   private void retry(Message.Rerun request) {
-    if (retried == null) {
-      RetryOutcome outcome = retry.retry(Objects.requireNonNullElse(cause, ""), request.mustEnd());
+    RetryOutcome outcome = retried.get(request.reason());
+    if (outcome == null) {
+      outcome = retry.retry(Objects.requireNonNullElse(cause, ""), request);
       if (outcome == RetryOutcome.DELAYED || outcome == RetryOutcome.RESIZING) {
         askAgain(request, outcome);
         return;
       }
-      retried = outcome;
-      if (retried == RetryOutcome.NOT_ASKED) {
+      retried.put(request.reason(), outcome);
+      if (outcome == RetryOutcome.NOT_ASKED && request.reason() == Message.Reason.RAN_OUT) {
         running.tell(
             "job "
                 + shape.jobName()
                 + ": no retry with --fence-retry-mem, since only sbatch can ask for one.");
       }
     }
-    if (retried == RetryOutcome.EXHAUSTED
-        || (request.mustEnd() && retried != RetryOutcome.REQUEUED)) {
+    boolean isHopeless =
+        outcome == RetryOutcome.EXHAUSTED && request.reason() == Message.Reason.RAN_OUT;
+    if (isHopeless || (request.mustEnd() && outcome != RetryOutcome.REQUEUED)) {
       submit(new Message.EndJob(request.job()), false);
     }
   }

@@ -26,8 +26,38 @@ public sealed interface Message {
   /** End a job as out of memory. */
   record EndJob(long job) implements Request {}
 
-  /** Run a job again with more memory. If that is not to be, it {@code mustEnd} or goes on. */
-  record Rerun(long job, boolean mustEnd) implements Request {}
+  /** Why a job is to run again. */
+  enum Reason {
+    /** It was killed at its own limit, and has {@code --fence-retry-mem}. */
+    RAN_OUT,
+    /** The same, but it was signalled and then failed. */
+    SAVED,
+    /** It was killed at a shared limit, or to take a loan back. */
+    GAVE_WAY
+  }
+
+  /**
+   * Run a job again. If that is not to be, it {@code mustEnd} or goes on.
+   *
+   * @param growth for a job that gave way, by how much its request is to be multiplied
+   * @param avoid a node on which it is not to run again, or empty
+   */
+  record Rerun(long job, boolean mustEnd, Reason reason, double growth, String avoid)
+      implements Request {}
+
+  /** The job has come near its own limit, and is signalled. */
+  record Neared(String cause) implements Request {}
+
+  /**
+   * What a job holds on one node, and that node's part of {@code JobMemoryCapTotal}.
+   *
+   * @param asks whether the receiver is to answer with its own
+   */
+  record Holding(String node, long job, long bytes, long part, boolean asks) implements Message {
+    public long excess() {
+      return bytes - part;
+    }
+  }
 
   /** The line that told of the kill or stall, ahead of a {@link Rerun}. */
   record Cause(String text) implements Request {}

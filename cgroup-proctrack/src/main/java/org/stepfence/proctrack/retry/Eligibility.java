@@ -43,7 +43,7 @@ final class Eligibility {
     if (!job.isRunning() && !failed) {
       return Optional.of("the job has been cancelled, or has ended");
     }
-    if (job.shown().contains("+")) {
+    if (job.shown().contains("+") && !order.gaveWay()) {
       return Optional.of(HETEROGENEOUS);
     }
     return job.mayRequeue()

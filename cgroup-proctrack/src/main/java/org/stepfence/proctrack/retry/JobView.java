@@ -40,6 +40,7 @@ record JobView(Requeuer.OwnedJob owned, Map<String, String> fields) {
           "Reason",
           "Reservation",
           "ReqNodes",
+          "ExcNodes",
           "tres-per-node",
           "Feature");
 
@@ -57,6 +58,7 @@ record JobView(Requeuer.OwnedJob owned, Map<String, String> fields) {
           List.of("Feature", "--constraint="),
           List.of("Reservation", "--reservation="),
           List.of("ReqNodes", "--nodelist="),
+          List.of("ExcNodes", "--exclude="),
           List.of("tres-per-node", "--gres="));
 
   private static final Pattern NUMBER = Pattern.compile("[0-9]{1,15}");
@@ -164,6 +166,12 @@ record JobView(Requeuer.OwnedJob owned, Map<String, String> fields) {
   /** Its reason may then be true of only one of them. */
   boolean hasSeveralQos() {
     return text("QOS").contains(",");
+  }
+
+  JobView excluding(String node) {
+    Map<String, String> changed = new HashMap<>(fields);
+    changed.put("ExcNodes", text("ExcNodes").isEmpty() ? node : text("ExcNodes") + "," + node);
+    return new JobView(owned, changed);
   }
 
   /** The options of sbatch that would ask for the same, but for its CPUs and its memory. */

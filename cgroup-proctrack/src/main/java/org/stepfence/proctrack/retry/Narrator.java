@@ -9,7 +9,7 @@ import org.stepfence.proctrack.kernel.Log;
 import org.stepfence.spi.Text;
 
 /**
- * Tells a job's user what becomes of {@code --fence-retry-mem}, and leaves the story for later.
+ * Tells a job's user what becomes of a requeue, and leaves the story for later.
  *
  * @param step tells a line and says so, as long as the batch step can
  */
@@ -20,26 +20,60 @@ record Narrator(Order order, JobOutputs outputs, Predicate<String> step) {
     return "job " + job + ": no retry with --fence-retry-mem, since " + why + ".";
   }
 
-  /** How the line about a retry starts. */
-  static String ranOut(String job) {
-    return "job " + job + ": ran out of memory with ";
-  }
+  /** In each line that tells of a requeue. */
+  static final String REQUEUED = ", and is requeued to run ";
 
   void refused(String why) {
-    tell(noRetry(order.shown, why));
+    tell(
+        order.gaveWay()
+            ? "job "
+                + order.shown
+                + ": it gave way to other jobs, but is not requeued, since "
+                + why
+                + "."
+            : noRetry(order.shown, why));
   }
 
   /** The job cannot start before this returns. */
-  void resized(MemoryRequest got, JobView job) {
-    tell(ranOut(order.shown) + order.had + ", and is requeued to run with " + got + ".");
+  void requeued(Optional<MemoryRequest> got, JobView job) {
+    String what =
+        switch (order.request.reason()) {
+          case RAN_OUT -> "ran out of memory with " + order.had;
+          case SAVED -> "came near its memory limit with " + order.had + " and ended";
+          case GAVE_WAY ->
+              order.request.growth() > 1
+                  ? "gave back the memory that it had borrowed"
+                  : "gave way to "
+                      + (order.request.avoid().isEmpty()
+                          ? "other jobs"
+                          : "what ended jobs left in memory")
+                      + " through no fault of its own";
+        };
+    String elsewhere = order.avoided ? ", but not on " + order.request.avoid() : "";
+    tell(
+        "job "
+            + order.shown
+            + ": "
+            + what
+            + REQUEUED
+            + got.map(size -> "with " + size).orElse("again")
+            + elsewhere
+            + ".");
     long run = order.restarts + 1;
     List<String> lines = new ArrayList<>(order.story);
-    lines.add("job " + order.shown + ": run " + run + " ran out of memory with " + order.had + ".");
+    lines.add(
+        "job "
+            + order.shown
+            + ": run "
+            + run
+            + " "
+            + what
+            + (order.gaveWay() ? ", and was requeued." : "."));
     if (!order.cause.isEmpty()) {
       lines.add("  " + order.cause);
     }
-    outputs.leaveNote(
-        order.output, new Story(run + 1, Sizes.of(got), job.minMemory(), lines).encode());
+    long size = order.gaveWay() && order.had.isPerNode() ? 0 : got.map(Sizes::of).orElse(0L);
+    outputs.leaveNote(order.output, new Story(run + 1, size, job.minMemory(), lines).encode());
   }
 
   /** {@code failure} is why it could not be cancelled either. */
@@ -56,7 +90,7 @@ record Narrator(Order order, JobOutputs outputs, Predicate<String> step) {
 
   /** It was resized, but has ended without another run. */
   void neverRan() {
-    var unused = outputs.takeNote(order.output, ranOut(order.shown));
+    var unused = outputs.takeNote(order.output, REQUEUED);
   }
 
   private void tell(String line) {

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.MemoryRequest;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.StepOutline;
@@ -20,21 +21,26 @@ record Opening(Retries retries, StepOutline step) {
     return step.job().text(Job.Mark.STORY).flatMap(text -> Story.decode(text.replace('\t', '\n')));
   }
 
-  void tell(JobOutputs.Output output, MemoryRequest now, List<Long> sizes, Consumer<String> user) {
-    Optional<JobOutputs.Note> note =
-        retries.outputs.takeNote(output, Narrator.ranOut(step.shownJob()));
+  /** {@code now} is null for a job without a memory option. */
+  void tell(
+      JobOutputs.Output output,
+      @Nullable MemoryRequest now,
+      List<Long> sizes,
+      Consumer<String> user) {
+    Optional<JobOutputs.Note> note = retries.outputs.takeNote(output, Narrator.REQUEUED);
     Optional<Story> story = note.flatMap(found -> Story.decode(found.text()));
     if (story.isPresent()) {
       step.job().mark(Job.Mark.STORY, story.get().encode().replace('\n', '\t'));
       if (!note.orElseThrow().outputKept()) {
         user.accept(String.join("\n", story.get().lines()));
       }
-      long size = story.get().askedIfShown(Sizes.of(now));
-      user.accept(
-          runHas(story.get().run(), Sizes.like(now, size))
-              + (size == story.get().size() ? GIVES : "")
-              + ".");
-    } else if (sizes.contains(Sizes.of(now))) {
+      if (now != null) {
+        long size = story.get().askedIfShown(Sizes.of(now));
+        boolean isRetried = size == story.get().size() && !sizes.isEmpty();
+        user.accept(
+            runHas(story.get().run(), Sizes.like(now, size)) + (isRetried ? GIVES : "") + ".");
+      }
+    } else if (now != null && sizes.contains(Sizes.of(now))) {
       tellWithoutStory(output, now, sizes, user);
     }
   }

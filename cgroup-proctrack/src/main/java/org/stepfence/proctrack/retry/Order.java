@@ -6,8 +6,9 @@ import java.util.List;
 import java.util.Optional;
 import org.stepfence.accounting.MemoryRequest;
 import org.stepfence.proctrack.kernel.Proc;
+import org.stepfence.proctrack.relay.Message;
 
-/** A job that is to run again with more memory, and how far that has got. Any JVM can carry on. */
+/** A job that is to run again, and how far that has got. Any JVM can carry on. */
 final class Order {
   enum Stage {
     ASKED,
@@ -29,7 +30,10 @@ final class Order {
 
   Instant since;
 
-  /** In MiB. The job is to get the first that is above what it has. */
+  /**
+   * In MiB. The job is to get the first that is above what it has. None for a job that keeps its
+   * size.
+   */
   List<Long> sizes;
 
   /** The job's id as Slurm shows it. Only for messages. */
@@ -38,7 +42,7 @@ final class Order {
   MemoryRequest had;
   Stage stage = Stage.ASKED;
   Instant due;
-  boolean mustEnd;
+  Message.Rerun request;
 
   /** What the output has said of the earlier runs, and of this one's end. */
   List<String> story = List.of();
@@ -64,6 +68,9 @@ final class Order {
 
   Instant postponedUntil = Instant.EPOCH;
 
+  /** Whether the job now excludes the node that it is to avoid. */
+  boolean avoided;
+
   /** How often in a row Slurm has said no. */
   long setbacks;
 
@@ -76,7 +83,9 @@ final class Order {
       Proc.Identity origin,
       Instant since,
       MemoryRequest had,
-      List<Long> sizes) {
+      List<Long> sizes,
+      Message.Rerun request) {
+    this.request = request;
     this.output = output;
     this.shown = shown;
     this.origin = origin;
@@ -96,5 +105,9 @@ final class Order {
         .filter(size -> size > Math.max(Sizes.of(had), tried))
         .findFirst()
         .map(size -> Sizes.like(had, size));
+  }
+
+  boolean gaveWay() {
+    return request.reason() == Message.Reason.GAVE_WAY;
   }
 }

@@ -14,8 +14,9 @@ import org.stepfence.proctrack.retry.Order.Stage;
 import org.stepfence.spi.Text;
 
 /**
- * One turn at requeuing a job with a larger size. It goes as far as the controller lets it. Each
- * turn starts from what the controller shows, so one that was cut short can be taken again.
+ * One turn at requeuing a job, with a larger size if it is to have one. It goes as far as the
+ * controller lets it. Each turn starts from what the controller shows, so one that was cut short
+ * can be taken again.
  *
  * <p>The job is never held. While its size is not yet changed, its start is postponed by a time
  * that runs out by itself. If this node dies, the job therefore runs again as it was.
@@ -36,6 +37,14 @@ record Requeue(
 
   /** For preemptions and failed nodes, which Slurm counts as restarts too. */
   private static final int SPARE_RESTARTS = 20;
+
+  /** A job that gives way is requeued until Slurm has restarted it this often. */
+  private static final int MOST_RESTARTS_OF_VICTIM = 10;
+
+  /** It waits this long after its second run, and twice as long after each further one. */
+  private static final Duration VICTIMS_FIRST_WAIT = Duration.ofSeconds(30);
+
+  private static final Duration VICTIMS_LONGEST_WAIT = Duration.ofHours(1);
 
   private static final Duration PATIENCE = Duration.ofHours(6);
   private static final Duration POSTPONEMENT = Duration.ofMinutes(15);
@@ -104,11 +113,21 @@ record Requeue(
     if (refusal.isPresent()) {
       return refuse(refusal.get());
     }
-    Optional<String> objection = objection(job);
-    if (objection.isPresent()) {
+    if (job.restarts()
+        >= (order.gaveWay() ? MOST_RESTARTS_OF_VICTIM : order.sizes.size() + SPARE_RESTARTS)) {
+      narrator.refused("the job has been restarted " + job.restarts() + " times");
+      return Result.EXHAUSTED;
+    }
+    Optional<String> objection =
+        order.sizes.isEmpty() && order.request.avoid().isEmpty()
+            ? Optional.empty()
+            : objection(job);
+    if (objection.isPresent() && !order.gaveWay()) {
       narrator.refused(objection.get());
       return Result.EXHAUSTED;
     }
+    // A borrower that cannot have more may still find room to borrow next time.
+    order.sizes = objection.isPresent() ? List.of() : order.sizes;
     order.restarts = job.restarts();
     orders.save(order);
     try {
@@ -127,9 +146,7 @@ record Requeue(
 
   /** Why the job had better end as it is. Also notes in the order what the job has now. */
   private Optional<String> objection(JobView job) throws IOException {
-    if (job.restarts() >= order.sizes.size() + SPARE_RESTARTS) {
-      return Optional.of("the job has been restarted " + job.restarts() + " times");
-    }
+
     ClusterLimits limits = limits();
     order.requeueDelay = limits.requeueDelay();
     order.mebibytesBefore = Sizes.measure(job, order.had);
@@ -179,17 +196,37 @@ record Requeue(
         narrator.cancelled(order.trouble, Optional.empty());
       } else if (cancelled) {
         narrator.neverRan();
-      } else if (order.stage == Stage.REQUEUED && !hasGrown(job) && isNextRun) {
+      } else if (order.stage == Stage.REQUEUED && !hasGrown(job) && isNextRun && !order.gaveWay()) {
         narrator.refused("Slurm started the job again before its size could be changed");
       }
       return Result.DONE;
     }
     return switch (order.stage) {
-      case ASKED, REQUEUED -> resize(job, justRequeued);
+      case ASKED, REQUEUED -> order.sizes.isEmpty() ? keepSize(job) : resize(job, justRequeued);
       case RESIZED -> release(job);
       case WATCHED -> watch(job);
       case DOOMED -> cancel(job, order.trouble);
     };
+  }
+
+  private Result keepSize(JobView job) throws IOException {
+    avoidNode(job);
+    narrator.requeued(Optional.empty(), job);
+    reach(Stage.RESIZED);
+    return release(job);
+  }
+
+  /** Unless the job could then run nowhere. */
+  private void avoidNode(JobView job) throws IOException {
+    if (order.request.avoid().isEmpty() || order.avoided) {
+      return;
+    }
+    postpone(job);
+    JobView elsewhere = job.excluding(order.request.avoid());
+    if (slurm.couldStart(elsewhere)) {
+      slurm.setExcludedNodes(elsewhere);
+      order.avoided = true;
+    }
   }
 
   private Result resize(JobView job, boolean justRequeued) throws IOException {
@@ -212,6 +249,7 @@ record Requeue(
     if (objection.isPresent()) {
       return cancel(job, cannot + objection.get());
     }
+    avoidNode(job);
     Optional<String> rejection = setMemory(job, next);
     JobView after = lookAgain();
     // Slurm judges an update by one partition, and keeps the size for the others all the same.
@@ -229,7 +267,7 @@ record Requeue(
         !next.isPerNode()
             && limits.dividesIn(job.partitions())
             && Sizes.isDivided(Sizes.of(next), after.minMemory());
-    narrator.resized(divided ? next : Sizes.like(next, after.minMemory()), after);
+    narrator.requeued(Optional.of(divided ? next : Sizes.like(next, after.minMemory())), after);
     order.minMemory = after.minMemory();
     reach(Stage.RESIZED);
     return release(after);
@@ -259,11 +297,20 @@ record Requeue(
   }
 
   private Result release(JobView job) throws IOException {
-    if (order.postponed) {
-      startIn(job, order.requeueDelay.plusSeconds(1));
+    Duration wait = Duration.ZERO;
+    if (order.gaveWay() && order.restarts > 0) {
+      wait =
+          between(
+              Duration.ZERO,
+              VICTIMS_FIRST_WAIT.multipliedBy(1L << (order.restarts - 1)),
+              VICTIMS_LONGEST_WAIT);
+    }
+    if (order.postponed || !wait.isZero()) {
+      order.requeueDelay = limits().requeueDelay();
+      startIn(job, order.requeueDelay.plus(wait).plusSeconds(1));
     }
     reach(Stage.WATCHED);
-    return Result.UNFINISHED;
+    return order.sizes.isEmpty() ? Result.DONE : Result.UNFINISHED;
   }
 
   // Slurm keeps the time even where it objects to the job's size in one partition.
@@ -300,6 +347,14 @@ record Requeue(
 
   // With its old size it would only die again, and with a rejected one it would wait for ever.
   private Result cancel(JobView job, String why) throws IOException {
+    if (order.gaveWay()) {
+      // A borrower can run again as it asked, and Slurm may have kept a size that it rejected.
+      if (hasGrown(job)) {
+        slurm.setMemory(job, order.had);
+      }
+      order.sizes = List.of();
+      return keepSize(lookAgain());
+    }
     order.trouble = why;
     reach(Stage.DOOMED);
     try {

@@ -57,5 +57,11 @@ interface Requeuer {
   /** For a job that waits. Slurm may keep a size that it has rejected. */
   void setMemory(JobView job, MemoryRequest memory) throws IOException;
 
+  /** Whether Slurm surely has nodes for a new job of this shape. Nothing is submitted. */
+  boolean couldStart(JobView job) throws IOException;
+
+  /** For a job that waits. */
+  void setExcludedNodes(JobView job) throws IOException;
+
   void cancel(JobView job) throws IOException;
 }

@@ -54,7 +54,7 @@ public final class Retries {
     return new Retries(store, proc, new SlurmRequeuer(), new UsersFiles(), InstantSource.system());
   }
 
-  /** For a batch step with {@code --fence-retry-mem}. */
+  /** For a fenced batch step. */
   public Retry of(StepOutline step, StepHook hook) {
     return new Retry(this, step, hook);
   }

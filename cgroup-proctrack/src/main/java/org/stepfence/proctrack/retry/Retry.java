@@ -2,19 +2,24 @@ package org.stepfence.proctrack.retry;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.MemoryRequest;
 import org.stepfence.api.RunningStep;
 import org.stepfence.api.StepHook;
+import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.StepOutline;
 import org.stepfence.proctrack.kernel.Proc;
 import org.stepfence.proctrack.kernel.Threads;
+import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.relay.JobRelay;
 import org.stepfence.proctrack.relay.JobRelay.RetryOutcome;
+import org.stepfence.proctrack.relay.Message;
+import org.stepfence.spi.TaskExits;
 
-/** {@code --fence-retry-mem}, in the batch step. */
+/** {@code --fence-retry-mem} and {@code RequeueVictims}, in the batch step. */
 public final class Retry {
   /** For a job that runs out of memory before its story has been read. */
   private static final Duration WAIT_FOR_STORY = Duration.ofSeconds(3);
@@ -34,6 +39,7 @@ public final class Retry {
   private volatile @Nullable Order order;
   private volatile Requeue.Result result = Requeue.Result.UNFINISHED;
   private volatile boolean stepRuns = true;
+  private volatile boolean scriptHasEnded;
   private boolean canTell = true;
 
   Retry(Retries retries, StepOutline step, StepHook hook) {
@@ -53,16 +59,50 @@ public final class Retry {
   }
 
   /** Tells a later run its story, or takes up the retry that another JVM had begun. */
-  public void begin(JobRelay relay, boolean resumes) {
+  public void begin(JobRelay relay, long script, boolean resumes) {
     relay.retryWith(this::takeTurn);
-    MemoryRequest now = present;
+    Plan plan = step.plan();
     if (resumes) {
       Optional<Order> begun = retries.orders.find(job.id(), origin);
       order = begun.orElse(null);
-      begun.ifPresent(it -> relay.retry(it.mustEnd));
-    } else if (now != null) {
+      begun.ifPresent(it -> relay.rerun(it.cause, it.request));
+    } else if (!sizes.isEmpty()
+        || plan.node().isPresent()
+        || plan.user().isPresent()
+        || plan.loan().isPresent()) {
       teller =
-          Threads.start("stepfence-retry", () -> opening.tell(output(), now, sizes, this::tell));
+          Threads.start(
+              "stepfence-retry",
+              () -> {
+                if (!sizes.isEmpty() || isLaterRun(script)) {
+                  opening.tell(output(), present, sizes, this::tell);
+                }
+              });
+    }
+  }
+
+  // Slurm tells only the script itself, and at its end also us.
+  private boolean isLaterRun(long script) {
+    Threads.until(
+        WAIT_FOR_STORY,
+        () -> scriptHasEnded || retries.proc.text(script, "environ").contains("SLURM_JOB_ID="));
+    return retries.proc.text(script, "environ").contains("SLURM_RESTART_COUNT=")
+        || (!retries.proc.isAlive(script)
+            && Threads.until(WAIT_FOR_STORY, () -> scriptHasEnded)
+            && step.shape().restartCount() > 0);
+  }
+
+  /**
+   * A script that was signalled for its job's limit and then fails has saved its work, or tried to.
+   */
+  public void scriptEnded(JobRelay relay, @Nullable TaskExits exits) {
+    if (exits != null && exits.failed() && !exits.stopped() && !sizes.isEmpty()) {
+      step.job()
+          .text(Job.Mark.NEARED)
+          .ifPresent(
+              cause ->
+                  relay.rerun(
+                      cause, new Message.Rerun(job.id(), false, Message.Reason.SAVED, 1, "")));
     }
   }
 
@@ -72,6 +112,7 @@ public final class Retry {
 
   /** A short script can end before its story is told. */
   public void awaitStory(Duration atMost) {
+    scriptHasEnded = true;
     Threads.awaitEnd(teller, atMost);
   }
 
@@ -81,38 +122,52 @@ public final class Retry {
   }
 
   /** As {@link JobRelay.Retrier}. */
-  private RetryOutcome takeTurn(String cause, boolean mustEnd) {
+  private RetryOutcome takeTurn(String cause, Message.Rerun request) {
     Order open = order;
     if (open == null) {
-      if (present == null || present.per().equals(MemoryRequest.GPU)) {
+      boolean gaveWay = request.reason() == Message.Reason.GAVE_WAY;
+      if (!gaveWay && sizes.isEmpty()) {
+        return RetryOutcome.NOT_ASKED;
+      }
+      MemoryRequest had =
+          present == null || present.per().equals(MemoryRequest.GPU) ? null : present;
+      boolean isHeterogeneous = step.shownJob().contains("+");
+      if (!gaveWay && (had == null || isHeterogeneous)) {
         return refuse(
-            "the job has neither --mem nor --mem-per-cpu for a size to replace",
+            had == null
+                ? "the job has neither --mem nor --mem-per-cpu for a size to replace"
+                : Eligibility.HETEROGENEOUS,
             RetryOutcome.REFUSED);
       }
-      if (step.shownJob().contains("+")) {
-        return refuse(Eligibility.HETEROGENEOUS, RetryOutcome.REFUSED);
-      }
-      awaitStory(WAIT_FOR_STORY);
-      open = newOrder(present, cause, mustEnd);
-      if (open.nextSize().isEmpty()) {
+      Threads.awaitEnd(teller, WAIT_FOR_STORY);
+      open =
+          newOrder(
+              Objects.requireNonNullElse(had, new MemoryRequest(MemoryRequest.NODE, 0)),
+              cause,
+              request);
+      if (gaveWay) {
+        long grown = (long) Math.ceil(Sizes.of(open.had) * request.growth());
+        open.sizes = grown > Sizes.of(open.had) && !isHeterogeneous ? List.of(grown) : List.of();
+      } else if (open.nextSize().isEmpty()) {
         return refuse("no size is above its " + open.had, RetryOutcome.EXHAUSTED);
       }
       retries.orders.save(open);
       order = open;
-    } else if (open.stage != Order.Stage.WATCHED) {
+    } else if (result == Requeue.Result.UNFINISHED && open.stage != Order.Stage.WATCHED) {
       pauseFor(open);
     }
     return carryOn(open);
   }
 
-  private Order newOrder(MemoryRequest shown, String cause, boolean mustEnd) {
+  private Order newOrder(MemoryRequest shown, String cause, Message.Rerun request) {
     Optional<Story> story = opening.story();
     MemoryRequest had =
         story.map(it -> Sizes.like(shown, it.askedIfShown(Sizes.of(shown)))).orElse(shown);
-    Order made = new Order(output(), step.shownJob(), origin, retries.clock.instant(), had, sizes);
+    Order made =
+        new Order(output(), step.shownJob(), origin, retries.clock.instant(), had, sizes, request);
     made.story = story.map(Story::lines).orElse(List.of());
     made.cause = cause;
-    made.mustEnd = mustEnd;
+
     return made;
   }
 
@@ -122,7 +177,7 @@ public final class Retry {
   }
 
   private RetryOutcome carryOn(Order open) {
-    if (open.stage != Order.Stage.WATCHED) {
+    if (result == Requeue.Result.UNFINISHED && open.stage != Order.Stage.WATCHED) {
       // Once the step has handed over, the order in memory may be out of date.
       result =
           retries
@@ -159,7 +214,7 @@ public final class Retry {
                 + step.shownJob()
                 + ": Slurm has not yet "
                 + (stage == Order.Stage.ASKED ? "requeued it" : "changed its size")
-                + " for --fence-retry-mem"
+                + (open.gaveWay() ? "" : " for --fence-retry-mem")
                 + (isSaved ? "; this node keeps trying." : "."));
       }
       if (!step.host().isService()) {

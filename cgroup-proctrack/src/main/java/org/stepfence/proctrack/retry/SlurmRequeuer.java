@@ -25,6 +25,8 @@ final class SlurmRequeuer implements Requeuer {
   /** Above this, a shell's codes stand for signals. */
   private static final int LAST_EXIT_CODE = 128;
 
+  private static final List<String> TRIAL =
+      List.of("sbatch", "--test-only", "--output=/dev/null", "--wrap=true");
   private static final String NOT_PENDING = "no longer pending";
 
   /** Slurm's words for a call that did not get through, or that met the job in another state. */
@@ -141,8 +143,7 @@ final class SlurmRequeuer implements Requeuer {
 
   @Override
   public Optional<String> rejection(JobView job, long cpus, MemoryRequest memory) {
-    List<String> words =
-        new ArrayList<>(List.of("sbatch", "--test-only", "--output=/dev/null", "--wrap=true"));
+    List<String> words = new ArrayList<>(TRIAL);
     words.addAll(List.of(memory.toString(), "--ntasks=" + cpus));
     words.addAll(job.shape());
     try {
@@ -212,6 +213,23 @@ final class SlurmRequeuer implements Requeuer {
     outputOf(
         "scontrol",
         turns.take(job.owned().uid(), () -> asUser(job.owned(), USERS_DEADLINE, words)));
+  }
+
+  @Override
+  public boolean couldStart(JobView job) throws IOException {
+    List<String> words = new ArrayList<>(TRIAL);
+    words.addAll(
+        List.of(
+            "--ntasks=" + job.cpus(),
+            "--mem="
+                + Math.max(1, JobView.memoryIn(job.text("tres-alloc")).orElse(0) / job.nodes())));
+    words.addAll(job.shape());
+    return asUser(job.owned(), USERS_DEADLINE, words).exitCode() == 0;
+  }
+
+  @Override
+  public void setExcludedNodes(JobView job) throws IOException {
+    require("scontrol", "update", "JobId=" + job.shown(), "ExcNodeList=" + job.text("ExcNodes"));
   }
 
   @Override

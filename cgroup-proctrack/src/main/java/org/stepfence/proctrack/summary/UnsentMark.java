@@ -2,6 +2,7 @@ package org.stepfence.proctrack.summary;
 
 import org.stepfence.api.Refusal;
 import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.relay.JobSocket;
 import org.stepfence.spi.Slurm;
 
 /**
@@ -9,8 +10,6 @@ import org.stepfence.spi.Slurm;
  * that node may have no JVM to ask, but its slurmd tells whether the file is there.
  */
 record UnsentMark(Job job) {
-  /** The shim's words for {@code ENOENT}, in any locale. */
-  private static final String NO_FILE = "No such file or directory";
 
   private static final String FILE = "unsent";
 
@@ -35,7 +34,7 @@ record UnsentMark(Job job) {
       slurm.forward(job.node(), job.file(FILE), "?");
       return false;
     } catch (Refusal e) {
-      return String.valueOf(e.getMessage()).contains(NO_FILE);
+      return JobSocket.wasMissing(e);
     }
   }
 }

@@ -27,7 +27,7 @@ final class ActionQueues {
   private final InstantSource clock;
   private final boolean hasThreads;
   private final Map<Queue<?>, Instant> runningSince = new ConcurrentHashMap<>();
-  private @Nullable ThreadPoolExecutor threads;
+  private volatile @Nullable ThreadPoolExecutor threads;
 
   /** Without threads, an action runs within the call that submits it. */
   ActionQueues(InstantSource clock, boolean hasThreads) {
@@ -40,7 +40,7 @@ final class ActionQueues {
     return new Queue<>(new Warnings(context), action);
   }
 
-  /** It holds each action at most once, which bounds it. Only the loop submits. */
+  /** It holds each action at most once, which bounds it. */
   final class Queue<A extends Enum<A>> implements Runnable {
     private final Warnings warnings;
     private final Consumer<A> perform;
@@ -89,7 +89,7 @@ final class ActionQueues {
   }
 
   @SuppressWarnings("ErroneousThreadPoolConstructorChecker") // It grows by its core size.
-  private ThreadPoolExecutor threads() {
+  private synchronized ThreadPoolExecutor threads() {
     if (threads == null) {
       threads =
           new ThreadPoolExecutor(

@@ -115,7 +115,8 @@ final class Backstop {
     // The kernel must know its victim before a line is raised.
     for (StepState step : now.victims()) {
       if (!preferred.contains(step)) {
-        OomScores.prefer(cgroups.proc(), () -> usersProcesses(cgroups, step));
+        OomScores.raise(
+            cgroups.proc(), () -> usersProcesses(cgroups, step), OomScores.LIKELY_VICTIM);
       }
     }
     preferred = now.victims();
@@ -153,7 +154,8 @@ final class Backstop {
       setLine(cgroup, ownersLine(cgroup, kind));
       written.remove(cgroup);
     } else {
-      OomScores.decode(kind).restore(cgroups.proc(), () -> cgroups.processes(cgroup));
+      OomScores.decode(kind)
+          .restore(cgroups.proc(), () -> cgroups.processes(cgroup), OomScores.LIKELY_VICTIM);
     }
   }
 

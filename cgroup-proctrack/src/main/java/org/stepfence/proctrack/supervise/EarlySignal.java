@@ -5,6 +5,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.stepfence.api.LimitKind;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.Step.FencedStep;
@@ -100,7 +101,12 @@ final class EarlySignal {
       return Optional.of(Collections.max(List.of(SHORTEST_PAUSE, threshold.timeLeft(rate))));
     }
     passedLimit = Optional.of(passed.get().level().limit());
-    fire(step.where() + ": " + passed.get(), false);
+    String cause = step.where() + ": " + passed.get();
+    // Before the signal, which may end the script at once.
+    if (passedLimit.get().kind() == LimitKind.JOB && !step.plan().retrySizes().isEmpty()) {
+      relay.neared(cause);
+    }
+    fire(cause, false);
     return Optional.empty();
   }
 

@@ -77,9 +77,11 @@ final class EarlyWarning {
         step.where()
             + ": warning: "
             + passed.get()
-            + (slows
-                ? ". Above the limit, the kernel slows the job down."
-                : ". At the limit, a process is killed."));
+            + (slows && plan.loan().isPresent()
+                ? ". Above the limit, the job borrows while the node has room."
+                : slows
+                    ? ". Above the limit, the kernel slows the job down."
+                    : ". At the limit, a process is killed."));
     step.host()
         .announce(
             new StepEvent.Warning(passed.get().held(), limit.get().kind(), limit.get().size()));

@@ -46,6 +46,10 @@ record Holdings(
     long bytes() {
       return use.held();
     }
+
+    boolean borrows() {
+      return member.mayBorrow() && bytes() > share;
+    }
   }
 
   /**

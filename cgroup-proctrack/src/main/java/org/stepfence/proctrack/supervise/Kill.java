@@ -2,6 +2,7 @@ package org.stepfence.proctrack.supervise;
 
 import java.nio.file.Path;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.LimitRecord;
 import org.stepfence.accounting.SharingRecord;
 import org.stepfence.accounting.UseRecord;
@@ -16,11 +17,12 @@ sealed interface Kill {
   record ByKernel(Path cgroup, long count, List<OomReport> reports) implements Kill {}
 
   /**
-   * The node service's kill at a shared limit. It reaches the step as a file in its job's state
-   * folder, since another JVM may host the step, and since the service may die before it has told.
+   * A kill of ours, at a limit that the kernel does not hold alone. It reaches the step as a file
+   * in its job's state folder, since another JVM may host the step, and since the service may die
+   * before it has told.
    *
    * @param bytes what the process held
-   * @param held what all jobs under the limit held, of which {@code use} has the parts
+   * @param held what was held under the limit, of which {@code use} has the parts
    */
   record ByService(
       Path cgroup,
@@ -30,7 +32,7 @@ sealed interface Kill {
       LimitRecord limit,
       long held,
       UseRecord use,
-      SharingRecord sharing)
+      @Nullable SharingRecord sharing)
       implements Kill {
     private static String prefix(StepId step) {
       return "kill_" + step + "_";

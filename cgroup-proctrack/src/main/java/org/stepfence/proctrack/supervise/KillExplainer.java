@@ -22,6 +22,7 @@ import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.cgroup.Layout.Branch;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.config.Setting.OomPolicy;
+import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.Step.FencedStep;
 import org.stepfence.proctrack.job.StepKey;
 import org.stepfence.proctrack.job.StepState;
@@ -245,7 +246,23 @@ final class KillExplainer {
         found.largest.isEmpty() ? null : found.largest,
         (found.use == null || !found.use.isMuchShared())
             ? null
-            : leftovers.isInFiles(key.uid(), found.use.sharedBytes()));
+            : leftovers.isInFiles(key.uid(), found.use.sharedBytes()),
+        givingWay(found.limit, found.sharing).map(any -> true).orElse(null));
+  }
+
+  Optional<GivingWay> givingWay(@Nullable LimitRecord limit, @Nullable SharingRecord sharing) {
+    return GivingWay.of(
+        step.key().jobId(), step.plan(), step.job().has(Job.Mark.BORROWS), limit, sharing);
+  }
+
+  /** Has {@code stepfence check} fail, if what ended jobs left was the cause of this kill. */
+  void blameLeftovers(KillRecord kill) {
+    LimitRecord limit = kill.limit();
+    if (limit != null
+        && givingWay(limit, kill.sharing()).filter(GivingWay::toLeftovers).isPresent()) {
+      boolean isQuota = limit.limitKind().equals(Optional.of(LimitKind.USER_QUOTA));
+      leftovers.blame(kill.node(), uid -> !isQuota || uid == kill.uid());
+    }
   }
 
   private Map<String, Long> otherSteps() {

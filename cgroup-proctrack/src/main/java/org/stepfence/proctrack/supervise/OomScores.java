@@ -17,7 +17,11 @@ import org.stepfence.proctrack.kernel.ProcessStatus;
  */
 record OomScores(Map<Long, Integer> earlier) {
   // The most that leaves a program's own 1000 apart.
-  private static final int PREFERRED = 999;
+  static final int LIKELY_VICTIM = 999;
+
+  // Another number, so that the end of either cause undoes only its own.
+  static final int BORROWER = 998;
+
   private static final int PASSES = 3;
   private static final int MOST_ANCESTORS = 64;
 
@@ -51,18 +55,16 @@ record OomScores(Map<Long, Integer> earlier) {
     return new OomScores(scores);
   }
 
-  static void prefer(Proc proc, Supplier<Set<Long>> processes) {
-    inPasses(
-        processes,
-        pid -> proc.replaceOomScore(pid, score -> score >= 0 && score < PREFERRED, PREFERRED));
+  static void raise(Proc proc, Supplier<Set<Long>> processes, int to) {
+    inPasses(processes, pid -> proc.replaceOomScore(pid, score -> score >= 0 && score < to, to));
   }
 
-  void restore(Proc proc, Supplier<Set<Long>> processes) {
+  void restore(Proc proc, Supplier<Set<Long>> processes, int from) {
     inPasses(
         processes,
         pid -> {
           int own = inherited(proc, pid);
-          return own != PREFERRED && proc.replaceOomScore(pid, score -> score == PREFERRED, own);
+          return own != from && proc.replaceOomScore(pid, score -> score == from, own);
         });
   }
 

@@ -23,6 +23,21 @@ import org.stepfence.proctrack.plan.Limit;
 record SharedLimit(Path cgroup, boolean hasCgroup, Limit limit, List<Member> jobs) {
   /** A job that has a fenced step, as it was when the limit was read. */
   record Member(Job job, JobState state, List<StepState> steps) {
+    static Optional<Member> of(Job job) {
+      List<StepState> steps = job.steps();
+      return job.state()
+          .filter(any -> !steps.isEmpty())
+          .map(state -> new Member(job, state, steps));
+    }
+
+    boolean mayBorrow() {
+      return steps.get(0).limit("job_borrowing").isPresent();
+    }
+
+    boolean hasLoan() {
+      return job.has(Job.Mark.BORROWS);
+    }
+
     Branch memory() {
       return steps.get(0).memory();
     }
@@ -43,14 +58,12 @@ record SharedLimit(Path cgroup, boolean hasCgroup, Limit limit, List<Member> job
     Map<Path, SharedLimit> limits = new LinkedHashMap<>();
     for (Job job :
         wanted.values().stream().allMatch(Optional::isEmpty) ? List.<Job>of() : store.jobs()) {
-      Optional<JobState> state = job.state();
-      List<StepState> steps = job.steps();
-      if (state.isEmpty() || steps.isEmpty()) {
+      Member member = Member.of(job).orElse(null);
+      if (member == null) {
         continue;
       }
-      Member member = new Member(job, state.get(), steps);
       Branch memory = member.memory();
-      for (Path cgroup : List.of(memory.quota(state.get().uid()), memory.root())) {
+      for (Path cgroup : List.of(memory.quota(member.state().uid()), memory.root())) {
         boolean hasCgroup = cgroup.equals(memory.root()) || memory.user().isPresent();
         wanted
             .getOrDefault(cgroup, Optional.empty())
@@ -59,6 +72,24 @@ record SharedLimit(Path cgroup, boolean hasCgroup, Limit limit, List<Member> job
       }
     }
     return List.copyOf(limits.values());
+  }
+
+  /** The same, and the pool that a job below this root borrows from, if no cap stands for it. */
+  static List<SharedLimit> withPool(Store store, Path root, Optional<Limit> pool) {
+    List<SharedLimit> limits = new ArrayList<>(allIn(store));
+    if (pool.isPresent() && limits.stream().noneMatch(limit -> limit.cgroup().equals(root))) {
+      List<Member> jobs =
+          store.jobs().stream()
+              .flatMap(job -> Member.of(job).stream())
+              .filter(member -> member.memory().root().equals(root))
+              .toList();
+      limits.add(new SharedLimit(root, true, pool.get(), jobs));
+    }
+    return limits;
+  }
+
+  boolean has(Job job) {
+    return jobs.stream().anyMatch(member -> member.job().equals(job));
   }
 
   long bytes() {

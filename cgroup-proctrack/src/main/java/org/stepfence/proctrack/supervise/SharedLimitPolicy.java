@@ -86,6 +86,9 @@ final class SharedLimitPolicy {
   }
 
   private static SharingRecord.Reason reason(Holdings.Holder holder, Growth growth) {
+    if (holder.borrows()) {
+      return SharingRecord.Reason.BORROWED;
+    }
     if (holder.member().state().settings().get(Setting.KILL_FIRST)) {
       return SharingRecord.Reason.KILL_FIRST;
     }
@@ -98,6 +101,7 @@ final class SharedLimitPolicy {
   private static double degree(Candidate candidate, Growth growth) {
     Holdings.Holder holder = candidate.holder();
     return switch (candidate.reason()) {
+      case BORROWED -> LendingPolicy.rank(holder);
       case KILL_FIRST -> (double) holder.bytes();
       case ABOVE_SHARE -> (double) (holder.bytes() - holder.share());
       case GROWTH -> growth.weight(holder);

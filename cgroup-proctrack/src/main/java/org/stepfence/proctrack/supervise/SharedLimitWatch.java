@@ -9,7 +9,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -18,25 +17,19 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.Cgroups;
-import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.cgroup.Memory;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.StepKey;
 import org.stepfence.proctrack.job.StepState;
-import org.stepfence.proctrack.kernel.Kernel;
-import org.stepfence.proctrack.kernel.Log;
-import org.stepfence.proctrack.kernel.ProcessStatus;
+import org.stepfence.proctrack.supervise.Killer.UsersProcess;
 
 /** Detects that one shared limit is near or reached, and carries out the policy's choice. */
 final class SharedLimitWatch {
-  private static final Log LOG = new Log(SharedLimitWatch.class);
   private static final long MIB = 1 << 20;
   // We look again before CPUs that each take memory this fast could reach the limit.
   private static final long BYTES_PER_MILLI_AND_CPU = MIB;
   private static final long MILLIS_TO_PREPARE = 250;
-  // The loop waits for these reads, and a job can have any number of processes.
-  private static final int MOST_PROCESSES_READ = 4096;
   private static final Duration TIME_TO_DIE = Duration.ofSeconds(2);
   private static final Duration TIME_TO_FREE = Duration.ofMillis(100);
   private static final Duration DOUBT_LASTS = Duration.ofSeconds(2);
@@ -48,12 +41,9 @@ final class SharedLimitWatch {
    */
   private record Dying(OptionalLong pid, Job job, long jobBytes, Instant progress) {}
 
-  private record UsersProcess(StepState step, long pid, long bytes, boolean isBeingKilled) {}
-
   private final Cgroups cgroups;
   private final Memory memory;
-  private final Consumer<StepKey> afterKill;
-  private final ProcessSizes sizes;
+  private final Killer killer;
   private final Growth growth = new Growth();
   private final Growth growthAtWorst = new Growth();
   private Instant doubtedAt = Instant.EPOCH;
@@ -73,8 +63,7 @@ final class SharedLimitWatch {
   SharedLimitWatch(Cgroups cgroups, Consumer<StepKey> afterKill) {
     this.cgroups = cgroups;
     this.memory = cgroups.memory();
-    this.afterKill = afterKill;
-    this.sizes = new ProcessSizes(cgroups.proc());
+    this.killer = new Killer(cgroups, afterKill);
   }
 
   Backstop.Wanted wanted() {
@@ -211,7 +200,12 @@ final class SharedLimitWatch {
   private boolean isReachable(Holdings holdings) {
     double most = (double) holdings.left();
     for (SharedLimit.Member member : holdings.shared().jobs()) {
-      most += (double) memory.limit(member.memory().job()).map(Size::bytes).orElse(Size.LARGEST);
+      // A job that has no loan yet is stopped at its reservation.
+      Optional<Size> limit =
+          member.mayBorrow() && !member.hasLoan()
+              ? member.share()
+              : memory.limit(member.memory().job());
+      most += (double) limit.map(Size::bytes).orElse(Size.LARGEST);
       if (most > holdings.shared().bytes()) {
         return holdings.holders().size() > 1;
       }
@@ -255,7 +249,8 @@ final class SharedLimitWatch {
       return new Backstop.Wanted(SharedLimitPolicy.stepLines(holdings, growing), Set.of());
     }
     Map<Path, Size> lines = new HashMap<>();
-    if (cgroups.isV2()) {
+    // A line would slow down the jobs that lend, and the kernel knows the borrowers already.
+    if (cgroups.isV2() && holdings.holders().stream().noneMatch(Holdings.Holder::borrows)) {
       SharedLimitPolicy.stopLine(holdings, isNear, dying != null)
           .ifPresent(line -> lines.put(holdings.shared().cgroup(), line));
     }
@@ -264,13 +259,17 @@ final class SharedLimitWatch {
             ? SharedLimitPolicy.likelyVictim(holdings, grown, now)
             : Optional.empty();
     return new Backstop.Wanted(
-        lines, victim.map(holder -> Set.copyOf(holder.member().steps())).orElse(Set.of()));
+        lines,
+        victim
+            .filter(holder -> !holder.member().hasLoan())
+            .map(holder -> Set.copyOf(holder.member().steps()))
+            .orElse(Set.of()));
   }
 
   private void kill(Holdings holdings, Instant now) {
     for (SharedLimitPolicy.Candidate candidate : SharedLimitPolicy.order(holdings, growth)) {
       Holdings.Holder holder = candidate.holder();
-      List<UsersProcess> all = processes(holder);
+      List<UsersProcess> all = killer.processes(holder.member(), holder.use());
       List<UsersProcess> living = all.stream().filter(one -> !one.isBeingKilled()).toList();
       long freed = living.stream().mapToLong(UsersProcess::bytes).sum();
       // Memory of no living process is on its way out, as when the kernel has killed first.
@@ -302,69 +301,11 @@ final class SharedLimitWatch {
     dying = new Dying(pid, holder.job(), holder.bytes(), now);
   }
 
-  private List<UsersProcess> processes(Holdings.Holder holder) {
-    Map<Long, StepState> steps = new HashMap<>();
-    for (StepState step : holder.member().steps()) {
-      Backstop.usersProcesses(cgroups, step).forEach(pid -> steps.put(pid, step));
-    }
-    List<ProcessStatus> all =
-        cgroups
-            .proc()
-            .statuses(steps.keySet().stream().sorted().limit(MOST_PROCESSES_READ).toList());
-    Map<Long, Long> bytes = sizes.of(all, holder.use());
-    return all.stream()
-        .map(
-            one ->
-                new UsersProcess(
-                    Objects.requireNonNull(steps.get(one.pid())),
-                    one.pid(),
-                    bytes.getOrDefault(one.pid(), 0L),
-                    one.isBeingKilled()))
-        .toList();
-  }
-
   private void kill(
       Holdings holdings, SharedLimitPolicy.Candidate chosen, UsersProcess victim, Instant now) {
-
-    long pid = victim.pid();
-    Optional<Path> leaf =
-        cgroups
-            .proc()
-            .cgroups(pid)
-            .flatMap(text -> cgroups.locate(text, Controller.MEMORY))
-            .filter(cgroup -> cgroup.startsWith(victim.step().memory().step()));
-    if (leaf.isEmpty()) {
-      return;
+    if (killer.kill(holdings, chosen.holder().job(), victim, chosen.reason())) {
+      await(chosen.holder(), OptionalLong.of(victim.pid()), now);
     }
-    Job job = chosen.holder().job();
-    StepKey key = victim.step().key();
-    Kill.ByService kill =
-        new Kill.ByService(
-            leaf.get(),
-            pid,
-            cgroups.proc().name(pid).orElse(""),
-            victim.bytes(),
-            holdings.shared().limit().recorded(),
-            holdings.held(),
-            holdings.use().recorded(0, false),
-            holdings.sharing(job, chosen.reason().toString()));
-    // Before the signal, so that the step's last look cannot miss it.
-    kill.save(job, key.stepId());
-    // As the kernel would, so that a task which must end with its child cannot still exit 0.
-    boolean whole = memory.killsTogether(leaf.get()) && cgroups.killAtOnce(leaf.get());
-    if (!whole && !cgroups.signalOne(leaf.get(), pid, Kernel.SIGKILL)) {
-      kill.delete(job, key.stepId());
-      return;
-    }
-    cgroups.tracker().letDie(victim.step().tracked(), pid);
-    await(chosen.holder(), OptionalLong.of(pid), now);
-    afterKill.accept(key);
-    LOG.info(
-        "killed process {} of step {} at {}, chosen for {}",
-        pid,
-        key,
-        holdings.shared().limit(),
-        chosen.reason());
   }
 
   /** From any thread: what the jobs held at the last check. */

@@ -2,13 +2,17 @@ package org.stepfence.proctrack.supervise;
 
 import java.nio.file.Path;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.cgroup.Fencer;
@@ -16,15 +20,23 @@ import org.stepfence.proctrack.cgroup.Layout.Branch;
 import org.stepfence.proctrack.job.Step.FencedStep;
 import org.stepfence.proctrack.kernel.Notifications;
 import org.stepfence.proctrack.plan.Plan;
+import org.stepfence.proctrack.relay.JobRelay;
 
 /** The work that one JVM does once for a job, however many of the job's steps it supervises. */
 final class SupervisedJob {
+  /** A fenced step through which the job's user and its other nodes are reached. */
+  record Speaker(FencedStep step, JobRelay relay) {}
+
   final Sampler sampler;
 
   private final Cgroups cgroups;
   private final Path cgroup;
   private final Notifications.Subscription openFiles;
   private final Set<FencedStep> steps = Collections.newSetFromMap(new IdentityHashMap<>());
+
+  private final List<Speaker> speakers = new CopyOnWriteArrayList<>();
+  private @Nullable TotalCap total;
+  private ActionQueues.@Nullable Queue<Supervisor.Action> totalsQueue;
 
   private volatile long round = -1;
   private volatile OptionalLong cpuMicros = OptionalLong.empty();
@@ -50,11 +62,45 @@ final class SupervisedJob {
 
   /** Says whether that was its last step, with which it has ended. */
   synchronized boolean remove(FencedStep step) {
+    speakers.removeIf(speaker -> speaker.step().key().equals(step.key()));
     if (steps.remove(step) && steps.isEmpty()) {
       openFiles.cancel();
+      if (total != null) {
+        total.close();
+      }
       return true;
     }
     return false;
+  }
+
+  void add(Speaker speaker) {
+    speakers.add(speaker);
+  }
+
+  /**
+   * The step whose output the user is likeliest to see: the script, or else the oldest with tasks.
+   */
+  Optional<Speaker> speaker() {
+    return speakers.stream()
+        .min(
+            Comparator.comparing((Speaker one) -> !one.step().shape().isScript())
+                .thenComparing(one -> one.step().tasks().isEmpty()));
+  }
+
+  /** Starts to hold {@code JobMemoryCapTotal}, unless an earlier step has. */
+  synchronized void holdTotal(Supplier<TotalCap> fresh, ActionQueues queues) {
+    if (total == null) {
+      TotalCap cap = fresh.get();
+      total = cap;
+      totalsQueue = queues.newQueue("cannot add up a job's nodes", action -> cap.check());
+    }
+  }
+
+  /** Only the loop calls this. */
+  synchronized void checkTotal() {
+    if (totalsQueue != null) {
+      totalsQueue.submit(Supervisor.Action.UPKEEP);
+    }
   }
 
   private synchronized List<FencedStep> steps() {

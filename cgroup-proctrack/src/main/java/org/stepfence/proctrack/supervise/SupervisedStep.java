@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.Demand;
 import org.stepfence.accounting.KillRecord;
 import org.stepfence.accounting.LimitRecord;
+import org.stepfence.accounting.Outcome;
 import org.stepfence.accounting.StepRecord;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
@@ -55,6 +56,7 @@ final class SupervisedStep {
   // Once a task is being ended, the kernel counts its other processes too; they are no culprits.
   private final Set<Path> ended = new HashSet<>();
   private long kills;
+  private long gaveWay;
   private List<LimitRecord> killLimits = List.of();
   private boolean ranksSaved;
 
@@ -189,6 +191,7 @@ final class SupervisedStep {
       return;
     }
     kills += records.size();
+    gaveWay += records.stream().filter(kill -> kill.gaveWay() != null).count();
     Counters counters = new Counters();
     for (KillRecord kill : records) {
       tell(rateLimiter.tell(kill, clock.instant()));
@@ -206,11 +209,12 @@ final class SupervisedStep {
     }
     step.job().mark(Job.Mark.HAD_KILL);
     try {
-      endRest(leaves, Optional.ofNullable(records.get(0).limit()));
+      endRest(leaves, records.get(0));
     } finally {
       detector.save();
       step.job().store().append(records);
       counters.flushTo(step.job().store());
+      explainer.blameLeftovers(records.get(0));
     }
   }
 
@@ -299,8 +303,25 @@ final class SupervisedStep {
     }
   }
 
-  private void endRest(Set<Path> leaves, Optional<LimitRecord> limit) {
-    boolean retries = retries(limit, policy == OomPolicy.JOB);
+  /**
+   * Asks for the requeue of a job that gave way, if the site wants that, and says whether it did.
+   */
+  private boolean requeues(KillRecord kill, boolean mustEnd) {
+    Optional<GivingWay> how =
+        explainer
+            .givingWay(kill.limit(), kill.sharing())
+            .filter(any -> step.outline().setting(Setting.REQUEUE_VICTIMS));
+    how.ifPresent(
+        way ->
+            relay.giveWay(
+                mustEnd, way.growth(step.plan()), way.toLeftovers() ? step.key().node() : ""));
+    return how.isPresent();
+  }
+
+  private void endRest(Set<Path> leaves, KillRecord kill) {
+    boolean mustEnd = policy == OomPolicy.JOB;
+    boolean retries =
+        requeues(kill, mustEnd) || retries(Optional.ofNullable(kill.limit()), mustEnd);
     if (policy == OomPolicy.TASK) {
       ended.addAll(leaves);
       Threads.until(Duration.ofSeconds(1), () -> endTasks(leaves));
@@ -358,11 +379,13 @@ final class SupervisedStep {
     closed = true;
     tell(rateLimiter.summary(Instant.MAX));
     markOutOfMemory();
-    return upkeep.finish(
-        kills,
-        killLimits,
-        wasSignalled(),
-        signal == null ? Optional.empty() : signal.passedLimit());
+    StepRecord record =
+        upkeep.finish(
+            kills,
+            killLimits,
+            wasSignalled(),
+            signal == null ? Optional.empty() : signal.passedLimit());
+    return record.with(Outcome.shared(0, gaveWay).plus(Objects.requireNonNull(record.outcome())));
   }
 
   private boolean wasSignalled() {

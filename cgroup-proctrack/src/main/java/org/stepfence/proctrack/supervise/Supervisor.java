@@ -20,6 +20,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.StepRecord;
+import org.stepfence.accounting.slurm.Accounting;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.cgroup.Memory;
 import org.stepfence.proctrack.config.Setting.OomPolicy;
@@ -32,7 +33,9 @@ import org.stepfence.proctrack.kernel.KernelException;
 import org.stepfence.proctrack.kernel.Notifications;
 import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.leftovers.Leftovers;
+import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.relay.JobRelay;
+import org.stepfence.proctrack.relay.JobSocket;
 
 /**
  * The one loop of a JVM. It waits for the kernel's notifications and for the clock, and hands each
@@ -48,7 +51,7 @@ public final class Supervisor implements AutoCloseable {
   private static final Duration LONGEST_LAUNCH_WAIT = Duration.ofSeconds(2);
   private static final Duration UNRESPONSIVE = Duration.ofSeconds(30);
 
-  private enum Action {
+  enum Action {
     LOOK,
     LOOK_IF_COUNTED,
     CATCH_UP,
@@ -59,6 +62,8 @@ public final class Supervisor implements AutoCloseable {
   private final Store store;
   private final Cgroups cgroups;
   private final Leftovers leftovers;
+  private final Accounting controller;
+  private final Killer killer;
   private final InstantSource clock;
   private final boolean hasThreads;
   private final ActionQueues queues;
@@ -68,6 +73,8 @@ public final class Supervisor implements AutoCloseable {
   private final Set<Schedule> steps = ConcurrentHashMap.newKeySet();
   private final Set<Sampling> watched = ConcurrentHashMap.newKeySet();
   private final ActionQueues.Queue<Action> jobsQueue;
+  private final ActionQueues.Queue<Action> loansQueue;
+  private volatile Instant loansDue = Instant.EPOCH;
   private volatile StepUpkeep.Round thisRound =
       new StepUpkeep.Round(0, ConcurrentHashMap.newKeySet());
   private final AtomicBoolean woken = new AtomicBoolean();
@@ -80,10 +87,17 @@ public final class Supervisor implements AutoCloseable {
   private Instant machineKillsDue = Instant.EPOCH;
 
   private Supervisor(
-      Store store, Cgroups cgroups, Leftovers leftovers, InstantSource clock, boolean hasThreads) {
+      Store store,
+      Cgroups cgroups,
+      Leftovers leftovers,
+      Accounting controller,
+      InstantSource clock,
+      boolean hasThreads) {
     this.store = store;
     this.cgroups = cgroups;
     this.leftovers = leftovers;
+    this.controller = controller;
+    this.killer = new Killer(cgroups, this::lookAt);
     this.clock = clock;
     this.hasThreads = hasThreads;
     this.queues = new ActionQueues(clock, hasThreads);
@@ -91,6 +105,17 @@ public final class Supervisor implements AutoCloseable {
     this.lastPass = clock.instant();
     this.jobsQueue =
         queues.newQueue("cannot follow the jobs' processes", action -> followProcesses());
+    Lending lending = new Lending(cgroups, leftovers, clock, killer);
+    this.loansQueue =
+        queues.newQueue(
+            "cannot lend memory just now", action -> checkLoansIn(lending.check(jobs.values())));
+  }
+
+  private void checkLoansIn(Duration pause) {
+    if (pause.compareTo(ROUND) < 0) {
+      loansDue = clock.instant().plus(pause);
+      wake();
+    }
   }
 
   private void followProcesses() {
@@ -102,16 +127,22 @@ public final class Supervisor implements AutoCloseable {
   }
 
   /** Starts its threads with its first work. */
-  public static Supervisor onThreads(Store store, Cgroups cgroups, Leftovers leftovers) {
+  public static Supervisor onThreads(
+      Store store, Cgroups cgroups, Leftovers leftovers, Accounting controller) {
     // It must not follow the wall clock's steps.
     Instant zero = Instant.now().minusNanos(System.nanoTime());
-    return new Supervisor(store, cgroups, leftovers, () -> zero.plusNanos(System.nanoTime()), true);
+    return new Supervisor(
+        store, cgroups, leftovers, controller, () -> zero.plusNanos(System.nanoTime()), true);
   }
 
   /** Starts no thread and no process: it does all its work within calls of {@link #pass}. */
   public static Supervisor byHand(
-      Store store, Cgroups cgroups, Leftovers leftovers, InstantSource clock) {
-    return new Supervisor(store, cgroups, leftovers, clock, false);
+      Store store,
+      Cgroups cgroups,
+      Leftovers leftovers,
+      Accounting controller,
+      InstantSource clock) {
+    return new Supervisor(store, cgroups, leftovers, controller, clock, false);
   }
 
   /** For the node service, which alone acts on jobs that other JVMs host. */
@@ -131,6 +162,8 @@ public final class Supervisor implements AutoCloseable {
   public Watch add(FencedStep fenced, JobRelay relay) {
     Schedule schedule = join(fenced, job -> new Schedule(job, fenced, relay));
     steps.add(schedule);
+    schedule.job.add(new SupervisedJob.Speaker(fenced, relay));
+    fenced.plan().total().ifPresent(total -> holdTotal(schedule.job, fenced, total));
     SharedLimitSupervision shared = sharedLimits;
     CountDownLatch prepared = shared == null ? new CountDownLatch(0) : shared.stepAdded(fenced);
     wake();
@@ -141,6 +174,14 @@ public final class Supervisor implements AutoCloseable {
       holdLaunch(schedule.checked, fenced.host().timeLeft().toMillis() / 4);
     }
     return schedule;
+  }
+
+  private void holdTotal(SupervisedJob job, FencedStep step, Plan.Total total) {
+    if (total.addsUp()) {
+      job.holdTotal(() -> new TotalCap(job, step, controller, clock, killer), queues);
+    } else {
+      JobSocket.neverAnswer(step.job(), step.key().uid());
+    }
   }
 
   private <W> W join(FencedStep step, Function<SupervisedJob, W> watch) {
@@ -231,9 +272,19 @@ public final class Supervisor implements AutoCloseable {
       warnings.of(e);
     }
     boolean limitsProcesses = false;
+    boolean lends = false;
     for (Schedule schedule : steps) {
       next = earlier(next, schedule.submitWhatIsDue(now, round, machineKilled));
       limitsProcesses |= schedule.fenced.plan().maxProcesses().isPresent();
+      lends |= schedule.started && schedule.fenced.plan().loan().isPresent();
+    }
+    if (lends && (round || !now.isBefore(loansDue))) {
+      loansDue = Instant.MAX;
+      loansQueue.submit(Action.UPKEEP);
+    }
+    next = lends ? earlier(next, loansDue) : next;
+    if (round) {
+      jobs.values().forEach(SupervisedJob::checkTotal);
     }
     if (round && limitsProcesses) {
       jobsQueue.submit(Action.UPKEEP);

@@ -224,7 +224,9 @@ final class Usage {
         killLimits.isEmpty() ? null : killLimits,
         watchOnly,
         null,
-        noticed.plus(Outcome.whileRunning(false, null, readBack, false)));
+        noticed
+            .plus(Outcome.whileRunning(false, null, readBack, false))
+            .plus(Outcome.shared(borrowed(), 0)));
   }
 
   /** The limit of a task that has one of its own, and may have reached it. */
@@ -237,6 +239,19 @@ final class Usage {
       }
     }
     return Optional.empty();
+  }
+
+  /** The most that the job, or this step, held above its allocation. */
+  private long borrowed() {
+    Plan plan = step.plan();
+    long most =
+        plan.loan().isEmpty()
+            ? 0
+            : Math.max(
+                jobNeed() - plan.loan().get().reservation().bytes(),
+                stepNeed() - plan.effectiveStep().orElseThrow().size().bytes());
+    // The kernel lets a few pages pass any line.
+    return most < LendingPolicy.LEAST_LOAN / 2 ? 0 : most;
   }
 
   // v1 counts CPU time only in a hierarchy whose use would change how tasks are scheduled. There it

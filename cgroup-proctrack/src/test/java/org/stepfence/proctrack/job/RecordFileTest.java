@@ -52,7 +52,8 @@ class RecordFileTest {
         "process",
         null,
         null,
-        null);
+        null,
+        false);
   }
 
   @Test

@@ -25,6 +25,7 @@ public final class FakeRequeuer implements Requeuer {
   public volatile boolean isDown;
   public volatile boolean holdsUpUser;
   public boolean hasForgotten;
+  public boolean hasOtherNodes = true;
   public boolean isCancelledMeanwhile;
   public boolean mayRequeue = true;
   public boolean failsOneLookAfterRequeue;
@@ -150,6 +151,16 @@ public final class FakeRequeuer implements Requeuer {
     }
     ask(Math.min(mebibytes, clampsTo));
     changes.add(memory.toString());
+  }
+
+  @Override
+  public boolean couldStart(JobView job) {
+    return hasOtherNodes;
+  }
+
+  @Override
+  public void setExcludedNodes(JobView job) {
+    changes.add("--exclude=" + job.text("ExcNodes"));
   }
 
   @Override

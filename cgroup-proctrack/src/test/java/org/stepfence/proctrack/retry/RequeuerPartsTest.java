@@ -67,7 +67,7 @@ class RequeuerPartsTest {
   })
   void onlyTheUsersOwnSingleJobIsFound(String start, boolean found) {
     String rest =
-        ";RUNNING;1;0;1798897010;1;75M;4;4;1;cpu=4,mem=300M;5:00;batch;lab;normal;None;(null);;gres/gpu:1;a&b;";
+        ";RUNNING;1;0;1798897010;1;75M;4;4;1;cpu=4,mem=300M;5:00;batch;lab;normal;None;(null);;;gres/gpu:1;a&b;";
     Optional<JobView> job = JobView.parse(new Requeuer.OwnedJob(1032, 1500, 1500), start + rest);
     assertThat(job.isPresent()).isEqualTo(found);
     job.ifPresent(

@@ -41,7 +41,7 @@ class SlurmRequeuerTest {
 
   @Test
   void anElementIsFetchedByItsOwnIdAndChangedByTheNameThatTheControllerGives() throws IOException {
-    command("squeue", "echo '1032;1030_2;1500;RUNNING" + ";".repeat(19) + "'");
+    command("squeue", "echo '1032;1030_2;1500;RUNNING" + ";".repeat(20) + "'");
     command("scontrol", "");
 
     JobView job = slurm.look(JOB).orElseThrow();

@@ -17,7 +17,7 @@ class KillRateLimiterTest {
     KillRecord kill =
         new KillRecord(
             "", "n", 1, null, "0", 0, null, null, null, null, null, null, Map.of(), null, "process",
-            null, null, null);
+            null, null, null, false);
     long counted = 0;
     int messages = 0;
     for (int tenth = 0; tenth <= 36_000; tenth++) {

@@ -65,7 +65,11 @@ public record Checker(
     String host = slurm.plugstack().argument("host").orElse("auto");
     boolean ownJvms =
         ServiceCheck.run(found.about(Topic.SERVICE), socket, uid, host, ServiceCheck.PATIENCE);
-    StateCheck.run(found.about(Topic.STATE), machine, installation.state(), uid);
+    boolean removes =
+        loaded.rules().stream()
+            .flatMap(rules -> rules.uses(Setting.LEFTOVERS).stream())
+            .anyMatch(line -> line.value() == Setting.LeftoverPolicy.REMOVE);
+    StateCheck.run(found.about(Topic.STATE), machine, installation.state(), uid, removes);
     if (slurm.paths().conf().isEmpty() || loaded.rules().isEmpty()) {
       found
           .about(Topic.TREE)

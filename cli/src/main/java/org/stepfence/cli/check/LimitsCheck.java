@@ -43,6 +43,7 @@ record LimitsCheck(Findings found, SlurmFiles slurm, NodeRules rules) {
               + ONLY_OFF);
     }
     caps();
+    lending(v2);
     found.okUnlessFound("jobs get no limit that Slurm does not enforce already");
   }
 
@@ -72,6 +73,32 @@ record LimitsCheck(Findings found, SlurmFiles slurm, NodeRules rules) {
     cap(Setting.ALL_JOBS_MEMORY_CAP, "the memory of all jobs on this node together");
     cap(Setting.DEFAULT_TASK_MEMORY, "each task's memory, unless its user gives --fence-task-mem");
     cap(Setting.MAX_PROCESSES, "a job's processes and threads");
+  }
+
+  private void lending(boolean v2) {
+    Object line =
+        rules
+            .assignments(Setting.BORROW_MEMORY, job -> job.get(Setting.BORROW_MEMORY).isPresent())
+            .stream()
+            .findFirst()
+            .orElse(null);
+    if (line == null) {
+      return;
+    }
+    String notLent = "nothing is lent for " + line + ", since ";
+    if (!v2) {
+      found.warning(notLent + "that needs cgroup v2; boot with it, or write BorrowMemory=none");
+    } else if (!slurm.schedulesMemory()) {
+      found.warning(
+          notLent
+              + "Slurm allocates no memory; add Memory to SelectTypeParameters, or write BorrowMemory=none");
+    } else if (slurm.placement().constrainsMemory()) {
+      found.warning(
+          notLent
+              + "Slurm limits memory itself; set ConstrainRAMSpace=no and ConstrainSwapSpace=no in cgroup.conf");
+    } else {
+      found.note(line + " lets jobs borrow memory beyond their allocation while the node has room");
+    }
   }
 
   /** One note for a key, however many lines set it. */

@@ -19,7 +19,8 @@ final class StateCheck {
 
   private StateCheck() {}
 
-  static void run(Findings found, Node node, Path state, long uid) {
+  /** {@code removes} if the config has {@code Leftovers=remove} already. */
+  static void run(Findings found, Node node, Path state, long uid, boolean removes) {
     Stream.of(state, node.recordsFile().getParent())
         .filter(Files::isDirectory)
         .forEach(folder -> folder(found, folder));
@@ -28,13 +29,13 @@ final class StateCheck {
       return;
     }
     try {
-      steps(found, node.jobs().status(), state);
+      steps(found, node.jobs().status(), state, removes);
     } catch (NodeFault | KernelException e) {
       found.skipped(String.valueOf(e.getMessage()));
     }
   }
 
-  private static void steps(Findings found, Status status, Path state) {
+  private static void steps(Findings found, Status status, Path state, boolean removes) {
     List<Status.Step> steps =
         status.nodes().stream()
             .flatMap(node -> node.users().stream())
@@ -50,8 +51,14 @@ final class StateCheck {
     }
     found.okUnlessFound(Text.count(steps.size(), "fenced step") + " in " + state);
     Findings leftovers = found.about(Finding.Topic.LEFTOVERS);
-    for (String held : status.leftoverLines()) {
-      leftovers.warning(held + "; delete it (see /dev/shm and 'ipcs -m'), or set Leftovers=remove");
+    String fix =
+        "; delete it (see /dev/shm and 'ipcs -m')" + (removes ? "" : ", or set Leftovers=remove");
+    for (Status.Node node : status.nodes()) {
+      for (Status.Leftover left : node.leftovers()) {
+        leftovers.add(
+            left.culprit() == null ? Finding.Severity.WARNING : Finding.Severity.ERROR,
+            left.line(node.name()) + fix);
+      }
     }
   }
 

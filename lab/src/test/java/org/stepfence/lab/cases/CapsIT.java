@@ -59,22 +59,6 @@ class CapsIT extends GuestCase {
   }
 
   @Test
-  void aTotalCapIsSplitAmongTheJobsNodes() {
-    cluster.setup("nodes=2");
-    cluster.config("JobMemoryCapTotal=600");
-    Job job = salloc("-N2 -n2 -c2 --mem 1000");
-
-    Hogs within = job.hogs("within", 2, "-N2 -c2", 200).holding();
-    assertThat(within.fence(0).jobFolder()).isNotEqualTo(within.fence(1).jobFolder());
-    assertThat(within.fence(0).jobMemory()).isEqualTo(300);
-    assertThat(within.fence(1).jobMemory()).isEqualTo(300);
-    within.survive();
-
-    Result over = job.run("srun -N2 -n2 -c2 hog 400").fails().neverPrints("hog 400 ok");
-    assertThat(Blamed.SITE_CAP.forKillIn(over).told()).contains("node1", "node2");
-  }
-
-  @Test
   void theCapOutlastsSlurmsResetAndTheUserIsToldOnce() {
     cluster.config("JobMemoryCapPerNode=300");
     Job job = salloc("--mem 800");

@@ -1,0 +1,63 @@
+package org.stepfence.proctrack.supervise;
+
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.LimitRecord;
+import org.stepfence.accounting.SharingRecord;
+import org.stepfence.api.LimitKind;
+import org.stepfence.api.Size;
+import org.stepfence.proctrack.plan.Plan;
+
+/**
+ * A kill that is not the job's own: other jobs needed the memory. Pure.
+ *
+ * @param asBorrower whether it held more than its reservation
+ * @param toLeftovers whether the node is short because of what ended jobs left there
+ */
+record GivingWay(boolean asBorrower, boolean toLeftovers) {
+
+  /** Empty for a job that was above its share without a loan, or that passed the limit alone. */
+  static Optional<GivingWay> of(
+      long job,
+      Plan plan,
+      boolean hadLoan,
+      @Nullable LimitRecord limit,
+      @Nullable SharingRecord sharing) {
+    if (limit == null) {
+      return Optional.empty();
+    }
+    boolean isHeldToShare =
+        plan.share().isPresent()
+            && plan.effectiveJob()
+                .filter(own -> own.size().compareTo(plan.share().get()) <= 0)
+                .isPresent();
+    if (sharing == null) {
+      boolean isMachine = limit.limitKind().equals(Optional.of(LimitKind.MACHINE));
+      return isMachine && isHeldToShare
+          ? Optional.of(new GivingWay(hadLoan, false))
+          : Optional.empty();
+    }
+    long share =
+        sharing.holders().stream()
+            .filter(holder -> holder.job() == job)
+            .mapToLong(SharingRecord.Holder::shareBytes)
+            .findAny()
+            .orElse(plan.share().orElse(Size.ZERO).bytes());
+    boolean isAbove = sharing.jobBytes() > share;
+    if (sharing.otherJobsBytes() + sharing.leftBytes() < limit.bytes() / 20
+        || (isAbove && !isHeldToShare)) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new GivingWay(
+            plan.loan().isPresent() && (isAbove || hadLoan), sharing.blamesLeftovers(limit)));
+  }
+
+  /** By how much its request is to grow. */
+  double growth(Plan plan) {
+    return asBorrower
+        ? (double) plan.job().orElseThrow().size().bytes()
+            / plan.loan().orElseThrow().reservation().bytes()
+        : 1;
+  }
+}
