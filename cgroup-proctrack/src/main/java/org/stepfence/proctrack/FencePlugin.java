@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.Counters;
 import org.stepfence.accounting.StepRecord;
 import org.stepfence.accounting.WatchOnly;
 import org.stepfence.api.NodeFault;
@@ -18,7 +19,6 @@ import org.stepfence.api.TaskInit;
 import org.stepfence.api.WordOr;
 import org.stepfence.proctrack.config.Setting.OomPolicy;
 import org.stepfence.proctrack.config.Setting.TaskMemory;
-import org.stepfence.proctrack.job.Counters;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.Step;
 import org.stepfence.proctrack.job.Step.FencedStep;
@@ -334,7 +334,7 @@ public final class FencePlugin implements BuiltInPlugin {
   public void hookTimed(String hook, long nanos) {
     counters.hookTook(hook, nanos);
     if (hook.equals("exit")) {
-      counters.flushTo(node.store);
+      counters.flushTo(node.store::count);
     }
   }
 

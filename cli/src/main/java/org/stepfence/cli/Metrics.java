@@ -7,9 +7,9 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeMap;
+import org.stepfence.accounting.Counters;
 import org.stepfence.accounting.LimitRecord;
 import org.stepfence.api.LimitKind;
-import org.stepfence.proctrack.job.Counters;
 import org.stepfence.proctrack.query.Status;
 import org.stepfence.spi.Text;
 

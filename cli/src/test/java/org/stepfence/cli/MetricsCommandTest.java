@@ -10,7 +10,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.stepfence.proctrack.job.Counters;
+import org.stepfence.accounting.Counters;
 import org.stepfence.proctrack.kernel.FakeKernel;
 
 class MetricsCommandTest {
@@ -25,7 +25,7 @@ class MetricsCommandTest {
     counters.add(Counters.KILLS + "site_cap", 3);
     counters.hookTook("init", 2_000_000);
     counters.hookTook("init", 11_000_000_000L);
-    counters.flushTo(machine.store);
+    counters.flushTo(machine.store::count);
   }
 
   @Test

@@ -5,11 +5,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.stepfence.accounting.Counters;
 import org.stepfence.accounting.LimitRecord;
 import org.stepfence.proctrack.cgroup.Controller;
 import org.stepfence.proctrack.cgroup.Layout.Branch;
 import org.stepfence.proctrack.config.Setting;
-import org.stepfence.proctrack.job.Counters;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.Step.FencedStep;
 

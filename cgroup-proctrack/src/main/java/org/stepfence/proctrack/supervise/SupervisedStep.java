@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.Counters;
 import org.stepfence.accounting.Demand;
 import org.stepfence.accounting.KillRecord;
 import org.stepfence.accounting.LimitRecord;
@@ -26,7 +27,6 @@ import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.config.Setting.OomPolicy;
 import org.stepfence.proctrack.config.Setting.StallPolicy;
-import org.stepfence.proctrack.job.Counters;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.Step.FencedStep;
 import org.stepfence.proctrack.kernel.Kernel;
@@ -213,7 +213,7 @@ final class SupervisedStep {
     } finally {
       detector.save();
       step.job().store().append(records);
-      counters.flushTo(step.job().store());
+      counters.flushTo(step.job().store()::count);
       explainer.blameLeftovers(records.get(0));
     }
   }

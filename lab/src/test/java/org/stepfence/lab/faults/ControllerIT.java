@@ -44,6 +44,7 @@ class ControllerIT extends FaultCase {
   @Test
   void eachNodeLearnsItsOwnShareOfTheCpus() {
     cluster.setup("nodes=2");
+    switchHost("embedded"); // Without the service, a node has only its part of a total.
     cluster.config("JobMemoryCapTotal=300");
     int before = cluster.calls("JOB_ALLOCATION_INFO");
 
@@ -85,8 +86,9 @@ class ControllerIT extends FaultCase {
   }
 
   @Test
-  void aCapForTheWholeJobIsSharedByTheComponentsOfAHeterogeneousOne() {
+  void withoutTheServiceATotalIsDividedAmongTheComponentsOfAHeterogeneousJob() {
     cluster.setup("nodes=2", "slurm=SchedulerParameters=batch_sched_delay=0,bf_interval=1");
+    switchHost("embedded");
     cluster.config("JobMemoryCapTotal=300");
 
     Result job = cluster.alice("srun -Q -l -n2 %1$s : -n1 %1$s".formatted(PRINT_LIMIT));

@@ -1,10 +1,11 @@
-package org.stepfence.proctrack.job;
+package org.stepfence.accounting;
 
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 
-/** The names in {@link Store#counters}, and one step's share of them. */
+/** The names of what a machine counts, and one step's share of the counts. */
 public final class Counters {
   public static final String STEPS = "steps";
   public static final String REFUSALS = "refusals";
@@ -39,9 +40,9 @@ public final class Counters {
     add(HOOK + hook + ".nanos", nanos);
   }
 
-  public synchronized void flushTo(Store store) {
+  public synchronized void flushTo(Consumer<Map<String, Long>> totals) {
     if (!increments.isEmpty()) {
-      store.count(increments);
+      totals.accept(increments);
       increments.clear();
     }
   }
