@@ -31,7 +31,7 @@ class JobStateIT extends TwoNodeCase {
   @Test
   void soDoesOneAtTheQuota() {
     assumeTrue(Lab.quotaHoldsTheSum(), "in Slurm's v2 tree only the service adds a user's jobs up");
-    cluster.config("UserMemoryQuota=100");
+    cluster.config("UserMemoryQuota=100 RequeueVictims=no");
     long killsBefore = kernelsKills();
     String first = submit("-w node1 --mem 100", "hog -r first 60 end; true");
     cluster.root("await first").succeeds();
