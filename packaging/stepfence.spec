@@ -59,7 +59,7 @@ fi
 %{home}/bin/make-cds >/dev/null || echo "stepfence: made no CDS archive, so JVMs will start more slowly" >&2
 if [ -d /run/systemd/system ]; then
   systemctl daemon-reload || :
-  systemctl try-restart stepfence.service || :
+  systemctl try-restart stepfence.service stepfence-size.service || :
   # The holder is never restarted: running jobs live in its cgroup.
   for unit in %{units}; do
     if systemctl --quiet is-enabled $unit; then systemctl start $unit || :; fi
@@ -68,9 +68,9 @@ fi
 
 %preun
 if [ "$1" = 0 ]; then
-  systemctl --quiet disable %{units} || :
+  systemctl --quiet disable %{units} stepfence-size.service || :
   if [ -d /run/systemd/system ]; then
-    systemctl stop stepfence.service || :
+    systemctl stop stepfence.service stepfence-size.service || :
     # The holder refuses a stop. Ending its one process leaves running jobs alone.
     systemctl kill --kill-who=main stepfence-jobs.service 2>/dev/null || :
   fi

@@ -25,6 +25,8 @@ pid_t bindings_restore(void);
 bool exit_status_out_of_memory(spank_t spank, struct fault *fault);
 /* In task_exit: whether Slurm had sent it SIGTERM or SIGKILL, as at scancel or a time limit. */
 bool exit_status_was_stopped(spank_t spank);
+/* In task_init, for that task alone: Slurm then sets its rlimits by the scaled memory. */
+void step_memory_scale(spank_t spank, uint64_t times, uint64_t divided_by);
 
 /* In init, on the thread that Slurm forks from. Both stay valid, and fill as tasks are forked. */
 void task_epilog_watch(const pid_t *pids, const size_t *count);

@@ -93,10 +93,30 @@ static void note_given_options(spank_t spank) {
   }
 }
 
+/* A sized job's steps share its reservation as they would have shared its request. */
+static void fit_into_reservation(void) {
+  static const char *const options[] = {"mem", "mem-per-cpu", "mem-per-gpu"};
+  const char *note = getenv(NOTE_SIZED), *own = getenv("SLURM_JOB_ID");
+  unsigned long job, asked, reserved;
+  if (!note || !own || sscanf(note, NOTE_SIZED_FORMAT, &job, &asked, &reserved) != 3 ||
+      job != strtoul(own, NULL, 10) || asked == 0)
+    return;
+  for (size_t i = 0; i < COUNT(options); i++) {
+    FREED char *value = slurm_option(options[i]);
+    char *unit, fitted[24];
+    unsigned long mib = value ? strtoul(value, &unit, 10) : 0;
+    if (mib == 0) continue;
+    mib <<= *unit == 'G' ? 10 : *unit == 'T' ? 20 : *unit == 'P' ? 30 : 0;
+    snprintf(fitted, sizeof fitted, "%lu", (mib * reserved + asked - 1) / asked);
+    slurm_option_replace(options[i], fitted);
+  }
+}
+
 void notes_leave(spank_t spank) {
   if (spank_context() == S_CTX_LOCAL) {
     note_request();
     note_stderr();
+    fit_into_reservation();
     if (srun_is_in_job()) return;
   } else {
     note_given_options(spank);

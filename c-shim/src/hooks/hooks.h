@@ -43,6 +43,9 @@ uint32_t item_u32(spank_t spank, spank_item_t item);
 #define NOTE_NO_STDERR "SLURM_STEPFENCE_NO_STDERR"
 #define NOTE_SRUN "SLURM_STEPFENCE_SRUN"
 #define NOTE_PER_CPU "SLURM_STEPFENCE_PER_CPU"
+/* Java sets it in the tasks of a sized job: its id, the MiB it asked for, and those reserved. */
+#define NOTE_SIZED "SLURM_STEPFENCE_SIZED"
+#define NOTE_SIZED_FORMAT "%lu %lu %lu"
 
 /*
  * In init: keeps a job's --fence-* options from the jobs that it submits. Slurm hands options to a

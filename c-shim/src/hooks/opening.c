@@ -123,6 +123,7 @@ static void take_from_step(struct buffer *strings, spank_t spank) {
   spank_unsetenv(spank, NOTE_NO_STDERR);
   spank_unsetenv(spank, NOTE_SRUN);
   spank_unsetenv(spank, NOTE_PER_CPU);
+  spank_unsetenv(spank, NOTE_SIZED);
   spank_get_item(spank, S_JOB_ARGV, &argc, &argv);
   for (int i = 0; argv && i < argc && i < MOST_WORDS; i++)
     put_format(strings, "word=%.*s", LONGEST_WORD, argv[i]);

@@ -1,4 +1,5 @@
 /* The two hooks that run in the forked task, which never talks to Java. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -38,6 +39,14 @@ static void note_first_rank(spank_t spank) {
     slots_set_first_rank(atoll(rank) - item_u32(spank, S_TASK_GLOBAL_ID));
 }
 
+static void show_request_of_sized_job(spank_t spank) {
+  char note[64];
+  unsigned long job, asked, reserved;
+  if (spank_getenv(spank, NOTE_SIZED, note, sizeof note) == ESPANK_SUCCESS &&
+      sscanf(note, NOTE_SIZED_FORMAT, &job, &asked, &reserved) == 3 && reserved > 0)
+    step_memory_scale(spank, asked, reserved);
+}
+
 SPANK_HOOK(task_init) {
   note_first_rank(spank);
   enum launch_state state = slots_await(0);
@@ -48,5 +57,6 @@ SPANK_HOOK(task_init) {
     end_task("a plugin's taskInitPrivileged came too late for this task; try again");
   struct fault fault;
   if (!run_actions(spank, STAGE_USER, &fault)) end_task(fault.text);
+  show_request_of_sized_job(spank);
   return 0;
 }

@@ -10,7 +10,7 @@
 #include "requests/slurm_calls.h"
 
 /* How many strings put_record gives, and the place of one. */
-enum { CPUS_HERE = 3, FIELDS = 19 };
+enum { CPUS_HERE = 3, FIELDS = 20 };
 
 /*
  * How Slurm's opaque record begins, alike from 22.05 to 26.05. By 24.11 its accessor was gone.
@@ -133,6 +133,7 @@ static const char *put_record(const job_info_t *job, bool with_cpus, struct buff
   put_decimal(strings, job->time_limit >= NO_VAL ? 0 : job->time_limit);
   put_string(strings, job->nodes);
   put_string(strings, job->comment);
+  put_string(strings, job->admin_comment);
   return error;
 }
 

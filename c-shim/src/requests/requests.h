@@ -25,5 +25,7 @@ void output_await(void);
 const char *slurm_client(void);
 /* For the caller to free; NULL unless the user gave it. "argv" is sbatch's script and arguments. */
 char *slurm_option(const char *name);
+/* For an option that `slurm_option` has given. */
+void slurm_option_replace(const char *name, const char *value);
 /* SLURM_RESTART_COUNT in the step's environment, since Slurm leaves its item at 0. */
 uint32_t slurm_restart_count(spank_t spank);

@@ -27,6 +27,11 @@ char *slurm_option(const char *name) {
   return copy;
 }
 
+void slurm_option_replace(const char *name, const char *value) {
+  int (*set)(void *, const char *, const char *, bool) = dlsym(RTLD_DEFAULT, "slurm_option_set");
+  if (set) set(dlsym(RTLD_DEFAULT, "opt"), name, value, false);
+}
+
 uint32_t slurm_restart_count(spank_t spank) {
   char count[16] = "";
   spank_getenv(spank, "SLURM_RESTART_COUNT", count, sizeof count);

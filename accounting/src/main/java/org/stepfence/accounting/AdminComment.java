@@ -4,6 +4,7 @@ import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import java.util.Comparator;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Objects;
 import java.util.Optional;
 
@@ -60,8 +61,7 @@ public final class AdminComment {
 
   /** Whether we may replace it: it is empty, or we wrote all of it. */
   public static boolean isEmptyOrOurs(String comment) {
-    return comment.isEmpty()
-        || read(comment)
+    return comment.isEmpty() || sized(comment).filter(sized -> sized.note().equalsIgnoreCase(comment)).isPresent() || read(comment)
             .filter(digest -> digest.encode().equalsIgnoreCase(line(comment)))
             .isPresent();
   }
@@ -71,15 +71,39 @@ public final class AdminComment {
     return JobDigest.decode(line(comment));
   }
 
+  /** From the note on a job that has yet to end, or from its digest. */
+  public static Optional<Sized> sized(String comment) {
+    return Sized.in(line(comment));
+  }
+
+  /** The bytes that jobstats found on the fullest node, and on all. */
+  public record Used(long fullest, long all) {}
+
+  /** Empty unless jobstats has written the comment, with a figure for each node. */
+  public static Optional<Used> usedByJobstats(String comment) { if (!comment.startsWith(JOBSTATS)) { return Optional.empty(); }
+    try {
+      LongSummaryStatistics used =
+          json(comment).getAsJsonObject("nodes").asMap().values().stream()
+              .mapToLong(node -> node.getAsJsonObject().get("used_memory").getAsLong())
+              .summaryStatistics();
+      return used.getMax() > 0 ? Optional.of(new Used(used.getMax(), used.getSum())) : Optional.empty();
+    } catch (RuntimeException noFigures) {
+      return Optional.empty();
+    }
+  }
+
+  
+
+  private static JsonObject json(String comment) {
+    return JsonParser.parseString(Packed.unpack(comment.substring(JOBSTATS.length()), LONGEST_JSON)).getAsJsonObject();
+  }
+
   private static String line(String comment) {
     if (!comment.startsWith(JOBSTATS)) {
       return comment;
     }
     try {
-      return JsonParser.parseString(
-              Packed.unpack(comment.substring(JOBSTATS.length()), LONGEST_JSON))
-          .getAsJsonObject()
-          .get(OUR_FIELD)
+      return json(comment).get(OUR_FIELD)
           .getAsString();
     } catch (RuntimeException writtenByJobstats) {
       return "";

@@ -58,9 +58,7 @@ final class DigestText {
       case MemoryAdvice.MORE -> Long.MAX_VALUE;
       case MemoryAdvice.NO_HELP -> Long.MAX_VALUE - 1;
       default ->
-          hasFigure(job) && job.advice().matches("--[a-z-]+=[0-9]{1,9}[MGmg]")
-              ? Size.parse(job.advice().substring(job.advice().indexOf('=') + 1)).bytes()
-              : Long.MAX_VALUE - 2;
+          MemoryRequest.parse(job.advice()).filter(any -> hasFigure(job)).map(MemoryRequest::bytes).orElse(Long.MAX_VALUE - 2);
     };
   }
 
@@ -72,7 +70,8 @@ final class DigestText {
     if (job.askedBytes() > 0) {
       rows.add("asked", new Size(job.askedBytes()) + where);
     }
-    if (job.limitBytes() != null) {
+    if (job.sized() != null) { rows.add("reserved", job.sized().text()); }
+ if (job.limitBytes() != null) {
       rows.add("limit", new Size(job.limitBytes()) + where);
     }
     rows.add("memory", need(job) + where);

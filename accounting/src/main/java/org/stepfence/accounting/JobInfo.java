@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param limit its limit on this node
  * @param submittedBytes its user's own figure, if Slurm divided that and added CPUs to keep within
  *     {@code MaxMemPerCPU}; 0 if that may have happened
+ * @param takesSizedJobs whether the node would give a sized job all that it asked for; null for no
  */
 public record JobInfo(
     @Nullable String name,
@@ -27,7 +28,7 @@ public record JobInfo(
     @Nullable Long askedBytes,
     int cpus,
     @Nullable LimitRecord limit,
-    @Nullable Long submittedBytes) {
+    @Nullable Long submittedBytes, @Nullable Sized sized, @Nullable Boolean takesSizedJobs) {
   /** The request as its user gave it; null if that is unknown. */
   @Nullable MemoryRequest submitted() {
     return request == null || submittedBytes == null

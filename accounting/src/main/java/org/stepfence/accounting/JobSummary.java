@@ -1,5 +1,7 @@
 package org.stepfence.accounting;
 
+import org.stepfence.api.JobEnd;
+
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -17,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param allNeedBytes the sum over the nodes that were measured
  * @param allAskedBytes likewise
  * @param missing the first of the {@code missingCount} nodes whose figures matter and did not come
+ * @param takesSizedJobs whether all its nodes said so, as in a {@link JobInfo}
  */
 public record JobSummary(
     double seconds,
@@ -28,7 +31,7 @@ public record JobSummary(
     long allAskedBytes,
     List<String> missing,
     int missingCount,
-    MemoryAdvice advice) {
+    MemoryAdvice advice, @Nullable Boolean takesSizedJobs) {
   private static final int MOST_NODES = 4;
   private static final int MOST_MISSING = 8;
 
@@ -82,12 +85,19 @@ public record JobSummary(
         asked,
         missing.names().stream().limit(MOST_MISSING).toList(),
         missing.count(),
-        new Adviser(scope, uses, total).advice(missing));
+        new Adviser(scope, uses, total).advice(missing),
+ uses.size() >= nodeCount && uses.stream().allMatch(use -> use.job() != null && use.job().takesSizedJobs() != null) ? true : null);
   }
 
   /** The option to give next time, if a figure is safe. */
   public @Nullable MemoryRequest advisedRequest() {
     return advice.request();
+  }
+
+  /** The option that would have been enough for this step, if its job finished well. */
+  public static @Nullable MemoryRequest enoughFor(StepRecord step) {
+    NodeUse use = NodeUse.ofJob(step.with(Outcome.NONE.ended(JobEnd.COMPLETED, true, null, null)));
+    return new Adviser(Scope.JOB, List.of(use), use).advice(new Missing(List.of(), 0, null)).request();
   }
 
   private static NodeUse total(List<NodeUse> uses) {
@@ -118,7 +128,7 @@ public record JobSummary(
         all.outcome(),
         all.sizesItself(),
         all.hugePageBytes(),
-        all.alertPercent());
+        all.alertPercent(), all.stepsNameMemory());
   }
 
   /** Without the figure of an older summary, which was given with no look at how the job ended. */

@@ -16,6 +16,7 @@ import org.stepfence.accounting.StepRecord.StepRequest;
  * @param hasScript whether the CPU time is that of a batch or interactive step, which covers all
  *     steps
  * @param killLimits one of each kind that is known to have been hit
+ * @param stepsNameMemory whether some srun gave a memory option; null for no
  */
 public record NodeUse(
     String node,
@@ -36,7 +37,7 @@ public record NodeUse(
     @Nullable Outcome outcome,
     @Nullable String sizesItself,
     @JsonAdapter(UnlessZero.class) long hugePageBytes,
-    @Nullable Double alertPercent) {
+    @Nullable Double alertPercent, @Nullable Boolean stepsNameMemory) {
   /** Only an older summary lacks it. */
   public Outcome outcomeOrUnknown() {
     return Objects.requireNonNullElse(outcome, Outcome.UNRECORDED);
@@ -115,7 +116,7 @@ public record NodeUse(
         Objects.requireNonNullElse(step.outcome(), Outcome.UNRECORDED),
         demand == null ? null : demand.sizesItself(),
         demand == null ? 0 : demand.hugePageBytes(),
-        request.alertPercent());
+        request.alertPercent(), request.own() == null ? null : true);
   }
 
   /** A kill whose step may never have been recorded. It adds only its limit. */
@@ -147,10 +148,7 @@ public record NodeUse(
         killLimits,
         List.of(),
         null,
-        Outcome.NONE,
-        null,
-        0,
-        null);
+        Outcome.NONE, null, 0, null, null);
   }
 
   public NodeUse plus(NodeUse later) {
@@ -177,7 +175,7 @@ public record NodeUse(
         outcomeOrUnknown().plus(later.outcomeOrUnknown()),
         sizesItself == null ? later.sizesItself : sizesItself,
         Math.max(hugePageBytes, later.hugePageBytes),
-        both(alertPercent, later.alertPercent, Math::min));
+        both(alertPercent, later.alertPercent, Math::min), both(stepsNameMemory, later.stepsNameMemory, Boolean::logicalOr));
   }
 
   /** Whether its need is all that the same work needs. */

@@ -1,5 +1,7 @@
 package org.stepfence.proctrack;
 
+
+
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
@@ -35,7 +37,7 @@ public final class FakeAccounting implements Accounting {
   }
 
   @Override
-  public void accountedSince(Instant since, OptionalLong uid, Consumer<Accounted> receiver)
+  public void accountedSince(Instant since, OptionalLong uid, boolean withSteps, Consumer<Accounted> receiver)
       throws IOException {
     answer();
     accounted.stream().filter(one -> uid.orElse(one.uid()) == one.uid()).forEach(receiver);

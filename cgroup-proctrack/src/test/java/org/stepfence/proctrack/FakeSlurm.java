@@ -1,5 +1,7 @@
 package org.stepfence.proctrack;
 
+
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -87,8 +89,7 @@ final class FakeSlurm implements Slurm {
         grid.qos(),
         "" + step.jobId,
         step.jobId,
-        Optional.of("node1"));
-  }
+        Optional.of("node1"), step.mebibytesPerCpu, step.adminComment); }
 
   @Override
   public Cpus cpus() {

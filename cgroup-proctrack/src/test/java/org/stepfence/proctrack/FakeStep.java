@@ -61,7 +61,9 @@ final class FakeStep implements StepHost, RunningStep {
   final List<StepEvent.Kill> notices = new CopyOnWriteArrayList<>();
   final Map<String, String> environment = new TreeMap<>();
   final List<Map.Entry<Path, String>> epilogWrites = new ArrayList<>();
-  final Map<Rlimit, OptionalLong> hardLimits = new HashMap<>();
+  String adminComment = "";
+ long mebibytesPerCpu;
+ final Map<Rlimit, OptionalLong> hardLimits = new HashMap<>();
   final FakeSlurm slurm = new FakeSlurm(this);
   String nodeName = "node1";
   int nodeId;

@@ -1,5 +1,9 @@
 package org.stepfence.cli;
 
+import org.stepfence.proctrack.query.Description;
+import java.util.List;
+import org.stepfence.accounting.slurm.PendingJobs;
+
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.bridge.config.LastGoodConfigs;
@@ -28,6 +32,15 @@ class CommandContext {
 
   Accounts accounts() {
     return new PosixAccounts();
+  }
+
+  /** With the groups that this machine knows the user to have. */
+  Description.Identity identity(long user) {
+    return JobOptions.identity(accounts(), Long.toString(user), List.of());
+  }
+
+  PendingJobs pendingJobs() {
+    return PendingJobs.real();
   }
 
   /** The uid that runs the command. */

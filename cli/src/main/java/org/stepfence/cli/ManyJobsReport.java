@@ -1,5 +1,7 @@
 package org.stepfence.cli;
 
+import org.stepfence.accounting.waste.Needs;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Instant;
@@ -16,58 +18,41 @@ import org.stepfence.accounting.waste.WasteReport.Grouping;
 import org.stepfence.api.Size;
 import org.stepfence.spi.Text;
 
-/**
- * {@code stepfence report --since}: from Slurm's accounting if any job there has our comment, and
- * else from the records.
- */
+/** {@code stepfence report --since}. */
 record ManyJobsReport(
-    CommandContext here, Output output, RecordSource records, Instant since, Grouping by) {
+    Output output, RecordSource records, Instant since, Grouping by) {
   private static final String KILL_ROW = "%-20s  %-14s  %-14s  %9s  %9s  %s";
 
   void print(boolean kills, boolean asJson) {
-    try {
-      Optional<History> accounted = records.isGiven() ? Optional.empty() : accounted();
-      History history = accounted.orElseGet(this::recorded);
-      if (kills) {
-        printKills(history, asJson);
-      } else {
-        WasteReport report = WasteReport.of(history, accounted.isPresent() ? "sacct" : "records");
-        String source = accounted.isPresent() ? "Slurm's accounting" : records.name();
-        output.lines(asJson ? List.of(Json.line(report)) : lines(report, source));
-      }
-    } catch (UncheckedIOException e) {
-      throw Exit.FAILED.because("cannot sum up the jobs since " + since + ": " + e.getMessage());
+    PastJobs past = PastJobs.read(records, since, by, OptionalLong.empty());
+    if (kills) {
+      printKills(past.history(), asJson);
+    } else {
+      WasteReport report = WasteReport.of(past.history(), past.source());
+      output.lines(asJson ? List.of(Json.line(report)) : lines(report, past.place()));
     }
   }
 
-  private Optional<History> accounted() {
-    History history = new History(by, since, here.accounts()::userName);
-    OptionalLong user = here.uid() == 0 ? OptionalLong.empty() : OptionalLong.of(here.uid());
-    try {
-      long uncommented = history.addComments(here.node().accounting(), user);
-      if (!history.isEmpty() && uncommented > 0) {
-        output.warn(
-            "left out "
-                + Text.count(uncommented, "job")
-                + " without our AdminComment; --records reads the nodes' records instead");
-      }
-      return history.isEmpty() ? Optional.empty() : Optional.of(history);
-    } catch (IOException e) {
-      if (here.slurm().conf().mentions("AccountingStorageType", "accounting_storage/slurmdbd")) {
-        output.warn("only this machine's jobs are counted, since " + e.getMessage());
-      }
-      return Optional.empty();
+  /** A report by name has further columns, of which the first follows the name. */
+  private void addRow(Table table, List<String> cells, List<String> further) {
+    List<String> row = new ArrayList<>(cells);
+    if (by == Grouping.NAME) {
+      row.addAll(row.size() - 1, further.subList(1, further.size()));
+      row.add(1, further.get(0));
     }
+    table.add(row.toArray(String[]::new));
   }
 
-  private History recorded() {
-    History history = new History(by, since, here.accounts()::userName);
-    if (!records.read(history::addRecords)) {
-      throw Lookup.needsService(
-          "sum up your jobs",
-          "and none of them has our summary in Slurm's accounting, which needs AdminComment=yes");
-    }
-    return history;
+  private static List<String> further(WasteReport.Group group) {
+    Needs needs = group.needs();
+    return needs == null
+        ? List.of()
+        : List.of(
+            String.valueOf(group.user()),
+            sizeOrDash(needs.spread().medianBytes()),
+            sizeOrDash(needs.spread().p95Bytes()),
+            sizeOrDash(needs.spread().highestBytes()),
+            needs.request() == null ? "-" : needs.request() + (needs.doubts().isEmpty() ? "" : "?"));
   }
 
   private List<String> lines(WasteReport report, String source) {
@@ -81,8 +66,8 @@ record ManyJobsReport(
             + source
             + (jobs == 0 ? "." : ":"));
     if (jobs > 0) {
-      Table table = new Table("lrrrrrl");
-      table.add(by.name(), "JOBS", "ASKED", "NEEDED", "UNUSED GiB-h", "KILLS", "NEEDED OF ASKED");
+      Table table = new Table(by == Grouping.NAME ? "llrrrrrrrrll" : "lrrrrrl");
+ addRow(table, List.of(by.name(), "JOBS", "ASKED", "NEEDED", "UNUSED GiB-h", "KILLS", "NEEDED OF ASKED"), List.of("USER", "MEDIAN", "95%", "HIGHEST", "ASK FOR"));
       for (WasteReport.Group group : report.groups()) {
         boolean measured = group.askedBytes() > 0;
         // Jobs that ended within a second have no hours to be weighed by.
@@ -91,18 +76,20 @@ record ManyJobsReport(
                 ? 1 - group.unusedGibHours() / group.askedGibHours()
                 : (double) group.needBytes() / Math.max(1, group.askedBytes());
         long permille = Math.round(1000 * share);
-        table.add(
-            group.name(),
+        addRow(table, List.of(group.name(),
             Long.toString(group.jobs()),
             measured ? new Size(group.askedBytes()).toString() : "-",
             measured ? new Size(group.needBytes()).toString() : "-",
             String.format(
                 Locale.ROOT, group.unusedGibHours() < 10 ? "%.3f" : "%.0f", group.unusedGibHours()),
             Long.toString(group.kills()),
-            measured && group.finishedJobs() > 0 ? StatusText.bar(permille, permille, 1000) : "");
+            measured && group.finishedJobs() > 0 ? StatusText.bar(permille, permille, 1000) : ""), further(group));
       }
       lines.addAll(table.lines());
-      long unfinished =
+      if (report.groups().stream().map(WasteReport.Group::needs).anyMatch(needs -> needs != null && needs.request() != null && !needs.doubts().isEmpty())) {
+ lines.add("A request with a question mark may not be enough next time; 'stepfence advise' says why.");
+ }
+ long unfinished =
           jobs - report.groups().stream().mapToLong(WasteReport.Group::finishedJobs).sum();
       if (unfinished > 0) {
         lines.add(
@@ -111,7 +98,8 @@ record ManyJobsReport(
                 + " not known to have finished well.");
       }
     }
-    long gaveWay = report.groups().stream().mapToLong(WasteReport.Group::gaveWayJobs).sum();
+    lines.addAll(PastJobs.notes(report.measuredBy()));
+ long gaveWay = report.groups().stream().mapToLong(WasteReport.Group::gaveWayJobs).sum();
     if (gaveWay > 0) {
       lines.add(
           Text.count(gaveWay, "job") + " gave way to other jobs, which KILLS does not count.");

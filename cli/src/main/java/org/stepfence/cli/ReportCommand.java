@@ -24,14 +24,7 @@ final class ReportCommand extends Subcommand {
       flag(
           "--kills",
           "With --since, list the jobs that had a kill, or would have had one under Enforce=yes.");
-  private final Value<List<Path>> files =
-      add(
-          named("--records", "Read these files of records, which may be gzipped, and nothing else.")
-              .paramLabel("FILE")
-              .arity("1..*")
-              .type(List.class)
-              .auxiliaryTypes(Path.class)
-              .build());
+  private final Value<List<Path>> files = recordFiles();
 
   ReportCommand(Main main) {
     super(
@@ -52,7 +45,7 @@ final class ReportCommand extends Subcommand {
       require(
           since.isGiven(),
           "cannot report: name a job, or a time as in 'stepfence report --since 7d'");
-      new ManyJobsReport(here, output, records, since.get().orElseThrow(), by.orElse(Grouping.USER))
+      new ManyJobsReport(output, records, since.get().orElseThrow(), by.orElse(Grouping.USER))
           .print(kills.isGiven(), json.isGiven());
     }
   }

@@ -1,5 +1,7 @@
 package org.stepfence.cli;
 
+import java.nio.file.Path;
+
 import java.util.List;
 import org.stepfence.proctrack.Node;
 import org.stepfence.proctrack.query.Target;
@@ -36,6 +38,12 @@ abstract class Subcommand extends Options {
             .arity(required ? "1" : "0..1")
             .required(required)
             .build());
+  }
+
+  Value<List<Path>> recordFiles() {
+    return add(
+        named("--records", "Read these files of records, which may be gzipped, and nothing else.")
+            .paramLabel("FILE").arity("1..*").type(List.class).auxiliaryTypes(Path.class).build());
   }
 
   static PositionalParamSpec.Builder parameter(String index, String label, String help) {

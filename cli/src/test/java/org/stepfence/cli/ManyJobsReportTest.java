@@ -42,8 +42,7 @@ class ManyJobsReportTest {
             "batch",
             3600 * hours,
             Optional.of(Instant.now()),
-            comment,
-            name));
+            comment, name, Accounting.Resources.UNKNOWN));
   }
 
   private void threeJobs() {

@@ -22,6 +22,7 @@ public interface Slurm {
    * @param name the job's id as Slurm shows it, such as {@code 1030_2} or {@code 1034+1}
    * @param leader the job's own id, unless it is a later component of a heterogeneous job
    * @param batchHost the node that runs the job's script, if it has one
+   * @param mebibytesPerCpu 0 unless the job asks for memory in that way
    */
   record BriefRecord(
       String partition,
@@ -29,7 +30,7 @@ public interface Slurm {
       Optional<String> qos,
       String name,
       long leader,
-      Optional<String> batchHost) {}
+      Optional<String> batchHost, long mebibytesPerCpu, String adminComment) {}
 
   /**
    * The few variables of the step that say where it stands in its job. The user controls them. Only

@@ -1,5 +1,7 @@
 package org.stepfence.accounting.slurm;
 
+import org.stepfence.api.Size;
+
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
@@ -44,8 +46,34 @@ public interface Accounting {
       String partition,
       long seconds,
       Optional<Instant> end,
-      String comment,
-      String name) {}
+      String comment, String name, Resources resources) {}
+
+  /**
+   * What a job asked for and got, on all its nodes together.
+   *
+   * @param nodes its host list
+   * @param rssBytes the most that a step's {@code MaxRSS} comes to for all its tasks; 0 if unknown
+   */
+  record Resources(String state, String qos, String nodes, Tres requested, Tres allocated, boolean isBatch, long rssBytes) {
+    public static final Resources UNKNOWN = new Resources("", "", "", Tres.parse(""), Tres.parse(""), false, 0);
+  }
+
+  /** The counts in a list such as {@code cpu=2,mem=4000M,node=1}. One that is missing is 0. */
+  record Tres(long mebibytes, int cpus, int nodes) {
+    public static Tres parse(String list) {
+      String memory = valueOf("mem=", list);
+      return new Tres(
+          memory.equals("0") ? 0 : Size.parse(memory).mebibytes(),
+          Integer.parseInt(valueOf("cpu=", list)),
+          Integer.parseInt(valueOf("node=", list)));
+    }
+
+    private static String valueOf(String name, String list) {
+      String items = "," + list + ",";
+      int start = items.indexOf("," + name) + 1;
+      return start == 0 ? "0" : items.substring(start + name.length(), items.indexOf(',', start));
+    }
+  }
 
   /** Through Slurm's commands, with the caller's rights. */
   static Accounting real() {
@@ -58,8 +86,8 @@ public interface Accounting {
   /** The last run of each job that this id means. */
   List<Accounted> accounted(JobId job) throws IOException;
 
-  /** Every run that has ended since then, of one user or of all. */
-  void accountedSince(Instant since, OptionalLong uid, Consumer<Accounted> receiver)
+  /** Every run that has ended since then, of one user or of all. Only its steps show its RSS, and whether it was a batch job. */
+ void accountedSince(Instant since, OptionalLong uid, boolean withSteps, Consumer<Accounted> receiver)
       throws IOException;
 
   /** Says whether the controller took it. */

@@ -1,5 +1,7 @@
 package org.stepfence.accounting.slurm;
 
+
+
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -18,12 +20,14 @@ final class SlurmAccounting implements Accounting {
   private static final Duration DEADLINE_OF_MANY = Duration.ofMinutes(30);
   private static final String SQUEUE_FIELDS =
       "JobID,JobArrayID,UserID,State,NumNodes,NodeList,admin_comment,GroupID";
-  private static final String SACCT_FIELDS =
-      "JobIDRaw,JobID,UID,User,Account,Partition,ElapsedRaw,End,AdminComment,JobName";
+  
+
+  /** Without these, sacct would also send every job that waits or runs. */
+  private static final String ENDS = "--state=CD,F,OOM,TO,CA,RQ,PR,NF,DL,BF,RS";
 
   // A job's name can hold any separator, and newlines, but not one that is drawn after it was
   // named.
-  private static String separator() {
+  static String separator() {
     return "|"
         + Long.toString(ThreadLocalRandom.current().nextLong(Long.MAX_VALUE), Character.MAX_RADIX)
         + "|";
@@ -69,23 +73,21 @@ final class SlurmAccounting implements Accounting {
   @Override
   public List<Accounted> accounted(JobId job) throws IOException {
     List<Accounted> jobs = new ArrayList<>();
-    sacct(DEADLINE, List.of("--jobs=" + job), jobs::add);
+    sacct(DEADLINE, List.of("--allocations", "--jobs=" + job), jobs::add);
     jobs.removeIf(found -> !job.covers(found.id(), found.shown()));
     return jobs;
   }
 
   @Override
-  public void accountedSince(Instant since, OptionalLong uid, Consumer<Accounted> receiver)
+  public void accountedSince(Instant since, OptionalLong uid, boolean withSteps, Consumer<Accounted> receiver)
       throws IOException {
     long seconds = Math.max(1, Duration.between(since, Instant.now()).toSeconds());
-    sacct(
-        DEADLINE_OF_MANY,
-        List.of(
-            uid.isPresent() ? "--uid=" + uid.getAsLong() : "--allusers",
-            "--duplicates",
-            "--starttime=now-" + seconds,
-            "--endtime=now"),
-        job -> {
+    List<String> filter = new ArrayList<>(List.of("--duplicates", ENDS, "--starttime=now-" + seconds, "--endtime=now"));
+    filter.add(uid.isPresent() ? "--uid=" + uid.getAsLong() : "--allusers");
+    if (!withSteps) {
+      filter.add("--allocations");
+    }
+    sacct(DEADLINE_OF_MANY, filter, job -> {
           if (job.end().isPresent() && !job.end().get().isBefore(since)) {
             receiver.accept(job);
           }
@@ -96,51 +98,16 @@ final class SlurmAccounting implements Accounting {
       throws IOException {
     String separator = separator();
     ProcessBuilder sacct =
-        SlurmCommand.of(List.of("sacct", "--noheader", "--allocations", "--parsable2"));
-    sacct.command().addAll(List.of("--delimiter=" + separator, "--format=" + SACCT_FIELDS));
+        SlurmCommand.of(List.of("sacct", "--noheader", "--noconvert", "--parsable2"));
+    sacct.command().addAll(List.of("--delimiter=" + separator, "--format=" + SacctRows.FIELDS));
     sacct.command().addAll(filter);
     sacct.environment().put("SLURM_TIME_FORMAT", "%s");
-    Pattern cells = Pattern.compile(Pattern.quote(separator));
-    StringBuilder other = new StringBuilder();
-    int exitCode =
-        SlurmCommand.run(
-            deadline,
-            "sacct",
-            sacct,
-            line -> {
-              Optional<Accounted> job = parse(cells.split(line, -1));
-              job.ifPresent(receiver);
-              if (job.isEmpty() && other.length() < 1000) {
-                other.append(line).append(' ');
-              }
-            });
+    SacctRows rows = new SacctRows(separator, receiver);
+    int exitCode = SlurmCommand.run(deadline, "sacct", sacct, rows::take);
     if (exitCode != 0) {
-      throw SlurmCommand.failure("sacct", new SlurmCommand.Result(exitCode, other.toString()));
+      throw SlurmCommand.failure("sacct", new SlurmCommand.Result(exitCode, rows.otherLines()));
     }
-  }
-
-  static Optional<Accounted> parse(String[] cells) {
-    try {
-      // A comment of several lines is not ours, and cuts its row short.
-      return cells.length < 9
-          ? Optional.empty()
-          : Optional.of(
-              new Accounted(
-                  Long.parseLong(cells[0]),
-                  cells[1],
-                  Long.parseLong(cells[2]),
-                  cells[3],
-                  cells[4],
-                  cells[5],
-                  Long.parseLong(cells[6]),
-                  cells[7].matches("[0-9]+")
-                      ? Optional.of(Instant.ofEpochSecond(Long.parseLong(cells[7])))
-                      : Optional.empty(),
-                  cells.length > 9 ? cells[8] : cells[8] + "\n",
-                  cells.length > 9 ? cells[9] : ""));
-    } catch (NumberFormatException e) {
-      return Optional.empty();
-    }
+    rows.finish();
   }
 
   @Override

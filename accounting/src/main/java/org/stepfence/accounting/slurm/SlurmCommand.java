@@ -21,7 +21,7 @@ import org.stepfence.spi.Text;
 public final class SlurmCommand {
   /** These would filter or reshape a command's answer, or change the step that it starts. */
   private static final Pattern OPTIONS =
-      Pattern.compile("(SQUEUE|SACCT|SACCTMGR|SCONTROL|SRUN|_?SLURM)_.*|SLURMD_.*");
+      Pattern.compile("(SQUEUE|SINFO|SACCT|SACCTMGR|SCONTROL|SRUN|_?SLURM)_.*|SLURMD_.*");
 
   private static final Set<String> KEPT =
       Set.of("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT", "SLURM_SACK_SOCKET");

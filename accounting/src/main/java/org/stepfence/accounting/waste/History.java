@@ -1,5 +1,8 @@
 package org.stepfence.accounting.waste;
 
+import java.util.Collections;
+import java.util.EnumMap;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Instant;
@@ -28,22 +31,31 @@ public final class History {
   /** What fits in the command's heap. */
   private static final int MOST_PARTS = 5_000_000;
 
-  private static final int MOST_TEXTS = 100_000;
+  private static final int MOST_PARTS_WITH_FACTS = 1_500_000;
+
+ private static final int MOST_TEXTS = 100_000;
 
   /** One run of a job, with the memory of all its measured nodes. */
-  static final class Run {
-    final JobPart all = new JobPart();
+  static final class Whole { final JobPart all = new JobPart();
+ private final List<String> nodes = new ArrayList<>(1);
     long askedMib;
     long needMib;
     long unusedMib;
 
     private void add(JobPart node) {
       all.add(node);
+      nodes.add(node.node);
       if (node.askedMib > 0 && node.needMib >= 0) {
         askedMib += node.askedMib;
         needMib += node.needMib;
         unusedMib += Math.max(0, node.askedMib - node.needMib);
       }
+    }
+
+    Optional<Run> run() {
+      return all.facts == null || all.needMib < 0
+          ? Optional.empty()
+          : Optional.of(all.toRun(nodes.size() == 1 ? nodes.get(0) : String.join(",", nodes), askedMib, Math.max(needMib, all.needMib)));
     }
   }
 
@@ -62,6 +74,9 @@ public final class History {
    */
   private final @Nullable JobPart[] recent = new JobPart[1 << 16];
 
+  private final Map<Run.Source, Long> sources = new EnumMap<>(Run.Source.class);
+
+  /** Only if it is grouped by name does it keep what {@link #takeRuns} needs. */
   public History(Grouping by, Instant since, LongFunction<Optional<String>> userNames) {
     this.by = by;
     this.since = since.truncatedTo(ChronoUnit.SECONDS);
@@ -70,25 +85,37 @@ public final class History {
 
   /** Counts the records that are damaged, or of a later version. */
   public long addRecords(RecordLines lines) throws IOException {
-    return lines.decode("", line -> SlimRecord.decode(line, by), this::add);
+    return lines.decode("", line -> SlimRecord.decode(line, by, by == Grouping.NAME), this::add);
   }
 
-  /** Counts the jobs that ran, and are left out since they have no comment of ours. */
-  public long addComments(Accounting slurm, OptionalLong user) throws IOException {
-    AtomicLong uncommented = new AtomicLong();
-    slurm.accountedSince(
-        since,
-        user,
-        job -> {
-          Optional<JobDigest> comment = AdminComment.read(job.comment());
-          comment.ifPresent(digest -> add(JobPart.of(job, digest, by)));
-          uncommented.addAndGet(comment.isEmpty() && job.seconds() > 0 ? 1 : 0);
+  /** Counts the jobs that ran, and are left out since nobody has measured them. */
+  public long addAccounted(Accounting slurm, OptionalLong user) throws IOException {
+    AtomicLong unmeasured = new AtomicLong();
+    slurm.accountedSince(since, user, true, job -> {
+          Optional<JobPart> part = AccountedPart.of(job, by, by == Grouping.NAME);
+          part.ifPresent(this::add);
+          part.ifPresent(known -> sources.merge(known.source, 1L, Long::sum));
+          unmeasured.addAndGet(part.isEmpty() && job.seconds() > 0 ? 1 : 0);
         });
-    return uncommented.get();
+    return unmeasured.get();
+  }
+
+  /** How many of the jobs from Slurm's accounting have their need from each source. */
+  public Map<Run.Source, Long> sources() {
+    return Collections.unmodifiableMap(sources);
+  }
+
+  /** Those that were measured, in the order of their ids. The history is empty afterwards, to make room for them. */
+  public List<Run> takeRuns() {
+    List<Run> runs = new ArrayList<>();
+    forEachRun(whole -> whole.run().ifPresent(runs::add));
+    parts.clear();
+    return runs;
   }
 
   private void add(JobPart part) {
-    part.node = shared(nodes, part.node);
+    part.node = nodes.computeIfAbsent(part.node, same -> same);
+ int most = by == Grouping.NAME ? MOST_PARTS_WITH_FACTS : MOST_PARTS;
     part.group = shared(groups, part.group);
     part.killLimit = shared(limits, part.killLimit);
     part.wouldKill = shared(limits, part.wouldKill);
@@ -96,14 +123,13 @@ public final class History {
     JobPart known = recent[slot];
     if (known != null && JobPart.BY_NODE.compare(known, part) == 0) {
       known.add(part);
-    } else if (parts.size() < MOST_PARTS) {
+    } else if (parts.size() < most) {
       recent[slot] = part;
       parts.add(part);
     } else {
       String problem =
           "there are more than "
-              + MOST_PARTS
-              + " jobs, counting each once for every node; give fewer files, or for sacct a shorter time";
+              + most + " jobs, counting each once for every node; give fewer files, or for sacct a shorter time";
       throw new UncheckedIOException(problem, new IOException(problem));
     }
   }
@@ -121,9 +147,7 @@ public final class History {
   }
 
   /** In the order of their ids. */
-  void forEachRun(Consumer<Run> receiver) {
-    parts.sort(JobPart.BY_NODE);
-    Run run = new Run();
+  void forEachRun(Consumer<Whole> receiver) { parts.sort(JobPart.BY_NODE); Whole run = new Whole();
     JobPart node = new JobPart();
     for (int next = 1; next <= parts.size(); next++) {
       JobPart part = parts.get(next - 1);
@@ -136,17 +160,22 @@ public final class History {
         if (!run.all.end().isBefore(since)) {
           receiver.accept(run);
         }
-        run = new Run();
+        run = new Whole();
       }
     }
   }
 
   String nameOf(String group) {
-    if (group.isEmpty()) {
-      return "(unknown)";
-    }
-    return by != Grouping.USER || !group.matches("[0-9]+")
-        ? group
-        : users.computeIfAbsent(group, uid -> userNames.apply(Long.parseLong(uid)).orElse(uid));
+    String name = by == Grouping.NAME ? group.substring(group.indexOf(' ') + 1) : group;
+    return name.isEmpty() ? "(unknown)" : by == Grouping.USER ? userNamed(name) : name;
+  }
+
+  /** Null unless the groups are names, each of which belongs to one user. */
+  @Nullable String userOf(String group) {
+    return by == Grouping.NAME ? userNamed(group.substring(0, Math.max(0, group.indexOf(' ')))) : null;
+  }
+
+  private String userNamed(String id) {
+    return !id.matches("[0-9]+") ? id : users.computeIfAbsent(id, uid -> userNames.apply(Long.parseLong(uid)).orElse(uid));
   }
 }

@@ -1,5 +1,7 @@
 package org.stepfence.accounting.waste;
 
+
+
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.Objects;
@@ -50,6 +52,11 @@ final class JobPart {
   String killLimit = "";
   String wouldKill = "";
   boolean wouldRefuse;
+ Run.Source source = Run.Source.STEPFENCE;
+
+ /** They would double its size, so only some histories keep them. */
+ Run.@Nullable Facts facts;
+
 
   /** Some step of it finished well, and some step did not. */
   private boolean finished;
@@ -70,21 +77,10 @@ final class JobPart {
     return part;
   }
 
-  static JobPart of(Accounting.Accounted job, JobDigest digest, Grouping by) {
-    JobPart part = of(job.id(), job.shown(), job.end().orElseThrow(), job.seconds());
-    part.run = part.end;
-    part.group = by.of(job.uid(), job.account(), job.partition(), job.name());
-    part.askedMib = mebibytes(digest.allAskedBytes());
-    if (digest.needBytes() != null) {
-      part.needMib = digest.thrashed() ? part.askedMib : mebibytes(digest.allNeedBytes());
-    }
-    part.kills = (int) digest.kills();
-    part.killLimit = digest.killLimits().isEmpty() ? "" : digest.killLimits().get(0);
-    part.wouldKill = Objects.requireNonNullElse(digest.wouldKill(), "");
-    part.wouldRefuse = digest.wouldRefuse();
-    part.wasOnlyWatched = digest.wouldBorrow();
-    part.note(digest.outcome());
-    return part;
+  /** It must have its facts. The rest is of all its nodes. */
+  Run toRun(String nodes, long allAskedMib, long allNeedMib) {
+    return new Run(id(), shown(), nodes, Integer.toUnsignedLong(start), Integer.toUnsignedLong(end), finishedWell(), kills > 0,
+        allAskedMib, Math.max(0, allNeedMib), Objects.requireNonNull(facts));
   }
 
   private long id() {
@@ -133,12 +129,12 @@ final class JobPart {
 
   /** Takes in a part of the same run. The memory is that of the fuller one. */
   void add(JobPart other) {
-    job = other.job;
+    job = other.job; node = other.node;
     if (leader == 0) {
       leader = other.leader;
       place = other.place;
     }
-    if (!other.group.isEmpty() && (group.isEmpty() || (other.groupIsSlurms && !groupIsSlurms))) {
+    if (!other.group.isEmpty() && (group.isEmpty() || (group.endsWith(" ") && !groupIsSlurms) || (other.groupIsSlurms && !groupIsSlurms))) {
       group = other.group;
       groupIsSlurms = other.groupIsSlurms;
     }
@@ -152,7 +148,7 @@ final class JobPart {
     wasOnlyWatched |= other.wasOnlyWatched;
     killLimit = killLimit.isEmpty() ? other.killLimit : killLimit;
     wouldKill = wouldKill.isEmpty() ? other.wouldKill : wouldKill;
-    wouldRefuse |= other.wouldRefuse;
+    wouldRefuse |= other.wouldRefuse; source = other.source; facts = other.facts == null ? facts : facts == null ? other.facts : facts.plus(other.facts);
     finished |= other.finished;
     unfinished |= other.unfinished;
   }

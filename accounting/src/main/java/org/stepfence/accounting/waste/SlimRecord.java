@@ -1,5 +1,7 @@
 package org.stepfence.accounting.waste;
 
+import org.stepfence.accounting.StepRecord;
+
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
@@ -51,12 +53,16 @@ record SlimRecord(
   record Need(long needBytes, Demand.@Nullable Thrashing thrashing) {}
 
   /** Throws if the line is damaged, or of a later version. */
-  static Optional<JobPart> decode(String line, Grouping by) {
+  static Optional<JobPart> decode(String line, Grouping by, boolean withFacts) {
     SlimRecord record = RecordJson.decodeAs(SlimRecord.class, line);
+    boolean isKill = record.type.equals("kill");
     // A later release's step has its kills in its own record, which also knows their run.
-    return record.type.equals("kill") && record.jobInfo != null
-        ? Optional.empty()
-        : Optional.of(record.toPart(by));
+    if (isKill && record.jobInfo != null) {
+      return Optional.empty();
+    }
+    JobPart part = record.toPart(by);
+    part.facts = withFacts && !isKill ? Run.Facts.of(RecordJson.decodeAs(StepRecord.class, line)) : null;
+    return Optional.of(part);
   }
 
   private JobPart toPart(Grouping by) {

@@ -1,5 +1,7 @@
 package org.stepfence.accounting.waste;
 
+import java.util.Objects;
+
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -17,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param watchOnly what would have happened under {@code Enforce=yes}, by rule
  */
 public record WasteReport(
-    String since, String source, Grouping by, List<Group> groups, List<Rule> watchOnly) {
+    String since, String source, Grouping by, List<Group> groups, List<Rule> watchOnly, Map<Run.Source, Long> measuredBy) {
   private static final int MOST_NAMED = 10;
   private static final String REFUSING_RULE = "--fence-min-task-mem";
 
@@ -35,7 +37,7 @@ public record WasteReport(
             case USER -> Long.toString(uid);
             case ACCOUNT -> account;
             case PARTITION -> partition;
-            case NAME -> name;
+            case NAME -> uid + " " + Objects.requireNonNullElse(name, "");
           };
       return text == null ? "" : text;
     }
@@ -49,6 +51,7 @@ public record WasteReport(
    * @param askedBytes for one job on all its nodes, on average; as is the need
    * @param kills the jobs' own, without those at which they gave way
    * @param savedJobs those that passed their request and lived on a loan
+   * @param user in a report by name, as are the needs
    */
   public record Group(
       String name,
@@ -61,7 +64,7 @@ public record WasteReport(
       long kills,
       long killedJobs,
       long gaveWayJobs,
-      long savedJobs) {}
+      long savedJobs, @Nullable String user, @Nullable Needs needs) {}
 
   /**
    * The jobs that one rule would have ended, or saved.
@@ -103,11 +106,11 @@ public record WasteReport(
           }
         });
     List<Group> rows = new ArrayList<>();
-    sums.forEach((group, sum) -> rows.add(sum.toGroup(history.nameOf(group))));
+    sums.forEach((group, sum) -> rows.add(sum.toGroup(history.nameOf(group), history.userOf(group))));
     rows.sort(
         Comparator.comparingDouble(Group::unusedGibHours).reversed().thenComparing(Group::name));
     return new WasteReport(
-        history.since.toString(), source, history.by, rows, List.copyOf(rules.values()));
+        history.since.toString(), source, history.by, rows, List.copyOf(rules.values()), history.sources());
   }
 
   private static void count(Map<String, Rule> rules, String rule, String verdict, JobPart job) {
@@ -154,7 +157,9 @@ public record WasteReport(
     long gaveWayJobs;
     long savedJobs;
 
-    void add(History.Run run) {
+    final Needs.Tally needs = new Needs.Tally();
+
+ void add(History.Whole run) { run.run().ifPresent(needs::add);
       jobs++;
       measured += run.askedMib > 0 ? 1 : 0;
       askedMib += run.askedMib;
@@ -170,7 +175,7 @@ public record WasteReport(
       savedJobs += run.all.livedOnLoan() && !run.all.wasOnlyWatched ? 1 : 0;
     }
 
-    Group toGroup(String name) {
+    Group toGroup(String name, @Nullable String user) {
       long each = Math.max(1, measured);
       return new Group(
           name,
@@ -182,8 +187,6 @@ public record WasteReport(
           unusedMibHours / 1024,
           kills,
           killedJobs,
-          gaveWayJobs,
-          savedJobs);
-    }
+          gaveWayJobs, savedJobs, user, user == null ? null : needs.result()); }
   }
 }

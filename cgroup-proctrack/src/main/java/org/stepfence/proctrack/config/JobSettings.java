@@ -1,5 +1,7 @@
 package org.stepfence.proctrack.config;
 
+import org.stepfence.accounting.Sized;
+
 import java.util.Optional;
 import java.util.SortedMap;
 import org.stepfence.api.Size;
@@ -17,20 +19,31 @@ import org.stepfence.spi.Slurm.Cpus;
  * @param pool present if the job may borrow: the memory of which the node lends what stands idle
  * @param addsUpTotal whether this node holds {@code JobMemoryCapTotal} as a sum, and not as a fixed
  *     part
+ * @param sized present if Slurm has allocated less than the job asked for
+ * @param takesSizedJobs whether the node can lend such a job the rest
  */
 public record JobSettings(
     SortedMap<Setting<?>, Assignment<?>> assignments,
     Optional<Cpus> cpus,
     Optional<Size> requestedMemory,
     Optional<Size> pool,
-    boolean addsUpTotal) {
+    boolean addsUpTotal, Optional<Sized> sized, boolean takesSizedJobs) {
   JobSettings(SortedMap<Setting<?>, Assignment<?>> assignments) {
-    this(assignments, Optional.empty(), Optional.empty(), Optional.empty(), false);
+    this(assignments, Optional.empty(), Optional.empty(), Optional.empty(), false, Optional.empty(), false);
   }
 
   /** With what the node can do for the job. */
   public JobSettings on(Optional<Size> lent, boolean addsUp) {
-    return new JobSettings(assignments, cpus, requestedMemory, lent, addsUp);
+    return new JobSettings(assignments, cpus, requestedMemory, lent, addsUp, sized, takesSizedJobs); }
+
+  /** On a node whose config names {@code AutoSize}. */
+  public JobSettings withSizing(Optional<Sized> ofJob, boolean nodeTakesThem) {
+    return new JobSettings(assignments, cpus, requestedMemory, pool, addsUpTotal, ofJob, nodeTakesThem);
+  }
+
+  /** What Slurm would have allocated, had the job not been sized. */
+  public Size asAsked(Size allocated) {
+    return sized.map(known -> known.asAsked(allocated)).orElse(allocated);
   }
 
   /**
@@ -47,9 +60,7 @@ public record JobSettings(
         assignments,
         countsCpus ? Optional.of(job.cpus()) : Optional.empty(),
         requested,
-        pool,
-        addsUpTotal);
-  }
+        pool, addsUpTotal, sized, takesSizedJobs); }
 
   private Optional<Size> requestOf(Subject job) {
     if (get(Setting.REQUESTED_MEMORY_FACTOR).isPresent()) {

@@ -1,5 +1,7 @@
 package org.stepfence.proctrack.job;
 
+import org.stepfence.accounting.AdminComment;
+
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -49,6 +51,8 @@ public record JobState(long uid, Instant firstSeen, JobSettings settings, Option
         .ifPresent(size -> fields.put("requested_memory", Long.toString(size.bytes())));
     settings.pool().ifPresent(size -> fields.put("pool", Long.toString(size.bytes())));
     fields.put("adds_up_total", Boolean.toString(settings.addsUpTotal()));
+    settings.sized().ifPresent(sized -> fields.put("sized", sized.note()));
+    fields.put("takes_sized_jobs", Boolean.toString(settings.takesSizedJobs()));
     if (run.isPresent()) {
       fields.put("name", run.get().name);
       fields.put("restart_count", Long.toString(run.get().restarts));
@@ -96,6 +100,6 @@ public record JobState(long uid, Instant firstSeen, JobSettings settings, Option
             : Optional.empty(),
         StateFile.size(fields, "requested_memory"),
         StateFile.size(fields, "pool"),
-        Boolean.parseBoolean(fields.get("adds_up_total")));
+        Boolean.parseBoolean(fields.get("adds_up_total")), Optional.ofNullable(fields.get("sized")).flatMap(AdminComment::sized), Boolean.parseBoolean(fields.get("takes_sized_jobs")));
   }
 }

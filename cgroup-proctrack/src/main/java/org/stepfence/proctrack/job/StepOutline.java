@@ -1,5 +1,7 @@
 package org.stepfence.proctrack.job;
 
+import org.stepfence.accounting.Sized;
+
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
@@ -71,7 +73,8 @@ public record StepOutline(
   }
 
   public JobInfo jobInfo() {
-    Optional<MemoryRequest> request = jobRequest(shape, plan);
+    Optional<Sized> sized = jobState.settings().sized();
+ Optional<MemoryRequest> request = sized.map(Sized::asked).or(() -> jobRequest(shape, plan));
     Long asked = plan.share().map(Size::bytes).orElse(null);
     if (asked == null && request.isPresent() && !request.get().per().equals(MemoryRequest.GPU)) {
       asked =
@@ -95,8 +98,7 @@ public record StepOutline(
         plan.jobCpus().size(),
         plan.effectiveJob().map(Limit::recorded).orElse(null),
         request.isPresent() && request.get().per().equals(MemoryRequest.CPU)
-            ? submittedPerCpu(request.get().bytes())
-            : null);
+            ? submittedPerCpu(request.get().bytes()) : null, sized.orElse(null), jobState.settings().takesSizedJobs() ? true : null);
   }
 
   /** As {@link JobInfo#submittedBytes}. */
@@ -188,7 +190,7 @@ public record StepOutline(
   private static Optional<MemoryRequest> jobRequest(StepShape shape, Plan plan) {
     // In 22.05, an srun that makes the allocation sets no variable.
     Optional<MemoryRequest> given =
-        shape.isWholeJob() ? option(shape, plan.share()) : Optional.empty();
+        shape.isWholeJob() ? option(shape, plan.share(), false) : Optional.empty();
     // A job that was submitted from another inherits that one's variable beside its own.
     for (String per : List.of(MemoryRequest.NODE, MemoryRequest.CPU, MemoryRequest.GPU)) {
       MemoryRequest request =
@@ -210,10 +212,9 @@ public record StepOutline(
   }
 
   /**
-   * The word may also be an argument of the step's program, which then does not fit what Slurm
-   * allocated.
+   * The word may also be an argument of the step's program, which then does not fit what Slurm allocated. In a sized job, rounding hides that.
    */
-  private static Optional<MemoryRequest> option(StepShape shape, Optional<Size> share) {
+  private static Optional<MemoryRequest> option(StepShape shape, Optional<Size> share, boolean isRounded) {
     String[] word = shape.memoryOption().split("=", 3);
     try {
       if (word.length < 2) {
@@ -225,7 +226,7 @@ public record StepOutline(
               : word[0].startsWith("--mem-per-g") ? MemoryRequest.GPU : MemoryRequest.CPU;
       long roundedUp = (Size.parse(word[1]).bytes() + (1 << 20) - 1) >> 20 << 20;
       MemoryRequest request = new MemoryRequest(per, roundedUp);
-      return explains(request, share) ? Optional.of(request) : Optional.empty();
+      return explains(request, share) || isRounded ? Optional.of(request) : Optional.empty();
     } catch (IllegalArgumentException noSize) {
       return Optional.empty();
     }
@@ -238,7 +239,7 @@ public record StepOutline(
         || shape.isWholeJob()) {
       return Optional.empty();
     }
-    Optional<MemoryRequest> given = option(shape, plan.stepShare());
+    Optional<MemoryRequest> given = option(shape, plan.stepShare(), plan.isSized());
     // A variable in srun's environment can stand for the option.
     long bytes = plan.stepShare().get().bytes();
     boolean byVariable =

@@ -19,7 +19,7 @@ import org.stepfence.proctrack.plan.Plan;
  * @param limits the effective limits: {@code node}, {@code user}, {@code job}, {@code step}, and
  *     {@code task_RANK} for tasks with one of their own. In a job that may borrow, {@code
  *     job_borrowing} and {@code step_borrowing} are those with the loan.
- * @param share the job's, as in its plan
+ * @param share the job's reservation, as in its plan
  * @param jobCpus how many the job has on this node; 0 if that is unknown
  * @param askedBytes its memory, while its tasks run and if it gave a memory option of its own
  * @param toldKills for each cgroup, how many of its kills the user has been told
@@ -60,7 +60,7 @@ public record StepState(
         ranks,
         layout,
         limits,
-        plan.share(),
+        plan.reservation(),
         plan.jobCpus().size(),
         askedBytes,
         Map.of());

@@ -1,5 +1,7 @@
 package org.stepfence.proctrack.job;
 
+import org.stepfence.accounting.Sized;
+
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.stepfence.api.Environment;
@@ -19,21 +21,31 @@ final class TaskVariables {
 
   static void set(TaskInit hook, Step step) {
     Environment environment = hook.environment();
-    Plan plan = step.planned().orElseThrow().plan();
+    StepOutline outline = step.planned().orElseThrow(); Plan plan = outline.plan();
     set(environment, "STEPFENCE_JOB_MEM", mebibytes(plan.effectiveJob()));
     set(environment, "STEPFENCE_STEP_MEM", mebibytes(plan.effectiveStep()));
     set(environment, "STEPFENCE_TASK_MEM", mebibytes(plan.effectiveTask(hook.task().localId())));
     set(environment, "STEPFENCE_JOB_CPUSET", plan.jobCpus().toString());
     set(environment, "STEPFENCE_STEP_CPUSET", plan.stepCpus().toString());
-    if (step instanceof FencedStep fenced) {
+    outline.jobState().settings().sized().ifPresent(sized -> showRequest(environment, outline, sized));
+ if (step instanceof FencedStep fenced) {
       lowerRssLimit(hook, plan, fenced.cgroups().proc());
     }
+  }
+
+  private static void showRequest(Environment environment, StepOutline step, Sized sized) {
+    long asked = sized.asked().bytes() >> 20;
+    if (step.shape().isScript()) {
+      environment.set(sized.asked().isPerNode() ? "SLURM_MEM_PER_NODE" : "SLURM_MEM_PER_CPU", Long.toString(asked));
+    }
+    // By this the shim scales the task's rlimits up, and the memory of its sruns down.
+    environment.set("SLURM_STEPFENCE_SIZED", step.key().jobId() + " " + asked + " " + (sized.reservedBytes() >> 20));
   }
 
   /** Linux ignores it, but programs size themselves by it. Slurm sets it to the step's memory. */
   private static void lowerRssLimit(TaskInit hook, Plan plan, Proc proc) {
     Optional<Limit> limit = plan.effectiveTask(hook.task().localId());
-    Optional<Size> slurms = hook.step().memory().size();
+    Optional<Size> slurms = plan.stepShare();
     if (limit.isEmpty()
         || (slurms.isPresent() && slurms.get().compareTo(limit.get().size()) <= 0)) {
       return;

@@ -1,5 +1,8 @@
 package org.stepfence.proctrack.launch;
 
+import org.stepfence.accounting.AdminComment;
+import org.stepfence.accounting.Sized;
+
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -73,8 +76,7 @@ final class JobSubject implements Subject {
               environment.get("SLURM_JOB_ACCOUNT").map(Bytes::toString),
               environment.get("SLURM_JOB_QOS").map(Bytes::toString),
               Long.toString(job.id()),
-              job.id(),
-              Optional.empty()));
+              job.id(), Optional.empty(), 0, ""));
     }
     return partition.isPresent();
   }
@@ -183,5 +185,25 @@ final class JobSubject implements Subject {
   @Override
   public Slurm.Cpus cpus() {
     return once("cpus", slurm::cpus);
+  }
+
+  /** Empty unless the job has less than its user asked for, by the word of an admin. */
+  Optional<Sized> sized() {
+    if (!hasAllocatedMemory()) {
+      return Optional.empty();
+    }
+    Slurm.BriefRecord record = once("brief", slurm::briefRecord);
+    return AdminComment.sized(record.adminComment())
+        .map(Sized::asked)
+        .filter(asked -> asked.isPerNode() == (record.mebibytesPerCpu() == 0))
+        .map(asked -> new Sized(asked, job.memory().size().orElseThrow().bytes() / units(record)))
+        .filter(sized -> sized.reservedBytes() < sized.asked().bytes());
+  }
+
+  // The record may be that of an earlier run, so only the allocation shows what is reserved now.
+  private long units(Slurm.BriefRecord record) {
+    return record.mebibytesPerCpu() == 0
+        ? 1
+        : Math.max(1, requestedMemory().orElse(Size.ZERO).mebibytes() / record.mebibytesPerCpu());
   }
 }

@@ -208,25 +208,27 @@ public final class StepLaunch {
 
   private JobState admit() {
     JobSettings settings = rules.forJob(subject);
-    // A job that is taken over has limits already, which may be our own.
-    settings = settings.on(resumes ? Optional.empty() : pool(settings), host.isService());
+    // Any line will do, so that jobs which were sized before the site stopped keep their requests.
+    if (!rules.uses(Setting.AUTO_SIZE).isEmpty()) {
+      settings = settings.withSizing(subject.sized(), lends() && pool(settings).isPresent());
+    }
+    // A job that is taken over has limits already, which may be our own. One that is only watched is planned as if it could borrow.
+    boolean borrows =
+        !resumes
+            && (settings.get(Setting.BORROW_MEMORY).isPresent() || settings.sized().isPresent())
+            && subject.hasAllocatedMemory()
+            && (!settings.get(Setting.ENFORCE) || lends());
+    settings = settings.on(borrows ? pool(settings) : Optional.empty(), host.isService());
     return new JobState(key.uid(), Instant.now(), settings, Optional.empty());
   }
 
-  /** Empty unless the job may borrow here. A job that is only watched is planned as if it could. */
+  private boolean lends() {
+    return cgroups.areMounted()
+        && cgroups.isV2()
+        && locator().slurmsMemory().flatMap(slurms -> cgroups.memory().limit(slurms.memory().step())).isEmpty();
+  }
+
   private Optional<Size> pool(JobSettings settings) {
-    if (settings.get(Setting.BORROW_MEMORY).isEmpty() || !subject.hasAllocatedMemory()) {
-      return Optional.empty();
-    }
-    if (settings.get(Setting.ENFORCE)
-        && (!cgroups.areMounted()
-            || !cgroups.isV2()
-            || locator()
-                .slurmsMemory()
-                .flatMap(slurms -> cgroups.memory().limit(slurms.memory().step()))
-                .isPresent())) {
-      return Optional.empty();
-    }
     return settings
         .get(Setting.ALL_JOBS_MEMORY_CAP)
         .map(cap -> cap.of(cgroups::ram))
@@ -280,7 +282,7 @@ public final class StepLaunch {
   private void fence(FencedStep fenced, ExistingLimits surveyed) {
     fenced.plan().loan().ifPresent(loan -> fenced.fencer().closeGate(loan, joinsJob));
     fenced.fencer().fence(fenced.tasks(), surveyed);
-    if (cgroups.isV2() && !rules.uses(Setting.BORROW_MEMORY).isEmpty()) {
+    if (cgroups.isV2() && !(rules.uses(Setting.BORROW_MEMORY).isEmpty() && rules.uses(Setting.AUTO_SIZE).isEmpty())) {
       protectReservations(fenced);
     }
     if (!fenced.tasks().isEmpty()) {
@@ -300,7 +302,7 @@ public final class StepLaunch {
 
   /** When borrowers fill the node, the kernel takes their cache first. */
   private void protectReservations(FencedStep fenced) {
-    fenced.plan().share().ifPresent(share -> cgroups.memory().protect(fenced.jobCgroup(), share));
+    fenced.plan().reservation().ifPresent(share -> cgroups.memory().protect(fenced.jobCgroup(), share));
     // A cgroup can pass on no more protection than it has.
     fenced
         .memory()

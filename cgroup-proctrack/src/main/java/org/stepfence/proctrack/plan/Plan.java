@@ -22,8 +22,9 @@ import org.stepfence.proctrack.plan.Request.MemorySignal;
  * @param stepHigh likewise for the step
  * @param swap what the job may use beyond its limit
  * @param promised the memory that each task was promised
- * @param share the memory that Slurm scheduled for the job, or else what it requested
- * @param stepShare the memory that Slurm scheduled for the step
+ * @param share the memory that Slurm scheduled for the job, or else what it requested; for a sized job, what it would have scheduled
+ * @param stepShare likewise for the step
+ * @param reservation the part of the share that Slurm has set aside
  * @param tasksDivideStep whether each task has an equal part of the step's limit
  * @param stepEndsForTask whether {@code onOom} is the step only because one task cannot be ended
  *     alone
@@ -49,7 +50,7 @@ public record Plan(
     boolean report,
     Optional<Double> warnAtPercent,
     Optional<Size> share,
-    Optional<Size> stepShare,
+    Optional<Size> stepShare, Optional<Size> reservation,
     boolean tasksDivideStep,
     Optional<MemorySignal> signal,
     List<Size> retrySizes,
@@ -66,7 +67,9 @@ public record Plan(
    */
   public record Total(Limit cap, Size part, boolean addsUp) {}
 
-  public Optional<Limit> effectiveJob() {
+  public boolean isSized() { return !reservation.equals(share); }
+
+ public Optional<Limit> effectiveJob() {
     return Limit.tighter(jobHigh, job);
   }
 
@@ -144,7 +147,7 @@ public record Plan(
   public Optional<String> capNotice(JobMemory allocated, JobSettings settings, String node) {
     // Without the factor, a request that Slurm does not schedule sets no limit to fall short of.
     Optional<Size> asked =
-        settings.get(Setting.REQUESTED_MEMORY_FACTOR).isPresent() ? share : allocated.size();
+        settings.get(Setting.REQUESTED_MEMORY_FACTOR).isPresent() ? share : allocated.size().map(settings::asAsked);
     if (asked.isEmpty() || job.isEmpty()) {
       return Optional.empty();
     }

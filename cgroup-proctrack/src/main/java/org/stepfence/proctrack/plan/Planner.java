@@ -88,8 +88,9 @@ public final class Planner {
             LimitKind.USER_QUOTA,
             settings,
             Setting.USER_MEMORY_QUOTA);
-    Optional<Size> ofJob = allocation.jobMemory().size();
-    Optional<Size> ofStep = allocation.stepMemory().size();
+    Optional<Size> reserved = allocation.jobMemory().size();
+    Optional<Size> ofJob = reserved.map(settings::asAsked);
+    Optional<Size> ofStep = allocation.stepMemory().size().map(settings::asAsked);
     // In a job that may borrow, any limit that is there already is our own.
     ExistingLimits existing = settings.pool().isEmpty() ? found : found.withHighs(ofJob, ofStep);
     Optional<Plan.Total> total = total(settings);
@@ -105,7 +106,8 @@ public final class Planner {
         allocated(ofJob.flatMap(any -> existing.slurmJobHigh()), LimitKind.JOB);
     Optional<Limit> stepHigh =
         allocated(ofStep.flatMap(any -> existing.slurmStepHigh()), LimitKind.STEP);
-    boolean borrows = !Limit.tighter(jobHigh, job).equals(job);
+    Optional<Limit> gate = allocated(reserved, LimitKind.JOB);
+    boolean borrows = !Limit.tighter(gate, job).equals(job);
     Optional<Limit> shared = Limit.tighter(Limit.tighter(stepHigh, jobHigh), step);
     OomPolicy wanted = onOom(allocation, settings, request);
     // Only its cgroup says which processes are a task's.
@@ -140,13 +142,12 @@ public final class Planner {
         request.report().orElse(settings.get(Setting.REPORT)),
         settings.get(Setting.WARN_AT),
         ofJob.or(settings::requestedMemory),
-        ofStep,
-        hasRanks
+        ofStep, reserved.or(settings::requestedMemory), hasRanks
             && request.taskMemory().orElse(settings.get(Setting.DEFAULT_TASK_MEMORY))
                 == TaskMemory.Word.SHARE,
         request.signal(),
         request.retrySizes(),
-        pool.filter(any -> borrows).map(lent -> new Plan.Loan(jobHigh.orElseThrow().size(), lent)),
+        pool.filter(any -> borrows).map(lent -> new Plan.Loan(gate.orElseThrow().size(), lent)),
         total);
   }
 
@@ -176,7 +177,7 @@ public final class Planner {
 
   /** A job's or a step's allocation, with its part of what the job may borrow. */
   private static Limit withLoan(Limit own, Optional<Size> ofJob, JobSettings settings) {
-    if (settings.pool().isEmpty()) {
+    if (settings.pool().isEmpty() || settings.get(Setting.BORROW_MEMORY).isEmpty()) {
       return own;
     }
     Size loan = settings.get(Setting.BORROW_MEMORY).orElseThrow().of(ofJob::orElseThrow);

@@ -1,5 +1,7 @@
 package org.stepfence.proctrack.retry;
 
+import org.stepfence.accounting.Sized;
+
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -69,7 +71,7 @@ public final class Retry {
     } else if (!sizes.isEmpty()
         || plan.node().isPresent()
         || plan.user().isPresent()
-        || plan.loan().isPresent()) {
+        || plan.loan().isPresent() || step.jobState().settings().takesSizedJobs()) {
       teller =
           Threads.start(
               "stepfence-retry",
@@ -140,13 +142,10 @@ public final class Retry {
             RetryOutcome.REFUSED);
       }
       Threads.awaitEnd(teller, WAIT_FOR_STORY);
-      open =
-          newOrder(
-              Objects.requireNonNullElse(had, new MemoryRequest(MemoryRequest.NODE, 0)),
-              cause,
-              request);
+      open = newOrder(Objects.requireNonNullElse(had, new MemoryRequest(MemoryRequest.NODE, 0)), cause, request);
       if (gaveWay) {
         long grown = (long) Math.ceil(Sizes.of(open.had) * request.growth());
+        open.had = step.jobState().settings().sized().map(Sized::reserved).orElse(open.had);
         open.sizes = grown > Sizes.of(open.had) && !isHeterogeneous ? List.of(grown) : List.of();
       } else if (open.nextSize().isEmpty()) {
         return refuse("no size is above its " + open.had, RetryOutcome.EXHAUSTED);

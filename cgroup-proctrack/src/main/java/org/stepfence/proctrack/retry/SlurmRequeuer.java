@@ -43,7 +43,7 @@ final class SlurmRequeuer implements Requeuer {
 
   private static SlurmCommand.Result asRoot(String... words) throws IOException {
     ProcessBuilder command = SlurmCommand.of(List.of(words));
-    command.environment().keySet().removeIf(name -> name.matches("(SINFO|SCANCEL)_.*"));
+    command.environment().keySet().removeIf(name -> name.startsWith("SCANCEL_"));
     command.environment().put("SLURM_TIME_FORMAT", "%s");
     return SlurmCommand.runInShell(DEADLINE, words[0], command);
   }

@@ -11,7 +11,7 @@ import org.stepfence.proctrack.plan.Plan;
 /**
  * A kill that is not the job's own: other jobs needed the memory. Pure.
  *
- * @param asBorrower whether it held more than its reservation
+ * @param asBorrower whether it held more than it asked for
  * @param toLeftovers whether the node is short because of what ended jobs left there
  */
 record GivingWay(boolean asBorrower, boolean toLeftovers) {
@@ -23,6 +23,9 @@ record GivingWay(boolean asBorrower, boolean toLeftovers) {
       boolean hadLoan,
       @Nullable LimitRecord limit,
       @Nullable SharingRecord sharing) {
+    if (plan.isSized()) {
+      return ofSized(plan, limit, sharing);
+    }
     if (limit == null) {
       return Optional.empty();
     }
@@ -53,11 +56,30 @@ record GivingWay(boolean asBorrower, boolean toLeftovers) {
             plan.loan().isPresent() && (isAbove || hadLoan), sharing.blamesLeftovers(limit)));
   }
 
+  /** Only at a limit that it would have had anyway is the kill the job's own. */
+  private static Optional<GivingWay> ofSized(Plan plan, @Nullable LimitRecord limit, @Nullable SharingRecord sharing) {
+    long asked = plan.share().orElseThrow().bytes();
+    boolean isOwn =
+        limit != null
+            && switch (limit.limitKind().orElse(LimitKind.MACHINE)) {
+              case JOB -> limit.bytes() >= asked;
+              case STEP -> limit.bytes() >= plan.stepShare().orElse(Size.ZERO).bytes();
+              case TASK, SITE_CAP -> true;
+              default -> false;
+            };
+    return isOwn
+        ? Optional.empty()
+        : Optional.of(
+            new GivingWay(
+                sharing != null && sharing.jobBytes() > asked,
+                sharing != null && limit != null && sharing.blamesLeftovers(limit)));
+  }
+
   /** By how much its request is to grow. */
   double growth(Plan plan) {
     return asBorrower
         ? (double) plan.job().orElseThrow().size().bytes()
-            / plan.loan().orElseThrow().reservation().bytes()
+            / plan.share().orElseThrow().bytes()
         : 1;
   }
 }

@@ -310,7 +310,7 @@ final class SupervisedStep {
     Optional<GivingWay> how =
         explainer
             .givingWay(kill.limit(), kill.sharing())
-            .filter(any -> step.outline().setting(Setting.REQUEUE_VICTIMS));
+            .filter(any -> step.plan().isSized() || step.outline().setting(Setting.REQUEUE_VICTIMS));
     how.ifPresent(
         way ->
             relay.giveWay(

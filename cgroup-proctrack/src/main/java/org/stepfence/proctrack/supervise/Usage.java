@@ -248,7 +248,7 @@ final class Usage {
         plan.loan().isEmpty()
             ? 0
             : Math.max(
-                jobNeed() - plan.loan().get().reservation().bytes(),
+                jobNeed() - plan.share().orElseThrow().bytes(),
                 stepNeed() - plan.effectiveStep().orElseThrow().size().bytes());
     // The kernel lets a few pages pass any line.
     return most < LendingPolicy.LEAST_LOAN / 2 ? 0 : most;

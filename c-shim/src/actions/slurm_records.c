@@ -1,6 +1,6 @@
 /*
- * SPANK has no call for this, so it goes to Slurm's record of the task. Slurm's own code says where
- * the status is: it is asked to read an item from a record of ours, in which one int is marked.
+ * SPANK has no calls for these, so they go to Slurm's records. Slurm's own code says where an item
+ * is: it is asked to read the item from a record of ours, in which one number is marked.
  */
 #include <string.h>
 
@@ -17,7 +17,7 @@ struct handle {
   int magic;
   void *plugin;
   int phase;
-  void *job;
+  uint64_t *job;
   int *task;
   void *stack;
 };
@@ -65,4 +65,18 @@ bool exit_status_out_of_memory(spank_t spank, struct fault *fault) {
   return job_fault(fault,
                    "cannot mark the step as out of memory: this Slurm keeps a task's status in an "
                    "unknown way; upgrade stepfence");
+}
+
+void step_memory_scale(spank_t spank, uint64_t times, uint64_t divided_by) {
+  struct handle copy;
+  uint64_t mib = 0, seen = 0, record[MOST_INTS] = {0};
+  if (!KNOWN_HANDLE || spank_get_item(spank, S_STEP_ALLOC_MEM, &mib) != ESPANK_SUCCESS) return;
+  memcpy(&copy, spank, sizeof copy);
+  uint64_t *step = copy.job;
+  copy.job = record;
+  for (int place = 0; place < MOST_INTS && seen != MARK; record[place++] = 0) {
+    record[place] = MARK;
+    spank_get_item((spank_t)&copy, S_STEP_ALLOC_MEM, &seen);
+    if (seen == MARK && step[place] == mib) step[place] = mib * times / divided_by;
+  }
 }

@@ -1,0 +1,52 @@
+package org.stepfence.accounting.slurm;
+
+import org.stepfence.accounting.MemoryRequest;
+import java.util.Map;
+import java.util.List;
+import java.util.Optional;
+import java.io.IOException;
+
+/** The controller's waiting jobs, and the change of what they reserve. */
+public interface PendingJobs {
+  /**
+   * One job, or the elements of an array that Slurm keeps together.
+   *
+   * @param array the array's id, or else the job's own
+   * @param elements as in {@code 1-9,12}; empty for a job that is no array
+   * @param mebibytes the value of its memory option, whichever that is
+   * @param partitions with commas between them, as are the {@code qos}
+   */
+  record Job(long id, long array, String elements, long uid, long gid, String name, String partitions, String qos, String account,
+      long mebibytes, Accounting.Tres requested, boolean asksPerGpu, boolean isBatch, boolean isHeterogeneous, boolean mayRequeue,
+      int restarts, String reason, String comment) {}
+
+  /**
+   * A partition.
+   *
+   * @param nodes those that can be given a job
+   * @param mostPerCpu its {@code MaxMemPerCPU}, or 0
+   */
+  record Partition(List<String> nodes, long mostPerCpu) {}
+
+  /** Through Slurm's commands, with the caller's rights. */
+  static PendingJobs real() {
+    return new SlurmPendingJobs();
+  }
+
+  /** In the order in which Slurm would start them. It takes one call. */
+  List<Job> all() throws IOException;
+
+  /** By name. It takes three calls. */
+  Map<String, Partition> partitions() throws IOException;
+
+  /** As in a {@link MemoryRequest}. squeue does not say, so it takes a call. Empty if that is in doubt. */
+  Optional<String> memoryIsPer(Job job) throws IOException;
+
+  /**
+   * Gives jobs a comment and then their memory, and says why not if Slurm refuses.
+   *
+   * @param ids as scontrol takes them
+   * @param asUser whether the user of {@code first} sets the memory, in a second call
+   */
+  Optional<String> update(String ids, Job first, String comment, MemoryRequest memory, boolean asUser) throws IOException;
+}

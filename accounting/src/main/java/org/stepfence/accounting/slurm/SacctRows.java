@@ -1,0 +1,87 @@
+package org.stepfence.accounting.slurm;
+
+import java.util.regex.Pattern;
+import org.stepfence.api.Size;
+import java.time.Instant;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.spi.HostList;
+import java.util.Optional;
+
+import org.stepfence.accounting.slurm.Accounting.Accounted;
+import org.stepfence.accounting.slurm.Accounting.Resources;
+import org.stepfence.accounting.slurm.Accounting.Tres;
+
+/** Makes jobs of sacct's lines, in which a job's steps follow it. */
+final class SacctRows {
+  static final String FIELDS =
+      "JobIDRaw,JobID,UID,User,Account,Partition,ElapsedRaw,End,State,QOS,NodeList,ReqTRES,AllocTRES,MaxRSS,NTasks,AdminComment,JobName";
+  private static final int COMMENT = 15;
+
+  private final Pattern separator;
+  private final Consumer<Accounted> receiver;
+  private final StringBuilder other = new StringBuilder();
+  private String @Nullable [] job;
+  private boolean isBatch;
+  private long rssBytes;
+
+  SacctRows(String separator, Consumer<Accounted> receiver) {
+    this.separator = Pattern.compile(separator, Pattern.LITERAL);
+    this.receiver = receiver;
+  }
+
+  void take(String line) {
+    String[] cells = separator.split(line, -1);
+    if (cells.length <= COMMENT) {
+      other.append(other.length() < 1000 ? line + " " : "");
+    } else if (!cells[0].contains(".")) {
+      finish();
+      job = cells;
+    } else {
+      isBatch |= cells[0].endsWith(".batch");
+      rssBytes = Math.max(rssBytes, rss(cells[13], cells[14]));
+    }
+  }
+
+  // Without a unit, it is in bytes.
+  private static long rss(String ofTask, String tasks) {
+    return ofTask.matches("[0-9]{1,15}(\\.[0-9]+)?[KMGT]?") && HostList.isNumber(tasks)
+        ? Long.parseLong(tasks) * (HostList.isNumber(ofTask) ? Long.parseLong(ofTask) : Size.parse(ofTask).bytes())
+        : 0;
+  }
+
+  /** Hands over the last job. */
+  void finish() {
+    Optional.ofNullable(job).flatMap(this::parse).ifPresent(receiver);
+    job = null;
+    isBatch = false;
+    rssBytes = 0;
+  }
+
+  /** What was no row, such as an error. */
+  String otherLines() {
+    return other.toString();
+  }
+
+  private Optional<Accounted> parse(String[] cells) {
+    // A comment of several lines is not ours, and cuts its row short.
+    boolean isWhole = cells.length > COMMENT + 1;
+    try {
+      return Optional.of(
+          new Accounted(
+              Long.parseLong(cells[0]),
+              cells[1],
+              Long.parseLong(cells[2]),
+              cells[3],
+              cells[4],
+              cells[5],
+              Long.parseLong(cells[6]),
+              HostList.isNumber(cells[7]) ? Optional.of(Instant.ofEpochSecond(Long.parseLong(cells[7]))) : Optional.empty(),
+              isWhole ? cells[COMMENT] : cells[COMMENT] + "\n",
+              isWhole ? cells[COMMENT + 1] : "",
+              new Resources(cells[8], cells[9], cells[10], Tres.parse(cells[11]), Tres.parse(cells[12]), isBatch, rssBytes)));
+    } catch (IllegalArgumentException e) {
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,161 @@
+package org.stepfence.accounting.slurm;
+
+import org.stepfence.api.Size;
+import java.time.Duration;
+import java.util.regex.Pattern;
+import java.util.ArrayList;
+
+import java.util.List;
+import java.util.HashMap;
+import java.util.Map;
+
+import java.util.Optional;
+import java.io.IOException;
+import org.stepfence.accounting.MemoryRequest;
+import java.util.Locale;
+
+/** Through squeue, sinfo and scontrol. */
+final class SlurmPendingJobs implements PendingJobs {
+  private static final Duration DEADLINE = Duration.ofMinutes(2);
+
+  /** Under a rate limit, a user's command tries again for ever. */
+  private static final Duration USERS_DEADLINE = Duration.ofSeconds(10);
+
+  private static final List<String> FIELDS =
+      List.of("JobID", "ArrayJobID", "ArrayTaskID", "UserID", "GroupID", "Name", "Partition", "QOS", "Account", "MinMemory",
+          "tres-alloc", "mem-per-tres", "BatchFlag", "HetJobID", "Requeue", "RestartCnt", "Reason", "admin_comment");
+  private static final Pattern PER = Pattern.compile(" MinMemory(CPU|Node)=");
+  private static final Pattern MOST_PER_CPU = Pattern.compile("\\bMaxMemPerCPU *= *([0-9]{1,12})\\b");
+  private static final Pattern AWAY = Pattern.compile("down|drain|fail|future|inval|unknown");
+  private static final Pattern HAS_LEFT = Pattern.compile("no longer pending|already finished|Invalid job id");
+
+  @Override
+  public List<Job> all() throws IOException {
+    String separator = SlurmAccounting.separator();
+    String end = SlurmAccounting.separator();
+    String format = "--Format=" + String.join(":" + separator + ",", FIELDS) + ":" + end;
+    ProcessBuilder squeue = SlurmCommand.of(List.of("squeue", "--noheader", "--noconvert", "--all", "--states=PD", "--sort=-p,i", format));
+    // Otherwise it cuts a long list of elements short.
+    squeue.environment().put("SLURM_BITSTR_LEN", "0");
+    Pattern cells = Pattern.compile(separator, Pattern.LITERAL);
+    List<Job> jobs = new ArrayList<>();
+    StringBuilder row = new StringBuilder();
+    int exitCode =
+        SlurmCommand.run(DEADLINE, "squeue", squeue, line -> {
+              row.append(line).append('\n');
+              if (line.endsWith(end)) {
+                parse(cells.split(row.substring(0, row.length() - end.length() - 1), -1)).ifPresent(jobs::add);
+                row.setLength(0);
+              }
+            });
+    if (exitCode != 0) {
+      throw SlurmCommand.failure("squeue", new SlurmCommand.Result(exitCode, row.toString()));
+    }
+    return jobs;
+  }
+
+  private static Optional<Job> parse(String[] cells) {
+    try {
+      return cells.length != FIELDS.size()
+          ? Optional.empty()
+          : Optional.of(
+              new Job(
+                  // Warnings come before the first row.
+                  Long.parseLong(cells[0].substring(cells[0].lastIndexOf('\n') + 1)),
+                  Long.parseLong(cells[1]),
+                  orEmpty(cells[2]).split("%", -1)[0],
+                  Long.parseLong(cells[3]),
+                  Long.parseLong(cells[4]),
+                  cells[5],
+                  cells[6],
+                  orEmpty(cells[7]),
+                  orEmpty(cells[8]),
+                  Size.parse(cells[9]).mebibytes(),
+                  Accounting.Tres.parse(cells[10]),
+                  !orEmpty(cells[11]).isEmpty(),
+                  !cells[12].equals("0"),
+                  !orEmpty(cells[13]).isEmpty(),
+                  cells[14].equals("1"),
+                  Integer.parseInt(cells[15]),
+                  cells[16],
+                  cells[17].equals("(null)") ? "" : cells[17]));
+    } catch (IllegalArgumentException e) {
+      return Optional.empty();
+    }
+  }
+
+  private static String orEmpty(String cell) {
+    return cell.equals("N/A") || cell.equals("(null)") ? "" : cell;
+  }
+
+  private static String outputOf(String... words) throws IOException {
+    SlurmCommand.Result result = SlurmCommand.run(DEADLINE, List.of(words));
+    if (result.exitCode() != 0) {
+      throw SlurmCommand.failure(words[0], result);
+    }
+    return result.output();
+  }
+
+  @Override
+  public Map<String, Partition> partitions() throws IOException {
+    Map<String, List<String>> nodes = new HashMap<>();
+    for (String line : outputOf("sinfo", "--noheader", "--all", "--Node", "--format=%R;%N;%T").lines().toList()) {
+      String[] cells = line.split(";", -1);
+      if (cells.length == 3 && !AWAY.matcher(cells[2]).find()) {
+        nodes.computeIfAbsent(cells[0], absent -> new ArrayList<>()).add(cells[1]);
+      }
+    }
+    long ofCluster = mostPerCpu(outputOf("scontrol", "show", "config")).orElse(0L);
+    Map<String, Partition> partitions = new HashMap<>();
+    for (String line : outputOf("scontrol", "--oneliner", "--all", "show", "partition").lines().toList()) {
+      String name = line.split("[= ]", 3).length == 3 ? line.split("[= ]", 3)[1] : "";
+      partitions.put(name, new Partition(nodes.getOrDefault(name, List.of()), mostPerCpu(line).orElse(ofCluster)));
+    }
+    return partitions;
+  }
+
+  private static Optional<Long> mostPerCpu(String settings) {
+    return MOST_PER_CPU.matcher(settings).results().findFirst().map(found -> Long.valueOf(found.group(1)));
+  }
+
+  @Override
+  public Optional<String> memoryIsPer(Job job) throws IOException {
+    String id = job.elements().isEmpty() ? "" + job.id() : job.array() + "_" + job.elements().split("[^0-9]", 2)[0];
+    // A job's name may hold the other word too.
+    List<String> words =
+        PER.matcher(SlurmCommand.run(DEADLINE, List.of("scontrol", "--oneliner", "--all", "show", "job", id)).output())
+            .results()
+            .map(found -> found.group(1).toLowerCase(Locale.ROOT))
+            .distinct()
+            .toList();
+    return words.size() == 1 ? Optional.of(words.get(0)) : Optional.empty();
+  }
+
+  @Override
+  public Optional<String> update(String ids, Job first, String comment, MemoryRequest memory, boolean asUser) throws IOException {
+    String which = "JobId=" + ids;
+    String note = "AdminComment=" + comment;
+    String size = (memory.isPerNode() ? "MinMemoryNode=" : "MinMemoryCPU=") + (memory.bytes() >> 20);
+    if (!asUser) {
+      return refusal(SlurmCommand.run(DEADLINE, List.of("scontrol", "update", which, note, size)));
+    }
+    SlurmCommand.Result noted = SlurmCommand.run(DEADLINE, List.of("scontrol", "update", which, note));
+    // With less memory and no note, a job would lose its request.
+    if (noted.exitCode() != 0) {
+      return refusal(noted);
+    }
+    ProcessBuilder resize = SlurmCommand.of(List.of("scontrol", "update", which, size));
+    SlurmCommand.becomeUser(resize, first.uid(), first.gid());
+    try {
+      return refusal(SlurmCommand.runInShell(USERS_DEADLINE, "scontrol", resize));
+    } catch (SlurmCommand.NoAnswer e) {
+      return Optional.ofNullable(e.getMessage());
+    }
+  }
+
+  private static Optional<String> refusal(SlurmCommand.Result result) {
+    return result.exitCode() == 0 || HAS_LEFT.matcher(result.output()).find()
+        ? Optional.empty()
+        : Optional.ofNullable(SlurmCommand.failure("scontrol", result).getMessage());
+  }
+}

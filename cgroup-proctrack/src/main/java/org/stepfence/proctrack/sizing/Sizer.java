@@ -1,0 +1,154 @@
+package org.stepfence.proctrack.sizing;
+
+import java.util.stream.Collectors;
+import org.stepfence.accounting.slurm.Accounting;
+import java.time.Duration;
+import java.time.InstantSource;
+import org.stepfence.proctrack.query.Description;
+import org.stepfence.accounting.AdminComment;
+import java.time.Instant;
+import java.util.TreeMap;
+import java.util.ArrayList;
+import java.util.Collection;
+import org.stepfence.accounting.Sized;
+import java.util.List;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.LongFunction;
+import org.stepfence.proctrack.config.RuleSet;
+import java.util.Optional;
+import org.stepfence.accounting.slurm.PendingJobs;
+import java.io.IOException;
+import org.stepfence.accounting.MemoryRequest;
+import java.util.LinkedHashMap;
+import java.util.function.Consumer;
+import org.stepfence.spi.HostList;
+
+import org.stepfence.accounting.slurm.PendingJobs.Job;
+import org.stepfence.proctrack.sizing.Judge.Ruling;
+
+/**
+ * {@code stepfence size}. All that it must remember is in Slurm, and a job gets its note before it
+ * gets less memory. So it can be killed at any point, and can run twice.
+ */
+public final class Sizer {
+  /** What a round reads: the accounting, the queue, and three for the partitions. */
+  public static final int CALLS_TO_READ = 5;
+
+  private static final Duration PAUSE_AFTER_REFUSAL = Duration.ofHours(1);
+
+  /** The kernel takes an argument of 128 KiB. */
+  private static final int LONGEST_LIST = 100_000;
+
+  /** What became of a job in a round. */
+  public enum Action {
+    /** It is given another reservation. */
+    SIZED,
+    /** It is given its request back. */
+    RESTORED,
+    /** It keeps what it has. */
+    KEPT,
+    /** The round had no calls left for it. */
+    DEFERRED,
+    /** Slurm refused the change. */
+    FAILED
+  }
+
+  /** For one job, or for elements of an array. The bytes are values of its memory option. */
+  public record Decision(String job, long uid, String name, Action action, long askedBytes, long reservedBytes, String why) {}
+
+  /** The jobs that one call can change. */
+  private record Batch(long array, String comment, long presentMib, Accounting.Tres requested, long reservedMib, String why) {}
+
+  private final Accounting accounting;
+  private final PendingJobs queue;
+  private final LongFunction<Description.Identity> identities;
+  private final InstantSource clock;
+  private final boolean asUser;
+  private final Experience experience = new Experience();
+  private final Map<Long, Instant> refused = new HashMap<>();
+
+  /** {@code asUser} where Slurm enforces the limits of accounting, which it waives for a size that an admin has set. */
+  public Sizer(Accounting accounting, PendingJobs queue, LongFunction<Description.Identity> identities, InstantSource clock, boolean asUser) {
+    this.accounting = accounting;
+    this.queue = queue;
+    this.identities = identities;
+    this.clock = clock;
+    this.asUser = asUser;
+  }
+
+  /** Looks at each pending job once, and makes at most this many calls to Slurm. */
+  public void round(RuleSet rules, int calls, boolean dryRun, Consumer<Decision> receiver) throws IOException {
+    experience.catchUp(accounting, clock.instant());
+    refused.values().removeIf(until -> until.isBefore(clock.instant()));
+    Map<Long, Description.Identity> known = new HashMap<>();
+    Judge judge = new Judge(rules, experience, queue.partitions(), uid -> known.computeIfAbsent(uid, identities::apply));
+    Map<Batch, List<Ruling>> batches = new LinkedHashMap<>();
+    for (Job job : queue.all()) {
+      Ruling ruling = judge.rule(job);
+      batches
+          .computeIfAbsent(new Batch(job.array(), job.comment(), job.mebibytes(), job.requested(), ruling.reservedMib(), ruling.why()), absent -> new ArrayList<>(1))
+          .add(ruling);
+    }
+    int left = calls - CALLS_TO_READ;
+    for (List<Ruling> batch : byTurns(batches.values())) {
+      Ruling first = batch.get(0);
+      Accounting.Tres all = first.job().requested();
+      int cost = (asUser ? 2 : 1) + (all.cpus() == all.nodes() ? 1 : 0);
+      Action action = !first.changes() ? Action.KEPT : first.reservedMib() < first.askedMib() ? Action.SIZED : Action.RESTORED;
+      Optional<String> refusal = Optional.empty();
+      if (first.changes() && !dryRun) {
+        if (cost > left || refused.containsKey(first.job().array())) {
+          action = Action.DEFERRED;
+        } else {
+          left -= cost;
+          refusal = change(batch);
+          refusal.ifPresent(any -> refused.put(first.job().array(), clock.instant().plus(PAUSE_AFTER_REFUSAL)));
+        }
+      }
+      receiver.accept(
+          new Decision(ids(batch), first.job().uid(), first.job().name(), refusal.isPresent() ? Action.FAILED : action,
+              first.askedMib() << 20, first.reservedMib() << 20, refusal.orElse(first.why())));
+    }
+  }
+
+  /** Users take turns at changes, so that nobody's jobs can use up the calls. */
+  private static List<List<Ruling>> byTurns(Collection<List<Ruling>> batches) {
+    Map<Long, Integer> turns = new HashMap<>();
+    Map<Integer, List<List<Ruling>>> byTurn = new TreeMap<>();
+    for (List<Ruling> batch : batches) {
+      int turn = batch.get(0).changes() ? turns.merge(batch.get(0).job().uid(), 1, Integer::sum) : Integer.MAX_VALUE;
+      byTurn.computeIfAbsent(turn, absent -> new ArrayList<>()).add(batch);
+    }
+    return byTurn.values().stream().flatMap(List::stream).toList();
+  }
+
+  /** Says why not, if it cannot. */
+  private Optional<String> change(List<Ruling> batch) throws IOException {
+    Ruling first = batch.get(0);
+    Job job = first.job();
+    Accounting.Tres all = job.requested();
+    Optional<String> per =
+        all.cpus() == all.nodes()
+            ? queue.memoryIsPer(job)
+            : Optional.of(all.mebibytes() == job.mebibytes() * all.nodes() ? MemoryRequest.NODE : MemoryRequest.CPU);
+    Optional<String> noted = AdminComment.sized(job.comment()).map(sized -> sized.asked().per());
+    if (per.isEmpty() || (noted.isPresent() && !noted.equals(per))) {
+      return Optional.of("scontrol does not show whether it asks for its memory per node or per CPU");
+    }
+    Sized sized = new Sized(new MemoryRequest(per.get(), first.askedMib() << 20), first.reservedMib() << 20);
+    return queue.update(ids(batch), job, sized.note(), sized.reserved(), asUser);
+  }
+
+  /** The rest of an overlong list is left to the next round. */
+  private static String ids(List<Ruling> batch) {
+    Job first = batch.get(0).job();
+    String elements = batch.stream().map(ruling -> ruling.job().elements()).collect(Collectors.joining(","));
+    if (elements.length() > LONGEST_LIST) {
+      elements = elements.substring(0, elements.lastIndexOf(',', LONGEST_LIST));
+    }
+    return first.elements().isEmpty()
+        ? Long.toString(first.id())
+        : first.array() + (HostList.isNumber(elements) ? "_" + elements : "_[" + elements + "]");
+  }
+}
