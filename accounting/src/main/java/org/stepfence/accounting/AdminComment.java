@@ -61,7 +61,9 @@ public final class AdminComment {
 
   /** Whether we may replace it: it is empty, or we wrote all of it. */
   public static boolean isEmptyOrOurs(String comment) {
-    return comment.isEmpty() || sized(comment).filter(sized -> sized.note().equalsIgnoreCase(comment)).isPresent() || read(comment)
+    return comment.isEmpty()
+        || sized(comment).filter(sized -> sized.note().equalsIgnoreCase(comment)).isPresent()
+        || read(comment)
             .filter(digest -> digest.encode().equalsIgnoreCase(line(comment)))
             .isPresent();
   }
@@ -80,22 +82,26 @@ public final class AdminComment {
   public record Used(long fullest, long all) {}
 
   /** Empty unless jobstats has written the comment, with a figure for each node. */
-  public static Optional<Used> usedByJobstats(String comment) { if (!comment.startsWith(JOBSTATS)) { return Optional.empty(); }
+  public static Optional<Used> usedByJobstats(String comment) {
+    if (!comment.startsWith(JOBSTATS)) {
+      return Optional.empty();
+    }
     try {
       LongSummaryStatistics used =
           json(comment).getAsJsonObject("nodes").asMap().values().stream()
               .mapToLong(node -> node.getAsJsonObject().get("used_memory").getAsLong())
               .summaryStatistics();
-      return used.getMax() > 0 ? Optional.of(new Used(used.getMax(), used.getSum())) : Optional.empty();
+      return used.getMax() > 0
+          ? Optional.of(new Used(used.getMax(), used.getSum()))
+          : Optional.empty();
     } catch (RuntimeException noFigures) {
       return Optional.empty();
     }
   }
 
-  
-
   private static JsonObject json(String comment) {
-    return JsonParser.parseString(Packed.unpack(comment.substring(JOBSTATS.length()), LONGEST_JSON)).getAsJsonObject();
+    return JsonParser.parseString(Packed.unpack(comment.substring(JOBSTATS.length()), LONGEST_JSON))
+        .getAsJsonObject();
   }
 
   private static String line(String comment) {
@@ -103,8 +109,7 @@ public final class AdminComment {
       return comment;
     }
     try {
-      return json(comment).get(OUR_FIELD)
-          .getAsString();
+      return json(comment).get(OUR_FIELD).getAsString();
     } catch (RuntimeException writtenByJobstats) {
       return "";
     }

@@ -58,7 +58,10 @@ final class DigestText {
       case MemoryAdvice.MORE -> Long.MAX_VALUE;
       case MemoryAdvice.NO_HELP -> Long.MAX_VALUE - 1;
       default ->
-          MemoryRequest.parse(job.advice()).filter(any -> hasFigure(job)).map(MemoryRequest::bytes).orElse(Long.MAX_VALUE - 2);
+          MemoryRequest.parse(job.advice())
+              .filter(any -> hasFigure(job))
+              .map(MemoryRequest::bytes)
+              .orElse(Long.MAX_VALUE - 2);
     };
   }
 
@@ -70,8 +73,10 @@ final class DigestText {
     if (job.askedBytes() > 0) {
       rows.add("asked", new Size(job.askedBytes()) + where);
     }
-    if (job.sized() != null) { rows.add("reserved", job.sized().text()); }
- if (job.limitBytes() != null) {
+    if (job.sized() != null) {
+      rows.add("reserved", job.sized().text());
+    }
+    if (job.limitBytes() != null) {
       rows.add("limit", new Size(job.limitBytes()) + where);
     }
     rows.add("memory", need(job) + where);

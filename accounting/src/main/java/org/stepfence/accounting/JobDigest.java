@@ -43,7 +43,10 @@ public record JobDigest(
     boolean reachedMaxProcesses,
     long borrowedBytes,
     boolean wouldBorrow,
-    long gaveWay, @Nullable Sized sized, boolean stepsNameMemory, boolean takesSizedJobs) {
+    long gaveWay,
+    @Nullable Sized sized,
+    boolean stepsNameMemory,
+    boolean takesSizedJobs) {
   static final String START = "stepfence v1 ";
 
   /** A job's digest, with the id by which its user knows it. */
@@ -83,7 +86,10 @@ public record JobDigest(
         outcome.reachedMaxProcesses(),
         outcome.borrowedBytes(),
         watched != null && outcome.borrowedBytes() > 0,
-        outcome.gaveWay(), total.job() == null ? null : total.job().sized(), total.stepsNameMemory() != null, summary.takesSizedJobs() != null);
+        outcome.gaveWay(),
+        total.job() == null ? null : total.job().sized(),
+        total.stepsNameMemory() != null,
+        summary.takesSizedJobs() != null);
   }
 
   public Outcome outcome() {
@@ -130,7 +136,10 @@ public record JobDigest(
                 ? ""
                 : (wouldBorrow ? " would_borrow=" : " borrowed=")
                     + mebibytes(Math.max(1 << 20, borrowedBytes)))
-            + (gaveWay == 0 ? "" : " gave_way=" + gaveWay) + (sized == null ? "" : sized.words()) + (stepsNameMemory ? " step_mem=yes" : "") + (takesSizedJobs ? " takes_sized=yes" : "")
+            + (gaveWay == 0 ? "" : " gave_way=" + gaveWay)
+            + (sized == null ? "" : sized.words())
+            + (stepsNameMemory ? " step_mem=yes" : "")
+            + (takesSizedJobs ? " takes_sized=yes" : "")
             + " advice="
             + advice;
     return START + words.replaceAll("[^A-Za-z0-9 =,._%-]", "");
@@ -182,13 +191,18 @@ public record JobDigest(
               Objects.requireNonNullElse(
                   bytes(words.getOrDefault("borrowed", words.get("would_borrow"))), 0L),
               words.containsKey("would_borrow"),
-              Long.parseLong(words.getOrDefault("gave_way", "0")), Sized.in(line).orElse(null), words.containsKey("step_mem"), words.containsKey("takes_sized")));
+              Long.parseLong(words.getOrDefault("gave_way", "0")),
+              Sized.in(line).orElse(null),
+              words.containsKey("step_mem"),
+              words.containsKey("takes_sized")));
     } catch (IllegalArgumentException e) {
       return Optional.empty();
     }
   }
 
   private static @Nullable Long bytes(@Nullable String size) {
-    return size == null || size.equals("unknown") || size.equals("none") ? null : Size.parse(size).bytes();
+    return size == null || size.equals("unknown") || size.equals("none")
+        ? null
+        : Size.parse(size).bytes();
   }
 }

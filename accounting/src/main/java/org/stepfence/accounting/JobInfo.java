@@ -28,7 +28,9 @@ public record JobInfo(
     @Nullable Long askedBytes,
     int cpus,
     @Nullable LimitRecord limit,
-    @Nullable Long submittedBytes, @Nullable Sized sized, @Nullable Boolean takesSizedJobs) {
+    @Nullable Long submittedBytes,
+    @Nullable Sized sized,
+    @Nullable Boolean takesSizedJobs) {
   /** The request as its user gave it; null if that is unknown. */
   @Nullable MemoryRequest submitted() {
     return request == null || submittedBytes == null

@@ -1,13 +1,12 @@
 package org.stepfence.accounting;
 
-import org.stepfence.api.JobEnd;
-
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.api.JobEnd;
 
 /**
  * A job, or one step, on all its nodes. Its size does not grow with them.
@@ -31,7 +30,8 @@ public record JobSummary(
     long allAskedBytes,
     List<String> missing,
     int missingCount,
-    MemoryAdvice advice, @Nullable Boolean takesSizedJobs) {
+    MemoryAdvice advice,
+    @Nullable Boolean takesSizedJobs) {
   private static final int MOST_NODES = 4;
   private static final int MOST_MISSING = 8;
 
@@ -86,7 +86,11 @@ public record JobSummary(
         missing.names().stream().limit(MOST_MISSING).toList(),
         missing.count(),
         new Adviser(scope, uses, total).advice(missing),
- uses.size() >= nodeCount && uses.stream().allMatch(use -> use.job() != null && use.job().takesSizedJobs() != null) ? true : null);
+        uses.size() >= nodeCount
+                && uses.stream()
+                    .allMatch(use -> use.job() != null && use.job().takesSizedJobs() != null)
+            ? true
+            : null);
   }
 
   /** The option to give next time, if a figure is safe. */
@@ -97,7 +101,9 @@ public record JobSummary(
   /** The option that would have been enough for this step, if its job finished well. */
   public static @Nullable MemoryRequest enoughFor(StepRecord step) {
     NodeUse use = NodeUse.ofJob(step.with(Outcome.NONE.ended(JobEnd.COMPLETED, true, null, null)));
-    return new Adviser(Scope.JOB, List.of(use), use).advice(new Missing(List.of(), 0, null)).request();
+    return new Adviser(Scope.JOB, List.of(use), use)
+        .advice(new Missing(List.of(), 0, null))
+        .request();
   }
 
   private static NodeUse total(List<NodeUse> uses) {
@@ -128,7 +134,8 @@ public record JobSummary(
         all.outcome(),
         all.sizesItself(),
         all.hugePageBytes(),
-        all.alertPercent(), all.stepsNameMemory());
+        all.alertPercent(),
+        all.stepsNameMemory());
   }
 
   /** Without the figure of an older summary, which was given with no look at how the job ended. */

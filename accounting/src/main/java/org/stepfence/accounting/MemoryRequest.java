@@ -1,10 +1,10 @@
 package org.stepfence.accounting;
 
-import java.util.Objects;
-import java.util.regex.Pattern;
 import java.util.Locale;
-import java.util.regex.Matcher;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * One of Slurm's memory options, with its value.
@@ -15,14 +15,17 @@ public record MemoryRequest(String per, long bytes) {
   public static final String NODE = "node";
   public static final String CPU = "cpu";
   public static final String GPU = "gpu";
- private static final Pattern OPTION = Pattern.compile("--mem(?:-per-(cpu|gpu))?=([1-9][0-9]{0,8})([mg])");
+  private static final Pattern OPTION =
+      Pattern.compile("--mem(?:-per-(cpu|gpu))?=([1-9][0-9]{0,8})([mg])");
 
   /** Reads what {@link #toString} writes. */
   public static Optional<MemoryRequest> parse(String option) {
     Matcher form = OPTION.matcher(option.toLowerCase(Locale.ROOT));
     return form.matches()
-        ? Optional.of(new MemoryRequest(Objects.requireNonNullElse(form.group(1), NODE).intern(),
-            Long.parseLong(form.group(2)) << (form.group(3).equals("g") ? 30 : 20)))
+        ? Optional.of(
+            new MemoryRequest(
+                Objects.requireNonNullElse(form.group(1), NODE).intern(),
+                Long.parseLong(form.group(2)) << (form.group(3).equals("g") ? 30 : 20)))
         : Optional.empty();
   }
 

@@ -37,7 +37,8 @@ public record NodeUse(
     @Nullable Outcome outcome,
     @Nullable String sizesItself,
     @JsonAdapter(UnlessZero.class) long hugePageBytes,
-    @Nullable Double alertPercent, @Nullable Boolean stepsNameMemory) {
+    @Nullable Double alertPercent,
+    @Nullable Boolean stepsNameMemory) {
   /** Only an older summary lacks it. */
   public Outcome outcomeOrUnknown() {
     return Objects.requireNonNullElse(outcome, Outcome.UNRECORDED);
@@ -116,7 +117,8 @@ public record NodeUse(
         Objects.requireNonNullElse(step.outcome(), Outcome.UNRECORDED),
         demand == null ? null : demand.sizesItself(),
         demand == null ? 0 : demand.hugePageBytes(),
-        request.alertPercent(), request.own() == null ? null : true);
+        request.alertPercent(),
+        request.own() == null ? null : true);
   }
 
   /** A kill whose step may never have been recorded. It adds only its limit. */
@@ -148,7 +150,11 @@ public record NodeUse(
         killLimits,
         List.of(),
         null,
-        Outcome.NONE, null, 0, null, null);
+        Outcome.NONE,
+        null,
+        0,
+        null,
+        null);
   }
 
   public NodeUse plus(NodeUse later) {
@@ -175,7 +181,8 @@ public record NodeUse(
         outcomeOrUnknown().plus(later.outcomeOrUnknown()),
         sizesItself == null ? later.sizesItself : sizesItself,
         Math.max(hugePageBytes, later.hugePageBytes),
-        both(alertPercent, later.alertPercent, Math::min), both(stepsNameMemory, later.stepsNameMemory, Boolean::logicalOr));
+        both(alertPercent, later.alertPercent, Math::min),
+        both(stepsNameMemory, later.stepsNameMemory, Boolean::logicalOr));
   }
 
   /** Whether its need is all that the same work needs. */

@@ -1,9 +1,9 @@
 package org.stepfence.accounting;
 
+import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.stepfence.api.Size;
-import java.util.regex.Matcher;
-import java.util.Optional;
 
 /**
  * A job whose reservation {@code stepfence size} has lowered.
@@ -13,7 +13,8 @@ import java.util.Optional;
  */
 public record Sized(MemoryRequest asked, long reservedBytes) {
   private static final Pattern WORDS =
-      Pattern.compile(" sized_from=(\\S+) sized_to=([1-9][0-9]{0,8})M\\b", Pattern.CASE_INSENSITIVE);
+      Pattern.compile(
+          " sized_from=(\\S+) sized_to=([1-9][0-9]{0,8})M\\b", Pattern.CASE_INSENSITIVE);
 
   /** Finds the {@link #words} in a line of ours. */
   static Optional<Sized> in(String line) {
@@ -43,6 +44,7 @@ public record Sized(MemoryRequest asked, long reservedBytes) {
   }
 
   String text() {
-    return reserved() + ", since that is what such jobs have needed; it could use all that it asked for";
+    return reserved()
+        + ", since that is what such jobs have needed; it could use all that it asked for";
   }
 }

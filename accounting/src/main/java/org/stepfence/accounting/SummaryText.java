@@ -31,8 +31,10 @@ public final class SummaryText {
     if (info != null && info.request() != null) {
       rows.add("asked", Objects.requireNonNullElse(info.submitted(), info.request()).toString());
     }
-    if (info != null && info.sized() != null) { rows.add("reserved", info.sized().text()); }
- if (total.limit() != null) {
+    if (info != null && info.sized() != null) {
+      rows.add("reserved", info.sized().text());
+    }
+    if (total.limit() != null) {
       rows.add("limit", total.limit().text() + on.apply(total.node()));
     }
     if (several || script == null || !script.wholeJob()) {

@@ -1,7 +1,5 @@
 package org.stepfence.proctrack;
 
-
-
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
@@ -37,7 +35,8 @@ public final class FakeAccounting implements Accounting {
   }
 
   @Override
-  public void accountedSince(Instant since, OptionalLong uid, boolean withSteps, Consumer<Accounted> receiver)
+  public void accountedSince(
+      Instant since, OptionalLong uid, boolean withSteps, Consumer<Accounted> receiver)
       throws IOException {
     answer();
     accounted.stream().filter(one -> uid.orElse(one.uid()) == one.uid()).forEach(receiver);

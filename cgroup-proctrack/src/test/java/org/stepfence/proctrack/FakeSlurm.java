@@ -1,7 +1,5 @@
 package org.stepfence.proctrack;
 
-
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -89,7 +87,10 @@ final class FakeSlurm implements Slurm {
         grid.qos(),
         "" + step.jobId,
         step.jobId,
-        Optional.of("node1"), step.mebibytesPerCpu, step.adminComment); }
+        Optional.of("node1"),
+        step.mebibytesPerCpu,
+        step.adminComment);
+  }
 
   @Override
   public Cpus cpus() {

@@ -62,8 +62,8 @@ final class FakeStep implements StepHost, RunningStep {
   final Map<String, String> environment = new TreeMap<>();
   final List<Map.Entry<Path, String>> epilogWrites = new ArrayList<>();
   String adminComment = "";
- long mebibytesPerCpu;
- final Map<Rlimit, OptionalLong> hardLimits = new HashMap<>();
+  long mebibytesPerCpu;
+  final Map<Rlimit, OptionalLong> hardLimits = new HashMap<>();
   final FakeSlurm slurm = new FakeSlurm(this);
   String nodeName = "node1";
   int nodeId;

@@ -171,7 +171,17 @@ class SummaryTest {
         new Accounting.Queued(1, "1_5", 1500, 1500, state, 1, "node1", before));
     node.accounting.accounted.add(
         new Accounting.Accounted(
-            1, "1_5", 1500, "alice", "", "", 1, Optional.of(Instant.EPOCH), before, "", Accounting.Resources.UNKNOWN));
+            1,
+            "1_5",
+            1500,
+            "alice",
+            "",
+            "",
+            1,
+            Optional.of(Instant.EPOCH),
+            before,
+            "",
+            Accounting.Resources.UNKNOWN));
     submit(1000, "NODE=1000");
     end(100);
 
@@ -189,7 +199,17 @@ class SummaryTest {
     node.config = "AdminComment=yes";
     node.accounting.accounted.add(
         new Accounting.Accounted(
-            1, "1", 1500, "alice", "", "", 1, Optional.of(Instant.EPOCH), "", "", Accounting.Resources.UNKNOWN));
+            1,
+            "1",
+            1500,
+            "alice",
+            "",
+            "",
+            1,
+            Optional.of(Instant.EPOCH),
+            "",
+            "",
+            Accounting.Resources.UNKNOWN));
     node.accounting.down = true;
     submit(1000, "NODE=1000");
     end(100);

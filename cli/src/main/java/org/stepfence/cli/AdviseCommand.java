@@ -1,60 +1,102 @@
 package org.stepfence.cli;
 
-import org.stepfence.accounting.waste.Needs;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import org.stepfence.accounting.slurm.Accounting;
-import java.util.OptionalLong;
-import org.stepfence.accounting.AdminComment;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Predicate;
+import org.stepfence.accounting.AdminComment;
+import org.stepfence.accounting.JobId;
+import org.stepfence.accounting.slurm.Accounting;
+import org.stepfence.accounting.waste.Kind;
+import org.stepfence.accounting.waste.Needs;
 import org.stepfence.accounting.waste.Run;
 import org.stepfence.accounting.waste.WasteReport.Grouping;
-import org.stepfence.spi.Text;
-import java.util.Map;
-import org.stepfence.accounting.JobId;
-import org.stepfence.accounting.waste.Kind;
-import java.util.EnumMap;
-import java.util.Optional;
-import java.io.IOException;
 import org.stepfence.proctrack.query.Status;
-import java.util.function.Predicate;
-import java.time.temporal.ChronoUnit;
+import org.stepfence.spi.Text;
 
 final class AdviseCommand extends Subcommand {
   private static final Duration PERIOD = Duration.ofDays(90);
 
   /** {@code name} is without the parts that vary. */
-  record Advice(long uid, String name, String since, String source, Map<Run.Source, Long> measuredBy, Needs needs) {}
+  record Advice(
+      long uid,
+      String name,
+      String since,
+      String source,
+      Map<Run.Source, Long> measuredBy,
+      Needs needs) {}
 
   private final Value<JobId> job =
-      add(parameter("0", "JOB", "A job, which stands for all with its user, name and request.").type(JobId.class).arity("0..1").build());
-  private final Value<String> name = option(String.class, "--name", "NAME", "The jobs with this name, whatever they asked for. Numbers in it do not count.");
-  private final Value<String> user = option(String.class, "-u --user", "USER", "With --name, whose jobs, by name or uid (default: yours).");
-  private final Value<Instant> since = option(Instant.class, "--since", "TIME", "Learn from the jobs that ended since then (default: 90d).");
-  private final Value<Boolean> quiet = flag("-q --quiet", "Print only the option to give, and any doubt on standard error.");
+      add(
+          parameter("0", "JOB", "A job, which stands for all with its user, name and request.")
+              .type(JobId.class)
+              .arity("0..1")
+              .build());
+  private final Value<String> name =
+      option(
+          String.class,
+          "--name",
+          "NAME",
+          "The jobs with this name, whatever they asked for. Numbers in it do not count.");
+  private final Value<String> user =
+      option(
+          String.class,
+          "-u --user",
+          "USER",
+          "With --name, whose jobs, by name or uid (default: yours).");
+  private final Value<Instant> since =
+      option(
+          Instant.class,
+          "--since",
+          "TIME",
+          "Learn from the jobs that ended since then (default: 90d).");
+  private final Value<Boolean> quiet =
+      flag("-q --quiet", "Print only the option to give, and any doubt on standard error.");
   private final Value<List<Path>> files = recordFiles();
 
   AdviseCommand(Main main) {
-    super(main, "Print a memory request that is safe for a kind of job, from its past runs.",
+    super(
+        main,
+        "Print a memory request that is safe for a kind of job, from its past runs.",
         "It reads Slurm's accounting, or this machine's records. Without root, it knows only your own jobs.");
   }
 
   @Override
   void run() {
     require(job.isGiven() != name.isGiven(), "cannot advise: give either a job's id or --name");
-    require(!user.isGiven() || name.isGiven(), "cannot use --user with a job's id, which has its user; leave it out");
+    require(
+        !user.isGiven() || name.isGiven(),
+        "cannot use --user with a job's id, which has its user; leave it out");
     Instant start = since.orElse(Instant.now().minus(PERIOD));
-    Optional<Kind> accounted = files.isGiven() ? Optional.empty() : job.get().flatMap(this::kindInAccounting);
+    Optional<Kind> accounted =
+        files.isGiven() ? Optional.empty() : job.get().flatMap(this::kindInAccounting);
     Optional<Long> uid = name.isGiven() ? Optional.of(uid()) : accounted.map(Kind::uid);
     PastJobs past =
-        PastJobs.read(new RecordSource(here, output, files.orElse(List.of())), start, Grouping.NAME, uid.map(OptionalLong::of).orElse(OptionalLong.empty()));
+        PastJobs.read(
+            new RecordSource(here, output, files.orElse(List.of())),
+            start,
+            Grouping.NAME,
+            uid.map(OptionalLong::of).orElse(OptionalLong.empty()));
     List<Run> runs = past.history().takeRuns();
     runs.removeIf(isLike(runs, uid, accounted).negate());
     if (runs.isEmpty()) {
       throw Exit.NOT_FOUND.cannot(
-          "advise on " + job.get().map(id -> "job " + id).orElseGet(() -> Text.quoted(name.orElse(""))),
-          "no such job" + (here.uid() == 0 ? "" : " of yours") + " in " + past.place() + " has ended since " + start.truncatedTo(ChronoUnit.SECONDS) + "; run it once, or give an earlier time with --since");
+          "advise on "
+              + job.get().map(id -> "job " + id).orElseGet(() -> Text.quoted(name.orElse(""))),
+          "no such job"
+              + (here.uid() == 0 ? "" : " of yours")
+              + " in "
+              + past.place()
+              + " has ended since "
+              + start.truncatedTo(ChronoUnit.SECONDS)
+              + "; run it once, or give an earlier time with --since");
     }
     Needs.Tally tally = new Needs.Tally();
     Map<Run.Source, Long> sources = new EnumMap<>(Run.Source.class);
@@ -63,14 +105,30 @@ final class AdviseCommand extends Subcommand {
       sources.merge(run.facts().source(), 1L, Long::sum);
     }
     Kind kind = runs.get(0).facts().kind();
-    show(new Advice(kind.uid(), kind.name(), start.truncatedTo(ChronoUnit.SECONDS).toString(), past.source(), sources, tally.result()), past.place());
+    show(
+        new Advice(
+            kind.uid(),
+            kind.name(),
+            start.truncatedTo(ChronoUnit.SECONDS).toString(),
+            past.source(),
+            sources,
+            tally.result()),
+        past.place());
   }
 
   private long uid() {
     String given = user.orElse(Long.toString(here.uid()));
-    long uid = here.accounts().uid(given).orElseThrow(() -> Exit.USAGE.cannot("use --user=" + Text.quoted(given), "this machine has no such user; give a uid"));
+    long uid =
+        here.accounts()
+            .uid(given)
+            .orElseThrow(
+                () ->
+                    Exit.USAGE.cannot(
+                        "use --user=" + Text.quoted(given),
+                        "this machine has no such user; give a uid"));
     if (uid != here.uid() && here.uid() != 0 && !files.isGiven()) {
-      throw Exit.NOT_ROOT.cannot("advise on the jobs of " + Text.quoted(given), "only root may; run it with sudo");
+      throw Exit.NOT_ROOT.cannot(
+          "advise on the jobs of " + Text.quoted(given), "only root may; run it with sudo");
     }
     return uid;
   }
@@ -80,9 +138,11 @@ final class AdviseCommand extends Subcommand {
     try {
       return here.node().accounting().accounted(id).stream()
           .filter(found -> here.uid() == 0 || here.uid() == found.uid())
-          .map(found -> {
+          .map(
+              found -> {
                 Accounting.Tres requested = found.resources().requested();
-                return Kind.of(found.uid(), found.name(), requested, AdminComment.sized(found.comment()));
+                return Kind.of(
+                    found.uid(), found.name(), requested, AdminComment.sized(found.comment()));
               })
           .findFirst();
     } catch (IOException e) {
@@ -93,10 +153,16 @@ final class AdviseCommand extends Subcommand {
   private Predicate<Run> isLike(List<Run> runs, Optional<Long> uid, Optional<Kind> accounted) {
     if (name.isGiven()) {
       String wanted = Kind.nameOf(name.orElse(""));
-      return run -> uid.equals(Optional.of(run.facts().kind().uid())) && run.facts().kind().name().equals(wanted);
+      return run ->
+          uid.equals(Optional.of(run.facts().kind().uid()))
+              && run.facts().kind().name().equals(wanted);
     }
     Optional<Kind> kind =
-        runs.stream().filter(run -> job.get().orElseThrow().covers(run.id(), run.shown())).map(run -> run.facts().kind()).findFirst().or(() -> accounted);
+        runs.stream()
+            .filter(run -> job.get().orElseThrow().covers(run.id(), run.shown()))
+            .map(run -> run.facts().kind())
+            .findFirst()
+            .or(() -> accounted);
     return run -> kind.equals(Optional.of(run.facts().kind()));
   }
 
@@ -115,11 +181,24 @@ final class AdviseCommand extends Subcommand {
     if (needs.finishedRuns() > 0) {
       table.add("  need", needs.spread().toString());
     }
-    table.add("  next time", needs.request() == null ? "no figure is safe" : "ask for " + needs.request() + ", which covers each run that finished well");
+    table.add(
+        "  next time",
+        needs.request() == null
+            ? "no figure is safe"
+            : "ask for " + needs.request() + ", which covers each run that finished well");
     needs.doubts().forEach(doubt -> table.add("  note", doubt));
     List<String> lines = table.lines();
-    lines.add(0, "Jobs named " + Text.quoted(advice.name()) + " of " + Status.user(here.accounts().userName(advice.uid()).orElse(null), advice.uid())
-            + " since " + advice.since() + ", from " + place + ":");
+    lines.add(
+        0,
+        "Jobs named "
+            + Text.quoted(advice.name())
+            + " of "
+            + Status.user(here.accounts().userName(advice.uid()).orElse(null), advice.uid())
+            + " since "
+            + advice.since()
+            + ", from "
+            + place
+            + ":");
     lines.addAll(PastJobs.notes(advice.measuredBy()));
     print(advice, lines);
   }

@@ -1,17 +1,16 @@
 package org.stepfence.cli;
 
-import org.stepfence.proctrack.query.Description;
-import java.util.List;
-import org.stepfence.accounting.slurm.PendingJobs;
-
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.slurm.PendingJobs;
 import org.stepfence.bridge.config.LastGoodConfigs;
 import org.stepfence.cli.check.Accounts;
 import org.stepfence.cli.check.Checker.Installation;
 import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.cli.slurm.SlurmPaths;
 import org.stepfence.proctrack.Node;
+import org.stepfence.proctrack.query.Description;
 import org.stepfence.proctrack.query.Jobs;
 
 /** All that a command learns from the machine. Each part is made only when asked for. */

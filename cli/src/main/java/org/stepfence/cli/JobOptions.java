@@ -125,8 +125,7 @@ final class JobOptions extends Options {
   }
 
   /** With no groups given, they are the user's own. */
-  static Description.Identity identity(
-      Accounts accounts, String user, List<String> groups) {
+  static Description.Identity identity(Accounts accounts, String user, List<String> groups) {
     Optional<Long> uid = accounts.uid(user);
     Optional<String> name =
         uid.isPresent() && user.matches("[0-9]+")

@@ -1,26 +1,21 @@
 package org.stepfence.cli;
 
-import org.stepfence.accounting.waste.Needs;
-
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.StringJoiner;
 import org.stepfence.accounting.LimitRecord;
 import org.stepfence.accounting.waste.History;
+import org.stepfence.accounting.waste.Needs;
 import org.stepfence.accounting.waste.WasteReport;
 import org.stepfence.accounting.waste.WasteReport.Grouping;
 import org.stepfence.api.Size;
 import org.stepfence.spi.Text;
 
 /** {@code stepfence report --since}. */
-record ManyJobsReport(
-    Output output, RecordSource records, Instant since, Grouping by) {
+record ManyJobsReport(Output output, RecordSource records, Instant since, Grouping by) {
   private static final String KILL_ROW = "%-20s  %-14s  %-14s  %9s  %9s  %s";
 
   void print(boolean kills, boolean asJson) {
@@ -52,7 +47,9 @@ record ManyJobsReport(
             sizeOrDash(needs.spread().medianBytes()),
             sizeOrDash(needs.spread().p95Bytes()),
             sizeOrDash(needs.spread().highestBytes()),
-            needs.request() == null ? "-" : needs.request() + (needs.doubts().isEmpty() ? "" : "?"));
+            needs.request() == null
+                ? "-"
+                : needs.request() + (needs.doubts().isEmpty() ? "" : "?"));
   }
 
   private List<String> lines(WasteReport report, String source) {
@@ -67,7 +64,10 @@ record ManyJobsReport(
             + (jobs == 0 ? "." : ":"));
     if (jobs > 0) {
       Table table = new Table(by == Grouping.NAME ? "llrrrrrrrrll" : "lrrrrrl");
- addRow(table, List.of(by.name(), "JOBS", "ASKED", "NEEDED", "UNUSED GiB-h", "KILLS", "NEEDED OF ASKED"), List.of("USER", "MEDIAN", "95%", "HIGHEST", "ASK FOR"));
+      addRow(
+          table,
+          List.of(by.name(), "JOBS", "ASKED", "NEEDED", "UNUSED GiB-h", "KILLS", "NEEDED OF ASKED"),
+          List.of("USER", "MEDIAN", "95%", "HIGHEST", "ASK FOR"));
       for (WasteReport.Group group : report.groups()) {
         boolean measured = group.askedBytes() > 0;
         // Jobs that ended within a second have no hours to be weighed by.
@@ -76,20 +76,32 @@ record ManyJobsReport(
                 ? 1 - group.unusedGibHours() / group.askedGibHours()
                 : (double) group.needBytes() / Math.max(1, group.askedBytes());
         long permille = Math.round(1000 * share);
-        addRow(table, List.of(group.name(),
-            Long.toString(group.jobs()),
-            measured ? new Size(group.askedBytes()).toString() : "-",
-            measured ? new Size(group.needBytes()).toString() : "-",
-            String.format(
-                Locale.ROOT, group.unusedGibHours() < 10 ? "%.3f" : "%.0f", group.unusedGibHours()),
-            Long.toString(group.kills()),
-            measured && group.finishedJobs() > 0 ? StatusText.bar(permille, permille, 1000) : ""), further(group));
+        addRow(
+            table,
+            List.of(
+                group.name(),
+                Long.toString(group.jobs()),
+                measured ? new Size(group.askedBytes()).toString() : "-",
+                measured ? new Size(group.needBytes()).toString() : "-",
+                String.format(
+                    Locale.ROOT,
+                    group.unusedGibHours() < 10 ? "%.3f" : "%.0f",
+                    group.unusedGibHours()),
+                Long.toString(group.kills()),
+                measured && group.finishedJobs() > 0
+                    ? StatusText.bar(permille, permille, 1000)
+                    : ""),
+            further(group));
       }
       lines.addAll(table.lines());
-      if (report.groups().stream().map(WasteReport.Group::needs).anyMatch(needs -> needs != null && needs.request() != null && !needs.doubts().isEmpty())) {
- lines.add("A request with a question mark may not be enough next time; 'stepfence advise' says why.");
- }
- long unfinished =
+      if (report.groups().stream()
+          .map(WasteReport.Group::needs)
+          .anyMatch(
+              needs -> needs != null && needs.request() != null && !needs.doubts().isEmpty())) {
+        lines.add(
+            "A request with a question mark may not be enough next time; 'stepfence advise' says why.");
+      }
+      long unfinished =
           jobs - report.groups().stream().mapToLong(WasteReport.Group::finishedJobs).sum();
       if (unfinished > 0) {
         lines.add(
@@ -99,7 +111,7 @@ record ManyJobsReport(
       }
     }
     lines.addAll(PastJobs.notes(report.measuredBy()));
- long gaveWay = report.groups().stream().mapToLong(WasteReport.Group::gaveWayJobs).sum();
+    long gaveWay = report.groups().stream().mapToLong(WasteReport.Group::gaveWayJobs).sum();
     if (gaveWay > 0) {
       lines.add(
           Text.count(gaveWay, "job") + " gave way to other jobs, which KILLS does not count.");

@@ -48,7 +48,9 @@ final class Parser extends Options {
   }
 
   private static final List<String> COMMANDS =
-      List.of("status", "check", "explain", "report", "advise", "replay", "size", "signal", "sweep", "metrics", "serve");
+      List.of(
+          "status", "check", "explain", "report", "advise", "replay", "size", "signal", "sweep",
+          "metrics", "serve");
 
   private final Main main;
   private final CommandLine picocli;
@@ -109,9 +111,9 @@ final class Parser extends Options {
       case "explain" -> new ExplainCommand(main);
       case "report" -> new ReportCommand(main);
       case "advise" -> new AdviseCommand(main);
- case "replay" -> new ReplayCommand(main);
- case "size" -> new SizeCommand(main);
- case "signal" -> new SignalCommand(main);
+      case "replay" -> new ReplayCommand(main);
+      case "size" -> new SizeCommand(main);
+      case "signal" -> new SignalCommand(main);
       case "sweep" -> new SweepCommand(main);
       case "metrics" -> new MetricsCommand(main);
       default -> new Serve(main);

@@ -1,20 +1,21 @@
 package org.stepfence.cli;
 
-import org.stepfence.accounting.waste.WasteReport.Grouping;
-import java.util.Set;
-import java.time.Instant;
-import org.stepfence.spi.Text;
-import org.stepfence.accounting.waste.History;
-import java.util.Map;
-import java.io.UncheckedIOException;
-import java.util.List;
-import java.util.OptionalLong;
-import org.stepfence.accounting.waste.Run;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import org.stepfence.accounting.waste.History;
+import org.stepfence.accounting.waste.Run;
+import org.stepfence.accounting.waste.WasteReport.Grouping;
+import org.stepfence.spi.Text;
 
 /**
  * The jobs that have ended since some time. They come from Slurm's accounting if any there has our
- * comment, or else from the records if those have any, or else from others' figures in Slurm's accounting.
+ * comment, or else from the records if those have any, or else from others' figures in Slurm's
+ * accounting.
  *
  * @param source {@code sacct} or {@code records}
  * @param place the same, for people
@@ -26,7 +27,10 @@ record PastJobs(History history, String source, String place) {
     History accounted = new History(by, since, here.accounts()::userName);
     History recorded = new History(by, since, here.accounts()::userName);
     try {
-      long unmeasured = records.isGiven() ? -1 : account(accounted, records, here.uid() == 0 ? user : OptionalLong.of(here.uid()));
+      long unmeasured =
+          records.isGiven()
+              ? -1
+              : account(accounted, records, here.uid() == 0 ? user : OptionalLong.of(here.uid()));
       boolean hasJobs = unmeasured >= 0 && !accounted.isEmpty();
       if (!hasJobs || !accounted.sources().containsKey(Run.Source.STEPFENCE)) {
         if (!records.read(recorded::addRecords) && !hasJobs) {
@@ -39,8 +43,12 @@ record PastJobs(History history, String source, String place) {
         }
       }
       if (unmeasured > 0) {
-        records.output().warn(
-            "left out " + Text.count(unmeasured, "job") + " without our AdminComment or any other figure; --records reads the nodes' records instead");
+        records
+            .output()
+            .warn(
+                "left out "
+                    + Text.count(unmeasured, "job")
+                    + " without our AdminComment or any other figure; --records reads the nodes' records instead");
       }
       return new PastJobs(accounted, "sacct", "Slurm's accounting");
     } catch (UncheckedIOException e) {
@@ -53,7 +61,11 @@ record PastJobs(History history, String source, String place) {
     try {
       return history.addAccounted(records.here().node().accounting(), user);
     } catch (IOException e) {
-      if (records.here().slurm().conf().mentions("AccountingStorageType", "accounting_storage/slurmdbd")) {
+      if (records
+          .here()
+          .slurm()
+          .conf()
+          .mentions("AccountingStorageType", "accounting_storage/slurmdbd")) {
         records.output().warn("only this machine's jobs are counted, since " + e.getMessage());
       }
       return -1;

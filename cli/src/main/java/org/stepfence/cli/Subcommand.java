@@ -1,7 +1,6 @@
 package org.stepfence.cli;
 
 import java.nio.file.Path;
-
 import java.util.List;
 import org.stepfence.proctrack.Node;
 import org.stepfence.proctrack.query.Target;
@@ -43,7 +42,11 @@ abstract class Subcommand extends Options {
   Value<List<Path>> recordFiles() {
     return add(
         named("--records", "Read these files of records, which may be gzipped, and nothing else.")
-            .paramLabel("FILE").arity("1..*").type(List.class).auxiliaryTypes(Path.class).build());
+            .paramLabel("FILE")
+            .arity("1..*")
+            .type(List.class)
+            .auxiliaryTypes(Path.class)
+            .build());
   }
 
   static PositionalParamSpec.Builder parameter(String index, String label, String help) {

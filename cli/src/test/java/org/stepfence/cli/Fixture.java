@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.stepfence.accounting.slurm.PendingJobs;
 import org.stepfence.bridge.config.LastGoodConfigs;
 import org.stepfence.cli.check.Accounts;
 import org.stepfence.cli.check.Checker.Installation;
@@ -68,6 +69,7 @@ final class Fixture extends CommandContext {
   boolean hasService = true;
   final FakeAccounting accounting = new FakeAccounting();
   Sweeper.SlurmController controller = jobs -> jobs;
+  PendingJobs pendingJobs = new FakePendingJobs();
   final Store store;
   final Cgroups cgroups;
 
@@ -138,6 +140,11 @@ final class Fixture extends CommandContext {
         accounting,
         Retries.real(store, cgroups.proc()),
         accounts()::userName);
+  }
+
+  @Override
+  PendingJobs pendingJobs() {
+    return pendingJobs;
   }
 
   @Override

@@ -37,6 +37,7 @@ import org.stepfence.proctrack.launch.Sweep;
 import org.stepfence.proctrack.query.AllJobs.Delivery;
 import org.stepfence.proctrack.query.Explanation;
 import org.stepfence.proctrack.query.Status;
+import org.stepfence.proctrack.sizing.Sizer;
 import org.stepfence.spi.ConfigException;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
@@ -55,6 +56,7 @@ class ManualTest {
           "ConstrainDevices",
           "ConstrainRAMSpace",
           "ConstrainSwapSpace",
+          "AccountingStorageEnforce",
           "AllowedRAMSpace",
           "AllowedSwapSpace",
           "DefMemPerCPU",
@@ -111,7 +113,7 @@ class ManualTest {
   void everyRecipeIsAValidConfig(@TempDir Path folder) throws IOException, ConfigException {
     Set<String> recipes = found("(?s)# plugin\\.conf\n(.*?)```", read("docs/recipes.md"));
 
-    assertThat(recipes).hasSize(4);
+    assertThat(recipes).hasSize(5);
     for (String recipe : recipes) {
       Path file = Files.writeString(folder.resolve("plugin.conf"), recipe);
       SiteLoader.installed(SiteLoader.Mode.CHECK, Trust.ANYONE)
@@ -233,6 +235,9 @@ class ManualTest {
         WasteReport.class,
         WasteReport.KilledJob.class,
         JobDigest.class,
+        AdviseCommand.Advice.class,
+        ReplayCommand.Document.class,
+        Sizer.Decision.class,
         Metrics.class
       })
   void jsonFields(Class<?> document) {

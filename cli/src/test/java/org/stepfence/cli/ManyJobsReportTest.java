@@ -42,7 +42,9 @@ class ManyJobsReportTest {
             "batch",
             3600 * hours,
             Optional.of(Instant.now()),
-            comment, name, Accounting.Resources.UNKNOWN));
+            comment,
+            name,
+            Accounting.Resources.UNKNOWN));
   }
 
   private void threeJobs() {

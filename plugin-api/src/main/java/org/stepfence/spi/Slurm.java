@@ -30,7 +30,9 @@ public interface Slurm {
       Optional<String> qos,
       String name,
       long leader,
-      Optional<String> batchHost, long mebibytesPerCpu, String adminComment) {}
+      Optional<String> batchHost,
+      long mebibytesPerCpu,
+      String adminComment) {}
 
   /**
    * The few variables of the step that say where it stands in its job. The user controls them. Only

@@ -1,7 +1,5 @@
 package org.stepfence.accounting.slurm;
 
-import org.stepfence.api.Size;
-
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
@@ -9,6 +7,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 import org.stepfence.accounting.JobId;
+import org.stepfence.api.Size;
 
 /** What the controller and slurmdbd know of jobs. */
 public interface Accounting {
@@ -46,7 +45,9 @@ public interface Accounting {
       String partition,
       long seconds,
       Optional<Instant> end,
-      String comment, String name, Resources resources) {}
+      String comment,
+      String name,
+      Resources resources) {}
 
   /**
    * What a job asked for and got, on all its nodes together.
@@ -54,8 +55,16 @@ public interface Accounting {
    * @param nodes its host list
    * @param rssBytes the most that a step's {@code MaxRSS} comes to for all its tasks; 0 if unknown
    */
-  record Resources(String state, String qos, String nodes, Tres requested, Tres allocated, boolean isBatch, long rssBytes) {
-    public static final Resources UNKNOWN = new Resources("", "", "", Tres.parse(""), Tres.parse(""), false, 0);
+  record Resources(
+      String state,
+      String qos,
+      String nodes,
+      Tres requested,
+      Tres allocated,
+      boolean isBatch,
+      long rssBytes) {
+    public static final Resources UNKNOWN =
+        new Resources("", "", "", Tres.parse(""), Tres.parse(""), false, 0);
   }
 
   /** The counts in a list such as {@code cpu=2,mem=4000M,node=1}. One that is missing is 0. */
@@ -86,8 +95,12 @@ public interface Accounting {
   /** The last run of each job that this id means. */
   List<Accounted> accounted(JobId job) throws IOException;
 
-  /** Every run that has ended since then, of one user or of all. Only its steps show its RSS, and whether it was a batch job. */
- void accountedSince(Instant since, OptionalLong uid, boolean withSteps, Consumer<Accounted> receiver)
+  /**
+   * Every run that has ended since then, of one user or of all. Only its steps show its RSS, and
+   * whether it was a batch job.
+   */
+  void accountedSince(
+      Instant since, OptionalLong uid, boolean withSteps, Consumer<Accounted> receiver)
       throws IOException;
 
   /** Says whether the controller took it. */

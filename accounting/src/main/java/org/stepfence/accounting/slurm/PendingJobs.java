@@ -1,10 +1,10 @@
 package org.stepfence.accounting.slurm;
 
-import org.stepfence.accounting.MemoryRequest;
-import java.util.Map;
-import java.util.List;
-import java.util.Optional;
 import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.stepfence.accounting.MemoryRequest;
 
 /** The controller's waiting jobs, and the change of what they reserve. */
 public interface PendingJobs {
@@ -16,9 +16,25 @@ public interface PendingJobs {
    * @param mebibytes the value of its memory option, whichever that is
    * @param partitions with commas between them, as are the {@code qos}
    */
-  record Job(long id, long array, String elements, long uid, long gid, String name, String partitions, String qos, String account,
-      long mebibytes, Accounting.Tres requested, boolean asksPerGpu, boolean isBatch, boolean isHeterogeneous, boolean mayRequeue,
-      int restarts, String reason, String comment) {}
+  record Job(
+      long id,
+      long array,
+      String elements,
+      long uid,
+      long gid,
+      String name,
+      String partitions,
+      String qos,
+      String account,
+      long mebibytes,
+      Accounting.Tres requested,
+      boolean asksPerGpu,
+      boolean isBatch,
+      boolean isHeterogeneous,
+      boolean mayRequeue,
+      int restarts,
+      String reason,
+      String comment) {}
 
   /**
    * A partition.
@@ -39,7 +55,10 @@ public interface PendingJobs {
   /** By name. It takes three calls. */
   Map<String, Partition> partitions() throws IOException;
 
-  /** As in a {@link MemoryRequest}. squeue does not say, so it takes a call. Empty if that is in doubt. */
+  /**
+   * As in a {@link MemoryRequest}. squeue does not say, so it takes a call. Empty if that is in
+   * doubt.
+   */
   Optional<String> memoryIsPer(Job job) throws IOException;
 
   /**
@@ -48,5 +67,7 @@ public interface PendingJobs {
    * @param ids as scontrol takes them
    * @param asUser whether the user of {@code first} sets the memory, in a second call
    */
-  Optional<String> update(String ids, Job first, String comment, MemoryRequest memory, boolean asUser) throws IOException;
+  Optional<String> update(
+      String ids, Job first, String comment, MemoryRequest memory, boolean asUser)
+      throws IOException;
 }

@@ -1,16 +1,15 @@
 package org.stepfence.accounting.slurm;
 
-import java.util.regex.Pattern;
-import org.stepfence.api.Size;
 import java.time.Instant;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
-import org.stepfence.spi.HostList;
 import java.util.Optional;
-
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.slurm.Accounting.Accounted;
 import org.stepfence.accounting.slurm.Accounting.Resources;
 import org.stepfence.accounting.slurm.Accounting.Tres;
+import org.stepfence.api.Size;
+import org.stepfence.spi.HostList;
 
 /** Makes jobs of sacct's lines, in which a job's steps follow it. */
 final class SacctRows {
@@ -46,7 +45,8 @@ final class SacctRows {
   // Without a unit, it is in bytes.
   private static long rss(String ofTask, String tasks) {
     return ofTask.matches("[0-9]{1,15}(\\.[0-9]+)?[KMGT]?") && HostList.isNumber(tasks)
-        ? Long.parseLong(tasks) * (HostList.isNumber(ofTask) ? Long.parseLong(ofTask) : Size.parse(ofTask).bytes())
+        ? Long.parseLong(tasks)
+            * (HostList.isNumber(ofTask) ? Long.parseLong(ofTask) : Size.parse(ofTask).bytes())
         : 0;
   }
 
@@ -76,10 +76,19 @@ final class SacctRows {
               cells[4],
               cells[5],
               Long.parseLong(cells[6]),
-              HostList.isNumber(cells[7]) ? Optional.of(Instant.ofEpochSecond(Long.parseLong(cells[7]))) : Optional.empty(),
+              HostList.isNumber(cells[7])
+                  ? Optional.of(Instant.ofEpochSecond(Long.parseLong(cells[7])))
+                  : Optional.empty(),
               isWhole ? cells[COMMENT] : cells[COMMENT] + "\n",
               isWhole ? cells[COMMENT + 1] : "",
-              new Resources(cells[8], cells[9], cells[10], Tres.parse(cells[11]), Tres.parse(cells[12]), isBatch, rssBytes)));
+              new Resources(
+                  cells[8],
+                  cells[9],
+                  cells[10],
+                  Tres.parse(cells[11]),
+                  Tres.parse(cells[12]),
+                  isBatch,
+                  rssBytes)));
     } catch (IllegalArgumentException e) {
       return Optional.empty();
     }

@@ -1,13 +1,10 @@
 package org.stepfence.accounting.slurm;
 
-
-
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
@@ -20,7 +17,6 @@ final class SlurmAccounting implements Accounting {
   private static final Duration DEADLINE_OF_MANY = Duration.ofMinutes(30);
   private static final String SQUEUE_FIELDS =
       "JobID,JobArrayID,UserID,State,NumNodes,NodeList,admin_comment,GroupID";
-  
 
   /** Without these, sacct would also send every job that waits or runs. */
   private static final String ENDS = "--state=CD,F,OOM,TO,CA,RQ,PR,NF,DL,BF,RS";
@@ -79,15 +75,21 @@ final class SlurmAccounting implements Accounting {
   }
 
   @Override
-  public void accountedSince(Instant since, OptionalLong uid, boolean withSteps, Consumer<Accounted> receiver)
+  public void accountedSince(
+      Instant since, OptionalLong uid, boolean withSteps, Consumer<Accounted> receiver)
       throws IOException {
     long seconds = Math.max(1, Duration.between(since, Instant.now()).toSeconds());
-    List<String> filter = new ArrayList<>(List.of("--duplicates", ENDS, "--starttime=now-" + seconds, "--endtime=now"));
+    List<String> filter =
+        new ArrayList<>(
+            List.of("--duplicates", ENDS, "--starttime=now-" + seconds, "--endtime=now"));
     filter.add(uid.isPresent() ? "--uid=" + uid.getAsLong() : "--allusers");
     if (!withSteps) {
       filter.add("--allocations");
     }
-    sacct(DEADLINE_OF_MANY, filter, job -> {
+    sacct(
+        DEADLINE_OF_MANY,
+        filter,
+        job -> {
           if (job.end().isPresent() && !job.end().get().isBefore(since)) {
             receiver.accept(job);
           }

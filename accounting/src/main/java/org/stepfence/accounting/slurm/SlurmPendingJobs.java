@@ -1,18 +1,16 @@
 package org.stepfence.accounting.slurm;
 
-import org.stepfence.api.Size;
-import java.time.Duration;
-import java.util.regex.Pattern;
-import java.util.ArrayList;
-
-import java.util.List;
-import java.util.HashMap;
-import java.util.Map;
-
-import java.util.Optional;
 import java.io.IOException;
-import org.stepfence.accounting.MemoryRequest;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.stepfence.accounting.MemoryRequest;
+import org.stepfence.api.Size;
 
 /** Through squeue, sinfo and scontrol. */
 final class SlurmPendingJobs implements PendingJobs {
@@ -22,29 +20,62 @@ final class SlurmPendingJobs implements PendingJobs {
   private static final Duration USERS_DEADLINE = Duration.ofSeconds(10);
 
   private static final List<String> FIELDS =
-      List.of("JobID", "ArrayJobID", "ArrayTaskID", "UserID", "GroupID", "Name", "Partition", "QOS", "Account", "MinMemory",
-          "tres-alloc", "mem-per-tres", "BatchFlag", "HetJobID", "Requeue", "RestartCnt", "Reason", "admin_comment");
+      List.of(
+          "JobID",
+          "ArrayJobID",
+          "ArrayTaskID",
+          "UserID",
+          "GroupID",
+          "Name",
+          "Partition",
+          "QOS",
+          "Account",
+          "MinMemory",
+          "tres-alloc",
+          "mem-per-tres",
+          "BatchFlag",
+          "HetJobID",
+          "Requeue",
+          "RestartCnt",
+          "Reason",
+          "admin_comment");
   private static final Pattern PER = Pattern.compile(" MinMemory(CPU|Node)=");
-  private static final Pattern MOST_PER_CPU = Pattern.compile("\\bMaxMemPerCPU *= *([0-9]{1,12})\\b");
+  private static final Pattern MOST_PER_CPU =
+      Pattern.compile("\\bMaxMemPerCPU *= *([0-9]{1,12})\\b");
   private static final Pattern AWAY = Pattern.compile("down|drain|fail|future|inval|unknown");
-  private static final Pattern HAS_LEFT = Pattern.compile("no longer pending|already finished|Invalid job id");
+  private static final Pattern HAS_LEFT =
+      Pattern.compile("no longer pending|already finished|Invalid job id");
 
   @Override
   public List<Job> all() throws IOException {
     String separator = SlurmAccounting.separator();
     String end = SlurmAccounting.separator();
     String format = "--Format=" + String.join(":" + separator + ",", FIELDS) + ":" + end;
-    ProcessBuilder squeue = SlurmCommand.of(List.of("squeue", "--noheader", "--noconvert", "--all", "--states=PD", "--sort=-p,i", format));
+    ProcessBuilder squeue =
+        SlurmCommand.of(
+            List.of(
+                "squeue",
+                "--noheader",
+                "--noconvert",
+                "--all",
+                "--states=PD",
+                "--sort=-p,i",
+                format));
     // Otherwise it cuts a long list of elements short.
     squeue.environment().put("SLURM_BITSTR_LEN", "0");
     Pattern cells = Pattern.compile(separator, Pattern.LITERAL);
     List<Job> jobs = new ArrayList<>();
     StringBuilder row = new StringBuilder();
     int exitCode =
-        SlurmCommand.run(DEADLINE, "squeue", squeue, line -> {
+        SlurmCommand.run(
+            DEADLINE,
+            "squeue",
+            squeue,
+            line -> {
               row.append(line).append('\n');
               if (line.endsWith(end)) {
-                parse(cells.split(row.substring(0, row.length() - end.length() - 1), -1)).ifPresent(jobs::add);
+                parse(cells.split(row.substring(0, row.length() - end.length() - 1), -1))
+                    .ifPresent(jobs::add);
                 row.setLength(0);
               }
             });
@@ -99,7 +130,8 @@ final class SlurmPendingJobs implements PendingJobs {
   @Override
   public Map<String, Partition> partitions() throws IOException {
     Map<String, List<String>> nodes = new HashMap<>();
-    for (String line : outputOf("sinfo", "--noheader", "--all", "--Node", "--format=%R;%N;%T").lines().toList()) {
+    for (String line :
+        outputOf("sinfo", "--noheader", "--all", "--Node", "--format=%R;%N;%T").lines().toList()) {
       String[] cells = line.split(";", -1);
       if (cells.length == 3 && !AWAY.matcher(cells[2]).find()) {
         nodes.computeIfAbsent(cells[0], absent -> new ArrayList<>()).add(cells[1]);
@@ -107,23 +139,36 @@ final class SlurmPendingJobs implements PendingJobs {
     }
     long ofCluster = mostPerCpu(outputOf("scontrol", "show", "config")).orElse(0L);
     Map<String, Partition> partitions = new HashMap<>();
-    for (String line : outputOf("scontrol", "--oneliner", "--all", "show", "partition").lines().toList()) {
+    for (String line :
+        outputOf("scontrol", "--oneliner", "--all", "show", "partition").lines().toList()) {
       String name = line.split("[= ]", 3).length == 3 ? line.split("[= ]", 3)[1] : "";
-      partitions.put(name, new Partition(nodes.getOrDefault(name, List.of()), mostPerCpu(line).orElse(ofCluster)));
+      partitions.put(
+          name,
+          new Partition(nodes.getOrDefault(name, List.of()), mostPerCpu(line).orElse(ofCluster)));
     }
     return partitions;
   }
 
   private static Optional<Long> mostPerCpu(String settings) {
-    return MOST_PER_CPU.matcher(settings).results().findFirst().map(found -> Long.valueOf(found.group(1)));
+    return MOST_PER_CPU
+        .matcher(settings)
+        .results()
+        .findFirst()
+        .map(found -> Long.valueOf(found.group(1)));
   }
 
   @Override
   public Optional<String> memoryIsPer(Job job) throws IOException {
-    String id = job.elements().isEmpty() ? "" + job.id() : job.array() + "_" + job.elements().split("[^0-9]", 2)[0];
+    String id =
+        job.elements().isEmpty()
+            ? "" + job.id()
+            : job.array() + "_" + job.elements().split("[^0-9]", 2)[0];
     // A job's name may hold the other word too.
     List<String> words =
-        PER.matcher(SlurmCommand.run(DEADLINE, List.of("scontrol", "--oneliner", "--all", "show", "job", id)).output())
+        PER.matcher(
+                SlurmCommand.run(
+                        DEADLINE, List.of("scontrol", "--oneliner", "--all", "show", "job", id))
+                    .output())
             .results()
             .map(found -> found.group(1).toLowerCase(Locale.ROOT))
             .distinct()
@@ -132,14 +177,18 @@ final class SlurmPendingJobs implements PendingJobs {
   }
 
   @Override
-  public Optional<String> update(String ids, Job first, String comment, MemoryRequest memory, boolean asUser) throws IOException {
+  public Optional<String> update(
+      String ids, Job first, String comment, MemoryRequest memory, boolean asUser)
+      throws IOException {
     String which = "JobId=" + ids;
     String note = "AdminComment=" + comment;
-    String size = (memory.isPerNode() ? "MinMemoryNode=" : "MinMemoryCPU=") + (memory.bytes() >> 20);
+    String size =
+        (memory.isPerNode() ? "MinMemoryNode=" : "MinMemoryCPU=") + (memory.bytes() >> 20);
     if (!asUser) {
       return refusal(SlurmCommand.run(DEADLINE, List.of("scontrol", "update", which, note, size)));
     }
-    SlurmCommand.Result noted = SlurmCommand.run(DEADLINE, List.of("scontrol", "update", which, note));
+    SlurmCommand.Result noted =
+        SlurmCommand.run(DEADLINE, List.of("scontrol", "update", which, note));
     // With less memory and no note, a job would lose its request.
     if (noted.exitCode() != 0) {
       return refusal(noted);

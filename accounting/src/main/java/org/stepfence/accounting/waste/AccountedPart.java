@@ -1,19 +1,18 @@
 package org.stepfence.accounting.waste;
 
-import org.stepfence.accounting.AdminComment;
 import java.util.Objects;
-import org.stepfence.accounting.waste.WasteReport.Grouping;
-import org.stepfence.accounting.MemoryRequest;
 import java.util.Optional;
-import org.stepfence.accounting.slurm.Accounting;
-import org.stepfence.accounting.Demand;
-import org.stepfence.accounting.Outcome;
-import org.stepfence.api.JobEnd;
-import org.stepfence.accounting.JobDigest;
-import org.stepfence.accounting.Sized;
 import org.jspecify.annotations.Nullable;
-
+import org.stepfence.accounting.AdminComment;
+import org.stepfence.accounting.Demand;
+import org.stepfence.accounting.JobDigest;
+import org.stepfence.accounting.MemoryRequest;
+import org.stepfence.accounting.Outcome;
+import org.stepfence.accounting.Sized;
+import org.stepfence.accounting.slurm.Accounting;
 import org.stepfence.accounting.waste.Run.Source;
+import org.stepfence.accounting.waste.WasteReport.Grouping;
+import org.stepfence.api.JobEnd;
 
 /** Reads a job in Slurm's accounting by the best figures that it has there. */
 final class AccountedPart {
@@ -22,7 +21,7 @@ final class AccountedPart {
   /** Empty if it has none. */
   static Optional<JobPart> of(Accounting.Accounted job, Grouping by, boolean withFacts) {
     JobPart part = JobPart.of(job.id(), job.shown(), job.end().orElseThrow(), job.seconds());
-    part.run = part.end;
+    part.run = (int) part.end().getEpochSecond();
     part.group = by.of(job.uid(), job.account(), job.partition(), job.name());
     JobDigest digest = AdminComment.read(job.comment()).orElse(null);
     if (digest == null) {
@@ -41,36 +40,59 @@ final class AccountedPart {
     if (withFacts) {
       int asked = JobPart.mebibytes(digest.askedBytes());
       int need = JobPart.mebibytes(Objects.requireNonNullElse(digest.needBytes(), 0L));
-      describe(part, job, digest, digest.thrashed() || digest.readBack() ? Math.max(asked, need) : need, asked,
+      describe(
+          part,
+          job,
+          digest,
+          digest.thrashed() || digest.readBack() ? Math.max(asked, need) : need,
+          asked,
           MemoryRequest.parse(digest.advice()).orElse(null));
     }
     return Optional.of(part);
   }
 
-  private static Optional<JobPart> ofOthers(Accounting.Accounted job, JobPart part, boolean withFacts) {
+  private static Optional<JobPart> ofOthers(
+      Accounting.Accounted job, JobPart part, boolean withFacts) {
     Accounting.Resources had = job.resources();
     int nodes = Math.max(1, had.allocated().nodes());
     Optional<AdminComment.Used> sampled = AdminComment.usedByJobstats(job.comment());
-    AdminComment.Used used = sampled.orElse(new AdminComment.Used(had.rssBytes() / nodes, had.rssBytes()));
+    AdminComment.Used used =
+        sampled.orElse(new AdminComment.Used(had.rssBytes() / nodes, had.rssBytes()));
     if (used.all() == 0) {
       return Optional.empty();
     }
     part.source = sampled.isPresent() ? Source.JOBSTATS : Source.MAX_RSS;
-    part.askedMib = (int) (had.allocated().mebibytes() > 0 ? had.allocated() : had.requested()).mebibytes();
+    part.askedMib =
+        (int) (had.allocated().mebibytes() > 0 ? had.allocated() : had.requested()).mebibytes();
     part.needMib = JobPart.mebibytes(used.all());
     part.kills = had.state().equals("OUT_OF_MEMORY") ? 1 : 0;
-    part.note(Outcome.NONE.ended(had.state().equals("COMPLETED") ? JobEnd.COMPLETED : JobEnd.FAILED, true, null, null));
+    part.note(
+        Outcome.NONE.ended(
+            had.state().equals("COMPLETED") ? JobEnd.COMPLETED : JobEnd.FAILED, true, null, null));
     if (withFacts) {
       int asked = part.askedMib / nodes;
       int need = JobPart.mebibytes(used.fullest());
       long enough = JobPart.mebibytes(Demand.withHeadroom(used.fullest()));
       // What it had was enough.
-      describe(part, job, null, need, asked, new MemoryRequest(MemoryRequest.NODE, (need <= asked ? Math.min(asked, enough) : enough) << 20));
+      describe(
+          part,
+          job,
+          null,
+          need,
+          asked,
+          new MemoryRequest(
+              MemoryRequest.NODE, (need <= asked ? Math.min(asked, enough) : enough) << 20));
     }
     return Optional.of(part);
   }
 
-  private static void describe(JobPart part, Accounting.Accounted job, @Nullable JobDigest digest, int needMib, int askedMib, @Nullable MemoryRequest enough) {
+  private static void describe(
+      JobPart part,
+      Accounting.Accounted job,
+      @Nullable JobDigest digest,
+      int needMib,
+      int askedMib,
+      @Nullable MemoryRequest enough) {
     Accounting.Resources had = job.resources();
     Sized sized = digest == null ? null : digest.sized();
     part.node = had.nodes();

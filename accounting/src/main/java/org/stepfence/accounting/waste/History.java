@@ -1,13 +1,12 @@
 package org.stepfence.accounting.waste;
 
-import java.util.Collections;
-import java.util.EnumMap;
-
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,8 +16,6 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
-import org.stepfence.accounting.AdminComment;
-import org.stepfence.accounting.JobDigest;
 import org.stepfence.accounting.RecordLines;
 import org.stepfence.accounting.slurm.Accounting;
 import org.stepfence.accounting.waste.WasteReport.Grouping;
@@ -33,11 +30,12 @@ public final class History {
 
   private static final int MOST_PARTS_WITH_FACTS = 1_500_000;
 
- private static final int MOST_TEXTS = 100_000;
+  private static final int MOST_TEXTS = 100_000;
 
   /** One run of a job, with the memory of all its measured nodes. */
-  static final class Whole { final JobPart all = new JobPart();
- private final List<String> nodes = new ArrayList<>(1);
+  static final class Whole {
+    final JobPart all = new JobPart();
+    private final List<String> nodes = new ArrayList<>(1);
     long askedMib;
     long needMib;
     long unusedMib;
@@ -55,7 +53,11 @@ public final class History {
     Optional<Run> run() {
       return all.facts == null || all.needMib < 0
           ? Optional.empty()
-          : Optional.of(all.toRun(nodes.size() == 1 ? nodes.get(0) : String.join(",", nodes), askedMib, Math.max(needMib, all.needMib)));
+          : Optional.of(
+              all.toRun(
+                  nodes.size() == 1 ? nodes.get(0) : String.join(",", nodes),
+                  askedMib,
+                  Math.max(needMib, all.needMib)));
     }
   }
 
@@ -91,7 +93,11 @@ public final class History {
   /** Counts the jobs that ran, and are left out since nobody has measured them. */
   public long addAccounted(Accounting slurm, OptionalLong user) throws IOException {
     AtomicLong unmeasured = new AtomicLong();
-    slurm.accountedSince(since, user, true, job -> {
+    slurm.accountedSince(
+        since,
+        user,
+        true,
+        job -> {
           Optional<JobPart> part = AccountedPart.of(job, by, by == Grouping.NAME);
           part.ifPresent(this::add);
           part.ifPresent(known -> sources.merge(known.source, 1L, Long::sum));
@@ -105,7 +111,10 @@ public final class History {
     return Collections.unmodifiableMap(sources);
   }
 
-  /** Those that were measured, in the order of their ids. The history is empty afterwards, to make room for them. */
+  /**
+   * Those that were measured, in the order of their ids. The history is empty afterwards, to make
+   * room for them.
+   */
   public List<Run> takeRuns() {
     List<Run> runs = new ArrayList<>();
     forEachRun(whole -> whole.run().ifPresent(runs::add));
@@ -115,7 +124,7 @@ public final class History {
 
   private void add(JobPart part) {
     part.node = nodes.computeIfAbsent(part.node, same -> same);
- int most = by == Grouping.NAME ? MOST_PARTS_WITH_FACTS : MOST_PARTS;
+    int most = by == Grouping.NAME ? MOST_PARTS_WITH_FACTS : MOST_PARTS;
     part.group = shared(groups, part.group);
     part.killLimit = shared(limits, part.killLimit);
     part.wouldKill = shared(limits, part.wouldKill);
@@ -129,7 +138,8 @@ public final class History {
     } else {
       String problem =
           "there are more than "
-              + most + " jobs, counting each once for every node; give fewer files, or for sacct a shorter time";
+              + most
+              + " jobs, counting each once for every node; give fewer files, or for sacct a shorter time";
       throw new UncheckedIOException(problem, new IOException(problem));
     }
   }
@@ -147,7 +157,9 @@ public final class History {
   }
 
   /** In the order of their ids. */
-  void forEachRun(Consumer<Whole> receiver) { parts.sort(JobPart.BY_NODE); Whole run = new Whole();
+  void forEachRun(Consumer<Whole> receiver) {
+    parts.sort(JobPart.BY_NODE);
+    Whole run = new Whole();
     JobPart node = new JobPart();
     for (int next = 1; next <= parts.size(); next++) {
       JobPart part = parts.get(next - 1);
@@ -172,10 +184,14 @@ public final class History {
 
   /** Null unless the groups are names, each of which belongs to one user. */
   @Nullable String userOf(String group) {
-    return by == Grouping.NAME ? userNamed(group.substring(0, Math.max(0, group.indexOf(' ')))) : null;
+    return by == Grouping.NAME
+        ? userNamed(group.substring(0, Math.max(0, group.indexOf(' '))))
+        : null;
   }
 
   private String userNamed(String id) {
-    return !id.matches("[0-9]+") ? id : users.computeIfAbsent(id, uid -> userNames.apply(Long.parseLong(uid)).orElse(uid));
+    return !id.matches("[0-9]+")
+        ? id
+        : users.computeIfAbsent(id, uid -> userNames.apply(Long.parseLong(uid)).orElse(uid));
   }
 }

@@ -1,15 +1,10 @@
 package org.stepfence.accounting.waste;
 
-
-
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import org.stepfence.accounting.JobDigest;
 import org.stepfence.accounting.Outcome;
-import org.stepfence.accounting.slurm.Accounting;
-import org.stepfence.accounting.waste.WasteReport.Grouping;
 
 /**
  * One run of a job on one node; or on all, if it comes from Slurm's accounting. There may be
@@ -52,11 +47,10 @@ final class JobPart {
   String killLimit = "";
   String wouldKill = "";
   boolean wouldRefuse;
- Run.Source source = Run.Source.STEPFENCE;
+  Run.Source source = Run.Source.STEPFENCE;
 
- /** They would double its size, so only some histories keep them. */
- Run.@Nullable Facts facts;
-
+  /** They would double its size, so only some histories keep them. */
+  Run.@Nullable Facts facts;
 
   /** Some step of it finished well, and some step did not. */
   private boolean finished;
@@ -79,8 +73,17 @@ final class JobPart {
 
   /** It must have its facts. The rest is of all its nodes. */
   Run toRun(String nodes, long allAskedMib, long allNeedMib) {
-    return new Run(id(), shown(), nodes, Integer.toUnsignedLong(start), Integer.toUnsignedLong(end), finishedWell(), kills > 0,
-        allAskedMib, Math.max(0, allNeedMib), Objects.requireNonNull(facts));
+    return new Run(
+        id(),
+        shown(),
+        nodes,
+        Integer.toUnsignedLong(start),
+        Integer.toUnsignedLong(end),
+        finishedWell(),
+        kills > 0,
+        allAskedMib,
+        Math.max(0, allNeedMib),
+        Objects.requireNonNull(facts));
   }
 
   private long id() {
@@ -129,12 +132,16 @@ final class JobPart {
 
   /** Takes in a part of the same run. The memory is that of the fuller one. */
   void add(JobPart other) {
-    job = other.job; node = other.node;
+    job = other.job;
+    node = other.node;
     if (leader == 0) {
       leader = other.leader;
       place = other.place;
     }
-    if (!other.group.isEmpty() && (group.isEmpty() || (group.endsWith(" ") && !groupIsSlurms) || (other.groupIsSlurms && !groupIsSlurms))) {
+    if (!other.group.isEmpty()
+        && (group.isEmpty()
+            || (group.endsWith(" ") && !groupIsSlurms)
+            || (other.groupIsSlurms && !groupIsSlurms))) {
       group = other.group;
       groupIsSlurms = other.groupIsSlurms;
     }
@@ -148,7 +155,9 @@ final class JobPart {
     wasOnlyWatched |= other.wasOnlyWatched;
     killLimit = killLimit.isEmpty() ? other.killLimit : killLimit;
     wouldKill = wouldKill.isEmpty() ? other.wouldKill : wouldKill;
-    wouldRefuse |= other.wouldRefuse; source = other.source; facts = other.facts == null ? facts : facts == null ? other.facts : facts.plus(other.facts);
+    wouldRefuse |= other.wouldRefuse;
+    source = other.source;
+    facts = other.facts == null ? facts : facts == null ? other.facts : facts.plus(other.facts);
     finished |= other.finished;
     unfinished |= other.unfinished;
   }

@@ -1,10 +1,10 @@
 package org.stepfence.accounting.waste;
 
-import java.util.regex.Pattern;
-import org.stepfence.api.Size;
-import org.stepfence.accounting.slurm.Accounting;
-import org.stepfence.accounting.Sized;
 import java.util.Optional;
+import java.util.regex.Pattern;
+import org.stepfence.accounting.Sized;
+import org.stepfence.accounting.slurm.Accounting;
+import org.stepfence.api.Size;
 
 /**
  * Jobs that can learn from each other.
@@ -27,10 +27,17 @@ public record Kind(long uid, String name, long requestedMib, int cpus) {
   /** That of a job in Slurm, whose request shows only what is reserved if it was sized. */
   public static Kind of(long uid, String name, Accounting.Tres requested, Optional<Sized> sized) {
     Size shown = new Size(requested.mebibytes() << 20);
-    return of(uid, name, sized.map(known -> known.asAsked(shown)).orElse(shown).mebibytes(), requested.cpus());
+    return of(
+        uid,
+        name,
+        sized.map(known -> known.asAsked(shown)).orElse(shown).mebibytes(),
+        requested.cpus());
   }
 
   public static String nameOf(String jobName) {
-    return VARYING.matcher(jobName.substring(0, Math.min(jobName.length(), LONGEST_NAME))).replaceAll("#").intern();
+    return VARYING
+        .matcher(jobName.substring(0, Math.min(jobName.length(), LONGEST_NAME)))
+        .replaceAll("#")
+        .intern();
   }
 }

@@ -1,13 +1,13 @@
 package org.stepfence.accounting.waste;
 
-import java.util.Objects;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import org.stepfence.accounting.Demand;
 import java.util.ArrayList;
-import java.util.List;
-import java.util.HashMap;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.stepfence.accounting.Demand;
 
 /** Learns from each kind's latest runs how much of its request to reserve. Pure. */
 public final class Kinds {
@@ -35,7 +35,8 @@ public final class Kinds {
   }
 
   /** {@code part} is its need, with a margin, as a part of its request. */
-  private record Lesson(int job, int end, float part, boolean isGood, boolean missed, boolean stepsNameMemory) {}
+  private record Lesson(
+      int job, int end, float part, boolean isGood, boolean missed, boolean stepsNameMemory) {}
 
   /** Each user's kinds with the one that last ran at the end, and each kind's runs likewise. */
   private final Map<Long, Map<Kind, List<Lesson>>> byUser = new HashMap<>();
@@ -46,10 +47,21 @@ public final class Kinds {
     if (facts.nodeAskedMib() == 0 || facts.nodeNeedMib() == 0) {
       return;
     }
-    boolean missed = run.ranOut() || (reservedMib < facts.nodeAskedMib() && facts.nodeNeedMib() > reservedMib);
+    boolean missed =
+        run.ranOut() || (reservedMib < facts.nodeAskedMib() && facts.nodeNeedMib() > reservedMib);
     if (run.finishedWell() || missed || facts.stepsNameMemory()) {
-      float part = (float) Demand.withHeadroom((long) facts.nodeNeedMib() << 20) / ((long) facts.nodeAskedMib() << 20);
-      add(facts.kind(), new Lesson((int) run.id(), (int) run.end(), part, run.finishedWell(), missed, facts.stepsNameMemory()));
+      float part =
+          (float) Demand.withHeadroom((long) facts.nodeNeedMib() << 20)
+              / ((long) facts.nodeAskedMib() << 20);
+      add(
+          facts.kind(),
+          new Lesson(
+              (int) run.id(),
+              (int) run.end(),
+              part,
+              run.finishedWell(),
+              missed,
+              facts.stepsNameMemory()));
     }
   }
 
@@ -59,8 +71,10 @@ public final class Kinds {
   }
 
   private void add(Kind kind, Lesson lesson) {
-    Map<Kind, List<Lesson>> kinds = byUser.computeIfAbsent(kind.uid(), absent -> new LinkedHashMap<>());
-    List<Lesson> lessons = Objects.requireNonNullElseGet(kinds.remove(kind), () -> new ArrayList<>(1));
+    Map<Kind, List<Lesson>> kinds =
+        byUser.computeIfAbsent(kind.uid(), absent -> new LinkedHashMap<>());
+    List<Lesson> lessons =
+        Objects.requireNonNullElseGet(kinds.remove(kind), () -> new ArrayList<>(1));
     kinds.put(kind, lessons);
     if (kinds.size() > MOST_KINDS) {
       kinds.remove(kinds.keySet().iterator().next());
@@ -84,17 +98,25 @@ public final class Kinds {
       return Verdict.leave("the steps of such jobs name their own memory");
     }
     if (misses > MOST_MISSES) {
-      return Verdict.leave(misses + " of the last " + lessons.size() + " such jobs needed more than was reserved");
+      return Verdict.leave(
+          misses + " of the last " + lessons.size() + " such jobs needed more than was reserved");
     }
     if (parts.length < FEWEST_RUNS) {
-      return Verdict.leave("only " + parts.length + " such jobs have finished well, and it takes " + FEWEST_RUNS);
+      return Verdict.leave(
+          "only " + parts.length + " such jobs have finished well, and it takes " + FEWEST_RUNS);
     }
     // The middle one of the last three follows a drift, and not an outlier.
     double[] latest = Arrays.stream(parts, parts.length - 3, parts.length).sorted().toArray();
     Arrays.sort(parts);
-    double part = Math.max(parts[(3 * parts.length - 1) / 4], latest[1]) * (1 + MORE_FOR_A_MISS * misses);
+    double part =
+        Math.max(parts[(3 * parts.length - 1) / 4], latest[1]) * (1 + MORE_FOR_A_MISS * misses);
     return part > LARGEST_PART
         ? Verdict.leave("such jobs need most of what they ask for")
-        : new Verdict(part, "that covers most of the last " + parts.length + " such jobs" + (misses == 0 ? "" : ", with more for the " + misses + " that fell short"));
+        : new Verdict(
+            part,
+            "that covers most of the last "
+                + parts.length
+                + " such jobs"
+                + (misses == 0 ? "" : ", with more for the " + misses + " that fell short"));
   }
 }

@@ -1,18 +1,18 @@
 package org.stepfence.accounting.waste;
 
-import org.stepfence.accounting.MemoryRequest;
-import org.stepfence.accounting.waste.WasteReport.Grouping;
-import java.util.Objects;
-import org.stepfence.spi.Text;
-import org.stepfence.accounting.NodeUse;
 import java.util.Locale;
-import org.jspecify.annotations.Nullable;
-import org.stepfence.accounting.slurm.Accounting;
-import org.stepfence.accounting.StepRecord;
-import org.stepfence.accounting.JobInfo;
-import org.stepfence.accounting.Sized;
-import org.stepfence.accounting.JobSummary;
+import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.JobInfo;
+import org.stepfence.accounting.JobSummary;
+import org.stepfence.accounting.MemoryRequest;
+import org.stepfence.accounting.NodeUse;
+import org.stepfence.accounting.Sized;
+import org.stepfence.accounting.StepRecord;
+import org.stepfence.accounting.slurm.Accounting;
+import org.stepfence.accounting.waste.WasteReport.Grouping;
+import org.stepfence.spi.Text;
 
 /**
  * One run of a job that has ended. Times are seconds since 1970.
@@ -21,12 +21,24 @@ import java.util.Optional;
  * @param ranOut whether it had a kill of its own, so that its need is unknown
  * @param askedMib on all its nodes together, as is the need
  */
-public record Run(long id, String shown, String nodes, long start, long end, boolean finishedWell, boolean ranOut, long askedMib, long needMib, Facts facts) {
+public record Run(
+    long id,
+    String shown,
+    String nodes,
+    long start,
+    long end,
+    boolean finishedWell,
+    boolean ranOut,
+    long askedMib,
+    long needMib,
+    Facts facts) {
   /** Who measured a run's need. */
   public enum Source {
-     STEPFENCE("stepfence's own figures", ""),
-     JOBSTATS("the comments of jobstats", "These are samples, which miss short spikes."),
-     MAX_RSS("Slurm's MaxRSS", "It may count file cache, and it misses short spikes and steps that ran side by side.");
+    STEPFENCE("stepfence's own figures", ""),
+    JOBSTATS("the comments of jobstats", "These are samples, which miss short spikes."),
+    MAX_RSS(
+        "Slurm's MaxRSS",
+        "It may count file cache, and it misses short spikes and steps that ran side by side.");
 
     private final String name;
     private final String blindSpot;
@@ -44,7 +56,8 @@ public record Run(long id, String shown, String nodes, long start, long end, boo
 
     /** What a reader must know of so many runs' needs. */
     public String note(long runs) {
-      return ("The need of " + Text.count(runs, "job") + " is from " + name + ". " + blindSpot).strip();
+      return ("The need of " + Text.count(runs, "job") + " is from " + name + ". " + blindSpot)
+          .strip();
     }
   }
 
@@ -55,8 +68,20 @@ public record Run(long id, String shown, String nodes, long start, long end, boo
    * @param enough an option that would have been enough; null if none is known to be
    * @param takesSizedJobs whether all its nodes said that they do
    */
-  public record Facts(Kind kind, String account, String partition, String qos, int nodes, int nodeNeedMib, int nodeAskedMib, int nodeReservedMib,
-      @Nullable MemoryRequest enough, boolean isBatch, boolean stepsNameMemory, boolean takesSizedJobs, Source source) {
+  public record Facts(
+      Kind kind,
+      String account,
+      String partition,
+      String qos,
+      int nodes,
+      int nodeNeedMib,
+      int nodeAskedMib,
+      int nodeReservedMib,
+      @Nullable MemoryRequest enough,
+      boolean isBatch,
+      boolean stepsNameMemory,
+      boolean takesSizedJobs,
+      Source source) {
 
     static Facts of(StepRecord step) {
       NodeUse use = NodeUse.ofJob(step);
@@ -64,7 +89,11 @@ public record Run(long id, String shown, String nodes, long start, long end, boo
       int nodes = job == null ? 1 : Math.max(1, job.nodes());
       int asked = JobPart.mebibytes(use.askedBytes());
       return new Facts(
-          Kind.of(step.uid(), job == null ? "" : orEmpty(job.name()), (long) asked * nodes, use.cpus() * nodes),
+          Kind.of(
+              step.uid(),
+              job == null ? "" : orEmpty(job.name()),
+              (long) asked * nodes,
+              use.cpus() * nodes),
           job == null ? "" : orEmpty(job.account()),
           job == null ? "" : orEmpty(job.partition()),
           "",
@@ -80,23 +109,34 @@ public record Run(long id, String shown, String nodes, long start, long end, boo
     }
 
     static int reserved(int askedMib, @Nullable Sized sized) {
-      return sized == null ? askedMib : (int) Math.round((double) askedMib * sized.reservedBytes() / sized.asked().bytes());
+      return sized == null
+          ? askedMib
+          : (int) Math.round((double) askedMib * sized.reservedBytes() / sized.asked().bytes());
     }
 
     private static String orEmpty(@Nullable String word) {
       return word == null ? "" : word.intern();
     }
 
-    /** With another step or node of the same run. The script's words are Slurm's own, and the extern step has none. */
+    /**
+     * With another step or node of the same run. The script's words are Slurm's own, and the extern
+     * step has none.
+     */
     Facts plus(Facts other) {
       Facts named = other.isBatch || (!isBatch && kind.name().isEmpty()) ? other : this;
-      return new Facts(named.kind, named.account, named.partition, named.qos,
+      return new Facts(
+          named.kind,
+          named.account,
+          named.partition,
+          named.qos,
           Math.max(nodes, other.nodes),
           Math.max(nodeNeedMib, other.nodeNeedMib),
           Math.max(nodeAskedMib, other.nodeAskedMib),
           Math.max(nodeReservedMib, other.nodeReservedMib),
           // The extern step does not know the job's option, and adds little to any figure.
-          kind.name().isEmpty() != other.kind.name().isEmpty() ? named.enough : larger(enough, other.enough),
+          kind.name().isEmpty() != other.kind.name().isEmpty()
+              ? named.enough
+              : larger(enough, other.enough),
           named.isBatch,
           stepsNameMemory || other.stepsNameMemory,
           false,
@@ -104,13 +144,17 @@ public record Run(long id, String shown, String nodes, long start, long end, boo
     }
 
     /** Null unless both are figures for the same option. */
-    static @Nullable MemoryRequest larger(@Nullable MemoryRequest one, @Nullable MemoryRequest other) {
-      return one == null || other == null || !one.per().equals(other.per()) ? null : one.bytes() >= other.bytes() ? one : other;
+    static @Nullable MemoryRequest larger(
+        @Nullable MemoryRequest one, @Nullable MemoryRequest other) {
+      return one == null || other == null || !one.per().equals(other.per())
+          ? null
+          : one.bytes() >= other.bytes() ? one : other;
     }
   }
 
   /** Empty unless Slurm's accounting has a figure for its need. */
   public static Optional<Run> of(Accounting.Accounted job) {
-    return AccountedPart.of(job, Grouping.USER, true).map(part -> part.toRun(part.node, part.askedMib, part.needMib));
+    return AccountedPart.of(job, Grouping.USER, true)
+        .map(part -> part.toRun(part.node, part.askedMib, part.needMib));
   }
 }

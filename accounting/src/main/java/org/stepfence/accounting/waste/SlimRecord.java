@@ -1,7 +1,5 @@
 package org.stepfence.accounting.waste;
 
-import org.stepfence.accounting.StepRecord;
-
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
@@ -13,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.Demand;
 import org.stepfence.accounting.Outcome;
 import org.stepfence.accounting.RecordJson;
+import org.stepfence.accounting.StepRecord;
 import org.stepfence.accounting.WatchOnly;
 import org.stepfence.accounting.waste.WasteReport.Grouping;
 
@@ -61,7 +60,8 @@ record SlimRecord(
       return Optional.empty();
     }
     JobPart part = record.toPart(by);
-    part.facts = withFacts && !isKill ? Run.Facts.of(RecordJson.decodeAs(StepRecord.class, line)) : null;
+    part.facts =
+        withFacts && !isKill ? Run.Facts.of(RecordJson.decodeAs(StepRecord.class, line)) : null;
     return Optional.of(part);
   }
 

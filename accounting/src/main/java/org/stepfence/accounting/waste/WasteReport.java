@@ -1,12 +1,11 @@
 package org.stepfence.accounting.waste;
 
-import java.util.Objects;
-
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +18,12 @@ import org.jspecify.annotations.Nullable;
  * @param watchOnly what would have happened under {@code Enforce=yes}, by rule
  */
 public record WasteReport(
-    String since, String source, Grouping by, List<Group> groups, List<Rule> watchOnly, Map<Run.Source, Long> measuredBy) {
+    String since,
+    String source,
+    Grouping by,
+    List<Group> groups,
+    List<Rule> watchOnly,
+    Map<Run.Source, Long> measuredBy) {
   private static final int MOST_NAMED = 10;
   private static final String REFUSING_RULE = "--fence-min-task-mem";
 
@@ -64,7 +68,9 @@ public record WasteReport(
       long kills,
       long killedJobs,
       long gaveWayJobs,
-      long savedJobs, @Nullable String user, @Nullable Needs needs) {}
+      long savedJobs,
+      @Nullable String user,
+      @Nullable Needs needs) {}
 
   /**
    * The jobs that one rule would have ended, or saved.
@@ -106,11 +112,17 @@ public record WasteReport(
           }
         });
     List<Group> rows = new ArrayList<>();
-    sums.forEach((group, sum) -> rows.add(sum.toGroup(history.nameOf(group), history.userOf(group))));
+    sums.forEach(
+        (group, sum) -> rows.add(sum.toGroup(history.nameOf(group), history.userOf(group))));
     rows.sort(
         Comparator.comparingDouble(Group::unusedGibHours).reversed().thenComparing(Group::name));
     return new WasteReport(
-        history.since.toString(), source, history.by, rows, List.copyOf(rules.values()), history.sources());
+        history.since.toString(),
+        source,
+        history.by,
+        rows,
+        List.copyOf(rules.values()),
+        history.sources());
   }
 
   private static void count(Map<String, Rule> rules, String rule, String verdict, JobPart job) {
@@ -159,7 +171,8 @@ public record WasteReport(
 
     final Needs.Tally needs = new Needs.Tally();
 
- void add(History.Whole run) { run.run().ifPresent(needs::add);
+    void add(History.Whole run) {
+      run.run().ifPresent(needs::add);
       jobs++;
       measured += run.askedMib > 0 ? 1 : 0;
       askedMib += run.askedMib;
@@ -187,6 +200,10 @@ public record WasteReport(
           unusedMibHours / 1024,
           kills,
           killedJobs,
-          gaveWayJobs, savedJobs, user, user == null ? null : needs.result()); }
+          gaveWayJobs,
+          savedJobs,
+          user,
+          user == null ? null : needs.result());
+    }
   }
 }

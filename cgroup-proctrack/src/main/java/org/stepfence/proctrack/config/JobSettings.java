@@ -1,9 +1,8 @@
 package org.stepfence.proctrack.config;
 
-import org.stepfence.accounting.Sized;
-
 import java.util.Optional;
 import java.util.SortedMap;
+import org.stepfence.accounting.Sized;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.config.RuleSet.Subject;
 import org.stepfence.proctrack.config.Setting.Assignment;
@@ -27,18 +26,29 @@ public record JobSettings(
     Optional<Cpus> cpus,
     Optional<Size> requestedMemory,
     Optional<Size> pool,
-    boolean addsUpTotal, Optional<Sized> sized, boolean takesSizedJobs) {
+    boolean addsUpTotal,
+    Optional<Sized> sized,
+    boolean takesSizedJobs) {
   JobSettings(SortedMap<Setting<?>, Assignment<?>> assignments) {
-    this(assignments, Optional.empty(), Optional.empty(), Optional.empty(), false, Optional.empty(), false);
+    this(
+        assignments,
+        Optional.empty(),
+        Optional.empty(),
+        Optional.empty(),
+        false,
+        Optional.empty(),
+        false);
   }
 
   /** With what the node can do for the job. */
   public JobSettings on(Optional<Size> lent, boolean addsUp) {
-    return new JobSettings(assignments, cpus, requestedMemory, lent, addsUp, sized, takesSizedJobs); }
+    return new JobSettings(assignments, cpus, requestedMemory, lent, addsUp, sized, takesSizedJobs);
+  }
 
   /** On a node whose config names {@code AutoSize}. */
   public JobSettings withSizing(Optional<Sized> ofJob, boolean nodeTakesThem) {
-    return new JobSettings(assignments, cpus, requestedMemory, pool, addsUpTotal, ofJob, nodeTakesThem);
+    return new JobSettings(
+        assignments, cpus, requestedMemory, pool, addsUpTotal, ofJob, nodeTakesThem);
   }
 
   /** What Slurm would have allocated, had the job not been sized. */
@@ -60,7 +70,11 @@ public record JobSettings(
         assignments,
         countsCpus ? Optional.of(job.cpus()) : Optional.empty(),
         requested,
-        pool, addsUpTotal, sized, takesSizedJobs); }
+        pool,
+        addsUpTotal,
+        sized,
+        takesSizedJobs);
+  }
 
   private Optional<Size> requestOf(Subject job) {
     if (get(Setting.REQUESTED_MEMORY_FACTOR).isPresent()) {

@@ -151,8 +151,9 @@ public final class Setting<T> implements Comparable<Setting<?>> {
 
   public static final Setting<Boolean> REQUEUE_VICTIMS =
       new Setting<>("RequeueVictims", YES_OR_NO, "yes", PER_JOB);
-  public static final Setting<Boolean> AUTO_SIZE = new Setting<>("AutoSize", YES_OR_NO, "no", PER_JOB);
- public static final Setting<Boolean> KILL_FIRST =
+  public static final Setting<Boolean> AUTO_SIZE =
+      new Setting<>("AutoSize", YES_OR_NO, "no", PER_JOB);
+  public static final Setting<Boolean> KILL_FIRST =
       new Setting<>("KillFirst", YES_OR_NO, "no", PER_JOB);
   public static final Setting<LeftoverPolicy> LEFTOVERS =
       new Setting<>("Leftovers", Values.oneOf(LeftoverPolicy.values()), "report", PER_USER);

@@ -1,13 +1,12 @@
 package org.stepfence.proctrack.job;
 
-import org.stepfence.accounting.AdminComment;
-
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import org.stepfence.accounting.AdminComment;
 import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.config.Setting.Assignment;
@@ -100,6 +99,8 @@ public record JobState(long uid, Instant firstSeen, JobSettings settings, Option
             : Optional.empty(),
         StateFile.size(fields, "requested_memory"),
         StateFile.size(fields, "pool"),
-        Boolean.parseBoolean(fields.get("adds_up_total")), Optional.ofNullable(fields.get("sized")).flatMap(AdminComment::sized), Boolean.parseBoolean(fields.get("takes_sized_jobs")));
+        Boolean.parseBoolean(fields.get("adds_up_total")),
+        Optional.ofNullable(fields.get("sized")).flatMap(AdminComment::sized),
+        Boolean.parseBoolean(fields.get("takes_sized_jobs")));
   }
 }

@@ -1,7 +1,5 @@
 package org.stepfence.proctrack.job;
 
-import org.stepfence.accounting.Sized;
-
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
@@ -10,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.JobInfo;
 import org.stepfence.accounting.MemoryRequest;
 import org.stepfence.accounting.Outcome;
+import org.stepfence.accounting.Sized;
 import org.stepfence.accounting.StepRecord;
 import org.stepfence.accounting.StepRecord.StepRequest;
 import org.stepfence.accounting.WatchOnly;
@@ -74,7 +73,7 @@ public record StepOutline(
 
   public JobInfo jobInfo() {
     Optional<Sized> sized = jobState.settings().sized();
- Optional<MemoryRequest> request = sized.map(Sized::asked).or(() -> jobRequest(shape, plan));
+    Optional<MemoryRequest> request = sized.map(Sized::asked).or(() -> jobRequest(shape, plan));
     Long asked = plan.share().map(Size::bytes).orElse(null);
     if (asked == null && request.isPresent() && !request.get().per().equals(MemoryRequest.GPU)) {
       asked =
@@ -98,7 +97,10 @@ public record StepOutline(
         plan.jobCpus().size(),
         plan.effectiveJob().map(Limit::recorded).orElse(null),
         request.isPresent() && request.get().per().equals(MemoryRequest.CPU)
-            ? submittedPerCpu(request.get().bytes()) : null, sized.orElse(null), jobState.settings().takesSizedJobs() ? true : null);
+            ? submittedPerCpu(request.get().bytes())
+            : null,
+        sized.orElse(null),
+        jobState.settings().takesSizedJobs() ? true : null);
   }
 
   /** As {@link JobInfo#submittedBytes}. */
@@ -212,9 +214,11 @@ public record StepOutline(
   }
 
   /**
-   * The word may also be an argument of the step's program, which then does not fit what Slurm allocated. In a sized job, rounding hides that.
+   * The word may also be an argument of the step's program, which then does not fit what Slurm
+   * allocated. In a sized job, rounding hides that.
    */
-  private static Optional<MemoryRequest> option(StepShape shape, Optional<Size> share, boolean isRounded) {
+  private static Optional<MemoryRequest> option(
+      StepShape shape, Optional<Size> share, boolean isRounded) {
     String[] word = shape.memoryOption().split("=", 3);
     try {
       if (word.length < 2) {

@@ -1,9 +1,8 @@
 package org.stepfence.proctrack.job;
 
-import org.stepfence.accounting.Sized;
-
 import java.util.Optional;
 import java.util.OptionalLong;
+import org.stepfence.accounting.Sized;
 import org.stepfence.api.Environment;
 import org.stepfence.api.Rlimit;
 import org.stepfence.api.Size;
@@ -21,14 +20,19 @@ final class TaskVariables {
 
   static void set(TaskInit hook, Step step) {
     Environment environment = hook.environment();
-    StepOutline outline = step.planned().orElseThrow(); Plan plan = outline.plan();
+    StepOutline outline = step.planned().orElseThrow();
+    Plan plan = outline.plan();
     set(environment, "STEPFENCE_JOB_MEM", mebibytes(plan.effectiveJob()));
     set(environment, "STEPFENCE_STEP_MEM", mebibytes(plan.effectiveStep()));
     set(environment, "STEPFENCE_TASK_MEM", mebibytes(plan.effectiveTask(hook.task().localId())));
     set(environment, "STEPFENCE_JOB_CPUSET", plan.jobCpus().toString());
     set(environment, "STEPFENCE_STEP_CPUSET", plan.stepCpus().toString());
-    outline.jobState().settings().sized().ifPresent(sized -> showRequest(environment, outline, sized));
- if (step instanceof FencedStep fenced) {
+    outline
+        .jobState()
+        .settings()
+        .sized()
+        .ifPresent(sized -> showRequest(environment, outline, sized));
+    if (step instanceof FencedStep fenced) {
       lowerRssLimit(hook, plan, fenced.cgroups().proc());
     }
   }
@@ -36,10 +40,14 @@ final class TaskVariables {
   private static void showRequest(Environment environment, StepOutline step, Sized sized) {
     long asked = sized.asked().bytes() >> 20;
     if (step.shape().isScript()) {
-      environment.set(sized.asked().isPerNode() ? "SLURM_MEM_PER_NODE" : "SLURM_MEM_PER_CPU", Long.toString(asked));
+      environment.set(
+          sized.asked().isPerNode() ? "SLURM_MEM_PER_NODE" : "SLURM_MEM_PER_CPU",
+          Long.toString(asked));
     }
     // By this the shim scales the task's rlimits up, and the memory of its sruns down.
-    environment.set("SLURM_STEPFENCE_SIZED", step.key().jobId() + " " + asked + " " + (sized.reservedBytes() >> 20));
+    environment.set(
+        "SLURM_STEPFENCE_SIZED",
+        step.key().jobId() + " " + asked + " " + (sized.reservedBytes() >> 20));
   }
 
   /** Linux ignores it, but programs size themselves by it. Slurm sets it to the step's memory. */

@@ -1,8 +1,5 @@
 package org.stepfence.proctrack.launch;
 
-import org.stepfence.accounting.AdminComment;
-import org.stepfence.accounting.Sized;
-
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -16,6 +13,8 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.stepfence.accounting.AdminComment;
+import org.stepfence.accounting.Sized;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.Job;
 import org.stepfence.api.Refusal;
@@ -76,7 +75,10 @@ final class JobSubject implements Subject {
               environment.get("SLURM_JOB_ACCOUNT").map(Bytes::toString),
               environment.get("SLURM_JOB_QOS").map(Bytes::toString),
               Long.toString(job.id()),
-              job.id(), Optional.empty(), 0, ""));
+              job.id(),
+              Optional.empty(),
+              0,
+              ""));
     }
     return partition.isPresent();
   }

@@ -212,7 +212,8 @@ public final class StepLaunch {
     if (!rules.uses(Setting.AUTO_SIZE).isEmpty()) {
       settings = settings.withSizing(subject.sized(), lends() && pool(settings).isPresent());
     }
-    // A job that is taken over has limits already, which may be our own. One that is only watched is planned as if it could borrow.
+    // A job that is taken over has limits already, which may be our own. One that is only watched
+    // is planned as if it could borrow.
     boolean borrows =
         !resumes
             && (settings.get(Setting.BORROW_MEMORY).isPresent() || settings.sized().isPresent())
@@ -225,7 +226,10 @@ public final class StepLaunch {
   private boolean lends() {
     return cgroups.areMounted()
         && cgroups.isV2()
-        && locator().slurmsMemory().flatMap(slurms -> cgroups.memory().limit(slurms.memory().step())).isEmpty();
+        && locator()
+            .slurmsMemory()
+            .flatMap(slurms -> cgroups.memory().limit(slurms.memory().step()))
+            .isEmpty();
   }
 
   private Optional<Size> pool(JobSettings settings) {
@@ -282,7 +286,9 @@ public final class StepLaunch {
   private void fence(FencedStep fenced, ExistingLimits surveyed) {
     fenced.plan().loan().ifPresent(loan -> fenced.fencer().closeGate(loan, joinsJob));
     fenced.fencer().fence(fenced.tasks(), surveyed);
-    if (cgroups.isV2() && !(rules.uses(Setting.BORROW_MEMORY).isEmpty() && rules.uses(Setting.AUTO_SIZE).isEmpty())) {
+    if (cgroups.isV2()
+        && !(rules.uses(Setting.BORROW_MEMORY).isEmpty()
+            && rules.uses(Setting.AUTO_SIZE).isEmpty())) {
       protectReservations(fenced);
     }
     if (!fenced.tasks().isEmpty()) {
@@ -302,7 +308,10 @@ public final class StepLaunch {
 
   /** When borrowers fill the node, the kernel takes their cache first. */
   private void protectReservations(FencedStep fenced) {
-    fenced.plan().reservation().ifPresent(share -> cgroups.memory().protect(fenced.jobCgroup(), share));
+    fenced
+        .plan()
+        .reservation()
+        .ifPresent(share -> cgroups.memory().protect(fenced.jobCgroup(), share));
     // A cgroup can pass on no more protection than it has.
     fenced
         .memory()

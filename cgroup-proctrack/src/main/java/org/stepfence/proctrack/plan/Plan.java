@@ -22,7 +22,8 @@ import org.stepfence.proctrack.plan.Request.MemorySignal;
  * @param stepHigh likewise for the step
  * @param swap what the job may use beyond its limit
  * @param promised the memory that each task was promised
- * @param share the memory that Slurm scheduled for the job, or else what it requested; for a sized job, what it would have scheduled
+ * @param share the memory that Slurm scheduled for the job, or else what it requested; for a sized
+ *     job, what it would have scheduled
  * @param stepShare likewise for the step
  * @param reservation the part of the share that Slurm has set aside
  * @param tasksDivideStep whether each task has an equal part of the step's limit
@@ -50,7 +51,8 @@ public record Plan(
     boolean report,
     Optional<Double> warnAtPercent,
     Optional<Size> share,
-    Optional<Size> stepShare, Optional<Size> reservation,
+    Optional<Size> stepShare,
+    Optional<Size> reservation,
     boolean tasksDivideStep,
     Optional<MemorySignal> signal,
     List<Size> retrySizes,
@@ -67,9 +69,11 @@ public record Plan(
    */
   public record Total(Limit cap, Size part, boolean addsUp) {}
 
-  public boolean isSized() { return !reservation.equals(share); }
+  public boolean isSized() {
+    return !reservation.equals(share);
+  }
 
- public Optional<Limit> effectiveJob() {
+  public Optional<Limit> effectiveJob() {
     return Limit.tighter(jobHigh, job);
   }
 
@@ -147,7 +151,9 @@ public record Plan(
   public Optional<String> capNotice(JobMemory allocated, JobSettings settings, String node) {
     // Without the factor, a request that Slurm does not schedule sets no limit to fall short of.
     Optional<Size> asked =
-        settings.get(Setting.REQUESTED_MEMORY_FACTOR).isPresent() ? share : allocated.size().map(settings::asAsked);
+        settings.get(Setting.REQUESTED_MEMORY_FACTOR).isPresent()
+            ? share
+            : allocated.size().map(settings::asAsked);
     if (asked.isEmpty() || job.isEmpty()) {
       return Optional.empty();
     }

@@ -142,7 +142,9 @@ public final class Planner {
         request.report().orElse(settings.get(Setting.REPORT)),
         settings.get(Setting.WARN_AT),
         ofJob.or(settings::requestedMemory),
-        ofStep, reserved.or(settings::requestedMemory), hasRanks
+        ofStep,
+        reserved.or(settings::requestedMemory),
+        hasRanks
             && request.taskMemory().orElse(settings.get(Setting.DEFAULT_TASK_MEMORY))
                 == TaskMemory.Word.SHARE,
         request.signal(),

@@ -56,12 +56,40 @@ public record Description(
   /** {@code (uid_t) -1}, which no user can have. */
   private static final long NO_UID = 0xffffffffL;
 
-  /** A job with no options of ours, on a node where Slurm sets no limit. An empty word matches no rule. */
-  public static Description plain(String node, Identity identity, String partition, String account, String qos, Slurm.Cpus cpus, Size memory, Size ram) {
+  /**
+   * A job with no options of ours, on a node where Slurm sets no limit. An empty word matches no
+   * rule.
+   */
+  public static Description plain(
+      String node,
+      Identity identity,
+      String partition,
+      String account,
+      String qos,
+      Slurm.Cpus cpus,
+      Size memory,
+      Size ram) {
     Optional<Size> allocated = Optional.of(memory).filter(size -> size.bytes() > 0);
-    return new Description(node, identity, partition, Optional.of(account).filter(word -> !word.isEmpty()), Optional.of(qos).filter(word -> !word.isEmpty()), cpus,
-        allocated, new JobMemory(allocated), new StepMemory(allocated), 1,
-        new Request(Optional.empty(), Optional.empty(), Optional.empty(), Optional.empty(), Optional.empty(), List.of()), ram, false);
+    return new Description(
+        node,
+        identity,
+        partition,
+        Optional.of(account).filter(word -> !word.isEmpty()),
+        Optional.of(qos).filter(word -> !word.isEmpty()),
+        cpus,
+        allocated,
+        new JobMemory(allocated),
+        new StepMemory(allocated),
+        1,
+        new Request(
+            Optional.empty(),
+            Optional.empty(),
+            Optional.empty(),
+            Optional.empty(),
+            Optional.empty(),
+            List.of()),
+        ram,
+        false);
   }
 
   /** What it would be given, planned as a launch would. */
@@ -97,14 +125,25 @@ public record Description(
   /** Its rules, on a node that lends if it can. */
   public JobSettings settings(RuleSet config) {
     JobSettings matched = config.forJob(this);
-    boolean borrows = matched.get(Setting.BORROW_MEMORY).isPresent() && hasAllocatedMemory() && !slurmLimits;
-    return matched.on(borrows ? Optional.of(ram) : Optional.empty(), true); }
+    boolean borrows =
+        matched.get(Setting.BORROW_MEMORY).isPresent() && hasAllocatedMemory() && !slurmLimits;
+    return matched.on(borrows ? Optional.of(ram) : Optional.empty(), true);
+  }
 
   public Plan plan(JobSettings rules) {
     IdSet anyCpus = IdSet.parse("");
     return Planner.plan(
-        new Allocation(jobMemory, new JobCores(anyCpus, anyCpus), new StepId.Numbered(0), stepMemory, new StepCores(anyCpus, anyCpus), ranks(), false),
-        rules, request, ExistingLimits.ownTree(() -> ram));
+        new Allocation(
+            jobMemory,
+            new JobCores(anyCpus, anyCpus),
+            new StepId.Numbered(0),
+            stepMemory,
+            new StepCores(anyCpus, anyCpus),
+            ranks(),
+            false),
+        rules,
+        request,
+        ExistingLimits.ownTree(() -> ram));
   }
 
   private List<Integer> ranks() {

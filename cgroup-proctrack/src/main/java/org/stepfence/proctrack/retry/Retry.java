@@ -1,7 +1,5 @@
 package org.stepfence.proctrack.retry;
 
-import org.stepfence.accounting.Sized;
-
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -9,6 +7,7 @@ import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.MemoryRequest;
+import org.stepfence.accounting.Sized;
 import org.stepfence.api.RunningStep;
 import org.stepfence.api.StepHook;
 import org.stepfence.proctrack.job.Job;
@@ -71,7 +70,8 @@ public final class Retry {
     } else if (!sizes.isEmpty()
         || plan.node().isPresent()
         || plan.user().isPresent()
-        || plan.loan().isPresent() || step.jobState().settings().takesSizedJobs()) {
+        || plan.loan().isPresent()
+        || step.jobState().settings().takesSizedJobs()) {
       teller =
           Threads.start(
               "stepfence-retry",
@@ -142,7 +142,11 @@ public final class Retry {
             RetryOutcome.REFUSED);
       }
       Threads.awaitEnd(teller, WAIT_FOR_STORY);
-      open = newOrder(Objects.requireNonNullElse(had, new MemoryRequest(MemoryRequest.NODE, 0)), cause, request);
+      open =
+          newOrder(
+              Objects.requireNonNullElse(had, new MemoryRequest(MemoryRequest.NODE, 0)),
+              cause,
+              request);
       if (gaveWay) {
         long grown = (long) Math.ceil(Sizes.of(open.had) * request.growth());
         open.had = step.jobState().settings().sized().map(Sized::reserved).orElse(open.had);

@@ -1,21 +1,23 @@
 package org.stepfence.proctrack.sizing;
 
-import org.stepfence.accounting.AdminComment;
-import java.time.Instant;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import org.stepfence.accounting.slurm.Accounting;
+import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.AdminComment;
+import org.stepfence.accounting.Sized;
+import org.stepfence.accounting.slurm.Accounting;
 import org.stepfence.accounting.waste.Kind;
 import org.stepfence.accounting.waste.Kinds;
-import org.stepfence.accounting.Sized;
-import java.util.HashMap;
-import java.util.OptionalLong;
-import java.util.Optional;
 import org.stepfence.accounting.waste.Run;
-import java.io.IOException;
 
-/** What the jobs that have ended show of their kinds and of their nodes. Only our own figures count. */
+/**
+ * What the jobs that have ended show of their kinds and of their nodes. Only our own figures count.
+ */
 final class Experience {
   private static final Duration MEMORY = Duration.ofDays(30);
 
@@ -30,7 +32,11 @@ final class Experience {
 
   /** Reads what has ended since the last time, with one call. */
   void catchUp(Accounting slurm, Instant now) throws IOException {
-    slurm.accountedSince(readUntil == null ? now.minus(MEMORY) : readUntil.minus(OVERLAP), OptionalLong.empty(), false, this::learn);
+    slurm.accountedSince(
+        readUntil == null ? now.minus(MEMORY) : readUntil.minus(OVERLAP),
+        OptionalLong.empty(),
+        false,
+        this::learn);
     readUntil = now;
   }
 
@@ -48,7 +54,10 @@ final class Experience {
     } else if (job.resources().state().equals("REQUEUED")) {
       Optional<Sized> sized = AdminComment.sized(job.comment());
       if (sized.isPresent()) {
-        kinds.learnMiss(Kind.of(job.uid(), job.name(), job.resources().requested(), sized), job.id(), job.end().orElseThrow().getEpochSecond());
+        kinds.learnMiss(
+            Kind.of(job.uid(), job.name(), job.resources().requested(), sized),
+            job.id(),
+            job.end().orElseThrow().getEpochSecond());
       }
     }
   }

@@ -1,29 +1,28 @@
 package org.stepfence.proctrack.sizing;
 
-import org.stepfence.api.Size;
-import org.stepfence.accounting.slurm.Accounting;
-import org.stepfence.proctrack.query.Description;
-import org.stepfence.accounting.AdminComment;
-import java.util.regex.Pattern;
 import java.util.Collection;
-import org.stepfence.accounting.Sized;
-import java.util.List;
 import java.util.HashMap;
-import org.stepfence.spi.Slurm;
-import java.util.Map;
-import org.stepfence.proctrack.config.Setting;
-import org.stepfence.accounting.waste.Kind;
-import java.util.function.LongFunction;
-import org.stepfence.proctrack.config.RuleSet;
-import java.util.Optional;
 import java.util.LinkedHashMap;
-import org.stepfence.spi.HostList;
-import org.stepfence.proctrack.config.Selector;
-import org.stepfence.proctrack.config.JobSettings;
-
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.LongFunction;
+import java.util.regex.Pattern;
+import org.stepfence.accounting.AdminComment;
+import org.stepfence.accounting.Sized;
+import org.stepfence.accounting.slurm.Accounting;
 import org.stepfence.accounting.slurm.PendingJobs.Job;
 import org.stepfence.accounting.slurm.PendingJobs.Partition;
+import org.stepfence.accounting.waste.Kind;
 import org.stepfence.accounting.waste.Kinds.Verdict;
+import org.stepfence.api.Size;
+import org.stepfence.proctrack.config.JobSettings;
+import org.stepfence.proctrack.config.RuleSet;
+import org.stepfence.proctrack.config.Selector;
+import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.query.Description;
+import org.stepfence.spi.HostList;
+import org.stepfence.spi.Slurm;
 
 /** Decides for one round what each pending job is to reserve. It makes no call to Slurm. */
 final class Judge {
@@ -58,12 +57,21 @@ final class Judge {
   private final Map<Selectors, Optional<String>> obstacles = new HashMap<>();
   private final Map<Kind, Verdict> verdicts = new HashMap<>();
 
-  Judge(RuleSet rules, Experience experience, Map<String, Partition> partitions, LongFunction<Description.Identity> identities) {
+  Judge(
+      RuleSet rules,
+      Experience experience,
+      Map<String, Partition> partitions,
+      LongFunction<Description.Identity> identities) {
     this.rules = rules;
     this.experience = experience;
     this.partitions = partitions;
     this.identities = identities;
-    this.hostLists = rules.mentions(Selector.NODE).stream().map(RuleSet.Mention::name).distinct().map(HostList::new).toList();
+    this.hostLists =
+        rules.mentions(Selector.NODE).stream()
+            .map(RuleSet.Mention::name)
+            .distinct()
+            .map(HostList::new)
+            .toList();
   }
 
   /** Whether a job with these rules may be sized. */
@@ -85,9 +93,12 @@ final class Judge {
     }
     Kind kind = Kind.of(job.uid(), job.name(), job.requested(), sized);
     Verdict verdict =
-        obstacle(job, kind).map(Verdict::leave).orElseGet(() -> verdicts.computeIfAbsent(kind, experience.kinds::judge));
+        obstacle(job, kind)
+            .map(Verdict::leave)
+            .orElseGet(() -> verdicts.computeIfAbsent(kind, experience.kinds::judge));
     long wanted = verdict.mebibytesOf(asked);
-    boolean isNear = sized.isPresent() && wanted < asked && wanted < MORE * present && wanted > LESS * present;
+    boolean isNear =
+        sized.isPresent() && wanted < asked && wanted < MORE * present && wanted > LESS * present;
     return new Ruling(job, asked, isNear ? present : wanted, verdict.why());
   }
 
@@ -102,7 +113,9 @@ final class Judge {
     if (!job.isBatch() || job.isHeterogeneous()) {
       return Optional.of(job.isBatch() ? "it is heterogeneous" : "it is no batch job");
     }
-    boolean addsUp = all.mebibytes() == job.mebibytes() * all.nodes() || all.mebibytes() == job.mebibytes() * all.cpus();
+    boolean addsUp =
+        all.mebibytes() == job.mebibytes() * all.nodes()
+            || all.mebibytes() == job.mebibytes() * all.cpus();
     return job.mebibytes() == 0 || job.asksPerGpu() || !addsUp
         ? Optional.of("its memory is not a plain --mem or --mem-per-cpu")
         : Optional.empty();
@@ -122,7 +135,8 @@ final class Judge {
         return Optional.of("it would lose the CPUs that it gets under MaxMemPerCPU");
       }
     }
-    return obstacles.computeIfAbsent(new Selectors(job.uid(), job.partitions(), job.account(), job.qos()), this::obstacle);
+    return obstacles.computeIfAbsent(
+        new Selectors(job.uid(), job.partitions(), job.account(), job.qos()), this::obstacle);
   }
 
   private Optional<String> obstacle(Selectors job) {
@@ -130,9 +144,19 @@ final class Judge {
       for (String node : typicalNodes.computeIfAbsent(name, this::typicalNodes)) {
         for (String qos : job.qos().split(",", -1)) {
           JobSettings settings =
-              rules.forJob(Description.plain(node, identities.apply(job.uid()), name, job.account(), qos, new Slurm.Cpus(1, 1), Size.ZERO, Size.ZERO));
+              rules.forJob(
+                  Description.plain(
+                      node,
+                      identities.apply(job.uid()),
+                      name,
+                      job.account(),
+                      qos,
+                      new Slurm.Cpus(1, 1),
+                      Size.ZERO,
+                      Size.ZERO));
           if (!allows(settings) || !settings.get(Setting.ENFORCE)) {
-            return Optional.of("it does not have AutoSize=yes, Enforce=yes and RequeueVictims=yes on " + node);
+            return Optional.of(
+                "it does not have AutoSize=yes, Enforce=yes and RequeueVictims=yes on " + node);
           }
         }
       }
@@ -151,7 +175,9 @@ final class Judge {
         : nodes.stream()
             .filter(node -> !experience.takesSizedJobs(node))
             .findFirst()
-            .map(node -> "it may run on " + node + ", whose last job has not shown that it can lend");
+            .map(
+                node ->
+                    "it may run on " + node + ", whose last job has not shown that it can lend");
   }
 
   /** One node for each way in which the config's host lists can match. */

@@ -1,16 +1,17 @@
 package org.stepfence.proctrack.sizing;
 
-import java.util.PriorityQueue;
-import java.util.Map;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.Map;
+import java.util.PriorityQueue;
 import org.stepfence.accounting.waste.Run;
 
 /** What the jobs that run on one node hold, as time goes on. */
 final class Load {
   private record Held(long until, long uid, long mebibytes) {}
 
-  private final PriorityQueue<Held> running = new PriorityQueue<>(Comparator.comparingLong(Held::until));
+  private final PriorityQueue<Held> running =
+      new PriorityQueue<>(Comparator.comparingLong(Held::until));
   private final Map<Long, Long> byUser = new HashMap<>();
   private long all;
 

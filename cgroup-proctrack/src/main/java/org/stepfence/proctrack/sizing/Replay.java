@@ -1,26 +1,26 @@
 package org.stepfence.proctrack.sizing;
 
-import org.stepfence.api.Size;
-import org.stepfence.api.LimitKind;
-import org.stepfence.proctrack.query.Description;
-import java.util.PriorityQueue;
-import java.util.TreeMap;
-import org.stepfence.proctrack.plan.Limit;
-import java.util.List;
 import java.util.Comparator;
 import java.util.HashMap;
-import org.stepfence.accounting.waste.Run;
-import org.stepfence.spi.Slurm;
+import java.util.List;
 import java.util.Map;
-import org.stepfence.proctrack.config.Setting;
-import java.util.function.LongFunction;
-import org.stepfence.proctrack.config.RuleSet;
-import java.util.stream.LongStream;
 import java.util.Optional;
-import org.stepfence.proctrack.plan.Plan;
+import java.util.PriorityQueue;
+import java.util.TreeMap;
+import java.util.function.LongFunction;
+import java.util.stream.LongStream;
 import org.stepfence.accounting.waste.Kinds;
-import org.stepfence.proctrack.config.JobSettings;
+import org.stepfence.accounting.waste.Run;
 import org.stepfence.accounting.waste.Spread;
+import org.stepfence.api.LimitKind;
+import org.stepfence.api.Size;
+import org.stepfence.proctrack.config.JobSettings;
+import org.stepfence.proctrack.config.RuleSet;
+import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.plan.Limit;
+import org.stepfence.proctrack.plan.Plan;
+import org.stepfence.proctrack.query.Description;
+import org.stepfence.spi.Slurm;
 
 /**
  * What a config would have done to past jobs, each on the nodes and at the time at which it ran.
@@ -34,11 +34,26 @@ import org.stepfence.accounting.waste.Spread;
  * @param userSums of one user's needs on one node, at each start of a job there
  * @param nodeSums likewise for all users
  */
-public record Replay(long jobs, Map<String, Long> killed, long ranOutJobs, long savedJobs, long requeuedJobs, long sizedJobs, long missedJobs,
-    double askedGibHours, double reservedGibHours, Spread jobNeeds, Spread userSums, Spread nodeSums) {
+public record Replay(
+    long jobs,
+    Map<String, Long> killed,
+    long ranOutJobs,
+    long savedJobs,
+    long requeuedJobs,
+    long sizedJobs,
+    long missedJobs,
+    double askedGibHours,
+    double reservedGibHours,
+    Spread jobNeeds,
+    Spread userSums,
+    Spread nodeSums) {
 
   /** Without {@code ram}, a node is taken to have the most that was ever reserved on it. */
-  public static Replay of(List<Run> runs, RuleSet rules, LongFunction<Description.Identity> identities, Optional<Size> ram) {
+  public static Replay of(
+      List<Run> runs,
+      RuleSet rules,
+      LongFunction<Description.Identity> identities,
+      Optional<Size> ram) {
     runs.sort(Comparator.comparingLong(Run::start));
     Player player = new Player(rules, identities);
     for (Run run : runs) {
@@ -46,10 +61,19 @@ public record Replay(long jobs, Map<String, Long> killed, long ranOutJobs, long 
     }
     ram.ifPresent(size -> player.nodes.values().forEach(node -> node.mebibytes = size.mebibytes()));
     runs.forEach(player::play);
-    return new Replay(runs.size(), player.killed, runs.stream().filter(Run::ranOut).count(), player.saved, player.requeued, player.sized, player.missed,
-        player.askedHours / 1024, player.reservedHours / 1024,
+    return new Replay(
+        runs.size(),
+        player.killed,
+        runs.stream().filter(Run::ranOut).count(),
+        player.saved,
+        player.requeued,
+        player.sized,
+        player.missed,
+        player.askedHours / 1024,
+        player.reservedHours / 1024,
         Spread.ofMebibytes(runs.stream().mapToLong(run -> run.facts().nodeNeedMib())),
-        Spread.ofMebibytes(player.userSums.build()), Spread.ofMebibytes(player.nodeSums.build()));
+        Spread.ofMebibytes(player.userSums.build()),
+        Spread.ofMebibytes(player.nodeSums.build()));
   }
 
   private static final class Node {
@@ -80,7 +104,8 @@ public record Replay(long jobs, Map<String, Long> killed, long ranOutJobs, long 
     private final LongFunction<Description.Identity> identities;
     private final Map<Long, Description.Identity> known = new HashMap<>();
     private final Kinds kinds = new Kinds();
-    private final PriorityQueue<Started> running = new PriorityQueue<>(Comparator.comparingLong(started -> started.run().end()));
+    private final PriorityQueue<Started> running =
+        new PriorityQueue<>(Comparator.comparingLong(started -> started.run().end()));
 
     Player(RuleSet rules, LongFunction<Description.Identity> identities) {
       this.rules = rules;
@@ -99,7 +124,10 @@ public record Replay(long jobs, Map<String, Long> killed, long ranOutJobs, long 
       List<String> names = Hosts.in(run.nodes());
       for (String name : names) {
         Node node = node(name);
-        node.mebibytes = Math.max(node.mebibytes, node.reserved.at(run.start()).add(run, run.facts().nodeReservedMib()).all());
+        node.mebibytes =
+            Math.max(
+                node.mebibytes,
+                node.reserved.at(run.start()).add(run, run.facts().nodeReservedMib()).all());
         node.needed.at(run.start()).add(run, needOnEachNode(run, names.size()));
         // A job that runs alone counts once, and not for each of its nodes.
         if (name.equals(names.get(0))) {
@@ -119,8 +147,15 @@ public record Replay(long jobs, Map<String, Long> killed, long ranOutJobs, long 
       String first = names.isEmpty() ? "" : names.get(0);
       int cpus = Math.max(facts.nodes(), facts.kind().cpus());
       Description job =
-          Description.plain(first, known.computeIfAbsent(facts.kind().uid(), identities::apply), facts.partition(), facts.account(), facts.qos(),
-              new Slurm.Cpus(cpus / facts.nodes(), cpus), new Size((long) facts.nodeAskedMib() << 20), new Size(node(first).mebibytes << 20));
+          Description.plain(
+              first,
+              known.computeIfAbsent(facts.kind().uid(), identities::apply),
+              facts.partition(),
+              facts.account(),
+              facts.qos(),
+              new Slurm.Cpus(cpus / facts.nodes(), cpus),
+              new Size((long) facts.nodeAskedMib() << 20),
+              new Size(node(first).mebibytes << 20));
       JobSettings settings = job.settings(rules);
       // A config that only watches is judged as it would be enforced.
       boolean isEnforced = settings.get(Setting.ENFORCE) || !rules.mayEnforceOn(first);
@@ -137,28 +172,43 @@ public record Replay(long jobs, Map<String, Long> killed, long ranOutJobs, long 
         missed += facts.nodeNeedMib() > reserved ? 1 : 0;
       }
       if (isEnforced) {
-        hold(run, names, job.plan(settings), facts.isBatch() && settings.get(Setting.REQUEUE_VICTIMS));
+        hold(
+            run,
+            names,
+            job.plan(settings),
+            facts.isBatch() && settings.get(Setting.REQUEUE_VICTIMS));
       }
     }
 
     private void hold(Run run, List<String> names, Plan plan, boolean requeues) {
       Optional<Limit> own =
-          passed(plan.job(), run.facts().nodeNeedMib()).or(() -> passed(plan.total().map(Plan.Total::cap), run.needMib()));
+          passed(plan.job(), run.facts().nodeNeedMib())
+              .or(() -> passed(plan.total().map(Plan.Total::cap), run.needMib()));
       Optional<Limit> shared = Optional.empty();
       for (int i = 0; i < names.size() && shared.isEmpty(); i++) {
         Load held = node(names.get(i)).held.at(run.start());
         long need = needOnEachNode(run, names.size());
         Optional<Limit> pool = plan.node().or(() -> plan.loan().map(Plan.Loan::pool));
-        shared = passed(plan.user(), held.ofUserOf(run) + need).or(() -> passed(pool, held.all() + need));
+        shared =
+            passed(plan.user(), held.ofUserOf(run) + need)
+                .or(() -> passed(pool, held.all() + need));
       }
       if (own.isPresent() || (shared.isPresent() && !requeues)) {
         Limit limit = own.isPresent() ? own.get() : shared.get();
-        killed.merge(limit.kind() == LimitKind.JOB ? "their own limit" : limit.recorded().rule(), 1L, Long::sum);
+        killed.merge(
+            limit.kind() == LimitKind.JOB ? "their own limit" : limit.recorded().rule(),
+            1L,
+            Long::sum);
       } else if (shared.isPresent()) {
         requeued++;
       } else {
         names.forEach(name -> node(name).held.add(run, needOnEachNode(run, names.size())));
-        saved += plan.loan().isPresent() && !run.ranOut() && run.facts().nodeNeedMib() > run.facts().nodeAskedMib() ? 1 : 0;
+        saved +=
+            plan.loan().isPresent()
+                    && !run.ranOut()
+                    && run.facts().nodeNeedMib() > run.facts().nodeAskedMib()
+                ? 1
+                : 0;
       }
     }
 

@@ -1,31 +1,30 @@
 package org.stepfence.proctrack.sizing;
 
-import java.util.stream.Collectors;
-import org.stepfence.accounting.slurm.Accounting;
+import java.io.IOException;
 import java.time.Duration;
-import java.time.InstantSource;
-import org.stepfence.proctrack.query.Description;
-import org.stepfence.accounting.AdminComment;
 import java.time.Instant;
-import java.util.TreeMap;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collection;
-import org.stepfence.accounting.Sized;
-import java.util.List;
 import java.util.HashMap;
-import java.util.Map;
-import java.util.function.LongFunction;
-import org.stepfence.proctrack.config.RuleSet;
-import java.util.Optional;
-import org.stepfence.accounting.slurm.PendingJobs;
-import java.io.IOException;
-import org.stepfence.accounting.MemoryRequest;
 import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Consumer;
-import org.stepfence.spi.HostList;
-
+import java.util.function.LongFunction;
+import java.util.stream.Collectors;
+import org.stepfence.accounting.AdminComment;
+import org.stepfence.accounting.MemoryRequest;
+import org.stepfence.accounting.Sized;
+import org.stepfence.accounting.slurm.Accounting;
+import org.stepfence.accounting.slurm.PendingJobs;
 import org.stepfence.accounting.slurm.PendingJobs.Job;
+import org.stepfence.proctrack.config.RuleSet;
+import org.stepfence.proctrack.query.Description;
 import org.stepfence.proctrack.sizing.Judge.Ruling;
+import org.stepfence.spi.HostList;
 
 /**
  * {@code stepfence size}. All that it must remember is in Slurm, and a job gets its note before it
@@ -55,10 +54,23 @@ public final class Sizer {
   }
 
   /** For one job, or for elements of an array. The bytes are values of its memory option. */
-  public record Decision(String job, long uid, String name, Action action, long askedBytes, long reservedBytes, String why) {}
+  public record Decision(
+      String job,
+      long uid,
+      String name,
+      Action action,
+      long askedBytes,
+      long reservedBytes,
+      String why) {}
 
   /** The jobs that one call can change. */
-  private record Batch(long array, String comment, long presentMib, Accounting.Tres requested, long reservedMib, String why) {}
+  private record Batch(
+      long array,
+      String comment,
+      long presentMib,
+      Accounting.Tres requested,
+      long reservedMib,
+      String why) {}
 
   private final Accounting accounting;
   private final PendingJobs queue;
@@ -68,8 +80,16 @@ public final class Sizer {
   private final Experience experience = new Experience();
   private final Map<Long, Instant> refused = new HashMap<>();
 
-  /** {@code asUser} where Slurm enforces the limits of accounting, which it waives for a size that an admin has set. */
-  public Sizer(Accounting accounting, PendingJobs queue, LongFunction<Description.Identity> identities, InstantSource clock, boolean asUser) {
+  /**
+   * {@code asUser} where Slurm enforces the limits of accounting, which it waives for a size that
+   * an admin has set.
+   */
+  public Sizer(
+      Accounting accounting,
+      PendingJobs queue,
+      LongFunction<Description.Identity> identities,
+      InstantSource clock,
+      boolean asUser) {
     this.accounting = accounting;
     this.queue = queue;
     this.identities = identities;
@@ -78,16 +98,30 @@ public final class Sizer {
   }
 
   /** Looks at each pending job once, and makes at most this many calls to Slurm. */
-  public void round(RuleSet rules, int calls, boolean dryRun, Consumer<Decision> receiver) throws IOException {
+  public void round(RuleSet rules, int calls, boolean dryRun, Consumer<Decision> receiver)
+      throws IOException {
     experience.catchUp(accounting, clock.instant());
     refused.values().removeIf(until -> until.isBefore(clock.instant()));
     Map<Long, Description.Identity> known = new HashMap<>();
-    Judge judge = new Judge(rules, experience, queue.partitions(), uid -> known.computeIfAbsent(uid, identities::apply));
+    Judge judge =
+        new Judge(
+            rules,
+            experience,
+            queue.partitions(),
+            uid -> known.computeIfAbsent(uid, identities::apply));
     Map<Batch, List<Ruling>> batches = new LinkedHashMap<>();
     for (Job job : queue.all()) {
       Ruling ruling = judge.rule(job);
       batches
-          .computeIfAbsent(new Batch(job.array(), job.comment(), job.mebibytes(), job.requested(), ruling.reservedMib(), ruling.why()), absent -> new ArrayList<>(1))
+          .computeIfAbsent(
+              new Batch(
+                  job.array(),
+                  job.comment(),
+                  job.mebibytes(),
+                  job.requested(),
+                  ruling.reservedMib(),
+                  ruling.why()),
+              absent -> new ArrayList<>(1))
           .add(ruling);
     }
     int left = calls - CALLS_TO_READ;
@@ -95,7 +129,10 @@ public final class Sizer {
       Ruling first = batch.get(0);
       Accounting.Tres all = first.job().requested();
       int cost = (asUser ? 2 : 1) + (all.cpus() == all.nodes() ? 1 : 0);
-      Action action = !first.changes() ? Action.KEPT : first.reservedMib() < first.askedMib() ? Action.SIZED : Action.RESTORED;
+      Action action =
+          !first.changes()
+              ? Action.KEPT
+              : first.reservedMib() < first.askedMib() ? Action.SIZED : Action.RESTORED;
       Optional<String> refusal = Optional.empty();
       if (first.changes() && !dryRun) {
         if (cost > left || refused.containsKey(first.job().array())) {
@@ -103,12 +140,19 @@ public final class Sizer {
         } else {
           left -= cost;
           refusal = change(batch);
-          refusal.ifPresent(any -> refused.put(first.job().array(), clock.instant().plus(PAUSE_AFTER_REFUSAL)));
+          refusal.ifPresent(
+              any -> refused.put(first.job().array(), clock.instant().plus(PAUSE_AFTER_REFUSAL)));
         }
       }
       receiver.accept(
-          new Decision(ids(batch), first.job().uid(), first.job().name(), refusal.isPresent() ? Action.FAILED : action,
-              first.askedMib() << 20, first.reservedMib() << 20, refusal.orElse(first.why())));
+          new Decision(
+              ids(batch),
+              first.job().uid(),
+              first.job().name(),
+              refusal.isPresent() ? Action.FAILED : action,
+              first.askedMib() << 20,
+              first.reservedMib() << 20,
+              refusal.orElse(first.why())));
     }
   }
 
@@ -117,7 +161,10 @@ public final class Sizer {
     Map<Long, Integer> turns = new HashMap<>();
     Map<Integer, List<List<Ruling>>> byTurn = new TreeMap<>();
     for (List<Ruling> batch : batches) {
-      int turn = batch.get(0).changes() ? turns.merge(batch.get(0).job().uid(), 1, Integer::sum) : Integer.MAX_VALUE;
+      int turn =
+          batch.get(0).changes()
+              ? turns.merge(batch.get(0).job().uid(), 1, Integer::sum)
+              : Integer.MAX_VALUE;
       byTurn.computeIfAbsent(turn, absent -> new ArrayList<>()).add(batch);
     }
     return byTurn.values().stream().flatMap(List::stream).toList();
@@ -131,19 +178,25 @@ public final class Sizer {
     Optional<String> per =
         all.cpus() == all.nodes()
             ? queue.memoryIsPer(job)
-            : Optional.of(all.mebibytes() == job.mebibytes() * all.nodes() ? MemoryRequest.NODE : MemoryRequest.CPU);
+            : Optional.of(
+                all.mebibytes() == job.mebibytes() * all.nodes()
+                    ? MemoryRequest.NODE
+                    : MemoryRequest.CPU);
     Optional<String> noted = AdminComment.sized(job.comment()).map(sized -> sized.asked().per());
     if (per.isEmpty() || (noted.isPresent() && !noted.equals(per))) {
-      return Optional.of("scontrol does not show whether it asks for its memory per node or per CPU");
+      return Optional.of(
+          "scontrol does not show whether it asks for its memory per node or per CPU");
     }
-    Sized sized = new Sized(new MemoryRequest(per.get(), first.askedMib() << 20), first.reservedMib() << 20);
+    Sized sized =
+        new Sized(new MemoryRequest(per.get(), first.askedMib() << 20), first.reservedMib() << 20);
     return queue.update(ids(batch), job, sized.note(), sized.reserved(), asUser);
   }
 
   /** The rest of an overlong list is left to the next round. */
   private static String ids(List<Ruling> batch) {
     Job first = batch.get(0).job();
-    String elements = batch.stream().map(ruling -> ruling.job().elements()).collect(Collectors.joining(","));
+    String elements =
+        batch.stream().map(ruling -> ruling.job().elements()).collect(Collectors.joining(","));
     if (elements.length() > LONGEST_LIST) {
       elements = elements.substring(0, elements.lastIndexOf(',', LONGEST_LIST));
     }

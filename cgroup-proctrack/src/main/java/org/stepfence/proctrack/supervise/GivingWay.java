@@ -57,7 +57,8 @@ record GivingWay(boolean asBorrower, boolean toLeftovers) {
   }
 
   /** Only at a limit that it would have had anyway is the kill the job's own. */
-  private static Optional<GivingWay> ofSized(Plan plan, @Nullable LimitRecord limit, @Nullable SharingRecord sharing) {
+  private static Optional<GivingWay> ofSized(
+      Plan plan, @Nullable LimitRecord limit, @Nullable SharingRecord sharing) {
     long asked = plan.share().orElseThrow().bytes();
     boolean isOwn =
         limit != null
@@ -78,8 +79,7 @@ record GivingWay(boolean asBorrower, boolean toLeftovers) {
   /** By how much its request is to grow. */
   double growth(Plan plan) {
     return asBorrower
-        ? (double) plan.job().orElseThrow().size().bytes()
-            / plan.share().orElseThrow().bytes()
+        ? (double) plan.job().orElseThrow().size().bytes() / plan.share().orElseThrow().bytes()
         : 1;
   }
 }

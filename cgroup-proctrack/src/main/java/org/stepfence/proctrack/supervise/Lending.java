@@ -39,10 +39,11 @@ final class Lending {
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(1);
   private static final Duration TIME_TO_DIE = Duration.ofSeconds(2);
   private static final long BYTES_PER_MILLI = 4 << 20;
- private static final long SMALLEST_PAGE = 4096;
+  private static final long SMALLEST_PAGE = 4096;
 
   /** A job that holds more than its reservation, needs more for its cache, or has a loan still. */
-  private record Borrower(FencedStep step, JobRelay relay, MemoryUse use, long gate, boolean needsCache) {
+  private record Borrower(
+      FencedStep step, JobRelay relay, MemoryUse use, long gate, boolean needsCache) {
     long reservation() {
       return step.plan().loan().orElseThrow().reservation().bytes();
     }
@@ -79,10 +80,13 @@ final class Lending {
               >= 0.9 * reservation) {
         MemoryUse use = cgroups.memory().use(step.jobCgroup()).orElse(MemoryUse.NONE);
         long gate = cgroups.memory().high(step.jobCgroup()).orElse(Size.ZERO).bytes();
-        Borrower borrower = new Borrower(step, speaker.relay(), use, gate, needsCache(step, reservation));
+        Borrower borrower =
+            new Borrower(step, speaker.relay(), use, gate, needsCache(step, reservation));
         pause = PAUSE_AT_GATE;
         // A job that hovers at its reservation keeps its loan.
-        if (use.held() > reservation || borrower.needsCache() || (hasLoan && use.held() > 0.9 * reservation)) {
+        if (use.held() > reservation
+            || borrower.needsCache()
+            || (hasLoan && use.held() > 0.9 * reservation)) {
           byRoot.computeIfAbsent(step.memory().root(), root -> new ArrayList<>()).add(borrower);
         } else if (hasLoan) {
           step.fencer().unlessGone(() -> endLoan(borrower));
@@ -95,10 +99,17 @@ final class Lending {
     return pause;
   }
 
-  /** A sized job asked for room for its files too, and gets it once it has had to read them again. */
+  /**
+   * A sized job asked for room for its files too, and gets it once it has had to read them again.
+   */
   private boolean needsCache(FencedStep step, long reservation) {
     return step.plan().isSized()
-        && cgroups.kernel().field(step.jobCgroup().resolve("memory.stat"), "workingset_refault_file").orElse(0) * SMALLEST_PAGE > reservation / 8;
+        && cgroups
+                    .kernel()
+                    .field(step.jobCgroup().resolve("memory.stat"), "workingset_refault_file")
+                    .orElse(0)
+                * SMALLEST_PAGE
+            > reservation / 8;
   }
 
   private Duration lend(List<Borrower> borrowers) {
@@ -154,16 +165,23 @@ final class Lending {
       refuse(borrower);
     } else if (room > 0) {
       Size asked = step.plan().share().orElseThrow();
- long more = Math.min(room, borrower.needsCache() ? Math.max(most, asked.bytes() - use.held()) : most);
+      long more =
+          Math.min(room, borrower.needsCache() ? Math.max(most, asked.bytes() - use.held()) : most);
       long gate = Math.min(limit, use.held() + more);
       // Spares the kernel a write for each small change.
       if (gate == limit || Math.abs(gate - borrower.gate()) > more / 4) {
         setGate(step, gate);
       }
-      if (use.held() > asked.bytes()) { tellOnce(borrower, Job.Mark.TOLD_OF_LOAN, "the job has passed the " + asked
-              + " that it asked for, and borrows up to "
-              + new Size(limit)
-              + " while the node has room. It must give way if the memory is needed, so ask for more next time."); }
+      if (use.held() > asked.bytes()) {
+        tellOnce(
+            borrower,
+            Job.Mark.TOLD_OF_LOAN,
+            "the job has passed the "
+                + asked
+                + " that it asked for, and borrows up to "
+                + new Size(limit)
+                + " while the node has room. It must give way if the memory is needed, so ask for more next time.");
+      }
     }
   }
 

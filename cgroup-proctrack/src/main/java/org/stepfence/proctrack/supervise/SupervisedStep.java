@@ -310,7 +310,8 @@ final class SupervisedStep {
     Optional<GivingWay> how =
         explainer
             .givingWay(kill.limit(), kill.sharing())
-            .filter(any -> step.plan().isSized() || step.outline().setting(Setting.REQUEUE_VICTIMS));
+            .filter(
+                any -> step.plan().isSized() || step.outline().setting(Setting.REQUEUE_VICTIMS));
     how.ifPresent(
         way ->
             relay.giveWay(

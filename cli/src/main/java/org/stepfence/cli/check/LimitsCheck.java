@@ -43,7 +43,8 @@ record LimitsCheck(Findings found, SlurmFiles slurm, NodeRules rules) {
               + ONLY_OFF);
     }
     caps();
-    lending(v2); sizing(v2);
+    lending(v2);
+    sizing(v2);
     found.okUnlessFound("jobs get no limit that Slurm does not enforce already");
   }
 
@@ -102,14 +103,23 @@ record LimitsCheck(Findings found, SlurmFiles slurm, NodeRules rules) {
   }
 
   private void sizing(boolean v2) {
-    for (Object line : rules.assignments(Setting.AUTO_SIZE, job -> job.get(Setting.AUTO_SIZE)).stream().limit(1).toList()) {
-      Optional<String> obstacle = v2 ? slurm.obstacleToSizing() : Optional.of("that needs cgroup v2; boot with it, or write AutoSize=no");
+    for (Object line :
+        rules.assignments(Setting.AUTO_SIZE, job -> job.get(Setting.AUTO_SIZE)).stream()
+            .limit(1)
+            .toList()) {
+      Optional<String> obstacle =
+          v2
+              ? slurm.obstacleToSizing()
+              : Optional.of("that needs cgroup v2; boot with it, or write AutoSize=no");
       if (!rules.some(job -> job.get(Setting.ADMIN_COMMENT) != Setting.CommentFormat.NO)) {
         obstacle = Optional.of("it learns only from the jobs' comments; set AdminComment=yes");
       }
       obstacle.ifPresentOrElse(
           why -> found.warning("no job is sized for " + line + ", since " + why),
-          () -> found.note(line + " lets 'stepfence size' lower what pending jobs reserve, if it runs on some host"));
+          () ->
+              found.note(
+                  line
+                      + " lets 'stepfence size' lower what pending jobs reserve, if it runs on some host"));
     }
   }
 

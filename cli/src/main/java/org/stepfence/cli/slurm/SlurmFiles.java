@@ -85,15 +85,19 @@ public record SlurmFiles(
             .toList();
   }
 
-
   /** Why a sized job would be held to its reservation, with the fix. */
   public Optional<String> obstacleToSizing() {
     if (placement().constrainsMemory()) {
-      return Optional.of("Slurm limits memory itself; set ConstrainRAMSpace=no and ConstrainSwapSpace=no in cgroup.conf");
+      return Optional.of(
+          "Slurm limits memory itself; set ConstrainRAMSpace=no and ConstrainSwapSpace=no in cgroup.conf");
     }
-    if (conf.mentions("JobAcctGatherParams", "OverMemoryKill") || conf.number("VSizeFactor", 0) > 0) {
-      return Optional.of("Slurm kills jobs above their reservation; take OverMemoryKill and VSizeFactor out of slurm.conf");
+    if (conf.mentions("JobAcctGatherParams", "OverMemoryKill")
+        || conf.number("VSizeFactor", 0) > 0) {
+      return Optional.of(
+          "Slurm kills jobs above their reservation; take OverMemoryKill and VSizeFactor out of slurm.conf");
     }
-    return schedulesMemory() ? Optional.empty() : Optional.of("Slurm allocates no memory; add Memory to SelectTypeParameters");
+    return schedulesMemory()
+        ? Optional.empty()
+        : Optional.of("Slurm allocates no memory; add Memory to SelectTypeParameters");
   }
 }

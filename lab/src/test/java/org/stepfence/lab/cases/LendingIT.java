@@ -105,6 +105,63 @@ class LendingIT extends GuestCase {
     stateOf(borrower).prints("COMPLETED/1/");
   }
 
+  private String sized(long asked, long reserved, String options, String script) {
+    cluster.config("AutoSize=yes");
+    String job = submit("-H -w node1 --mem=" + asked + " " + options, script);
+    cluster
+        .root(
+            "scontrol update JobId=%1$s MinMemoryNode=%3$d AdminComment='stepfence v1 sized_from=--mem=%2$dM sized_to=%3$dM' && scontrol release %1$s"
+                .formatted(job, asked, reserved))
+        .succeeds();
+    return job;
+  }
+
+  @Test
+  @Tag("slow")
+  void aSizedJobThatMustGiveWayRunsAgainAsItAsked() {
+    String job =
+        sized(
+            500, 100, "", NOTE_RUN + "[ $SLURM_RESTART_COUNT ] || hog -r held 400 never; hog 400");
+    cluster.root("await held").succeeds();
+
+    Hogs lender = hog("bob", "lender", "-w node1 --mem 450", 400);
+    cluster.await("squeue -h -o %m -j " + job + " | grep 500M");
+    lender.survive();
+
+    awaitLastRunOf(job);
+    assertThat(runs()).containsExactly("node1 500", "node1 500");
+    outputOf(job).prints("through no fault of its own", "hog 400 ok");
+    stateOf(job).prints("COMPLETED/1/500M");
+  }
+
+  @Test
+  void aSizedJobHasAllThatItAskedForAndItsReportSaysWhatWasReserved() {
+    String job =
+        sized(
+            300, 80, "--fence-report", "echo sees $SLURM_MEM_PER_NODE $(ulimit -m); srun hog 250");
+    outputOf(job).prints("sees 300 307200", "hog 250 ok", "--mem=80M").neverPrints("borrow");
+    stateOf(job).prints("COMPLETED/0/80M");
+  }
+
+  @Test
+  @Tag("slow")
+  void aSizedJobGetsRoomForTheFilesThatItReadsAgainAndDiesOnlyAtItsRequest() {
+    cluster.root("truncate -s 250M mapped").succeeds();
+    String refaults = "sed -n 's/^workingset_refault_file //p' /proc/vmstat";
+    String job =
+        sized(
+            400,
+            60,
+            "",
+            "for _ in 1 2 3 4; do reread mapped 0; done; %1$s >before; reread mapped 0; %1$s >after; hog 450"
+                .formatted(refaults));
+
+    outputOf(job).prints("the job's limit of 400 MiB").neverPrints("requeued");
+    assertThat(Long.parseLong(cluster.root("echo $(($(<after) - $(<before)))").output()))
+        .as("pages")
+        .isLessThan(2048);
+  }
+
   @Test
   void aLenderKeepsItsCacheAndIsNeverSlowedDown() {
     cluster.config("BorrowMemory=200% AllJobsMemoryCap=600M");

@@ -40,7 +40,10 @@ record RecordFields(List<Bytes> strings) {
     JOB_NAME,
     WORKING_DIRECTORY,
     MINUTES,
-    NODES, COMMENT, ADMIN_COMMENT }
+    NODES,
+    COMMENT,
+    ADMIN_COMMENT
+  }
 
   JobRecord whole() {
     if (number(Field.CPUS_HERE) == 0) {
@@ -85,9 +88,9 @@ record RecordFields(List<Bytes> strings) {
         text(Field.NAME),
         number(Field.LEADER),
         optional(Field.BATCH_HOST),
- number(Field.MEMORY_PER_CPU),
- // A shim of revision 5 does not send it.
- strings.size() < Field.values().length ? "" : text(Field.ADMIN_COMMENT));
+        number(Field.MEMORY_PER_CPU),
+        // A shim of revision 5 does not send it.
+        strings.size() < Field.values().length ? "" : text(Field.ADMIN_COMMENT));
   }
 
   String text(Field field) {

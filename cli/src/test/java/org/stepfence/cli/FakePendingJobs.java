@@ -1,0 +1,69 @@
+package org.stepfence.cli;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.stepfence.accounting.MemoryRequest;
+import org.stepfence.accounting.slurm.Accounting;
+import org.stepfence.accounting.slurm.PendingJobs;
+
+/** A queue of jobs named align_99, with two CPUs each. */
+final class FakePendingJobs implements PendingJobs {
+  final List<Job> jobs = new ArrayList<>();
+  final List<String> updates = new ArrayList<>();
+  Partition partition = new Partition(List.of("node1"), 0);
+
+  void add(long id, long uid, long mebibytes, String comment) {
+    add(id, "", uid, mebibytes, comment);
+  }
+
+  void addElements(long array, String elements) {
+    add(array, elements, Fixture.ALICE, 1000, "");
+  }
+
+  private void add(long id, String elements, long uid, long mebibytes, String comment) {
+    jobs.add(
+        new Job(
+            id,
+            id,
+            elements,
+            uid,
+            uid,
+            "align_99",
+            "batch",
+            "normal",
+            "physics",
+            mebibytes,
+            new Accounting.Tres(mebibytes, 2, 1),
+            false,
+            true,
+            false,
+            true,
+            0,
+            "Priority",
+            comment));
+  }
+
+  @Override
+  public List<Job> all() {
+    return jobs;
+  }
+
+  @Override
+  public Map<String, Partition> partitions() {
+    return Map.of("batch", partition);
+  }
+
+  @Override
+  public Optional<String> memoryIsPer(Job job) {
+    throw new AssertionError("with two CPUs on one node, the request shows it");
+  }
+
+  @Override
+  public Optional<String> update(
+      String ids, Job first, String comment, MemoryRequest memory, boolean asUser) {
+    updates.add(ids + " " + memory + " " + comment);
+    return Optional.empty();
+  }
+}

@@ -1,0 +1,141 @@
+package org.stepfence.lab.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.stepfence.lab.Cluster;
+import org.stepfence.lab.Lab;
+
+/**
+ * {@code stepfence size} on real Slurm, and what a sized job sees. A native cluster measures no
+ * memory, so root gives the earlier runs their comments.
+ */
+class SizingIT extends FaultCase {
+  private static final String SIZE = "stepfence size --config /etc/stepfence/sizer.conf";
+  private static final String SHOW =
+      "echo $SLURM_MEM_PER_NODE$SLURM_MEM_PER_CPU $STEPFENCE_STEP_MEM $(ulimit -m)";
+
+  private void aSiteThatSizes(String slurm) {
+    assumeTrue(
+        cluster.root("command -v slurmdbd").status() == 0,
+        "it needs --with=slurmdbd,mariadb-server");
+    cluster.setup("accounting=yes", "host=service", "slurm=" + slurm);
+    switchHost(Lab.HOST);
+    cluster.config("AutoSize=yes");
+    cluster.write("/etc/stepfence/sizer.conf", "Partition=batch AutoSize=yes Enforce=yes");
+  }
+
+  private String held(String user, String options, String script) {
+    return cluster
+        .start(
+            user,
+            "sbatch --parsable -H -o /tmp/out.%j " + options + " --wrap " + Cluster.quote(script))
+        .finish()
+        .succeeds()
+        .output();
+  }
+
+  private void fiveRuns(String user, String options, long need, long asked) {
+    String array = held(user, "-a 1-5 " + options, "true");
+    cluster
+        .root(
+            "scontrol update JobId=%1$s AdminComment='stepfence v1 need=%2$dM limit=%3$dM asked=%3$dM end=completed takes_sized=yes advice=--mem=%3$dM' && scontrol release %1$s"
+                .formatted(array, need, asked))
+        .succeeds();
+    cluster.await(
+        "[ $(sacct -nXP -o State,AdminComment -j " + array + " | grep -c '^COMPLETED|step') = 5 ]");
+  }
+
+  private List<String> memoryOf(String... jobs) {
+    return cluster
+        .root("squeue -h --noconvert -S i -o %m -j " + String.join(",", jobs))
+        .succeeds()
+        .lines();
+  }
+
+  private List<String> outputOf(String job) {
+    cluster.root("scontrol release " + job).succeeds();
+    cluster.awaitEndOf(job);
+    return cluster.root("cat /tmp/out." + job).succeeds().lines();
+  }
+
+  @Test
+  void aSizedJobCannotTellAndOnlyItsOwnKindDecides() {
+    aSiteThatSizes("");
+    fiveRuns("alice", "-J whole1 --mem=4G", 400, 4096);
+    fiveRuns("alice", "-J each --mem-per-cpu=1000", 84, 1000);
+    fiveRuns("bob", "-J whole1 --mem=4G", 4000, 4096);
+    String steps =
+        "%1$s; srun sh -c '%1$s'; srun --mem=$SLURM_MEM_PER_NODE true && srun --mem=2G printenv STEPFENCE_STEP_MEM"
+            .formatted(SHOW);
+    String whole = held("alice", "-J whole2 --mem=4G", steps);
+    String each =
+        held("alice", "-J each --mem-per-cpu=1000", "%1$s; srun sh -c '%1$s'".formatted(SHOW));
+    String array = held("alice", "-J whole3 --mem=4G -a 1-199:2%2", "true");
+    String unwilling = held("alice", "-J whole4 --mem=4G --no-requeue", "true");
+    String bobs = held("bob", "-J $'whole1\\n MinMemoryCPU=1' --mem=4G", "true");
+
+    cluster
+        .root(SIZE + " --dry-run")
+        .succeeds()
+        .prints("would reserve 461 MiB of its 4096 MiB", "cannot be requeued", "only 0 such jobs");
+    int before = cluster.calls("UPDATE_JOB");
+    cluster.root(SIZE).succeeds();
+    assertThat(cluster.calls("UPDATE_JOB") - before).isEqualTo(3);
+    cluster
+        .root("scontrol update JobId=%s MinMemoryNode=4096; %s & %2$s; wait".formatted(whole, SIZE))
+        .succeeds();
+
+    assertThat(memoryOf(whole, each, array, unwilling, bobs))
+        .containsExactly("461M", "101M", "461M", "4096M", "4096M");
+    assertThat(outputOf(whole)).containsExactly("4096 4096 4194304", "4096 4096 4194304", "2052");
+    assertThat(outputOf(each)).containsExactly("1000 1000 1024000", "1000 1000 1024000");
+    cluster.alice("stepfence advise -q " + unwilling).succeeds().prints("--mem=4G");
+    cluster.root("stepfence replay --since 1h").succeeds().prints("highest 4000 MiB");
+
+    cluster.write("/etc/stepfence/sizer.conf", "AutoSize=no");
+    cluster.root(SIZE).succeeds().prints("all of its 4096 MiB again");
+    assertThat(memoryOf(array)).containsExactly("4096M");
+    cluster.root("scancel " + array + " " + unwilling + " " + bobs).succeeds();
+  }
+
+  @Test
+  void aUserCannotForgeTheNote() {
+    aSiteThatSizes("");
+    String note = "'stepfence v1 sized_from=--mem=4G sized_to=100M'";
+    String job =
+        held(
+            "alice",
+            "--mem=100 -J %1$s --comment=%1$s --export=ALL,SLURM_STEPFENCE_SIZED='1 4096 100',SLURM_MEM_PER_NODE=4096"
+                .formatted(note),
+            "%1$s; SLURM_STEPFENCE_SIZED=\"$SLURM_JOB_ID 100 100\" srun sh -c '%1$s'; SLURM_STEPFENCE_SIZED='1 4096 100' srun sh -c '%1$s'"
+                .formatted(SHOW));
+    cluster.alice("scontrol update JobId=" + job + " AdminComment=" + note).fails();
+
+    assertThat(outputOf(job)).hasSize(3).containsOnly("100 100 102400");
+  }
+
+  @Test
+  void aSizedJobStillWaitsForItsAssociationsMemory() {
+    aSiteThatSizes("AccountingStorageEnforce=limits");
+    try {
+      cluster
+          .root("sacctmgr -i add account sized && sacctmgr -i add user alice account=sized")
+          .succeeds();
+      cluster.await("scontrol show assoc_mgr flags=assoc | grep -q alice");
+      fiveRuns("alice", "-J limited --mem=4G", 400, 4096);
+      String job = held("alice", "-J limited --mem=4G", "true");
+      cluster.alice(SIZE).fails().prints("run it with sudo");
+      cluster.root(SIZE).succeeds();
+      assertThat(memoryOf(job)).containsExactly("461M");
+      cluster.root("sacctmgr -i modify user alice set GrpTRES=mem=100").succeeds();
+      cluster.await("scontrol show assoc_mgr flags=assoc | grep -q mem=100");
+      cluster.root("scontrol release " + job).succeeds();
+      cluster.await("squeue -h -o %r -j " + job + " | grep AssocGrpMem");
+    } finally {
+      cluster.root("scancel -u alice; sacctmgr -i modify user alice set GrpTRES=mem=-1");
+    }
+  }
+}
