@@ -86,9 +86,9 @@ public record JobSummary(
         missing.names().stream().limit(MOST_MISSING).toList(),
         missing.count(),
         new Adviser(scope, uses, total).advice(missing),
-        uses.size() >= nodeCount
+        (uses.size() >= nodeCount
                 && uses.stream()
-                    .allMatch(use -> use.job() != null && use.job().takesSizedJobs() != null)
+                    .allMatch(use -> use.job() != null && use.job().takesSizedJobs() != null))
             ? true
             : null);
   }

@@ -40,7 +40,7 @@ class SizingCommandsTest {
   private void ended(
       long uid, String name, long reserved, String state, String comment, long rssMib) {
     Tres tres = new Tres(reserved, 2, 1);
-    long id = machine.accounting.accounted.size() + 1;
+    long id = machine.accounting.accounted.size() + 1L;
     machine.accounting.accounted.add(
         new Accounting.Accounted(
             id,
