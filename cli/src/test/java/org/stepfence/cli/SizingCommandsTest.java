@@ -23,7 +23,7 @@ import org.stepfence.proctrack.kernel.FakeKernel;
 /** {@code advise}, {@code replay} and {@code size}, on jobs that ask for 1000M. */
 class SizingCommandsTest {
   private static final String SLURM = "SelectTypeParameters=CR_Core_Memory";
-  private static final Instant MORNING = Instant.now().minus(Duration.ofDays(20));
+  private final Instant morning = Instant.now().minus(Duration.ofDays(20));
 
   private final FakePendingJobs queue = new FakePendingJobs();
   private Fixture machine;
@@ -50,7 +50,7 @@ class SizingCommandsTest {
             "physics",
             "batch",
             3600,
-            Optional.of(MORNING.plus(Duration.ofHours(++hour))),
+            Optional.of(morning.plus(Duration.ofHours(++hour))),
             comment,
             name,
             new Accounting.Resources(state, "normal", "node1", tres, tres, true, rssMib << 20)));

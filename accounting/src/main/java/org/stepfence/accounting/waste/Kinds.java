@@ -30,7 +30,8 @@ public final class Kinds {
 
     /** For a request of this size. */
     public long mebibytesOf(long asked) {
-      return (long) Math.ceil(part * asked);
+      // A float is a little off, and that must not cost a mebibyte more.
+      return (long) Math.ceil(part * asked - 0.01);
     }
   }
 

@@ -80,7 +80,7 @@ class SizingIT extends FaultCase {
     cluster
         .root(SIZE + " --dry-run")
         .succeeds()
-        .prints("would reserve 461 MiB of its 4096 MiB", "cannot be requeued", "only 0 such jobs");
+        .prints("would reserve 460 MiB of its 4096 MiB", "cannot be requeued", "only 0 such jobs");
     int before = cluster.calls("UPDATE_JOB");
     cluster.root(SIZE).succeeds();
     assertThat(cluster.calls("UPDATE_JOB") - before).isEqualTo(3);
@@ -89,7 +89,7 @@ class SizingIT extends FaultCase {
         .succeeds();
 
     assertThat(memoryOf(whole, each, array, unwilling, bobs))
-        .containsExactly("461M", "101M", "461M", "4096M", "4096M");
+        .containsExactly("460M", "100M", "460M", "4096M", "4096M");
     assertThat(outputOf(whole)).containsExactly("4096 4096 4194304", "4096 4096 4194304", "2052");
     assertThat(outputOf(each)).containsExactly("1000 1000 1024000", "1000 1000 1024000");
     cluster.alice("stepfence advise -q " + unwilling).succeeds().prints("--mem=4G");
@@ -129,7 +129,7 @@ class SizingIT extends FaultCase {
       String job = held("alice", "-J limited --mem=4G", "true");
       cluster.alice(SIZE).fails().prints("run it with sudo");
       cluster.root(SIZE).succeeds();
-      assertThat(memoryOf(job)).containsExactly("461M");
+      assertThat(memoryOf(job)).containsExactly("460M");
       cluster.root("sacctmgr -i modify user alice set GrpTRES=mem=100").succeeds();
       cluster.await("scontrol show assoc_mgr flags=assoc | grep -q mem=100");
       cluster.root("scontrol release " + job).succeeds();
