@@ -8,7 +8,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import org.stepfence.accounting.MemoryRequest;
 import org.stepfence.api.Size;
 
@@ -44,7 +47,8 @@ final class SlurmPendingJobs implements PendingJobs {
       Pattern.compile("\\bMaxMemPerCPU *= *([0-9]{1,12})\\b");
   private static final Pattern AWAY = Pattern.compile("down|drain|fail|future|inval|unknown");
   private static final Pattern HAS_LEFT =
-      Pattern.compile("no longer pending|already finished|Invalid job id");
+      Pattern.compile("no longer pending|already finished|Invalid job id specified");
+  private static final Pattern STEPPED = Pattern.compile("([0-9]+)-([0-9]+):([1-9][0-9]*)");
 
   @Override
   public List<Job> all() throws IOException {
@@ -94,7 +98,7 @@ final class SlurmPendingJobs implements PendingJobs {
                   // Warnings come before the first row.
                   Long.parseLong(cells[0].substring(cells[0].lastIndexOf('\n') + 1)),
                   Long.parseLong(cells[1]),
-                  orEmpty(cells[2]).split("%", -1)[0],
+                  withoutStep(orEmpty(cells[2]).split("%", -1)[0]),
                   Long.parseLong(cells[3]),
                   Long.parseLong(cells[4]),
                   cells[5],
@@ -113,6 +117,19 @@ final class SlurmPendingJobs implements PendingJobs {
     } catch (IllegalArgumentException e) {
       return Optional.empty();
     }
+  }
+
+  /** squeue prints {@code 1-5:2}, which scontrol does not take. */
+  private static String withoutStep(String elements) {
+    Matcher range = STEPPED.matcher(elements);
+    if (!range.matches()) {
+      return elements;
+    }
+    long last = Long.parseLong(range.group(2));
+    long step = Long.parseLong(range.group(3));
+    return LongStream.iterate(Long.parseLong(range.group(1)), id -> id <= last, id -> id + step)
+        .mapToObj(Long::toString)
+        .collect(Collectors.joining(","));
   }
 
   private static String orEmpty(String cell) {
