@@ -261,7 +261,7 @@ class LendingIT extends GuestCase {
     cluster.root("cat out.*").prints("run 1 gave way to other jobs through no fault of its own");
     Result report =
         cluster.root("stepfence report --since 10m --by name").succeeds().prints("gave way");
-    assertThat(report.find("^packed .* (\\d+) +\\[")).as("its own kills").isEqualTo("0");
+    assertThat(report.find("^packed .*\\.\\d+ +(\\d+) ")).as("its own kills").isEqualTo("0");
   }
 
   @Test

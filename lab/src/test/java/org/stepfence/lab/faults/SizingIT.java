@@ -90,7 +90,7 @@ class SizingIT extends FaultCase {
 
     assertThat(memoryOf(whole, each, array, unwilling, bobs))
         .containsExactly("460M", "100M", "460M", "4096M", "4096M");
-    assertThat(outputOf(whole)).containsExactly("4096 4096 4194304", "4096 4096 4194304", "2052");
+    assertThat(outputOf(whole)).containsExactly("4096 4096 4194304", "4096 4096 4194304", "2048");
     assertThat(outputOf(each)).containsExactly("1000 1000 1024000", "1000 1000 1024000");
     cluster.alice("stepfence advise -q " + unwilling).succeeds().prints("--mem=4G");
     cluster.root("stepfence replay --since 1h").succeeds().prints("highest 4000 MiB");
