@@ -120,6 +120,7 @@ assemble() {
   cp -pR "$top"/packaging/{install,etc,systemd} "$tree"
   sed "s/@VERSION@/$version/; s/@RELEASE@/$package_release/" "$top/packaging/stepfence.spec" \
     >"$tree/stepfence.spec"
+  cp -pR "$top/packaging/monitoring" "$tree/share/stepfence"
   cp -p "$top"/examples/*/target/*.jar "$tree/share/stepfence/examples"
   cp -p "$top/plugin-testkit/target/plugin-testkit.jar" "$tree/share/stepfence"
   "$top/packaging/maven-repository" "$top" "$tree/share/stepfence/maven"

@@ -68,9 +68,9 @@ fi
 
 %preun
 if [ "$1" = 0 ]; then
-  systemctl --quiet disable %{units} stepfence-size.service || :
+  systemctl --quiet disable %{units} stepfence-size.service stepfence-metrics.timer || :
   if [ -d /run/systemd/system ]; then
-    systemctl stop stepfence.service stepfence-size.service || :
+    systemctl stop stepfence.service stepfence-size.service stepfence-metrics.timer || :
     # The holder refuses a stop. Ending its one process leaves running jobs alone.
     systemctl kill --kill-who=main stepfence-jobs.service 2>/dev/null || :
   fi
@@ -89,7 +89,7 @@ fi
 %{slurm_plugins}/spank_stepfence.so
 %{home}
 /usr/bin/stepfence
-/usr/lib/systemd/system/stepfence*.service
+/usr/lib/systemd/system/stepfence*
 /usr/share/stepfence
 /usr/share/bash-completion/completions/stepfence
 /usr/share/man/man1/stepfence*

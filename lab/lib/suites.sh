@@ -20,6 +20,7 @@ run_at_once() {
     with=''
     [[ $chosen != *accounting* && ($kind == *-* || $chosen) ]] || with=slurmdbd,mariadb-server
     [[ $chosen != *accounting* ]] || with+=,snakemake
+    [[ $chosen != monitoring ]] || with=slurmdbd,mariadb-server,prometheus,promtool,prometheus-node-exporter
     [[ $chosen != programs ]] || with=python3-numpy,sqlite3,xz-utils,nfs-kernel-server
     printf '%s\0' "$kind" "--with=$with" "--tree=$tree" "--host=$host" "$option=${chosen:-!soak}" \
       "--package=${packages[${kind#*-}]:-${packages[${kind%-*}]}}" --compiled

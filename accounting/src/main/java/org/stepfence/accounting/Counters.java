@@ -11,6 +11,9 @@ public final class Counters {
   public static final String REFUSALS = "refusals";
   public static final String STALLS = "stalls";
   public static final String PROCESS_LIMITS = "process_limits";
+  public static final String KILLS_WITHIN_SHARE = "kills_within_share";
+  public static final String BORROWERS_KILLS = "borrowers_kills";
+  public static final String SIZER_ROUNDS = "sizer_rounds";
 
   /** Followed by the kind of limit, as the records name it, or {@code unknown}. */
   public static final String KILLS = "kills.";

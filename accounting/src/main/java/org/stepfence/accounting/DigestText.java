@@ -4,16 +4,21 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.StringJoiner;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.stepfence.api.JobEnd;
 import org.stepfence.api.Size;
 import org.stepfence.spi.Text;
 
 /** Digests as a user is told them. */
 final class DigestText {
-  private static final int MOST_ELEMENTS = 20;
+  private static final int MOST_ELEMENTS = 12;
+  private static final int MOST_RUNS = 5;
 
   private DigestText() {}
 
@@ -23,7 +28,7 @@ final class DigestText {
    */
   static List<String> lines(List<JobDigest.Named> jobs) {
     if (jobs.size() == 1) {
-      return one(jobs.get(0).job(), jobs.get(0).digest());
+      return one(jobs.get(0));
     }
     List<JobDigest.Named> worstFirst = new ArrayList<>(jobs);
     worstFirst.sort(
@@ -32,12 +37,7 @@ final class DigestText {
             .reversed());
     Rows rows = new Rows("memory report for " + jobs.size() + " jobs, the fullest first");
     for (JobDigest.Named job : worstFirst.subList(0, Math.min(MOST_ELEMENTS, jobs.size()))) {
-      StringJoiner text = new StringJoiner("; ").add(need(job.digest()));
-      troubles(job.digest()).forEach(text::add);
-      if (!job.digest().outcome().finishedWell()) {
-        job.digest().outcome().text().ifPresent(text::add);
-      }
-      rows.add(job.job(), text.toString());
+      rows.add(job.job(), brief(job.digest()));
     }
     if (jobs.size() > MOST_ELEMENTS) {
       rows.add("", "and " + (jobs.size() - MOST_ELEMENTS) + " more");
@@ -50,6 +50,53 @@ final class DigestText {
     String covers = ", which covers all " + jobs.size() + " of these";
     rows.add("next time", advice(decisive, guess.orElse(covers)));
     return rows.lines;
+  }
+
+  private static String brief(JobDigest run) {
+    StringJoiner text = new StringJoiner("; ").add(need(run));
+    troubles(run).forEach(text::add);
+    if (!run.outcome().finishedWell()) {
+      run.outcome().text().ifPresent(text::add);
+    }
+    return text.toString();
+  }
+
+  /** How the jobs ended, and their first kill. It has no lines if there is nothing to say. */
+  static List<String> answer(List<JobDigest.Named> jobs) {
+    Map<String, Long> states = new TreeMap<>();
+    List<JobDigest.Named> runs = new ArrayList<>();
+    for (JobDigest.Named job : jobs) {
+      JobEnd end = job.digest().outcome().jobEnd();
+      String state = job.state() == null || job.state().isEmpty() ? end.name() : job.state();
+      states.merge(state, 1L, Long::sum);
+      runs.addAll(job.runs());
+    }
+    String ends =
+        jobs.size() == 1
+            ? "job " + jobs.get(0).job() + ": " + String.join("", states.keySet())
+            : jobs.size()
+                + " jobs: "
+                + states.entrySet().stream()
+                    .map(state -> state.getValue() + " " + state.getKey())
+                    .collect(Collectors.joining(", "));
+    long earlier = runs.size() - jobs.size();
+    List<String> lines = new ArrayList<>();
+    if (!states.keySet().equals(Set.of(JobEnd.UNKNOWN.name()))) {
+      lines.add(ends + (earlier == 0 ? "" : ", after " + Text.count(earlier, "earlier run")));
+    }
+    FirstKill first = null;
+    String whose = "";
+    for (JobDigest.Named run : runs) {
+      FirstKill kill = run.digest().firstKill();
+      if (kill != null && (first == null || !first.earlier(kill).equals(first))) {
+        first = kill;
+        whose = jobs.size() == 1 ? "" : ", in " + run.job();
+      }
+    }
+    if (first != null) {
+      lines.add("first kill" + whose + ": " + first.text());
+    }
+    return lines;
   }
 
   // An array's elements share one request, so one without a figure leaves all without.
@@ -65,10 +112,11 @@ final class DigestText {
     };
   }
 
-  private static List<String> one(String name, JobDigest job) {
+  private static List<String> one(JobDigest.Named named) {
+    JobDigest job = named.digest();
     String source =
         "from Slurm's accounting, for the whole job on " + Text.count(job.nodes(), "node");
-    Rows rows = new Rows("job " + name + ": memory report " + source);
+    Rows rows = new Rows("job " + named.job() + ": memory report " + source);
     String where = job.nodes() > 1 ? " on its fullest node" : "";
     if (job.askedBytes() > 0) {
       rows.add("asked", new Size(job.askedBytes()) + where);
@@ -83,6 +131,11 @@ final class DigestText {
     troubles(job).forEach(text -> rows.add("", text));
     rows.addEnd(job.outcome());
     rows.add("next time", advice(job, guess(job).orElse("")));
+    List<JobDigest.Named> earlier = named.earlier();
+    for (JobDigest.Named run :
+        earlier.subList(Math.max(0, earlier.size() - MOST_RUNS), earlier.size())) {
+      rows.add("earlier", brief(run.digest()));
+    }
     return rows.lines;
   }
 

@@ -1,5 +1,9 @@
 package org.stepfence.accounting;
 
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +37,12 @@ public sealed interface Entry permits KillRecord, StepRecord {
   /** The step, as a message starts. */
   default String where() {
     return where(node(), shownJob(), step());
+  }
+
+  /** A time of the records as Slurm shows one: local, and to the second. */
+  static String local(String time) {
+    return DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(
+        Instant.parse(time).truncatedTo(ChronoUnit.SECONDS).atZone(ZoneId.systemDefault()));
   }
 
   static String where(String node, String job, String step) {

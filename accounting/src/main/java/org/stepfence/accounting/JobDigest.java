@@ -1,6 +1,8 @@
 package org.stepfence.accounting;
 
+import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -46,16 +48,39 @@ public record JobDigest(
     long gaveWay,
     @Nullable Sized sized,
     boolean stepsNameMemory,
-    boolean takesSizedJobs) {
+    boolean takesSizedJobs,
+    @Nullable FirstKill firstKill) {
   static final String START = "stepfence v1 ";
 
-  /** A job's digest, with the id by which its user knows it. */
-  public record Named(String job, JobDigest digest) {
+  /**
+   * A run's digest, with the id by which its user knows the job.
+   *
+   * @param state Slurm's; null in the records
+   * @param earlier the runs before it that have a digest
+   */
+  public record Named(String job, JobDigest digest, @Nullable String state, List<Named> earlier) {
+    /** The earlier ones, and this one. */
+    public List<Named> runs() {
+      List<Named> runs = new ArrayList<>(earlier);
+      runs.add(new Named(job, digest, state, List.of()));
+      return runs;
+    }
+
     public String json() {
+      return RecordJson.encode("job", fields());
+    }
+
+    private JsonObject fields() {
       JsonObject fields = new JsonObject();
       fields.addProperty("job_name", job);
+      fields.addProperty("state", state);
       RecordJson.GSON.toJsonTree(digest).getAsJsonObject().asMap().forEach(fields::add);
-      return RecordJson.encode("job", fields);
+      if (!earlier.isEmpty()) {
+        JsonArray runs = new JsonArray();
+        earlier.forEach(run -> runs.add(run.fields()));
+        fields.add("earlier_runs", runs);
+      }
+      return fields;
     }
   }
 
@@ -89,7 +114,8 @@ public record JobDigest(
         outcome.gaveWay(),
         total.job() == null ? null : total.job().sized(),
         total.stepsNameMemory() != null,
-        summary.takesSizedJobs() != null);
+        summary.takesSizedJobs() != null,
+        outcome.firstKill());
   }
 
   public Outcome outcome() {
@@ -104,7 +130,9 @@ public record JobDigest(
         readBack,
         reachedMaxProcesses,
         borrowedBytes,
-        gaveWay);
+        gaveWay,
+        firstKill,
+        null);
   }
 
   public String encode() {
@@ -124,6 +152,7 @@ public record JobDigest(
                     + mebibytes(allAskedBytes))
             + (missingNodes == 0 ? "" : " missing=" + missingNodes)
             + (kills == 0 ? "" : " kills=" + kills + " kill=" + String.join(",", killLimits))
+            + (firstKill == null ? "" : " first_kill=" + firstKill.encode())
             + (thrashed ? " thrashed=yes" : "")
             + (wouldKill == null ? "" : " would_kill=" + wouldKill)
             + (wouldRefuse ? " would_refuse=yes" : "")
@@ -145,7 +174,7 @@ public record JobDigest(
     return START + words.replaceAll("[^A-Za-z0-9 =,._%-]", "");
   }
 
-  private static String mebibytes(long bytes) {
+  static String mebibytes(long bytes) {
     return ((bytes + (1 << 19)) >> 20) + "M";
   }
 
@@ -194,7 +223,8 @@ public record JobDigest(
               Long.parseLong(words.getOrDefault("gave_way", "0")),
               Sized.in(line).orElse(null),
               words.containsKey("step_mem"),
-              words.containsKey("takes_sized")));
+              words.containsKey("takes_sized"),
+              words.containsKey("first_kill") ? FirstKill.decode(words.get("first_kill")) : null));
     } catch (IllegalArgumentException e) {
       return Optional.empty();
     }

@@ -10,8 +10,8 @@ import org.stepfence.api.StepId;
 import org.stepfence.spi.Text;
 
 /**
- * The text of {@code stepfence report JOB}: the first kills and steps, and then one summary with
- * one advice.
+ * The text of {@code stepfence report JOB}: how the job ended, one summary with one advice, and
+ * then the first kills and steps.
  */
 public final class JobReport {
   private static final int MOST_SHOWN = 20;
@@ -40,13 +40,17 @@ public final class JobReport {
             && step.needBytes() < 8 << 20;
     if (!isIdle && (entry instanceof KillRecord ? kills++ : steps++) < MOST_SHOWN) {
       List<String> own = entry.lines();
-      lines.add(entry.time() + " " + own.get(0));
+      lines.add(Entry.local(entry.time()) + " " + own.get(0));
       lines.addAll(own.subList(1, own.size()));
     }
     // Only the last run of a requeued job says what the job needs now.
     RecordedJob job = jobs.get(entry.job());
     if (job == null || job.uid != entry.uid() || RecordedJob.runOf(entry) > job.run) {
-      job = new RecordedJob(entry, asOneStep);
+      job =
+          new RecordedJob(
+              entry,
+              asOneStep,
+              job == null || job.uid != entry.uid() ? List.of() : job.digest().runs());
       jobs.put(entry.job(), job);
     }
     if (RecordedJob.runOf(entry) == job.run) {
@@ -70,7 +74,18 @@ public final class JobReport {
 
   /** The digests of Slurm's accounting give the summary, if they know more than the records. */
   public List<String> lines(List<JobDigest.Named> digests, LongFunction<String> users) {
-    List<String> all = new ArrayList<>(lines);
+    boolean knowMore = digests.size() > jobs.size() || (!digests.isEmpty() && !isWhole());
+    List<String> all = new ArrayList<>();
+    if (knowMore) {
+      all.addAll(DigestText.answer(digests));
+      all.addAll(DigestText.lines(digests));
+    } else {
+      all.addAll(summaries(users));
+    }
+    if (!lines.isEmpty()) {
+      all.add("");
+      all.addAll(lines);
+    }
     if (kills > MOST_SHOWN || steps > MOST_SHOWN) {
       all.add(
           "Those are the first of "
@@ -79,8 +94,6 @@ public final class JobReport {
               + kills
               + " of kills; --json gives all, and JOB.STEP those of one step.");
     }
-    boolean knowMore = digests.size() > jobs.size() || (!digests.isEmpty() && !isWhole());
-    all.addAll(knowMore ? DigestText.lines(digests) : summaries(users));
     return all;
   }
 
@@ -108,16 +121,17 @@ public final class JobReport {
   }
 
   private List<String> summary(List<RecordedJob> own) {
-    if (own.size() > 1) {
-      return DigestText.lines(
-          own.stream()
-              .map(job -> new JobDigest.Named(job.name(), JobDigest.of(job.summary())))
-              .toList());
+    RecordedJob first = own.get(0);
+    if (asOneStep && own.size() == 1) {
+      return SummaryText.ending(
+          new Rows("job " + first.name() + ", in this step:"), first.summary());
     }
-    RecordedJob job = own.get(0);
-    JobSummary summary = job.summary();
-    return asOneStep
-        ? SummaryText.ending(new Rows(), summary)
-        : SummaryText.ofJob(job.name(), summary, null);
+    List<JobDigest.Named> digests = own.stream().map(RecordedJob::digest).toList();
+    List<String> all = new ArrayList<>(asOneStep ? List.of() : DigestText.answer(digests));
+    all.addAll(
+        own.size() > 1
+            ? DigestText.lines(digests)
+            : SummaryText.ofJob(first.name(), first.summary(), null));
+    return all;
   }
 }

@@ -78,6 +78,8 @@ public record KillRecord(
     }
     if (!ended.equals("process")) {
       lines.add("The whole " + ended + " is ended with it.");
+    } else if (gaveWay == null && largest != null && largest.size() > 1) {
+      lines.add("The job's other processes go on. If they hang without it, use --fence-oom=job.");
     }
     lines.replaceAll(line -> "  " + line);
     lines.add(0, where() + ": out of memory: " + victim() + " was killed.");

@@ -121,10 +121,10 @@ public record NodeUse(
         request.own() == null ? null : true);
   }
 
-  /** A kill whose step may never have been recorded. It adds only its limit. */
+  /** A kill whose step may never have been recorded. It adds only itself. */
   static NodeUse ofKill(KillRecord kill) {
     List<LimitRecord> limits = kill.limit() == null ? List.of() : List.of(kill.limit());
-    return bare(kill.node(), kill.jobInfo(), null, true, limits);
+    return bare(kill.node(), kill.jobInfo(), null, FirstKill.of(kill), limits);
   }
 
   /** It has nothing else to add to another. */
@@ -132,7 +132,7 @@ public record NodeUse(
       String node,
       @Nullable JobInfo job,
       @Nullable Long wanted,
-      boolean hadKill,
+      @Nullable FirstKill kill,
       List<LimitRecord> killLimits) {
     return new NodeUse(
         node,
@@ -146,11 +146,11 @@ public record NodeUse(
         false,
         0,
         0,
-        hadKill,
+        kill != null,
         killLimits,
         List.of(),
         null,
-        Outcome.NONE,
+        Outcome.supervised(0, kill, null),
         null,
         0,
         null,
@@ -191,11 +191,11 @@ public record NodeUse(
   }
 
   public NodeUse wantingAtLeast(long bytes) {
-    return wantedBytes == null ? this : plus(bare(node, null, bytes, false, List.of()));
+    return wantedBytes == null ? this : plus(bare(node, null, bytes, null, List.of()));
   }
 
   /** Of two that may each be missing. */
-  private static <T> @Nullable T both(@Nullable T one, @Nullable T other, BinaryOperator<T> sum) {
+  static <T> @Nullable T both(@Nullable T one, @Nullable T other, BinaryOperator<T> sum) {
     return one == null ? other : other == null ? one : sum.apply(one, other);
   }
 }

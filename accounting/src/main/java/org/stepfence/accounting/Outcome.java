@@ -20,6 +20,7 @@ import org.stepfence.api.Size;
  * @param borrowedBytes the most that it held above its allocation on one node, under {@code
  *     BorrowMemory}
  * @param gaveWay how many of its kills were not its own, as in a {@link KillRecord}
+ * @param signalTime when the signal was sent, if that is known
  */
 public record Outcome(
     @Nullable String end,
@@ -32,7 +33,9 @@ public record Outcome(
     boolean readBack,
     boolean reachedMaxProcesses,
     @JsonAdapter(UnlessZero.class) long borrowedBytes,
-    @JsonAdapter(UnlessZero.class) long gaveWay) {
+    @JsonAdapter(UnlessZero.class) long gaveWay,
+    @Nullable FirstKill firstKill,
+    @Nullable String signalTime) {
   /** It leaves any other as it is when the two are added. */
   public static final Outcome NONE = whileRunning(false, null, false, false);
 
@@ -46,13 +49,32 @@ public record Outcome(
       boolean readBack,
       boolean reachedMaxProcesses) {
     return new Outcome(
-        null, false, null, null, null, signalled, signalLimit, readBack, reachedMaxProcesses, 0, 0);
+        null,
+        false,
+        null,
+        null,
+        null,
+        signalled,
+        signalLimit,
+        readBack,
+        reachedMaxProcesses,
+        0,
+        0,
+        null,
+        null);
   }
 
   /** That of a run of which nothing else is known. */
-  public static Outcome shared(long borrowedBytes, long gaveWay) {
+  public static Outcome borrowed(long bytes) {
     return new Outcome(
-        null, false, null, null, null, false, null, false, false, borrowedBytes, gaveWay);
+        null, false, null, null, null, false, null, false, false, bytes, 0, null, null);
+  }
+
+  /** As {@link #borrowed}. */
+  public static Outcome supervised(
+      long gaveWay, @Nullable FirstKill kill, @Nullable String signalTime) {
+    return new Outcome(
+        null, false, null, null, null, false, null, false, false, 0, gaveWay, kill, signalTime);
   }
 
   /** {@code step} names an srun that is only a part of its job. */
@@ -74,7 +96,9 @@ public record Outcome(
         readBack,
         reachedMaxProcesses,
         borrowedBytes,
-        gaveWay);
+        gaveWay,
+        firstKill,
+        signalTime);
   }
 
   /** Also {@code UNKNOWN} for a word of a later release. */
@@ -114,7 +138,9 @@ public record Outcome(
         readBack || other.readBack,
         reachedMaxProcesses || other.reachedMaxProcesses,
         Math.max(borrowedBytes, other.borrowedBytes),
-        gaveWay + other.gaveWay);
+        gaveWay + other.gaveWay,
+        NodeUse.both(firstKill, other.firstKill, FirstKill::earlier),
+        signalTime == null ? other.signalTime : signalTime);
   }
 
   // The job's own end says more than a step's, and a known cause more than a mere failure.

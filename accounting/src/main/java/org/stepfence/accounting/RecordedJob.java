@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.api.JobEnd;
 
 /**
  * One run of a job, put together from its records. It keeps little of each, so there may be any
@@ -19,6 +20,7 @@ final class RecordedJob {
   final long run;
   private final Map<String, NodeUse> nodes = new LinkedHashMap<>();
   private final boolean asOneStep;
+  private final List<JobDigest.Named> earlier;
   private @Nullable JobSummary gathered;
   private boolean hasScript;
   private int stepsWithoutJobsFigures;
@@ -28,7 +30,8 @@ final class RecordedJob {
   private Instant end = Instant.MIN;
   private int nodeCount = 1;
 
-  RecordedJob(Entry first, boolean asOneStep) {
+  RecordedJob(Entry first, boolean asOneStep, List<JobDigest.Named> earlier) {
+    this.earlier = earlier;
     this.uid = first.uid();
     this.run = runOf(first);
     this.name = first.shownJob();
@@ -67,6 +70,14 @@ final class RecordedJob {
   /** Whether these records, or a summary among them, cover all its nodes. */
   boolean isWhole() {
     return gathered != null || nodes.size() >= nodeCount;
+  }
+
+  JobDigest.Named digest() {
+    // A step's end is not its job's, which may still run.
+    JobSummary summary = summary();
+    boolean hasEnded = summary.total().outcomeOrUnknown().ofJob();
+    return new JobDigest.Named(
+        name, JobDigest.of(summary), hasEnded ? null : JobEnd.UNKNOWN.name(), earlier);
   }
 
   JobSummary summary() {

@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.Kernel;
@@ -79,7 +80,7 @@ public final class FenceBuiltIn implements BuiltIn {
   @Override
   public void serve() {
     supervisor.holdSharedLimits();
-    var unused = node.jobs().serveUsers();
+    var unused = node.jobs().serveUsers(() -> rulesInForce.map(node::operators).orElse(Set.of()));
     Threads.start("stepfence-requeues", node.retries::serve);
     Threads.start("stepfence-comment", node.comments::finishTheRest);
     Threads.start("stepfence-sweep", () -> node.serveSweeps(sweeps, this::rulesInForce));

@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.LongFunction;
 import java.util.function.Predicate;
@@ -16,6 +17,7 @@ import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.Cgroups;
 import org.stepfence.proctrack.config.NodeRules;
 import org.stepfence.proctrack.config.RuleSet;
+import org.stepfence.proctrack.config.Setting;
 import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Proc;
@@ -160,6 +162,16 @@ public final class Node {
   public List<String> names(Function<String, List<String>> nodesOnHost) {
     List<String> known = store.nodes();
     return known.isEmpty() ? nodesOnHost.apply(hostName()) : known;
+  }
+
+  /** The groups whose members may see all jobs on this machine. */
+  public Set<String> operators(RuleSet rules) {
+    return rules.forNode(names(List::of).get(0)).get(Setting.OPERATORS);
+  }
+
+  /** In the sizer, for {@code stepfence metrics}. It takes root. */
+  public void countRoundOfSizer() {
+    store.count(Map.of(Counters.SIZER_ROUNDS, 1L));
   }
 
   /** Whether a job has run here since the machine booted, or Slurm has a node on this host. */

@@ -35,6 +35,11 @@ public final class FakeAccounting implements Accounting {
   }
 
   @Override
+  public List<Accounted> runs(JobId job) throws IOException {
+    return accounted(job);
+  }
+
+  @Override
   public void accountedSince(
       Instant since, OptionalLong uid, boolean withSteps, Consumer<Accounted> receiver)
       throws IOException {

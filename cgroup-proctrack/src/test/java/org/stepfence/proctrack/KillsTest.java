@@ -270,8 +270,19 @@ class KillsTest {
     assertThat(hogging.told)
         .singleElement()
         .asString()
-        .contains("170 MiB held by this step", "85% of the step's limit");
+        .contains("170 MiB in use by this step", "85% of the step's limit");
     assertThat(reading.told).isEmpty();
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"OWN_V1", "SLURM_V2"})
+  void noWarningFollowsTheKillThatItWarnsOf(Ways way) {
+    FakeNode node = way.node(folder, "WarnAt=80%");
+    FakeStep step = node.step(1, 400, 0, 200).start();
+    node.oomKill(step.pid(0), step.fence.stepCgroup(), true);
+    node.use(step.fence.stepCgroup(), 190, 0, 0);
+    node.pass(Duration.ofMinutes(1));
+    assertThat(step.told).singleElement().asString().contains("was killed");
   }
 
   @ParameterizedTest

@@ -21,6 +21,7 @@ import org.stepfence.accounting.KillRecord;
 import org.stepfence.accounting.NodeUse;
 import org.stepfence.accounting.StepRecord;
 import org.stepfence.accounting.waste.History;
+import org.stepfence.accounting.waste.Selection;
 import org.stepfence.accounting.waste.WasteReport;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
@@ -169,6 +170,13 @@ class LendingTest {
   }
 
   @Test
+  void aBorrowerThatGivesWayToALendersCacheIsRequeuedToo() {
+    boot(LENDS);
+    node.use(step(2, 700).fence.jobCgroup(), 0, 0, 700);
+    awaitOutput(holding(holding(script(1, 200), 210), 262), "is requeued");
+  }
+
+  @Test
   void aBorrowerIsRequeuedAtItsLimit() {
     boot(LENDS);
     FakeStep borrower = holding(script(1, 200), 390);
@@ -195,7 +203,8 @@ class LendingTest {
 
   private WasteReport waste() throws IOException {
     History history =
-        new History(WasteReport.Grouping.USER, Instant.EPOCH, uid -> Optional.empty());
+        new History(
+            WasteReport.Grouping.USER, Selection.since(Instant.EPOCH), uid -> Optional.empty());
     history.addRecords(node.store.records());
     return WasteReport.of(history, "records");
   }

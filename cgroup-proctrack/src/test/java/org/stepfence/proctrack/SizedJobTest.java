@@ -66,7 +66,7 @@ class SizedJobTest {
   void itHasAllThatItAskedForAndIsToldNothing() {
     boot(Ways.OWN_V2, SIZES);
     node.accounting.queued.add(
-        new Accounting.Queued(1, "1", 1500, 1500, "RUNNING", 1, "node1", NOTE));
+        new Accounting.Queued(1, "1", 1500, 1500, "RUNNING", 1, "node1", NOTE, 0));
     FakeStep script = started(script(200, NOTE));
     assertThat(gateOf(script)).isEqualTo(200);
     FakeStep half = node.step(1, 200, 0, 100).start();
@@ -123,6 +123,32 @@ class SizedJobTest {
 
     awaitRequeue(script);
     assertThat(node.kernel.isAlive(lender.pid(0))).isTrue();
+  }
+
+  @Test
+  void aJobAboveItsRequestGivesWayBeforeASizedOneWithALargerLoan() {
+    boot(Ways.OWN_V2, SIZES + " BorrowMemory=100%");
+    FakeStep script = holding(holding(started(script(200, NOTE)), 300), 450);
+    FakeStep above = holding(node.step(2, 100, 0, 100).start(), 190);
+    holding(node.step(3, 600, 0, 600).start(), 330);
+
+    assertThat(node.kernel.isAlive(above.pid(0))).isFalse();
+    assertThat(node.kernel.isAlive(script.pid(0))).isTrue();
+  }
+
+  @Test
+  void itsGateNeverFallsBelowItsReservation() {
+    boot(Ways.OWN_V2, SIZES);
+    FakeStep script = started(script(200, NOTE));
+    node.use(node.step(2, 740, 0, 740).start().fence.jobCgroup(), 740, 0, 0);
+    node.use(script.fence.jobCgroup(), 20, 0, 180);
+    Path stat = script.fence.jobCgroup().resolve("memory.stat");
+    node.kernel.put(stat, "workingset_refault_file 99999\n" + node.kernel.text(stat));
+    node.pass(Duration.ofSeconds(2));
+
+    assertThat(node.kernel.text(Path.of("/proc/" + script.pid(0) + "/oom_score_adj")))
+        .isEqualTo("998");
+    assertThat(gateOf(script)).isGreaterThanOrEqualTo(200);
   }
 
   @Test

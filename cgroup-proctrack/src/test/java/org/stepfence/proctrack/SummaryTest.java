@@ -168,7 +168,7 @@ class SummaryTest {
       String state, String before, String route) {
     node.config = "AdminComment=yes";
     node.accounting.queued.add(
-        new Accounting.Queued(1, "1_5", 1500, 1500, state, 1, "node1", before));
+        new Accounting.Queued(1, "1_5", 1500, 1500, state, 1, "node1", before, 0));
     node.accounting.accounted.add(
         new Accounting.Accounted(
             1,
@@ -192,6 +192,32 @@ class SummaryTest {
                 : List.of(
                     route
                         + " 1_5 stepfence v1 need=100M limit=1000M asked=1000M end=completed advice=--mem=120M"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"COMPLETING, 1", "RUNNING, 0", "COMPLETED, 0"})
+  void aRequeuedRunGetsItsCommentButNeverGivesItToTheNextRun(String state, int writes) {
+    node.config = "AdminComment=yes";
+    node.accounting.queued.add(new Accounting.Queued(1, "1", 1500, 1500, state, 1, "node1", "", 1));
+    node.accounting.accounted.add(
+        new Accounting.Accounted(
+            1,
+            "1",
+            1500,
+            "alice",
+            "",
+            "",
+            1,
+            Optional.of(Instant.EPOCH),
+            "",
+            "",
+            Accounting.Resources.UNKNOWN));
+    submit(1000, "NODE=1000");
+    end(100);
+
+    assertThat(node.accounting.writes)
+        .hasSize(writes)
+        .allMatch(write -> write.startsWith("database"));
   }
 
   @Test
@@ -230,7 +256,7 @@ class SummaryTest {
   void theFormatOfJobstatsHasEachNodeAndOurLine() {
     node.config = "AdminComment=jobstats";
     node.accounting.queued.add(
-        new Accounting.Queued(1, "1", 1500, 1500, "RUNNING", 1, "node1", ""));
+        new Accounting.Queued(1, "1", 1500, 1500, "RUNNING", 1, "node1", "", 0));
     submit(1000, "NODE=1000");
     end(100);
 

@@ -10,9 +10,11 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFileAttributes;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -28,12 +30,13 @@ class UserSocketTest {
   private long caller;
   private Closeable listener;
   private Jobs served;
+  private volatile Set<String> operators = Set.of("no-such-group", "4242424");
 
   @BeforeEach
   void serve(@TempDir Path folder) throws IOException {
     node = Ways.OWN_V2.node(folder, "AllJobsMemoryCap=600");
     caller = (Integer) Files.getAttribute(folder, "unix:uid");
-    listener = node.jvm.jobs().serveUsers().orElseThrow();
+    listener = node.jvm.jobs().serveUsers(() -> operators).orElseThrow();
     served = node.command.jobs().throughService();
   }
 
@@ -77,6 +80,21 @@ class UserSocketTest {
         .contains("\"holders\":[]")
         .doesNotContain("\"job\":4242", "plugin.conf");
     assertThat(records("\"holders\":[{")).isEmpty();
+  }
+
+  @Test
+  void anOperatorSeesEveryJob() throws IOException {
+    node.step(4242, 400, 0, 400).with(step -> step.uid = caller + 1).start();
+    node.step(4243, 400, 0, 400).with(step -> step.uid = caller + 1).start().end();
+    assertThat(served.status().nodes()).isEmpty();
+
+    PosixFileAttributes own = Files.readAttributes(node.store.folder(), PosixFileAttributes.class);
+    operators = Set.of(own.group().getName());
+    assertThat(served.status().nodes().get(0).users())
+        .extracting(Status.User::uid)
+        .containsExactly(caller + 1);
+    assertThat(served.explain(Target.parse("4242")).jobs()).hasSize(1);
+    assertThat(records("")).singleElement().asString().contains("\"job\":4243");
   }
 
   @Test

@@ -9,14 +9,16 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.stepfence.accounting.AdminComment;
+import org.stepfence.accounting.Entry;
 import org.stepfence.accounting.JobId;
 import org.stepfence.accounting.slurm.Accounting;
 import org.stepfence.accounting.waste.Kind;
 import org.stepfence.accounting.waste.Needs;
 import org.stepfence.accounting.waste.Run;
+import org.stepfence.accounting.waste.Selection;
 import org.stepfence.accounting.waste.WasteReport.Grouping;
 import org.stepfence.proctrack.query.Status;
 import org.stepfence.spi.Text;
@@ -81,9 +83,8 @@ final class AdviseCommand extends Subcommand {
     PastJobs past =
         PastJobs.read(
             new RecordSource(here, output, files.orElse(List.of())),
-            start,
-            Grouping.NAME,
-            uid.map(OptionalLong::of).orElse(OptionalLong.empty()));
+            Selection.since(start).of(uid.stream().collect(Collectors.toSet())),
+            Grouping.NAME);
     List<Run> runs = past.history().takeRuns();
     runs.removeIf(isLike(runs, uid, accounted).negate());
     if (runs.isEmpty()) {
@@ -91,11 +92,11 @@ final class AdviseCommand extends Subcommand {
           "advise on "
               + job.get().map(id -> "job " + id).orElseGet(() -> Text.quoted(name.orElse(""))),
           "no such job"
-              + (here.uid() == 0 ? "" : " of yours")
+              + (here.seesAllJobs() ? "" : " of yours")
               + " in "
               + past.place()
               + " has ended since "
-              + start.truncatedTo(ChronoUnit.SECONDS)
+              + Entry.local(start.toString())
               + "; run it once, or give an earlier time with --since");
     }
     Needs.Tally tally = new Needs.Tally();
@@ -117,27 +118,14 @@ final class AdviseCommand extends Subcommand {
   }
 
   private long uid() {
-    String given = user.orElse(Long.toString(here.uid()));
-    long uid =
-        here.accounts()
-            .uid(given)
-            .orElseThrow(
-                () ->
-                    Exit.USAGE.cannot(
-                        "use --user=" + Text.quoted(given),
-                        "this machine has no such user; give a uid"));
-    if (uid != here.uid() && here.uid() != 0 && !files.isGiven()) {
-      throw Exit.NOT_ROOT.cannot(
-          "advise on the jobs of " + Text.quoted(given), "only root may; run it with sudo");
-    }
-    return uid;
+    return PastJobs.uidOf(user.orElse(Long.toString(here.uid())), here, files.isGiven());
   }
 
   /** Slurm also knows a job that waits or runs. */
   private Optional<Kind> kindInAccounting(JobId id) {
     try {
       return here.node().accounting().accounted(id).stream()
-          .filter(found -> here.uid() == 0 || here.uid() == found.uid())
+          .filter(found -> here.uid() == found.uid() || here.seesAllJobs())
           .map(
               found -> {
                 Accounting.Tres requested = found.resources().requested();
@@ -195,7 +183,7 @@ final class AdviseCommand extends Subcommand {
             + " of "
             + Status.user(here.accounts().userName(advice.uid()).orElse(null), advice.uid())
             + " since "
-            + advice.since()
+            + Entry.local(advice.since())
             + ", from "
             + place
             + ":");

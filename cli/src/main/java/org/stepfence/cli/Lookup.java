@@ -63,6 +63,11 @@ record Lookup(CommandContext here, Output output, String action) {
       for (Accounting.Queued job : here.node().accounting().queued(id)) {
         if (job.state().equals("RUNNING") && (caller == 0 || caller == job.uid())) {
           jobs.put(job.id(), job);
+        } else if (job.state().equals("RUNNING") && here.seesAllJobs()) {
+          throw Exit.NOT_ROOT.cannot(
+              action,
+              "Slurm lets only root and its user look into it from here; run the command on "
+                  + job.nodes());
         }
       }
     }

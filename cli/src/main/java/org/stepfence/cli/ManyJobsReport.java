@@ -1,11 +1,10 @@
 package org.stepfence.cli;
 
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.OptionalLong;
 import java.util.StringJoiner;
+import org.stepfence.accounting.Entry;
 import org.stepfence.accounting.LimitRecord;
 import org.stepfence.accounting.waste.History;
 import org.stepfence.accounting.waste.Needs;
@@ -15,16 +14,15 @@ import org.stepfence.api.Size;
 import org.stepfence.spi.Text;
 
 /** {@code stepfence report --since}. */
-record ManyJobsReport(Output output, RecordSource records, Instant since, Grouping by) {
-  private static final String KILL_ROW = "%-20s  %-14s  %-14s  %9s  %9s  %s";
+record ManyJobsReport(Output output, PastJobs past, Grouping by) {
+  private static final String KILL_ROW = "%-19s  %-14s  %-14s  %9s  %9s  %s";
 
   void print(boolean kills, boolean asJson) {
-    PastJobs past = PastJobs.read(records, since, by, OptionalLong.empty());
     if (kills) {
       printKills(past.history(), asJson);
     } else {
       WasteReport report = WasteReport.of(past.history(), past.source());
-      output.lines(asJson ? List.of(Json.line(report)) : lines(report, past.place()));
+      output.lines(asJson ? List.of(Json.line(report)) : lines(report));
     }
   }
 
@@ -52,16 +50,10 @@ record ManyJobsReport(Output output, RecordSource records, Instant since, Groupi
                 : needs.request() + (needs.doubts().isEmpty() ? "" : "?"));
   }
 
-  private List<String> lines(WasteReport report, String source) {
+  private List<String> lines(WasteReport report) {
     long jobs = report.groups().stream().mapToLong(WasteReport.Group::jobs).sum();
     List<String> lines = new ArrayList<>();
-    lines.add(
-        Text.count(jobs, "job")
-            + " since "
-            + report.since()
-            + ", from "
-            + source
-            + (jobs == 0 ? "." : ":"));
+    lines.add(past.scope(jobs) + (jobs == 0 ? "." : ":"));
     if (jobs > 0) {
       Table table = new Table(by == Grouping.NAME ? "llrrrrrrrrll" : "lrrrrrl");
       addRow(
@@ -168,7 +160,7 @@ record ManyJobsReport(Output output, RecordSource records, Instant since, Groupi
       fate.add("would have been killed by " + job.wouldKill());
     }
     return KILL_ROW.formatted(
-        job.ended(),
+        Entry.local(job.ended()),
         job.job(),
         job.group(),
         sizeOrDash(job.askedBytes()),

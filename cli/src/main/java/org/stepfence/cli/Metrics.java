@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 import org.stepfence.accounting.Counters;
@@ -30,13 +31,26 @@ record Metrics(List<Family> metrics) {
     }
   }
 
-  static Metrics of(Status status, Map<String, Long> counts, boolean configIsValid) {
+  /** {@code serviceIsUp} is empty on a machine that has no use for the node service. */
+  static Metrics of(
+      Status status,
+      Map<String, Long> counts,
+      boolean configIsValid,
+      Optional<Boolean> serviceIsUp) {
     Metrics all = new Metrics(new ArrayList<>());
     Gauges.add(all, status);
     all.gauge(
             "config_valid",
             "0 while the config is broken, even if the last good one stands in for it.")
         .add(Map.of(), configIsValid ? 1 : 0);
+    Family service = all.gauge("service_up", "0 while the node service does not answer.");
+    serviceIsUp.ifPresent(isUp -> service.add(Map.of(), isUp ? 1 : 0));
+    Family rounds = all.counter("sizer_rounds", "Rounds that 'stepfence size' has finished here.");
+    Optional.ofNullable(counts.get(Counters.SIZER_ROUNDS))
+        .ifPresent(count -> rounds.add(Map.of(), count));
+    Family gaveWay = all.counter("gave_way", "Kills for other jobs' sake, by what the job held.");
+    gaveWay.add(Map.of("held", "share"), counts.getOrDefault(Counters.KILLS_WITHIN_SHARE, 0L));
+    gaveWay.add(Map.of("held", "loan"), counts.getOrDefault(Counters.BORROWERS_KILLS, 0L));
     all.counter("steps", "Steps that were launched or refused.")
         .add(Map.of(), counts.getOrDefault(Counters.STEPS, 0L));
     all.counter("refusals", "Steps that were refused.")

@@ -8,12 +8,19 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFileAttributeView;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
+import org.stepfence.bridge.host.ServiceGreeting;
+import org.stepfence.bridge.wire.Malformed;
+import org.stepfence.cli.slurm.SlurmFiles;
 import org.stepfence.proctrack.Node;
 import org.stepfence.spi.Text;
 
 final class MetricsCommand extends Subcommand {
+  private static final Duration PATIENCE = Duration.ofSeconds(5);
+
   private final Value<Path> file =
       option(
           Path.class,
@@ -30,9 +37,26 @@ final class MetricsCommand extends Subcommand {
   @Override
   void run() {
     Node node = asRoot("gather the metrics");
-    Metrics metrics = Metrics.of(node.jobs().status(), node.counters(), main.breakage().isEmpty());
+    Metrics metrics =
+        Metrics.of(
+            node.jobs().status(), node.counters(), main.breakage().isEmpty(), serviceIsUp(node));
     List<String> lines = json.isGiven() ? List.of(Json.line(metrics)) : metrics.lines();
     file.get().ifPresentOrElse(path -> replace(path, lines), () -> output.lines(lines));
+  }
+
+  private Optional<Boolean> serviceIsUp(Node node) {
+    SlurmFiles slurm = here.slurm();
+    if (slurm.plugstack().argument("host").orElse("").equalsIgnoreCase("embedded")
+        || !node.runsJobs(slurm.conf()::hasNodeOn)) {
+      return Optional.empty();
+    }
+    try {
+      var unused =
+          ServiceGreeting.version(here.installation().state().resolve("service.sock"), PATIENCE);
+      return Optional.of(true);
+    } catch (IOException | Malformed e) {
+      return Optional.of(false);
+    }
   }
 
   /** A reader sees the old text or the new, and a failure leaves the old. */

@@ -3,8 +3,11 @@ package org.stepfence.cli;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.stepfence.accounting.AdminComment;
 import org.stepfence.accounting.Entry;
 import org.stepfence.accounting.JobDigest;
@@ -19,7 +22,8 @@ import org.stepfence.spi.Text;
  * cover the job.
  */
 record OneJobReport(CommandContext here, Output output, RecordSource records, Target target) {
-  void print(boolean asJson) {
+  /** With {@code asJson} it prints the records as they come, and gives only the rest. */
+  List<String> lines(boolean asJson, Consumer<Entry> observer) {
     JobReport report = new JobReport(target.step().isPresent());
     AtomicBoolean found = new AtomicBoolean();
     BiConsumer<Entry, String> receiver =
@@ -30,6 +34,7 @@ record OneJobReport(CommandContext here, Output output, RecordSource records, Ta
               output.unflushed(Text.asciiJson(line.strip()));
             } else {
               report.add(entry);
+              observer.accept(entry);
             }
           }
         };
@@ -40,14 +45,19 @@ record OneJobReport(CommandContext here, Output output, RecordSource records, Ta
         && target.step().isEmpty()
         && (!found.get() || report.mayLackPartOf(target.job()))) {
       try {
-        digests = digests();
-        ofAccounting = ", and Slurm's accounting has no summary of it";
+        List<Accounting.Accounted> runs =
+            new ArrayList<>(here.node().accounting().runs(target.job()));
+        runs.removeIf(run -> run.uid() != here.uid() && !here.seesAllJobs());
+        digests = digests(runs);
+        ofAccounting =
+            ", and Slurm's accounting has no summary of it"
+                + (runs.isEmpty() ? "" : ", but shows it as " + stateOf(runs.get(runs.size() - 1)));
       } catch (IOException e) {
         ofAccounting = ", and " + e.getMessage();
       }
     }
     if (!found.get() && digests.isEmpty()) {
-      String whose = here.uid() == 0 || records.isGiven() ? "" : " among yours";
+      String whose = records.isGiven() || here.seesAllJobs() ? "" : " among yours";
       throw Exit.NOT_FOUND.cannot(
           "report on " + target,
           (hasRecords
@@ -56,22 +66,40 @@ record OneJobReport(CommandContext here, Output output, RecordSource records, Ta
               + ofAccounting
               + "; a step is recorded when it ends, on each node where it ran, and a job's summary is kept only with AdminComment=yes");
     }
-    output.lines(
-        asJson
-            ? digests.stream().map(JobDigest.Named::json).toList()
-            : report.lines(
-                digests, uid -> Status.user(here.accounts().userName(uid).orElse(null), uid)));
+    return asJson
+        ? digests.stream().map(JobDigest.Named::json).toList()
+        : report.lines(
+            digests, uid -> Status.user(here.accounts().userName(uid).orElse(null), uid));
   }
 
-  private List<JobDigest.Named> digests() throws IOException {
-    long caller = here.uid();
-    List<JobDigest.Named> digests = new ArrayList<>();
-    for (Accounting.Accounted job : here.node().accounting().accounted(target.job())) {
-      if (caller == 0 || job.uid() == caller) {
-        AdminComment.read(job.comment())
-            .ifPresent(digest -> digests.add(new JobDigest.Named(job.shown(), digest)));
+  /** Each job's last run that has a digest, with the state that the job has now. */
+  private static List<JobDigest.Named> digests(List<Accounting.Accounted> runs) {
+    Map<Long, JobDigest.Named> jobs = new TreeMap<>();
+    Map<Long, Accounting.Accounted> latest = new TreeMap<>();
+    for (Accounting.Accounted run : runs) {
+      // When its ids wrap around, Slurm gives an old one to a new job.
+      Accounting.Accounted last = latest.put(run.id(), run);
+      if (last != null && (last.uid() != run.uid() || !last.name().equals(run.name()))) {
+        jobs.remove(run.id());
+      }
+      JobDigest.Named before = jobs.get(run.id());
+      JobDigest digest = run.end().flatMap(any -> AdminComment.read(run.comment())).orElse(null);
+      if (digest != null) {
+        jobs.put(
+            run.id(),
+            new JobDigest.Named(
+                run.shown(), digest, stateOf(run), before == null ? List.of() : before.runs()));
+      } else if (before != null) {
+        jobs.put(
+            run.id(),
+            new JobDigest.Named(run.shown(), before.digest(), stateOf(run), before.earlier()));
       }
     }
-    return digests;
+    return List.copyOf(jobs.values());
+  }
+
+  /** Without the uid of {@code CANCELLED by 1500}. */
+  private static String stateOf(Accounting.Accounted run) {
+    return run.resources().state().split(" ", -1)[0];
   }
 }

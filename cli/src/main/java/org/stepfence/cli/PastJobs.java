@@ -2,13 +2,13 @@ package org.stepfence.cli;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.Set;
+import org.stepfence.accounting.Entry;
 import org.stepfence.accounting.waste.History;
 import org.stepfence.accounting.waste.Run;
+import org.stepfence.accounting.waste.Selection;
 import org.stepfence.accounting.waste.WasteReport.Grouping;
 import org.stepfence.spi.Text;
 
@@ -21,18 +21,17 @@ import org.stepfence.spi.Text;
  * @param place the same, for people
  */
 record PastJobs(History history, String source, String place) {
-  /** Without root, the user is the caller whatever is given. */
-  static PastJobs read(RecordSource records, Instant since, Grouping by, OptionalLong user) {
+  /** Anyone but root and the operators gets only their own jobs, unless they name the files. */
+  static PastJobs read(RecordSource records, Selection wanted, Grouping by) {
     CommandContext here = records.here();
-    History accounted = new History(by, since, here.accounts()::userName);
-    History recorded = new History(by, since, here.accounts()::userName);
+    Selection selection =
+        records.isGiven() || here.seesAllJobs() ? wanted : wanted.of(Set.of(here.uid()));
+    History accounted = new History(by, selection, here.accounts()::userName);
+    History recorded = new History(by, selection, here.accounts()::userName);
     try {
-      long unmeasured =
-          records.isGiven()
-              ? -1
-              : account(accounted, records, here.uid() == 0 ? user : OptionalLong.of(here.uid()));
-      boolean hasJobs = unmeasured >= 0 && !accounted.isEmpty();
-      if (!hasJobs || !accounted.sources().containsKey(Run.Source.STEPFENCE)) {
+      long unmeasured = records.isGiven() ? -1 : account(accounted, records);
+      boolean hasJobs = unmeasured >= 0 && (!accounted.isEmpty() || accounted.sawOurComment());
+      if (!hasJobs || !accounted.sawOurComment()) {
         if (!records.read(recorded::addRecords) && !hasJobs) {
           throw Lookup.needsService(
               "sum up your jobs",
@@ -52,14 +51,41 @@ record PastJobs(History history, String source, String place) {
       }
       return new PastJobs(accounted, "sacct", "Slurm's accounting");
     } catch (UncheckedIOException e) {
-      throw Exit.FAILED.because("cannot sum up the jobs since " + since + ": " + e.getMessage());
+      throw Exit.FAILED.because(
+          "cannot sum up the jobs since "
+              + Entry.local(wanted.since().toString())
+              + ": "
+              + e.getMessage());
     }
   }
 
+  /** The user of {@code --user}, whose jobs the caller must be allowed to see. */
+  static long uidOf(String user, CommandContext here, boolean readsGivenFiles) {
+    long uid =
+        here.accounts()
+            .uid(user)
+            .orElseThrow(
+                () ->
+                    Exit.USAGE.cannot(
+                        "use --user=" + Text.quoted(user),
+                        "this machine has no such user; give a uid"));
+    if (uid != here.uid() && !readsGivenFiles && !here.seesAllJobs()) {
+      throw Exit.NOT_ROOT.cannot(
+          "show the jobs of " + Text.quoted(user),
+          "only root and the Operators may; run it with sudo");
+    }
+    return uid;
+  }
+
+  /** Which jobs these are, for a heading. */
+  String scope(long jobs) {
+    return Text.count(jobs, "job") + history.scope() + ", from " + place;
+  }
+
   /** Counts the jobs that were not measured, or gives -1 if sacct fails. */
-  private static long account(History history, RecordSource records, OptionalLong user) {
+  private static long account(History history, RecordSource records) {
     try {
-      return history.addAccounted(records.here().node().accounting(), user);
+      return history.addAccounted(records.here().node().accounting());
     } catch (IOException e) {
       if (records
           .here()

@@ -7,8 +7,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.OptionalLong;
+import org.stepfence.accounting.Entry;
 import org.stepfence.accounting.waste.Run;
+import org.stepfence.accounting.waste.Selection;
 import org.stepfence.accounting.waste.WasteReport.Grouping;
 import org.stepfence.api.Size;
 import org.stepfence.bridge.config.Trust;
@@ -49,16 +50,15 @@ final class ReplayCommand extends Subcommand {
     PastJobs past =
         PastJobs.read(
             new RecordSource(here, output, files.orElse(List.of())),
-            start,
-            Grouping.NAME,
-            OptionalLong.empty());
+            Selection.since(start),
+            Grouping.NAME);
     Replay replay = Replay.of(past.history().takeRuns(), rules, here::identity, ram.get());
     List<String> lines = replay.jobs() == 0 ? new ArrayList<>() : rows(replay);
     lines.add(
         0,
         Text.count(replay.jobs(), "job")
             + " since "
-            + start
+            + Entry.local(start.toString())
             + ", from "
             + past.place()
             + (replay.jobs() == 0 ? "." : ", would have fared like this:"));

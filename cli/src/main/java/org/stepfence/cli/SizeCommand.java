@@ -106,6 +106,9 @@ final class SizeCommand extends Subcommand {
           }
         });
     output.lines(List.of());
+    if (!dryRun.isGiven() && here.uid() == 0) {
+      here.node().countRoundOfSizer();
+    }
     if (counts.containsKey(Action.DEFERRED) && !watch.isGiven()) {
       output.warn(
           Text.count(counts.get(Action.DEFERRED), "job")

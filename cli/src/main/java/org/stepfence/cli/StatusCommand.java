@@ -39,7 +39,7 @@ final class StatusCommand extends Subcommand {
     super(
         main,
         "Show the live tree of users, jobs, steps and tasks, with the kernel's figures for each. Without root, it shows your own jobs.",
-        "In the bar, # is memory that cannot be reclaimed and + is the rest, mostly file cache.");
+        "In the bar, # is memory in use, and + is file cache and the like, which the kernel can take back.");
   }
 
   @Override

@@ -12,22 +12,25 @@ import org.stepfence.accounting.slurm.PendingJobs;
 final class FakePendingJobs implements PendingJobs {
   final List<Job> jobs = new ArrayList<>();
   final List<String> updates = new ArrayList<>();
+  int restarts;
   Partition partition = new Partition(List.of("node1"), 0);
 
   void add(long id, long uid, long mebibytes, String comment) {
     add(id, "", uid, mebibytes, comment);
   }
 
-  void addElements(long array, String elements) {
-    add(array, elements, Fixture.ALICE, 1000, "");
+  void addElements(long array, int first, int last) {
+    for (int element = first; element <= last; element++) {
+      add(array, "" + element, Fixture.ALICE, 1000, "");
+    }
   }
 
-  private void add(long id, String elements, long uid, long mebibytes, String comment) {
+  private void add(long id, String element, long uid, long mebibytes, String comment) {
     jobs.add(
         new Job(
             id,
             id,
-            elements,
+            element,
             uid,
             uid,
             "align_99",
@@ -40,7 +43,7 @@ final class FakePendingJobs implements PendingJobs {
             true,
             false,
             true,
-            0,
+            restarts,
             "Priority",
             comment));
   }

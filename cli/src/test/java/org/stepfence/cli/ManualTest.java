@@ -219,7 +219,9 @@ class ManualTest {
   void metrics() {
     assertThat(found("stepfence_\\w+", firstCells("Metric", read("docs/commands.md"))))
         .containsExactlyInAnyOrderElementsOf(
-            Metrics.of(new Status("", List.of()), Map.of(), true).metrics().stream()
+            Metrics.of(new Status("", List.of()), Map.of(), true, Optional.empty())
+                .metrics()
+                .stream()
                 .map(Metrics.Family::name)
                 .toList());
   }

@@ -200,7 +200,8 @@ class ManyJobsReportTest {
         .contains("no figures here for 1 node")
         .doesNotContain("ask for");
     assertThat(machine.run("report", "7", "--records", OLD).rows())
-        .last()
+        .filteredOn(row -> row.startsWith("next time"))
+        .singleElement()
         .asString()
         .contains("memory ran out")
         .doesNotContain("--mem=");

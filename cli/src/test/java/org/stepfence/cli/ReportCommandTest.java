@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.stepfence.accounting.Entry;
 import org.stepfence.accounting.KillRecord;
 import org.stepfence.accounting.LimitRecord;
 import org.stepfence.accounting.RecordJson;
@@ -55,8 +56,11 @@ class ReportCommandTest {
   void printsAJobsOrAStepsEntries() {
     assertThat(machine.run("report", "7").out())
         .startsWith(
-            "2026-01-02T03:04:05Z node1: job 7 step 0: out of memory: process 99 'hög\\x1b[2J'")
-        .contains("job 7 step batch")
+            "first kill: "
+                + Entry.local("2026-01-02T03:04:05Z")
+                + " on node1, step 0: 'hög\\x1b[2J'")
+        .contains(
+            "node1: job 7 step 0: out of memory: process 99 'hög\\x1b[2J'", "job 7 step batch")
         .doesNotContain("job 70");
     assertThat(machine.run("report", "7.batch", "--json").out())
         .isEqualTo(RecordJson.encode(kill(7, "batch")) + "\n");

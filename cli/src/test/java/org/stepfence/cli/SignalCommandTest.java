@@ -87,7 +87,8 @@ class SignalCommandTest {
               .describedAs(new JobState.Run(job == 31 ? "30_1" : "30_2", 0, job == 31)));
     }
     node.accounting.queued.add(
-        new Accounting.Queued(32, "30_2", Fixture.ALICE, Fixture.ALICE, "RUNNING", 1, "node1", ""));
+        new Accounting.Queued(
+            32, "30_2", Fixture.ALICE, Fixture.ALICE, "RUNNING", 1, "node1", "", 0));
 
     assertThat(node.run("signal", "30", "USR1").out())
         .contains("31.batch", "32.0")

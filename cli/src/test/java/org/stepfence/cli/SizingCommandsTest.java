@@ -53,7 +53,8 @@ class SizingCommandsTest {
             Optional.of(morning.plus(Duration.ofHours(++hour))),
             comment,
             name,
-            new Accounting.Resources(state, "normal", "node1", tres, tres, true, rssMib << 20)));
+            new Accounting.Resources(
+                state, "normal", "node1", tres, tres, true, rssMib << 20, rssMib << 20)));
   }
 
   private static String digest(long need, String more) {
@@ -160,26 +161,26 @@ class SizingCommandsTest {
   void aKindIsSizedOnceAndAnArrayWithOneCall() {
     fiveRuns();
     queue.add(70, Fixture.ALICE, 1000, "");
-    queue.addElements(71, "5-99");
-    queue.addElements(71, "3");
+    queue.addElements(71, 5, 99);
+    queue.addElements(71, 3, 3);
     queue.add(72, Fixture.BOB, 1000, "");
 
     assertThat(machine.run("size", "--dry-run").out())
         .contains(
-            "job 70 'align_99': would reserve 101 MiB of its 1000 MiB",
+            "job 70 'align_99': would reserve 100 MiB of its 1000 MiB",
             "job 72 'align_99': is left alone");
     assertThat(queue.updates).isEmpty();
     assertThat(machine.run("size").exit()).isZero();
     assertThat(queue.updates)
-        .containsExactly("70 --mem=101M " + note(101), "71_[5-99,3] --mem=101M " + note(101));
+        .containsExactly("70 --mem=100M " + note(100), "71_[3,5-99] --mem=100M " + note(100));
 
     queue.jobs.clear();
-    queue.add(70, Fixture.ALICE, 101, note(101));
+    queue.add(70, Fixture.ALICE, 100, note(100));
     assertThat(machine.run("size").out()).isEmpty();
   }
 
   @ParameterizedTest
-  @CsvSource({"1, --mem=126M", "4, --mem=201M", "5, --mem=1000M"})
+  @CsvSource({"1, --mem=125M", "4, --mem=200M", "5, --mem=1000M"})
   void aKindThatMissesGetsMoreAndThenItsRequestBack(int misses, String memory) {
     fiveRuns();
     missed(misses);
@@ -192,14 +193,35 @@ class SizingCommandsTest {
   }
 
   @Test
+  void aRequeuedJobGetsItsRequestBackAndIsNotSizedAgain() {
+    fiveRuns();
+    queue.restarts = 1;
+    queue.add(70, Fixture.ALICE, 100, note(100));
+    queue.add(71, Fixture.ALICE, 1000, note(100));
+    machine.run("size");
+    assertThat(queue.updates).containsExactly("70 --mem=1000M " + note(1000));
+  }
+
+  @Test
+  void whereAChangeTakesTwoCallsTheNoteAndTheMemoryNeverDisagree() {
+    machine.configure(SLURM + ";AccountingStorageEnforce=limits", "AutoSize=yes");
+    fiveRuns();
+    queue.add(70, Fixture.ALICE, 500, note(500));
+    queue.add(71, Fixture.ALICE, 1000, note(500));
+    machine.run("size");
+    assertThat(queue.updates)
+        .containsExactly("70 --mem=1000M " + note(500), "71 --mem=100M " + note(100));
+  }
+
+  @Test
   void aDriftIsFollowedAndAnOutlierIsNot() {
     queue.add(70, Fixture.ALICE, 1000, "");
     fiveRuns();
     fiveRuns();
     ran(600);
-    assertThat(machine.run("size", "-n").out()).contains("101 MiB");
+    assertThat(machine.run("size", "-n").out()).contains("100 MiB");
     ran(400);
-    assertThat(machine.run("size", "-n").out()).containsPattern("46[01] MiB");
+    assertThat(machine.run("size", "-n").out()).contains("460 MiB");
   }
 
   @ParameterizedTest
@@ -260,7 +282,7 @@ class SizingCommandsTest {
     assertThat(result.at("replay/sized_jobs").getAsInt()).isEqualTo(3);
     assertThat(result.at("replay/missed_jobs").getAsInt()).isEqualTo(1);
     assertThat(result.at("replay/reserved_gib_hours").getAsDouble())
-        .isEqualTo((5 * 1000 + 3 * 101) / 1024.0);
+        .isEqualTo((5 * 1000 + 3 * 100) / 1024.0);
   }
 
   @Test

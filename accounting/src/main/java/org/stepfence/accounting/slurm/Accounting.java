@@ -25,7 +25,8 @@ public interface Accounting {
       String state,
       int nodeCount,
       String nodes,
-      String comment) {
+      String comment,
+      long restarts) {
     public boolean isRunning() {
       return state.equals("RUNNING") || state.equals("SUSPENDED");
     }
@@ -53,7 +54,8 @@ public interface Accounting {
    * What a job asked for and got, on all its nodes together.
    *
    * @param nodes its host list
-   * @param rssBytes the most that a step's {@code MaxRSS} comes to for all its tasks; 0 if unknown
+   * @param rssBytes the most that the tasks of one step had together; 0 if unknown
+   * @param nodeRssBytes the most that they can have had on one node
    */
   record Resources(
       String state,
@@ -62,9 +64,10 @@ public interface Accounting {
       Tres requested,
       Tres allocated,
       boolean isBatch,
-      long rssBytes) {
+      long rssBytes,
+      long nodeRssBytes) {
     public static final Resources UNKNOWN =
-        new Resources("", "", "", Tres.parse(""), Tres.parse(""), false, 0);
+        new Resources("", "", "", Tres.parse(""), Tres.parse(""), false, 0, 0);
   }
 
   /** The counts in a list such as {@code cpu=2,mem=4000M,node=1}. One that is missing is 0. */
@@ -94,6 +97,9 @@ public interface Accounting {
 
   /** The last run of each job that this id means. */
   List<Accounted> accounted(JobId job) throws IOException;
+
+  /** All their runs, the oldest first. Slurm may have given the id to other jobs before. */
+  List<Accounted> runs(JobId job) throws IOException;
 
   /**
    * Every run that has ended since then, of one user or of all. Only its steps show its RSS, and

@@ -9,17 +9,17 @@ import org.stepfence.accounting.MemoryRequest;
 /** The controller's waiting jobs, and the change of what they reserve. */
 public interface PendingJobs {
   /**
-   * One job, or the elements of an array that Slurm keeps together.
+   * One job, or one element of an array.
    *
    * @param array the array's id, or else the job's own
-   * @param elements as in {@code 1-9,12}; empty for a job that is no array
+   * @param element its index; empty for a job that is no array
    * @param mebibytes the value of its memory option, whichever that is
    * @param partitions with commas between them, as are the {@code qos}
    */
   record Job(
       long id,
       long array,
-      String elements,
+      String element,
       long uid,
       long gid,
       String name,

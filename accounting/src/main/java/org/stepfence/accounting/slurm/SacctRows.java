@@ -3,19 +3,21 @@ package org.stepfence.accounting.slurm;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.slurm.Accounting.Accounted;
 import org.stepfence.accounting.slurm.Accounting.Resources;
 import org.stepfence.accounting.slurm.Accounting.Tres;
-import org.stepfence.api.Size;
 import org.stepfence.spi.HostList;
 
 /** Makes jobs of sacct's lines, in which a job's steps follow it. */
 final class SacctRows {
   static final String FIELDS =
-      "JobIDRaw,JobID,UID,User,Account,Partition,ElapsedRaw,End,State,QOS,NodeList,ReqTRES,AllocTRES,MaxRSS,NTasks,AdminComment,JobName";
-  private static final int COMMENT = 15;
+      "JobIDRaw,JobID,UID,User,Account,Partition,ElapsedRaw,End,State,QOS,NodeList,ReqTRES,AllocTRES,MaxRSS,AveRSS,NTasks,NNodes,AdminComment,JobName";
+  private static final int COMMENT = 17;
+
+  private static final Pattern AMOUNT = Pattern.compile("([0-9]{1,15}(?:\\.[0-9]+)?)([KMGT]?)");
 
   private final Pattern separator;
   private final Consumer<Accounted> receiver;
@@ -23,6 +25,7 @@ final class SacctRows {
   private String @Nullable [] job;
   private boolean isBatch;
   private long rssBytes;
+  private long nodeRssBytes;
 
   SacctRows(String separator, Consumer<Accounted> receiver) {
     this.separator = Pattern.compile(separator, Pattern.LITERAL);
@@ -38,15 +41,30 @@ final class SacctRows {
       job = cells;
     } else {
       isBatch |= cells[0].endsWith(".batch");
-      rssBytes = Math.max(rssBytes, rss(cells[13], cells[14]));
+      if (HostList.isNumber(cells[15]) && HostList.isNumber(cells[16])) {
+        addStep(
+            bytes(cells[13]),
+            bytes(cells[14]),
+            Long.parseLong(cells[15]),
+            Math.max(1, Long.parseLong(cells[16])));
+      }
     }
   }
 
+  private void addStep(long largestTask, long meanTask, long tasks, long nodes) {
+    long all = Math.max(largestTask, tasks * (meanTask > 0 ? meanTask : largestTask));
+    rssBytes = Math.max(rssBytes, all);
+    nodeRssBytes =
+        Math.max(nodeRssBytes, Math.min(all, largestTask * ((tasks + nodes - 1) / nodes)));
+  }
+
   // Without a unit, it is in bytes.
-  private static long rss(String ofTask, String tasks) {
-    return ofTask.matches("[0-9]{1,15}(\\.[0-9]+)?[KMGT]?") && HostList.isNumber(tasks)
-        ? Long.parseLong(tasks)
-            * (HostList.isNumber(ofTask) ? Long.parseLong(ofTask) : Size.parse(ofTask).bytes())
+  private static long bytes(String cell) {
+    Matcher amount = AMOUNT.matcher(cell);
+    return amount.matches()
+        ? (long)
+            (Double.parseDouble(amount.group(1))
+                * (amount.group(2).isEmpty() ? 1 : 1024L << (10 * "KMGT".indexOf(amount.group(2)))))
         : 0;
   }
 
@@ -56,6 +74,7 @@ final class SacctRows {
     job = null;
     isBatch = false;
     rssBytes = 0;
+    nodeRssBytes = 0;
   }
 
   /** What was no row, such as an error. */
@@ -88,7 +107,8 @@ final class SacctRows {
                   Tres.parse(cells[11]),
                   Tres.parse(cells[12]),
                   isBatch,
-                  rssBytes)));
+                  rssBytes,
+                  nodeRssBytes)));
     } catch (IllegalArgumentException e) {
       return Optional.empty();
     }

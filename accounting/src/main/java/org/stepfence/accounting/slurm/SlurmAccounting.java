@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.concurrent.ThreadLocalRandom;
@@ -16,7 +17,7 @@ final class SlurmAccounting implements Accounting {
   private static final Duration DEADLINE = Duration.ofSeconds(60);
   private static final Duration DEADLINE_OF_MANY = Duration.ofMinutes(30);
   private static final String SQUEUE_FIELDS =
-      "JobID,JobArrayID,UserID,State,NumNodes,NodeList,admin_comment,GroupID";
+      "JobID,JobArrayID,UserID,State,NumNodes,NodeList,admin_comment,GroupID,RestartCnt";
 
   /** Without these, sacct would also send every job that waits or runs. */
   private static final String ENDS = "--state=CD,F,OOM,TO,CA,RQ,PR,NF,DL,BF,RS";
@@ -46,7 +47,7 @@ final class SlurmAccounting implements Accounting {
     List<Queued> jobs = new ArrayList<>();
     for (String row : (result.output() + "\n").split(Pattern.quote(separator + "\n"), -1)) {
       String[] cells = row.split(Pattern.quote(separator), -1);
-      if (cells.length == 8) {
+      if (cells.length == 9) {
         // Warnings come before the first row.
         long id = Long.parseLong(cells[0].substring(cells[0].lastIndexOf('\n') + 1));
         if (job.covers(id, cells[1])) {
@@ -59,7 +60,8 @@ final class SlurmAccounting implements Accounting {
                   cells[3],
                   cells[4].matches("[0-9]{1,9}") ? Integer.parseInt(cells[4]) : 0,
                   cells[5],
-                  cells[6].equals("(null)") ? "" : cells[6]));
+                  cells[6].equals("(null)") ? "" : cells[6],
+                  Long.parseLong(cells[8])));
         }
       }
     }
@@ -68,8 +70,19 @@ final class SlurmAccounting implements Accounting {
 
   @Override
   public List<Accounted> accounted(JobId job) throws IOException {
+    return find(job, List.of("--allocations", "--jobs=" + job));
+  }
+
+  @Override
+  public List<Accounted> runs(JobId job) throws IOException {
+    List<Accounted> runs = find(job, List.of("--allocations", "--duplicates", "--jobs=" + job));
+    runs.sort(Comparator.comparing(run -> run.end().orElse(Instant.MAX)));
+    return runs;
+  }
+
+  private static List<Accounted> find(JobId job, List<String> filter) throws IOException {
     List<Accounted> jobs = new ArrayList<>();
-    sacct(DEADLINE, List.of("--allocations", "--jobs=" + job), jobs::add);
+    sacct(DEADLINE, filter, jobs::add);
     jobs.removeIf(found -> !job.covers(found.id(), found.shown()));
     return jobs;
   }

@@ -8,10 +8,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.LongStream;
 import org.stepfence.accounting.MemoryRequest;
 import org.stepfence.api.Size;
 
@@ -48,7 +45,6 @@ final class SlurmPendingJobs implements PendingJobs {
   private static final Pattern AWAY = Pattern.compile("down|drain|fail|future|inval|unknown");
   private static final Pattern HAS_LEFT =
       Pattern.compile("no longer pending|already finished|Invalid job id specified");
-  private static final Pattern STEPPED = Pattern.compile("([0-9]+)-([0-9]+):([1-9][0-9]*)");
 
   @Override
   public List<Job> all() throws IOException {
@@ -62,11 +58,11 @@ final class SlurmPendingJobs implements PendingJobs {
                 "--noheader",
                 "--noconvert",
                 "--all",
+                // Otherwise an element that was changed or requeued hides in its array's row.
+                "--array",
                 "--states=PD",
                 "--sort=-p,i",
                 format));
-    // Otherwise it cuts a long list of elements short.
-    squeue.environment().put("SLURM_BITSTR_LEN", "0");
     Pattern cells = Pattern.compile(separator, Pattern.LITERAL);
     List<Job> jobs = new ArrayList<>();
     StringBuilder row = new StringBuilder();
@@ -98,13 +94,13 @@ final class SlurmPendingJobs implements PendingJobs {
                   // Warnings come before the first row.
                   Long.parseLong(cells[0].substring(cells[0].lastIndexOf('\n') + 1)),
                   Long.parseLong(cells[1]),
-                  withoutStep(orEmpty(cells[2]).split("%", -1)[0]),
+                  orEmpty(cells[2]),
                   Long.parseLong(cells[3]),
                   Long.parseLong(cells[4]),
                   cells[5],
-                  cells[6],
-                  orEmpty(cells[7]),
-                  orEmpty(cells[8]),
+                  cells[6].intern(),
+                  orEmpty(cells[7]).intern(),
+                  orEmpty(cells[8]).intern(),
                   Size.parse(cells[9]).mebibytes(),
                   Accounting.Tres.parse(cells[10]),
                   !orEmpty(cells[11]).isEmpty(),
@@ -112,24 +108,11 @@ final class SlurmPendingJobs implements PendingJobs {
                   !orEmpty(cells[13]).isEmpty(),
                   cells[14].equals("1"),
                   Integer.parseInt(cells[15]),
-                  cells[16],
+                  cells[16].intern(),
                   cells[17].equals("(null)") ? "" : cells[17]));
     } catch (IllegalArgumentException e) {
       return Optional.empty();
     }
-  }
-
-  /** squeue prints {@code 1-5:2}, which scontrol does not take. */
-  private static String withoutStep(String elements) {
-    Matcher range = STEPPED.matcher(elements);
-    if (!range.matches()) {
-      return elements;
-    }
-    long last = Long.parseLong(range.group(2));
-    long step = Long.parseLong(range.group(3));
-    return LongStream.iterate(Long.parseLong(range.group(1)), id -> id <= last, id -> id + step)
-        .mapToObj(Long::toString)
-        .collect(Collectors.joining(","));
   }
 
   private static String orEmpty(String cell) {
@@ -176,10 +159,7 @@ final class SlurmPendingJobs implements PendingJobs {
 
   @Override
   public Optional<String> memoryIsPer(Job job) throws IOException {
-    String id =
-        job.elements().isEmpty()
-            ? "" + job.id()
-            : job.array() + "_" + job.elements().split("[^0-9]", 2)[0];
+    String id = job.element().isEmpty() ? "" + job.id() : job.array() + "_" + job.element();
     // A job's name may hold the other word too.
     List<String> words =
         PER.matcher(

@@ -1,10 +1,13 @@
 package org.stepfence.accounting.waste;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.AdminComment;
 import org.stepfence.accounting.Demand;
+import org.stepfence.accounting.FirstKill;
 import org.stepfence.accounting.JobDigest;
 import org.stepfence.accounting.MemoryRequest;
 import org.stepfence.accounting.Outcome;
@@ -23,6 +26,7 @@ final class AccountedPart {
     JobPart part = JobPart.of(job.id(), job.shown(), job.end().orElseThrow(), job.seconds());
     part.run = (int) part.end().getEpochSecond();
     part.group = by.of(job.uid(), job.account(), job.partition(), job.name());
+    part.isInPlace = true;
     JobDigest digest = AdminComment.read(job.comment()).orElse(null);
     if (digest == null) {
       return ofOthers(job, part, withFacts);
@@ -32,7 +36,10 @@ final class AccountedPart {
       part.needMib = digest.thrashed() ? part.askedMib : JobPart.mebibytes(digest.allNeedBytes());
     }
     part.kills = (int) digest.kills();
-    part.killLimit = digest.killLimits().isEmpty() ? "" : digest.killLimits().get(0);
+    part.killLimit =
+        digest.firstKill() != null
+            ? digest.firstKill().limit()
+            : digest.killLimits().isEmpty() ? "" : digest.killLimits().get(0);
     part.wouldKill = Objects.requireNonNullElse(digest.wouldKill(), "");
     part.wouldRefuse = digest.wouldRefuse();
     part.wasOnlyWatched = digest.wouldBorrow();
@@ -51,13 +58,45 @@ final class AccountedPart {
     return Optional.of(part);
   }
 
+  /**
+   * Accounting has only sums, so each node gets an equal part of the memory. All else goes to the
+   * node of the first kill, or to none if that is unknown.
+   */
+  static List<JobPart> byNode(Accounting.Accounted job, JobPart whole) {
+    List<String> nodes = Run.hosts(job.resources().nodes());
+    if (nodes.size() <= 1) {
+      whole.node = String.join("", nodes);
+      return List.of(whole);
+    }
+    List<JobPart> parts = new ArrayList<>();
+    for (String node : nodes) {
+      JobPart part = JobPart.of(job.id(), job.shown(), whole.end(), job.seconds());
+      part.run = whole.run;
+      part.node = node;
+      part.askedMib = whole.askedMib / nodes.size();
+      part.needMib = whole.needMib < 0 ? -1 : whole.needMib / nodes.size();
+      parts.add(part);
+    }
+    whole.node =
+        whole.kills == 0 && !whole.gaveWay
+            ? nodes.get(0)
+            : AdminComment.read(job.comment())
+                .map(JobDigest::firstKill)
+                .map(FirstKill::node)
+                .orElse("");
+    whole.askedMib = 0;
+    whole.needMib = -1;
+    parts.add(whole);
+    return parts;
+  }
+
   private static Optional<JobPart> ofOthers(
       Accounting.Accounted job, JobPart part, boolean withFacts) {
     Accounting.Resources had = job.resources();
     int nodes = Math.max(1, had.allocated().nodes());
     Optional<AdminComment.Used> sampled = AdminComment.usedByJobstats(job.comment());
     AdminComment.Used used =
-        sampled.orElse(new AdminComment.Used(had.rssBytes() / nodes, had.rssBytes()));
+        sampled.orElse(new AdminComment.Used(had.nodeRssBytes(), had.rssBytes()));
     if (used.all() == 0) {
       return Optional.empty();
     }

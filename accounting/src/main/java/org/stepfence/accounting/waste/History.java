@@ -15,7 +15,10 @@ import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.Entry;
 import org.stepfence.accounting.RecordLines;
 import org.stepfence.accounting.slurm.Accounting;
 import org.stepfence.accounting.waste.WasteReport.Grouping;
@@ -35,14 +38,14 @@ public final class History {
   /** One run of a job, with the memory of all its measured nodes. */
   static final class Whole {
     final JobPart all = new JobPart();
-    private final List<String> nodes = new ArrayList<>(1);
+    private final List<JobPart> nodes = new ArrayList<>(1);
     long askedMib;
     long needMib;
     long unusedMib;
 
     private void add(JobPart node) {
       all.add(node);
-      nodes.add(node.node);
+      nodes.add(node);
       if (node.askedMib > 0 && node.needMib >= 0) {
         askedMib += node.askedMib;
         needMib += node.needMib;
@@ -50,12 +53,27 @@ public final class History {
       }
     }
 
+    /** One for each node, with its own memory and kills, and the times and end of the whole. */
+    private List<Whole> byNode() {
+      List<Whole> each = new ArrayList<>();
+      for (JobPart node : nodes) {
+        Whole one = new Whole();
+        one.add(node);
+        one.all.takeEndOf(all);
+        one.all.group = node.node;
+        each.add(one);
+      }
+      return each;
+    }
+
     Optional<Run> run() {
       return all.facts == null || all.needMib < 0
           ? Optional.empty()
           : Optional.of(
               all.toRun(
-                  nodes.size() == 1 ? nodes.get(0) : String.join(",", nodes),
+                  nodes.size() == 1
+                      ? all.node
+                      : nodes.stream().map(one -> one.node).collect(Collectors.joining(",")),
                   askedMib,
                   Math.max(needMib, all.needMib)));
     }
@@ -63,6 +81,8 @@ public final class History {
 
   final Grouping by;
   final Instant since;
+  private final Selection selection;
+  private boolean sawOurComment;
   private final LongFunction<Optional<String>> userNames;
   private final Map<String, String> users = new HashMap<>();
   private final Map<String, String> groups = new HashMap<>();
@@ -79,31 +99,65 @@ public final class History {
   private final Map<Run.Source, Long> sources = new EnumMap<>(Run.Source.class);
 
   /** Only if it is grouped by name does it keep what {@link #takeRuns} needs. */
-  public History(Grouping by, Instant since, LongFunction<Optional<String>> userNames) {
+  public History(Grouping by, Selection selection, LongFunction<Optional<String>> userNames) {
     this.by = by;
-    this.since = since.truncatedTo(ChronoUnit.SECONDS);
+    this.selection = selection;
+    this.since = selection.since().truncatedTo(ChronoUnit.SECONDS);
     this.userNames = userNames;
   }
 
   /** Counts the records that are damaged, or of a later version. */
   public long addRecords(RecordLines lines) throws IOException {
-    return lines.decode("", line -> SlimRecord.decode(line, by, by == Grouping.NAME), this::add);
+    return lines.decode("", line -> SlimRecord.decode(line, by, selection), this::add);
   }
 
   /** Counts the jobs that ran, and are left out since nobody has measured them. */
-  public long addAccounted(Accounting slurm, OptionalLong user) throws IOException {
+  public long addAccounted(Accounting slurm) throws IOException {
     AtomicLong unmeasured = new AtomicLong();
     slurm.accountedSince(
         since,
-        user,
+        selection.users().size() == 1
+            ? OptionalLong.of(selection.users().iterator().next())
+            : OptionalLong.empty(),
         true,
         job -> {
           Optional<JobPart> part = AccountedPart.of(job, by, by == Grouping.NAME);
-          part.ifPresent(this::add);
+          sawOurComment |= part.isPresent() && part.get().source == Run.Source.STEPFENCE;
+          if (!selection.hasUser(job.uid())
+              || !selection.hasPlace(job.account(), job.partition())
+              || !selection.hasEnd(job.end().orElseThrow())) {
+            return;
+          }
+          if (by == Grouping.NODE) {
+            part.ifPresent(whole -> AccountedPart.byNode(job, whole).forEach(this::add));
+          } else {
+            part.ifPresent(this::add);
+          }
           part.ifPresent(known -> sources.merge(known.source, 1L, Long::sum));
           unmeasured.addAndGet(part.isEmpty() && job.seconds() > 0 ? 1 : 0);
         });
     return unmeasured.get();
+  }
+
+  /** Whether any job in Slurm's accounting had it, selected or not. */
+  public boolean sawOurComment() {
+    return sawOurComment;
+  }
+
+  /** The selection, as it follows a count of jobs. */
+  public String scope() {
+    Instant until = selection.until();
+    return listed(" of ", selection.users().stream().map(uid -> userNamed(uid.toString())))
+        + listed(" in account ", selection.accounts().stream())
+        + listed(" in partition ", selection.partitions().stream())
+        + " since "
+        + Entry.local(since.toString())
+        + (until == null ? "" : " until " + Entry.local(until.toString()));
+  }
+
+  private static String listed(String start, Stream<String> names) {
+    String all = names.sorted().collect(Collectors.joining(", "));
+    return all.isEmpty() ? "" : start + all;
   }
 
   /** How many of the jobs from Slurm's accounting have their need from each source. */
@@ -169,8 +223,8 @@ public final class History {
         node = new JobPart();
       }
       if (next == parts.size() || JobPart.BY_RUN.compare(part, parts.get(next)) != 0) {
-        if (!run.all.end().isBefore(since)) {
-          receiver.accept(run);
+        if (run.all.isInPlace && selection.hasEnd(run.all.end())) {
+          (by == Grouping.NODE ? run.byNode() : List.of(run)).forEach(receiver);
         }
         run = new Whole();
       }
@@ -189,7 +243,7 @@ public final class History {
         : null;
   }
 
-  private String userNamed(String id) {
+  String userNamed(String id) {
     return !id.matches("[0-9]+")
         ? id
         : users.computeIfAbsent(id, uid -> userNames.apply(Long.parseLong(uid)).orElse(uid));

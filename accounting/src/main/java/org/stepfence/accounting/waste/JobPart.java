@@ -28,6 +28,10 @@ final class JobPart {
 
   String group = "";
   boolean groupIsSlurms;
+
+  /** Whether it is known to be in a selected account and partition. */
+  boolean isInPlace;
+
   int askedMib;
 
   /** Negative if it was not measured. */
@@ -130,6 +134,15 @@ final class JobPart {
     return borrowed && kills == 0 && !gaveWay && wouldKill.isEmpty();
   }
 
+  /** For one node's part, which cannot tell by itself whether its job finished well. */
+  void takeEndOf(JobPart whole) {
+    start = whole.start;
+    end = whole.end;
+    finished = whole.finishedWell();
+    unfinished = !finished;
+    borrowed &= whole.livedOnLoan();
+  }
+
   /** Takes in a part of the same run. The memory is that of the fuller one. */
   void add(JobPart other) {
     job = other.job;
@@ -150,6 +163,7 @@ final class JobPart {
     start = Integer.compareUnsigned(other.start, start) < 0 ? other.start : start;
     end = Integer.compareUnsigned(other.end, end) > 0 ? other.end : end;
     kills += other.kills;
+    isInPlace |= other.isInPlace;
     gaveWay |= other.gaveWay;
     borrowed |= other.borrowed;
     wasOnlyWatched |= other.wasOnlyWatched;

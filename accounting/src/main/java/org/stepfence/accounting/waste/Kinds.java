@@ -66,7 +66,7 @@ public final class Kinds {
     }
   }
 
-  /** Of a sized run that was requeued, and so has left no figure. */
+  /** Of a sized run that was requeued, whose figure is not its full need. */
   public void learnMiss(Kind kind, long job, long end) {
     add(kind, new Lesson((int) job, (int) end, 0, false, true, false));
   }

@@ -1,5 +1,6 @@
 package org.stepfence.accounting.waste;
 
+import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
@@ -12,6 +13,7 @@ import org.stepfence.accounting.Sized;
 import org.stepfence.accounting.StepRecord;
 import org.stepfence.accounting.slurm.Accounting;
 import org.stepfence.accounting.waste.WasteReport.Grouping;
+import org.stepfence.spi.HostList;
 import org.stepfence.spi.Text;
 
 /**
@@ -32,6 +34,8 @@ public record Run(
     long askedMib,
     long needMib,
     Facts facts) {
+  private static final int MOST_HOSTS = 100_000;
+
   /** Who measured a run's need. */
   public enum Source {
     STEPFENCE("stepfence's own figures", ""),
@@ -88,21 +92,22 @@ public record Run(
       JobInfo job = step.jobInfo();
       int nodes = job == null ? 1 : Math.max(1, job.nodes());
       int asked = JobPart.mebibytes(use.askedBytes());
+      boolean isBatch = step.step().equals("batch");
       return new Facts(
           Kind.of(
               step.uid(),
               job == null ? "" : orEmpty(job.name()),
               (long) asked * nodes,
               use.cpus() * nodes),
-          job == null ? "" : orEmpty(job.account()),
-          job == null ? "" : orEmpty(job.partition()),
+          job == null || !isBatch ? "" : orEmpty(job.account()),
+          job == null || !isBatch ? "" : orEmpty(job.partition()),
           "",
           nodes,
           JobPart.mebibytes(Objects.requireNonNullElse(use.needBytes(), 0L)),
           asked,
           reserved(asked, job == null ? null : job.sized()),
           JobSummary.enoughFor(step),
-          step.step().equals("batch"),
+          isBatch,
           use.stepsNameMemory() != null,
           false,
           Source.STEPFENCE);
@@ -149,6 +154,15 @@ public record Run(
       return one == null || other == null || !one.per().equals(other.per())
           ? null
           : one.bytes() >= other.bytes() ? one : other;
+    }
+  }
+
+  /** The names in a host list, or none if it is damaged. */
+  public static List<String> hosts(String list) {
+    try {
+      return new HostList(list).names(MOST_HOSTS);
+    } catch (IllegalArgumentException e) {
+      return List.of();
     }
   }
 

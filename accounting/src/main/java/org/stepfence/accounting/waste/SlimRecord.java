@@ -25,6 +25,7 @@ record SlimRecord(
     @Nullable String node,
     long job,
     @Nullable String jobName,
+    @Nullable String step,
     long uid,
     double seconds,
     boolean wholeJob,
@@ -52,27 +53,33 @@ record SlimRecord(
   record Need(long needBytes, Demand.@Nullable Thrashing thrashing) {}
 
   /** Throws if the line is damaged, or of a later version. */
-  static Optional<JobPart> decode(String line, Grouping by, boolean withFacts) {
+  static Optional<JobPart> decode(String line, Grouping by, Selection selection) {
     SlimRecord record = RecordJson.decodeAs(SlimRecord.class, line);
     boolean isKill = record.type.equals("kill");
     // A later release's step has its kills in its own record, which also knows their run.
-    if (isKill && record.jobInfo != null) {
+    if ((isKill && record.jobInfo != null) || !selection.hasUser(record.uid)) {
       return Optional.empty();
     }
-    JobPart part = record.toPart(by);
+    JobPart part = record.toPart(by, selection);
     part.facts =
-        withFacts && !isKill ? Run.Facts.of(RecordJson.decodeAs(StepRecord.class, line)) : null;
+        by == Grouping.NAME && !isKill
+            ? Run.Facts.of(RecordJson.decodeAs(StepRecord.class, line))
+            : null;
     return Optional.of(part);
   }
 
-  private JobPart toPart(Grouping by) {
+  private JobPart toPart(Grouping by, Selection selection) {
     RecordJson.requireVersion(version);
     long allocated = limit != null && "job".equals(limit.kind) ? limit.bytes : 0;
     Job info = jobInfo != null ? jobInfo : new Job(null, null, null, 0, allocated);
     JobPart part = JobPart.of(job, jobName, end(), Math.round(seconds));
     part.run = (int) info.restarts;
     part.node = Objects.requireNonNullElse(node, "");
-    part.group = by.of(uid, info.account, info.partition, info.name);
+    // Only a batch script's variables are Slurm's own. An srun's are what its user claims.
+    String account = "batch".equals(step) ? info.account : null;
+    String partition = "batch".equals(step) ? info.partition : null;
+    part.group = by.of(uid, account, partition, info.name);
+    part.isInPlace = selection.hasPlace(account, partition);
     part.groupIsSlurms = wholeJob;
     if (type.equals("kill")) {
       part.kills = 1;

@@ -32,7 +32,8 @@ public record WasteReport(
     USER,
     ACCOUNT,
     PARTITION,
-    NAME;
+    NAME,
+    NODE;
 
     String of(
         long uid, @Nullable String account, @Nullable String partition, @Nullable String name) {
@@ -42,6 +43,7 @@ public record WasteReport(
             case ACCOUNT -> account;
             case PARTITION -> partition;
             case NAME -> uid + " " + Objects.requireNonNullElse(name, "");
+            case NODE -> "";
           };
       return text == null ? "" : text;
     }

@@ -159,7 +159,8 @@ public final class Setting<T> implements Comparable<Setting<?>> {
       new Setting<>("Leftovers", Values.oneOf(LeftoverPolicy.values()), "report", PER_USER);
 
   /**
-   * The default is that of our own tree. In Slurm's, its own limit stands unless a line sets this.
+   * The default is that of our own tree. In Slurm's, its own limit stands unless a line sets this
+   * or the job may borrow.
    */
   public static final Setting<Optional<Size>> SWAP_CAP =
       new Setting<>("SwapCap", Values.orNone(Size::parse), "0", PER_JOB);
@@ -181,6 +182,10 @@ public final class Setting<T> implements Comparable<Setting<?>> {
 
   public static final Setting<CommentFormat> ADMIN_COMMENT =
       new Setting<>("AdminComment", Values.oneOf(CommentFormat.values()), "no", PER_JOB);
+
+  /** Groups, by name or gid. */
+  public static final Setting<Set<String>> OPERATORS =
+      new Setting<>("Operators", Values::groups, "none", PER_NODE);
 
   private final String name;
   private final Function<String, T> parser;

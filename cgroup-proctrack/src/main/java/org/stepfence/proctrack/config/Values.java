@@ -4,7 +4,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.stepfence.api.Size;
 import org.stepfence.spi.Text;
 
@@ -93,6 +95,15 @@ final class Values {
   static double factor(String text) {
     // Below 1, a job would die within what it asked for.
     return from1To100(text, "not a number from 1 to 100; write one such as 1.5, or none");
+  }
+
+  static Set<String> groups(String text) {
+    List<String> names = Stream.of(text.split(",", -1)).map(String::strip).toList();
+    if (names.contains("")) {
+      throw new IllegalArgumentException(
+          "a group's name is missing; write names or gids with commas between them, or none");
+    }
+    return isNone(text) ? Set.of() : Set.copyOf(names);
   }
 
   static int processCount(String text) {

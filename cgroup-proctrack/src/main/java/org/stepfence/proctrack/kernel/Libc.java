@@ -92,6 +92,24 @@ public final class Libc {
     }
   }
 
+  private static native int getgrnam_r(
+      String name, Pointer entry, Pointer text, long length, long[] found);
+
+  /** From a name or a number. It can wait for as long as the name service does. */
+  public static Optional<Long> gid(String group) {
+    if (group.matches("[0-9]{1,10}")) {
+      return Optional.of(Long.valueOf(group));
+    }
+    // The gid follows two pointers in a struct group, and the text holds all members' names.
+    try (Memory entry = new Memory(128);
+        Memory text = new Memory(1 << 22)) {
+      long[] found = {0};
+      return getgrnam_r(group, entry, text, text.size(), found) == 0 && found[0] != 0
+          ? Optional.of(Integer.toUnsignedLong(entry.getInt(2L * Native.POINTER_SIZE)))
+          : Optional.empty();
+    }
+  }
+
   static int errno() {
     return Native.getLastError();
   }

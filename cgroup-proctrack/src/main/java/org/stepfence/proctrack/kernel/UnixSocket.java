@@ -13,7 +13,10 @@ import java.nio.ByteOrder;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +28,8 @@ public final class UnixSocket extends OutputStream {
 
   private static final short AF_UNIX = 1;
   private static final int SOCK_STREAM = 1;
+  private static final int SO_PEERGROUPS = 59;
+  private static final int NGROUPS_MAX = 65_536;
   private static final int SOL_SOCKET = 1;
   private static final int SHUT_RDWR = 2;
   private static final int MSG_NOSIGNAL = 0x4000;
@@ -126,10 +131,25 @@ public final class UnixSocket extends OutputStream {
 
   /** The effective uid with which the peer connected. */
   public long peerUid() throws IOException {
+    return Integer.toUnsignedLong(peer()[1]);
+  }
+
+  /** The effective and the supplementary gids with which the peer connected. */
+  public Set<Long> peerGids() throws IOException {
+    int[] gids = new int[NGROUPS_MAX];
+    int[] bytes = {gids.length * Integer.BYTES};
+    call(() -> getsockopt(fd, SOL_SOCKET, SO_PEERGROUPS, gids, bytes));
+    return IntStream.concat(
+            IntStream.of(peer()[2]), Arrays.stream(gids, 0, bytes[0] / Integer.BYTES))
+        .mapToObj(Integer::toUnsignedLong)
+        .collect(Collectors.toSet());
+  }
+
+  private int[] peer() throws IOException {
     int peercred = Platform.isPPC() ? 21 : 17;
     int[] pidUidGid = new int[3];
     call(() -> getsockopt(fd, SOL_SOCKET, peercred, pidUidGid, new int[] {3 * Integer.BYTES}));
-    return Integer.toUnsignedLong(pidUidGid[1]);
+    return pidUidGid;
   }
 
   /** Waits for this many bytes, or for the peer to end its side. */

@@ -154,10 +154,15 @@ public final class Planner {
   }
 
   private static Optional<Size> swap(JobSettings settings, ExistingLimits existing) {
+    // A job that may borrow would swap at its gate instead.
     Optional<Size> ours =
         settings
             .get(Setting.SWAP_CAP)
-            .filter(cap -> existing.ownTree() || settings.isSet(Setting.SWAP_CAP));
+            .filter(
+                cap ->
+                    existing.ownTree()
+                        || settings.pool().isPresent()
+                        || settings.isSet(Setting.SWAP_CAP));
     return Stream.concat(ours.stream(), existing.slurmSwap().stream()).min(Size::compareTo);
   }
 

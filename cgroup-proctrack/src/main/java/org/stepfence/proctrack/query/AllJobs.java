@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.LongFunction;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.RecordLines;
 import org.stepfence.accounting.slurm.Accounting;
@@ -65,10 +66,20 @@ public final class AllJobs implements Jobs {
   private final LongFunction<Optional<String>> userNames;
 
   /** One for all questions, so that a process that hangs costs one thread. */
-  final Errand errand = new Errand();
+  final Errand errand;
 
   public AllJobs(
       Store store, Cgroups cgroups, Leftovers leftovers, LongFunction<Optional<String>> userNames) {
+    this(store, cgroups, leftovers, userNames, new Errand());
+  }
+
+  private AllJobs(
+      Store store,
+      Cgroups cgroups,
+      Leftovers leftovers,
+      LongFunction<Optional<String>> userNames,
+      Errand errand) {
+    this.errand = errand;
     this.store = store;
     this.cgroups = cgroups;
     this.leftovers = leftovers;
@@ -90,6 +101,11 @@ public final class AllJobs implements Jobs {
     return store.records();
   }
 
+  /** The same jobs, with the names of their users from elsewhere. */
+  Jobs withUserNames(LongFunction<Optional<String>> names) {
+    return new AllJobs(store, cgroups, leftovers, names, errand);
+  }
+
   /** The signal's name is without SIG, and its number is this machine's. */
   public Delivery signal(Target target, String name, int number, Accounting controller)
       throws IOException {
@@ -102,8 +118,8 @@ public final class AllJobs implements Jobs {
   }
 
   /** In the node service: answers users on a thread, until it is closed. Empty if it cannot. */
-  public Optional<Closeable> serveUsers() {
-    return new UserSocket(this).serve();
+  public Optional<Closeable> serveUsers(Supplier<Set<String>> operators) {
+    return new UserSocket(this, operators).serve();
   }
 
   /** For a step that {@code stepfence status} has started: answers it from now on. */

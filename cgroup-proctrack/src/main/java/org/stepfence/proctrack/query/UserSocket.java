@@ -12,10 +12,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import org.stepfence.accounting.RecordJson;
 import org.stepfence.api.NodeFault;
 import org.stepfence.proctrack.job.Store;
@@ -27,8 +31,9 @@ import org.stepfence.proctrack.kernel.UnixSocket;
 import org.stepfence.spi.Text;
 
 /**
- * The node service's socket for users, who may only ask about their own jobs. The kernel says who
- * is asking. A question is one line, and its answer is lines of JSON and then {@link #END}.
+ * The node service's socket for users, who may only ask about their own jobs, and for {@code
+ * Operators}, who may ask about all. The kernel says who is asking. A question is one line, and its
+ * answer is lines of JSON and then {@link #END}.
  */
 final class UserSocket {
   static final String STATUS = "1 status";
@@ -51,9 +56,11 @@ final class UserSocket {
   private static final Duration LONGEST_ANSWER = Duration.ofMinutes(5);
 
   private final AllJobs all;
+  private final Supplier<Set<String>> operators;
   private final UserPlaces asking = new UserPlaces(MOST_FOR_ONE_USER, MOST_AT_ONCE);
 
-  UserSocket(AllJobs all) {
+  UserSocket(AllJobs all, Supplier<Set<String>> operators) {
+    this.operators = operators;
     this.all = all;
   }
 
@@ -122,7 +129,10 @@ final class UserSocket {
         Writer out = new BufferedWriter(new OutputStreamWriter(client, UTF_8))) {
       String question = new String(client.read(LONGEST_QUESTION), UTF_8);
       try (Closeable turn = UserPace.OF_THIS_JVM.awaitTurn(uid)) {
-        OwnJobs jobs = new OwnJobs(all, uid, Libc.userName(uid));
+        Jobs jobs =
+            isOperator(client)
+                ? all.withUserNames(Libc::userName)
+                : new OwnJobs(all, uid, Libc.userName(uid));
         out.write(answer(question, jobs, out) + "\n");
       }
     } catch (IOException | InterruptedException | RuntimeException e) {
@@ -133,8 +143,13 @@ final class UserSocket {
     }
   }
 
+  private boolean isOperator(UnixSocket client) throws IOException {
+    List<Long> gids = operators.get().stream().flatMap(group -> Libc.gid(group).stream()).toList();
+    return !gids.isEmpty() && !Collections.disjoint(client.peerGids(), gids);
+  }
+
   /** Gives the last line. */
-  private static String answer(String question, OwnJobs jobs, Writer out) throws IOException {
+  private static String answer(String question, Jobs jobs, Writer out) throws IOException {
     try {
       if (question.equals(STATUS)) {
         out.write(RecordJson.toJson(jobs.status()) + "\n");
@@ -154,7 +169,7 @@ final class UserSocket {
       return END;
     } catch (IOException | KernelException | NodeFault e) {
       // The cause may name another user's job.
-      LOG.debug("cannot answer uid {}", jobs.uid(), e);
+      LOG.debug("cannot answer a user", e);
       return ERROR + "it cannot read this node's files; ask your admins to run the same command";
     }
   }

@@ -42,22 +42,25 @@ final class Experience {
 
   private void learn(Accounting.Accounted job) {
     Run run = Run.of(job).filter(any -> any.facts().source() == Run.Source.STEPFENCE).orElse(null);
-    if (run != null) {
+    Optional<Sized> sized =
+        job.resources().state().equals("REQUEUED")
+            ? AdminComment.sized(job.comment())
+            : Optional.empty();
+    if (sized.isPresent()) {
+      kinds.learnMiss(
+          Kind.of(job.uid(), job.name(), job.resources().requested(), sized),
+          job.id(),
+          job.end().orElseThrow().getEpochSecond());
+    } else if (run != null) {
       kinds.learn(run, run.facts().nodeReservedMib());
+    }
+    if (run != null) {
       Witness witness = new Witness(run.end(), run.facts().takesSizedJobs());
       // Of a job on several nodes, it is unknown which said no.
       if (run.facts().nodes() == 1 || witness.takesSizedJobs()) {
-        for (String node : Hosts.in(run.nodes())) {
+        for (String node : Run.hosts(run.nodes())) {
           nodes.merge(node, witness, (one, other) -> one.end() > other.end() ? one : other);
         }
-      }
-    } else if (job.resources().state().equals("REQUEUED")) {
-      Optional<Sized> sized = AdminComment.sized(job.comment());
-      if (sized.isPresent()) {
-        kinds.learnMiss(
-            Kind.of(job.uid(), job.name(), job.resources().requested(), sized),
-            job.id(),
-            job.end().orElseThrow().getEpochSecond());
       }
     }
   }

@@ -91,6 +91,9 @@ final class Judge {
     if (untouchable.isPresent()) {
       return new Ruling(job, asked, present, untouchable.get());
     }
+    if (job.restarts() > 0) {
+      return new Ruling(job, asked, asked, "it has been requeued");
+    }
     Kind kind = Kind.of(job.uid(), job.name(), job.requested(), sized);
     Verdict verdict =
         obstacle(job, kind)
@@ -106,9 +109,6 @@ final class Judge {
     Accounting.Tres all = job.requested();
     if (!AdminComment.isEmptyOrOurs(job.comment())) {
       return Optional.of("its AdminComment is not ours");
-    }
-    if (job.restarts() > 0) {
-      return Optional.of("it has been requeued");
     }
     if (!job.isBatch() || job.isHeterogeneous()) {
       return Optional.of(job.isBatch() ? "it is heterogeneous" : "it is no batch job");

@@ -121,7 +121,7 @@ public record Replay(
     }
 
     void survey(Run run) {
-      List<String> names = Hosts.in(run.nodes());
+      List<String> names = Run.hosts(run.nodes());
       for (String name : names) {
         Node node = node(name);
         node.mebibytes =
@@ -143,7 +143,7 @@ public record Replay(
         kinds.learn(ended.run(), ended.reservedMib());
       }
       Run.Facts facts = run.facts();
-      List<String> names = Hosts.in(run.nodes());
+      List<String> names = Run.hosts(run.nodes());
       String first = names.isEmpty() ? "" : names.get(0);
       int cpus = Math.max(facts.nodes(), facts.kind().cpus());
       Description job =

@@ -11,10 +11,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
-import java.util.stream.Collectors;
 import org.stepfence.accounting.AdminComment;
 import org.stepfence.accounting.MemoryRequest;
 import org.stepfence.accounting.Sized;
@@ -24,7 +24,6 @@ import org.stepfence.accounting.slurm.PendingJobs.Job;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.query.Description;
 import org.stepfence.proctrack.sizing.Judge.Ruling;
-import org.stepfence.spi.HostList;
 
 /**
  * {@code stepfence size}. All that it must remember is in Slurm, and a job gets its note before it
@@ -111,7 +110,7 @@ public final class Sizer {
             uid -> known.computeIfAbsent(uid, identities::apply));
     Map<Batch, List<Ruling>> batches = new LinkedHashMap<>();
     for (Job job : queue.all()) {
-      Ruling ruling = judge.rule(job);
+      Ruling ruling = inSafeSteps(judge.rule(job));
       batches
           .computeIfAbsent(
               new Batch(
@@ -156,6 +155,19 @@ public final class Sizer {
     }
   }
 
+  /**
+   * Between two calls, a sized job's note and its memory would disagree. So such a job first gets
+   * its request back, under its old note.
+   */
+  private Ruling inSafeSteps(Ruling ruling) {
+    long asked = ruling.askedMib();
+    return asUser
+            && ruling.changes()
+            && Math.max(ruling.job().mebibytes(), ruling.reservedMib()) < asked
+        ? new Ruling(ruling.job(), asked, asked, "the next round will size it anew")
+        : ruling;
+  }
+
   /** Users take turns at changes, so that nobody's jobs can use up the calls. */
   private static List<List<Ruling>> byTurns(Collection<List<Ruling>> batches) {
     Map<Long, Integer> turns = new HashMap<>();
@@ -189,19 +201,33 @@ public final class Sizer {
     }
     Sized sized =
         new Sized(new MemoryRequest(per.get(), first.askedMib() << 20), first.reservedMib() << 20);
-    return queue.update(ids(batch), job, sized.note(), sized.reserved(), asUser);
+    String ids = ids(batch);
+    // For a part of them, the controller would make a record of each element.
+    if (ids.length() > LONGEST_LIST) {
+      return Optional.of("the list of its elements is too long for scontrol");
+    }
+    String note = asUser && first.reservedMib() == first.askedMib() ? job.comment() : sized.note();
+    return queue.update(ids, job, note, sized.reserved(), asUser);
   }
 
-  /** The rest of an overlong list is left to the next round. */
+  /** As scontrol takes them, which is without a step such as {@code 1-9:2}. */
   private static String ids(List<Ruling> batch) {
     Job first = batch.get(0).job();
-    String elements =
-        batch.stream().map(ruling -> ruling.job().elements()).collect(Collectors.joining(","));
-    if (elements.length() > LONGEST_LIST) {
-      elements = elements.substring(0, elements.lastIndexOf(',', LONGEST_LIST));
+    if (batch.size() == 1) {
+      return first.element().isEmpty()
+          ? Long.toString(first.id())
+          : first.array() + "_" + first.element();
     }
-    return first.elements().isEmpty()
-        ? Long.toString(first.id())
-        : first.array() + (HostList.isNumber(elements) ? "_" + elements : "_[" + elements + "]");
+    long[] all =
+        batch.stream().mapToLong(one -> Long.parseLong(one.job().element())).sorted().toArray();
+    StringJoiner ranges = new StringJoiner(",", first.array() + "_[", "]");
+    int start = 0;
+    for (int i = 0; i < all.length; i++) {
+      if (i == all.length - 1 || all[i + 1] != all[i] + 1) {
+        ranges.add(all[start] + (i == start ? "" : "-" + all[i]));
+        start = i + 1;
+      }
+    }
+    return ranges.toString();
   }
 }

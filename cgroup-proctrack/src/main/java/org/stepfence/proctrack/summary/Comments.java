@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.AdminComment;
 import org.stepfence.accounting.JobId;
 import org.stepfence.accounting.slurm.Accounting;
@@ -32,8 +33,9 @@ public record Comments(Store store, Accounting accounting) {
    *
    * @param plain the readable line, which may be the text itself
    * @param replaces whether a comment of our own may be replaced, as after a requeue
+   * @param run the script's restart count; null for another step, which does not know it
    */
-  record Comment(long job, String text, String plain, boolean replaces) {}
+  record Comment(long job, String text, String plain, boolean replaces, @Nullable Long run) {}
 
   private Path folder() {
     return store.folder().resolve("comments");
@@ -46,17 +48,16 @@ public record Comments(Store store, Accounting accounting) {
 
   /**
    * Slurm takes no comment for a job that has ended, so the job's end waits for the controller's
-   * answer.
+   * answer. slurmdbd takes one only for a job's last run, so a requeue waits for that too.
    */
   void write(Comment comment, StepHost host) {
     boolean isLastTry = !StateFile.writeObject(file(comment), comment) || host.isService();
-    AtomicBoolean controllerAsked = new AtomicBoolean();
-    Thread writer =
-        Threads.start("stepfence-comment", () -> attempt(comment, isLastTry, controllerAsked));
+    AtomicBoolean mayEnd = new AtomicBoolean();
+    Thread writer = Threads.start("stepfence-comment", () -> attempt(comment, isLastTry, mayEnd));
     // The service lives on, and can finish by itself.
     Threads.until(
         host.timeLeft().dividedBy(2),
-        () -> !writer.isAlive() || (host.isService() && controllerAsked.get()));
+        () -> !writer.isAlive() || (host.isService() && mayEnd.get()));
     if (!isLastTry && file(comment).toFile().exists()) {
       store.askForSweep();
     }
@@ -69,10 +70,14 @@ public record Comments(Store store, Accounting accounting) {
     }
   }
 
-  private void attempt(Comment comment, boolean isLastTry, AtomicBoolean controllerAsked) {
+  private void attempt(Comment comment, boolean isLastTry, AtomicBoolean mayEnd) {
     try {
-      Optional<String> ended = throughController(comment);
-      controllerAsked.set(true);
+      Optional<Accounting.Queued> job =
+          accounting.queued(JobId.of(comment.job())).stream()
+              .filter(found -> found.id() == comment.job())
+              .findFirst();
+      Optional<String> ended = throughController(comment, job);
+      mayEnd.set(job.filter(found -> isRequeued(comment, found)).isEmpty());
       if (ended.isPresent()) {
         throughDatabase(comment, ended.get());
       }
@@ -88,17 +93,19 @@ public record Comments(Store store, Accounting accounting) {
     file(comment).toFile().delete();
   }
 
+  private static boolean isRequeued(Comment comment, Accounting.Queued job) {
+    return comment.run() != null && job.restarts() > comment.run();
+  }
+
   /** Gives an id by which slurmdbd knows the job, if the database is still to be written. */
-  private Optional<String> throughController(Comment comment) throws IOException {
-    Optional<Accounting.Queued> found =
-        accounting.queued(JobId.of(comment.job())).stream()
-            .filter(job -> job.id() == comment.job())
-            .findFirst();
+  private Optional<String> throughController(Comment comment, Optional<Accounting.Queued> found)
+      throws IOException {
     if (found.isEmpty()) {
       return Optional.of(Long.toString(comment.job()));
     }
     Accounting.Queued job = found.get();
-    if (job.state().equals("PENDING")) {
+    if (job.state().equals("PENDING")
+        || (isRequeued(comment, job) && !job.state().equals("COMPLETING"))) {
       throw new IOException("the controller has requeued the job");
     }
     return !mayReplace(comment, job.comment())

@@ -214,6 +214,8 @@ public final class StepSummary {
             : plain;
     // The script may have run on another node than the first, and knows more than the extern step.
     boolean replaces = !step.is(StepId.Special.EXTERN);
-    comments.write(new Comments.Comment(step.key().jobId(), text, plain, replaces), step.host());
+    Long run = step.is(StepId.Special.BATCH) ? Long.valueOf(step.shape().restartCount()) : null;
+    comments.write(
+        new Comments.Comment(step.key().jobId(), text, plain, replaces, run), step.host());
   }
 }

@@ -1,10 +1,12 @@
 package org.stepfence.proctrack.supervise;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.stepfence.api.LimitKind;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.job.Job;
@@ -36,6 +38,7 @@ final class EarlySignal {
   private final Threshold threshold;
   private Optional<Limit> passedLimit = Optional.empty();
   private volatile boolean fired;
+  private volatile @Nullable String firedAt;
 
   EarlySignal(FencedStep step, JobRelay relay, MemorySignal signal) {
     this.step = step;
@@ -86,6 +89,11 @@ final class EarlySignal {
     return passedLimit;
   }
 
+  /** Null unless this JVM has sent the signal, or asked for it. */
+  @Nullable String firedAt() {
+    return firedAt;
+  }
+
   Threshold threshold() {
     return threshold;
   }
@@ -116,6 +124,7 @@ final class EarlySignal {
     if (!step.job().mark(Job.Mark.SIGNALLED, id, true)) {
       return;
     }
+    firedAt = Instant.now().toString();
     if (signal.toScript() && id == StepId.Special.BATCH) {
       signalScript(step, relay, signal, cause);
     } else if (signal.toScript()) {

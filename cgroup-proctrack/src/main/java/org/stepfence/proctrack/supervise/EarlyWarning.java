@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.ToLongFunction;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.Step.FencedStep;
@@ -51,7 +52,7 @@ final class EarlyWarning {
   }
 
   /** Gives the time until the next check; empty once there is none to make. */
-  Optional<Duration> check() {
+  Optional<Duration> check(BooleanSupplier stepHadKill) {
     Optional<Threshold.Passed> passed =
         threshold
             .check()
@@ -63,8 +64,12 @@ final class EarlyWarning {
       return Optional.of(
           Collections.max(List.of(SHORTEST_PAUSE, threshold.timeLeft(BYTES_PER_MILLISECOND))));
     }
-    // The job's steps share the other limits, and one warning serves them all.
-    if (!passed.get().level().isTheStepsOwn() && !step.job().mark(Job.Mark.WARNED)) {
+    if (stepHadKill.getAsBoolean()) {
+      return Optional.empty();
+    }
+    // The job's steps share the other limits, and one warning or kill serves them all.
+    if (!passed.get().level().isTheStepsOwn()
+        && (step.job().has(Job.Mark.HAD_KILL) || !step.job().mark(Job.Mark.WARNED))) {
       return Optional.of(Duration.ofSeconds(1));
     }
     Plan plan = step.plan();

@@ -47,8 +47,13 @@ record GivingWay(boolean asBorrower, boolean toLeftovers) {
             .findAny()
             .orElse(plan.share().orElse(Size.ZERO).bytes());
     boolean isAbove = sharing.jobBytes() > share;
-    if (sharing.otherJobsBytes() + sharing.leftBytes() < limit.bytes() / 20
-        || (isAbove && !isHeldToShare)) {
+    // A loan is also taken back for other jobs' cache, which they do not count as held.
+    boolean wasTakenBack =
+        sharing.otherJobs() > 0
+            && SharingRecord.Reason.BORROWED.toString().equals(sharing.chosenFor());
+    boolean wasAlone =
+        !wasTakenBack && sharing.otherJobsBytes() + sharing.leftBytes() < limit.bytes() / 20;
+    if (wasAlone || (isAbove && !isHeldToShare)) {
       return Optional.empty();
     }
     return Optional.of(

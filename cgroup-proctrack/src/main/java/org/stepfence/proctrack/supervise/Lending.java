@@ -167,7 +167,7 @@ final class Lending {
       Size asked = step.plan().share().orElseThrow();
       long more =
           Math.min(room, borrower.needsCache() ? Math.max(most, asked.bytes() - use.held()) : most);
-      long gate = Math.min(limit, use.held() + more);
+      long gate = Math.min(limit, Math.max(borrower.reservation(), use.held() + more));
       // Spares the kernel a write for each small change.
       if (gate == limit || Math.abs(gate - borrower.gate()) > more / 4) {
         setGate(step, gate);

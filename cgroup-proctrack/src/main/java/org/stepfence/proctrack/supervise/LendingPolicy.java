@@ -5,6 +5,7 @@ import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.MemoryUse;
+import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.Setting;
 
 /** How much a node has to lend, how much of it one job gets, and who gives it back. Pure. */
@@ -48,9 +49,12 @@ final class LendingPolicy {
         .max(Comparator.comparingDouble(LendingPolicy::rank));
   }
 
-  /** Among borrowers the site's order holds: {@code KillFirst}, and then the largest loan. */
+  /** Those with {@code KillFirst}, then those above their request, and then the largest loan. */
   static double rank(Holdings.Holder borrower) {
-    boolean isFirst = borrower.member().state().settings().get(Setting.KILL_FIRST);
-    return (double) (borrower.bytes() - borrower.share()) * (isFirst ? Size.LARGEST : 1);
+    JobSettings settings = borrower.member().state().settings();
+    boolean isAboveRequest =
+        borrower.bytes() > settings.asAsked(new Size(borrower.share())).bytes();
+    int group = (settings.get(Setting.KILL_FIRST) ? 2 : 0) + (isAboveRequest ? 1 : 0);
+    return (borrower.bytes() - borrower.share()) * Math.pow(Size.LARGEST, group);
   }
 }

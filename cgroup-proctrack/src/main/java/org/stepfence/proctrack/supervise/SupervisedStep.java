@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.Counters;
 import org.stepfence.accounting.Demand;
+import org.stepfence.accounting.FirstKill;
 import org.stepfence.accounting.KillRecord;
 import org.stepfence.accounting.LimitRecord;
 import org.stepfence.accounting.Outcome;
@@ -57,6 +58,7 @@ final class SupervisedStep {
   private final Set<Path> ended = new HashSet<>();
   private long kills;
   private long gaveWay;
+  private @Nullable FirstKill firstKill;
   private List<LimitRecord> killLimits = List.of();
   private boolean ranksSaved;
 
@@ -122,9 +124,13 @@ final class SupervisedStep {
   synchronized Optional<Duration> checkThresholds() {
     Optional<Duration> forSignal = closed || signal == null ? Optional.empty() : signal.check();
     Optional<Duration> forWarning =
-        closed || warning == null || warned ? Optional.empty() : warning.check();
+        closed || warning == null || warned ? Optional.empty() : warning.check(this::hadKill);
     warned = forWarning.isEmpty();
     return Stream.concat(forSignal.stream(), forWarning.stream()).min(Duration::compareTo);
+  }
+
+  private boolean hadKill() {
+    return kills > 0 || !detector.counted().isEmpty() || !detector.noted().isEmpty();
   }
 
   /** After a notification, which on v2 also comes when file cache is merely reclaimed. */
@@ -190,6 +196,7 @@ final class SupervisedStep {
       detector.save();
       return;
     }
+    firstKill = kills == 0 ? FirstKill.of(records.get(0)) : firstKill;
     kills += records.size();
     gaveWay += records.stream().filter(kill -> kill.gaveWay() != null).count();
     Counters counters = new Counters();
@@ -206,6 +213,9 @@ final class SupervisedStep {
                   limit.flatMap(LimitRecord::limitKind),
                   limit.map(hit -> new Size(hit.bytes()))));
       counters.add(Counters.KILLS + limit.map(LimitRecord::kind).orElse("unknown"), 1);
+      if (kill.gaveWay() != null) {
+        counters.add(hadLoan(kill) ? Counters.BORROWERS_KILLS : Counters.KILLS_WITHIN_SHARE, 1);
+      }
     }
     step.job().mark(Job.Mark.HAD_KILL);
     try {
@@ -216,6 +226,14 @@ final class SupervisedStep {
       counters.flushTo(step.job().store()::count);
       explainer.blameLeftovers(records.get(0));
     }
+  }
+
+  private boolean hadLoan(KillRecord kill) {
+    return step.plan().isSized()
+        || explainer
+            .givingWay(kill.limit(), kill.sharing())
+            .filter(GivingWay::asBorrower)
+            .isPresent();
   }
 
   private void tell(List<String> lines) {
@@ -386,7 +404,9 @@ final class SupervisedStep {
             killLimits,
             wasSignalled(),
             signal == null ? Optional.empty() : signal.passedLimit());
-    return record.with(Outcome.shared(0, gaveWay).plus(Objects.requireNonNull(record.outcome())));
+    return record.with(
+        Outcome.supervised(gaveWay, firstKill, signal == null ? null : signal.firedAt())
+            .plus(Objects.requireNonNull(record.outcome())));
   }
 
   private boolean wasSignalled() {

@@ -33,9 +33,9 @@ final class Threshold {
     @Override
     public String toString() {
       return held
-          + " held by "
+          + " in use by "
           + level.who()
-          + " cannot be reclaimed, "
+          + ", "
           + (long) (100.0 * held.bytes() / level.limit().size().bytes())
           + "% of "
           + level.limit();

@@ -226,7 +226,7 @@ final class Usage {
         null,
         noticed
             .plus(Outcome.whileRunning(false, null, readBack, false))
-            .plus(Outcome.shared(borrowed(), 0)));
+            .plus(Outcome.borrowed(borrowed())));
   }
 
   /** The limit of a task that has one of its own, and may have reached it. */

@@ -103,6 +103,16 @@ record ConfigCheck(
         rules.mentions(Selector.GROUP),
         name -> accounts.gid(name).isPresent(),
         name -> "this machine has no group " + Text.quoted(name) + harmless);
+    unknown(
+        rules.uses(Setting.OPERATORS).stream()
+            .flatMap(
+                line ->
+                    line.value().stream()
+                        .sorted()
+                        .map(name -> new RuleSet.Mention(name, line.origin())))
+            .toList(),
+        name -> accounts.gid(name).isPresent(),
+        name -> "this machine has no group " + Text.quoted(name) + harmless);
     List<String> partitions = slurm.partitions();
     unknown(
         rules.mentions(Selector.PARTITION),
@@ -144,9 +154,9 @@ record ConfigCheck(
                 + "%");
       }
     }
-    // Only sizes, and a cgroup's name, can be numbers this large.
+    // Only sizes, a gid and a cgroup's name can be numbers this large.
     Setting.all().stream()
-        .filter(key -> key != Setting.CGROUP_ROOT)
+        .filter(key -> key != Setting.CGROUP_ROOT && key != Setting.OPERATORS)
         .flatMap(key -> rules.uses(key).stream())
         .forEach(this::typedInBytes);
   }

@@ -213,7 +213,7 @@ class MeasureIT extends GuestCase {
     cluster.config("UserMemoryQuota=300M WarnAt=80%");
     Hogs first = hog("alice", "first", "--mem 300", 130);
     Hogs second = hog("alice", "second", "--mem 300", 130);
-    second.srun().awaitOutput("held by your jobs");
+    second.srun().awaitOutput("in use by your jobs");
     first.release().succeeds();
     second.release().succeeds().prints("of the user's quota of 300 MiB");
   }
