@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # MODES TREE JOBS SEED: two queues of recurring jobs, one held back by memory and one by CPUs.
-node='cpus=Sockets=2 CoresPerSocket=2 ThreadsPerCore=2 RealMemory=2400'
+# Without its topology, or each job would get both threads of a core and only four could run.
+node='cpus=CPUs=8 RealMemory=2400'
 slurm+=';JobAcctGatherType=jobacct_gather/cgroup;JobAcctGatherFrequency=task=5'
 
 # A line for each job: its number, its user, its kind, its need in MiB, and its seconds.

@@ -39,7 +39,7 @@ final class Chart {
 
   /** To two digits of its unit, with some room above. */
   private static double roundedUp(double bytes) {
-    double unit = bytes >= 1L << 40 ? 1L << 40 : bytes >= 1 << 30 ? 1 << 30 : 1 << 20;
+    double unit = bytes >= 10L << 40 ? 1L << 40 : bytes >= 10L << 30 ? 1 << 30 : 1 << 20;
     double count = Math.max(1, 1.05 * bytes / unit);
     double step = Math.pow(10, Math.max(0, Math.floor(Math.log10(count)) - 1));
     return Math.ceil(count / step) * step * unit;

@@ -74,7 +74,7 @@ public final class JobPage {
     long most = 0;
     for (StepRecord step : drawn) {
       most = Math.max(most, step.limit() == null ? 0 : step.limit().bytes());
-      most = step.timelineBytes().stream().reduce(most, Math::max);
+      most = step.timelineBytes().stream().reduce(Math.max(most, step.needBytes()), Math::max);
     }
     Chart chart =
         new Chart(
@@ -91,6 +91,8 @@ public final class JobPage {
               (double) step.timelineSeconds(),
               step.seconds() / Math.max(1, step.timelineBytes().size())),
           step.timelineBytes().stream().map(Long::doubleValue).toList());
+      // The samples miss a short spike.
+      chart.addLevel("need", "the most that was in use", start(step), time(step), step.needBytes());
       if (step.limit() != null) {
         String label = step.limit().name() + " of " + new Size(step.limit().bytes());
         chart.addLevel("limit", label, start(step), time(step), step.limit().bytes());

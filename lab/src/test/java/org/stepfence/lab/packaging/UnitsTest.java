@@ -24,7 +24,9 @@ class UnitsTest {
               + "|(LimitNOFILE|OOMScoreAdjust|RestartSec|SuccessExitStatus)=-?\\d+"
               + "|(TimeoutStartSec|WatchdogSec)=\\d+"
               + "|Delegate=yes|KillMode=process|NotifyAccess=all|Restart=always"
-              + "|TasksMax=infinity|Type=notify",
+              + "|TasksMax=infinity|Type=(notify|oneshot)|Environment=\\w+=\\S+|Nice=\\d+",
+          "[Timer]",
+          "(OnActiveSec|OnUnitActiveSec|AccuracySec)=\\d+",
           "[Install]",
           "WantedBy=.*");
 
