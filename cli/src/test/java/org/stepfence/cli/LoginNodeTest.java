@@ -109,6 +109,12 @@ class LoginNodeTest {
   }
 
   @Test
+  void elementsThatWereCancelledBeforeTheyRanDoNoHarm() {
+    ended(9, "9_[1-4,6-9%2]", Fixture.BOB, "biology", 0, "CANCELLED by 0", "", "other");
+    assertThat(report("--since 2d").out()).startsWith("4 jobs");
+  }
+
+  @Test
   void anArrayFitsAScreen() {
     for (int i = 1; i <= 500; i++) {
       boolean dies = i == 250;

@@ -67,7 +67,8 @@ final class JobPart {
     part.end = (int) end.getEpochSecond();
     part.start = (int) (part.end - seconds);
     int separator = shown == null ? 0 : Math.max(shown.indexOf('_'), shown.indexOf('+'));
-    if (shown != null && separator > 0) {
+    // Elements that were cancelled before they ran share a row, as in 7_[1-4].
+    if (shown != null && separator > 0 && !shown.contains("[")) {
       part.leader = Integer.parseUnsignedInt(shown, 0, separator, 10);
       int number = Integer.parseInt(shown, separator + 1, shown.length(), 10);
       part.place = shown.charAt(separator) == '_' ? number : -1 - number;

@@ -46,6 +46,27 @@ class CommentsIT extends FaultCase {
   }
 
   @Test
+  void eachRunOfARequeuedJobHasItsOwnComment() {
+    assumeTrue(
+        cluster.root("command -v slurmdbd").status() == 0,
+        "it needs --with=slurmdbd,mariadb-server");
+    cluster.setup("accounting=yes", "host=service", "slurm=AuthInfo=cred_expire=5");
+    switchHost(Lab.HOST);
+    cluster.config("AdminComment=yes");
+    String job = submit("--mem=300", "[ $SLURM_RESTART_COUNT ] || { touch up; sleep 600; }");
+    cluster.root("await up && scontrol requeue " + job).succeeds();
+
+    String runs = "sacct -DnXP -o State,AdminComment -j " + job;
+    cluster.await(runs + " | grep -q '^COMPLETED|stepfence'");
+    assertThat(cluster.root(runs).lines())
+        .hasSize(2)
+        .first()
+        .asString()
+        .matches("REQUEUED.stepfence v1 .* end=requeued .*");
+    cluster.alice("stepfence report " + job).succeeds().prints("COMPLETED");
+  }
+
+  @Test
   void everyWayOfEndingLeavesACommentButAnothersTextStays() {
     assumeTrue(
         cluster.root("command -v slurmdbd").status() == 0,

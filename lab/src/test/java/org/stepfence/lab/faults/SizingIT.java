@@ -102,6 +102,19 @@ class SizingIT extends FaultCase {
   }
 
   @Test
+  void anElementThatItsUserHasEnlargedIsNotSizedWithItsArray() {
+    aSiteThatSizes("");
+    fiveRuns("alice", "-J mixed --mem=4G", 400, 4096);
+    String array = held("alice", "-J mixed --mem=4G -a 1-9", "true");
+    cluster.alice("scontrol update JobId=" + array + "_5 MinMemoryNode=8192").succeeds();
+
+    cluster.root(SIZE).succeeds().prints("_[1-4,6-9]");
+    assertThat(memoryOf(array + "_5")).containsExactly("8192M");
+    assertThat(memoryOf(array + "_6")).containsExactly("460M");
+    cluster.root("scancel " + array).succeeds();
+  }
+
+  @Test
   void aUserCannotForgeTheNote() {
     aSiteThatSizes("");
     String note = "'stepfence v1 sized_from=--mem=4G sized_to=100M'";
