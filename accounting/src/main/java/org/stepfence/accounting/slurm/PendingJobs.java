@@ -34,7 +34,29 @@ public interface PendingJobs {
       boolean mayRequeue,
       int restarts,
       String reason,
-      String comment) {}
+      String comment) {
+    Job asElement(long index) {
+      return new Job(
+          id,
+          array,
+          Long.toString(index),
+          uid,
+          gid,
+          name,
+          partitions,
+          qos,
+          account,
+          mebibytes,
+          requested,
+          asksPerGpu,
+          isBatch,
+          isHeterogeneous,
+          mayRequeue,
+          restarts,
+          reason,
+          comment);
+    }
+  }
 
   /**
    * A partition.

@@ -9,6 +9,8 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.stepfence.accounting.MemoryRequest;
 import org.stepfence.api.Size;
 
@@ -81,6 +83,33 @@ final class SlurmPendingJobs implements PendingJobs {
             });
     if (exitCode != 0) {
       throw SlurmCommand.failure("squeue", new SlurmCommand.Result(exitCode, row.toString()));
+    }
+    return withLostElements(jobs);
+  }
+
+  /**
+   * Slurm writes six or more elements at equal distances as {@code 1-21:2}, and {@code squeue
+   * --array} then leaves the last out. A change without it would make a record of each element.
+   */
+  private static List<Job> withLostElements(List<Job> rows) {
+    List<Job> jobs = new ArrayList<>(rows);
+    Map<Long, List<Job>> byRecord =
+        rows.stream()
+            .filter(job -> !job.element().isEmpty())
+            .collect(Collectors.groupingBy(Job::id));
+    for (List<Job> elements : byRecord.values()) {
+      long[] all =
+          elements.stream()
+              .mapToLong(job -> Long.parseLong(job.element()))
+              .sorted()
+              .distinct()
+              .toArray();
+      long step = all.length < 5 ? 1 : all[1] - all[0];
+      if (step > 1
+          && all.length * step > 10
+          && IntStream.range(0, all.length).allMatch(i -> all[i] == all[0] + i * step)) {
+        jobs.add(elements.get(0).asElement(all[0] + all.length * step));
+      }
     }
     return jobs;
   }
