@@ -38,7 +38,8 @@ public @interface Option {
 
   /**
    * The commands that take the option; the others reject it as unknown. Given to sbatch or salloc,
-   * it reaches the job's prolog, epilog and steps even if srun does not take it.
+   * it reaches the job's prolog, epilog and steps even if srun does not take it. A user can set any
+   * option through the environment, so this keeps none out.
    */
   Command[] commands() default {Command.SRUN, Command.SBATCH, Command.SALLOC, Command.SCRONTAB};
 

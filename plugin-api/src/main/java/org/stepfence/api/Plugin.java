@@ -16,7 +16,8 @@ package org.stepfence.api;
  * <p>One instance serves one step on one node, one run of a client command, one prolog or epilog,
  * or one start or stop of slurmd. Its hooks are never called at the same time. Static fields may or
  * may not outlive an instance. Everywhere but in srun, sbatch and salloc the JVM runs as root, even
- * for hooks that Slurm runs as the user.
+ * for hooks that Slurm runs as the user. An embedded JVM's descriptors are in {@code
+ * /proc/thread-self/fd}, while {@code /proc/self/fd} has slurmstepd's.
  *
  * <p>A hook fails by throwing. A {@link Refusal}, any other exception and a missed deadline fail
  * the job alone: the user is told, no task starts, and the node stays in service. A {@link
@@ -29,6 +30,9 @@ public interface Plugin {
    * plugin's first other hook there. Start here what all instances share, such as a client or a
    * thread, and keep it in a static field. Failing fails the hook that was about to be called, and
    * the next step tries again.
+   *
+   * <p>It shares that hook's deadline. If that hook is {@link #userInit}, it runs earlier, while it
+   * is still root. A plugin with no other hook is loaded at a step's {@code task_post_fork}.
    */
   default void load(LoadHook hook) throws Exception {}
 
@@ -36,6 +40,14 @@ public interface Plugin {
    * Called on the instance whose {@link #load} succeeded, when no other hook will follow. Stop the
    * plugin's threads here. In the node service, the next version of the config may be loaded
    * already. A JVM that is killed does not call it. Failing is logged.
+   *
+   * <p>The two versions share no static fields, but would compete for a port or a lock file. In the
+   * node service all plugins together have 10 seconds, or 3 when it stops; elsewhere they have what
+   * is left of the last hook's deadline.
+   *
+   * <p>A bundled JNA unpacks its own native library, by default under {@code ~/.cache/JNA}. Close
+   * each {@code NativeLibrary} here. JNA's cleaner thread ends some 30 seconds later, so the
+   * journal warns of it even though the memory is then freed.
    */
   default void unload(LoadHook hook) throws Exception {}
 
@@ -105,7 +117,7 @@ public interface Plugin {
 
   /**
    * SPANK's {@code task_post_fork}, as root, while the task exists but has not yet run its command.
-   * Failing refuses the step.
+   * A CPU binding that is set on it here stays. Failing refuses the step.
    */
   default void taskPostFork(TaskHook hook) throws Exception {}
 
@@ -162,8 +174,9 @@ public interface Plugin {
 
   /**
    * The job is over; as root, before the {@link #exit} of the step that sums it up: the batch or
-   * interactive step, an srun that is the whole job, or else the extern step on the first node.
-   * Failing is logged.
+   * interactive step, an srun that is the whole job, or else the extern step on the first node. A
+   * job from salloc therefore needs {@code PrologFlags=Contain} or {@code
+   * LaunchParameters=use_interactive_step}. Failing is logged.
    */
   default void jobSummary(JobSummary hook) throws Exception {}
 }

@@ -10,7 +10,7 @@ import org.stepfence.api.Stall;
 import org.stepfence.spi.BuiltInPlugin;
 import org.stepfence.spi.StepEvent;
 
-/** Every hook of a plugin. docs/plugins.md has the same table. */
+/** Every hook of a plugin. docs/plugins.md lists them too. */
 public enum SpankHook {
   LOAD("load", "load", OnFailure.FAIL),
   UNLOAD("unload", "unload", OnFailure.LOG),
