@@ -311,8 +311,7 @@ public final class FencePlugin implements BuiltInPlugin {
     } else if (sweeper.awaitsRemoval()) {
       sweeps.wake();
     }
-    // A requeued job's record is already that of its next run.
-    if (summary.isPresent() && (retry.isEmpty() || !retry.get().mayRunAgain())) {
+    if (summary.isPresent()) {
       summary.get().comment(node.comments);
     }
   }

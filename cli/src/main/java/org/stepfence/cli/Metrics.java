@@ -45,7 +45,8 @@ record Metrics(List<Family> metrics) {
         .add(Map.of(), configIsValid ? 1 : 0);
     Family service = all.gauge("service_up", "0 while the node service does not answer.");
     serviceIsUp.ifPresent(isUp -> service.add(Map.of(), isUp ? 1 : 0));
-    Family rounds = all.counter("sizer_rounds", "Rounds that 'stepfence size' has finished here.");
+    Family rounds =
+        all.counter("sizer_rounds", "Rounds that 'stepfence size --watch' has finished here.");
     Optional.ofNullable(counts.get(Counters.SIZER_ROUNDS))
         .ifPresent(count -> rounds.add(Map.of(), count));
     Family gaveWay = all.counter("gave_way", "Kills for other jobs' sake, by what the job held.");

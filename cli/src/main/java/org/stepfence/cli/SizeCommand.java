@@ -106,7 +106,7 @@ final class SizeCommand extends Subcommand {
           }
         });
     output.lines(List.of());
-    if (!dryRun.isGiven() && here.uid() == 0) {
+    if (watch.isGiven() && !dryRun.isGiven() && here.uid() == 0) {
       here.node().countRoundOfSizer();
     }
     if (counts.containsKey(Action.DEFERRED) && !watch.isGiven()) {

@@ -6,6 +6,7 @@ import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.AdminComment;
 import org.stepfence.accounting.slurm.Accounting.Accounted;
 import org.stepfence.accounting.slurm.Accounting.Resources;
 import org.stepfence.accounting.slurm.Accounting.Tres;
@@ -85,6 +86,8 @@ final class SacctRows {
   private Optional<Accounted> parse(String[] cells) {
     // A comment of several lines is not ours, and cuts its row short.
     boolean isWhole = cells.length > COMMENT + 1;
+    // A requeued job carries its last digest along, also if it is cancelled while it waits.
+    boolean neverRan = cells[10].equals("None assigned") && HostList.isNumber(cells[7]);
     try {
       return Optional.of(
           new Accounted(
@@ -98,7 +101,9 @@ final class SacctRows {
               HostList.isNumber(cells[7])
                   ? Optional.of(Instant.ofEpochSecond(Long.parseLong(cells[7])))
                   : Optional.empty(),
-              isWhole ? cells[COMMENT] : cells[COMMENT] + "\n",
+              neverRan && AdminComment.read(cells[COMMENT]).isPresent()
+                  ? ""
+                  : isWhole ? cells[COMMENT] : cells[COMMENT] + "\n",
               isWhole ? cells[COMMENT + 1] : "",
               new Resources(
                   cells[8],

@@ -27,4 +27,18 @@ class SacctRowsTest {
     assertThat(jobs.get(0).resources().rssBytes()).isEqualTo(allMib << 20);
     assertThat(jobs.get(0).resources().nodeRssBytes()).isEqualTo(nodeMib << 20);
   }
+
+  @ParameterizedTest
+  @CsvSource({"n1, true", "None assigned, false"})
+  void aRunThatNeverStartedHasNoDigest(String nodes, boolean hasDigest) {
+    List<Accounting.Accounted> jobs = new ArrayList<>();
+    SacctRows rows = new SacctRows("|", jobs::add);
+    rows.take(
+        "7|7|1500|alice|a|batch|0|100|CANCELLED|normal|"
+            + nodes
+            + "|mem=1G|||||1|stepfence v1 need=1M advice=more|name");
+    rows.finish();
+
+    assertThat(jobs.get(0).comment().isEmpty()).isNotEqualTo(hasDigest);
+  }
 }

@@ -118,11 +118,6 @@ public final class Retry {
     Threads.awaitEnd(teller, atMost);
   }
 
-  /** Whether the job has been requeued, or still may be. */
-  public boolean mayRunAgain() {
-    return order != null && (result == Requeue.Result.UNFINISHED || result == Requeue.Result.DONE);
-  }
-
   /** As {@link JobRelay.Retrier}. */
   private RetryOutcome takeTurn(String cause, Message.Rerun request) {
     Order open = order;

@@ -55,7 +55,7 @@ class MonitoringIT extends GuestCase {
     try {
       cluster
           .root(
-              "stepfence size && systemctl restart prometheus prometheus-node-exporter && systemctl enable --now stepfence-metrics.timer")
+              "systemctl restart stepfence-size prometheus prometheus-node-exporter && systemctl enable --now stepfence-metrics.timer")
           .succeeds();
       assertThat(queriesOfTheDashboard()).hasSizeGreaterThan(10).allSatisfy(this::awaitSamples);
       awaitSamples("stepfence_service_up == 1 and on () stepfence_job_memory_borrowed_bytes > 0");
@@ -67,7 +67,7 @@ class MonitoringIT extends GuestCase {
       awaitSamples("ALERTS{alertname=\"StepfenceServiceDown\"}");
     } finally {
       cluster.root(
-          "systemctl disable --now stepfence-metrics.timer prometheus prometheus-node-exporter");
+          "systemctl disable --now stepfence-size stepfence-metrics.timer prometheus prometheus-node-exporter");
       cluster.restartSlurmInNextSetup();
     }
   }
