@@ -79,7 +79,7 @@ final class DigestText {
                 + states.entrySet().stream()
                     .map(state -> state.getValue() + " " + state.getKey())
                     .collect(Collectors.joining(", "));
-    long earlier = runs.size() - jobs.size();
+    int earlier = runs.size() - jobs.size();
     List<String> lines = new ArrayList<>();
     if (!states.keySet().equals(Set.of(JobEnd.UNKNOWN.name()))) {
       lines.add(ends + (earlier == 0 ? "" : ", after " + Text.count(earlier, "earlier run")));

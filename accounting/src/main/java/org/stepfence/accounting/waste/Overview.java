@@ -64,7 +64,7 @@ public record Overview(
                 .ifPresent(
                     run -> {
                       reserved.add(run, reservedMib(run));
-                      needed.add(run, run.needMib());
+                      needed.add(run, (double) run.needMib());
                     }));
     return new Overview(
         totals.jobs,

@@ -26,6 +26,8 @@ class LoginNodeIT extends GuestCase {
         "it needs --with=slurmdbd,mariadb-server");
     cluster.setup("nodes=2", "accounting=yes", "slurm=AuthInfo=cred_expire=10");
     cluster.config("AdminComment=yes Operators=bob", "Partition=grid JobMemoryCapPerNode=80M");
+    // The database may have earlier tests' jobs.
+    String start = cluster.root("sleep 1; date +%FT%T").succeeds().output();
     String capped =
         submit(
             "-J capped -N2 -p grid --mem=300 --fence-oom=job",
@@ -35,7 +37,8 @@ class LoginNodeIT extends GuestCase {
         submit(
             "-J =varied -a 1-3 -w node1 --mem=400",
             "hog $((SLURM_ARRAY_TASK_ID == 2 ? 150 : 30)) 1");
-    cluster.await("[ $(sacct -aDnXP -o AdminComment | grep -c '^stepfence v1 need') = 7 ]");
+    cluster.await(
+        "[ $(sacct -aDnXP -S " + start + " -o AdminComment | grep -c '^stepfence v1 need') = 7 ]");
     cluster.awaitEmptyQueue();
 
     Hogs running = hog("alice", "running", "-w node1 --mem 100", 20);
@@ -52,15 +55,19 @@ class LoginNodeIT extends GuestCase {
         .matches(
             "first kill: [-0-9]{10}T[:0-9]{8} on node2, step 0: 'hog' at the site's cap of 80 MiB");
     helpdesk("report " + retried).prints("COMPLETED, after 2 earlier runs", "limit of 50 MiB");
-    assertThat(helpdesk("report --since 1h -u alice --csv").find("^alice(?:,[^,]*){6},(\\d+),"))
+    assertThat(
+            helpdesk("report --since " + start + " -u alice --csv")
+                .find("^alice(?:,[^,]*){6},(\\d+),"))
         .as("her kills")
         .isEqualTo("3");
     assertThat(Integer.parseInt(helpdesk("advise -q " + varied).find("^--mem=(\\d+)M")))
         .isBetween(160, 250);
-    helpdesk("replay --since 1h").prints("a user's sum on a node");
-    helpdesk("report --since 1h -p grid --by node --kills").prints("node2").neverPrints("node1");
-    helpdesk("report --since 1h --by name --csv").prints("'=varied,3,");
-    helpdesk("report --since 1h --html /dev/stdout | cat").prints("<polyline", "varied");
+    helpdesk("replay --since " + start).prints("a user's sum on a node");
+    helpdesk("report --since " + start + " -p grid --by node --kills")
+        .prints("node2")
+        .neverPrints("node1");
+    helpdesk("report --since " + start + " --by name --csv").prints("'=varied,3,");
+    helpdesk("report --since " + start + " --html /dev/stdout | cat").prints("<polyline", "varied");
     cluster.start("bob", "stepfence sweep").finish().fails().prints("only root may");
   }
 }
