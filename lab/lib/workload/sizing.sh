@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# MODES TREE JOBS SEED: two queues of recurring jobs, one held back by memory and one by CPUs.
+# MODES TREE JOBS SEED QUEUES: two queues of recurring jobs, one held back by memory and one by CPUs.
 # Without its topology, or each job would get both threads of a core and only four could run.
 node='cpus=CPUs=8 RealMemory=2400'
 slurm+=';JobAcctGatherType=jobacct_gather/cgroup;JobAcctGatherFrequency=task=5'
@@ -52,8 +52,8 @@ run_queue() {
 
 # The replay must see the first queue alone.
 for mode in ${1//,/ }; do
-  for bottleneck in memory CPUs; do run_queue "$mode" "$bottleneck" "${@:2}" | tee -a /dev/stderr; done
-done | awk -v modes="$1" '
+  for bottleneck in ${5//,/ }; do run_queue "$mode" "$bottleneck" "${@:2:3}" | tee -a /dev/stderr; done
+done | awk -v modes="$1" -v queues="$5" '
   BEGIN {
     print "| Held back by | Set-up | Jobs lost | Jobs requeued | Work run twice | Jobs an hour | Against stock | GiB-hours reserved | Predicted |"
     print "|---|---|---|---|---|---|---|---|---|"
@@ -67,4 +67,4 @@ done | awk -v modes="$1" '
   }
   $4 < $3 || $6 >= 3 || (gain && gain < 0.97) { failed = 1 }
   { printf "| %s | %s | %d of %d | %d | %s%% | %d | %.2fx | %s | %s |\n", $2, $1, $3 - $4, $3, $5, $6, rate, gain, $8, guess }
-  END { exit failed || NR != 2 * split(modes, all, ",") }'
+  END { exit failed || NR != split(queues, all, ",") * split(modes, all, ",") }'

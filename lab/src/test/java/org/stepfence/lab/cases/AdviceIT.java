@@ -191,7 +191,7 @@ class AdviceIT extends TwoNodeCase {
         .containsPattern(
             "largest processes here: 'hog' \\(\\d+\\) 1\\d\\d MiB, 'hog' \\(\\d+\\) 3\\d MiB");
     Result report = reportOn(job).succeeds().neverPrints("ask for --mem=");
-    assertThat(report.lines()).last().asString().contains("Ask for more than 150M");
+    assertThat(report.find("next time (.*)")).contains("Ask for more than 150M");
 
     Result capped = cluster.alice("srun -p grid --mem=300 --fence-report hog 200").fails();
     capped.prints("JobMemoryCapPerNode=80M").neverPrints("plugin.conf", "ask for --mem");

@@ -74,6 +74,8 @@ class CommentsIT extends FaultCase {
     cluster.setup("nodes=2", "accounting=yes", "host=service");
     switchHost(Lab.HOST);
     cluster.config("AdminComment=yes");
+    // The database may have earlier tests' jobs.
+    String since = "--since " + cluster.root("sleep 1; date +%FT%T").succeeds().output();
     String ours =
         "stepfence v1 need=unknown limit=300M asked=300M nodes=2 all_need=0M all_asked=0M end=completed advice=unknown";
     String array =
@@ -117,10 +119,10 @@ class CommentsIT extends FaultCase {
       cluster.start("bob", "stepfence report " + job).finish().fails().neverPrints("nodes");
     }
     cluster
-        .root("stepfence report --since 1h --by partition")
+        .root("stepfence report --by partition " + since)
         .succeeds()
         .prints("4 jobs", "Slurm's accounting", "batch");
-    cluster.start("bob", "stepfence report --since 1h").finish().succeeds().prints("0 jobs");
+    cluster.start("bob", "stepfence report " + since).finish().succeeds().prints("0 jobs");
   }
 
   @Test
