@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -152,6 +153,17 @@ class LendingTest {
     assertThat(large.output()).contains("it had borrowed memory");
     assertThat(((KillRecord) node.records(2).get(0)).gaveWay()).isTrue();
     assertThat(lender.told).isEmpty();
+  }
+
+  @Test
+  void aFileThatSomeoneHasJustRemovedDoesNotCostAJobWithAMemfdItsLoan() throws IOException {
+    boot(LENDS);
+    FakeStep job = step(1, 200);
+    Files.delete(Files.createFile(Files.createDirectories(folder.resolve("shm")).resolve("other")));
+    node.hold(job.pid(0), 2, 200);
+    node.pass(A_WHILE);
+
+    assertThat(job.output()).contains("borrows up to").doesNotContain("cannot borrow");
   }
 
   @Test

@@ -145,9 +145,11 @@ public final class Leftovers {
   public boolean isInFiles(long uid, long sharedBytes) {
     // A script may have removed its file between the kill and this look.
     Instant changed = Instant.ofEpochMilli(memory.devShm().toFile().lastModified());
-    if (changed.isAfter(Instant.now().minus(JUST_NOW))) {
-      return true;
-    }
+    return changed.isAfter(Instant.now().minus(JUST_NOW)) || isStillInFiles(uid, sharedBytes);
+  }
+
+  /** The same, of the files that are there now. */
+  public boolean isStillInFiles(long uid, long sharedBytes) {
     long owned =
         forKills
             .computeIfAbsent(uid, any -> new SharedInventory(System::nanoTime))

@@ -159,7 +159,9 @@ final class Lending {
     MemoryUse use = borrower.use();
     long most =
         LendingPolicy.mostToTake(
-            borrower.reservation(), use, () -> leftovers.isInFiles(step.key().uid(), use.shared()));
+            borrower.reservation(),
+            use,
+            () -> leftovers.isStillInFiles(step.key().uid(), use.shared()));
     long limit = cgroups.memory().limit(step.jobCgroup()).orElse(Size.ZERO).bytes();
     if (most < LendingPolicy.LEAST_LOAN) {
       refuse(borrower);

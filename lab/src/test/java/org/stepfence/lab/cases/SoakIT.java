@@ -44,6 +44,9 @@ class SoakIT extends GuestCase {
     cluster.config(
         "User=bob JobMemoryCapPerNode=400", "User=carol UserMemoryQuota=300M", "MaxProcesses=500");
     cluster.alice("srun --mem 100 hog 200").fails();
+    // The first job on two nodes opens a selector, which the service keeps.
+    cluster.alice("srun -N2 --mem 100 hog 200").fails();
+    cluster.awaitEmptyQueue();
     long descriptors = serviceDescriptors();
     // It lives through every fault, and is the largest under its quota: the kernel's own choice.
     Hogs bystander = hog("carol", "bystander", "-w node2 --mem 250", 200);
@@ -209,7 +212,8 @@ class SoakIT extends GuestCase {
   }
 
   private long serviceDescriptors() {
-    String count = "ls /proc/$(lab-daemon pid stepfence)/fd | wc -l";
-    return Lab.service() ? Long.parseLong(cluster.root(count).output()) : 0;
+    // By name, so that the transcript shows what has leaked.
+    String list = "readlink /proc/$(lab-daemon pid stepfence)/fd/* | sort";
+    return Lab.service() ? cluster.root(list).lines().size() : 0;
   }
 }
