@@ -19,10 +19,10 @@ import org.stepfence.api.Size;
 import org.stepfence.api.StepCores;
 import org.stepfence.api.StepMemory;
 import org.stepfence.proctrack.config.JobSettings;
-import org.stepfence.proctrack.config.Lines;
 import org.stepfence.proctrack.plan.Planner;
 import org.stepfence.proctrack.plan.Planner.Allocation;
 import org.stepfence.proctrack.plan.Planner.ExistingLimits;
+import org.stepfence.proctrack.plan.Request;
 
 /** Jobs that asked for memory where Slurm does not schedule it. */
 class RequestedMemoryTest {
@@ -56,7 +56,7 @@ class RequestedMemoryTest {
     return Planner.plan(
             allocation,
             settings,
-            Lines.NO_OPTIONS,
+            Request.NO_OPTIONS,
             ExistingLimits.ownTree(() -> Size.ofMebibytes(4096)))
         .share();
   }

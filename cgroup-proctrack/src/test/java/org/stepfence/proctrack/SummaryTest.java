@@ -169,19 +169,7 @@ class SummaryTest {
     node.config = "AdminComment=yes";
     node.accounting.queued.add(
         new Accounting.Queued(1, "1_5", 1500, 1500, state, 1, "node1", before, 0));
-    node.accounting.accounted.add(
-        new Accounting.Accounted(
-            1,
-            "1_5",
-            1500,
-            "alice",
-            "",
-            "",
-            1,
-            Optional.of(Instant.EPOCH),
-            before,
-            "",
-            Accounting.Resources.UNKNOWN));
+    endedInDatabase("1_5", before);
     submit(1000, "NODE=1000");
     end(100);
 
@@ -199,19 +187,7 @@ class SummaryTest {
   void aRequeuedRunGetsItsCommentButNeverGivesItToTheNextRun(String state, int writes) {
     node.config = "AdminComment=yes";
     node.accounting.queued.add(new Accounting.Queued(1, "1", 1500, 1500, state, 1, "node1", "", 1));
-    node.accounting.accounted.add(
-        new Accounting.Accounted(
-            1,
-            "1",
-            1500,
-            "alice",
-            "",
-            "",
-            1,
-            Optional.of(Instant.EPOCH),
-            "",
-            "",
-            Accounting.Resources.UNKNOWN));
+    endedInDatabase("1", "");
     submit(1000, "NODE=1000");
     end(100);
 
@@ -220,22 +196,26 @@ class SummaryTest {
         .allMatch(write -> write.startsWith("database"));
   }
 
-  @Test
-  void aSweepWritesTheCommentThatAStepsOwnJvmCouldNot() {
-    node.config = "AdminComment=yes";
+  private void endedInDatabase(String shown, String comment) {
     node.accounting.accounted.add(
         new Accounting.Accounted(
             1,
-            "1",
+            shown,
             1500,
             "alice",
             "",
             "",
             1,
             Optional.of(Instant.EPOCH),
-            "",
+            comment,
             "",
             Accounting.Resources.UNKNOWN));
+  }
+
+  @Test
+  void aSweepWritesTheCommentThatAStepsOwnJvmCouldNot() {
+    node.config = "AdminComment=yes";
+    endedInDatabase("1", "");
     node.accounting.down = true;
     submit(1000, "NODE=1000");
     end(100);

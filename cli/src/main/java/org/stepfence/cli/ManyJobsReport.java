@@ -2,7 +2,6 @@ package org.stepfence.cli;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.StringJoiner;
 import org.stepfence.accounting.Entry;
 import org.stepfence.accounting.LimitRecord;
@@ -45,9 +44,7 @@ record ManyJobsReport(Output output, PastJobs past, Grouping by) {
             sizeOrDash(needs.spread().medianBytes()),
             sizeOrDash(needs.spread().p95Bytes()),
             sizeOrDash(needs.spread().highestBytes()),
-            needs.request() == null
-                ? "-"
-                : needs.request() + (needs.doubts().isEmpty() ? "" : "?"));
+            needs.cell());
   }
 
   private List<String> lines(WasteReport report) {
@@ -75,10 +72,7 @@ record ManyJobsReport(Output output, PastJobs past, Grouping by) {
                 Long.toString(group.jobs()),
                 measured ? new Size(group.askedBytes()).toString() : "-",
                 measured ? new Size(group.needBytes()).toString() : "-",
-                String.format(
-                    Locale.ROOT,
-                    group.unusedGibHours() < 10 ? "%.3f" : "%.0f",
-                    group.unusedGibHours()),
+                Table.hours(group.unusedGibHours()),
                 Long.toString(group.kills()),
                 measured && group.finishedJobs() > 0
                     ? StatusText.bar(permille, permille, 1000)
@@ -88,8 +82,7 @@ record ManyJobsReport(Output output, PastJobs past, Grouping by) {
       lines.addAll(table.lines());
       if (report.groups().stream()
           .map(WasteReport.Group::needs)
-          .anyMatch(
-              needs -> needs != null && needs.request() != null && !needs.doubts().isEmpty())) {
+          .anyMatch(needs -> needs != null && needs.isInDoubt())) {
         lines.add(
             "A request with a question mark may not be enough next time; 'stepfence advise' says why.");
       }

@@ -5,7 +5,6 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import org.stepfence.accounting.Entry;
 import org.stepfence.accounting.waste.Run;
@@ -84,11 +83,11 @@ final class ReplayCommand extends Subcommand {
     table.add("  sized", Text.count(replay.sizedJobs(), "job"));
     table.add(
         "  reserved",
-        hours(replay.reservedGibHours())
+        Table.hours(replay.reservedGibHours())
             + " of the "
-            + hours(replay.askedGibHours())
+            + Table.hours(replay.askedGibHours())
             + " GiB-hours asked for, which frees "
-            + hours(replay.askedGibHours() - replay.reservedGibHours()));
+            + Table.hours(replay.askedGibHours() - replay.reservedGibHours()));
     table.add(
         "  requeued",
         Text.count(replay.requeuedJobs(), "job")
@@ -102,9 +101,5 @@ final class ReplayCommand extends Subcommand {
     table.add("  a user's sum on a node", replay.userSums().toString());
     table.add("  a node's sum", replay.nodeSums().toString());
     return table.lines();
-  }
-
-  private static String hours(double hours) {
-    return String.format(Locale.ROOT, hours < 10 ? "%.3f" : "%.0f", hours);
   }
 }

@@ -2,6 +2,7 @@ package org.stepfence.cli;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.StringJoiner;
 import java.util.stream.Stream;
 import org.stepfence.spi.Text;
@@ -14,6 +15,11 @@ final class Table {
   /** One letter for each column: {@code l} to align it left, {@code r} to align it right. */
   Table(String alignments) {
     this.alignments = alignments;
+  }
+
+  /** GiB-hours, with decimals only where there are few. */
+  static String hours(double hours) {
+    return String.format(Locale.ROOT, hours < 10 ? "%.3f" : "%.0f", hours);
   }
 
   void add(String... cells) {

@@ -46,7 +46,7 @@ final class Steps {
   private final Cgroups cgroups;
   String node = "node1";
   String config = "";
-  Request request = Lines.NO_OPTIONS;
+  Request request = Request.NO_OPTIONS;
   boolean slurmsV2Tree;
 
   Steps(Fixture fixture) {

@@ -20,6 +20,16 @@ public record Needs(
   /** The highest need may be this many times the median. */
   private static final int MOST_VARIATION = 3;
 
+  /** Whether it has a request, which may not be enough. */
+  public boolean isInDoubt() {
+    return request != null && !doubts.isEmpty();
+  }
+
+  /** The request in a table's cell. */
+  public String cell() {
+    return request == null ? "-" : request + (isInDoubt() ? "?" : "");
+  }
+
   /** Takes the runs one by one. */
   public static final class Tally {
     private final LongStream.Builder needs = LongStream.builder();

@@ -16,6 +16,16 @@ public record Request(
     Optional<MemorySignal> signal,
     List<Size> retrySizes) {
 
+  /** The request of a user who gives no option. */
+  public static final Request NO_OPTIONS =
+      new Request(
+          Optional.empty(),
+          Optional.empty(),
+          Optional.empty(),
+          Optional.empty(),
+          Optional.empty(),
+          List.of());
+
   /**
    * {@code --fence-signal}.
    *

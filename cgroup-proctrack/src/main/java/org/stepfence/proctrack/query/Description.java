@@ -81,13 +81,7 @@ public record Description(
         new JobMemory(allocated),
         new StepMemory(allocated),
         1,
-        new Request(
-            Optional.empty(),
-            Optional.empty(),
-            Optional.empty(),
-            Optional.empty(),
-            Optional.empty(),
-            List.of()),
+        Request.NO_OPTIONS,
         ram,
         false);
   }

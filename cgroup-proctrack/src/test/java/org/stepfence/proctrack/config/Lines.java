@@ -2,24 +2,12 @@ package org.stepfence.proctrack.config;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
-import org.stepfence.proctrack.plan.Request;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
 
 /** Config lines for tests, from text with single spaces and no quotes. */
 public final class Lines {
-
-  /** The request of a user who gives no option. */
-  public static final Request NO_OPTIONS =
-      new Request(
-          Optional.empty(),
-          Optional.empty(),
-          Optional.empty(),
-          Optional.empty(),
-          Optional.empty(),
-          List.of());
 
   private Lines() {}
 

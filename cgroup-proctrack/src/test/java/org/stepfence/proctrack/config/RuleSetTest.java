@@ -25,6 +25,7 @@ import org.stepfence.proctrack.config.RuleSet.Subject;
 import org.stepfence.proctrack.plan.Planner;
 import org.stepfence.proctrack.plan.Planner.Allocation;
 import org.stepfence.proctrack.plan.Planner.ExistingLimits;
+import org.stepfence.proctrack.plan.Request;
 import org.stepfence.spi.ConfigException;
 import org.stepfence.spi.ConfigLine;
 import org.stepfence.spi.HostList;
@@ -238,7 +239,7 @@ class RuleSetTest {
                 Planner.plan(
                         allocation,
                         rules,
-                        Lines.NO_OPTIONS,
+                        Request.NO_OPTIONS,
                         ExistingLimits.ownTree(() -> Size.ofMebibytes(64)))
                     .tasks())
             .hasSize(1);

@@ -102,7 +102,7 @@ public final class PeriodPage {
         waste.askedGibHours() == 0
             ? 100
             : Math.round(100 * (1 - waste.unusedGibHours() / waste.askedGibHours())),
-        needs.request() == null ? "-" : needs.request() + (needs.doubts().isEmpty() ? "" : "?"));
+        needs.cell());
   }
 
   private static String hours(double hours) {
