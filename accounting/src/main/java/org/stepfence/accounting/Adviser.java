@@ -57,7 +57,7 @@ record Adviser(Scope scope, List<NodeUse> nodes, NodeUse total) {
       return noFigure("the number of its nodes is unknown");
     }
     if (nodes.stream().anyMatch(node -> wanted(node) >= Demand.UNBOUNDED)) {
-      return noFigure("this kernel keeps no peak and the samples may have missed a spike");
+      return noFigure("this node cannot measure a peak, and the samples may have missed a spike");
     }
     if (total.sizesItself() != null) {
       return noFigure(

@@ -59,7 +59,7 @@ public final class FencePlugin implements BuiltInPlugin {
               min = 1 << 20,
               help = "Fail the step at once unless its limits leave each task this much memory")
           Optional<Size> minTaskMemory,
-      @Option(name = "fence-oom", help = "What ends when the kernel kills a process for memory")
+      @Option(name = "fence-oom", help = "What ends when a process is killed for memory")
           Optional<OomPolicy> onOom,
       @Option(
               name = "fence-report",

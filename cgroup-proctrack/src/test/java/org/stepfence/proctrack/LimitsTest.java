@@ -207,7 +207,7 @@ class LimitsTest {
                 });
     assertThatThrownBy(step::start)
         .isInstanceOf(Refusal.class)
-        .hasMessageContaining("no cgroup of its own");
+        .hasMessageContaining("does not keep the tasks apart");
   }
 
   @Test

@@ -69,7 +69,7 @@ final class Parser extends Options {
     System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
     spec.name("stepfence")
         .usageMessage()
-        .description("Show, check and control the cgroups in which Slurm's jobs are fenced.");
+        .description("Show, explain and check the limits and the memory use of Slurm's jobs.");
     picocli = new CommandLine(withHelp(this));
     boolean isNamed = !arguments.isEmpty() && COMMANDS.contains(arguments.get(0));
     for (String name : isNamed ? arguments.subList(0, 1) : COMMANDS) {

@@ -69,6 +69,6 @@ abstract class Subcommand extends Options {
   static Exit.Early noSuch(String action) {
     return Exit.NOT_FOUND.cannot(
         action,
-        "no such job or step is fenced on this machine; 'stepfence status' lists those that are");
+        "no such job or step runs with limits on this machine; 'stepfence status' lists those that do");
   }
 }

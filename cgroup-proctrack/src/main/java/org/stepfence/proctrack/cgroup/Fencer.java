@@ -270,7 +270,7 @@ public record Fencer(Cgroups cgroups, Layout layout, Plan plan) {
         throw new Refusal(
             "cannot hold a task to "
                 + limit.get()
-                + ": Slurm gave it no cgroup of its own;"
+                + ": Slurm does not keep the tasks apart here;"
                 + " use --fence-task-mem=none, or ask your admins for task/cgroup with ConstrainRAMSpace=yes");
       }
       if (plan.killsTasks() && (memory.isAlone(i) || plan.onOom() != OomPolicy.TASK)) {

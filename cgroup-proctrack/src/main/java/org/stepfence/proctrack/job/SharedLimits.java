@@ -96,9 +96,7 @@ public record SharedLimits(Store store, Cgroups cgroups, StepState step, Plan pl
         Optional<Limit> limit =
             ours == null || level.planned().map(Limit::size).equals(Optional.of(ours))
                 ? level.planned()
-                : level
-                    .planned()
-                    .map(old -> new Limit(ours, old.kind(), "as its cgroup has it now"));
+                : level.planned().map(old -> new Limit(ours, old.kind(), "as it stands now"));
         store.saveWantedLimit(level.cgroup(), limit);
         wanted.put(level.cgroup(), limit);
       }

@@ -196,7 +196,7 @@ final class Locator {
         return cgroup.get();
       }
     }
-    throw new Refusal("cannot start step " + key + ": its tasks ended before they could be fenced");
+    throw new Refusal("cannot start step " + key + ": its tasks ended before they had limits");
   }
 
   // A user can kill a task that waits for launch, and v1 then shows it in the top cgroup. That must

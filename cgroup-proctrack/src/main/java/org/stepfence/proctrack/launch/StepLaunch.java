@@ -147,7 +147,9 @@ public final class StepLaunch {
   private static RuntimeException jobsFault(RuntimeException e) {
     return e instanceof KernelException
         ? new Refusal(
-            "cannot fence the step: " + e.getMessage() + ". If it happens again, tell your admins.",
+            "cannot set the step's limits: "
+                + e.getMessage()
+                + ". If it happens again, tell your admins.",
             e)
         : e;
   }

@@ -140,11 +140,11 @@ public record Plan(
             + (sitesRule
                 ? LimitRecord.forUsers(settings.origin(Setting.ON_OOM))
                 : "--fence-oom=task")
-            + " asks, since Slurm has put the step's tasks in one cgroup. "
+            + " asks, since Slurm does not keep the tasks apart here. "
             + (sitesRule
                 ? "Ask"
                 : "To end only the killed process, use --fence-oom=process; or ask")
-            + " your admins to give each task a cgroup of its own.");
+            + " your admins for task/cgroup with ConstrainRAMSpace=yes.");
   }
 
   /** What a job is told if the site lets it use less than it asked for. */

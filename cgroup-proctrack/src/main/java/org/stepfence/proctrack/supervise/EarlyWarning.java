@@ -85,7 +85,7 @@ final class EarlyWarning {
             + (slows && plan.loan().isPresent()
                 ? ". Above the limit, the job borrows while the node has room."
                 : slows
-                    ? ". Above the limit, the kernel slows the job down."
+                    ? ". Above the limit, the job is slowed down."
                     : ". At the limit, a process is killed."));
     step.host()
         .announce(

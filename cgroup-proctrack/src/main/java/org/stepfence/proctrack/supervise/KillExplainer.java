@@ -170,9 +170,7 @@ final class KillExplainer {
       return level.planned();
     }
     // A later job changed a shared limit, Slurm lowered the job's, or an admin wrote one by hand.
-    return actual
-        .map(size -> new Limit(size, level.kind(), "as its cgroup has it now"))
-        .or(level::planned);
+    return actual.map(size -> new Limit(size, level.kind(), "as it stands now")).or(level::planned);
   }
 
   private KillRecord record(

@@ -66,7 +66,7 @@ class JobShapesIT extends TwoNodeCase {
     Job job = salloc("-n2 -N1 --mem 100");
     Hogs step = job.hogs("step", 1, "--overlap", 84).holding();
 
-    step.srun().awaitOutput("of the job's limit of 100 MiB").awaitOutput("slows the job down");
+    step.srun().awaitOutput("of the job's limit of 100 MiB").awaitOutput("the job is slowed down");
     assertThat(step.variable("STEPFENCE_JOB_MEM")).isEqualTo("100");
     assertThat(List.of(step.fence().jobMemory(), step.fence().taskMemory())).containsOnly(150L);
     step.release().succeeds();
