@@ -40,7 +40,8 @@ class ReportsIT extends GuestCase {
     assertThat(Integer.parseInt(step.find("about (\\d+).* MiB without file cache")))
         .isBetween(100, 115);
     assertThat(Integer.parseInt(step.find("up to (\\d+).* MiB, sampled"))).isGreaterThan(100);
-    assertThat(Integer.parseInt(step.find("ask for --mem=(\\d+)M"))).isBetween(110, 150);
+    // That need, a tenth more, and all of it below the warning's 80%.
+    assertThat(Integer.parseInt(step.find("ask for --mem=(\\d+)M"))).isBetween(137, 160);
   }
 
   @Test
