@@ -237,6 +237,26 @@ class LoginNodeTest {
     assertThat(page("3")).contains("first kill", "--records").doesNotContain("<polyline");
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {360, 1200})
+  void aBrowserShowsAllOfAPageAndNamesAsText(int width) throws Exception {
+    String name = "<img/src=x><b>" + "long".repeat(30);
+    ended(9, "9", Fixture.ALICE, "x", 0, "COMPLETED", WELL, name);
+    List<Chromium.View> views =
+        Chromium.show(
+            machine.folder, width, page("--since 2d"), page("3001_2 --records " + RECORDS));
+
+    assertThat(views.get(0).text()).contains("<img/src=x><b>long", "Ask for", "the site's cap");
+    assertThat(views.get(1).text()).contains("Job 3001_2 on node1");
+    assertThat(views)
+        .allSatisfy(
+            view -> {
+              assertThat(view.overflow()).isZero();
+              assertThat(view.widestShape()).isGreaterThan(width / 2);
+              assertThat(view.fetchingElements()).isZero();
+            });
+  }
+
   @Test
   void anOperatorSeesAllJobsAndChangesNothing() {
     machine.uid = Fixture.ALICE;

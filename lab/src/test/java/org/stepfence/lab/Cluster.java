@@ -1,6 +1,7 @@
 package org.stepfence.lab;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.nio.file.Path;
 import java.time.Duration;
@@ -84,6 +85,17 @@ public final class Cluster {
                 + " --init-groups bash --norc -c "
                 + quote(command);
     return launch(user + ": " + command, "cd /lab\n" + shell);
+  }
+
+  /** Skips the test unless the cluster has these packages of Debian's. */
+  public void assumePackages(String... names) {
+    assumeTrue(
+        root("dpkg -s " + String.join(" ", names) + " >/dev/null").status() == 0,
+        "it needs --with=" + String.join(",", names));
+  }
+
+  public void assumeAccounting() {
+    assumePackages("slurmdbd", "mariadb-server");
   }
 
   /** Waits until the command, run as root, succeeds. */

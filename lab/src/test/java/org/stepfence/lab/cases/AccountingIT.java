@@ -1,7 +1,6 @@
 package org.stepfence.lab.cases;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.List;
 import org.junit.jupiter.api.Tag;
@@ -22,9 +21,7 @@ class AccountingIT extends GuestCase {
 
   @Test
   void sacctAndTheReportReadBackWhatTwoNodesNeededAndTheLimitBehindAKill() {
-    assumeTrue(
-        cluster.root("command -v slurmdbd").status() == 0,
-        "it needs --with=slurmdbd,mariadb-server");
+    cluster.assumeAccounting();
     cluster.setup("nodes=2", "accounting=yes");
     cluster.config("AdminComment=yes", "Partition=grid JobMemoryCapPerNode=80M");
     String healthy = submit("-N2 --mem=300", UNEVEN);

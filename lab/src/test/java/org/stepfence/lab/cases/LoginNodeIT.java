@@ -1,7 +1,6 @@
 package org.stepfence.lab.cases;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.List;
 import org.junit.jupiter.api.Tag;
@@ -21,9 +20,7 @@ class LoginNodeIT extends GuestCase {
   @Test
   void anOperatorLearnsWhyJobsDiedAndWhatToChange() {
     assumeService();
-    assumeTrue(
-        cluster.root("command -v slurmdbd").status() == 0,
-        "it needs --with=slurmdbd,mariadb-server");
+    cluster.assumeAccounting();
     cluster.setup("nodes=2", "accounting=yes", "slurm=AuthInfo=cred_expire=10");
     cluster.config("AdminComment=yes Operators=bob", "Partition=grid JobMemoryCapPerNode=80M");
     // The database may have earlier tests' jobs.

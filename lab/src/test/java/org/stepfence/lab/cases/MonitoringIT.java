@@ -1,7 +1,6 @@
 package org.stepfence.lab.cases;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.google.gson.JsonElement;
 import com.google.gson.JsonParser;
@@ -38,9 +37,8 @@ class MonitoringIT extends GuestCase {
   @Test
   void eachQueryOfTheDashboardHasSamplesAndADeadServiceRaisesItsAlert() {
     assumeService();
-    assumeTrue(
-        cluster.root("command -v prometheus && command -v slurmdbd").status() == 0,
-        "it needs --with=prometheus,promtool,prometheus-node-exporter,slurmdbd,mariadb-server");
+    cluster.assumeAccounting();
+    cluster.assumePackages("prometheus", "promtool", "prometheus-node-exporter");
     cluster.setup("accounting=yes", "cgroup=ConstrainRAMSpace=no;ConstrainSwapSpace=no");
     cluster.config("BorrowMemory=100%");
     cluster.write(

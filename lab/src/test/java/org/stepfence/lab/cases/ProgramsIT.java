@@ -45,9 +45,7 @@ class ProgramsIT extends GuestCase {
 
   @BeforeEach
   void needsThePrograms() {
-    assumeTrue(
-        cluster.root("python3 -c 'import numpy' && type sqlite3 xz exportfs").status() == 0,
-        "the guest needs --with=python3-numpy,sqlite3,xz-utils,nfs-kernel-server");
+    cluster.assumePackages("python3-numpy", "sqlite3", "xz-utils", "nfs-kernel-server");
   }
 
   // What the node's own daemons map stays in the cache.

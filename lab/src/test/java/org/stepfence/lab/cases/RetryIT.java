@@ -199,9 +199,7 @@ class RetryIT extends GuestCase {
   @Test
   @Tag("slow")
   void theUsersLimitsHoldAndAJobThatTheyWouldKeepWaitingIsCancelled() {
-    assumeTrue(
-        cluster.root("command -v slurmdbd").status() == 0,
-        "it needs --with=slurmdbd,mariadb-server");
+    cluster.assumeAccounting();
     site("AccountingStorageEnforce=limits,qos", "accounting=yes");
     cluster.root("sacctmgr -i add account lab; sacctmgr -i add user alice account=lab");
     try {

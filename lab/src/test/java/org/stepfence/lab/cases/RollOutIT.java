@@ -24,9 +24,8 @@ class RollOutIT extends GuestCase {
   @BeforeEach
   void aSiteWithSlurmdbd() {
     assumeService();
-    assumeTrue(
-        !Lab.ownTree() && cluster.root("command -v slurmdbd").status() == 0,
-        "it needs --tree=slurm and --with=slurmdbd,mariadb-server");
+    assumeTrue(!Lab.ownTree(), "it needs --tree=slurm");
+    cluster.assumeAccounting();
   }
 
   /** What follows {@code start} in each block of code of a section. */

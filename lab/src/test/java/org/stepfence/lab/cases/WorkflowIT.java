@@ -1,7 +1,6 @@
 package org.stepfence.lab.cases;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.time.Duration;
 import org.junit.jupiter.api.Tag;
@@ -14,9 +13,8 @@ import org.stepfence.lab.GuestCase;
 class WorkflowIT extends GuestCase {
   @Test
   void snakemakeSeesTheKillAndFinishesByItsOwnRetryWithMoreMemory() {
-    assumeTrue(
-        cluster.root("command -v slurmdbd && command -v snakemake").status() == 0,
-        "it needs --with=slurmdbd,mariadb-server,snakemake");
+    cluster.assumeAccounting();
+    cluster.assumePackages("snakemake");
     cluster.setup("accounting=yes", "tree=own");
     cluster.root("sacctmgr -i add account lab; sacctmgr -i add user alice account=lab").succeeds();
     cluster.write(

@@ -1,7 +1,6 @@
 package org.stepfence.lab.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -33,9 +32,7 @@ class CommentsIT extends FaultCase {
   /** Slurm signals all that a step's own JVM has started, as soon as such a job ends. */
   @Test
   void noJobOfSrunsOwnLosesItsComment() {
-    assumeTrue(
-        cluster.root("command -v slurmdbd").status() == 0,
-        "it needs --with=slurmdbd,mariadb-server");
+    cluster.assumeAccounting();
     cluster.setup("nodes=2", "accounting=yes", "host=service");
     switchHost("embedded");
     cluster.config("AdminComment=yes");
@@ -47,9 +44,7 @@ class CommentsIT extends FaultCase {
 
   @Test
   void eachRunOfARequeuedJobHasItsOwnComment() {
-    assumeTrue(
-        cluster.root("command -v slurmdbd").status() == 0,
-        "it needs --with=slurmdbd,mariadb-server");
+    cluster.assumeAccounting();
     cluster.setup("accounting=yes", "host=service", "slurm=AuthInfo=cred_expire=5");
     switchHost(Lab.HOST);
     cluster.config("AdminComment=yes");
@@ -68,9 +63,7 @@ class CommentsIT extends FaultCase {
 
   @Test
   void everyWayOfEndingLeavesACommentButAnothersTextStays() {
-    assumeTrue(
-        cluster.root("command -v slurmdbd").status() == 0,
-        "it needs --with=slurmdbd,mariadb-server");
+    cluster.assumeAccounting();
     cluster.setup("nodes=2", "accounting=yes", "host=service");
     switchHost(Lab.HOST);
     cluster.config("AdminComment=yes");

@@ -1,7 +1,5 @@
 package org.stepfence.lab.faults;
 
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-
 import org.junit.jupiter.api.Test;
 
 /** What {@code PrivateData=jobs} hides of {@code AdminComment}, and whether {@code check} knows. */
@@ -10,9 +8,7 @@ class PrivateCommentsIT extends FaultCase {
 
   @Test
   void checkWarnsForAsLongAsAnotherUserSeesTheComment() {
-    assumeTrue(
-        cluster.root("command -v slurmdbd").status() == 0,
-        "it needs --with=slurmdbd,mariadb-server");
+    cluster.assumeAccounting();
     cluster.setup("accounting=yes", "slurm=PrivateData=jobs");
     cluster.restartSlurmInNextSetup();
     cluster.config("AdminComment=yes");

@@ -1,7 +1,6 @@
 package org.stepfence.lab.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -18,9 +17,7 @@ class SizingIT extends FaultCase {
       "echo $SLURM_MEM_PER_NODE$SLURM_MEM_PER_CPU $STEPFENCE_STEP_MEM $(ulimit -m)";
 
   private void aSiteThatSizes(String slurm) {
-    assumeTrue(
-        cluster.root("command -v slurmdbd").status() == 0,
-        "it needs --with=slurmdbd,mariadb-server");
+    cluster.assumeAccounting();
     cluster.setup("accounting=yes", "host=service", "slurm=" + slurm);
     switchHost(Lab.HOST);
     cluster.config("AutoSize=yes");
