@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# MODES TREE JOBS SEED QUEUES: two queues of recurring jobs, one held back by memory and one by CPUs.
+# MODES TREE JOBS SEED QUEUES: queues of recurring jobs, which memory or CPUs hold back.
 # Without its topology, or each job would get both threads of a core and only four could run.
 node='cpus=CPUs=8 RealMemory=2400'
 slurm+=';JobAcctGatherType=jobacct_gather/cgroup;JobAcctGatherFrequency=task=5'
@@ -25,8 +25,9 @@ reserved_gib_hours() {
 
 # run_queue SET-UP BOTTLENECK TREE JOBS SEED
 run_queue() {
-  local job user kind need seconds sizer='' request=1000 jobs=$4 predicted=-
+  local job user kind need seconds sizer='' request=1000 jobs=$4 predicted=- stretch=1
   [[ $2 == memory ]] || request=250 jobs=$(($4 / 2))
+  [[ $2 != CPUs-long ]] || stretch=6
   lab-reset
   case $1 in
     stock) lab-setup tree=slurm accounting=yes "$slurm" "$node" ;;
@@ -37,7 +38,8 @@ run_queue() {
   prepare_queue
   draw_queue "$jobs" "$5" "$request" >queue
   while read -r job user kind need seconds; do
-    submit "$user" -J "$kind-$job" --mem "$request" -t 1 -o "out.$job" --wrap "hog $need $seconds && : >done.$job"
+    submit "$user" -J "$kind-$job" --mem "$request" -t "$stretch" -o "out.$job" \
+      --wrap "hog $need $((stretch * seconds)) && : >done.$job"
   done <queue
   # A job lasts seconds here, so the rounds are shorter than at a site.
   [[ $1 == stock ]] || { stepfence size --watch --interval 5 &>sizer.log & sizer=$!; }

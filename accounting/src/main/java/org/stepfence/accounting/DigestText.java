@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.stepfence.api.JobEnd;
 import org.stepfence.api.Size;
@@ -61,9 +62,23 @@ final class DigestText {
     return text.toString();
   }
 
-  /** How the jobs ended, and their first kill. It has no lines if there is nothing to say. */
-  static List<String> answer(List<JobDigest.Named> jobs) {
+  /**
+   * How the jobs ended, and their first kill. It has no lines if there is nothing to say.
+   *
+   * @param others the states of the array's elements that have no digest, by their ids
+   */
+  static List<String> answer(List<JobDigest.Named> jobs, Map<String, String> others) {
     Map<String, Long> states = new TreeMap<>();
+    Set<String> uncounted = new TreeSet<>();
+    others.forEach(
+        (id, state) -> {
+          // Elements that have never started share a row, whose list sacct may cut short.
+          if (id.contains("[")) {
+            uncounted.add(state);
+          } else {
+            states.merge(state, 1L, Long::sum);
+          }
+        });
     List<JobDigest.Named> runs = new ArrayList<>();
     for (JobDigest.Named job : jobs) {
       JobEnd end = job.digest().outcome().jobEnd();
@@ -71,18 +86,23 @@ final class DigestText {
       states.merge(state, 1L, Long::sum);
       runs.addAll(job.runs());
     }
+    long all = states.values().stream().mapToLong(Long::longValue).sum();
+    boolean isOne = jobs.size() == 1 && others.isEmpty();
     String ends =
-        jobs.size() == 1
+        isOne
             ? "job " + jobs.get(0).job() + ": " + String.join("", states.keySet())
-            : jobs.size()
-                + " jobs: "
+            : Text.count(all, "job")
+                + ": "
                 + states.entrySet().stream()
                     .map(state -> state.getValue() + " " + state.getKey())
                     .collect(Collectors.joining(", "));
     int earlier = runs.size() - jobs.size();
     List<String> lines = new ArrayList<>();
     if (!states.keySet().equals(Set.of(JobEnd.UNKNOWN.name()))) {
-      lines.add(ends + (earlier == 0 ? "" : ", after " + Text.count(earlier, "earlier run")));
+      lines.add(
+          ends
+              + (earlier == 0 ? "" : ", after " + Text.count(earlier, "earlier run"))
+              + (uncounted.isEmpty() ? "" : "; more are " + String.join(" or ", uncounted)));
     }
     FirstKill first = null;
     String whose = "";
@@ -90,11 +110,17 @@ final class DigestText {
       FirstKill kill = run.digest().firstKill();
       if (kill != null && (first == null || !first.earlier(kill).equals(first))) {
         first = kill;
-        whose = jobs.size() == 1 ? "" : ", in " + run.job();
+        whose = isOne ? "" : ", in " + run.job();
       }
     }
     if (first != null) {
       lines.add("first kill" + whose + ": " + first.text());
+    }
+    if (all > jobs.size()) {
+      lines.add(
+          "There are no figures for "
+              + (all - jobs.size())
+              + " of them, which the rest of this report leaves out.");
     }
     return lines;
   }

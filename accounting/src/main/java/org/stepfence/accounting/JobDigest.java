@@ -57,8 +57,18 @@ public record JobDigest(
    *
    * @param state Slurm's; null in the records
    * @param earlier the runs before it that have a digest
+   * @param measuredBy null if the figures are ours
    */
-  public record Named(String job, JobDigest digest, @Nullable String state, List<Named> earlier) {
+  public record Named(
+      String job,
+      JobDigest digest,
+      @Nullable String state,
+      List<Named> earlier,
+      @Nullable String measuredBy) {
+    public Named(String job, JobDigest digest, @Nullable String state, List<Named> earlier) {
+      this(job, digest, state, earlier, null);
+    }
+
     /** The earlier ones, and this one. */
     public List<Named> runs() {
       List<Named> runs = new ArrayList<>(earlier);
@@ -74,6 +84,7 @@ public record JobDigest(
       JsonObject fields = new JsonObject();
       fields.addProperty("job_name", job);
       fields.addProperty("state", state);
+      fields.addProperty("measured_by", Objects.requireNonNullElse(measuredBy, "stepfence"));
       RecordJson.GSON.toJsonTree(digest).getAsJsonObject().asMap().forEach(fields::add);
       if (!earlier.isEmpty()) {
         JsonArray runs = new JsonArray();

@@ -1,6 +1,7 @@
 package org.stepfence.accounting;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -72,15 +73,20 @@ public final class JobReport {
     return jobs.values().stream().allMatch(RecordedJob::isWhole);
   }
 
-  /** The digests of Slurm's accounting give the summary, if they know more than the records. */
-  public List<String> lines(List<JobDigest.Named> digests, LongFunction<String> users) {
+  /**
+   * The digests of Slurm's accounting give the summary, if they know more than the records.
+   *
+   * @param states of all jobs that Slurm's accounting has under the id, by how it shows them
+   */
+  public List<String> lines(
+      List<JobDigest.Named> digests, Map<String, String> states, LongFunction<String> users) {
     boolean knowMore = digests.size() > jobs.size() || (!digests.isEmpty() && !isWhole());
     List<String> all = new ArrayList<>();
     if (knowMore) {
-      all.addAll(DigestText.answer(digests));
+      all.addAll(answer(digests, states));
       all.addAll(DigestText.lines(digests));
     } else {
-      all.addAll(summaries(users));
+      all.addAll(summaries(states, users));
     }
     if (!lines.isEmpty()) {
       all.add("");
@@ -101,7 +107,7 @@ public final class JobReport {
    * A step on another node can call itself any element of any array, so jobs of different users
    * never merge.
    */
-  private List<String> summaries(LongFunction<String> users) {
+  private List<String> summaries(Map<String, String> states, LongFunction<String> users) {
     Map<Long, List<RecordedJob>> byUser =
         jobs.values().stream()
             .collect(
@@ -115,19 +121,27 @@ public final class JobReport {
                     + users.apply(uid)
                     + ", whose job is not the only one that was recorded under this name:");
           }
-          all.addAll(summary(own));
+          all.addAll(summary(own, byUser.size() > 1 ? Map.of() : states));
         });
     return all;
   }
 
-  private List<String> summary(List<RecordedJob> own) {
+  private static List<String> answer(List<JobDigest.Named> digests, Map<String, String> states) {
+    Map<String, String> others = new HashMap<>(states);
+    digests.forEach(job -> others.remove(job.job()));
+    // The records may know a job that is no array under another name.
+    others.keySet().removeIf(id -> !id.contains("_") || states.size() == 1);
+    return DigestText.answer(digests, others);
+  }
+
+  private List<String> summary(List<RecordedJob> own, Map<String, String> states) {
     RecordedJob first = own.get(0);
     if (asOneStep && own.size() == 1) {
       return SummaryText.ending(
           new Rows("job " + first.name() + ", in this step:"), first.summary());
     }
     List<JobDigest.Named> digests = own.stream().map(RecordedJob::digest).toList();
-    List<String> all = new ArrayList<>(asOneStep ? List.of() : DigestText.answer(digests));
+    List<String> all = new ArrayList<>(asOneStep ? List.of() : answer(digests, states));
     all.addAll(
         own.size() > 1
             ? DigestText.lines(digests)

@@ -35,7 +35,7 @@ public final class FakeAccounting implements Accounting {
   }
 
   @Override
-  public List<Accounted> runs(JobId job) throws IOException {
+  public List<Accounted> runs(JobId job, boolean withSteps) throws IOException {
     return accounted(job);
   }
 

@@ -124,15 +124,24 @@ final class AdviseCommand extends Subcommand {
   /** Slurm also knows a job that waits or runs. */
   private Optional<Kind> kindInAccounting(JobId id) {
     try {
-      return here.node().accounting().accounted(id).stream()
-          .filter(found -> here.uid() == found.uid() || here.seesAllJobs())
-          .map(
-              found -> {
-                Accounting.Tres requested = found.resources().requested();
-                return Kind.of(
-                    found.uid(), found.name(), requested, AdminComment.sized(found.comment()));
-              })
-          .findFirst();
+      Accounting slurm = here.node().accounting();
+      for (Accounting.Accounted found : slurm.accounted(id)) {
+        if (here.uid() == found.uid() || here.seesAllJobs()) {
+          // Until a job ends, only the controller has its note.
+          String comment =
+              found.end().isPresent()
+                  ? found.comment()
+                  : slurm.queued(id).stream()
+                      .filter(queued -> queued.id() == found.id())
+                      .map(Accounting.Queued::comment)
+                      .findFirst()
+                      .orElse("");
+          Accounting.Tres requested = found.resources().requested();
+          return Optional.of(
+              Kind.of(found.uid(), found.name(), requested, AdminComment.sized(comment)));
+        }
+      }
+      return Optional.empty();
     } catch (IOException e) {
       return Optional.empty(); // The records may have it.
     }

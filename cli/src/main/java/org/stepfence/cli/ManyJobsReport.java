@@ -50,7 +50,8 @@ record ManyJobsReport(Output output, PastJobs past, Grouping by) {
   private List<String> lines(WasteReport report) {
     long jobs = report.groups().stream().mapToLong(WasteReport.Group::jobs).sum();
     List<String> lines = new ArrayList<>();
-    lines.add(past.scope(jobs) + (jobs == 0 ? "." : ":"));
+    String counted = by == Grouping.NODE ? ", counting a job once for each of its nodes:" : ":";
+    lines.add(past.scope(jobs) + (jobs == 0 ? "." : counted));
     if (jobs > 0) {
       Table table = new Table(by == Grouping.NAME ? "llrrrrrrrrll" : "lrrrrrl");
       addRow(
@@ -84,7 +85,7 @@ record ManyJobsReport(Output output, PastJobs past, Grouping by) {
           .map(WasteReport.Group::needs)
           .anyMatch(needs -> needs != null && needs.isInDoubt())) {
         lines.add(
-            "A request with a question mark may not be enough next time; 'stepfence advise' says why.");
+            "A request with a question mark may not be enough next time; 'stepfence advise' says why, and adds the runs whose names differ only in numbers.");
       }
       long unfinished =
           jobs - report.groups().stream().mapToLong(WasteReport.Group::finishedJobs).sum();

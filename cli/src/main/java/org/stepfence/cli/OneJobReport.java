@@ -2,6 +2,8 @@ package org.stepfence.cli;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -13,6 +15,7 @@ import org.stepfence.accounting.Entry;
 import org.stepfence.accounting.JobDigest;
 import org.stepfence.accounting.JobReport;
 import org.stepfence.accounting.slurm.Accounting;
+import org.stepfence.accounting.waste.Run;
 import org.stepfence.proctrack.query.Status;
 import org.stepfence.proctrack.query.Target;
 import org.stepfence.spi.Text;
@@ -40,15 +43,19 @@ record OneJobReport(CommandContext here, Output output, RecordSource records, Ta
         };
     boolean hasRecords = records.read(lines -> lines.readJob(target.job(), receiver));
     List<JobDigest.Named> digests = List.of();
+    Map<String, String> states = new HashMap<>();
+    Map<Run.Source, Long> sources = new EnumMap<>(Run.Source.class);
     String ofAccounting = "";
     if (!records.isGiven()
         && target.step().isEmpty()
         && (!found.get() || report.mayLackPartOf(target.job()))) {
       try {
-        List<Accounting.Accounted> runs =
-            new ArrayList<>(here.node().accounting().runs(target.job()));
-        runs.removeIf(run -> run.uid() != here.uid() && !here.seesAllJobs());
+        List<Accounting.Accounted> runs = runs(/* withSteps= */ false);
+        runs.forEach(run -> states.put(run.shown(), stateOf(run)));
         digests = digests(runs);
+        if (!found.get() && digests.isEmpty() && !runs.isEmpty()) {
+          digests = byOthersFigures(sources);
+        }
         ofAccounting =
             ", and Slurm's accounting has no summary of it"
                 + (runs.isEmpty() ? "" : ", but shows it as " + stateOf(runs.get(runs.size() - 1)));
@@ -66,10 +73,37 @@ record OneJobReport(CommandContext here, Output output, RecordSource records, Ta
               + ofAccounting
               + "; a step is recorded when it ends, on each node where it ran, and a job's summary is kept only with AdminComment=yes");
     }
-    return asJson
-        ? digests.stream().map(JobDigest.Named::json).toList()
-        : report.lines(
-            digests, uid -> Status.user(here.accounts().userName(uid).orElse(null), uid));
+    if (asJson) {
+      return digests.stream().map(JobDigest.Named::json).toList();
+    }
+    List<String> lines =
+        report.lines(
+            digests, states, uid -> Status.user(here.accounts().userName(uid).orElse(null), uid));
+    lines.addAll(PastJobs.notes(sources));
+    return lines;
+  }
+
+  private List<Accounting.Accounted> runs(boolean withSteps) throws IOException {
+    return here.node().accounting().runs(target.job(), withSteps).stream()
+        .filter(run -> run.uid() == here.uid() || here.seesAllJobs())
+        .toList();
+  }
+
+  /** Each job's last run, if jobstats or Slurm has measured it. It counts the sources. */
+  private List<JobDigest.Named> byOthersFigures(Map<Run.Source, Long> sources) throws IOException {
+    Map<Long, Accounting.Accounted> latest = new TreeMap<>();
+    runs(/* withSteps= */ true).forEach(run -> latest.put(run.id(), run));
+    List<JobDigest.Named> digests = new ArrayList<>();
+    for (Accounting.Accounted job : latest.values()) {
+      job.end()
+          .flatMap(any -> Run.of(job))
+          .ifPresent(
+              run -> {
+                digests.add(run.asDigest(stateOf(job)));
+                sources.merge(run.facts().source(), 1L, Long::sum);
+              });
+    }
+    return digests;
   }
 
   /** Each job's last run that has a digest, with the state that the job has now. */

@@ -1,12 +1,13 @@
 package org.stepfence.cli;
 
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.stepfence.accounting.Entry;
+import java.util.Optional;
 import org.stepfence.accounting.waste.Run;
 import org.stepfence.accounting.waste.Selection;
 import org.stepfence.accounting.waste.WasteReport.Grouping;
@@ -27,11 +28,7 @@ final class ReplayCommand extends Subcommand {
           "TIME",
           "Replay the jobs that ended since then: 12h, 7d, 2w or 2026-12-01.");
   private final Value<Size> ram =
-      option(
-          Size.class,
-          "--ram",
-          "SIZE",
-          "Each node's memory (default: the most that was ever reserved on it).");
+      option(Size.class, "--ram", "SIZE", "Each node's memory (default: what sinfo shows).");
   private final Value<List<Path>> files = recordFiles();
 
   ReplayCommand(Main main) {
@@ -51,18 +48,33 @@ final class ReplayCommand extends Subcommand {
             new RecordSource(here, output, files.orElse(List.of())),
             Selection.since(start),
             Grouping.NAME);
-    Replay replay = Replay.of(past.history().takeRuns(), rules, here::identity, ram.get());
+    Map<String, Size> known = ram.isGiven() ? Map.of() : memoryOfNodes();
+    Replay replay =
+        Replay.of(
+            past.history().takeRuns(),
+            rules,
+            here::identity,
+            node -> ram.get().or(() -> Optional.ofNullable(known.get(node))));
     List<String> lines = replay.jobs() == 0 ? new ArrayList<>() : rows(replay);
     lines.add(
         0,
-        Text.count(replay.jobs(), "job")
-            + " since "
-            + Entry.local(start.toString())
-            + ", from "
-            + past.place()
-            + (replay.jobs() == 0 ? "." : ", would have fared like this:"));
+        past.scope(replay.jobs()) + (replay.jobs() == 0 ? "." : ", would have fared like this:"));
+    if (replay.guessedNodes() > 0) {
+      lines.add(
+          "The memory of "
+              + Text.count(replay.guessedNodes(), "node")
+              + " is unknown, and is taken to be the most that was reserved or needed there; give --ram.");
+    }
     lines.addAll(PastJobs.notes(past.history().sources()));
     print(new Document(start.toString(), past.source(), past.history().sources(), replay), lines);
+  }
+
+  private Map<String, Size> memoryOfNodes() {
+    try {
+      return here.pendingJobs().memoryOfNodes();
+    } catch (IOException e) {
+      return Map.of(); // Records can be replayed without Slurm.
+    }
   }
 
   private static List<String> rows(Replay replay) {

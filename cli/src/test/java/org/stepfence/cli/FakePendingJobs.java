@@ -7,13 +7,15 @@ import java.util.Optional;
 import org.stepfence.accounting.MemoryRequest;
 import org.stepfence.accounting.slurm.Accounting;
 import org.stepfence.accounting.slurm.PendingJobs;
+import org.stepfence.api.Size;
 
 /** A queue of jobs named align_99, with two CPUs each. */
 final class FakePendingJobs implements PendingJobs {
   final List<Job> jobs = new ArrayList<>();
   final List<String> updates = new ArrayList<>();
   int restarts;
-  Partition partition = new Partition(List.of("node1"), 0);
+  Partition partition = new Partition(List.of("node1"), 0, 0);
+  Map<String, Size> memory = Map.of();
 
   void add(long id, long uid, long mebibytes, String comment) {
     add(id, "", uid, mebibytes, comment);
@@ -39,6 +41,7 @@ final class FakePendingJobs implements PendingJobs {
             "physics",
             mebibytes,
             new Accounting.Tres(mebibytes, 2, 1),
+            1,
             false,
             true,
             false,
@@ -56,6 +59,11 @@ final class FakePendingJobs implements PendingJobs {
   @Override
   public Map<String, Partition> partitions() {
     return Map.of("batch", partition);
+  }
+
+  @Override
+  public Map<String, Size> memoryOfNodes() {
+    return memory;
   }
 
   @Override

@@ -115,6 +115,25 @@ class LoginNodeTest {
   }
 
   @Test
+  void anArraysElementsCountAlsoWithoutAComment() {
+    ended(21, "20_1", Fixture.BOB, "biology", 0, "COMPLETED", WELL, "a");
+    ended(22, "20_2", Fixture.BOB, "biology", 0, "NODE_FAIL", "", "a");
+    ended(20, "20_[3-9]", Fixture.BOB, "biology", 0, "PENDING", "", "a");
+    assertThat(report("20").rows())
+        .startsWith(
+            "2 jobs: 1 COMPLETED, 1 NODE_FAIL; more are PENDING",
+            "There are no figures for 1 of them, which the rest of this report leaves out.");
+  }
+
+  @Test
+  void aJobOnSeveralNodesIsShownForWhatItIs() throws IOException {
+    String wide = WELL.replace(" end=", " nodes=2 all_need=200M all_asked=2000M end=");
+    ended(9, "9", Fixture.BOB, "x", 0, "COMPLETED", wide, "wide");
+    assertThat(page("--since 1d -A x")).contains("<td>1000 MiB<td class=\"wide\">100 MiB");
+    assertThat(report("--since 1d -A x --by node").out()).contains("once for each of its nodes");
+  }
+
+  @Test
   void anArrayFitsAScreen() {
     for (int i = 1; i <= 500; i++) {
       boolean dies = i == 250;

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeEach;
@@ -18,6 +19,7 @@ import org.stepfence.accounting.slurm.Accounting;
 import org.stepfence.accounting.slurm.Accounting.Tres;
 import org.stepfence.accounting.slurm.PendingJobs;
 import org.stepfence.accounting.waste.Kind;
+import org.stepfence.api.Size;
 import org.stepfence.proctrack.kernel.FakeKernel;
 
 /** {@code advise}, {@code replay} and {@code size}, on jobs that ask for 1000M. */
@@ -154,6 +156,13 @@ class SizingCommandsTest {
               "1 job is from Slurm's MaxRSS. It may count");
     }
     assertThat(machine.run("advise", "1", "-q").out()).isEqualTo("--mem=230M\n");
+    assertThat(machine.run("report", "1").out())
+        .contains("job 1: COMPLETED", "100 MiB", "ask for --mem=116M", "comments of jobstats");
+    assertThat(machine.run("report", "6", "--json").at("measured_by").getAsString())
+        .isEqualTo("max_rss");
+    ended(Fixture.BOB, "large", 1000, "OUT_OF_MEMORY", "", 990);
+    assertThat(machine.run("report", "8").out())
+        .contains("job 8: OUT_OF_MEMORY", "ask for more memory than it had", "MaxRSS");
     assertThat(machine.run("size", "-n").out()).contains("only 0 such jobs");
   }
 
@@ -246,11 +255,13 @@ class SizingCommandsTest {
   void noJobIsSizedWhereItCouldTell() {
     fiveRuns();
     queue.add(70, Fixture.ALICE, 1000, "");
-    queue.partition = new PendingJobs.Partition(List.of("node1", "node2"), 0);
+    queue.partition = new PendingJobs.Partition(List.of("node1", "node2"), 0, 0);
     assertThat(machine.run("size", "-n").out()).contains("may run on node2");
-    queue.partition = new PendingJobs.Partition(List.of("node1"), 400);
+    queue.partition = new PendingJobs.Partition(List.of("node1"), 400, 0);
     assertThat(machine.run("size", "-n").out()).contains("MaxMemPerCPU");
-    queue.partition = new PendingJobs.Partition(List.of("node1"), 500);
+    queue.partition = new PendingJobs.Partition(List.of("node1"), 0, 999);
+    assertThat(machine.run("size", "-n").out()).contains("more than MaxMemPerNode");
+    queue.partition = new PendingJobs.Partition(List.of("node1"), 500, 1000);
     ended(Fixture.ALICE, "align_1", 1000, "COMPLETED", digest(80, " step_mem=yes"), 0);
     assertThat(machine.run("size", "-n").out()).contains("name their own memory");
     ended(Fixture.BOB, "b", 1000, "COMPLETED", digest(80, "").replace(" takes_sized=yes", ""), 0);
@@ -268,7 +279,7 @@ class SizingCommandsTest {
     LongStream.range(100, 200).forEach(id -> queue.add(id, Fixture.BOB, 1000, ""));
     queue.add(300, Fixture.ALICE, 1000, "");
 
-    assertThat(machine.run("size", "--calls", "8").err()).contains("98 jobs must wait");
+    assertThat(machine.run("size", "--calls", "9").err()).contains("98 jobs must wait");
     assertThat(queue.updates)
         .extracting(update -> update.substring(0, 3))
         .containsExactly("100", "300", "101");
@@ -283,6 +294,19 @@ class SizingCommandsTest {
     assertThat(result.at("replay/missed_jobs").getAsInt()).isEqualTo(1);
     assertThat(result.at("replay/reserved_gib_hours").getAsDouble())
         .isEqualTo((5 * 1000 + 3 * 100) / 1024.0);
+  }
+
+  @Test
+  void replayTakesANodesMemoryFromSlurmOrSaysThatItGuesses() {
+    ran(1500, 1500, 1500);
+    machine.configure(SLURM, "BorrowMemory=100%");
+    assertThat(machine.run("replay", "--since", "30d").out())
+        .contains("3 jobs by lending", "The memory of 1 node is unknown");
+
+    queue.memory = Map.of("node1", Size.parse("1200"));
+    assertThat(machine.run("replay", "--since", "30d").out())
+        .contains("0 jobs by lending")
+        .doesNotContain("unknown");
   }
 
   @Test

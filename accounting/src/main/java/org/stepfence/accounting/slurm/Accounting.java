@@ -99,7 +99,7 @@ public interface Accounting {
   List<Accounted> accounted(JobId job) throws IOException;
 
   /** All their runs, the oldest first. Slurm may have given the id to other jobs before. */
-  List<Accounted> runs(JobId job) throws IOException;
+  List<Accounted> runs(JobId job, boolean withSteps) throws IOException;
 
   /**
    * Every run that has ended since then, of one user or of all. Only its steps show its RSS, and

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.stepfence.accounting.MemoryRequest;
+import org.stepfence.api.Size;
 
 /** The controller's waiting jobs, and the change of what they reserve. */
 public interface PendingJobs {
@@ -28,6 +29,7 @@ public interface PendingJobs {
       String account,
       long mebibytes,
       Accounting.Tres requested,
+      int cpusPerTask,
       boolean asksPerGpu,
       boolean isBatch,
       boolean isHeterogeneous,
@@ -48,6 +50,7 @@ public interface PendingJobs {
           account,
           mebibytes,
           requested,
+          cpusPerTask,
           asksPerGpu,
           isBatch,
           isHeterogeneous,
@@ -62,20 +65,26 @@ public interface PendingJobs {
    * A partition.
    *
    * @param nodes those that can be given a job
-   * @param mostPerCpu its {@code MaxMemPerCPU}, or 0
+   * @param mostPerCpu its {@code MaxMemPerCPU}, or 0; and likewise its {@code MaxMemPerNode}
    */
-  record Partition(List<String> nodes, long mostPerCpu) {}
+  record Partition(List<String> nodes, long mostPerCpu, long mostPerNode) {}
+
+  /** Why {@link #update} has not changed a job that was the only one named. */
+  String NO_LONGER_WAITS = "it no longer waits";
 
   /** Through Slurm's commands, with the caller's rights. */
   static PendingJobs real() {
     return new SlurmPendingJobs();
   }
 
-  /** In the order in which Slurm would start them. It takes one call. */
+  /** In the order in which Slurm would start them. It takes one call, or two. */
   List<Job> all() throws IOException;
 
   /** By name. It takes three calls. */
   Map<String, Partition> partitions() throws IOException;
+
+  /** Each node's {@code RealMemory}, by its name. */
+  Map<String, Size> memoryOfNodes() throws IOException;
 
   /**
    * As in a {@link MemoryRequest}. squeue does not say, so it takes a call. Empty if that is in

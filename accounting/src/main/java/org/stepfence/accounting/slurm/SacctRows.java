@@ -7,16 +7,22 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.accounting.AdminComment;
+import org.stepfence.accounting.FirstKill;
+import org.stepfence.accounting.JobDigest;
 import org.stepfence.accounting.slurm.Accounting.Accounted;
 import org.stepfence.accounting.slurm.Accounting.Resources;
 import org.stepfence.accounting.slurm.Accounting.Tres;
+import org.stepfence.api.JobEnd;
 import org.stepfence.spi.HostList;
 
 /** Makes jobs of sacct's lines, in which a job's steps follow it. */
 final class SacctRows {
   static final String FIELDS =
-      "JobIDRaw,JobID,UID,User,Account,Partition,ElapsedRaw,End,State,QOS,NodeList,ReqTRES,AllocTRES,MaxRSS,AveRSS,NTasks,NNodes,AdminComment,JobName";
-  private static final int COMMENT = 17;
+      "JobIDRaw,JobID,UID,User,Account,Partition,ElapsedRaw,End,State,QOS,NodeList,ReqTRES,AllocTRES,MaxRSS,AveRSS,NTasks,NNodes,Start,AdminComment,JobName";
+  private static final int COMMENT = 18;
+
+  /** How far a node's clock may be behind the controller's. */
+  private static final long SKEW_SECONDS = 30;
 
   private static final Pattern AMOUNT = Pattern.compile("([0-9]{1,15}(?:\\.[0-9]+)?)([KMGT]?)");
 
@@ -83,11 +89,27 @@ final class SacctRows {
     return other.toString();
   }
 
+  /** A requeued job carries its last digest along, and keeps it if its next run leaves none. */
+  private static boolean hasEarlierRunsDigest(String[] cells) {
+    JobDigest digest =
+        cells[8].equals("COMPLETED") || !HostList.isNumber(cells[7])
+            ? null
+            : AdminComment.read(cells[COMMENT]).orElse(null);
+    if (digest == null) {
+      return false;
+    }
+    FirstKill kill = digest.firstKill();
+    return cells[10].equals("None assigned")
+        || (cells[8].matches("(NODE|BOOT)_FAIL") && digest.outcome().jobEnd() != JobEnd.NODE_FAIL)
+        || (kill != null
+            && HostList.isNumber(cells[17])
+            && Instant.parse(kill.time()).getEpochSecond()
+                < Long.parseLong(cells[17]) - SKEW_SECONDS);
+  }
+
   private Optional<Accounted> parse(String[] cells) {
     // A comment of several lines is not ours, and cuts its row short.
     boolean isWhole = cells.length > COMMENT + 1;
-    // A requeued job carries its last digest along, also if it is cancelled while it waits.
-    boolean neverRan = cells[10].equals("None assigned") && HostList.isNumber(cells[7]);
     try {
       return Optional.of(
           new Accounted(
@@ -101,9 +123,7 @@ final class SacctRows {
               HostList.isNumber(cells[7])
                   ? Optional.of(Instant.ofEpochSecond(Long.parseLong(cells[7])))
                   : Optional.empty(),
-              neverRan && AdminComment.read(cells[COMMENT]).isPresent()
-                  ? ""
-                  : isWhole ? cells[COMMENT] : cells[COMMENT] + "\n",
+              hasEarlierRunsDigest(cells) ? "" : isWhole ? cells[COMMENT] : cells[COMMENT] + "\n",
               isWhole ? cells[COMMENT + 1] : "",
               new Resources(
                   cells[8],

@@ -74,8 +74,12 @@ final class SlurmAccounting implements Accounting {
   }
 
   @Override
-  public List<Accounted> runs(JobId job) throws IOException {
-    List<Accounted> runs = find(job, List.of("--allocations", "--duplicates", "--jobs=" + job));
+  public List<Accounted> runs(JobId job, boolean withSteps) throws IOException {
+    List<String> filter = new ArrayList<>(List.of("--duplicates", "--jobs=" + job));
+    if (!withSteps) {
+      filter.add("--allocations");
+    }
+    List<Accounted> runs = find(job, filter);
     runs.sort(Comparator.comparing(run -> run.end().orElse(Instant.MAX)));
     return runs;
   }

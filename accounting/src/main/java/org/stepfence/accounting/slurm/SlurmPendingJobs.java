@@ -8,9 +8,11 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.stepfence.accounting.MemoryRequest;
 import org.stepfence.api.Size;
 
@@ -20,6 +22,9 @@ final class SlurmPendingJobs implements PendingJobs {
 
   /** Under a rate limit, a user's command tries again for ever. */
   private static final Duration USERS_DEADLINE = Duration.ofSeconds(10);
+
+  /** Their ids must fit in one argument. */
+  private static final int MOST_GUESSES = 5000;
 
   private static final List<String> FIELDS =
       List.of(
@@ -34,6 +39,7 @@ final class SlurmPendingJobs implements PendingJobs {
           "Account",
           "MinMemory",
           "tres-alloc",
+          "cpus-per-task",
           "mem-per-tres",
           "BatchFlag",
           "HetJobID",
@@ -42,8 +48,8 @@ final class SlurmPendingJobs implements PendingJobs {
           "Reason",
           "admin_comment");
   private static final Pattern PER = Pattern.compile(" MinMemory(CPU|Node)=");
-  private static final Pattern MOST_PER_CPU =
-      Pattern.compile("\\bMaxMemPerCPU *= *([0-9]{1,12})\\b");
+  private static final Pattern MOST =
+      Pattern.compile("\\bMaxMemPer(CPU|Node) *= *([0-9]{1,12})\\b");
   private static final Pattern AWAY = Pattern.compile("down|drain|fail|future|inval|unknown");
   private static final Pattern HAS_LEFT =
       Pattern.compile("no longer pending|already finished|Invalid job id specified");
@@ -91,8 +97,23 @@ final class SlurmPendingJobs implements PendingJobs {
    * Slurm writes six or more elements at equal distances as {@code 1-21:2}, and {@code squeue
    * --array} then leaves the last out. A change without it would make a record of each element.
    */
-  private static List<Job> withLostElements(List<Job> rows) {
-    List<Job> jobs = new ArrayList<>(rows);
+  private static List<Job> withLostElements(List<Job> rows) throws IOException {
+    List<Job> guesses = nextElements(rows);
+    if (guesses.isEmpty()) {
+      return rows;
+    }
+    // Such an element may not exist, or have a record of its own.
+    String ids = guesses.stream().map(SlurmPendingJobs::idOf).collect(Collectors.joining(","));
+    List<String> squeue = List.of("squeue", "--noheader", "--all", "--format=%A", "--jobs=" + ids);
+    List<String> records = SlurmCommand.run(DEADLINE, squeue).output().lines().toList();
+    return Stream.concat(
+            rows.stream(), guesses.stream().filter(job -> records.contains("" + job.id())))
+        .toList();
+  }
+
+  /** For each record whose elements have equal gaps, the one that would follow. */
+  private static List<Job> nextElements(List<Job> rows) {
+    List<Job> jobs = new ArrayList<>();
     Map<Long, List<Job>> byRecord =
         rows.stream()
             .filter(job -> !job.element().isEmpty())
@@ -106,7 +127,7 @@ final class SlurmPendingJobs implements PendingJobs {
               .toArray();
       long step = all.length < 5 ? 1 : all[1] - all[0];
       if (step > 1
-          && all.length * step > 10
+          && jobs.size() < MOST_GUESSES
           && IntStream.range(0, all.length).allMatch(i -> all[i] == all[0] + i * step)) {
         jobs.add(elements.get(0).asElement(all[0] + all.length * step));
       }
@@ -132,13 +153,14 @@ final class SlurmPendingJobs implements PendingJobs {
                   orEmpty(cells[8]).intern(),
                   Size.parse(cells[9]).mebibytes(),
                   Accounting.Tres.parse(cells[10]),
-                  !orEmpty(cells[11]).isEmpty(),
-                  !cells[12].equals("0"),
-                  !orEmpty(cells[13]).isEmpty(),
-                  cells[14].equals("1"),
-                  Integer.parseInt(cells[15]),
-                  cells[16].intern(),
-                  cells[17].equals("(null)") ? "" : cells[17]));
+                  Integer.parseInt(cells[11]),
+                  !orEmpty(cells[12]).isEmpty(),
+                  !cells[13].equals("0"),
+                  !orEmpty(cells[14]).isEmpty(),
+                  cells[15].equals("1"),
+                  Integer.parseInt(cells[16]),
+                  cells[17].intern(),
+                  cells[18].equals("(null)") ? "" : cells[18]));
     } catch (IllegalArgumentException e) {
       return Optional.empty();
     }
@@ -166,29 +188,48 @@ final class SlurmPendingJobs implements PendingJobs {
         nodes.computeIfAbsent(cells[0], absent -> new ArrayList<>()).add(cells[1]);
       }
     }
-    long ofCluster = mostPerCpu(outputOf("scontrol", "show", "config")).orElse(0L);
+    String cluster = outputOf("scontrol", "show", "config");
     Map<String, Partition> partitions = new HashMap<>();
     for (String line :
         outputOf("scontrol", "--oneliner", "--all", "show", "partition").lines().toList()) {
       String name = line.split("[= ]", 3).length == 3 ? line.split("[= ]", 3)[1] : "";
+      String settings = MOST.matcher(line).find() ? line : cluster;
       partitions.put(
           name,
-          new Partition(nodes.getOrDefault(name, List.of()), mostPerCpu(line).orElse(ofCluster)));
+          new Partition(
+              nodes.getOrDefault(name, List.of()),
+              mostPer("CPU", settings),
+              mostPer("Node", settings)));
     }
     return partitions;
   }
 
-  private static Optional<Long> mostPerCpu(String settings) {
-    return MOST_PER_CPU
-        .matcher(settings)
-        .results()
-        .findFirst()
-        .map(found -> Long.valueOf(found.group(1)));
+  private static long mostPer(String unit, String settings) {
+    Matcher most = MOST.matcher(settings);
+    return most.find() && most.group(1).equals(unit) ? Long.parseLong(most.group(2)) : 0;
+  }
+
+  @Override
+  public Map<String, Size> memoryOfNodes() throws IOException {
+    Map<String, Size> memory = new HashMap<>();
+    for (String line :
+        outputOf("sinfo", "--noheader", "--all", "--Node", "--format=%N;%m").lines().toList()) {
+      String[] cells = line.split(";", -1);
+      // 1 is what a node has if slurm.conf names no memory.
+      if (cells.length == 2 && cells[1].matches("[0-9]{2,12}")) {
+        memory.put(cells[0], Size.parse(cells[1]));
+      }
+    }
+    return memory;
+  }
+
+  private static String idOf(Job job) {
+    return job.element().isEmpty() ? "" + job.id() : job.array() + "_" + job.element();
   }
 
   @Override
   public Optional<String> memoryIsPer(Job job) throws IOException {
-    String id = job.element().isEmpty() ? "" + job.id() : job.array() + "_" + job.element();
+    String id = idOf(job);
     // A job's name may hold the other word too.
     List<String> words =
         PER.matcher(
@@ -210,27 +251,38 @@ final class SlurmPendingJobs implements PendingJobs {
     String note = "AdminComment=" + comment;
     String size =
         (memory.isPerNode() ? "MinMemoryNode=" : "MinMemoryCPU=") + (memory.bytes() >> 20);
+    // Slurm 26.05 would shrink a job that has just started. This changes nothing, and is refused
+    // for such a job before its memory is looked at.
+    String ifPending = "CPUsPerTask=" + first.cpusPerTask();
     if (!asUser) {
-      return refusal(SlurmCommand.run(DEADLINE, List.of("scontrol", "update", which, note, size)));
+      List<String> both = List.of("scontrol", "update", which, note, ifPending, size);
+      return refusal(ids, SlurmCommand.run(DEADLINE, both));
     }
-    SlurmCommand.Result noted =
-        SlurmCommand.run(DEADLINE, List.of("scontrol", "update", which, note));
+    Optional<String> unnoted =
+        refusal(ids, SlurmCommand.run(DEADLINE, List.of("scontrol", "update", which, note)));
     // With less memory and no note, a job would lose its request.
-    if (noted.exitCode() != 0) {
-      return refusal(noted);
+    if (unnoted.isPresent()) {
+      return unnoted;
     }
-    ProcessBuilder resize = SlurmCommand.of(List.of("scontrol", "update", which, size));
+    ProcessBuilder resize = SlurmCommand.of(List.of("scontrol", "update", which, ifPending, size));
     SlurmCommand.becomeUser(resize, first.uid(), first.gid());
     try {
-      return refusal(SlurmCommand.runInShell(USERS_DEADLINE, "scontrol", resize));
+      return refusal(ids, SlurmCommand.runInShell(USERS_DEADLINE, "scontrol", resize));
     } catch (SlurmCommand.NoAnswer e) {
       return Optional.ofNullable(e.getMessage());
     }
   }
 
-  private static Optional<String> refusal(SlurmCommand.Result result) {
-    return result.exitCode() == 0 || HAS_LEFT.matcher(result.output()).find()
-        ? Optional.empty()
-        : Optional.ofNullable(SlurmCommand.failure("scontrol", result).getMessage());
+  private static Optional<String> refusal(String ids, SlurmCommand.Result result) {
+    if (result.exitCode() == 0) {
+      return Optional.empty();
+    }
+    // An array gets a line for each cause, and scontrol's own warnings start with its name.
+    List<String> causes =
+        result.output().lines().filter(line -> !line.startsWith("scontrol: ")).toList();
+    if (causes.isEmpty() || !causes.stream().allMatch(HAS_LEFT.asPredicate())) {
+      return Optional.ofNullable(SlurmCommand.failure("scontrol", result).getMessage());
+    }
+    return ids.contains("[") ? Optional.empty() : Optional.of(NO_LONGER_WAITS);
   }
 }

@@ -38,7 +38,7 @@ public record Overview(
    * One user, or one kind of job.
    *
    * @param name empty for a user
-   * @param askedBytes by one job of a kind; 0 for a user
+   * @param askedBytes by a job of a kind on its fullest node, as are the needs
    * @param unusedGibHours of the runs that finished well, as are the hours asked for
    */
   public record Waste(
@@ -104,9 +104,10 @@ public record Overview(
                     run -> {
                       double[] sum =
                           sums.computeIfAbsent(
-                              rowOf.apply(run.facts().kind()), row -> new double[2]);
+                              rowOf.apply(run.facts().kind()), row -> new double[3]);
                       sum[0] += run.askedMib() * hours(run) / 1024;
                       sum[1] += whole.unusedMib * hours(run) / 1024;
+                      sum[2] = Math.max(sum[2], run.facts().nodeAskedMib());
                     }));
     List<Map.Entry<Kind, double[]>> rows =
         sums.entrySet().stream()
@@ -132,7 +133,7 @@ public record Overview(
                 new Waste(
                     history.userNamed(Long.toString(row.getKey().uid())),
                     row.getKey().name(),
-                    row.getKey().requestedMib() << 20,
+                    (long) row.getValue()[2] << 20,
                     row.getValue()[0],
                     row.getValue()[1],
                     tallies.getOrDefault(row.getKey(), new Needs.Tally()).result()))

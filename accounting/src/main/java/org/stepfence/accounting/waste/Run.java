@@ -5,6 +5,8 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.stepfence.accounting.AdminComment;
+import org.stepfence.accounting.JobDigest;
 import org.stepfence.accounting.JobInfo;
 import org.stepfence.accounting.JobSummary;
 import org.stepfence.accounting.MemoryRequest;
@@ -164,6 +166,26 @@ public record Run(
     } catch (IllegalArgumentException e) {
       return List.of();
     }
+  }
+
+  /** The little that others' figures tell of a run that ended in this state of Slurm's. */
+  public JobDigest.Named asDigest(String state) {
+    String comment =
+        "stepfence v1 need=%sM asked=%sM nodes=%s all_need=%sM all_asked=%sM end=%s advice=%s"
+            .formatted(
+                facts.nodeNeedMib(),
+                facts.nodeAskedMib(),
+                facts.nodes(),
+                needMib,
+                askedMib,
+                state.toLowerCase(Locale.ROOT),
+                ranOut ? "more" : finishedWell ? facts.enough() : "unknown");
+    return new JobDigest.Named(
+        shown,
+        AdminComment.read(comment).orElseThrow(),
+        state,
+        List.of(),
+        facts.source().toString());
   }
 
   /** Empty unless Slurm's accounting has a figure for its need. */

@@ -134,6 +134,11 @@ final class Judge {
       if (most > 0 && kind.requestedMib() > most * kind.cpus()) {
         return Optional.of("it would lose the CPUs that it gets under MaxMemPerCPU");
       }
+      // While it waits for something else, its reason does not show this.
+      long mostPerNode = partition(name).mostPerNode();
+      if (mostPerNode > 0 && kind.requestedMib() > mostPerNode * job.requested().nodes()) {
+        return Optional.of("it asks for more than MaxMemPerNode in partition " + name);
+      }
     }
     return obstacles.computeIfAbsent(
         new Selectors(job.uid(), job.partitions(), job.account(), job.qos()), this::obstacle);
@@ -190,6 +195,6 @@ final class Judge {
   }
 
   private Partition partition(String name) {
-    return partitions.getOrDefault(name, new Partition(List.of(), 0));
+    return partitions.getOrDefault(name, new Partition(List.of(), 0, 0));
   }
 }

@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.LongFunction;
 import java.util.stream.LongStream;
 import org.stepfence.accounting.waste.Kinds;
@@ -30,6 +31,8 @@ import org.stepfence.spi.Slurm;
  * @param savedJobs those that would have passed their request and lived on a loan
  * @param requeuedJobs those that would have given way at a shared limit
  * @param missedJobs the sized jobs that would have needed more than was reserved
+ * @param guessedNodes those whose memory is unknown, and is taken to be the most that was ever
+ *     reserved or needed there
  * @param jobNeeds on each job's fullest node
  * @param userSums of one user's needs on one node, at each start of a job there
  * @param nodeSums likewise for all users
@@ -44,22 +47,25 @@ public record Replay(
     long missedJobs,
     double askedGibHours,
     double reservedGibHours,
+    long guessedNodes,
     Spread jobNeeds,
     Spread userSums,
     Spread nodeSums) {
 
-  /** Without {@code ram}, a node is taken to have the most that was ever reserved on it. */
+  /** {@code ram} gives a node's memory by its name. */
   public static Replay of(
       List<Run> runs,
       RuleSet rules,
       LongFunction<Description.Identity> identities,
-      Optional<Size> ram) {
+      Function<String, Optional<Size>> ram) {
     runs.sort(Comparator.comparingLong(Run::start));
     Player player = new Player(rules, identities);
     for (Run run : runs) {
       player.survey(run);
     }
-    ram.ifPresent(size -> player.nodes.values().forEach(node -> node.mebibytes = size.mebibytes()));
+    player.nodes.forEach(
+        (name, node) -> ram.apply(name).ifPresent(size -> node.mebibytes = size.mebibytes()));
+    long guessed = player.nodes.keySet().stream().map(ram).filter(Optional::isEmpty).count();
     runs.forEach(player::play);
     return new Replay(
         runs.size(),
@@ -71,6 +77,7 @@ public record Replay(
         player.missed,
         player.askedHours / 1024,
         player.reservedHours / 1024,
+        guessed,
         Spread.ofMebibytes(runs.stream().mapToLong(run -> run.facts().nodeNeedMib())),
         Spread.ofMebibytes(player.userSums.build()),
         Spread.ofMebibytes(player.nodeSums.build()));
@@ -124,11 +131,9 @@ public record Replay(
       List<String> names = Run.hosts(run.nodes());
       for (String name : names) {
         Node node = node(name);
-        node.mebibytes =
-            Math.max(
-                node.mebibytes,
-                node.reserved.at(run.start()).add(run, run.facts().nodeReservedMib()).all());
+        node.reserved.at(run.start()).add(run, run.facts().nodeReservedMib());
         node.needed.at(run.start()).add(run, needOnEachNode(run, names.size()));
+        node.mebibytes = Math.max(node.mebibytes, Math.max(node.reserved.all(), node.needed.all()));
         // A job that runs alone counts once, and not for each of its nodes.
         if (name.equals(names.get(0))) {
           userSums.add(node.needed.ofUserOf(run));

@@ -30,8 +30,8 @@ import org.stepfence.proctrack.sizing.Judge.Ruling;
  * gets less memory. So it can be killed at any point, and can run twice.
  */
 public final class Sizer {
-  /** What a round reads: the accounting, the queue, and three for the partitions. */
-  public static final int CALLS_TO_READ = 5;
+  /** What a round reads: the accounting, up to two for the queue, and three for the partitions. */
+  public static final int CALLS_TO_READ = 6;
 
   private static final Duration PAUSE_AFTER_REFUSAL = Duration.ofHours(1);
 
@@ -68,6 +68,7 @@ public final class Sizer {
       String comment,
       long presentMib,
       Accounting.Tres requested,
+      int cpusPerTask,
       long reservedMib,
       String why) {}
 
@@ -118,6 +119,7 @@ public final class Sizer {
                   job.comment(),
                   job.mebibytes(),
                   job.requested(),
+                  job.cpusPerTask(),
                   ruling.reservedMib(),
                   ruling.why()),
               absent -> new ArrayList<>(1))
@@ -139,6 +141,9 @@ public final class Sizer {
         } else {
           left -= cost;
           refusal = change(batch);
+          if (refusal.equals(Optional.of(PendingJobs.NO_LONGER_WAITS))) {
+            continue;
+          }
           refusal.ifPresent(
               any -> refused.put(first.job().array(), clock.instant().plus(PAUSE_AFTER_REFUSAL)));
         }

@@ -14,7 +14,7 @@ import org.stepfence.lab.Lab;
 class SizingIT extends FaultCase {
   private static final String SIZE = "stepfence size --config /etc/stepfence/sizer.conf";
   private static final String SHOW =
-      "echo $SLURM_MEM_PER_NODE$SLURM_MEM_PER_CPU $STEPFENCE_STEP_MEM $(ulimit -m)";
+      "echo $SLURM_MEM_PER_NODE$SLURM_MEM_PER_CPU$SLURM_CPUS_PER_TASK $STEPFENCE_STEP_MEM $(ulimit -m)";
 
   private void aSiteThatSizes(String slurm) {
     cluster.assumeAccounting();
@@ -90,7 +90,9 @@ class SizingIT extends FaultCase {
     assertThat(outputOf(whole)).containsExactly("4096 4096 4194304", "4096 4096 4194304", "2048");
     assertThat(outputOf(each)).containsExactly("1000 1000 1024000", "1000 1000 1024000");
     cluster.alice("stepfence advise -q " + unwilling).succeeds().prints("--mem=4G");
-    cluster.root("stepfence replay --since 1h").succeeds().prints("highest 4000 MiB");
+    cluster.await("sacct -nXP -o ReqTRES -j " + array + " | grep -q mem=460M");
+    cluster.alice("stepfence advise -q " + array).succeeds().prints("--mem=4G");
+    cluster.root("stepfence replay --since 1h").prints("highest 4000 MiB").neverPrints("--ram");
 
     cluster.write("/etc/stepfence/sizer.conf", "AutoSize=no");
     cluster.root(SIZE).succeeds().prints("all of its 4096 MiB again");
@@ -109,6 +111,55 @@ class SizingIT extends FaultCase {
     assertThat(memoryOf(array + "_5")).containsExactly("8192M");
     assertThat(memoryOf(array + "_6")).containsExactly("460M");
     cluster.root("scancel " + array).succeeds();
+  }
+
+  @Test
+  void noElementIsTakenForTheLastOfASteppedArray() {
+    aSiteThatSizes("");
+    fiveRuns("alice", "-J stepped --mem=4G", 400, 4096);
+    String array = held("alice", "-J stepped --mem=4G -a 0-20:4", "true");
+    String last = array + "_20";
+    cluster.root("scontrol update JobId=" + last + " AdminComment='ticket 7'").succeeds();
+
+    cluster.root(SIZE).succeeds().prints("_[0,4,8,12,16]");
+    assertThat(memoryOf(last)).containsExactly("4096M");
+    cluster.root("scontrol show job " + last).prints("ticket 7");
+    cluster.root("scancel " + array).succeeds();
+  }
+
+  @Test
+  void aHeldJobIsNotSizedIntoAPartitionForWhichItIsTooLarge() {
+    aSiteThatSizes("");
+    fiveRuns("alice", "-J large --mem=4G", 400, 4096);
+    String job = held("alice", "-J large --mem=4G", "true");
+    cluster.root("scontrol update PartitionName=batch MaxMemPerNode=1000").succeeds();
+    try {
+      cluster.root(SIZE + " --dry-run").succeeds().prints("more than MaxMemPerNode");
+    } finally {
+      cluster.root("scancel " + job + "; scontrol update PartitionName=batch MaxMemPerNode=0");
+    }
+  }
+
+  /** Slurm 26.05 can lower the memory of a running job that has an extern step. */
+  @Test
+  void aJobThatStartsDuringARoundKeepsItsMemory() {
+    aSiteThatSizes("PrologFlags=Alloc,Contain");
+    fiveRuns("alice", "-J racing --mem=4G", 400, 4096);
+    String job =
+        held("alice", "-J racing --mem=4G", "touch up; await go; srun printenv SLURM_MEM_PER_NODE");
+    cluster.write(
+        "scontrol",
+        """
+        #!/bin/sh
+        [ "$1" != update ] || { /usr/bin/scontrol release %s && await /lab/up; }
+        exec /usr/bin/scontrol "$@"
+        """
+            .formatted(job));
+
+    cluster.root("chmod +x scontrol; PATH=/lab:$PATH " + SIZE).succeeds().neverPrints("reserves");
+    assertThat(memoryOf(job)).containsExactly("4096M");
+    cluster.root("touch go").succeeds();
+    assertThat(outputOf(job)).containsExactly("4096");
   }
 
   @Test
