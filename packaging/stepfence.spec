@@ -78,7 +78,7 @@ fi
 
 %postun
 if [ "$1" = 0 ]; then
-  rm -rf /var/cache/stepfence /var/lib/stepfence
+  rm -rf /var/cache/stepfence /var/lib/stepfence /var/lib/prometheus/node-exporter/stepfence.prom
   if [ -d /run/systemd/system ]; then systemctl daemon-reload || :; fi
 fi
 

@@ -21,8 +21,9 @@ import org.stepfence.accounting.JobSummary.Scope;
  */
 record Adviser(Scope scope, List<NodeUse> nodes, NodeUse total) {
   private static final long MIB = 1 << 20;
+  private static final String NO_FIGURE = "no figure is safe, since ";
   private static final String RAN_OUT =
-      "memory ran out, so the real need is higher than the peak and unknown. ";
+      NO_FIGURE + "memory ran out: the real need is higher than the peak and unknown. ";
 
   MemoryAdvice advice(JobSummary.Missing missing) {
     Outcome outcome = total.outcomeOrUnknown();
@@ -152,7 +153,9 @@ record Adviser(Scope scope, List<NodeUse> nodes, NodeUse total) {
     if (alert != null
         && need < wanted * alert / 100
         && wanted * alert / 100 <= twiceWithHeadroom(need)) {
-      return ", which keeps it below the " + Math.round(alert) + "% at which it is alerted";
+      return ", which keeps it below the "
+          + Math.round(alert)
+          + "% at which it is warned or signalled";
     }
     if (wanted <= twiceWithHeadroom(need)) {
       return "";
@@ -240,7 +243,7 @@ record Adviser(Scope scope, List<NodeUse> nodes, NodeUse total) {
   }
 
   private MemoryAdvice afterThrashing(StepUse step, @Nullable LimitRecord limit) {
-    String cause = "it was thrashing, so it needs more memory than it had. ";
+    String cause = NO_FIGURE + "it was thrashing and needs more memory than it had. ";
     if (limit == null) {
       return MemoryAdvice.without(
           NO_HELP,
@@ -259,14 +262,15 @@ record Adviser(Scope scope, List<NodeUse> nodes, NodeUse total) {
   }
 
   private MemoryAdvice afterSignal(@Nullable LimitRecord limit) {
-    String cause = "it got its --fence-signal, so it needs more memory than it had";
+    String cause = "it got its --fence-signal and needs more memory than it had";
 
     if (limit != null && !limit.followsRequest()) {
-      return MemoryAdvice.without(NO_HELP, cause + ". " + limit.advice());
+      return MemoryAdvice.without(NO_HELP, NO_FIGURE + cause + ". " + limit.advice());
     }
     for (StepUse step : total.steps()) {
       if (limit != null && limit.isOfStep() && limit.equals(step.limit()) && step.own() != null) {
-        return MemoryAdvice.without(MORE, cause + ". " + forOwnOption(step, step.own()));
+        return MemoryAdvice.without(
+            MORE, NO_FIGURE + cause + ". " + forOwnOption(step, step.own()));
       }
     }
     return twice(limit == null ? 0 : limit.bytes(), cause);

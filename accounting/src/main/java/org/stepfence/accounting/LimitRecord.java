@@ -119,10 +119,10 @@ public record LimitRecord(String kind, long bytes, String origin) {
       case "site_cap" ->
           "Asking Slurm for more memory will not help: use less, or ask "
               + (origin.matches("(JobMemoryCap|DefaultMemory)PerCPU=.*")
-                  ? "for more CPUs."
+                  ? "for more CPUs, since the cap is for each CPU."
                   : "your admins where larger jobs may run.");
       case "user_quota" ->
-          "All your jobs on this node share it: run fewer at once, or ask your admins for a larger one.";
+          "All your jobs on this node share it: use less, run fewer at once, or ask your admins for a larger one.";
       case "node_cap" ->
           "All jobs on this node share it: use less, or try when the node is quieter or with --exclusive.";
       case NUMA_NODE ->

@@ -26,7 +26,7 @@ public record UseRecord(
   private static final long MIB = 1 << 20;
 
   /** All but the clean file cache and what was freed. */
-  long inUse() {
+  public long inUse() {
     return programBytes + sharedBytes + lockedBytes + kernelBytes + unwrittenBytes + otherBytes;
   }
 

@@ -15,6 +15,7 @@ public final class FakeAccounting implements Accounting {
   public final List<Accounted> accounted = new CopyOnWriteArrayList<>();
   public final List<String> writes = new CopyOnWriteArrayList<>();
   public volatile boolean down;
+  public volatile boolean refusesNextWrite;
 
   private void answer() throws IOException {
     if (down) {
@@ -53,7 +54,11 @@ public final class FakeAccounting implements Accounting {
   }
 
   @Override
-  public void commentInDatabase(String shown, String text) {
+  public void commentInDatabase(String shown, String text) throws IOException {
+    if (refusesNextWrite) {
+      refusesNextWrite = false;
+      throw new IOException("Nothing modified");
+    }
     writes.add("database " + shown + " " + text);
   }
 }

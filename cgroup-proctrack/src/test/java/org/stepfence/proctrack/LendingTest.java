@@ -196,9 +196,39 @@ class LendingTest {
 
     awaitOutput(
         borrower,
-        "gave back the memory that it had borrowed, and is requeued to run with --mem=400M");
+        "was killed to give back the memory that it had borrowed, and is requeued to run with --mem=400M");
     borrower.end();
     assertThat(node.requeuer.changes).containsExactly("requeue", "--mem=400M");
+  }
+
+  @Test
+  void aLoanEndsBeforeTheMachineRunsOut() {
+    boot(LENDS);
+    FakeStep borrower = holding(script(1, 200), 390);
+    holding(step(2, 700), 300);
+    assertThat(borrower.output()).doesNotContain("was killed");
+
+    node.kernel.put(Path.of("/proc/meminfo"), "MemTotal: 1048576 kB\nMemAvailable: 20480 kB");
+    node.pass(A_WHILE);
+    awaitOutput(borrower, "is requeued to run with --mem=400M");
+    assertThat(borrower.output()).contains("what the system leaves for jobs");
+    borrower.end();
+  }
+
+  @Test
+  void aJobThatTheKernelKilledOnALoanIsABorrowerAlsoOnceTheLoanHasEnded() {
+    boot(LENDS);
+    FakeStep borrower = holding(script(1, 200), 390);
+    long child = node.kernel.fork(borrower.pid(0));
+    // The kernel counts a kill in the job, and its step hears of it later.
+    node.kernel.put(borrower.fence.jobCgroup().resolve("memory.events"), "oom_kill 1");
+    holding(borrower, 1);
+    assertThat(gateOf(borrower)).isEqualTo(200);
+
+    node.oomKill(child, null, true);
+    node.pass(A_WHILE);
+    awaitOutput(borrower, "is requeued to run with --mem=400M");
+    borrower.end();
   }
 
   @Test
@@ -277,12 +307,12 @@ class LendingTest {
     node.requeuer.restarts = restarts;
     FakeStep victim = victimWithinItsShare();
 
-    awaitOutput(victim, "through no fault of its own, and is requeued to run again");
+    awaitOutput(victim, "to make room for other jobs, and is requeued to run again");
     victim.end();
     assertThat(node.requeuer.changes).containsExactly("requeue");
     assertThat(node.requeuer.starts)
         .isEqualTo(Optional.ofNullable(seconds).map(Duration::ofSeconds).stream().toList());
-    assertThat(node.outputs.note).contains("gave way to other jobs");
+    assertThat(node.outputs.note).contains("to make room for other jobs");
   }
 
   @ParameterizedTest
@@ -324,7 +354,7 @@ class LendingTest {
 
     node.pass(A_WHILE);
 
-    awaitOutput(victim, "gave way to what ended jobs left in memory");
+    awaitOutput(victim, "because of what ended jobs left in memory");
     victim.end();
     assertThat(String.join(" ", node.requeuer.changes)).isEqualTo(changes);
   }

@@ -246,7 +246,8 @@ class RetryTest {
     assertThat(slurm.starts).endsWith(Duration.ofSeconds(121));
     assertThat(node.outputs.appended)
         .containsExactly(
-            "stepfence: job 1: ran out of memory with --mem=100M, and is requeued to run with --mem=200M.");
+            "stepfence: job 1: ran out of memory with --mem=100M, and is requeued to run with --mem=200M."
+                + " Its script starts anew by itself, so do not submit it again.");
     assertThat(node.outputs.note).contains("was killed");
   }
 

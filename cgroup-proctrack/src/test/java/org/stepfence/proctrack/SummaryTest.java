@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -20,6 +21,7 @@ import org.stepfence.api.Refusal;
 import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.config.Lines;
+import org.stepfence.proctrack.kernel.Threads;
 
 /** A batch job's report and comment, on one node. */
 class SummaryTest {
@@ -210,6 +212,18 @@ class SummaryTest {
             comment,
             "",
             Accounting.Resources.UNKNOWN));
+  }
+
+  @Test
+  void aCommentThatSlurmdbdRefusesIsWrittenAgain() {
+    node.config = "AdminComment=yes";
+    endedInDatabase("1", "");
+    node.accounting.refusesNextWrite = true;
+    submit(1000, "NODE=1000");
+    end(100);
+
+    assertThat(Threads.until(Duration.ofSeconds(20), () -> !node.accounting.writes.isEmpty()))
+        .isTrue();
   }
 
   @Test

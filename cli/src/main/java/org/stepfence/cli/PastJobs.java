@@ -47,7 +47,7 @@ record PastJobs(History history, String source, String place) {
             .warn(
                 "left out "
                     + Text.count(unmeasured, "job")
-                    + " without our AdminComment or any other figure; --records reads the nodes' records instead");
+                    + " without our AdminComment or any other figure; to count them, name the nodes' files in /var/log/stepfence after --records");
       }
       return new PastJobs(accounted, "sacct", "Slurm's accounting");
     } catch (UncheckedIOException e) {

@@ -55,6 +55,8 @@ public final class Job implements Comparable<Job> {
     STORY,
     /** It borrows now. The text has the scores that its processes had before. */
     BORROWS,
+    /** A loan ended after a kill, which may be explained only later. */
+    KILLED_ON_LOAN,
     TOLD_OF_LOAN,
     TOLD_OF_NO_LOAN,
     /** Its text is the time at which a process of it was last killed to take a loan back. */

@@ -94,6 +94,13 @@ public record Proc(Kernel kernel) {
     return new Size(1024 * (total - Kernel.field(meminfo, "Hugetlb:").orElse(0)));
   }
 
+  /** What programs can still take, if the kernel gives up its caches. */
+  public Optional<Size> available() {
+    return kernel.field(Path.of("/proc/meminfo"), "MemAvailable:").stream()
+        .mapToObj(kibibytes -> new Size(1024 * kibibytes))
+        .findAny();
+  }
+
   /** The memory of some NUMA nodes together. */
   public Size ramOf(IdSet numaNodes) {
     return new Size(

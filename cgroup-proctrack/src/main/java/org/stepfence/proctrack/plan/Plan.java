@@ -168,7 +168,7 @@ public record Plan(
             + node
             + ", but "
             + limit
-            + " holds it to less.");
+            + " lets it use less.");
   }
 
   /** One line for the log. */

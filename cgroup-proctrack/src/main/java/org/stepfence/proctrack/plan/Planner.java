@@ -100,13 +100,13 @@ public final class Planner {
         Limit.tighter(jobLimit(ofJob, settings, existing, total), Limit.tighter(user, node));
     job = Limit.tighter(job, pool.filter(lent -> ofJob.orElseThrow().compareTo(lent.size()) <= 0));
     Optional<Limit> ownStep =
-        allocated(ofStep.map(existing.slurmStepLimit()::orElse), LimitKind.STEP);
+        allocated(ofStep.map(existing.slurmStepLimit()::orElse), LimitKind.STEP, settings);
     Optional<Limit> step = Limit.tighter(ownStep.map(own -> withLoan(own, ofJob, settings)), job);
     Optional<Limit> jobHigh =
-        allocated(ofJob.flatMap(any -> existing.slurmJobHigh()), LimitKind.JOB);
+        allocated(ofJob.flatMap(any -> existing.slurmJobHigh()), LimitKind.JOB, settings);
     Optional<Limit> stepHigh =
-        allocated(ofStep.flatMap(any -> existing.slurmStepHigh()), LimitKind.STEP);
-    Optional<Limit> gate = allocated(reserved, LimitKind.JOB);
+        allocated(ofStep.flatMap(any -> existing.slurmStepHigh()), LimitKind.STEP, settings);
+    Optional<Limit> gate = allocated(reserved, LimitKind.JOB, settings);
     boolean borrows = !Limit.tighter(gate, job).equals(job);
     Optional<Limit> shared = Limit.tighter(Limit.tighter(stepHigh, jobHigh), step);
     OomPolicy wanted = onOom(allocation, settings, request);
@@ -172,7 +172,7 @@ public final class Planner {
       ExistingLimits existing,
       Optional<Plan.Total> total) {
     Optional<Limit> limit =
-        allocated(allocation.map(existing.slurmJobLimit()::orElse), LimitKind.JOB)
+        allocated(allocation.map(existing.slurmJobLimit()::orElse), LimitKind.JOB, settings)
             .map(own -> withLoan(own, allocation, settings))
             .or(() -> unallocated(settings));
     limit = Limit.tighter(limit, cap(settings, Setting.JOB_MEMORY_CAP_PER_NODE));
@@ -192,7 +192,7 @@ public final class Planner {
     return new Limit(
         new Size(Math.min(Size.LARGEST, Math.round(bytes))),
         own.kind(),
-        own.size() + " " + ALLOCATED + ", and " + settings.origin(Setting.BORROW_MEMORY));
+        own.size() + " " + own.origin() + ", and " + settings.origin(Setting.BORROW_MEMORY));
   }
 
   /** Empty for a job on one node, whose total is a plain cap. */
@@ -243,8 +243,10 @@ public final class Planner {
   }
 
   // Slurm's own figure stands where it wrote one: it has AllowedRAMSpace and MinRAMSpace in it.
-  private static Optional<Limit> allocated(Optional<Size> size, LimitKind kind) {
-    return size.map(known -> new Limit(known, kind, ALLOCATED));
+  private static Optional<Limit> allocated(
+      Optional<Size> size, LimitKind kind, JobSettings settings) {
+    String origin = settings.sized().isPresent() ? "requested" : ALLOCATED;
+    return size.map(known -> new Limit(known, kind, origin));
   }
 
   /** Whether the tasks' limits depend on their ranks. */

@@ -42,12 +42,10 @@ record Narrator(Order order, JobOutputs outputs, Predicate<String> step) {
           case SAVED -> "came near its memory limit with " + order.had + " and ended";
           case GAVE_WAY ->
               order.request.growth() > 1
-                  ? "gave back the memory that it had borrowed"
-                  : "gave way to "
-                      + (order.request.avoid().isEmpty()
-                          ? "other jobs"
-                          : "what ended jobs left in memory")
-                      + " through no fault of its own";
+                  ? "was killed to give back the memory that it had borrowed"
+                  : order.request.avoid().isEmpty()
+                      ? "was killed to make room for other jobs"
+                      : "was killed because of what ended jobs left in memory";
         };
     String elsewhere = order.avoided ? ", but not on " + order.request.avoid() : "";
     tell(
@@ -58,7 +56,7 @@ record Narrator(Order order, JobOutputs outputs, Predicate<String> step) {
             + REQUEUED
             + got.map(size -> "with " + size).orElse("again")
             + elsewhere
-            + ".");
+            + ". Its script starts anew by itself, so do not submit it again.");
     long run = order.restarts + 1;
     List<String> lines = new ArrayList<>(order.story);
     lines.add(

@@ -117,26 +117,36 @@ public record Comments(Store store, Accounting accounting) {
   // The controller may not yet have told slurmdbd of the job, and overwrites the comment when it
   // does.
   private void throughDatabase(Comment comment, String id) throws IOException {
-    String text = comment.text();
+    IOException failure = new IOException("slurmdbd does not show the job as ended");
     for (int attempt = 1; attempt <= ATTEMPTS; attempt++) {
       Optional<Accounting.Accounted> stored = ended(comment, id);
       if (stored.isPresent()) {
-        if (mayReplace(comment, stored.get().comment())) {
-          accounting.commentInDatabase(stored.get().shown(), text);
-          // sacctmgr 22.05 turns it into lower case, which base64 does not survive.
-          if (!text.equals(comment.plain())
-              && ended(comment, id)
-                  .map(Accounting.Accounted::comment)
-                  .filter(now -> !now.equals(text) && now.equalsIgnoreCase(text))
-                  .isPresent()) {
-            accounting.commentInDatabase(stored.get().shown(), comment.plain());
-          }
+        try {
+          replace(comment, stored.get());
+          return;
+        } catch (IOException e) {
+          failure = e; // slurmdbd refuses a write now and then, and takes the next.
         }
-        return;
       }
       LockSupport.parkNanos(PAUSE.multipliedBy(attempt).toNanos());
     }
-    throw new IOException("slurmdbd does not show the job as ended");
+    throw failure;
+  }
+
+  private void replace(Comment comment, Accounting.Accounted stored) throws IOException {
+    String text = comment.text();
+    if (!mayReplace(comment, stored.comment())) {
+      return;
+    }
+    accounting.commentInDatabase(stored.shown(), text);
+    // sacctmgr 22.05 turns it into lower case, which base64 does not survive.
+    if (!text.equals(comment.plain())
+        && ended(comment, stored.shown())
+            .map(Accounting.Accounted::comment)
+            .filter(now -> !now.equals(text) && now.equalsIgnoreCase(text))
+            .isPresent()) {
+      accounting.commentInDatabase(stored.shown(), comment.plain());
+    }
   }
 
   /** Empty until slurmdbd knows that the job has ended. */

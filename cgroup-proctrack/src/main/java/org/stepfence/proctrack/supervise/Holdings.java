@@ -15,6 +15,7 @@ import org.stepfence.proctrack.cgroup.MemorySample;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.StepState;
+import org.stepfence.proctrack.plan.Limit;
 
 /**
  * Who holds what under a shared limit at one moment.
@@ -151,6 +152,11 @@ record Holdings(
             .map(one -> new Holder(one.member(), one.use().atWorst(), one.share()))
             .toList();
     return new Holdings(shared, use.atWorst(), unfenced, left, unnamedPageTables, worst, steps);
+  }
+
+  Holdings under(Limit limit) {
+    var other = new SharedLimit(shared.cgroup(), shared.hasCgroup(), limit, shared.jobs());
+    return new Holdings(other, use, unfenced, left, unnamedPageTables, holders, steps);
   }
 
   long bytesOf(Job job) {

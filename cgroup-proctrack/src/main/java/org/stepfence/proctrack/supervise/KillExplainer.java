@@ -124,8 +124,13 @@ final class KillExplainer {
               ? Optional.of(physicalLimit(report))
               : level.flatMap(this::limit).map(Limit::recorded);
       long hugePages = sample.map(UseRecord::hugePageBytes).orElse(0L);
+      long victim = report.victim().map(ProcessRecord::bytes).orElse(0L);
+      // A sample from after the kill, or from before the growth, would mislead.
       Optional<UseRecord> use =
-          report.use().map(held -> held.recorded(hugePages, false)).or(() -> sample);
+          report
+              .use()
+              .map(held -> held.recorded(hugePages, false))
+              .or(() -> sample.filter(seen -> seen.inUse() + seen.cacheBytes() >= victim / 2));
       records.add(record(leaf, Optional.of(report), limit, level.map(Level::cgroup), use, ended));
     }
     if (records.size() < count) {
@@ -249,8 +254,8 @@ final class KillExplainer {
   }
 
   Optional<GivingWay> givingWay(@Nullable LimitRecord limit, @Nullable SharingRecord sharing) {
-    return GivingWay.of(
-        step.key().jobId(), step.plan(), step.job().has(Job.Mark.BORROWS), limit, sharing);
+    boolean hadLoan = step.job().has(Job.Mark.BORROWS) || step.job().has(Job.Mark.KILLED_ON_LOAN);
+    return GivingWay.of(step.key().jobId(), step.plan(), hadLoan, limit, sharing);
   }
 
   /** Has {@code stepfence check} fail, if what ended jobs left was the cause of this kill. */

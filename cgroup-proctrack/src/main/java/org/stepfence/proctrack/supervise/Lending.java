@@ -119,7 +119,9 @@ final class Lending {
         SharedLimit.withPool(
             any.job().store(), any.memory().root(), any.plan().loan().map(Plan.Loan::pool))) {
       if (borrowers.stream().anyMatch(borrower -> limit.has(borrower.step().job()))) {
-        Holdings holdings = Holdings.read(cgroups, limit);
+        Optional<Size> available = limit.isCap() ? cgroups.proc().available() : Optional.empty();
+        Holdings read = Holdings.read(cgroups, limit);
+        Holdings holdings = available.map(more -> LendingPolicy.onMachine(read, more)).orElse(read);
         rooms.put(holdings, LendingPolicy.room(holdings));
       }
     }
@@ -182,7 +184,7 @@ final class Lending {
                 + asked
                 + " that it asked for, and borrows up to "
                 + new Size(limit)
-                + " while the node has room. It must give way if the memory is needed, so ask for more next time.");
+                + " while the node has room. It is killed if other jobs need that memory, so ask for more next time.");
       }
     }
   }
@@ -226,6 +228,9 @@ final class Lending {
 
   private void endLoan(Borrower borrower) {
     Job job = borrower.step().job();
+    if (cgroups.memory().oomKills(borrower.step().jobCgroup()) > 0) {
+      job.mark(Job.Mark.KILLED_ON_LOAN);
+    }
     setGate(borrower.step(), borrower.reservation());
     OomScores.decode(job.text(Job.Mark.BORROWS).orElse(""))
         .restore(cgroups.proc(), () -> processes(job), OomScores.BORROWER);

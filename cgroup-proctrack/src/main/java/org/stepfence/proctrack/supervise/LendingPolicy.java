@@ -3,10 +3,12 @@ package org.stepfence.proctrack.supervise;
 import java.util.Comparator;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import org.stepfence.api.LimitKind;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.cgroup.MemoryUse;
 import org.stepfence.proctrack.config.JobSettings;
 import org.stepfence.proctrack.config.Setting;
+import org.stepfence.proctrack.plan.Limit;
 
 /** How much a node has to lend, how much of it one job gets, and who gives it back. Pure. */
 final class LendingPolicy {
@@ -16,7 +18,21 @@ final class LendingPolicy {
   /** Loans end below the line at which the service kills, which leaves the lenders time to grow. */
   private static final double LINE = 0.96;
 
+  /** Of what the machine has for jobs. The rest keeps the system's own files in memory. */
+  private static final double USABLE = 0.97;
+
   private LendingPolicy() {}
+
+  /**
+   * The pool as far as the machine has it. {@code RealMemory} often leaves nothing for the system,
+   * and a machine that runs out stalls every job before the kernel kills.
+   */
+  static Holdings onMachine(Holdings pool, Size available) {
+    Size most = new Size((long) (USABLE * (pool.held() + available.bytes())));
+    return most.bytes() < pool.shared().bytes()
+        ? pool.under(new Limit(most, LimitKind.NODE_CAP, "what the system leaves for jobs"))
+        : pool;
+  }
 
   /**
    * What stands idle under a limit; negative if borrowers hold what others need. Up to its share, a

@@ -53,7 +53,7 @@ final class ProcessLimitNotice {
             + " on this node ("
             + LimitRecord.forUsers(
                 step.outline().jobState().settings().origin(Setting.MAX_PROCESSES))
-            + "). Run fewer at once, or ask your admins for more.");
+            + "). Run fewer at once, or ask your admins for more. If the job no longer responds, end it with scancel.");
   }
 
   boolean wasNoticed() {

@@ -19,7 +19,7 @@ final class PlugstackCheck {
             stack.file()
                 + " does not load stepfence, so no job is fenced; add the line 'required "
                 + Plugstack.SHIM
-                + "', and restart slurmd");
+                + "', or with optional for a trial, and restart slurmd");
       }
       return;
     }

@@ -99,10 +99,37 @@ class LendingIT extends GuestCase {
     assertThat(runs()).containsExactly("node1 250", "node1 500");
     outputOf(borrower)
         .prints(
-            "run 1 gave back the memory that it had borrowed",
+            "run 1 was killed to give back the memory that it had borrowed",
             "run 2 has --mem=500M",
             "hog 450 ok");
     stateOf(borrower).prints("COMPLETED/1/");
+  }
+
+  /** Its RealMemory is what {@code slurmd -C} prints, which leaves nothing for the system. */
+  @Test
+  @Tag("slow")
+  void aLoanEndsBeforeTheMachineRunsOut() {
+    String ram = cluster.root("slurmd -C").find("RealMemory=(\\d+)");
+    cluster.setup(
+        "cpus=Sockets=2 CoresPerSocket=2 ThreadsPerCore=2 RealMemory=" + ram,
+        "cgroup=ConstrainRAMSpace=no;ConstrainSwapSpace=no");
+    cluster.config("BorrowMemory=100%");
+    // The node keeps its RealMemory for an hour.
+    String forget = "rm -f /run/stepfence/node1/memory";
+    String kills = "grep oom_kill /proc/vmstat";
+    String before = cluster.root(forget + "; " + kills).output();
+    try {
+      String borrower = submit("--mem=900", "hog -r held 1600 never");
+      cluster.root("await held").succeeds();
+
+      hog("bob", "lender", "--mem 1800", 1500).survive();
+
+      cluster.await("grep -q 'is requeued to run with --mem=1800M' out.*");
+      cluster.root("cat out.*; scancel " + borrower).prints("what the system leaves for jobs");
+      assertThat(cluster.root(kills).output()).isEqualTo(before);
+    } finally {
+      cluster.root(forget);
+    }
   }
 
   private String sized(long asked, long reserved, String options, String script) {
@@ -130,7 +157,7 @@ class LendingIT extends GuestCase {
 
     awaitLastRunOf(job);
     assertThat(runs()).containsExactly("node1 500", "node1 500");
-    outputOf(job).prints("through no fault of its own", "hog 400 ok");
+    outputOf(job).prints("to make room for other jobs", "hog 400 ok");
     stateOf(job).prints("COMPLETED/1/500M");
   }
 
@@ -258,7 +285,7 @@ class LendingIT extends GuestCase {
     assertThat(stateOf(array).lines())
         .hasSize(4)
         .containsOnly("COMPLETED/0/170M/", "COMPLETED/1/170M/");
-    cluster.root("cat out.*").prints("run 1 gave way to other jobs through no fault of its own");
+    cluster.root("cat out.*").prints("run 1 was killed to make room for other jobs");
     Result report =
         cluster.root("stepfence report --since 10m --by name").succeeds().prints("gave way");
     assertThat(report.find("^packed .*\\.\\d+ +(\\d+) ")).as("its own kills").isEqualTo("0");
