@@ -124,8 +124,8 @@ class LendingIT extends GuestCase {
 
       hog("bob", "lender", "--mem 1800", 1500).survive();
 
-      cluster.await("grep -q 'is requeued to run with --mem=1800M' out.*");
-      cluster.root("cat out.*; scancel " + borrower).prints("what the system leaves for jobs");
+      cluster.await("grep -q 'is requeued to run with --mem=1800M' batch.out");
+      cluster.root("cat batch.out; scancel " + borrower).prints("what the system leaves for jobs");
       assertThat(cluster.root(kills).output()).isEqualTo(before);
     } finally {
       cluster.root(forget);
