@@ -1,6 +1,7 @@
 package org.stepfence.lab.cases;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.google.gson.JsonElement;
 import com.google.gson.JsonParser;
@@ -38,7 +39,8 @@ class MonitoringIT extends GuestCase {
   void eachQueryOfTheDashboardHasSamplesAndADeadServiceRaisesItsAlert() {
     assumeService();
     cluster.assumeAccounting();
-    cluster.assumePackages("prometheus", "promtool", "prometheus-node-exporter");
+    cluster.assumePackages("prometheus", "prometheus-node-exporter");
+    assumeTrue(cluster.root("type promtool").status() == 0, "Debian 13 needs --with=promtool");
     cluster.setup("accounting=yes", "cgroup=ConstrainRAMSpace=no;ConstrainSwapSpace=no");
     cluster.config("BorrowMemory=100%");
     cluster.write(
