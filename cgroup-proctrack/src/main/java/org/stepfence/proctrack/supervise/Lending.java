@@ -184,7 +184,7 @@ final class Lending {
                 + asked
                 + " that it asked for, and borrows up to "
                 + new Size(limit)
-                + " while the node has room. It is killed if other jobs need that memory, so ask for more next time.");
+                + " while the node has room. It is ended if other jobs need that memory, so ask for more next time.");
       }
     }
   }
