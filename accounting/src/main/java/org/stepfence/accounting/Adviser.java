@@ -2,6 +2,7 @@ package org.stepfence.accounting;
 
 import static org.stepfence.accounting.MemoryAdvice.ENOUGH;
 import static org.stepfence.accounting.MemoryAdvice.MORE;
+import static org.stepfence.accounting.MemoryAdvice.NO_FIGURE;
 import static org.stepfence.accounting.MemoryAdvice.NO_HELP;
 import static org.stepfence.accounting.MemoryAdvice.UNKNOWN;
 import static org.stepfence.accounting.MemoryAdvice.noFigure;
@@ -21,7 +22,6 @@ import org.stepfence.accounting.JobSummary.Scope;
  */
 record Adviser(Scope scope, List<NodeUse> nodes, NodeUse total) {
   private static final long MIB = 1 << 20;
-  private static final String NO_FIGURE = "no figure is safe, since ";
   private static final String RAN_OUT =
       NO_FIGURE + "memory ran out: the real need is higher than the peak and unknown. ";
 

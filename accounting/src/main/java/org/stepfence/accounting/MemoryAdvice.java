@@ -20,8 +20,10 @@ record MemoryAdvice(String verdict, @Nullable MemoryRequest request, String text
 
   static final String UNKNOWN = "unknown";
 
+  static final String NO_FIGURE = "no figure is safe, since ";
+
   static MemoryAdvice noFigure(String since) {
-    return without(UNKNOWN, "no figure is safe, since " + since);
+    return without(UNKNOWN, NO_FIGURE + since);
   }
 
   static MemoryAdvice without(String verdict, String text) {

@@ -70,23 +70,20 @@ final class SlurmAccounting implements Accounting {
 
   @Override
   public List<Accounted> accounted(JobId job) throws IOException {
-    return find(job, List.of("--allocations", "--jobs=" + job));
+    return find(job, List.of("--jobs=" + job), /* withSteps= */ false);
   }
 
   @Override
   public List<Accounted> runs(JobId job, boolean withSteps) throws IOException {
-    List<String> filter = new ArrayList<>(List.of("--duplicates", "--jobs=" + job));
-    if (!withSteps) {
-      filter.add("--allocations");
-    }
-    List<Accounted> runs = find(job, filter);
+    List<Accounted> runs = find(job, List.of("--duplicates", "--jobs=" + job), withSteps);
     runs.sort(Comparator.comparing(run -> run.end().orElse(Instant.MAX)));
     return runs;
   }
 
-  private static List<Accounted> find(JobId job, List<String> filter) throws IOException {
+  private static List<Accounted> find(JobId job, List<String> filter, boolean withSteps)
+      throws IOException {
     List<Accounted> jobs = new ArrayList<>();
-    sacct(DEADLINE, filter, jobs::add);
+    sacct(DEADLINE, filter, withSteps, jobs::add);
     jobs.removeIf(found -> !job.covers(found.id(), found.shown()));
     return jobs;
   }
@@ -100,12 +97,10 @@ final class SlurmAccounting implements Accounting {
         new ArrayList<>(
             List.of("--duplicates", ENDS, "--starttime=now-" + seconds, "--endtime=now"));
     filter.add(uid.isPresent() ? "--uid=" + uid.getAsLong() : "--allusers");
-    if (!withSteps) {
-      filter.add("--allocations");
-    }
     sacct(
         DEADLINE_OF_MANY,
         filter,
+        withSteps,
         job -> {
           if (job.end().isPresent() && !job.end().get().isBefore(since)) {
             receiver.accept(job);
@@ -113,13 +108,17 @@ final class SlurmAccounting implements Accounting {
         });
   }
 
-  private static void sacct(Duration deadline, List<String> filter, Consumer<Accounted> receiver)
+  private static void sacct(
+      Duration deadline, List<String> filter, boolean withSteps, Consumer<Accounted> receiver)
       throws IOException {
     String separator = separator();
     ProcessBuilder sacct =
         SlurmCommand.of(List.of("sacct", "--noheader", "--noconvert", "--parsable2"));
     sacct.command().addAll(List.of("--delimiter=" + separator, "--format=" + SacctRows.FIELDS));
     sacct.command().addAll(filter);
+    if (!withSteps) {
+      sacct.command().add("--allocations");
+    }
     sacct.environment().put("SLURM_TIME_FORMAT", "%s");
     SacctRows rows = new SacctRows(separator, receiver);
     int exitCode = SlurmCommand.run(deadline, "sacct", sacct, rows::take);

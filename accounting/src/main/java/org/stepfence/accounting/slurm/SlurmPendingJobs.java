@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -105,7 +106,8 @@ final class SlurmPendingJobs implements PendingJobs {
     // Such an element may not exist, or have a record of its own.
     String ids = guesses.stream().map(SlurmPendingJobs::idOf).collect(Collectors.joining(","));
     List<String> squeue = List.of("squeue", "--noheader", "--all", "--format=%A", "--jobs=" + ids);
-    List<String> records = SlurmCommand.run(DEADLINE, squeue).output().lines().toList();
+    Set<String> records =
+        SlurmCommand.run(DEADLINE, squeue).output().lines().collect(Collectors.toSet());
     return Stream.concat(
             rows.stream(), guesses.stream().filter(job -> records.contains("" + job.id())))
         .toList();

@@ -92,7 +92,11 @@ class SizingIT extends FaultCase {
     cluster.alice("stepfence advise -q " + unwilling).succeeds().prints("--mem=4G");
     cluster.await("sacct -nXP -o ReqTRES -j " + array + " | grep -q mem=460M");
     cluster.alice("stepfence advise -q " + array).succeeds().prints("--mem=4G");
-    cluster.root("stepfence replay --since 1h").prints("highest 4000 MiB").neverPrints("--ram");
+    cluster
+        .root("stepfence replay --since 1h")
+        .succeeds()
+        .prints("highest 4000 MiB")
+        .neverPrints("--ram");
 
     cluster.write("/etc/stepfence/sizer.conf", "AutoSize=no");
     cluster.root(SIZE).succeeds().prints("all of its 4096 MiB again");
