@@ -98,6 +98,7 @@ DOWN(job_record_state, uint32_t job_id, struct buffer *strings)
 DOWN(job_record_get, uint32_t job_id, int64_t run, bool with_cpus, struct buffer *strings)
 DOWN(controller_first_rank, uint32_t job_id, uint32_t step_id, struct buffer *strings)
 DOWN(controller_end, enum ending how, uint32_t job_id, uint32_t step_id)
+DOWN(controller_set_admin_comment, uint32_t job_id, const char *text)
 DOWN(controller_notify_job, uint32_t job_id, const char *text)
 DOWN(slurmd_forward, const char *nodes, const char *socket, const char *text)
 

@@ -2,6 +2,7 @@
 #include <slurm/slurm.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 
 #include "actions/actions.h"
 #include "common/job_files.h"
@@ -164,6 +165,12 @@ static bool deliver(spank_t spank, const struct hook *hook, int64_t wait_ms) {
   return delivered;
 }
 
+/* Of processes that have ended, only their parent can learn this. */
+static int64_t most_resident_kib(int who) {
+  struct rusage usage;
+  return getrusage(who, &usage) == 0 ? usage.ru_maxrss : 0;
+}
+
 SPANK_HOOK(task_exit) {
   uint32_t status = item_u32(spank, S_TASK_EXIT_STATUS);
   bool first = step.exited_count == 0, last = ++step.exited_count == step.task_count;
@@ -177,8 +184,15 @@ SPANK_HOOK(task_exit) {
   if (!step.connected || !(last || wanted)) return 0;
   /* A batch step's environment has the count only now. */
   uint32_t restarts = slurm_restart_count(spank);
-  int64_t details[] = {item_u32(spank, S_TASK_ID), status,      last, first, restarts,
-                       step.first_failure,         step.stopped};
+  int64_t details[] = {item_u32(spank, S_TASK_ID),
+                       status,
+                       last,
+                       first,
+                       restarts,
+                       step.first_failure,
+                       step.stopped,
+                       most_resident_kib(RUSAGE_CHILDREN),
+                       most_resident_kib(RUSAGE_SELF)};
   /* All tasks share one deadline, so that many slow hooks cannot add up to a drained node. */
   int64_t start = now_ms();
   deliver(spank, &(struct hook){"task_exit", false, details, COUNT(details), false},

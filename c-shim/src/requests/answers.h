@@ -17,7 +17,7 @@ const char *look_up(bool is_user, const char *name, uint32_t id, struct buffer *
 const char *job_record_get(uint32_t job_id, int64_t run, bool with_cpus, struct buffer *strings);
 /* The usable CPUs on this node and on all, or none if the job no longer runs. */
 const char *job_record_usable_cpus(uint32_t job_id, struct buffer *strings);
-/* The job's state as it is now, with its flags. */
+/* The job's state as it is now, with its flags; its count of restarts; and its AdminComment. */
 const char *job_record_state(uint32_t job_id, struct buffer *strings);
 
 struct components {
@@ -36,6 +36,7 @@ const char *controller_first_rank(uint32_t job_id, uint32_t step_id, struct buff
 enum ending { KILL_STEP, CANCEL_JOB, END_JOB_OUT_OF_MEMORY };
 const char *controller_end(enum ending how, uint32_t job_id, uint32_t step_id);
 
+const char *controller_set_admin_comment(uint32_t job_id, const char *text);
 /* To the batch output, or to the terminal of salloc or srun. */
 const char *controller_notify_job(uint32_t job_id, const char *text);
 /* To a Unix socket on one node, through its slurmd and not the controller. */

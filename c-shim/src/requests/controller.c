@@ -72,6 +72,14 @@ const char *controller_end(enum ending how, uint32_t job_id, uint32_t step_id) {
   return ending(slurm_kill_job_step(STEP(jobs.ids[0], step_id), SIGKILL_WITH_NO_FLAGS));
 }
 
+const char *controller_set_admin_comment(uint32_t job_id, const char *text) {
+  job_desc_msg_t change;
+  slurm_init_job_desc_msg(&change);
+  ID_OF(&change) = job_id;
+  change.admin_comment = (char *)text;
+  return outcome(slurm_update_job(&change));
+}
+
 const char *controller_notify_job(uint32_t job_id, const char *text) {
   return outcome(slurm_notify_job(JOB(job_id), (char *)text));
 }

@@ -63,7 +63,11 @@ const char *job_record_state(uint32_t job_id, struct buffer *strings) {
   job_info_msg_t *jobs = NULL;
   const job_info_t *job = NULL;
   const char *error = load(job_id, 0, &jobs, &job);
-  put_decimal(strings, error ? 0 : job->job_state);
+  if (!error) {
+    put_decimal(strings, job->job_state);
+    put_decimal(strings, job->restart_cnt);
+    put_string(strings, job->admin_comment);
+  }
   slurm_free_job_info_msg(jobs);
   return error;
 }

@@ -131,6 +131,8 @@ static const char *answer_slowly(enum question question, struct reader *argument
       return job_record_usable_cpus(step.job_id, strings);
     case QUESTION_JOB_STATE:
       return job_record_state(step.job_id, strings);
+    case QUESTION_SET_ADMIN_COMMENT:
+      return controller_set_admin_comment(step.job_id, get_string(arguments));
     case QUESTION_KNOWN_FIRST_RANK:
       return "no task has started";
     case QUESTION_FIRST_RANK:

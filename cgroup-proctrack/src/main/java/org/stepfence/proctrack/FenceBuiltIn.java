@@ -10,6 +10,7 @@ import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Threads;
 import org.stepfence.proctrack.launch.SweepTimer;
+import org.stepfence.proctrack.launch.Sweeper;
 import org.stepfence.proctrack.leftovers.Leftovers.SharedMemory;
 import org.stepfence.proctrack.supervise.Supervisor;
 import org.stepfence.spi.BuiltIn;
@@ -39,13 +40,15 @@ public final class FenceBuiltIn implements BuiltIn {
     this.supervisor = supervisor;
   }
 
-  /** One whose steps start no thread, and touch only this kernel and this folder. */
-  public static FenceBuiltIn withoutThreads(Kernel kernel, Path folder, boolean asService) {
+  /** One that supervises no step, and touches only this kernel, controller and folder. */
+  public static FenceBuiltIn forRehearsal(
+      Kernel kernel, Sweeper.SlurmController controller, Path folder, boolean asService) {
     Node node =
         Node.of(
             kernel,
             new Store(folder, folder.resolve("records")),
             SharedMemory.in(folder.resolve("shm")),
+            controller,
             uid -> Optional.empty());
     if (asService) {
       node.store.holdInMemory();

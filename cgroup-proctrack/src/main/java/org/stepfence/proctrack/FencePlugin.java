@@ -216,7 +216,7 @@ public final class FencePlugin implements BuiltInPlugin {
   @Override
   public void taskEnded(TaskExits soFar) {
     exits = soFar;
-    watches.forEach(watch -> watch.taskEnded(soFar.first(), soFar.failed()));
+    watches.forEach(watch -> watch.taskEnded(soFar));
   }
 
   @Override

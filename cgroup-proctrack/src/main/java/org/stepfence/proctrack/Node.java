@@ -76,17 +76,22 @@ public final class Node {
         Kernel.real(),
         new Store(Path.of("/run/stepfence"), Path.of("/var/log/stepfence/records.jsonl")),
         SharedMemory.real(),
+        Sweeper.SlurmController.real(),
         userNames);
   }
 
   /** With Slurm's own commands. */
   static Node of(
-      Kernel kernel, Store store, SharedMemory memory, LongFunction<Optional<String>> userNames) {
+      Kernel kernel,
+      Store store,
+      SharedMemory memory,
+      Sweeper.SlurmController controller,
+      LongFunction<Optional<String>> userNames) {
     return new Node(
         kernel,
         store,
         memory,
-        Sweeper.SlurmController.real(),
+        controller,
         Accounting.real(),
         Retries.real(store, new Proc(kernel)),
         userNames);

@@ -27,6 +27,7 @@ import org.stepfence.spi.Slurm;
 
 /** The controller, slurmd and the name service, as one {@link FakeStep} reaches them. */
 final class FakeSlurm implements Slurm {
+  Running running;
   JobEnd jobEnd;
   final Map<String, String> variables = new HashMap<>();
   final Map<String, Long> users = new HashMap<>(Map.of("alice", 1500L, "bob", 1501L));
@@ -114,6 +115,16 @@ final class FakeSlurm implements Slurm {
   public Optional<JobEnd> jobEnd(Duration atMost) {
     calls.add("job state");
     return Optional.ofNullable(jobEnd);
+  }
+
+  @Override
+  public Optional<Running> running(Duration atMost) {
+    return Optional.ofNullable(running);
+  }
+
+  @Override
+  public boolean setAdminComment(String text, Duration atMost) {
+    return calls.add("comment " + text);
   }
 
   @Override

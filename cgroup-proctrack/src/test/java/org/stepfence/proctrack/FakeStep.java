@@ -146,7 +146,7 @@ final class FakeStep implements StepHost, RunningStep {
 
   void end() {
     tasks.forEach(task -> node.kernel.exit(task.pid()));
-    plugin.taskEnded(new TaskExits(!someTaskEnded, true, worst, stopped));
+    plugin.taskEnded(new TaskExits(!someTaskEnded, true, worst, stopped, 0));
     call(() -> plugin.lastTaskExit(hook(null)));
     call(() -> plugin.exit(hook(null)));
     plugin.hookTimed("exit", 1);
@@ -157,7 +157,7 @@ final class FakeStep implements StepHost, RunningStep {
   void endTask(int task, boolean failing) {
     node.kernel.exit(pid(task));
     worst = failing ? new ExitStatus.Exited(1) : worst;
-    plugin.taskEnded(new TaskExits(!someTaskEnded, false, worst, stopped));
+    plugin.taskEnded(new TaskExits(!someTaskEnded, false, worst, stopped, 0));
     someTaskEnded = true;
   }
 

@@ -22,6 +22,7 @@ import org.stepfence.api.Size;
 import org.stepfence.api.StepId;
 import org.stepfence.proctrack.config.Lines;
 import org.stepfence.proctrack.kernel.Threads;
+import org.stepfence.spi.Slurm;
 
 /** A batch job's report and comment, on one node. */
 class SummaryTest {
@@ -196,6 +197,22 @@ class SummaryTest {
     assertThat(node.accounting.writes)
         .hasSize(writes)
         .allMatch(write -> write.startsWith("database"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, '', true", "0, ticket 7, false", "1, '', false"})
+  void aRunningJobsCommentGoesThroughTheShimUnlessItIsAnothersOrOfALaterRun(
+      long restarts, String before, boolean isWritten) {
+    node.config = "AdminComment=yes";
+    node.accounting.down = true;
+    submit(1000, "NODE=1000");
+    script.slurm.running = new Slurm.Running(restarts, before);
+    end(100);
+
+    assertThat(script.slurm.calls.stream().filter(call -> call.startsWith("comment stepfence v1")))
+        .hasSize(isWritten ? 1 : 0);
+    // Only the later run leaves the comment to Slurm's commands, which are down.
+    assertThat(node.store.folder().resolve("comments/1").toFile().exists()).isEqualTo(restarts > 0);
   }
 
   private void endedInDatabase(String shown, String comment) {

@@ -10,6 +10,7 @@ import java.util.stream.Stream;
 import org.stepfence.api.Size;
 import org.stepfence.bridge.config.Trust;
 import org.stepfence.cli.slurm.SlurmConf;
+import org.stepfence.proctrack.sizing.Bottleneck;
 import org.stepfence.proctrack.sizing.Sizer;
 import org.stepfence.proctrack.sizing.Sizer.Action;
 import org.stepfence.proctrack.sizing.Sizer.Decision;
@@ -43,7 +44,7 @@ final class SizeCommand extends Subcommand {
 
   @Override
   void run() throws ConfigException, InterruptedException {
-    int seconds = inRange("--interval", interval.orElse(30), 1, 60);
+    int seconds = inRange("--interval", interval.orElse(30), 1, Bottleneck.LONGEST_PAUSE_SECONDS);
     int perMinute =
         inRange(
             "--calls",
@@ -69,7 +70,7 @@ final class SizeCommand extends Subcommand {
             hasLimits);
     if (!watch.isGiven()) {
       try {
-        if (!round(sizer, perRound)) {
+        if (round(sizer, perRound).hadRefusal()) {
           throw Exit.FAILED.because();
         }
         return;
@@ -77,34 +78,35 @@ final class SizeCommand extends Subcommand {
         throw Exit.FAILED.cannot(ACTION, String.valueOf(e.getMessage()));
       }
     }
-    while (true) {
+    for (int pause = seconds; ; Thread.sleep(1000L * pause)) {
       try {
-        round(sizer, perRound);
+        pause = round(sizer, perRound).bottleneck().pauseAfter(pause, seconds);
       } catch (IOException | ConfigException e) {
         output.warn("cannot " + ACTION + " in this round: " + e.getMessage());
       }
-      Thread.sleep(1000L * seconds);
     }
   }
 
-  /** Says whether Slurm took every change. */
-  private boolean round(Sizer sizer, int mostCalls) throws IOException, ConfigException {
+  private record Round(Bottleneck bottleneck, boolean hadRefusal) {}
+
+  private Round round(Sizer sizer, int mostCalls) throws IOException, ConfigException {
     Optional<String> obstacle = here.slurm().obstacleToSizing();
     if (obstacle.isPresent()) {
       throw new IOException(obstacle.get());
     }
     Map<Action, Long> counts = new EnumMap<>(Action.class);
-    sizer.round(
-        main.config().rules(dryRun.isGiven() ? Trust.ANYONE : Trust.ROOT),
-        mostCalls,
-        dryRun.isGiven(),
-        decision -> {
-          counts.merge(decision.action(), 1L, Long::sum);
-          if (dryRun.isGiven()
-              || (decision.action() != Action.KEPT && decision.action() != Action.DEFERRED)) {
-            output.unflushed(json.isGiven() ? Json.line(decision) : line(decision));
-          }
-        });
+    Bottleneck bottleneck =
+        sizer.round(
+            main.config().rules(dryRun.isGiven() ? Trust.ANYONE : Trust.ROOT),
+            mostCalls,
+            dryRun.isGiven(),
+            decision -> {
+              counts.merge(decision.action(), 1L, Long::sum);
+              if (dryRun.isGiven()
+                  || (decision.action() != Action.KEPT && decision.action() != Action.DEFERRED)) {
+                output.unflushed(json.isGiven() ? Json.line(decision) : line(decision));
+              }
+            });
     output.lines(List.of());
     if (watch.isGiven() && !dryRun.isGiven() && here.uid() == 0) {
       here.node().countRoundOfSizer();
@@ -114,7 +116,7 @@ final class SizeCommand extends Subcommand {
           Text.count(counts.get(Action.DEFERRED), "job")
               + " must wait, since the calls are used up; run it again in a minute, or raise --calls");
     }
-    return !counts.containsKey(Action.FAILED);
+    return new Round(bottleneck, counts.containsKey(Action.FAILED));
   }
 
   private String line(Decision decision) {

@@ -15,6 +15,7 @@ final class FakePendingJobs implements PendingJobs {
   final List<String> updates = new ArrayList<>();
   int restarts;
   Partition partition = new Partition(List.of("node1"), 0, 0);
+  List<Node> nodes = List.of(new Node("batch", "node1", 8, 2400, 0, 0));
   Map<String, Size> memory = Map.of();
 
   void add(long id, long uid, long mebibytes, String comment) {
@@ -57,7 +58,12 @@ final class FakePendingJobs implements PendingJobs {
   }
 
   @Override
-  public Map<String, Partition> partitions() {
+  public List<Node> nodes() {
+    return nodes;
+  }
+
+  @Override
+  public Map<String, Partition> partitions(List<Node> working) {
     return Map.of("batch", partition);
   }
 

@@ -2,6 +2,7 @@ package org.stepfence.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -20,7 +21,10 @@ import org.stepfence.accounting.slurm.Accounting.Tres;
 import org.stepfence.accounting.slurm.PendingJobs;
 import org.stepfence.accounting.waste.Kind;
 import org.stepfence.api.Size;
+import org.stepfence.proctrack.config.Lines;
 import org.stepfence.proctrack.kernel.FakeKernel;
+import org.stepfence.proctrack.sizing.Bottleneck;
+import org.stepfence.proctrack.sizing.Sizer;
 
 /** {@code advise}, {@code replay} and {@code size}, on jobs that ask for 1000M. */
 class SizingCommandsTest {
@@ -82,6 +86,53 @@ class SizingCommandsTest {
 
   private void fiveRuns() {
     ran(80, 84, 84, 70, 84);
+  }
+
+  private Bottleneck round(Sizer sizer) throws IOException {
+    return sizer.round(Lines.rules("AutoSize=yes"), 100, false, decision -> {});
+  }
+
+  @Test
+  void aQueueThatCpusHoldBackIsSizedOnlyNowAndThenAndAnyOtherAtOnce() throws IOException {
+    fiveRuns();
+    Instant[] now = {Instant.now()};
+    Sizer sizer =
+        new Sizer(machine.accounting, queue, machine::identity, () -> now[0], /* asUser= */ false);
+    assertThat(round(sizer)).isEqualTo(Bottleneck.NONE);
+
+    queue.nodes = List.of(new PendingJobs.Node("batch", "node1", 8, 4000, 8, 4000));
+    queue.add(50, Fixture.ALICE, 1000, "");
+    assertThat(round(sizer)).isEqualTo(Bottleneck.CPUS);
+    assertThat(queue.updates).isEmpty();
+
+    now[0] = now[0].plus(Duration.ofMinutes(5));
+    round(sizer);
+    round(sizer);
+    assertThat(queue.updates).hasSize(1);
+
+    queue.nodes = List.of(new PendingJobs.Node("batch", "node1", 8, 3999, 8, 3999));
+    assertThat(round(sizer)).isEqualTo(Bottleneck.MEMORY);
+    assertThat(queue.updates).hasSize(2);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "4000, 2000, false, CPUS, 60",
+    "3999, 1000, false, MEMORY, 30",
+    "4000, 2001, false, MEMORY, 30",
+    "4000, 2000, true, MEMORY, 30"
+  })
+  void memoryMayHoldJobsBackIfAnyThatWaitsOrRunsHasMoreOfItThanOfTheCpus(
+      long nodeMib, long usedMib, boolean isSized, Bottleneck expected, int pause)
+      throws IOException {
+    queue.nodes = List.of(new PendingJobs.Node("batch", "node1", 8, nodeMib, 4, usedMib));
+    queue.add(50, Fixture.ALICE, isSized ? 100 : 1000, isSized ? note(100) : "");
+
+    Bottleneck found =
+        round(new Sizer(machine.accounting, queue, machine::identity, Instant::now, false));
+
+    assertThat(found).isEqualTo(expected);
+    assertThat(found.pauseAfter(40, 30)).isEqualTo(pause);
   }
 
   @Test

@@ -67,6 +67,15 @@ public interface Slurm {
   /** How the controller has ended the job; empty if it has not, or does not answer in this time. */
   Optional<JobEnd> jobEnd(Duration atMost);
 
+  /** What may change in the record of a job that runs or is suspended. */
+  record Running(long restarts, String adminComment) {}
+
+  /** Empty if the controller has ended the job, or does not answer in this time. */
+  Optional<Running> running(Duration atMost);
+
+  /** Says whether the controller took it in this time. */
+  boolean setAdminComment(String text, Duration atMost);
+
   /** The uid of the user with this name, if this node knows one. */
   OptionalLong uidOf(String name);
 

@@ -98,7 +98,7 @@ final class StepRun {
           call(),
           task.localId(),
           status,
-          new TaskExits(task.localId() == 0, task.localId() == tasks.size() - 1, worst, false));
+          new TaskExits(task.localId() == 0, task.localId() == tasks.size() - 1, worst, false, 0));
     }
     stepd.reachesUser = id == StepId.Special.BATCH;
     dispatcher.exit(call());

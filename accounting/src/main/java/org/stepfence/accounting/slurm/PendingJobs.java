@@ -69,6 +69,10 @@ public interface PendingJobs {
    */
   record Partition(List<String> nodes, long mostPerCpu, long mostPerNode) {}
 
+  /** A node that can be given a job, as one of its partitions has it. */
+  record Node(
+      String partition, String name, long cpus, long mebibytes, long usedCpus, long usedMib) {}
+
   /** Why {@link #update} has not changed a job that was the only one named. */
   String NO_LONGER_WAITS = "it no longer waits";
 
@@ -80,8 +84,11 @@ public interface PendingJobs {
   /** In the order in which Slurm would start them. It takes one call, or two. */
   List<Job> all() throws IOException;
 
-  /** By name. It takes three calls. */
-  Map<String, Partition> partitions() throws IOException;
+  /** It takes one call. */
+  List<Node> nodes() throws IOException;
+
+  /** By name. It takes two calls. */
+  Map<String, Partition> partitions(List<Node> nodes) throws IOException;
 
   /** Each node's {@code RealMemory}, by its name. */
   Map<String, Size> memoryOfNodes() throws IOException;

@@ -104,7 +104,7 @@ public final class SlurmCommand {
       throws IOException {
     Process process = command.start();
     CompletableFuture<Process> inTime =
-        process.onExit().orTimeout(deadline.toMillis(), TimeUnit.MILLISECONDS);
+        new CompletableFuture<Process>().orTimeout(deadline.toMillis(), TimeUnit.MILLISECONDS);
     var unused = inTime.exceptionally(late -> killWithChildren(process));
     try (BufferedReader output = process.inputReader(UTF_8)) {
       process.getOutputStream().close();
@@ -112,7 +112,7 @@ public final class SlurmCommand {
         lines.accept(line);
       }
       int exitCode = process.waitFor();
-      if (!inTime.isCompletedExceptionally()) {
+      if (inTime.complete(process)) {
         return exitCode;
       }
     } catch (InterruptedException e) {
@@ -124,6 +124,7 @@ public final class SlurmCommand {
         throw e;
       }
     } finally {
+      inTime.complete(process);
       process.destroyForcibly();
     }
     throw new NoAnswer(name, deadline);

@@ -51,6 +51,10 @@ final class SlurmPendingJobs implements PendingJobs {
   private static final Pattern PER = Pattern.compile(" MinMemory(CPU|Node)=");
   private static final Pattern MOST =
       Pattern.compile("\\bMaxMemPer(CPU|Node) *= *([0-9]{1,12})\\b");
+  private static final Pattern NODE =
+      Pattern.compile(
+          "(?<partition>[^;]+);(?<name>[^;]+);(?<state>[^;]+);"
+              + "(?<usedCpus>[0-9]+)/[0-9]+/[0-9]+/(?<cpus>[0-9]+);(?<mib>[0-9]+);(?<usedMib>[0-9]+);");
   private static final Pattern AWAY = Pattern.compile("down|drain|fail|future|inval|unknown");
   private static final Pattern HAS_LEFT =
       Pattern.compile("no longer pending|already finished|Invalid job id specified");
@@ -181,14 +185,34 @@ final class SlurmPendingJobs implements PendingJobs {
   }
 
   @Override
-  public Map<String, Partition> partitions() throws IOException {
-    Map<String, List<String>> nodes = new HashMap<>();
+  public List<Node> nodes() throws IOException {
+    String format =
+        "--Format=PartitionName:;,NodeList:;,StateLong:;,CPUsState:;,Memory:;,AllocMem:;";
+    List<Node> nodes = new ArrayList<>();
     for (String line :
-        outputOf("sinfo", "--noheader", "--all", "--Node", "--format=%R;%N;%T").lines().toList()) {
-      String[] cells = line.split(";", -1);
-      if (cells.length == 3 && !AWAY.matcher(cells[2]).find()) {
-        nodes.computeIfAbsent(cells[0], absent -> new ArrayList<>()).add(cells[1]);
+        outputOf("sinfo", "--noheader", "--noconvert", "--all", "--Node", format)
+            .lines()
+            .toList()) {
+      Matcher row = NODE.matcher(line);
+      if (row.matches() && !AWAY.matcher(row.group("state")).find()) {
+        nodes.add(
+            new Node(
+                row.group("partition"),
+                row.group("name"),
+                Long.parseLong(row.group("cpus")),
+                Long.parseLong(row.group("mib")),
+                Long.parseLong(row.group("usedCpus")),
+                Long.parseLong(row.group("usedMib"))));
       }
+    }
+    return nodes;
+  }
+
+  @Override
+  public Map<String, Partition> partitions(List<Node> working) throws IOException {
+    Map<String, List<String>> nodes = new HashMap<>();
+    for (Node node : working) {
+      nodes.computeIfAbsent(node.partition(), absent -> new ArrayList<>()).add(node.name());
     }
     String cluster = outputOf("scontrol", "show", "config");
     Map<String, Partition> partitions = new HashMap<>();

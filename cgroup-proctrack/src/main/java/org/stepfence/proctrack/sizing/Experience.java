@@ -41,6 +41,9 @@ final class Experience {
   }
 
   private void learn(Accounting.Accounted job) {
+    if (job.comment().isEmpty()) {
+      return;
+    }
     Run run = Run.of(job).filter(any -> any.facts().source() == Run.Source.STEPFENCE).orElse(null);
     Optional<Sized> sized =
         job.resources().state().equals("REQUEUED")

@@ -33,6 +33,8 @@ public final class Sizer {
   /** What a round reads: the accounting, up to two for the queue, and three for the partitions. */
   public static final int CALLS_TO_READ = 6;
 
+  private static final int CALLS_TO_LOOK = 3;
+  private static final Duration LONGEST_REST = Duration.ofMinutes(5);
   private static final Duration PAUSE_AFTER_REFUSAL = Duration.ofHours(1);
 
   /** The kernel takes an argument of 128 KiB. */
@@ -79,6 +81,7 @@ public final class Sizer {
   private final boolean asUser;
   private final Experience experience = new Experience();
   private final Map<Long, Instant> refused = new HashMap<>();
+  private Instant restsUntil = Instant.MIN;
 
   /**
    * {@code asUser} where Slurm enforces the limits of accounting, which it waives for a size that
@@ -97,20 +100,40 @@ public final class Sizer {
     this.asUser = asUser;
   }
 
-  /** Looks at each pending job once, and makes at most this many calls to Slurm. */
-  public void round(RuleSet rules, int calls, boolean dryRun, Consumer<Decision> receiver)
+  /**
+   * Looks at each pending job once, and makes at most this many calls to Slurm. Where that would
+   * gain nothing, it only reads the queue and the nodes, unless it has long done no more.
+   */
+  public Bottleneck round(RuleSet rules, int calls, boolean dryRun, Consumer<Decision> receiver)
+      throws IOException {
+    boolean rests = clock.instant().isBefore(restsUntil);
+    if (rests) {
+      Bottleneck seen = Bottleneck.of(queue.all(), queue.nodes());
+      if (seen != Bottleneck.MEMORY) {
+        return seen;
+      }
+    }
+    Bottleneck bottleneck = sizeAll(rules, rests ? calls - CALLS_TO_LOOK : calls, dryRun, receiver);
+    restsUntil = bottleneck == Bottleneck.MEMORY ? Instant.MIN : clock.instant().plus(LONGEST_REST);
+    return bottleneck;
+  }
+
+  // The accounting can take long, so the queue is read last.
+  private Bottleneck sizeAll(RuleSet rules, int calls, boolean dryRun, Consumer<Decision> receiver)
       throws IOException {
     experience.catchUp(accounting, clock.instant());
     refused.values().removeIf(until -> until.isBefore(clock.instant()));
     Map<Long, Description.Identity> known = new HashMap<>();
+    List<PendingJobs.Node> nodes = queue.nodes();
     Judge judge =
         new Judge(
             rules,
             experience,
-            queue.partitions(),
+            queue.partitions(nodes),
             uid -> known.computeIfAbsent(uid, identities::apply));
     Map<Batch, List<Ruling>> batches = new LinkedHashMap<>();
-    for (Job job : queue.all()) {
+    List<Job> waiting = queue.all();
+    for (Job job : waiting) {
       Ruling ruling = inSafeSteps(judge.rule(job));
       batches
           .computeIfAbsent(
@@ -158,6 +181,7 @@ public final class Sizer {
               first.reservedMib() << 20,
               refusal.orElse(first.why())));
     }
+    return Bottleneck.of(waiting, nodes);
   }
 
   /**

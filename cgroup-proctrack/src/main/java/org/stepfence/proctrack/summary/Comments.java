@@ -18,7 +18,7 @@ import org.stepfence.spi.StepHost;
 
 /**
  * Writes jobs' {@code AdminComment}: through the controller while a job runs, and else through
- * slurmdbd. It costs the controller one read and at most one write, whatever the job's size.
+ * slurmdbd. It costs the controller two calls, whatever the job's size.
  *
  * <p>A comment is kept in a file until it is written. A step's own JVM ends with its step, and
  * Slurm signals the commands that it has started, so a sweep finishes what such a JVM leaves.
@@ -52,6 +52,10 @@ public record Comments(Store store, Accounting accounting) {
    */
   void write(Comment comment, StepHost host) {
     boolean isLastTry = !StateFile.writeObject(file(comment), comment) || host.isService();
+    if (throughShim(comment, host)) {
+      file(comment).toFile().delete();
+      return;
+    }
     AtomicBoolean mayEnd = new AtomicBoolean();
     Thread writer = Threads.start("stepfence-comment", () -> attempt(comment, isLastTry, mayEnd));
     // The service lives on, and can finish by itself.
@@ -61,6 +65,19 @@ public record Comments(Store store, Accounting accounting) {
     if (!isLastTry && file(comment).toFile().exists()) {
       store.askForSweep();
     }
+  }
+
+  /** The usual way, which starts no process. Says whether it has settled the matter. */
+  private static boolean throughShim(Comment comment, StepHost host) {
+    Duration atMost = host.timeLeft().dividedBy(4);
+    return host.slurm()
+        .running(atMost)
+        .filter(job -> !isRequeued(comment, job.restarts()))
+        .map(
+            job ->
+                !mayReplace(comment, job.adminComment())
+                    || host.slurm().setAdminComment(comment.text(), atMost))
+        .orElse(false);
   }
 
   /** For a sweep, and for a service that starts: writes the comments that other JVMs have left. */
@@ -77,7 +94,7 @@ public record Comments(Store store, Accounting accounting) {
               .filter(found -> found.id() == comment.job())
               .findFirst();
       Optional<String> ended = throughController(comment, job);
-      mayEnd.set(job.filter(found -> isRequeued(comment, found)).isEmpty());
+      mayEnd.set(job.filter(found -> isRequeued(comment, found.restarts())).isEmpty());
       if (ended.isPresent()) {
         throughDatabase(comment, ended.get());
       }
@@ -93,8 +110,8 @@ public record Comments(Store store, Accounting accounting) {
     file(comment).toFile().delete();
   }
 
-  private static boolean isRequeued(Comment comment, Accounting.Queued job) {
-    return comment.run() != null && job.restarts() > comment.run();
+  private static boolean isRequeued(Comment comment, long restarts) {
+    return comment.run() != null && restarts > comment.run();
   }
 
   /** Gives an id by which slurmdbd knows the job, if the database is still to be written. */
@@ -105,7 +122,7 @@ public record Comments(Store store, Accounting accounting) {
     }
     Accounting.Queued job = found.get();
     if (job.state().equals("PENDING")
-        || (isRequeued(comment, job) && !job.state().equals("COMPLETING"))) {
+        || (isRequeued(comment, job.restarts()) && !job.state().equals("COMPLETING"))) {
       throw new IOException("the controller has requeued the job");
     }
     return !mayReplace(comment, job.comment())

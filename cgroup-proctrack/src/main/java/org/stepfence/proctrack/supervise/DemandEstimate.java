@@ -52,6 +52,7 @@ final class DemandEstimate {
   private @Nullable String sizesItself;
   private long readBack;
   private long mostMapped;
+  private long mostResident;
   private long bound;
   private double thrashingSeconds;
   private long thrashingRefaults;
@@ -98,6 +99,13 @@ final class DemandEstimate {
     }
     mostHugePages = Math.max(mostHugePages, survey.hugePageBytes());
     sizesItself = sizesItself == null ? survey.sizesItself() : sizesItself;
+  }
+
+  /**
+   * The kernel's own peak for one process, which has the files that it mapped between two looks.
+   */
+  synchronized void addEndedProcess(long residentBytes) {
+    mostResident = Math.max(mostResident, residentBytes);
   }
 
   private void noteThrashing(double seconds, MemorySample now) {
@@ -178,11 +186,12 @@ final class DemandEstimate {
     boolean readsBack =
         reached.isPresent()
             && readBack >= Math.max(LEAST_READ_BACK_BYTES, reached.get().size().bytes() / 50);
+    long unsettled = Math.min(mostUnsettled, Math.max(0, ceiling - most));
     return new Demand(
         need(),
         most,
-        mostMapped,
-        Math.min(mostUnsettled, Math.max(0, ceiling - most)),
+        Math.max(mostMapped, mostResident - most - unsettled),
+        unsettled,
         mostWithHeaps,
         sizesItself,
         mostHugePages,

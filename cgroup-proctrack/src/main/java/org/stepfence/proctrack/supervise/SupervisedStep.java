@@ -37,6 +37,7 @@ import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.relay.JobRelay;
 import org.stepfence.proctrack.relay.Message.Topic;
 import org.stepfence.spi.StepEvent;
+import org.stepfence.spi.TaskExits;
 
 /**
  * One step under supervision, and all that follows a kill in it: telling, ending what must end with
@@ -376,9 +377,9 @@ final class SupervisedStep {
    * A step that has had a kill is out of memory, whatever its tasks' statuses. Slurm takes the
    * step's status from the first task that fails, so that one is marked, or else the last.
    */
-  synchronized void taskEnded(boolean first, boolean failed) {
-
-    if (!closed && !markedOutOfMemory && (first || failed)) {
+  synchronized void taskEnded(TaskExits soFar) {
+    upkeep.usage.taskEnded(soFar);
+    if (!closed && !markedOutOfMemory && (soFar.first() || soFar.failed())) {
       lookForNotes();
       lookIfCounted();
       markOutOfMemory();

@@ -36,6 +36,7 @@ import org.stepfence.proctrack.leftovers.Leftovers;
 import org.stepfence.proctrack.plan.Plan;
 import org.stepfence.proctrack.relay.JobRelay;
 import org.stepfence.proctrack.relay.JobSocket;
+import org.stepfence.spi.TaskExits;
 
 /**
  * The one loop of a JVM. It waits for the kernel's notifications and for the clock, and hands each
@@ -378,6 +379,11 @@ public final class Supervisor implements AutoCloseable {
     }
 
     @Override
+    public void taskEnded(TaskExits soFar) {
+      step.usage.taskEnded(soFar);
+    }
+
+    @Override
     public Optional<StepRecord> lastLook() {
       return Optional.of(step.finish());
     }
@@ -419,8 +425,8 @@ public final class Supervisor implements AutoCloseable {
     }
 
     @Override
-    public void taskEnded(boolean first, boolean failed) {
-      step.taskEnded(first, failed);
+    public void taskEnded(TaskExits soFar) {
+      step.taskEnded(soFar);
     }
 
     @Override

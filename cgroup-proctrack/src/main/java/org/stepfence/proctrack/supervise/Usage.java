@@ -25,6 +25,7 @@ import org.stepfence.proctrack.job.StepKey;
 import org.stepfence.proctrack.job.StepOutline;
 import org.stepfence.proctrack.plan.Limit;
 import org.stepfence.proctrack.plan.Plan;
+import org.stepfence.spi.TaskExits;
 
 /** Samples a step's memory and its job's, and sums them up at the end. */
 final class Usage {
@@ -96,6 +97,10 @@ final class Usage {
     threads.sample(age());
     timeline.add(age(), own.last().held());
     return changes != before;
+  }
+
+  void taskEnded(TaskExits soFar) {
+    own.addEndedProcess(soFar.mostResidentBytes());
   }
 
   /** The last sample. Take it while the step's cgroups still exist. */

@@ -114,6 +114,18 @@ class DemandEstimateTest {
         .containsExactly(100 * MIB, 300 * MIB);
   }
 
+  @ParameterizedTest
+  @CsvSource({"250, 150", "100, 0", "60, 0"})
+  void whatAProcessHadResidentBeyondWhatWasHeldIsMappedFiles(long resident, long mapped) {
+    Cgroup cgroup = new Cgroup();
+    cgroup.holdProgram(100);
+    cgroup.sample();
+    cgroup.estimate.addEndedProcess(resident * MIB);
+    assertThat(cgroup.demand())
+        .extracting(Demand::boundBytes, Demand::mappedBytes)
+        .containsExactly(100 * MIB, mapped * MIB);
+  }
+
   @Test
   void withNoPeakAndNoLimitManyPageFaultsBoundNothing() {
     Cgroup cgroup = new Cgroup();

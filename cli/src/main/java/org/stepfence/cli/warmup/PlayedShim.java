@@ -21,9 +21,11 @@ import org.stepfence.bridge.wire.Malformed;
 import org.stepfence.bridge.wire.MessageType;
 import org.stepfence.spi.ConfigException;
 
-/** Sends a session what the shim would send for one made-up step or sbatch, with no socket. */
+/** Sends a session what the shim would send for one made-up step, job or sbatch, with no socket. */
 final class PlayedShim implements Host {
   private static final int TASKS = 4;
+  private static final long BATCH = 0xfffffffbL;
+  private static final long EXTERN = 0xfffffffcL;
   private static final int CONTEXT_ALLOCATOR = 1;
   private static final int CONTEXT_REMOTE = 2;
   private static final long SECONDS_PER_HOOK = 60;
@@ -38,19 +40,42 @@ final class PlayedShim implements Host {
 
   /** Runs step 0 of job 1 from its launch to its exit, with these words in plugstack.conf. */
   void runStep(List<String> arguments) throws IOException, Malformed, InterruptedException {
-    Encoder open = opening(CONTEXT_REMOTE, arguments);
-    LongStream.of(0, 0, 0, 0, 1, 0, TASKS, TASKS, 1, TASKS, 1, 1, 0).forEach(open::number);
-    open.number(1024).text("0-3").text("0-3").number(512).text("0-1").text("0-1");
+    runStep(arguments, 0, TASKS);
+  }
+
+  /** The same for a batch job, whose extern step outlasts its script. */
+  void runBatchJob(List<String> arguments) throws IOException, Malformed, InterruptedException {
     try {
-      connect(open);
-      long[] tasks = new long[3 * TASKS];
-      Arrays.setAll(tasks, i -> i / 3);
-      call(SpankHook.TASKS_FORKED, tasks);
+      launch(arguments, EXTERN, 0);
+      new PlayedShim(loader).runStep(arguments, BATCH, 1);
+      call(SpankHook.EXIT);
+    } finally {
+      session.closed();
+    }
+  }
+
+  private void runStep(List<String> arguments, long step, int taskCount)
+      throws IOException, Malformed, InterruptedException {
+    try {
+      launch(arguments, step, taskCount);
       call(SpankHook.TASK_EXIT, 0, 0, 1, 1, 0);
       call(SpankHook.EXIT);
     } finally {
       session.closed();
     }
+  }
+
+  private void launch(List<String> arguments, long step, int taskCount)
+      throws IOException, Malformed, InterruptedException {
+    Encoder open = opening(CONTEXT_REMOTE, arguments);
+    int slurmsCount = Math.max(1, taskCount);
+    LongStream.of(step, 0, 0, 0, 1, 0, slurmsCount, slurmsCount, 1, TASKS, 1, 1, 0)
+        .forEach(open::number);
+    open.number(1024).text("0-3").text("0-3").number(512).text("0-1").text("0-1");
+    connect(open);
+    long[] tasks = new long[3 * taskCount];
+    Arrays.setAll(tasks, i -> i / 3);
+    call(SpankHook.TASKS_FORKED, tasks);
   }
 
   void runSbatch(List<String> arguments) throws IOException, Malformed, InterruptedException {

@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import org.slf4j.event.Level;
+import org.stepfence.api.Size;
 import org.stepfence.bridge.config.LastGoodConfigs;
 import org.stepfence.bridge.config.Trust;
 import org.stepfence.bridge.loading.Declaration;
@@ -21,6 +22,8 @@ import org.stepfence.bridge.log.Logs;
 import org.stepfence.bridge.wire.Malformed;
 import org.stepfence.proctrack.FenceBuiltIn;
 import org.stepfence.proctrack.FencePlugin;
+import org.stepfence.proctrack.job.Job;
+import org.stepfence.proctrack.launch.Sweeper;
 import org.stepfence.spi.BuiltIn;
 import org.stepfence.spi.Text;
 
@@ -46,6 +49,18 @@ UserMemoryQuota=1G AllJobsMemoryCap=90%
 
   /** On a slow node, being ready matters more than being warm. */
   private static final long MOST_NANOS_PER_MODE = 1_500_000_000L;
+
+  private record RehearsalController() implements Sweeper.SlurmController {
+    @Override
+    public List<Job> over(List<Job> jobs) {
+      return List.of();
+    }
+
+    @Override
+    public Size memoryForJobs(String node) {
+      return Size.ofMebibytes(4096);
+    }
+  }
 
   private WarmUp() {}
 
@@ -112,8 +127,9 @@ UserMemoryQuota=1G AllJobsMemoryCap=90%
     for (Mode mode : Mode.values()) {
       String enforce = mode == Mode.WATCHED ? "no" : "yes";
       BuiltIn builtIn =
-          FenceBuiltIn.withoutThreads(
+          FenceBuiltIn.forRehearsal(
               new RehearsalKernel(mode != Mode.OWN_TREE),
+              new RehearsalController(),
               scratch.resolve(mode.name()),
               /* asService= */ !withSbatch);
       Declaration declaration = Declaration.of(FencePlugin.class);
@@ -127,6 +143,10 @@ UserMemoryQuota=1G AllJobsMemoryCap=90%
       }
       List<String> withPlugin = List.of("config=" + config, "Enforce=" + enforce, ";", plugin);
       new PlayedShim(loader).runStep(withPlugin);
+      if (mode == Mode.OWN_TREE) {
+        new PlayedShim(loader)
+            .runBatchJob(List.of("config=" + config, "Report=yes", "BorrowMemory=100%"));
+      }
       if (withSbatch) {
         new PlayedShim(loader).runSbatch(withPlugin);
       }

@@ -166,6 +166,15 @@ class AdviceIT extends TwoNodeCase {
   }
 
   @Test
+  void aFileThatIsMappedOnlyBetweenTwoSamplesCounts() {
+    cluster.alice("truncate -s 150M brief && cat brief >/dev/null").succeeds();
+    for (String run : List.of("reread brief 0", "srun sh -c 'sleep 1; reread brief 0'")) {
+      Result job = sbatch("--mem=400 --fence-report", "sleep 1; " + run).prints("reread ok");
+      assertThat(Integer.parseInt(job.find("ask for --mem=(\\d+)M"))).as(run).isBetween(160, 220);
+    }
+  }
+
+  @Test
   void tooManyBusyProcessesAreCounted() {
     // They must compete for half of the step, and an emulated JVM takes seconds to start and end.
     String spin =

@@ -86,14 +86,17 @@ record HookMessage(long sequence, SpankHook hook, Call call, List<Long> details)
     return ExitStatus.ofWaitStatus((int) detail(place));
   }
 
-  /** The details of {@code task_exit}. A shim of revision 5 does not send the last two. */
+  /** The details of {@code task_exit}. A shim of revision 5 sends only the first five. */
   TaskExits exits() throws Malformed {
-    boolean all = details.size() > 6;
+    boolean all = details.size() > 8;
+    // A task starts as a copy of slurmstepd, so only a clearly higher figure is a program's own.
+    long residentKib = all && detail(7) > detail(8) / 8 * 9 ? detail(7) : 0;
     return new TaskExits(
         detail(3) != 0,
         detail(2) != 0,
         status(all && detail(5) != 0 ? 5 : 1),
-        all && detail(6) != 0);
+        all && detail(6) != 0,
+        residentKib << 10);
   }
 
   /** slurmd, the prolog and the epilog have a connection for each hook. */

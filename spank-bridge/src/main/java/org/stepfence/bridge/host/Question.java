@@ -22,7 +22,8 @@ enum Question {
   HELPER("run a helper"),
   SLURM_OPTION("read the command's options"),
   USABLE_CPUS("get the job's CPUs from the controller"),
-  JOB_STATE("get the job's state from the controller");
+  JOB_STATE("get the job's state from the controller"),
+  SET_ADMIN_COMMENT("set the job's AdminComment");
 
   /** What follows "cannot" in a message. */
   final String purpose;

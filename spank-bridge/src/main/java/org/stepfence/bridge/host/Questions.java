@@ -88,8 +88,8 @@ final class Questions {
   }
 
   /** Asks once, for what a launch can do without. */
-  List<Bytes> askWithin(Duration atMost, Question question) {
-    return await(Math.min(atMost.toNanos(), patience()), question).to(question);
+  List<Bytes> askWithin(Duration atMost, Question question, Object... arguments) {
+    return await(Math.min(atMost.toNanos(), patience()), question, arguments).to(question);
   }
 
   /** Asks once, for an action that may outlast the hook that is running. */

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.Set;
 import org.stepfence.api.Bytes;
 import org.stepfence.api.JobEnd;
 import org.stepfence.api.Refusal;
@@ -17,6 +18,8 @@ import org.stepfence.spi.Slurm;
 
 /** Slurm, through a step's shim. */
 record RemoteSlurm(Questions questions, Supplement supplement, long slurmstepd) implements Slurm {
+  /** Slurm's job states, with no flag such as COMPLETING. */
+  private static final Set<Long> RUNNING_OR_SUSPENDED = Set.of(1L, 2L);
 
   @Override
   public Map<String, String> variables() {
@@ -61,10 +64,30 @@ record RemoteSlurm(Questions questions, Supplement supplement, long slurmstepd) 
 
   @Override
   public Optional<JobEnd> jobEnd(Duration atMost) {
+    return askIfKnown(atMost, Question.JOB_STATE).flatMap(answer -> endOf(number(answer)));
+  }
+
+  @Override
+  public Optional<Running> running(Duration atMost) {
+    return askIfKnown(atMost, Question.JOB_STATE)
+        .filter(answer -> RUNNING_OR_SUSPENDED.contains(number(answer)))
+        .map(
+            answer ->
+                new Running(Long.parseLong(answer.get(1).toString()), answer.get(2).toString()));
+  }
+
+  @Override
+  public boolean setAdminComment(String text, Duration atMost) {
+    return askIfKnown(atMost, Question.SET_ADMIN_COMMENT, text).isPresent();
+  }
+
+  /** For a question that came with revision 6. An older shim would close the connection. */
+  private Optional<List<Bytes>> askIfKnown(
+      Duration atMost, Question question, Object... arguments) {
     try {
       return supplement.revision < 6
           ? Optional.empty()
-          : endOf(number(questions.askWithin(atMost, Question.JOB_STATE)));
+          : Optional.of(questions.askWithin(atMost, question, arguments));
     } catch (Refusal noAnswer) {
       return Optional.empty();
     }

@@ -163,6 +163,6 @@ class StepDispatcherTest extends StepCase {
   }
 
   private static TaskExits exits(boolean first, boolean last) {
-    return new TaskExits(first, last, new ExitStatus.Exited(0), false);
+    return new TaskExits(first, last, new ExitStatus.Exited(0), false, 0);
   }
 }
