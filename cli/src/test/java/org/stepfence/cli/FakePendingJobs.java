@@ -78,9 +78,9 @@ final class FakePendingJobs implements PendingJobs {
   }
 
   @Override
-  public Optional<String> update(
+  public Update update(
       String ids, Job first, String comment, MemoryRequest memory, boolean asUser) {
     updates.add(ids + " " + memory + " " + comment);
-    return Optional.empty();
+    return new Update.Made();
   }
 }

@@ -73,8 +73,15 @@ public interface PendingJobs {
   record Node(
       String partition, String name, long cpus, long mebibytes, long usedCpus, long usedMib) {}
 
-  /** Why {@link #update} has not changed a job that was the only one named. */
-  String NO_LONGER_WAITS = "it no longer waits";
+  /** What became of a change. */
+  sealed interface Update {
+    record Made() implements Update {}
+
+    /** The one job that was named has started or ended meanwhile. */
+    record TooLate() implements Update {}
+
+    record Refused(String why) implements Update {}
+  }
 
   /** Through Slurm's commands, with the caller's rights. */
   static PendingJobs real() {
@@ -100,12 +107,11 @@ public interface PendingJobs {
   Optional<String> memoryIsPer(Job job) throws IOException;
 
   /**
-   * Gives jobs a comment and then their memory, and says why not if Slurm refuses.
+   * Gives jobs a comment and then their memory.
    *
    * @param ids as scontrol takes them
    * @param asUser whether the user of {@code first} sets the memory, in a second call
    */
-  Optional<String> update(
-      String ids, Job first, String comment, MemoryRequest memory, boolean asUser)
+  Update update(String ids, Job first, String comment, MemoryRequest memory, boolean asUser)
       throws IOException;
 }

@@ -270,8 +270,7 @@ final class SlurmPendingJobs implements PendingJobs {
   }
 
   @Override
-  public Optional<String> update(
-      String ids, Job first, String comment, MemoryRequest memory, boolean asUser)
+  public Update update(String ids, Job first, String comment, MemoryRequest memory, boolean asUser)
       throws IOException {
     String which = "JobId=" + ids;
     String note = "AdminComment=" + comment;
@@ -282,33 +281,34 @@ final class SlurmPendingJobs implements PendingJobs {
     String ifPending = "CPUsPerTask=" + first.cpusPerTask();
     if (!asUser) {
       List<String> both = List.of("scontrol", "update", which, note, ifPending, size);
-      return refusal(ids, SlurmCommand.run(DEADLINE, both));
+      return outcome(ids, SlurmCommand.run(DEADLINE, both));
     }
-    Optional<String> unnoted =
-        refusal(ids, SlurmCommand.run(DEADLINE, List.of("scontrol", "update", which, note)));
+    Update noted =
+        outcome(ids, SlurmCommand.run(DEADLINE, List.of("scontrol", "update", which, note)));
     // With less memory and no note, a job would lose its request.
-    if (unnoted.isPresent()) {
-      return unnoted;
+    if (!(noted instanceof Update.Made)) {
+      return noted;
     }
     ProcessBuilder resize = SlurmCommand.of(List.of("scontrol", "update", which, ifPending, size));
     SlurmCommand.becomeUser(resize, first.uid(), first.gid());
     try {
-      return refusal(ids, SlurmCommand.runInShell(USERS_DEADLINE, "scontrol", resize));
+      return outcome(ids, SlurmCommand.runInShell(USERS_DEADLINE, "scontrol", resize));
     } catch (SlurmCommand.NoAnswer e) {
-      return Optional.ofNullable(e.getMessage());
+      return new Update.Refused(String.valueOf(e.getMessage()));
     }
   }
 
-  private static Optional<String> refusal(String ids, SlurmCommand.Result result) {
+  private static Update outcome(String ids, SlurmCommand.Result result) {
     if (result.exitCode() == 0) {
-      return Optional.empty();
+      return new Update.Made();
     }
     // An array gets a line for each cause, and scontrol's own warnings start with its name.
     List<String> causes =
         result.output().lines().filter(line -> !line.startsWith("scontrol: ")).toList();
     if (causes.isEmpty() || !causes.stream().allMatch(HAS_LEFT.asPredicate())) {
-      return Optional.ofNullable(SlurmCommand.failure("scontrol", result).getMessage());
+      return new Update.Refused(
+          String.valueOf(SlurmCommand.failure("scontrol", result).getMessage()));
     }
-    return ids.contains("[") ? Optional.empty() : Optional.of(NO_LONGER_WAITS);
+    return ids.contains("[") ? new Update.Made() : new Update.TooLate();
   }
 }

@@ -92,26 +92,39 @@ public record Overview(
     return (run.end() - run.start()) / 3600.0;
   }
 
+  private record Sum(double askedGibHours, double unusedGibHours, long mostAskedMib) {
+    static Sum of(Run run, long unusedMib) {
+      return new Sum(
+          run.askedMib() * hours(run) / 1024,
+          unusedMib * hours(run) / 1024,
+          run.facts().nodeAskedMib());
+    }
+
+    Sum plus(Sum other) {
+      return new Sum(
+          askedGibHours + other.askedGibHours,
+          unusedGibHours + other.unusedGibHours,
+          Math.max(mostAskedMib, other.mostAskedMib));
+    }
+  }
+
   // Two passes, since only the few largest can afford a tally of their needs.
   private static List<Waste> largest(History history, Function<Kind, Kind> rowOf) {
-    Map<Kind, double[]> sums = new HashMap<>();
+    Map<Kind, Sum> sums = new HashMap<>();
     history.forEachRun(
         whole ->
             whole
                 .run()
                 .filter(run -> run.finishedWell() && run.askedMib() > 0)
                 .ifPresent(
-                    run -> {
-                      double[] sum =
-                          sums.computeIfAbsent(
-                              rowOf.apply(run.facts().kind()), row -> new double[3]);
-                      sum[0] += run.askedMib() * hours(run) / 1024;
-                      sum[1] += whole.unusedMib * hours(run) / 1024;
-                      sum[2] = Math.max(sum[2], run.facts().nodeAskedMib());
-                    }));
-    List<Map.Entry<Kind, double[]>> rows =
+                    run ->
+                        sums.merge(
+                            rowOf.apply(run.facts().kind()),
+                            Sum.of(run, whole.unusedMib),
+                            Sum::plus)));
+    List<Map.Entry<Kind, Sum>> rows =
         sums.entrySet().stream()
-            .sorted(Comparator.comparingDouble(row -> -row.getValue()[1]))
+            .sorted(Comparator.comparingDouble(row -> -row.getValue().unusedGibHours()))
             .limit(MOST_ROWS)
             .toList();
     Map<Kind, Needs.Tally> tallies = new HashMap<>();
@@ -133,9 +146,9 @@ public record Overview(
                 new Waste(
                     history.userNamed(Long.toString(row.getKey().uid())),
                     row.getKey().name(),
-                    (long) row.getValue()[2] << 20,
-                    row.getValue()[0],
-                    row.getValue()[1],
+                    row.getValue().mostAskedMib() << 20,
+                    row.getValue().askedGibHours(),
+                    row.getValue().unusedGibHours(),
                     tallies.getOrDefault(row.getKey(), new Needs.Tally()).result()))
         .toList();
   }

@@ -21,6 +21,7 @@ import org.stepfence.accounting.Sized;
 import org.stepfence.accounting.slurm.Accounting;
 import org.stepfence.accounting.slurm.PendingJobs;
 import org.stepfence.accounting.slurm.PendingJobs.Job;
+import org.stepfence.accounting.slurm.PendingJobs.Update;
 import org.stepfence.proctrack.config.RuleSet;
 import org.stepfence.proctrack.query.Description;
 import org.stepfence.proctrack.sizing.Judge.Ruling;
@@ -157,18 +158,21 @@ public final class Sizer {
           !first.changes()
               ? Action.KEPT
               : first.reservedMib() < first.askedMib() ? Action.SIZED : Action.RESTORED;
-      Optional<String> refusal = Optional.empty();
+      String why = first.why();
       if (first.changes() && !dryRun) {
         if (cost > left || refused.containsKey(first.job().array())) {
           action = Action.DEFERRED;
         } else {
           left -= cost;
-          refusal = change(batch);
-          if (refusal.equals(Optional.of(PendingJobs.NO_LONGER_WAITS))) {
+          Update update = change(batch);
+          if (update instanceof Update.TooLate) {
             continue;
           }
-          refusal.ifPresent(
-              any -> refused.put(first.job().array(), clock.instant().plus(PAUSE_AFTER_REFUSAL)));
+          if (update instanceof Update.Refused refusal) {
+            refused.put(first.job().array(), clock.instant().plus(PAUSE_AFTER_REFUSAL));
+            action = Action.FAILED;
+            why = refusal.why();
+          }
         }
       }
       receiver.accept(
@@ -176,10 +180,10 @@ public final class Sizer {
               ids(batch),
               first.job().uid(),
               first.job().name(),
-              refusal.isPresent() ? Action.FAILED : action,
+              action,
               first.askedMib() << 20,
               first.reservedMib() << 20,
-              refusal.orElse(first.why())));
+              why));
     }
     return Bottleneck.of(waiting, nodes);
   }
@@ -211,8 +215,7 @@ public final class Sizer {
     return byTurn.values().stream().flatMap(List::stream).toList();
   }
 
-  /** Says why not, if it cannot. */
-  private Optional<String> change(List<Ruling> batch) throws IOException {
+  private Update change(List<Ruling> batch) throws IOException {
     Ruling first = batch.get(0);
     Job job = first.job();
     Accounting.Tres all = job.requested();
@@ -225,7 +228,7 @@ public final class Sizer {
                     : MemoryRequest.CPU);
     Optional<String> noted = AdminComment.sized(job.comment()).map(sized -> sized.asked().per());
     if (per.isEmpty() || (noted.isPresent() && !noted.equals(per))) {
-      return Optional.of(
+      return new Update.Refused(
           "scontrol does not show whether it asks for its memory per node or per CPU");
     }
     Sized sized =
@@ -233,7 +236,7 @@ public final class Sizer {
     String ids = ids(batch);
     // For a part of them, the controller would make a record of each element.
     if (ids.length() > LONGEST_LIST) {
-      return Optional.of("the list of its elements is too long for scontrol");
+      return new Update.Refused("the list of its elements is too long for scontrol");
     }
     String note = asUser && first.reservedMib() == first.askedMib() ? job.comment() : sized.note();
     return queue.update(ids, job, note, sized.reserved(), asUser);
