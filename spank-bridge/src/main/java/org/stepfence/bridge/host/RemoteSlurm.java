@@ -18,8 +18,7 @@ import org.stepfence.spi.Slurm;
 
 /** Slurm, through a step's shim. */
 record RemoteSlurm(Questions questions, Supplement supplement, long slurmstepd) implements Slurm {
-  /** Slurm's job states, with no flag such as COMPLETING. */
-  private static final Set<Long> RUNNING_OR_SUSPENDED = Set.of(1L, 2L);
+  private static final Set<Integer> RUNNING_OR_SUSPENDED = Set.of(1, 2);
 
   @Override
   public Map<String, String> variables() {
@@ -64,13 +63,13 @@ record RemoteSlurm(Questions questions, Supplement supplement, long slurmstepd) 
 
   @Override
   public Optional<JobEnd> jobEnd(Duration atMost) {
-    return askIfKnown(atMost, Question.JOB_STATE).flatMap(answer -> endOf(number(answer)));
+    return askIfKnown(atMost, Question.JOB_STATE).flatMap(answer -> endOf(stateIn(answer)));
   }
 
   @Override
   public Optional<Running> running(Duration atMost) {
     return askIfKnown(atMost, Question.JOB_STATE)
-        .filter(answer -> RUNNING_OR_SUSPENDED.contains(number(answer)))
+        .filter(answer -> RUNNING_OR_SUSPENDED.contains(stateIn(answer)))
         .map(
             answer ->
                 new Running(Long.parseLong(answer.get(1).toString()), answer.get(2).toString()));
@@ -93,10 +92,15 @@ record RemoteSlurm(Questions questions, Supplement supplement, long slurmstepd) 
     }
   }
 
-  // Slurm's enum job_states is the low byte. A job that still has a step waits only if requeued.
-  private static Optional<JobEnd> endOf(long state) {
+  // Slurm's enum job_states is the low byte, below the flags.
+  private static int stateIn(List<Bytes> answer) {
+    return (int) (number(answer) & 0xff);
+  }
+
+  // A job that still has a step waits only if requeued.
+  private static Optional<JobEnd> endOf(int state) {
     return Optional.ofNullable(
-        switch ((int) (state & 0xff)) {
+        switch (state) {
           case 0 -> JobEnd.REQUEUED;
           case 3 -> JobEnd.COMPLETED;
           case 4 -> JobEnd.CANCELLED;
