@@ -5,7 +5,9 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.stepfence.api.Size;
 import org.stepfence.proctrack.config.RuleSet;
+import org.stepfence.proctrack.job.Job;
 import org.stepfence.proctrack.job.Store;
 import org.stepfence.proctrack.kernel.Kernel;
 import org.stepfence.proctrack.kernel.Threads;
@@ -40,15 +42,26 @@ public final class FenceBuiltIn implements BuiltIn {
     this.supervisor = supervisor;
   }
 
-  /** One that supervises no step, and touches only this kernel, controller and folder. */
-  public static FenceBuiltIn forRehearsal(
-      Kernel kernel, Sweeper.SlurmController controller, Path folder, boolean asService) {
+  private record RehearsalController() implements Sweeper.SlurmController {
+    @Override
+    public List<Job> over(List<Job> jobs) {
+      return List.of();
+    }
+
+    @Override
+    public Size memoryForJobs(String node) {
+      return Size.ofMebibytes(4096);
+    }
+  }
+
+  /** One that supervises no step, and touches only this kernel and this folder. */
+  public static FenceBuiltIn forRehearsal(Kernel kernel, Path folder, boolean asService) {
     Node node =
         Node.of(
             kernel,
             new Store(folder, folder.resolve("records")),
             SharedMemory.in(folder.resolve("shm")),
-            controller,
+            new RehearsalController(),
             uid -> Optional.empty());
     if (asService) {
       node.store.holdInMemory();

@@ -12,7 +12,6 @@ import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import org.slf4j.event.Level;
-import org.stepfence.api.Size;
 import org.stepfence.bridge.config.LastGoodConfigs;
 import org.stepfence.bridge.config.Trust;
 import org.stepfence.bridge.loading.Declaration;
@@ -22,8 +21,6 @@ import org.stepfence.bridge.log.Logs;
 import org.stepfence.bridge.wire.Malformed;
 import org.stepfence.proctrack.FenceBuiltIn;
 import org.stepfence.proctrack.FencePlugin;
-import org.stepfence.proctrack.job.Job;
-import org.stepfence.proctrack.launch.Sweeper;
 import org.stepfence.spi.BuiltIn;
 import org.stepfence.spi.Text;
 
@@ -49,18 +46,6 @@ UserMemoryQuota=1G AllJobsMemoryCap=90%
 
   /** On a slow node, being ready matters more than being warm. */
   private static final long MOST_NANOS_PER_MODE = 1_500_000_000L;
-
-  private record RehearsalController() implements Sweeper.SlurmController {
-    @Override
-    public List<Job> over(List<Job> jobs) {
-      return List.of();
-    }
-
-    @Override
-    public Size memoryForJobs(String node) {
-      return Size.ofMebibytes(4096);
-    }
-  }
 
   private WarmUp() {}
 
@@ -129,7 +114,6 @@ UserMemoryQuota=1G AllJobsMemoryCap=90%
       BuiltIn builtIn =
           FenceBuiltIn.forRehearsal(
               new RehearsalKernel(mode != Mode.OWN_TREE),
-              new RehearsalController(),
               scratch.resolve(mode.name()),
               /* asService= */ !withSbatch);
       Declaration declaration = Declaration.of(FencePlugin.class);
