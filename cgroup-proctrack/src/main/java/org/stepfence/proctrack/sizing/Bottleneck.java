@@ -35,9 +35,12 @@ public enum Bottleneck {
       leastMibPerCpu.merge(node.partition(), (double) node.mebibytes() / node.cpus(), Math::min);
     }
     for (Job job : waiting) {
+      if (AdminComment.sized(job.comment()).isPresent()) {
+        return MEMORY;
+      }
       for (String partition : job.partitions().split(",", -1)) {
         double share = job.requested().cpus() * leastMibPerCpu.getOrDefault(partition, 0.0);
-        if (job.requested().mebibytes() > share || AdminComment.sized(job.comment()).isPresent()) {
+        if (job.requested().mebibytes() > share) {
           return MEMORY;
         }
       }
