@@ -54,6 +54,18 @@ class LauncherTest {
     assertThat(jvmOptions()).isEqualTo(jvmOptions("--config")).isEqualTo(jvmOptions("status"));
   }
 
+  @Test
+  void theClassPathIsSortedWhateverTheFoldersOrder() throws Exception {
+    Path lib = Files.createDirectory(home.resolve("lib")).toRealPath();
+    for (String name : List.of("jna.jar", "asm.jar", "slf4j-api.jar", "asm-tree.jar")) {
+      Files.createFile(lib.resolve(name));
+    }
+
+    assertThat(jvmOptions("status"))
+        .containsSequence(
+            "-cp", "@/asm-tree.jar:@/asm.jar:@/jna.jar:@/slf4j-api.jar".replace("@", "" + lib));
+  }
+
   private List<String> jvmOptions(String... arguments) throws IOException, InterruptedException {
     Stream<String> launcher = Stream.of("sh", home.resolve("bin/stepfence").toString());
     Process process =

@@ -20,6 +20,16 @@ import org.stepfence.lab.Result;
 /** The admin's commands, on a node with real jobs. */
 @Tag("commands")
 class CommandsIT extends GuestCase {
+  // A guest's disk is made from a chroot, as a node's image is, and lists files in another order.
+  @Test
+  void theServiceUsesTheClassArchiveThatWasMadeInTheNodesImage() {
+    assumeTrue(Lab.service(), "the service is stopped");
+
+    cluster
+        .root("grep -o 'jsa.command' /proc/$(systemctl show -p MainPID --value stepfence)/maps")
+        .succeeds();
+  }
+
   @Test
   void statusAndExplainShowWhatTheKernelHas() {
     cluster.config("# the site's rules", "User=alice JobMemoryCapPerNode=300");
