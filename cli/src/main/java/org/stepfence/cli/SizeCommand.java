@@ -78,6 +78,9 @@ final class SizeCommand extends Subcommand {
         throw Exit.FAILED.cannot(ACTION, String.valueOf(e.getMessage()));
       }
     }
+    if (!dryRun.isGiven()) {
+      sizer.startAtRest();
+    }
     for (int pause = seconds; ; Thread.sleep(1000L * pause)) {
       try {
         pause = round(sizer, perRound).bottleneck().pauseAfter(pause, seconds);

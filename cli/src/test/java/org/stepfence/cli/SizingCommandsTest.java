@@ -6,9 +6,11 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.LongFunction;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -23,6 +25,7 @@ import org.stepfence.accounting.waste.Kind;
 import org.stepfence.api.Size;
 import org.stepfence.proctrack.config.Lines;
 import org.stepfence.proctrack.kernel.FakeKernel;
+import org.stepfence.proctrack.query.Description;
 import org.stepfence.proctrack.sizing.Bottleneck;
 import org.stepfence.proctrack.sizing.Sizer;
 
@@ -116,6 +119,21 @@ class SizingCommandsTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"4000, 0", "3999, 1"})
+  void aSizerThatStartsAtRestSizesAtOnceOnlyIfMemoryHoldsJobsBack(long nodeMib, int sized)
+      throws IOException {
+    fiveRuns();
+    queue.nodes = List.of(new PendingJobs.Node("batch", "node1", 8, nodeMib, 8, nodeMib));
+    queue.add(50, Fixture.ALICE, 1000, "");
+    Sizer sizer = new Sizer(machine.accounting, queue, machine::identity, Instant::now, false);
+
+    sizer.startAtRest();
+    round(sizer);
+
+    assertThat(queue.updates).hasSize(sized);
+  }
+
+  @ParameterizedTest
   @CsvSource({
     "4000, 2000, false, CPUS, 60",
     "3999, 1000, false, MEMORY, 30",
@@ -133,6 +151,27 @@ class SizingCommandsTest {
 
     assertThat(found).isEqualTo(expected);
     assertThat(found.pauseAfter(40, 30)).isEqualTo(pause);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"'', 0, 2", "'User=alice ', 1, 2", "'Group=physics ', 1, 2", "'User=bob ', 1, 0"})
+  void theNameServiceIsAskedOnlyForRulesThatSelectByUserOrGroup(
+      String selector, int lookUps, int sized) throws IOException {
+    fiveRuns();
+    queue.add(50, Fixture.ALICE, 1000, "");
+    queue.add(51, Fixture.ALICE, 1000, "");
+    List<Long> asked = new ArrayList<>();
+    LongFunction<Description.Identity> names =
+        uid -> {
+          asked.add(uid);
+          return machine.identity(uid);
+        };
+
+    new Sizer(machine.accounting, queue, names, Instant::now, /* asUser= */ false)
+        .round(Lines.rules(selector + "AutoSize=yes"), 100, false, decision -> {});
+
+    assertThat(asked).hasSize(lookUps);
+    assertThat(queue.updates).hasSize(sized);
   }
 
   @Test

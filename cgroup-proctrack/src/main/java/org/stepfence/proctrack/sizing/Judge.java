@@ -6,7 +6,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.LongFunction;
 import java.util.regex.Pattern;
 import org.stepfence.accounting.AdminComment;
 import org.stepfence.accounting.Sized;
@@ -50,7 +49,7 @@ final class Judge {
   private final RuleSet rules;
   private final Experience experience;
   private final Map<String, Partition> partitions;
-  private final LongFunction<Description.Identity> identities;
+  private final Identities identities;
   private final List<HostList> hostLists;
   private final Map<String, Collection<String>> typicalNodes = new HashMap<>();
   private final Map<String, Optional<String>> partitionObstacles = new HashMap<>();
@@ -61,7 +60,7 @@ final class Judge {
       RuleSet rules,
       Experience experience,
       Map<String, Partition> partitions,
-      LongFunction<Description.Identity> identities) {
+      Identities identities) {
     this.rules = rules;
     this.experience = experience;
     this.partitions = partitions;
@@ -152,7 +151,7 @@ final class Judge {
               rules.forJob(
                   Description.plain(
                       node,
-                      identities.apply(job.uid()),
+                      identities.of(job.uid()),
                       name,
                       job.account(),
                       qos,

@@ -59,7 +59,7 @@ public record Replay(
       LongFunction<Description.Identity> identities,
       Function<String, Optional<Size>> ram) {
     runs.sort(Comparator.comparingLong(Run::start));
-    Player player = new Player(rules, identities);
+    Player player = new Player(rules, new Identities(rules, identities));
     for (Run run : runs) {
       player.survey(run);
     }
@@ -108,13 +108,12 @@ public record Replay(
     double reservedHours;
 
     private final RuleSet rules;
-    private final LongFunction<Description.Identity> identities;
-    private final Map<Long, Description.Identity> known = new HashMap<>();
+    private final Identities identities;
     private final Kinds kinds = new Kinds();
     private final PriorityQueue<Started> running =
         new PriorityQueue<>(Comparator.comparingLong(started -> started.run().end()));
 
-    Player(RuleSet rules, LongFunction<Description.Identity> identities) {
+    Player(RuleSet rules, Identities identities) {
       this.rules = rules;
       this.identities = identities;
     }
@@ -154,7 +153,7 @@ public record Replay(
       Description job =
           Description.plain(
               first,
-              known.computeIfAbsent(facts.kind().uid(), identities::apply),
+              identities.of(facts.kind().uid()),
               facts.partition(),
               facts.account(),
               facts.qos(),

@@ -101,6 +101,11 @@ public final class Sizer {
     this.asUser = asUser;
   }
 
+  /** For one that goes on: the history is dear to read, and can wait until sizing would gain. */
+  public void startAtRest() {
+    restsUntil = clock.instant().plus(LONGEST_REST);
+  }
+
   /**
    * Looks at each pending job once, and makes at most this many calls to Slurm. Where that would
    * gain nothing, it only reads the queue and the nodes, unless it has long done no more.
@@ -124,14 +129,9 @@ public final class Sizer {
       throws IOException {
     experience.catchUp(accounting, clock.instant());
     refused.values().removeIf(until -> until.isBefore(clock.instant()));
-    Map<Long, Description.Identity> known = new HashMap<>();
     List<PendingJobs.Node> nodes = queue.nodes();
     Judge judge =
-        new Judge(
-            rules,
-            experience,
-            queue.partitions(nodes),
-            uid -> known.computeIfAbsent(uid, identities::apply));
+        new Judge(rules, experience, queue.partitions(nodes), new Identities(rules, identities));
     Map<Batch, List<Ruling>> batches = new LinkedHashMap<>();
     List<Job> waiting = queue.all();
     for (Job job : waiting) {
