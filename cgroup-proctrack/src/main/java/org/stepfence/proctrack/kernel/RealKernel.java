@@ -155,11 +155,12 @@ final class RealKernel implements Kernel {
 
   @Override
   public List<Path> children(Path dir) {
-    String[] listed = dir.toFile().list();
+    int count = foldersByLinks(dir);
+    String[] listed = count == 0 ? null : dir.toFile().list();
     List<String> names = listed == null ? List.of() : Arrays.asList(listed);
     List<Path> children = folders(dir, names, false);
     // A user who owns a cgroup can make one in it with a name such as cpu.x.
-    if (!names.isEmpty() && !hasJustSoManyFolders(dir, children.size())) {
+    if (children.size() != count) {
       children.addAll(folders(dir, names, true));
     }
     return children;
@@ -175,12 +176,13 @@ final class RealKernel implements Kernel {
     return folders;
   }
 
-  // A folder has two links, and one from each folder in it. This saves some fifty stat calls.
-  private static boolean hasJustSoManyFolders(Path dir, int count) {
+  // A folder has two links, and one from each folder in it. This saves some fifty stat calls, and
+  // for a leaf the listing too.
+  private static int foldersByLinks(Path dir) {
     try {
-      return Files.getAttribute(dir, "unix:nlink").equals(count + 2);
+      return (Integer) Files.getAttribute(dir, "unix:nlink") - 2;
     } catch (IOException gone) {
-      return false;
+      return 0;
     }
   }
 

@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.stepfence.proctrack.cgroup.Cgroups;
@@ -35,6 +36,8 @@ final class Programs {
   private final Path cgroup;
   private final Errand errand = new Errand();
   private final Map<Long, Program> known = new HashMap<>();
+  private OptionalLong cpuMicros = OptionalLong.empty();
+  private @Nullable Survey last;
 
   Programs(Cgroups cgroups, Path cgroup) {
     this.cgroups = cgroups;
@@ -42,7 +45,17 @@ final class Programs {
     this.cgroup = cgroup;
   }
 
+  /** What has not run since the last look cannot have mapped anything. */
   Survey survey() {
+    OptionalLong before = cpuMicros;
+    cpuMicros = cgroups.cpuMicros(cgroup);
+    if (last == null || cpuMicros.isEmpty() || !cpuMicros.equals(before)) {
+      last = look();
+    }
+    return last;
+  }
+
+  private Survey look() {
     List<ProcessStatus> processes =
         cgroups.statuses(cgroup).stream().filter(process -> !process.isSlurmstepd()).toList();
     List<ProcessStatus> large =
@@ -53,7 +66,7 @@ final class Programs {
     if (!stale.isEmpty()) {
       errand
           .run(() -> stale.stream().collect(Collectors.toMap(ProcessStatus::pid, this::read)))
-          .ifPresent(known::putAll);
+          .ifPresentOrElse(known::putAll, () -> cpuMicros = OptionalLong.empty());
     }
     Map<String, Long> mappings = new HashMap<>();
     long resident = 0;

@@ -18,7 +18,7 @@ final class RunnableThreads {
   private final Path cgroup;
   private final int cpus;
   private Duration lastAge = Duration.ZERO;
-  private long lastMicros;
+  private OptionalLong micros = OptionalLong.empty();
   private double crowdedSeconds;
   private double crowdedThreadSeconds;
   private int crowdedSamples;
@@ -36,7 +36,7 @@ final class RunnableThreads {
       return;
     }
     lastAge = age;
-    double runnable = hasSlept(pause) ? 0 : count();
+    double runnable = wasMostlyIdle(pause) ? 0 : count();
     if (isTooMany(runnable)) {
       crowdedSamples++;
       crowdedSeconds += pause.toMillis() / 1e3;
@@ -44,12 +44,13 @@ final class RunnableThreads {
     }
   }
 
-  // One read instead of a walk through its cgroups. Only v2 has the figure.
-  private boolean hasSlept(Duration pause) {
-    OptionalLong micros = cgroups.cpuMicros(cgroup);
-    long before = lastMicros;
-    lastMicros = micros.orElse(0);
-    return micros.isPresent() && lastMicros - before < pause.toMillis();
+  // Threads that compete keep at least half a CPU busy, and on v2 one read shows that. The time
+  // before the first sample is mostly the launch's.
+  private boolean wasMostlyIdle(Duration pause) {
+    OptionalLong before = micros;
+    micros = cgroups.cpuMicros(cgroup);
+    return micros.isPresent()
+        && (before.isEmpty() || micros.getAsLong() - before.getAsLong() < 500 * pause.toMillis());
   }
 
   private boolean isTooMany(double threads) {

@@ -52,7 +52,8 @@ final class FakeCgroup {
 
   Optional<String> read(String file) {
     String controller = file.contains(".") ? file.substring(0, file.indexOf('.')) : file;
-    if (!controller.equals("cgroup") && !controllers().contains(controller)) {
+    boolean isCore = controller.equals("cgroup") || (isV2() && file.equals("cpu.stat"));
+    if (!isCore && !controllers().contains(controller)) {
       return Optional.empty();
     }
     if (file.equals("cgroup.procs")) {

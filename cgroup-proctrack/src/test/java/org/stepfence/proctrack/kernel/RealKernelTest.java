@@ -103,6 +103,8 @@ class RealKernelTest {
   void aCgroupThatIsNamedLikeAControlFileIsFound(@TempDir Path folder) throws IOException {
     Files.createFile(folder.resolve("cpu.stat"));
     Files.createFile(folder.resolve("tasks"));
+    assertThat(kernel.children(folder)).isEmpty();
+
     Path plain = Files.createDirectory(folder.resolve("task_0"));
     assertThat(kernel.children(folder)).containsExactly(plain);
 
