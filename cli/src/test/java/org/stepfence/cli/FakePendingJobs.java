@@ -9,11 +9,13 @@ import org.stepfence.accounting.slurm.Accounting;
 import org.stepfence.accounting.slurm.PendingJobs;
 import org.stepfence.api.Size;
 
-/** A queue of jobs named align_99, with two CPUs each. */
+/** A queue of jobs named align_99, with two CPUs each unless told otherwise. */
 final class FakePendingJobs implements PendingJobs {
   final List<Job> jobs = new ArrayList<>();
   final List<String> updates = new ArrayList<>();
   int restarts;
+  int cpus = 2;
+  final List<Long> askedForUnit = new ArrayList<>();
   Partition partition = new Partition(List.of("node1"), 0, 0);
   List<Node> nodes = List.of(new Node("batch", "node1", 8, 2400, 0, 0));
   Map<String, Size> memory = Map.of();
@@ -41,7 +43,7 @@ final class FakePendingJobs implements PendingJobs {
             "normal",
             "physics",
             mebibytes,
-            new Accounting.Tres(mebibytes, 2, 1),
+            new Accounting.Tres(mebibytes, cpus, 1),
             1,
             false,
             true,
@@ -74,7 +76,11 @@ final class FakePendingJobs implements PendingJobs {
 
   @Override
   public Optional<String> memoryIsPer(Job job) {
-    throw new AssertionError("with two CPUs on one node, the request shows it");
+    if (job.requested().cpus() > 1) {
+      throw new AssertionError("with two CPUs on one node, the request shows it");
+    }
+    askedForUnit.add(job.id());
+    return Optional.of(MemoryRequest.NODE);
   }
 
   @Override

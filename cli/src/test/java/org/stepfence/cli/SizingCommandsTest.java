@@ -48,7 +48,7 @@ class SizingCommandsTest {
   /** Each runs for the hour after the last one's. */
   private void ended(
       long uid, String name, long reserved, String state, String comment, long rssMib) {
-    Tres tres = new Tres(reserved, 2, 1);
+    Tres tres = new Tres(reserved, queue.cpus, 1);
     long id = machine.accounting.accounted.size() + 1L;
     machine.accounting.accounted.add(
         new Accounting.Accounted(
@@ -310,6 +310,35 @@ class SizingCommandsTest {
     machine.run("size");
     assertThat(queue.updates)
         .containsExactly("70 --mem=1000M " + note(500), "71 --mem=100M " + note(100));
+  }
+
+  @Test
+  void aJobWithOneCpuIsAskedForItsUnitOnlyWhileItIsNotSized() {
+    queue.cpus = 1;
+    fiveRuns();
+    queue.add(70, Fixture.ALICE, 500, note(500));
+    queue.add(71, Fixture.ALICE, 1000, note(500));
+    queue.add(72, Fixture.ALICE, 1000, "");
+    machine.run("size");
+    assertThat(queue.updates).hasSize(3).allMatch(update -> update.contains(" --mem=100M "));
+    assertThat(queue.askedForUnit).containsExactly(71L, 72L);
+  }
+
+  @Test
+  void twoOutliersInARowAreCoveredButGetNoMoreForHavingMissed() {
+    fiveRuns();
+    fiveRuns();
+    for (int i = 0; i < 2; i++) {
+      ended(
+          Fixture.ALICE,
+          "align_0",
+          100,
+          "COMPLETED",
+          digest(600, " sized_from=--mem=1000M sized_to=100M"),
+          0);
+    }
+    queue.add(70, Fixture.ALICE, 1000, "");
+    assertThat(machine.run("size", "-n").out()).contains("690 MiB", "2 that fell short");
   }
 
   @Test

@@ -109,8 +109,9 @@ public final class Kinds {
     // The middle one of the last three follows a drift, and not an outlier.
     double[] latest = Arrays.stream(parts, parts.length - 3, parts.length).sorted().toArray();
     Arrays.sort(parts);
+    // Two outliers in a row are misses too, and must not count twice.
     double part =
-        Math.max(parts[(3 * parts.length - 1) / 4], latest[1]) * (1 + MORE_FOR_A_MISS * misses);
+        Math.max(parts[(3 * parts.length - 1) / 4] * (1 + MORE_FOR_A_MISS * misses), latest[1]);
     return part > LARGEST_PART
         ? Verdict.leave("such jobs need most of what they ask for")
         : new Verdict(

@@ -152,8 +152,7 @@ public final class Sizer {
     int left = calls - CALLS_TO_READ;
     for (List<Ruling> batch : byTurns(batches.values())) {
       Ruling first = batch.get(0);
-      Accounting.Tres all = first.job().requested();
-      int cost = (asUser ? 2 : 1) + (all.cpus() == all.nodes() ? 1 : 0);
+      int cost = (asUser ? 2 : 1) + (knownUnit(first).isEmpty() ? 1 : 0);
       Action action =
           !first.changes()
               ? Action.KEPT
@@ -218,15 +217,9 @@ public final class Sizer {
   private Update change(List<Ruling> batch) throws IOException {
     Ruling first = batch.get(0);
     Job job = first.job();
-    Accounting.Tres all = job.requested();
-    Optional<String> per =
-        all.cpus() == all.nodes()
-            ? queue.memoryIsPer(job)
-            : Optional.of(
-                all.mebibytes() == job.mebibytes() * all.nodes()
-                    ? MemoryRequest.NODE
-                    : MemoryRequest.CPU);
-    Optional<String> noted = AdminComment.sized(job.comment()).map(sized -> sized.asked().per());
+    Optional<String> known = knownUnit(first);
+    Optional<String> per = known.isPresent() ? known : queue.memoryIsPer(job);
+    Optional<String> noted = notedUnit(job);
     if (per.isEmpty() || (noted.isPresent() && !noted.equals(per))) {
       return new Update.Refused(
           "scontrol does not show whether it asks for its memory per node or per CPU");
@@ -240,6 +233,22 @@ public final class Sizer {
     }
     String note = asUser && first.reservedMib() == first.askedMib() ? job.comment() : sized.note();
     return queue.update(ids, job, note, sized.reserved(), asUser);
+  }
+
+  /** Whether its memory is per node or per CPU, if that takes no call. */
+  private static Optional<String> knownUnit(Ruling ruling) {
+    Job job = ruling.job();
+    Accounting.Tres all = job.requested();
+    if (all.cpus() != all.nodes()) {
+      boolean isPerNode = all.mebibytes() == job.mebibytes() * all.nodes();
+      return Optional.of(isPerNode ? MemoryRequest.NODE : MemoryRequest.CPU);
+    }
+    // Only a size that we have set is surely in the note's unit.
+    return job.mebibytes() < ruling.askedMib() ? notedUnit(job) : Optional.empty();
+  }
+
+  private static Optional<String> notedUnit(Job job) {
+    return AdminComment.sized(job.comment()).map(sized -> sized.asked().per());
   }
 
   /** As scontrol takes them, which is without a step such as {@code 1-9:2}. */
