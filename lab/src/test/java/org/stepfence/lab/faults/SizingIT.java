@@ -6,6 +6,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.stepfence.lab.Cluster;
 import org.stepfence.lab.Lab;
+import org.stepfence.lab.Running;
 
 /**
  * {@code stepfence size} on real Slurm, and what a sized job sees. A native cluster measures no
@@ -102,6 +103,24 @@ class SizingIT extends FaultCase {
     cluster.root(SIZE).succeeds().prints("all of its 4096 MiB again");
     assertThat(memoryOf(array)).containsExactly("4096M");
     cluster.root("scancel " + array + " " + unwilling + " " + bobs).succeeds();
+  }
+
+  @Test
+  void aSizerThatWatchesRestsUntilMemoryMayHoldAJobBack() {
+    aSiteThatSizes("");
+    fiveRuns("alice", "-J light --mem=200", 40, 200);
+    String light = held("alice", "-J light --mem=200", "true");
+    Running sizer = cluster.start("root", "echo $$ >sizer; exec " + SIZE + " --watch --interval 2");
+    try {
+      cluster.await("stepfence metrics | grep -E '^stepfence_sizer_rounds_total ([2-9]|..)'");
+      assertThat(memoryOf(light)).containsExactly("200M");
+
+      held("bob", "--mem=4G", "true");
+      sizer.awaitOutput("job " + light + " ");
+      assertThat(memoryOf(light)).containsExactly("56M");
+    } finally {
+      cluster.root("kill $(cat sizer); scancel -u alice; scancel -u bob");
+    }
   }
 
   @Test
