@@ -152,13 +152,13 @@ public final class Sizer {
     int left = calls - CALLS_TO_READ;
     for (List<Ruling> batch : byTurns(batches.values())) {
       Ruling first = batch.get(0);
-      int cost = (asUser ? 2 : 1) + (knownUnit(first).isEmpty() ? 1 : 0);
       Action action =
           !first.changes()
               ? Action.KEPT
               : first.reservedMib() < first.askedMib() ? Action.SIZED : Action.RESTORED;
       String why = first.why();
       if (first.changes() && !dryRun) {
+        int cost = (asUser ? 2 : 1) + (knownUnit(first).isEmpty() ? 1 : 0);
         if (cost > left || refused.containsKey(first.job().array())) {
           action = Action.DEFERRED;
         } else {
